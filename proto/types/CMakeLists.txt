@@ -1,0 +1,1 @@
+orrery_library(orrery_types FOLDERS . PUBLIC fmt::fmt absl::strings absl::time)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "proto/types/column.h"
+
+namespace orrery {
+
+/// Appends the row's value as results show it: `true`, `12.50`, `2022-06-01 10:20:00.5`.
+/// `zone` applies to timestamptz. Requires: the row is not NULL.
+void AppendValueText(const Column& column, std::size_t row, absl::TimeZone zone, std::string& text);
+
+/// The same for one value; NULL gives `NULL`.
+[[nodiscard]] std::string ValueText(const Value& value, absl::TimeZone zone = absl::UTCTimeZone());
+
+/// Reads `text` as PostgreSQL reads a quoted literal of `type`.
+/// Throws: kBadValue, naming the text and the type.
+[[nodiscard]] Value ParseValue(std::string_view text, Type type,
+                               absl::TimeZone zone = absl::UTCTimeZone());
+
+}  // namespace orrery

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "runtime/cancellation.h"
+
+namespace orrery {
+
+enum class Priority {
+  kForeground,
+  kBackground,  ///< Gets a small share of the workers while there is foreground work.
+};
+
+/// `worker` is below the scheduler's thread count, and no two running morsels of one job share it.
+using MorselTask = std::function<void(std::size_t morsel, std::size_t worker)>;
+
+/// Interleaves the morsels of all queries, loads and compactions on one set of threads. The job
+/// that has had the least time goes next, so a short query is not stuck behind a long one.
+///
+/// Thread safety: safe.
+class Scheduler {
+ public:
+  explicit Scheduler(std::size_t thread_count);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  /// Requires: no job is running.
+  ~Scheduler();
+
+  [[nodiscard]] std::size_t thread_count() const { return threads_.size(); }
+
+  /// Runs morsels `0` to `morsel_count - 1`, started in that order, and waits for them. A morsel
+  /// should take a few milliseconds, and must never wait on a client. A job of one morsel, or one
+  /// started from within a morsel, runs on the calling thread as worker 0.
+  ///
+  /// Throws: the first exception of a morsel or of `cancellation`, once running morsels have ended.
+  void Run(std::size_t morsel_count, const MorselTask& task, const Cancellation& cancellation,
+           Priority priority);
+
+ private:
+  struct Job;
+
+  void Work(std::size_t worker);
+
+  std::mutex mutex_;
+  std::condition_variable work_arrived_;
+  std::vector<Job*> jobs_;  ///< Those with morsels to start. Guarded by `mutex_`.
+  bool stopping_ = false;   ///< Guarded by `mutex_`.
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace orrery

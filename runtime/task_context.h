@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+#include "runtime/cancellation.h"
+#include "runtime/memory_budget.h"
+#include "runtime/scheduler.h"
+
+namespace orrery {
+
+/// What every query, load and compaction carries. The parts outlive the task.
+struct TaskContext {
+  Scheduler& scheduler;
+  MemoryBudget& memory;
+  const Cancellation& cancellation;
+  Priority priority = Priority::kForeground;
+
+  [[nodiscard]] std::size_t worker_count() const { return scheduler.thread_count(); }
+
+  /// See `Scheduler::Run`.
+  void ParallelFor(std::size_t morsel_count, const MorselTask& task) const {
+    scheduler.Run(morsel_count, task, cancellation, priority);
+  }
+};
+
+}  // namespace orrery
