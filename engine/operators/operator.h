@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/expression/analysis.h"
+#include "proto/types/batch.h"
+#include "runtime/task_context.h"
+
+namespace orrery {
+
+using BatchSink = std::function<void(Batch)>;
+
+/// One line of EXPLAIN, with the lines under it.
+struct ExplainNode {
+  std::string text;
+  std::vector<ExplainNode> children;
+};
+
+/// A step of a running query. Its rows are those of its morsels, in the order of their numbers.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  [[nodiscard]] virtual const Layout& layout() const = 0;
+
+  /// Does all that must come before the first row, in parallel where it can, and returns the
+  /// number of morsels. Called once, outside any morsel.
+  virtual std::size_t Open() = 0;
+
+  /// Gives `sink` the morsel's rows, in any number of batches. Called at most once for a morsel.
+  /// Thread safety: safe for different workers.
+  virtual void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) = 0;
+
+  /// After a run it includes what was measured.
+  [[nodiscard]] virtual ExplainNode Explain(const ColumnNamer& name) const = 0;
+};
+
+using OperatorPtr = std::unique_ptr<Operator>;
+
+}  // namespace orrery

@@ -1,0 +1,190 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/aggregates/aggregate.h"
+#include "engine/expression/expression.h"
+#include "proto/types/batch.h"
+
+namespace orrery {
+
+class Table;
+struct Plan;
+using PlanPtr = std::unique_ptr<Plan>;
+
+/// The name and type of each `ColumnId` of one statement. Names serve EXPLAIN.
+class ColumnRegistry {
+ public:
+  ColumnId Add(std::string name, Type type) {
+    fields_.push_back({std::move(name), type});
+    return static_cast<ColumnId>(fields_.size() - 1);
+  }
+  [[nodiscard]] const Field& operator[](ColumnId id) const { return fields_[id]; }
+
+ private:
+  std::vector<Field> fields_;
+};
+
+struct ScanColumn {
+  /// In a versioned dimension, the next version's time or infinity.
+  static constexpr std::size_t kValidTo = static_cast<std::size_t>(-1);
+  /// A bigint that tells a transaction which row to delete. On disk it is
+  /// `segment << 40 | block << 14 | row`, and in a dimension the row's number.
+  static constexpr std::size_t kRowId = static_cast<std::size_t>(-2);
+
+  /// A position in the table's definition, or one of the above.
+  std::size_t column = 0;
+  ColumnId id = 0;
+};
+
+enum class Versions { kLatest, kAll };
+
+struct ScanNode {
+  const Table* table = nullptr;
+  std::string alias;
+  Versions versions = Versions::kLatest;
+  /// One column may appear under several ids.
+  std::vector<ScanColumn> columns;
+};
+
+/// Rows known when the statement is bound. Without FROM, one row of no columns.
+struct ValuesNode {
+  Batch rows;
+  Layout ids;
+};
+
+/// `generate_series`, over constants.
+struct SeriesNode {
+  Value first;
+  Value last;
+  Value step;
+  ColumnId id = 0;
+};
+
+struct FilterNode {
+  ExpressionPtr condition;
+};
+
+struct NamedExpression {
+  ColumnId id = 0;
+  ExpressionPtr expression;
+};
+
+/// Gives only these columns. One that passes a column through may keep its id.
+struct ProjectNode {
+  std::vector<NamedExpression> columns;
+};
+
+enum class JoinKind {
+  kInner,
+  kLeft,
+  kFull,
+  kSemi,
+  kAnti,
+  kMark,    ///< Every left row, with `mark` telling whether a right row matches.
+  kSingle,  ///< A left join in which a second match is an error: a scalar subquery.
+};
+
+/// An as-of join is a range join to a scan of all versions, with the condition
+/// `key = key AND time_key <= time AND (time < valid_to OR valid_to = infinity)`.
+struct JoinNode {
+  JoinKind kind = JoinKind::kInner;
+  /// Null for a cross join.
+  ExpressionPtr condition;
+  ColumnId mark = 0;
+  /// For a mark join that stands for IN, its comparison: the mark is the three-valued OR of this
+  /// over the right rows that meet `condition`. Null for EXISTS.
+  ExpressionPtr membership;
+};
+
+struct NamedAggregate {
+  ColumnId id = 0;
+  Aggregate aggregate;
+};
+
+/// Gives the groups, then the aggregates. DISTINCT is one without aggregates.
+struct AggregateNode {
+  std::vector<NamedExpression> groups;
+  std::vector<NamedAggregate> aggregates;
+  /// Positions in `groups`; empty for a plain GROUP BY. Otherwise a last column, `set_number`,
+  /// holds the position here of each row's set.
+  std::vector<std::vector<std::size_t>> grouping_sets;
+  ColumnId set_number = 0;
+};
+
+struct SortKey {
+  ColumnId id = 0;
+  SortOrder order;
+};
+
+struct SortNode {
+  std::vector<SortKey> keys;
+};
+
+struct LimitNode {
+  std::optional<std::uint64_t> count;
+  std::uint64_t offset = 0;
+};
+
+enum class SetKind { kUnion, kIntersect, kExcept };
+
+struct SetNode {
+  SetKind kind = SetKind::kUnion;
+  bool all = false;
+  Layout ids;
+  /// For each input, the columns that line up with `ids` and have their types.
+  std::vector<Layout> input_ids;
+};
+
+struct WindowFrame {
+  enum class Unit { kRows, kRange, kGroups };
+  enum class Edge { kUnbounded, kPreceding, kCurrent, kFollowing };
+
+  Unit unit = Unit::kRange;
+  Edge start = Edge::kUnbounded;
+  Edge end = Edge::kCurrent;
+  /// For ROWS and GROUPS a constant count. For RANGE the edge's value: the sort key moved by the
+  /// offset, in the key's type.
+  ExpressionPtr start_offset;
+  ExpressionPtr end_offset;
+};
+
+struct WindowCall {
+  ColumnId id = 0;
+  /// An aggregate, or one of row_number, rank, dense_rank, percent_rank, cume_dist, ntile, lag,
+  /// lead, first_value, last_value and nth_value.
+  Aggregate function;
+  WindowFrame frame;
+};
+
+/// Gives its input's columns and one for each call.
+struct WindowNode {
+  Layout partition;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
+};
+
+/// What a query means, before any choice of how to run it.
+struct Plan {
+  std::variant<ScanNode, ValuesNode, SeriesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
+               SortNode, LimitNode, SetNode, WindowNode>
+      node;
+  std::vector<PlanPtr> inputs;
+};
+
+/// A bound query. It points into a snapshot, which must outlive it.
+struct Query {
+  PlanPtr plan;
+  ColumnRegistry columns;
+  /// The result's columns, and their names and types.
+  Layout output;
+  Schema schema;
+};
+
+}  // namespace orrery

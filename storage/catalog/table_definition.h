@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "proto/types/value.h"
+
+namespace orrery {
+
+/// Never reused, and kept by a rename.
+using TableId = std::uint64_t;
+
+enum class TableKind : std::uint8_t { kDimension, kVersioned, kComposite, kAttached };
+
+struct ColumnDefinition {
+  std::string name;
+  Type type;
+  bool not_null = false;
+  /// For rows that do not bring the column. None means NULL.
+  std::optional<Value> default_value;
+  /// Holds the ordinals of a foreign key. Users never see it, and it has codes but no values.
+  bool hidden = false;
+  /// Names the column in files, across ALTER TABLE. Storage assigns it.
+  std::uint32_t id = 0;
+};
+
+/// Column numbers here and below are positions in `TableDefinition::columns`.
+struct ForeignKey {
+  /// In the order of the target's primary key.
+  std::vector<std::size_t> columns;
+  TableId target = 0;
+  /// The time at which a versioned target is read.
+  std::optional<std::size_t> time_column;
+  /// For a resident target, the column whose codes are the target's ordinals: the key column
+  /// itself, or a hidden one. Storage assigns it.
+  std::optional<std::size_t> ordinal_column;
+};
+
+struct TableDefinition {
+  TableId id = 0;
+  std::string name;
+  TableKind kind = TableKind::kComposite;
+  /// Hidden columns come last.
+  std::vector<ColumnDefinition> columns;
+  /// Never includes the time key.
+  std::vector<std::size_t> primary_key;
+  std::vector<std::size_t> sort_key;
+  std::optional<std::size_t> time_key;
+  std::vector<ForeignKey> foreign_keys;
+  /// For an attached table, the position in `foreign_keys` of the one to its parent.
+  std::optional<std::size_t> parent_key;
+
+  [[nodiscard]] bool is_resident() const {
+    return kind == TableKind::kDimension || kind == TableKind::kVersioned;
+  }
+  [[nodiscard]] std::size_t visible_column_count() const;
+  /// Ignores letter case and hidden columns.
+  [[nodiscard]] std::optional<std::size_t> FindColumn(std::string_view column_name) const;
+};
+
+struct ViewDefinition {
+  std::string name;
+  /// Replace the first names of the query's columns.
+  std::vector<std::string> column_names;
+  std::string query;
+};
+
+}  // namespace orrery

@@ -1,0 +1,110 @@
+#include "storage/encoding/block_statistics.h"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <string>
+
+#include "proto/types/ordering.h"
+
+namespace orrery {
+namespace {
+
+using Bound = BlockStatistics::Bound;
+constexpr std::size_t kPrefixBytes = 15;
+
+template <typename T>
+Bound ToBound(T value) {
+  Bound bound{};
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    value.copy(bound.data(), kPrefixBytes);
+    bound.back() = static_cast<char>(std::min(value.size(), kPrefixBytes + 1));
+  } else {
+    std::memcpy(bound.data(), &value, sizeof(value));
+  }
+  return bound;
+}
+
+template <typename T>
+T FromBound(const Bound& bound) {
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    return {bound.data(), std::min<std::size_t>(bound.back(), kPrefixBytes)};
+  } else {
+    T value;
+    std::memcpy(&value, bound.data(), sizeof(value));
+    return value;
+  }
+}
+
+Value BoundValue(const Bound& bound, Type type) {
+  return VisitPhysical(type, [&]<typename T>() { return Value::Of(type, FromBound<T>(bound)); });
+}
+
+template <typename T>
+void FindBounds(const Column& column, BlockStatistics& statistics) {
+  const auto values = column.values<T>();
+  const auto nulls = column.nulls();
+  const std::size_t first = std::ranges::find(nulls, 0) - nulls.begin();
+  if (first == values.size()) {
+    return;
+  }
+  T low = values[first];
+  T high = low;
+  for (std::size_t row = first; row < values.size(); ++row) {
+    if (!nulls.empty() && nulls[row] != 0) {
+      continue;
+    }
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      low = std::min(low, values[row]);
+      high = std::max(high, values[row]);
+    } else if (Compare(values[row], low) < 0) {
+      low = values[row];
+    } else if (Compare(values[row], high) > 0) {
+      high = values[row];
+    }
+  }
+  statistics.min = ToBound(low);
+  statistics.max = ToBound(high);
+}
+
+}  // namespace
+
+BlockStatistics BlockStatistics::OfCodes(std::span<const std::uint32_t> codes) {
+  // Less one, code 0 wraps around and is never the least.
+  std::uint32_t low = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t high = 0;
+  std::uint32_t nulls = 0;
+  for (const std::uint32_t code : codes) {
+    low = std::min(low, code - 1);
+    high = std::max(high, code);
+    nulls += code == 0 ? 1 : 0;
+  }
+  return {.row_count = static_cast<std::uint32_t>(codes.size()),
+          .null_count = nulls,
+          .min_code = low + 1,
+          .max_code = high};
+}
+
+BlockStatistics BlockStatistics::Of(const Column& values, std::span<const std::uint32_t> codes) {
+  BlockStatistics statistics = OfCodes(codes);
+  statistics.row_count = values.size();
+  statistics.null_count = std::ranges::count(values.nulls(), 1);
+  VisitPhysical(values.type(), [&]<typename T>() { FindBounds<T>(values, statistics); });
+  return statistics;
+}
+
+Value BlockStatistics::Min(Type type) const { return BoundValue(min, type); }
+
+Value BlockStatistics::Max(Type type) const {
+  if (type.physical() == Physical::kText && static_cast<std::size_t>(max.back()) > kPrefixBytes) {
+    // No UTF-8 holds this byte, so the result is above every text with the prefix.
+    return Value::Of<std::string_view>(type,
+                                       std::string(FromBound<std::string_view>(max)) + '\xFF');
+  }
+  return BoundValue(max, type);
+}
+
+std::int64_t BlockStatistics::min_integer() const { return FromBound<std::int64_t>(min); }
+std::int64_t BlockStatistics::max_integer() const { return FromBound<std::int64_t>(max); }
+
+}  // namespace orrery

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "storage/encoding/block_statistics.h"
+#include "storage/encoding/column_block.h"
+
+namespace orrery {
+
+/// One sorted run of a table on disk, as one snapshot sees it. Columns are numbered as in that
+/// snapshot's definition; one that was added later reads as its default.
+///
+/// Thread safety: safe.
+class Segment {
+ public:
+  virtual ~Segment() = default;
+
+  [[nodiscard]] virtual std::size_t block_count() const = 0;
+  /// Deleted rows count too, here and in the statistics.
+  [[nodiscard]] virtual std::size_t row_count(std::size_t block) const = 0;
+  /// A bit for each row of the block, set if it is deleted. Null if none is.
+  [[nodiscard]] virtual const std::uint64_t* deleted_bits(std::size_t block) const = 0;
+
+  /// Reads no block, and is cheap enough to call for every block of every query.
+  [[nodiscard]] virtual const BlockStatistics& statistics(std::size_t block,
+                                                          std::size_t column) const = 0;
+
+  /// A view of the mapped file, valid while the segment lives. An ordinal column is always coded,
+  /// and a text block may be. Throws: kDataLoss, naming the table, column and block.
+  [[nodiscard]] virtual ColumnBlock Read(std::size_t block, std::size_t column) const = 0;
+};
+
+}  // namespace orrery
