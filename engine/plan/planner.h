@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/plan/logical_plan.h"
+#include "runtime/task_context.h"
+
+namespace orrery {
+
+/// A planned query, from which the request's thread pulls the result. Nothing is read before the
+/// first pull, and no worker runs between pulls, so it may be dropped at any point.
+///
+/// The query's snapshot and the parts of the context must outlive it.
+/// Thread safety: one thread at a time, and never one of the scheduler's.
+class RunningQuery {
+ public:
+  RunningQuery(Query query, const TaskContext& context);
+  RunningQuery(RunningQuery&& other) noexcept;
+  RunningQuery& operator=(RunningQuery&& other) noexcept;
+  ~RunningQuery();
+
+  [[nodiscard]] const Schema& schema() const;
+
+  /// The next rows, in order, or none at the end. A batch is never empty.
+  [[nodiscard]] std::optional<Batch> Next();
+
+ private:
+  struct State;
+
+  std::unique_ptr<State> state_;
+};
+
+enum class ExplainMode {
+  kPlan,
+  kAnalyze,  ///< Runs the query, drops its rows, and adds each step's rows and time.
+};
+
+/// The lines of EXPLAIN.
+[[nodiscard]] std::vector<std::string> ExplainQuery(Query query, ExplainMode mode,
+                                                    const TaskContext& context);
+
+}  // namespace orrery
