@@ -1,1 +1,5 @@
-# The client library, sources and CLI.
+foreach(part library sources cli)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

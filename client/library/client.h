@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "client/library/load_stream.h"
+#include "client/library/options.h"
+#include "client/library/result_stream.h"
+#include "proto/types/check_result.h"
+#include "proto/types/error.h"
+#include "proto/types/table_description.h"
+
+namespace orrery {
+
+struct BackupReport {
+  std::uint64_t file_count = 0;
+  std::uint64_t byte_count = 0;
+};
+
+/// A connection to one server, opened by the first call. Every call throws Error on failure:
+/// kUnavailable if the server cannot be reached.
+///
+/// Thread safety: safe. Copies share the connection, and streams may outlive the client.
+class Client {
+ public:
+  explicit Client(const ClientOptions& options = {});
+
+  /// Runs one statement. `Error::position` is a byte offset in `sql`.
+  ResultStream Execute(std::string_view sql, const QueryOptions& options = {}) const;
+
+  /// Every table and view, by name.
+  [[nodiscard]] std::vector<TableDescription> ListTables(const CallOptions& options = {}) const;
+  /// The name's case does not matter. Throws: kNotFound, suggesting a near name.
+  [[nodiscard]] TableDescription DescribeTable(std::string_view name,
+                                               const CallOptions& options = {}) const;
+
+  /// Returns once the server has accepted the request's statements, tables and columns.
+  [[nodiscard]] LoadStream BeginLoad(const LoadRequest& request,
+                                     const CallOptions& options = {}) const;
+
+  /// Merges the segments of `table`, or of every table if it is empty.
+  void Compact(std::string_view table = {}, const CallOptions& options = {}) const;
+  /// Verifies every checksum and reference.
+  [[nodiscard]] CheckResult Check(const CallOptions& options = {}) const;
+  /// Copies one snapshot into `folder` on this machine, which must be empty or not exist.
+  /// The folder is a data folder only once the copy is whole and durable.
+  BackupReport Backup(const std::filesystem::path& folder, const CallOptions& options = {}) const;
+
+ private:
+  struct Connection;
+
+  std::shared_ptr<const Connection> connection_;
+};
+
+}  // namespace orrery

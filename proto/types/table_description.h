@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "proto/types/type.h"
+
+namespace orrery {
+
+enum class RelationKind {
+  kDimension,
+  kVersionedDimension,
+  kComposite,
+  kAttached,
+  kView,
+};
+
+struct ColumnDescription {
+  std::string name;
+  Type type;
+  bool nullable = true;
+};
+
+struct ForeignKeyDescription {
+  std::vector<std::string> columns;
+  std::string referenced_table;
+  std::vector<std::string> referenced_columns;
+  /// The column that picks a version of a versioned dimension, or empty. It is not in `columns`.
+  std::string time_column;
+};
+
+/// A table or view as clients see it. Names are spelled as they were declared.
+struct TableDescription {
+  std::string name;
+  RelationKind kind = RelationKind::kComposite;
+  std::vector<ColumnDescription> columns;
+  std::vector<std::string> primary_key;
+  std::vector<std::string> sort_key;
+  std::string time_key;  ///< Versioned dimensions only.
+  std::string parent;    ///< Attached tables only.
+  std::vector<ForeignKeyDescription> foreign_keys;
+  std::string view_sql;         ///< Views only.
+  std::uint64_t row_count = 0;  ///< Tables only.
+};
+
+}  // namespace orrery
