@@ -1,0 +1,1 @@
+"""The benchmark: Orrery beside DuckDB and ClickHouse."""

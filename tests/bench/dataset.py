@@ -1,0 +1,67 @@
+"""A workload's data at one size and seed, generated once into a cache folder."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from bench.workload import WORKLOADS, Table, Workload
+
+
+@dataclass(frozen=True)
+class Dataset:
+    workload: Workload
+    rows: int
+    seed: int
+    cache: Path
+
+    @property
+    def folder(self) -> Path:
+        return self.cache / f"{self.workload.name}-{self.rows}-{self.seed}"
+
+    def csv(self, table: Table) -> Path:
+        return self.cached("csv", self._generate) / f"{table.name}.csv"
+
+    def cached(self, name: str, make: Callable[[Path], None]) -> Path:
+        """The folder `name`, which `make` fills unless an earlier call ran to its end."""
+        folder = self.folder / name
+        if not self._finished(name).exists():
+            self.forget(name)
+            folder.mkdir(parents=True)
+            make(folder)
+            self._finished(name).touch()
+        return folder
+
+    def forget(self, name: str) -> None:
+        self._finished(name).unlink(missing_ok=True)
+        shutil.rmtree(self.folder / name, ignore_errors=True)
+
+    def _finished(self, name: str) -> Path:
+        return self.folder / f"{name}.finished"
+
+    def _generate(self, folder: Path) -> None:
+        spill = str(folder / "spill")
+        with duckdb.connect(config={"memory_limit": "8GB", "temp_directory": spill}) as database:
+            database.execute("SET enable_progress_bar = false")
+            database.execute(f"SET VARIABLE rows = {self.rows}; SET VARIABLE seed = {self.seed}")
+            database.execute((WORKLOADS / "random.sql").read_text())
+            database.execute((self.workload.folder / "generate.sql").read_text())
+            for table in self.workload.tables:
+                database.table(table.name).write_csv(str(folder / f"{table.name}.csv"))
+
+
+def files_in(folder: Path) -> list[Path]:
+    return [path for path in folder.rglob("*") if path.is_file() and not path.is_symlink()]
+
+
+def size_in_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in files_in(folder))
+
+
+def warm_page_cache(folder: Path) -> None:
+    for path in files_in(folder):
+        with path.open("rb", buffering=0) as file:
+            while file.read(1 << 20):
+                pass

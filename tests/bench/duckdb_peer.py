@@ -1,0 +1,52 @@
+"""DuckDB: the source of right answers, and one of the two peers."""
+
+import threading
+from pathlib import Path
+
+import duckdb
+
+from bench.dataset import Dataset
+from bench.peer import Peer, PeerError, Rows
+from bench.workload import Table
+
+
+class DuckDb(Peer):
+    name = "DuckDB"
+    version = duckdb.__version__
+
+    def __init__(self, folder: Path, threads: int) -> None:
+        self.file = folder / "data.duckdb"
+        self.database = duckdb.connect(self.file, config={"threads": threads})
+        self.database.execute("SET enable_progress_bar = false")
+
+    def load(self, dataset: Dataset) -> None:
+        for table in dataset.workload.tables:
+            self.load_table(table, dataset.csv(table))
+        self.database.execute("CHECKPOINT")
+
+    def load_table(self, table: Table, csv: Path) -> None:
+        # No keys are declared: their indexes would only slow the load and grow the file.
+        order = ", ".join(f'"{column}"' for column in table.order) or "ALL"
+        self.database.execute(
+            f"CREATE TABLE {table.name} AS "
+            f"SELECT * FROM read_csv($1, header = true, columns = $2) ORDER BY {order}",
+            [str(csv), table.column_types],
+        )
+
+    def run(self, sql: str, limit_seconds: float) -> Rows:
+        timer = threading.Timer(limit_seconds, self.database.interrupt)
+        timer.start()
+        try:
+            return self.database.execute(sql).fetchall()
+        except duckdb.InterruptException as error:
+            raise TimeoutError from error
+        except duckdb.Error as error:
+            raise PeerError(str(error)) from error
+        finally:
+            timer.cancel()
+
+    def stored_bytes(self) -> int:
+        return self.file.stat().st_size
+
+    def close(self) -> None:
+        self.database.close()

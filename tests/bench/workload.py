@@ -1,0 +1,77 @@
+"""Reads a folder of workloads/: its tables and its named queries."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+WORKLOADS = Path(__file__).parent / "workloads"
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    column_types: dict[str, str]
+    order: list[str]
+    """The columns that Orrery sorts the table by, or else its primary key."""
+
+
+@dataclass(frozen=True)
+class Query:
+    name: str
+    sql: str
+    peer_forms: list[str]
+    """Spellings for the peers, of which the fastest counts."""
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+
+    @property
+    def folder(self) -> Path:
+        return WORKLOADS / self.name
+
+    @property
+    def schema(self) -> str:
+        return (self.folder / "schema.sql").read_text()
+
+    @property
+    def tables(self) -> list[Table]:
+        tables: dict[str, Table] = {}
+        pattern = r"CREATE TABLE (\w+) \((.*?)\)(?: WITH \((.*?)\))?;"
+        for name, body, options in re.findall(pattern, self.schema, re.DOTALL):
+            tables[name] = Table(name, _column_types(body), _order(body, options, tables))
+        return list(tables.values())
+
+    def queries(self, stem: str = "queries") -> list[Query]:
+        """The queries of `stem`.sql, with their respellings from `stem`.peer.sql."""
+        respelled = _named_statements(self.folder / f"{stem}.peer.sql")
+        return [
+            Query(name, forms[0], respelled.get(name, forms))
+            for name, forms in _named_statements(self.folder / f"{stem}.sql").items()
+        ]
+
+
+def _column_types(body: str) -> dict[str, str]:
+    items = re.split(r",(?![^(]*\))", body)
+    words = [item.split() for item in items]
+    return {item[0]: item[1] for item in words if item[1] != "KEY"}
+
+
+def _order(body: str, options: str, earlier: dict[str, Table]) -> list[str]:
+    option = dict(re.findall(r"(\w+) = '(.*?)'", options))
+    if "parent" in option:
+        return earlier[option["parent"]].order
+    if "sort_key" in option:
+        return str(option["sort_key"]).split(", ")
+    keys = re.findall(r"PRIMARY KEY \((.*?)\)", body) or re.findall(r"(\w+) \w+ PRIMARY KEY", body)
+    order = str(keys[0]).split(", ") if keys else []
+    return [*order, option["time_key"]] if "time_key" in option else order
+
+
+def _named_statements(path: Path) -> dict[str, list[str]]:
+    statements: dict[str, list[str]] = {}
+    if path.exists():
+        for name, sql in re.findall(r"^-- name: (\S+)\n(.*?);$", path.read_text(), re.M | re.S):
+            statements.setdefault(name, []).append(sql)
+    return statements

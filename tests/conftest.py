@@ -1,0 +1,29 @@
+from contextlib import ExitStack
+from itertools import count
+
+import pytest
+
+from harness.daemon import Daemon
+from harness.postgres import postgres_server
+
+
+@pytest.fixture
+def start_daemon(tmp_path):
+    """Starts a daemon with the given flags on a new data folder, for the length of the test."""
+    numbers = count()
+    with ExitStack() as stack:
+        yield lambda *flags: stack.enter_context(
+            Daemon(tmp_path / f"daemon{next(numbers)}", *flags)
+        )
+
+
+@pytest.fixture
+def daemon(start_daemon):
+    return start_daemon()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The connection string of a private PostgreSQL server."""
+    with postgres_server() as connection_string:
+        yield connection_string

@@ -1,0 +1,1 @@
+"""Random stars and random queries, answered by both Orrery and PostgreSQL."""
