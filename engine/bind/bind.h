@@ -1,0 +1,67 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/bind/statement.h"
+#include "engine/parse/parser.h"
+#include "storage/table/snapshot.h"
+
+namespace orrery {
+
+/// A table of `system` or `information_schema`.
+struct VirtualTable {
+  Schema schema;
+  Batch rows;
+};
+
+/// Gets both names in lower case, and gives nothing for an unknown table.
+using VirtualTableSource =
+    std::function<std::optional<VirtualTable>(std::string_view schema, std::string_view table)>;
+
+/// All that the meaning of a statement depends on, besides its text.
+struct BindContext {
+  const Snapshot* snapshot = nullptr;
+  /// `$1` comes first. Text, and a NULL of type text, take their type as a quoted literal does.
+  std::vector<Value> parameters;
+  absl::TimeZone zone = absl::UTCTimeZone();
+  /// `now()`, in microseconds since 1970 UTC.
+  std::int64_t now = 0;
+  /// May be empty.
+  VirtualTableSource virtual_tables;
+};
+
+/// Throws: kInvalidArgument, kNotFound, kAlreadyExists, kUnsupported and kBadValue, with a position
+/// in the parsed text where there is one.
+[[nodiscard]] Statement Bind(const ParsedStatement& statement, const BindContext& context);
+
+struct StatementDescription {
+  /// Text where nothing implies another type.
+  std::vector<Type> parameter_types;
+  /// The result's columns. Empty for a statement that writes, and for EXPLAIN.
+  Schema schema;
+  bool is_explain = false;
+};
+
+/// Checks a statement whose parameters have no values yet, and infers their types.
+[[nodiscard]] StatementDescription Describe(const ParsedStatement& statement,
+                                            const BindContext& context);
+
+/// `DELETE FROM table WHERE predicate`, where the predicate is exactly one expression. Positions
+/// count from its start.
+[[nodiscard]] DeleteStatement BindDeleteWhere(const Table& table, std::string_view predicate,
+                                              const BindContext& context);
+
+/// The columns of a view. Throws: as `Bind`, if what the view reads has changed.
+[[nodiscard]] Schema ViewSchema(const ViewDefinition& view, const BindContext& context);
+
+/// `name` as a quoted identifier, for writing SQL.
+[[nodiscard]] std::string QuoteIdentifier(std::string_view name);
+
+}  // namespace orrery

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "engine/plan/logical_plan.h"
+#include "storage/catalog/table_definition.h"
+
+namespace orrery {
+
+struct ExplainStatement {
+  Query query;
+  bool analyze = false;
+};
+
+struct CreateTableStatement {
+  /// Checked, with its kind set. Ids, hidden columns and ordinal columns are left to storage. A
+  /// foreign key to the table itself has the target 0.
+  TableDefinition definition;
+  /// For CREATE TABLE AS: one output for each column, of its type.
+  std::optional<Query> rows;
+};
+
+/// With CASCADE the lists include the views that depend on what was named.
+struct DropStatement {
+  std::vector<TableId> tables;
+  std::vector<std::string> views;
+};
+
+struct AddColumn {
+  ColumnDefinition column;
+};
+struct DropColumn {
+  std::string name;
+};
+struct RenameColumn {
+  std::string name;
+  std::string new_name;
+};
+struct RenameTable {
+  std::string new_name;
+};
+using TableChange = std::variant<AddColumn, DropColumn, RenameColumn, RenameTable>;
+
+struct AlterTableStatement {
+  TableId table = 0;
+  /// To be applied in order, in one commit.
+  std::vector<TableChange> changes;
+};
+
+struct CreateViewStatement {
+  ViewDefinition definition;
+  /// A view of this name exists, and gives way.
+  bool replace = false;
+};
+
+struct TruncateStatement {
+  std::vector<TableId> tables;
+};
+
+/// ON CONFLICT is part of `rows`: they omit what is skipped, and hold the updated values.
+struct InsertStatement {
+  TableId table = 0;
+  /// The column of the table that each output of `rows` fills, and whose type it has.
+  std::vector<std::size_t> columns;
+  Query rows;
+  /// For ON CONFLICT DO UPDATE: a row replaces the one with its key, which is otherwise an error.
+  bool upsert = false;
+};
+
+/// `rows` gives `ScanColumn::kRowId`, and then the whole new row: every visible column in order,
+/// of its type. In a versioned dimension it reads latest versions, and the new time key is now.
+struct UpdateStatement {
+  TableId table = 0;
+  /// The columns that SET names.
+  std::vector<std::size_t> assigned;
+  Query rows;
+};
+
+/// `rows` gives `ScanColumn::kRowId` and then the primary key, if any, once for each row. In a
+/// versioned dimension it reads latest versions.
+struct DeleteStatement {
+  TableId table = 0;
+  Query rows;
+};
+
+/// What remains when IF EXISTS or IF NOT EXISTS finds nothing to do.
+struct SkippedStatement {
+  /// Such as `CREATE TABLE`.
+  std::string command;
+  std::string reason;
+};
+
+/// SHOW TABLES and DESCRIBE are queries. A statement points into the snapshot that it was bound to.
+using Statement = std::variant<Query, ExplainStatement, CreateTableStatement, DropStatement,
+                               AlterTableStatement, CreateViewStatement, TruncateStatement,
+                               InsertStatement, UpdateStatement, DeleteStatement, SkippedStatement>;
+
+}  // namespace orrery

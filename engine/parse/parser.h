@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace orrery {
+
+namespace ast {
+struct Statement;
+}
+
+/// One statement's syntax. It is immutable and independent of the text and of any snapshot, so a
+/// prepared statement can keep it and bind it many times.
+struct ParsedStatement {
+  std::shared_ptr<const ast::Statement> tree;
+  /// Where it lies in the text, in bytes. Error positions count from the start of the whole text.
+  std::size_t offset = 0;
+  std::size_t length = 0;
+  /// The highest `$n`, or the number of `?`.
+  std::size_t parameter_count = 0;
+  /// Whether it changes tables or views. Otherwise it returns rows.
+  bool writes = false;
+};
+
+/// The statements of `text`, which may hold none.
+///
+/// Throws: kInvalidArgument and kUnsupported, with a position.
+[[nodiscard]] std::vector<ParsedStatement> ParseSql(std::string_view text);
+
+}  // namespace orrery
