@@ -1,0 +1,82 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/task_context.h"
+#include "storage/encoding/block_encoder.h"
+#include "storage/files/file_system.h"
+#include "storage/table/snapshot.h"
+#include "storage/transaction.h"
+
+namespace orrery {
+
+struct DatabaseOptions {
+  /// See `OpenLocalFolder`.
+  std::shared_ptr<FileSystem> files;
+  /// These outlive the database and its snapshots.
+  MemoryBudget& memory;
+  Scheduler& scheduler;
+  /// For new segments. From 1 to `kMaxBlockRows`.
+  std::size_t block_rows = kMaxBlockRows;
+  bool background_compaction = true;
+  /// Hears of trouble that no request is there to report, such as a failed background compaction.
+  std::function<void(const std::string&)> warn;
+};
+
+/// What one commit wrote to one table.
+struct LoadRecord {
+  std::uint64_t commit_number = 0;
+  /// Microseconds since 1970, in UTC.
+  std::int64_t committed_at = 0;
+  /// Empty if there was none.
+  std::string batch_id;
+  std::string table_name;
+  RowCounts rows;
+};
+
+struct CheckReport {
+  std::uint64_t file_count = 0;
+  std::uint64_t byte_count = 0;
+  /// Each names what is damaged. Empty if all is well.
+  std::vector<std::string> problems;
+};
+
+/// Receives the files of a backup one after another, each in one or more pieces of at most a
+/// mebibyte. Names have no folder part. The manifest comes last.
+using BackupSink = std::function<void(const std::string& file_name, std::string_view piece)>;
+
+/// One data folder.
+///
+/// Thread safety: safe. It outlives its transactions. Call it from outside the scheduler's workers.
+class Database {
+ public:
+  /// An empty folder becomes an empty database.
+  /// Throws: kDataLoss, kUnsupported for a newer format, kResourceExhausted.
+  [[nodiscard]] static std::unique_ptr<Database> Open(DatabaseOptions options);
+  virtual ~Database() = default;
+
+  /// The last commit. Never waits for a writer.
+  [[nodiscard]] virtual std::shared_ptr<const Snapshot> snapshot() const = 0;
+
+  /// `cancellation` outlives the transaction.
+  [[nodiscard]] virtual std::unique_ptr<Transaction> Begin(const Cancellation& cancellation) = 0;
+
+  /// Merges each table's segments into one, and drops deleted rows. No table means all of them.
+  virtual void Compact(std::optional<TableId> table, const Cancellation& cancellation) = 0;
+  /// Verifies every checksum and reference.
+  [[nodiscard]] virtual CheckReport Check(const Cancellation& cancellation) = 0;
+  /// Streams one snapshot, as files that make up a data folder.
+  virtual void Backup(const BackupSink& sink, const Cancellation& cancellation) = 0;
+
+  /// Oldest first.
+  [[nodiscard]] virtual std::vector<LoadRecord> loads() const = 0;
+};
+
+}  // namespace orrery

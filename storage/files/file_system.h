@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery {
+
+/// A file's bytes, which start at a multiple of 8 and outlive the file's removal.
+class MappedFile {
+ public:
+  virtual ~MappedFile() = default;
+  [[nodiscard]] virtual std::string_view bytes() const = 0;
+};
+
+/// Thread safety: safe for ranges that do not overlap.
+class OpenFile {
+ public:
+  virtual ~OpenFile() = default;
+  virtual void Write(std::uint64_t offset, std::string_view bytes) = 0;
+  virtual void Read(std::uint64_t offset, std::span<char> bytes) = 0;
+  /// Makes the contents durable, though not the name.
+  virtual void Sync() = 0;
+};
+
+/// One flat data folder. All file access passes through here, so that tests can make it fail.
+///
+/// Thread safety: safe. Throws: kIo, or kResourceExhausted on a full disk, naming the file.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  /// The folder, for messages.
+  [[nodiscard]] virtual std::string location() const = 0;
+  [[nodiscard]] virtual std::vector<std::string> List() = 0;
+  /// Creates the file if it is missing, and cuts it to its first `keep_bytes`.
+  [[nodiscard]] virtual std::unique_ptr<OpenFile> Open(const std::string& name,
+                                                       std::uint64_t keep_bytes) = 0;
+  [[nodiscard]] virtual std::shared_ptr<const MappedFile> Map(const std::string& name) = 0;
+  /// Replaces `to` atomically.
+  virtual void Rename(const std::string& from, const std::string& to) = 0;
+  virtual void Remove(const std::string& name) = 0;
+  /// Makes new names and renames durable.
+  virtual void SyncFolder() = 0;
+};
+
+/// Creates the folder if it is missing, and locks it for as long as the result lives.
+/// Throws: kUnavailable if another process holds the lock.
+[[nodiscard]] std::shared_ptr<FileSystem> OpenLocalFolder(const std::string& path);
+
+}  // namespace orrery

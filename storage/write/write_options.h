@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "proto/types/value.h"
+
+namespace orrery {
+
+/// What happens to a row whose primary key (in a versioned dimension, key and time) exists.
+enum class WriteMode : std::uint8_t {
+  kInsert,     ///< An error.
+  kUpsert,     ///< It replaces the columns that the write brings; the others keep their values.
+  kDoNothing,  ///< It is skipped, as is a row that repeats a key of the same write.
+};
+
+struct WriteOptions {
+  /// The position in the table of each column of the batches. The others get their defaults.
+  /// A versioned dimension takes rows without its time key as a snapshot of their keys.
+  std::vector<std::size_t> columns;
+  WriteMode mode = WriteMode::kUpsert;
+  /// Refuses foreign keys that their tables lack.
+  bool strict = false;
+  /// When such a snapshot takes effect, in the time key's type. Without it a change takes effect
+  /// at the commit, and a new key holds from -infinity.
+  std::optional<Value> as_of;
+};
+
+enum class DeleteCause : std::uint8_t {
+  kDelete,
+  /// The same transaction inserts the rows again, changed, so they keep their attached rows.
+  kUpdate,
+};
+
+struct RowCounts {
+  /// In a versioned dimension, new keys.
+  std::uint64_t inserted = 0;
+  std::uint64_t updated = 0;
+  /// Rows that were skipped, or were the same as those of a dimension.
+  std::uint64_t unchanged = 0;
+  /// Rows (in a versioned dimension, keys) that the table had and the write did not bring.
+  std::uint64_t kept = 0;
+  /// Versions added or replaced.
+  std::uint64_t versions = 0;
+  std::uint64_t deleted = 0;
+};
+
+struct UnknownKeys {
+  /// The foreign key's columns, as in `Country, OfficeNo`.
+  std::string columns;
+  std::string target_name;
+  std::uint64_t row_count = 0;
+  /// One of the keys, as text.
+  std::string example;
+};
+
+struct TableReport {
+  std::string table_name;
+  RowCounts rows;
+  /// Only for foreign keys that had some.
+  std::vector<UnknownKeys> unknown_keys;
+};
+
+struct CommitReport {
+  /// The batch id had been committed before, so nothing was done.
+  bool repeated_batch = false;
+  /// In the order of first use.
+  std::vector<TableReport> tables;
+};
+
+}  // namespace orrery
