@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "proto/types/value.h"
@@ -47,6 +48,10 @@ struct Expression {
   ArithmeticOp arithmetic{};
   std::vector<Value> list;
   std::shared_ptr<const BoundFunction> function;
+  /// A text constant, from a quoted literal or NULL, that takes its type from where it is used.
+  bool untyped = false;
+  /// For a parameter without a value: where to note the type that it takes.
+  std::shared_ptr<std::optional<Type>> inferred_type;
 };
 
 }  // namespace orrery

@@ -22,4 +22,10 @@ void AppendValueText(const Column& column, std::size_t row, absl::TimeZone zone,
 [[nodiscard]] Value ParseValue(std::string_view text, Type type,
                                absl::TimeZone zone = absl::UTCTimeZone());
 
+/// The same, appended to `column`, without allocating. False, and nothing is added, for bad text.
+[[nodiscard]] bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& column);
+
+/// Throws the kBadValue that says why `text` is not a value of `type`.
+[[noreturn]] void FailToParse(std::string_view text, Type type);
+
 }  // namespace orrery
