@@ -8,12 +8,16 @@
 
 namespace orrery {
 
+class SpillSpace;
+
 /// What every query, load and compaction carries. The parts outlive the task.
 struct TaskContext {
   Scheduler& scheduler;
   MemoryBudget& memory;
   const Cancellation& cancellation;
   Priority priority = Priority::kForeground;
+  /// Where big sorts and aggregations overflow to. Null if they may not.
+  SpillSpace* spill = nullptr;
 
   [[nodiscard]] std::size_t worker_count() const { return scheduler.thread_count(); }
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include "proto/types/column.h"
@@ -35,7 +36,7 @@ class ColumnBlock {
   /// As in "bit-packed" or "dictionary, run-length".
   [[nodiscard]] std::string EncodingName() const;
 
-  /// `rows` ascend. Requires: not coded, and `type` has the physical type that was encoded.
+  /// `rows` never descend. Requires: not coded, and `type` has the physical type that was encoded.
   [[nodiscard]] Column Decode(Type type) const;
   [[nodiscard]] Column Gather(Type type, std::span<const std::uint32_t> rows) const;
 

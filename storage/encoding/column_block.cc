@@ -1,0 +1,156 @@
+#include "storage/encoding/column_block.h"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <bit>
+#include <vector>
+
+#include "storage/encoding/bit_packing.h"
+#include "storage/encoding/block_bytes.h"
+#include "storage/encoding/block_encoder.h"
+
+namespace orrery {
+namespace {
+
+using Form = ColumnBlock::Form;
+using Rows = std::span<const std::uint32_t>;
+
+Physical PhysicalOf(Form form) {
+  switch (form) {
+    case Form::kWideIntegers:
+      return Physical::kInt128;
+    case Form::kScaledDoubles:
+    case Form::kRawDoubles:
+      return Physical::kDouble;
+    case Form::kText:
+    case Form::kCompressedText:
+      return Physical::kText;
+    default:
+      return Physical::kInt64;
+  }
+}
+
+void ReadIntegers(const IntegerStream& stream, const Rows* rows, std::int64_t* values) {
+  if (rows != nullptr) {
+    stream.Gather(*rows, values);
+  } else {
+    stream.Decode(values);
+  }
+}
+
+}  // namespace
+
+ColumnBlock::ColumnBlock(std::string_view bytes) {
+  const BlockHeader& header = *TakePart<BlockHeader>(bytes, 1);
+  form_ = static_cast<Form>(header.form);
+  decimal_places_ = header.decimal_places;
+  row_count_ = header.row_count;
+  CheckBlock(form_ >= Form::kCodes && form_ <= Form::kCompressedText && row_count_ > 0 &&
+             row_count_ <= kMaxBlockRows);
+  if (header.has_nulls != 0) {
+    null_bits_ = TakePart<std::uint64_t>(bytes, MaskWords(row_count_));
+  }
+  first_ = IntegerStream(bytes, row_count_);
+  CheckBlock(!is_coded() || first_.is_narrow());
+  if (form_ == Form::kWideIntegers) {
+    second_ = IntegerStream(bytes, row_count_);
+  } else if (PhysicalOf(form_) == Physical::kText) {
+    const std::uint64_t size = *TakePart<std::uint64_t>(bytes, 1);
+    text_ = {TakePart<char>(bytes, size), size};
+  }
+}
+
+std::string ColumnBlock::EncodingName() const {
+  switch (form_) {
+    case Form::kCodes:
+      return "dictionary, " + std::string(first_.LayoutName());
+    case Form::kScaledDoubles:
+      return "scaled, " + std::string(first_.LayoutName());
+    case Form::kText:
+      return "plain";
+    case Form::kCompressedText:
+      return "zstd";
+    default:
+      return std::string(first_.LayoutName());
+  }
+}
+
+Column ColumnBlock::Decode(Type type) const { return ReadValues(type, nullptr); }
+
+Column ColumnBlock::Gather(Type type, Rows rows) const { return ReadValues(type, &rows); }
+
+void ColumnBlock::DecodeCodes(std::span<std::uint32_t> codes) const {
+  first_.DecodeOffsets(first_.step(), first_.base(), codes.data());
+}
+
+void ColumnBlock::GatherCodes(Rows rows, std::span<std::uint32_t> codes) const {
+  first_.GatherOffsets(rows, first_.step(), first_.base(), codes.data());
+}
+
+Column ColumnBlock::ReadValues(Type type, const Rows* rows) const {
+  CheckBlock(!is_coded() && type.physical() == PhysicalOf(form_));
+  const std::size_t size = rows != nullptr ? rows->size() : row_count_;
+  Column column;
+  if (type.physical() == Physical::kText) {
+    column = rows != nullptr ? ReadText(type).Take(*rows) : ReadText(type);
+  } else if (form_ == Form::kIntegers) {
+    column = Column::Uninitialized(type, size);
+    ReadIntegers(first_, rows, column.mutable_values<std::int64_t>().data());
+  } else {
+    column = Column::Uninitialized(type, size);
+    std::vector<std::int64_t> integers(size);
+    ReadIntegers(first_, rows, integers.data());
+    if (form_ == Form::kWideIntegers) {
+      std::vector<std::int64_t> rest(size);
+      ReadIntegers(second_, rows, rest.data());
+      std::ranges::transform(integers, rest, column.mutable_values<Int128>().begin(),
+                             [](std::int64_t low, std::int64_t high) {
+                               return static_cast<Int128>((static_cast<UInt128>(high) << 64) + low);
+                             });
+    } else {
+      const double divisor = DecimalDivisor(decimal_places_);
+      std::ranges::transform(
+          integers, column.mutable_values<double>().begin(), [&](std::int64_t integer) {
+            return form_ == Form::kRawDoubles ? std::bit_cast<double>(integer)
+                                              : static_cast<double>(integer) / divisor;
+          });
+    }
+  }
+  if (null_bits_ != nullptr) {
+    const auto nulls = column.mutable_nulls();
+    for (std::size_t index = 0; index < size; ++index) {
+      const std::size_t row = rows != nullptr ? (*rows)[index] : index;
+      nulls[index] = null_bits_[row / 64] >> (row % 64) & 1;
+    }
+  }
+  return column;
+}
+
+Column ColumnBlock::ReadText(Type type) const {
+  std::vector<std::int64_t> lengths(row_count_);
+  first_.Decode(lengths.data());
+  std::size_t total = 0;
+  for (const std::int64_t length : lengths) {
+    CheckBlock(length >= 0 && !__builtin_add_overflow(total, length, &total));
+  }
+  const bool is_compressed = form_ == Form::kCompressedText;
+  CheckBlock(total ==
+             (is_compressed ? ZSTD_getFrameContentSize(text_.data(), text_.size()) : text_.size()));
+
+  Column column = Column::Uninitialized(type, row_count_);
+  char* text = column.AllocateText(total);
+  if (is_compressed) {
+    CheckBlock(ZSTD_decompress(text, total, text_.data(), text_.size()) == total);
+  } else {
+    std::ranges::copy(text_, text);
+  }
+  const auto values = column.mutable_values<std::string_view>();
+  for (std::size_t row = 0; row < row_count_; ++row) {
+    values[row] = {text, static_cast<std::size_t>(lengths[row])};
+    text += lengths[row];
+  }
+  return column;
+}
+
+}  // namespace orrery

@@ -1,0 +1,214 @@
+#include "storage/encoding/integer_stream.h"
+
+#include <algorithm>
+#include <array>
+
+#include "storage/encoding/bit_packing.h"
+#include "storage/encoding/block_bytes.h"
+
+namespace orrery {
+namespace {
+
+using Rows = std::span<const std::uint32_t>;
+template <typename T>
+struct alignas(64) PackBuffer : std::array<T, kPackRows> {};
+
+/// With fewer rows than one in this many, reading them singly beats unpacking.
+constexpr std::size_t kSparseRatio = 12;
+
+/// Calls `visit(first_row_of_pack, index_of_first_row, rows_in_pack)` for each pack that has rows.
+template <typename Visitor>
+void ForEachPack(Rows rows, Visitor visit) {
+  for (std::size_t index = 0; index < rows.size();) {
+    const std::size_t first = rows[index] / kPackRows * kPackRows;
+    const std::size_t end =
+        std::lower_bound(rows.begin() + index, rows.end(), first + kPackRows) - rows.begin();
+    visit(first, index, rows.subspan(index, end - index));
+    index = end;
+  }
+}
+
+void ClearRange(std::uint64_t* mask, std::size_t first, std::size_t end) {
+  while (first < end) {
+    const std::size_t bits = std::min(64 - first % 64, end - first);
+    mask[first / 64] &= ~(~std::uint64_t{0} >> (64 - bits) << (first % 64));
+    first += bits;
+  }
+}
+
+}  // namespace
+
+IntegerStream::IntegerStream(std::string_view& bytes, std::size_t count) : count_(count) {
+  const StreamHeader& header = *TakePart<StreamHeader>(bytes, 1);
+  layout_ = static_cast<Layout>(header.layout);
+  width_ = header.width;
+  is_narrow_ = header.is_narrow != 0;
+  run_count_ = header.run_count;
+  base_ = header.base;
+  step_ = header.step;
+  CheckBlock(width_ <= 32 && step_ > 0);
+  if (layout_ == Layout::kRuns) {
+    words_ = TakePart<std::uint32_t>(bytes, run_count_);
+    extra_ = TakePart<std::uint32_t>(bytes, run_count_);
+    CheckBlock(is_narrow_ && run_count_ > 0 && extra_[run_count_ - 1] == count &&
+               std::is_sorted(extra_, extra_ + run_count_));
+    return;
+  }
+  words_ = TakePart<std::uint32_t>(bytes, PackedWords(count, width_));
+  if (layout_ == Layout::kDeltas) {
+    anchors_ = TakePart<std::uint64_t>(bytes, (count + kPackRows - 1) / kPackRows);
+  } else if (layout_ == Layout::kWide) {
+    extra_ = TakePart<std::uint32_t>(bytes, PackedWords(count, 32));
+    CheckBlock(!is_narrow_);
+  } else {
+    CheckBlock(layout_ == Layout::kPacked && is_narrow_);
+  }
+}
+
+std::string_view IntegerStream::LayoutName() const {
+  if (layout_ == Layout::kRuns) {
+    return "run-length";
+  }
+  if (layout_ == Layout::kDeltas) {
+    return "delta";
+  }
+  return width_ == 0 ? "constant" : "bit-packed";
+}
+
+std::size_t IntegerStream::PackSize(std::size_t first) const {
+  return std::min(kPackRows, count_ - first);
+}
+
+void IntegerStream::UnpackOffsets(std::size_t first, std::uint32_t scale, std::uint32_t shift,
+                                  std::uint32_t* out) const {
+  const std::size_t size = PackSize(first);
+  if (layout_ == Layout::kRuns) {
+    std::size_t run = std::upper_bound(extra_, extra_ + run_count_, first) - extra_;
+    for (std::size_t row = 0; row < size; ++run) {
+      const std::size_t end = std::min(extra_[run] - first, size);
+      std::fill(out + row, out + end, words_[run] * scale + shift);
+      row = end;
+    }
+    return;
+  }
+  const std::uint32_t* words = words_ + PackedWords(first, width_);
+  if (layout_ == Layout::kPacked) {
+    Unpack(words, width_, size, scale, shift, out);
+    return;
+  }
+  Unpack(words, width_, size, scale, 0, out);
+  std::uint32_t total = static_cast<std::uint32_t>(anchors_[first / kPackRows]) * scale + shift;
+  for (std::size_t row = 0; row < size; ++row) {
+    out[row] = total += out[row];
+  }
+}
+
+void IntegerStream::UnpackValues(std::size_t first, std::int64_t* out) const {
+  const std::size_t size = PackSize(first);
+  PackBuffer<std::uint32_t> numbers;
+  if (is_narrow_) {
+    UnpackOffsets(first, 1, 0, numbers.data());
+    Widen(numbers.data(), size, base_, step_, out);
+    return;
+  }
+  Unpack(words_ + PackedWords(first, width_), width_, size, 1, 0, numbers.data());
+  std::uint64_t offset = layout_ == Layout::kDeltas ? anchors_[first / kPackRows] : 0;
+  for (std::size_t row = 0; row < size; ++row) {
+    offset = layout_ == Layout::kDeltas ? offset + numbers[row]
+                                        : std::uint64_t{numbers[row]} << 32 | extra_[first + row];
+    out[row] = static_cast<std::int64_t>(base_ + step_ * offset);
+  }
+}
+
+void IntegerStream::Decode(std::int64_t* values) const {
+  for (std::size_t first = 0; first < count_; first += kPackRows) {
+    UnpackValues(first, values + first);
+  }
+}
+
+void IntegerStream::DecodeOffsets(std::uint32_t scale, std::uint32_t shift,
+                                  std::uint32_t* out) const {
+  std::size_t first = 0;
+  for (; first + kPackRows <= count_; first += kPackRows) {
+    UnpackOffsets(first, scale, shift, out + first);
+  }
+  if (first < count_) {
+    PackBuffer<std::uint32_t> last;
+    UnpackOffsets(first, scale, shift, last.data());
+    std::copy_n(last.begin(), count_ - first, out + first);
+  }
+}
+
+void IntegerStream::GatherOffsets(Rows rows, std::uint32_t scale, std::uint32_t shift,
+                                  std::uint32_t* out) const {
+  if (layout_ == Layout::kPacked && width_ == 0) {
+    std::fill_n(out, rows.size(), shift);
+  } else if (layout_ == Layout::kPacked && rows.size() * kSparseRatio < count_) {
+    for (const std::uint32_t row : rows) {
+      *out++ = PackedNumber(words_, width_, row) * scale + shift;
+    }
+  } else {
+    PackBuffer<std::uint32_t> numbers;
+    ForEachPack(rows, [&](std::size_t first, std::size_t index, Rows in_pack) {
+      UnpackOffsets(first, scale, shift, numbers.data());
+      Pick(numbers.data(), first, in_pack.data(), in_pack.size(), out + index);
+    });
+  }
+}
+
+void IntegerStream::Gather(Rows rows, std::int64_t* values) const {
+  if (is_narrow_) {
+    std::array<std::uint32_t, 16 * kPackRows> offsets;
+    for (std::size_t index = 0; index < rows.size(); index += offsets.size()) {
+      const Rows part = rows.subspan(index, std::min(offsets.size(), rows.size() - index));
+      GatherOffsets(part, 1, 0, offsets.data());
+      Widen(offsets.data(), part.size(), base_, step_, values + index);
+    }
+    return;
+  }
+  PackBuffer<std::int64_t> pack;
+  ForEachPack(rows, [&](std::size_t first, std::size_t index, Rows in_pack) {
+    UnpackValues(first, pack.data());
+    for (const std::uint32_t row : in_pack) {
+      values[index++] = pack[row - first];
+    }
+  });
+}
+
+void IntegerStream::KeepBetween(std::int64_t low, std::int64_t high, std::uint64_t* mask) const {
+  if (!is_narrow_) {
+    PackBuffer<std::int64_t> pack;
+    for (std::size_t first = 0; first < count_; first += kPackRows) {
+      UnpackValues(first, pack.data());
+      for (std::size_t row = first; row < first + PackSize(first); ++row) {
+        const bool outside = pack[row - first] < low || pack[row - first] > high;
+        mask[row / 64] &= ~(std::uint64_t{outside} << (row % 64));
+      }
+    }
+    return;
+  }
+  const auto distance = [&](std::int64_t value) {
+    return static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(base_);
+  };
+  const std::uint64_t least = low <= base_ ? 0 : (distance(low) - 1) / step_ + 1;
+  const std::uint64_t most = std::min<std::uint64_t>(distance(high) / step_, ~0U);
+  if (high < base_ || least > most) {
+    ClearRange(mask, 0, count_);
+  } else if (layout_ == Layout::kPacked) {
+    KeepPackedBetween(words_, width_, count_, least, most, mask);
+  } else if (layout_ == Layout::kRuns) {
+    for (std::size_t run = 0; run < run_count_; ++run) {
+      if (words_[run] < least || words_[run] > most) {
+        ClearRange(mask, run == 0 ? 0 : extra_[run - 1], extra_[run]);
+      }
+    }
+  } else {
+    PackBuffer<std::uint32_t> numbers;
+    for (std::size_t first = 0; first < count_; first += kPackRows) {
+      UnpackOffsets(first, 1, 0, numbers.data());
+      orrery::KeepBetween(numbers.data(), PackSize(first), least, most, mask + first / 64);
+    }
+  }
+}
+
+}  // namespace orrery
