@@ -2,11 +2,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "storage/encoding/block_statistics.h"
 #include "storage/encoding/column_block.h"
 
 namespace orrery {
+
+/// The rows of an attached block, in runs that share a parent row.
+struct ParentRuns {
+  /// For each run, the row in the parent's block. These ascend strictly.
+  std::vector<std::uint32_t> parent_rows;
+  /// For each run, the attached row after its last. No run is empty.
+  std::vector<std::uint32_t> ends;
+};
 
 /// One sorted run of a table on disk, as one snapshot sees it. Columns are numbered as in that
 /// snapshot's definition; one that was added later reads as its default.
@@ -29,6 +38,15 @@ class Segment {
   /// A view of the mapped file, valid while the segment lives. An ordinal column is always coded,
   /// and a text block may be. Throws: kDataLoss, naming the table, column and block.
   [[nodiscard]] virtual ColumnBlock Read(std::size_t block, std::size_t column) const = 0;
+
+  /// Null unless the table is attached. Otherwise one of the very segments of the parent table in
+  /// the same snapshot. A row that is not deleted always has a parent row that is not deleted: an
+  /// upsert of the parent moves its detail. One parent row's detail may span blocks and segments.
+  [[nodiscard]] virtual const Segment* parent() const = 0;
+  /// The one block of `parent()` that holds the block's parents. It never falls as `block` rises.
+  [[nodiscard]] virtual std::size_t parent_block(std::size_t block) const = 0;
+  /// Much cheaper than reading the parent key, which `Read` rebuilds from the parent.
+  virtual void ReadParentRuns(std::size_t block, ParentRuns& runs) const = 0;
 };
 
 }  // namespace orrery

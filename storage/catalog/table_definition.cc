@@ -1,0 +1,23 @@
+#include "storage/catalog/table_definition.h"
+
+#include <absl/strings/match.h>
+
+#include <algorithm>
+
+namespace orrery {
+
+std::size_t TableDefinition::visible_column_count() const {
+  return std::ranges::count(columns, false, &ColumnDefinition::hidden);
+}
+
+std::optional<std::size_t> TableDefinition::FindColumn(std::string_view column_name) const {
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    if (!columns[column].hidden &&
+        absl::EqualsIgnoreCase(columns[column].name, {column_name.data(), column_name.size()})) {
+      return column;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace orrery
