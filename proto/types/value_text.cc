@@ -1,0 +1,211 @@
+#include "proto/types/value_text.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include "proto/types/decimal.h"
+#include "proto/types/error.h"
+#include "proto/types/interval.h"
+#include "proto/types/text_cursor.h"
+#include "proto/types/time_text.h"
+#include "proto/types/utf8.h"
+
+namespace orrery {
+namespace {
+
+/// The shortest text that reads back as `value`, with an exponent where PostgreSQL writes one.
+template <typename Float>
+void AppendFloat(Float value, Float exponent_from, std::string& text) {
+  if (!std::isfinite(value)) {
+    text += std::isnan(value) ? "NaN" : (value > 0 ? "Infinity" : "-Infinity");
+    return;
+  }
+  const Float size = std::abs(value);
+  const bool plain = size == 0 || (size >= static_cast<Float>(1e-4) && size < exponent_from);
+  std::array<char, 40> digits{};
+  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), value, format).ptr);
+}
+
+void AppendText(std::int64_t value, Type type, absl::TimeZone zone, std::string& text) {
+  switch (type.id) {
+    case TypeId::kBoolean:
+      text += value != 0 ? "true" : "false";
+      return;
+    case TypeId::kDate:
+      return AppendDate(value, text);
+    case TypeId::kTimestamp:
+      return AppendTimestamp(value, text);
+    case TypeId::kTimestampTz:
+      return AppendTimestampTz(value, zone, text);
+    default:
+      return AppendDecimal(value, type.scale, text);
+  }
+}
+
+void AppendText(Int128 value, Type type, absl::TimeZone /*zone*/, std::string& text) {
+  if (type.id == TypeId::kInterval) {
+    AppendInterval(Interval::Unpack(value), text);
+  } else {
+    AppendDecimal(value, type.scale, text);
+  }
+}
+
+void AppendText(double value, Type type, absl::TimeZone /*zone*/, std::string& text) {
+  if (type.id == TypeId::kReal) {
+    AppendFloat(static_cast<float>(value), 1e6F, text);
+  } else {
+    AppendFloat(value, 1e15, text);
+  }
+}
+
+void AppendText(std::string_view value, Type /*type*/, absl::TimeZone /*zone*/, std::string& text) {
+  text += value;
+}
+
+std::optional<std::int64_t> ParseBoolean(std::string_view text) {
+  text = TrimSpaces(text);
+  const auto abbreviates = [&](std::string_view word, std::size_t least = 1) {
+    return text.size() >= least && EqualsIgnoringCase(word.substr(0, text.size()), text);
+  };
+  if (text == "1" || abbreviates("true") || abbreviates("yes") || abbreviates("on", 2)) {
+    return 1;
+  }
+  if (text == "0" || abbreviates("false") || abbreviates("no") || abbreviates("off", 2)) {
+    return 0;
+  }
+  return std::nullopt;
+}
+
+template <typename Number>
+std::errc ReadNumber(std::string_view text, Number& value) {
+  text = TrimSpaces(text);
+  if (text.starts_with('+') && !text.starts_with("+-")) {
+    text.remove_prefix(1);
+  }
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return end == text.data() + text.size() ? error : std::errc::invalid_argument;
+}
+
+template <typename Number>
+std::optional<Number> ParseNumber(std::string_view text) {
+  Number value{};
+  return ReadNumber(text, value) == std::errc{} ? std::optional(value) : std::nullopt;
+}
+
+/// As in SQL, spaces past a varchar's length are dropped.
+std::optional<std::string_view> FitText(std::string_view text, Type type) {
+  if (type.max_length == 0 || text.size() <= type.max_length) {
+    return text;
+  }
+  const std::string_view kept = FirstCharacters(text, type.max_length);
+  return text.find_first_not_of(' ', kept.size()) == text.npos ? std::optional(kept) : std::nullopt;
+}
+
+template <typename Physical, typename T>
+bool AppendIfPresent(const std::optional<T>& value, Column& column) {
+  if (value) {
+    column.Append(static_cast<Physical>(*value));
+  }
+  return value.has_value();
+}
+
+bool AppendParsedDecimal(std::string_view text, Column& column) {
+  const Type type = column.type();
+  const std::optional<Int128> units = ParseDecimal(text, type.scale);
+  if (!units || !FitsDigits(*units, type.precision)) {
+    return false;
+  }
+  return type.physical() == Physical::kInt64 ? AppendIfPresent<std::int64_t>(units, column)
+                                             : AppendIfPresent<Int128>(units, column);
+}
+
+bool IsOutOfRange(std::string_view text, Type type) {
+  if (type.is_integer()) {
+    std::int64_t integer = 0;
+    return ReadNumber(text, integer) != std::errc::invalid_argument;
+  }
+  double number = 0;
+  return type.is_number() && ReadNumber(text, number) != std::errc::invalid_argument &&
+         std::isfinite(number);
+}
+
+}  // namespace
+
+void AppendValueText(const Column& column, std::size_t row, absl::TimeZone zone,
+                     std::string& text) {
+  VisitPhysical(column.type(), [&]<typename T>() {
+    AppendText(column.values<T>()[row], column.type(), zone, text);
+  });
+}
+
+std::string ValueText(const Value& value, absl::TimeZone zone) {
+  if (value.is_null()) {
+    return "NULL";
+  }
+  std::string text;
+  VisitPhysical(value.type(),
+                [&]<typename T>() { AppendText(value.As<T>(), value.type(), zone, text); });
+  return text;
+}
+
+bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& column) {
+  switch (column.type().id) {
+    case TypeId::kBoolean:
+      return AppendIfPresent<std::int64_t>(ParseBoolean(text), column);
+    case TypeId::kSmallInt:
+      return AppendIfPresent<std::int64_t>(ParseNumber<std::int16_t>(text), column);
+    case TypeId::kInteger:
+      return AppendIfPresent<std::int64_t>(ParseNumber<std::int32_t>(text), column);
+    case TypeId::kBigInt:
+      return AppendIfPresent<std::int64_t>(ParseNumber<std::int64_t>(text), column);
+    case TypeId::kReal:
+      return AppendIfPresent<double>(ParseNumber<float>(text), column);
+    case TypeId::kDouble:
+      return AppendIfPresent<double>(ParseNumber<double>(text), column);
+    case TypeId::kNumeric:
+      return AppendParsedDecimal(text, column);
+    case TypeId::kText:
+      return AppendIfPresent<std::string_view>(FitText(text, column.type()), column);
+    case TypeId::kDate:
+      return AppendIfPresent<std::int64_t>(ParseDate(text), column);
+    case TypeId::kTimestamp:
+      return AppendIfPresent<std::int64_t>(ParseTimestamp(text), column);
+    case TypeId::kTimestampTz:
+      return AppendIfPresent<std::int64_t>(ParseTimestampTz(text, zone), column);
+    case TypeId::kInterval:
+      break;
+  }
+  const std::optional<Interval> interval = ParseInterval(text);
+  return interval && AppendIfPresent<Int128>(std::optional(interval->Pack()), column);
+}
+
+void FailToParse(std::string_view text, Type type) {
+  constexpr std::size_t kShownCharacters = 80;
+  const std::string_view shown = FirstCharacters(text, kShownCharacters);
+  const std::string quoted = fmt::format("\"{}{}\"", shown, shown == text ? "" : "...");
+  if (type.id == TypeId::kText) {
+    Fail(ErrorCode::kBadValue, "{} is too long for {}.", quoted, type.ToString());
+  }
+  if (IsOutOfRange(text, type)) {
+    Fail(ErrorCode::kBadValue, "{} is out of range for {}.", quoted, type.ToString());
+  }
+  const char* advice = "";
+  if (type.is_time()) {
+    advice =
+        type.id == TypeId::kDate ? " Write it as YYYY-MM-DD." : " Write it as YYYY-MM-DD HH:MM:SS.";
+  }
+  Fail(ErrorCode::kBadValue, "{} is not a valid {}.{}", quoted, type.ToString(), advice);
+}
+
+Value ParseValue(std::string_view text, Type type, absl::TimeZone zone) {
+  Column column(type);
+  if (!AppendParsedValue(text, zone, column)) {
+    FailToParse(text, type);
+  }
+  return column.ValueAt(0);
+}
+
+}  // namespace orrery
