@@ -11,9 +11,14 @@
 #include "client/library/result_stream.h"
 #include "proto/types/check_result.h"
 #include "proto/types/error.h"
+#include "proto/types/statement_types.h"
 #include "proto/types/table_description.h"
 
 namespace orrery {
+
+namespace transport {
+struct Connection;
+}
 
 struct BackupReport {
   std::uint64_t file_count = 0;
@@ -30,6 +35,12 @@ class Client {
 
   /// Runs one statement. `Error::position` is a byte offset in `sql`.
   ResultStream Execute(std::string_view sql, const QueryOptions& options = {}) const;
+
+  /// Finds the types of a statement's parameters and result without running it.
+  [[nodiscard]] StatementTypes DescribeStatement(std::string_view sql,
+                                                       const CallOptions& options = {}) const;
+  /// Stops the statement or load with this id in `system.queries`. Throws: kNotFound.
+  void CancelQuery(std::uint64_t query_id, const CallOptions& options = {}) const;
 
   /// Every table and view, by name.
   [[nodiscard]] std::vector<TableDescription> ListTables(const CallOptions& options = {}) const;
@@ -50,9 +61,7 @@ class Client {
   BackupReport Backup(const std::filesystem::path& folder, const CallOptions& options = {}) const;
 
  private:
-  struct Connection;
-
-  std::shared_ptr<const Connection> connection_;
+  std::shared_ptr<const transport::Connection> connection_;
 };
 
 }  // namespace orrery

@@ -23,6 +23,8 @@ class ResultStream {
   [[nodiscard]] const Schema& schema() const;
   /// Such as `SELECT`, `INSERT` or `CREATE TABLE`.
   [[nodiscard]] const std::string& tag() const;
+  /// Something that the user should know, such as why IF EXISTS did nothing. Usually empty.
+  [[nodiscard]] const std::string& notice() const;
   /// Rows written or deleted. Empty for queries and for DDL that moves no rows.
   [[nodiscard]] std::optional<std::uint64_t> rows_affected() const;
   /// Names the statement in `system.queries` and in the server's log.

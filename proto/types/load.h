@@ -18,7 +18,7 @@ struct LoadTarget {
 struct LoadRequest {
   /// A table may appear more than once, with different columns.
   std::vector<LoadTarget> targets;
-  /// Statements to run first, in the same commit, such as CREATE TABLE. One statement in each.
+  /// CREATE TABLE statements to run first, in the same commit. One statement in each.
   std::vector<std::string> statements;
   /// Refuses the load if a foreign key names a row that its table lacks.
   bool strict = false;
@@ -31,7 +31,7 @@ struct LoadRequest {
 };
 
 /// Rows whose foreign key names a row that the referenced table lacks.
-struct UnknownKeys {
+struct UnknownKeyReport {
   std::string columns;  ///< Such as `ProductID`, or `Region, Store`.
   std::string referenced_table;
   std::uint64_t row_count = 0;
@@ -47,7 +47,7 @@ struct TableLoadReport {
   std::uint64_t kept = 0;      ///< Dimension rows that the load did not mention.
   std::uint64_t versions = 0;  ///< Versions added to a versioned dimension.
   std::uint64_t deleted = 0;   ///< By `replace_where`.
-  std::vector<UnknownKeys> unknown_keys;
+  std::vector<UnknownKeyReport> unknown_keys;
 };
 
 struct LoadReport {

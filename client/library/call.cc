@@ -1,0 +1,78 @@
+#include "client/library/call.h"
+
+#include <grpcpp/grpcpp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "proto/wire/batches.h"
+#include "proto/wire/status.h"
+#include "proto/wire/utf8.h"
+
+namespace orrery::transport {
+namespace {
+
+/// A service should notice a restarted server within a second, not after minutes of back-off.
+constexpr int kMaxReconnectDelayMs = 1000;
+
+std::shared_ptr<grpc::ChannelCredentials> Credentials(const std::optional<TlsOptions>& tls) {
+  if (!tls) {
+    return grpc::InsecureChannelCredentials();
+  }
+  if (tls->certificate.empty() != tls->private_key.empty()) {
+    Fail(ErrorCode::kInvalidArgument, "Mutual TLS needs both a certificate and its private key.");
+  }
+  return grpc::SslCredentials({tls->root_certificates, tls->private_key, tls->certificate});
+}
+
+}  // namespace
+
+Connection::Connection(const ClientOptions& options)
+    : address(options.address), token(options.token) {
+  if (!std::ranges::all_of(token, [](char c) { return c > ' ' && c <= '~'; })) {
+    Fail(ErrorCode::kInvalidArgument, "A token is printable ASCII, without spaces or line ends.");
+  }
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(wire::kMaxMessageBytes);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kMaxReconnectDelayMs);
+  // Retries would keep a copy of what a load sends.
+  arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
+  stub = v1::Orrery::NewStub(grpc::CreateCustomChannel(address, Credentials(options.tls), arguments));
+}
+
+Call::Call(std::shared_ptr<const Connection> connection, const CallOptions& options)
+    : connection_(std::move(connection)), on_stop_(options.stop, [this] { context_.TryCancel(); }) {
+  if (options.timeout) {
+    context_.set_deadline(std::chrono::system_clock::now() + *options.timeout);
+  }
+  if (!connection_->token.empty()) {
+    context_.AddMetadata("authorization", "Bearer " + connection_->token);
+  }
+}
+
+void Call::Check(const grpc::Status& status) const {
+  switch (status.error_code()) {
+    case grpc::OK:
+      return;
+    case grpc::UNAVAILABLE:
+      Fail(ErrorCode::kUnavailable,
+           "The server at {} is not available ({}). Check that orreryd is running there, and "
+           "whether it needs TLS.",
+           connection_->address, status.error_message());
+    case grpc::CANCELLED:
+      Fail(ErrorCode::kCancelled, "The request was cancelled.");
+    case grpc::DEADLINE_EXCEEDED:
+      Fail(ErrorCode::kDeadlineExceeded, "The request ran past its deadline.");
+    default:
+      throw wire::ToError(status, context_);
+  }
+}
+
+void CheckUtf8(std::string_view text, std::string_view what) {
+  if (!wire::IsUtf8(text)) {
+    Fail(ErrorCode::kInvalidArgument, "{} is not valid UTF-8.", what);
+  }
+}
+
+}  // namespace orrery::transport

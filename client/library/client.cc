@@ -1,0 +1,86 @@
+#include "client/library/client.h"
+
+#include <grpcpp/grpcpp.h>
+
+#include <string>
+
+#include "client/library/call.h"
+#include "proto/wire/descriptions.h"
+#include "proto/wire/values.h"
+
+namespace orrery {
+namespace {
+
+template <typename Request, typename Response>
+Response CallUnary(const std::shared_ptr<const transport::Connection>& connection,
+                   grpc::Status (v1::Orrery::Stub::*method)(grpc::ClientContext*, const Request&,
+                                                            Response*),
+                   const Request& request, const CallOptions& options) {
+  transport::Call call(connection, options);
+  Response response;
+  call.Check((call.stub().*method)(call.context(), request, &response));
+  return response;
+}
+
+}  // namespace
+
+Client::Client(const ClientOptions& options)
+    : connection_(std::make_shared<const transport::Connection>(options)) {}
+
+StatementTypes Client::DescribeStatement(std::string_view sql,
+                                               const CallOptions& options) const {
+  transport::CheckUtf8(sql, "The statement");
+  v1::DescribeStatementRequest request;
+  request.set_sql(std::string(sql));
+  const auto response =
+      CallUnary(connection_, &v1::Orrery::Stub::DescribeStatement, request, options);
+  StatementTypes description{.returns_rows = response.returns_rows(),
+                                   .schema = wire::Decode(response.fields())};
+  for (const v1::Type& type : response.parameter_types()) {
+    description.parameter_types.push_back(wire::Decode(type));
+  }
+  return description;
+}
+
+void Client::CancelQuery(std::uint64_t query_id, const CallOptions& options) const {
+  v1::CancelQueryRequest request;
+  request.set_query_id(query_id);
+  CallUnary(connection_, &v1::Orrery::Stub::CancelQuery, request, options);
+}
+
+std::vector<TableDescription> Client::ListTables(const CallOptions& options) const {
+  const auto response = CallUnary(connection_, &v1::Orrery::Stub::ListTables, {}, options);
+  std::vector<TableDescription> tables;
+  for (const v1::Table& table : response.tables()) {
+    tables.push_back(wire::Decode(table));
+  }
+  return tables;
+}
+
+TableDescription Client::DescribeTable(std::string_view name, const CallOptions& options) const {
+  if (name.empty()) {
+    Fail(ErrorCode::kInvalidArgument, "The table name is empty.");
+  }
+  transport::CheckUtf8(name, "The table name");
+  v1::ListTablesRequest request;
+  request.set_name(std::string(name));
+  const auto response = CallUnary(connection_, &v1::Orrery::Stub::ListTables, request, options);
+  Require(response.tables_size() == 1, "a name describes one table");
+  return wire::Decode(response.tables(0));
+}
+
+void Client::Compact(std::string_view table, const CallOptions& options) const {
+  transport::CheckUtf8(table, "The table name");
+  v1::CompactRequest request;
+  request.set_table(std::string(table));
+  CallUnary(connection_, &v1::Orrery::Stub::Compact, request, options);
+}
+
+CheckResult Client::Check(const CallOptions& options) const {
+  const auto response = CallUnary(connection_, &v1::Orrery::Stub::Check, {}, options);
+  return {.files_checked = response.files_checked(),
+          .bytes_checked = response.bytes_checked(),
+          .problems = {response.problems().begin(), response.problems().end()}};
+}
+
+}  // namespace orrery

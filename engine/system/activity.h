@@ -1,0 +1,90 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "runtime/cancellation.h"
+
+namespace orrery {
+
+/// Each role may do all that the ones before it may.
+enum class Role { kRead, kWrite, kAdmin };
+
+[[nodiscard]] std::string_view RoleName(Role role);
+
+struct Caller {
+  std::string name;
+  Role role = Role::kAdmin;
+
+  /// `action` reads as in "Loading". Throws: kPermissionDenied.
+  void RequireRole(Role needed, std::string_view action) const;
+  [[nodiscard]] bool Oversees(const Caller& other) const {
+    return role == Role::kAdmin || name == other.name;
+  }
+};
+
+enum class ActivityState { kQueued, kRunning, kWaitingForClient };
+
+class ActivityList;
+
+/// One request in progress: a row of `system.queries` for as long as it lives.
+///
+/// Thread safety: safe.
+class Activity {
+ public:
+  /// `kind` is the name of the RPC, and must outlive the activity.
+  Activity(ActivityList& list, Caller caller, std::string_view kind,
+           Cancellation::Clock::time_point deadline = Cancellation::Clock::time_point::max());
+  Activity(const Activity&) = delete;
+  Activity& operator=(const Activity&) = delete;
+  ~Activity();
+
+  [[nodiscard]] std::uint64_t id() const { return id_; }
+  [[nodiscard]] const Caller& caller() const { return caller_; }
+  [[nodiscard]] std::string_view kind() const { return kind_; }
+  [[nodiscard]] absl::Time started() const { return started_; }
+  [[nodiscard]] Cancellation& cancellation() { return cancellation_; }
+
+  /// The SQL, or the tables of a load. Only its start is kept.
+  void SetText(std::string_view text);
+  [[nodiscard]] std::string text() const;
+
+  std::atomic<ActivityState> state = ActivityState::kQueued;
+  /// Rows returned, received or changed so far.
+  std::atomic<std::uint64_t> rows = 0;
+
+ private:
+  ActivityList& list_;
+  const Caller caller_;
+  const std::string_view kind_;
+  const absl::Time started_;
+  Cancellation cancellation_;
+  std::uint64_t id_ = 0;
+  mutable std::mutex text_mutex_;
+  std::string text_;
+};
+
+/// Thread safety: safe.
+class ActivityList {
+ public:
+  /// Visits, oldest first, those that `caller` oversees.
+  void ForEach(const Caller& caller, const std::function<void(const Activity&)>& visit) const;
+  /// Throws: kNotFound, also if `caller` does not oversee it.
+  void Cancel(std::uint64_t id, const Caller& caller);
+
+ private:
+  friend class Activity;
+
+  mutable std::mutex mutex_;
+  std::uint64_t last_id_ = 0;
+  std::map<std::uint64_t, Activity*> activities_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,150 @@
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "proto/types/error.h"
+#include "proto/wire/batches.h"
+#include "proto/wire/values.h"
+
+namespace orrery::wire {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// The most that a value takes, apart from its text, with a byte for its NULL flag.
+std::size_t FixedBytes(Type type) { return type.physical() == Physical::kInt128 ? 17 : 9; }
+
+template <typename Narrow>
+void PackAs(std::span<const std::int64_t> values, std::int64_t base, v1::Column& message) {
+  message.set_width(sizeof(Narrow));
+  message.set_base(base);
+  message.mutable_values()->resize(values.size() * sizeof(Narrow));
+  char* output = message.mutable_values()->data();
+  for (const std::int64_t value : values) {
+    const auto narrow = static_cast<Narrow>(static_cast<std::uint64_t>(value) - base);
+    std::memcpy(output, &narrow, sizeof narrow);
+    output += sizeof narrow;
+  }
+}
+
+void PackIntegers(std::span<const std::int64_t> values, v1::Column& message) {
+  std::int64_t low = values.empty() ? 0 : values.front();
+  std::int64_t high = low;
+  for (const std::int64_t value : values) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+  const std::uint64_t range = static_cast<std::uint64_t>(high) - low;
+  if (range <= std::numeric_limits<std::uint8_t>::max()) {
+    PackAs<std::uint8_t>(values, low, message);
+  } else if (range <= std::numeric_limits<std::uint16_t>::max()) {
+    PackAs<std::uint16_t>(values, low, message);
+  } else if (range <= std::numeric_limits<std::uint32_t>::max()) {
+    PackAs<std::uint32_t>(values, low, message);
+  } else {
+    PackAs<std::uint64_t>(values, 0, message);
+  }
+}
+
+void PackText(const Column& column, RowRange rows, v1::Column& message) {
+  const auto values = column.values<std::string_view>().subspan(rows.first, rows.count);
+  std::vector<std::int64_t> lengths(rows.count);
+  std::size_t total_bytes = 0;
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    lengths[row] = column.IsNull(rows.first + row) ? 0 : std::ssize(values[row]);
+    total_bytes += lengths[row];
+  }
+  PackIntegers(lengths, message);
+  message.mutable_text()->resize(total_bytes);
+  char* output = message.mutable_text()->data();
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    output = std::copy_n(values[row].begin(), lengths[row], output);
+  }
+}
+
+void PackNulls(std::span<const std::uint8_t> nulls, v1::Column& message) {
+  if (std::memchr(nulls.data(), 1, nulls.size()) == nullptr) {
+    return;
+  }
+  std::string& bits = *message.mutable_nulls();
+  bits.assign((nulls.size() + 7) / 8, '\0');
+  for (std::size_t row = 0; row < nulls.size(); ++row) {
+    bits[row / 8] = static_cast<char>(bits[row / 8] | (nulls[row] << (row % 8)));
+  }
+}
+
+void EncodeColumn(const Column& column, RowRange rows, v1::Column& message) {
+  Encode(column.type(), *message.mutable_type());
+  if (column.may_have_nulls()) {
+    PackNulls(column.nulls().subspan(rows.first, rows.count), message);
+  }
+  VisitPhysical(column.type(), [&]<typename T>() {
+    const std::span<const T> values = column.values<T>().subspan(rows.first, rows.count);
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      PackIntegers(values, message);
+    } else if constexpr (std::is_same_v<T, std::string_view>) {
+      PackText(column, rows, message);
+    } else {
+      message.set_width(sizeof(T));
+      message.set_values(values.data(), values.size_bytes());
+    }
+  });
+}
+
+std::vector<std::size_t> RowBytes(const Batch& batch, std::size_t overhead_bytes) {
+  std::size_t fixed_bytes = 0;
+  for (const Column& column : batch.columns) {
+    if (column.size() != batch.row_count) {
+      Fail(ErrorCode::kInvalidArgument, "A batch of {} rows has a column of {} rows.",
+           batch.row_count, column.size());
+    }
+    fixed_bytes += FixedBytes(column.type()) + overhead_bytes;
+  }
+  std::vector<std::size_t> bytes(batch.row_count, fixed_bytes);
+  for (const Column& column : batch.columns) {
+    if (column.type().physical() == Physical::kText) {
+      const auto values = column.values<std::string_view>();
+      for (std::size_t row = 0; row < batch.row_count; ++row) {
+        bytes[row] += column.IsNull(row) ? 0 : values[row].size();
+      }
+    }
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<RowRange> SplitIntoMessages(const Batch& batch, std::size_t overhead_bytes) {
+  std::vector<RowRange> ranges;
+  std::size_t message_bytes = 0;
+  std::size_t row = 0;
+  for (const std::size_t row_bytes : RowBytes(batch, overhead_bytes)) {
+    if (row_bytes > kMaxRowBytes) {
+      Fail(ErrorCode::kInvalidArgument, "A row takes {} bytes, but the limit is {} MiB.", row_bytes,
+           kMaxRowBytes >> 20);
+    }
+    if (ranges.empty() || message_bytes + row_bytes > kTargetMessageBytes ||
+        ranges.back().count == kMaxMessageRows) {
+      ranges.push_back({row, 0});
+      message_bytes = 0;
+    }
+    ++ranges.back().count;
+    message_bytes += row_bytes;
+    ++row;
+  }
+  return ranges;
+}
+
+void Encode(const Batch& batch, RowRange rows, v1::Batch& message) {
+  message.set_row_count(static_cast<std::uint32_t>(rows.count));
+  for (const Column& column : batch.columns) {
+    EncodeColumn(column, rows, *message.add_columns());
+  }
+}
+
+}  // namespace orrery::wire

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "proto/orrery/v1/data.pb.h"
+#include "proto/types/batch.h"
+
+namespace orrery::wire {
+
+/// Stays under the 4 MiB that gRPC clients accept by default.
+inline constexpr std::size_t kTargetMessageBytes = std::size_t{3} << 20;
+/// A row never spans messages, so a large one exceeds the target.
+inline constexpr std::size_t kMaxRowBytes = std::size_t{64} << 20;
+inline constexpr std::size_t kMaxMessageBytes = kMaxRowBytes + (std::size_t{1} << 20);
+inline constexpr std::size_t kMaxMessageRows = std::size_t{1} << 20;
+
+struct RowRange {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+/// Cuts `batch` into the rows of each message. `overhead_bytes` is added for each value.
+/// Throws: kInvalidArgument for a row past `kMaxRowBytes`.
+[[nodiscard]] std::vector<RowRange> SplitIntoMessages(const Batch& batch,
+                                                      std::size_t overhead_bytes = 0);
+
+void Encode(const Batch& batch, RowRange rows, v1::Batch& message);
+
+/// Checks sizes and UTF-8, but not that values are in their type's range: see `CheckValueRange`.
+/// The result takes at most 17 times the memory of the message.
+[[nodiscard]] Batch Decode(const v1::Batch& message);
+
+}  // namespace orrery::wire

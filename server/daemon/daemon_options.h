@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "server/access/access_options.h"
+#include "server/admission/gate_options.h"
+
+namespace orrery {
+
+struct DaemonOptions {
+  std::string data;
+  std::size_t threads = 1;
+  /// For the whole process.
+  std::size_t memory_limit_bytes = std::size_t{1} << 30;
+  /// 0 leaves it to storage.
+  std::size_t block_rows = 0;
+  AccessOptions access;
+  GateOptions gate;
+  /// `HOST:PORT`, or empty for no metrics.
+  std::string metrics_listen;
+  std::uint32_t shutdown_grace_seconds = 5;
+};
+
+}  // namespace orrery

@@ -1,0 +1,126 @@
+#include "server/main/command_line.h"
+
+#include <sched.h>
+
+#include <CLI/CLI.hpp>
+
+#include "server/daemon/memory.h"
+#include "server/main/version.h"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t kMinMemoryBytes = std::size_t{16} << 20;
+constexpr int kMaxThreads = 1024;
+constexpr int kMaxRequests = 10'000;
+constexpr int kMaxBlockRows = 1 << 14;
+
+std::size_t UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void AddAccessFlags(CLI::App& app, AccessOptions& options) {
+  app.option_defaults()->group("Access");
+  app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH")->capture_default_str();
+  app.add_option("--tokens", options.tokens, "A file of tokens, which SIGHUP reloads");
+  auto* certificate =
+      app.add_option("--tls-cert", options.tls_certificate, "The server's PEM certificate chain");
+  auto* key = app.add_option("--tls-key", options.tls_key, "Its PEM private key");
+  certificate->needs(key);
+  key->needs(certificate);
+  app.add_option("--tls-client-ca", options.tls_client_ca,
+                 "Require client certificates signed by this PEM authority")
+      ->needs(certificate);
+  app.add_flag("--insecure", options.insecure, "Listen beyond loopback without TLS or credentials");
+}
+
+void AddLimitFlags(CLI::App& app, DaemonOptions& options) {
+  app.option_defaults()->group("Limits");
+  options.threads = UsableCores();
+  options.memory_limit_bytes = AvailableMemoryBytes() / 4 * 3;
+  app.add_option("--threads", options.threads, "Worker threads; by default one for each core")
+      ->check(CLI::Range(1, kMaxThreads));
+  app.add_option("--memory-limit", options.memory_limit_bytes,
+                 "Such as 4G; by default 3/4 of the machine's or the cgroup's memory")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->check([](const std::string& bytes) {
+        return bytes.starts_with('-') || std::stoull(bytes) < kMinMemoryBytes
+                   ? "must be at least 16M"
+                   : "";
+      })
+      ->type_name("SIZE");
+  app.add_option("--max-running", options.gate.max_running, "Requests that work at once")
+      ->check(CLI::Range(1, kMaxRequests))
+      ->capture_default_str();
+  app.add_option("--max-queued", options.gate.max_queued, "Requests that may wait for their turn")
+      ->check(CLI::Range(0, kMaxRequests))
+      ->capture_default_str();
+  app.add_option("--stall-timeout", options.gate.stall_timeout_seconds,
+                 "Seconds that a call may wait for its client")
+      ->check(CLI::PositiveNumber.description(""))
+      ->capture_default_str();
+  app.add_option("--shutdown-grace", options.shutdown_grace_seconds,
+                 "Seconds that requests get to finish after SIGTERM")
+      ->capture_default_str();
+}
+
+void AddMonitoringFlags(CLI::App& app, ServeCommand& serve) {
+  app.option_defaults()->group("Monitoring");
+  app.add_option("--metrics-listen", serve.daemon.metrics_listen,
+                 "Serve Prometheus metrics over HTTP at HOST:PORT");
+  app.add_option("--log-level", serve.log_level, "debug logs every request")
+      ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
+      ->capture_default_str();
+  app.add_option("--slow-query-ms", serve.daemon.gate.slow_query_ms,
+                 "Log requests that take at least this long")
+      ->capture_default_str();
+}
+
+void AddHiddenFlags(CLI::App& app, ServeCommand& serve) {
+  app.option_defaults()->group("");
+  app.add_flag("--private", serve.is_private);
+  app.add_option("--block-rows", serve.daemon.block_rows)->check(CLI::Range(1, kMaxBlockRows));
+}
+
+CLI::App& AddTokenSubcommand(CLI::App& app, AddTokenCommand& command) {
+  CLI::App& add =
+      *app.add_subcommand("add-token", "Print a new token, and append its hash to a token file");
+  add.add_option("FILE", command.file, "The file for --tokens")->required();
+  add.add_option("NAME", command.name, "Who will use the token")->required();
+  add.add_option("ROLE", command.role, "read, write or admin")->required();
+  add.footer("Example: orreryd add-token /etc/orrery/tokens dashboards read");
+  return add;
+}
+
+}  // namespace
+
+Command ParseCommandLine(int argc, const char* const* argv) {
+  ServeCommand serve;
+  AddTokenCommand add_token;
+  CLI::App app("The Orrery server.", "orreryd");
+  const CLI::App& add_token_app = AddTokenSubcommand(app, add_token);
+  app.footer("Example: orreryd --data /var/lib/orrery --memory-limit 4G");
+  app.set_version_flag("--version", std::string("orreryd ") + kVersion);
+  app.set_config("--config", "", "A file of `name = value` lines, named as the flags, which win");
+  app.allow_config_extras(CLI::config_extras_mode::error);
+  app.add_option("--data", serve.daemon.data, "The data folder, which is created if need be");
+  AddAccessFlags(app, serve.daemon.access);
+  AddLimitFlags(app, serve.daemon);
+  AddMonitoringFlags(app, serve);
+  AddHiddenFlags(app, serve);
+  try {
+    app.parse(argc, argv);
+    if (add_token_app.parsed()) {
+      return add_token;
+    }
+    if (serve.daemon.data.empty()) {
+      throw CLI::RequiredError("--data");
+    }
+  } catch (const CLI::ParseError& error) {
+    return ExitCommand{app.exit(error) == 0 ? 0 : 2};
+  }
+  return serve;
+}
+
+}  // namespace orrery
