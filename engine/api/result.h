@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "proto/types/batch.h"
+
+namespace orrery {
+
+/// The outcome of a statement. One that writes has been committed. A query reads nothing until
+/// its rows are pulled, holds no worker between pulls, and may be dropped at any point.
+///
+/// Thread safety: one thread at a time. Its activity and its engine outlive it.
+struct Result {
+  /// Such as `SELECT`, `INSERT` or `CREATE TABLE`.
+  std::string tag;
+  /// Something that the user should know, such as why IF EXISTS did nothing.
+  std::string notice;
+  /// Empty for queries, and for DDL that moves no rows.
+  std::optional<std::uint64_t> rows_affected;
+  bool returns_rows = false;
+  Schema schema;
+  /// The next rows, never an empty batch; nothing at the end. Throws: Error.
+  std::function<std::optional<Batch>()> next = [] { return std::nullopt; };
+};
+
+}  // namespace orrery

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/parse/parser.h"
+#include "proto/types/value.h"
+
+namespace orrery {
+
+class Snapshot;
+
+/// One statement, parsed. It depends on no snapshot, so it may be kept and run many times.
+///
+/// Thread safety: safe.
+class PreparedStatement {
+ public:
+  /// Throws: kInvalidArgument unless `sql` is UTF-8 and holds exactly one statement.
+  explicit PreparedStatement(std::string_view sql);
+
+  [[nodiscard]] const ParsedStatement& parsed() const { return parsed_; }
+  [[nodiscard]] std::size_t parameter_count() const { return parsed_.parameter_count; }
+  /// Otherwise it returns rows.
+  [[nodiscard]] bool writes() const { return parsed_.writes; }
+
+ private:
+  ParsedStatement parsed_;
+};
+
+struct StatementOptions {
+  /// `$1` comes first. Text, and a NULL of type text, take their type as a quoted literal does.
+  std::vector<Value> parameters;
+  absl::TimeZone zone = absl::UTCTimeZone();
+  /// What a query reads; null means the last commit. A statement that writes may not have one.
+  std::shared_ptr<const Snapshot> snapshot;
+};
+
+/// By its IANA name; empty means UTC. Throws: kInvalidArgument.
+[[nodiscard]] absl::TimeZone RequestZone(std::string_view name);
+
+}  // namespace orrery
