@@ -8,8 +8,9 @@ import chdb
 from chdb.session import Session
 
 from bench.dataset import Dataset
-from bench.peer import Peer, PeerError, Rows
+from bench.peer import Peer, PeerError
 from bench.workload import Table
+from harness.answers import Rows
 
 TYPES = {
     "integer": "Int32",

@@ -1,6 +1,9 @@
 """A workload's data at one size and seed, generated once into a cache folder."""
 
+import os
 import shutil
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +11,8 @@ from pathlib import Path
 import duckdb
 
 from bench.workload import WORKLOADS, Table, Workload
+
+TPCH_ROWS_PER_SCALE_FACTOR = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,11 @@ class Dataset:
         return self.folder / f"{name}.finished"
 
     def _generate(self, folder: Path) -> None:
+        if self.workload.name == "tpch":
+            generator = Path(sys.executable).with_name("tpchgen-cli")
+            scale = str(self.rows / TPCH_ROWS_PER_SCALE_FACTOR)
+            subprocess.run([generator, "csv", "-s", scale, "--output-dir", folder], check=True)
+            return
         spill = str(folder / "spill")
         with duckdb.connect(config={"memory_limit": "8GB", "temp_directory": spill}) as database:
             database.execute("SET enable_progress_bar = false")
@@ -65,3 +75,9 @@ def warm_page_cache(folder: Path) -> None:
         with path.open("rb", buffering=0) as file:
             while file.read(1 << 20):
                 pass
+
+
+def drop_page_cache(folder: Path) -> None:
+    for path in files_in(folder):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)

@@ -6,8 +6,11 @@ from pathlib import Path
 import duckdb
 
 from bench.dataset import Dataset
-from bench.peer import Peer, PeerError, Rows
+from bench.peer import Peer, PeerError
 from bench.workload import Table
+from harness.answers import Rows
+
+READ_CSV = "read_csv($1, header = true, columns = $2)"
 
 
 class DuckDb(Peer):
@@ -20,17 +23,22 @@ class DuckDb(Peer):
         self.database.execute("SET enable_progress_bar = false")
 
     def load(self, dataset: Dataset) -> None:
+        # No keys are declared: their indexes would only slow the load and grow the file.
         for table in dataset.workload.tables:
-            self.load_table(table, dataset.csv(table))
+            order = ", ".join(f'"{column}"' for column in table.order)
+            self.database.execute(
+                f"CREATE TABLE {table.name} AS FROM {READ_CSV} ORDER BY {order}",
+                [str(dataset.csv(table)), table.column_types],
+            )
         self.database.execute("CHECKPOINT")
 
-    def load_table(self, table: Table, csv: Path) -> None:
-        # No keys are declared: their indexes would only slow the load and grow the file.
-        order = ", ".join(f'"{column}"' for column in table.order) or "ALL"
+    def pretend_append(self, table: Table, csv: Path) -> None:
+        """Lets this connection see the file's rows in the table. The database is not changed."""
         self.database.execute(
-            f"CREATE TABLE {table.name} AS "
-            f"SELECT * FROM read_csv($1, header = true, columns = $2) ORDER BY {order}",
-            [str(csv), table.column_types],
+            f"CREATE TEMP TABLE appended AS FROM {READ_CSV}", [str(csv), table.column_types]
+        )
+        self.database.execute(
+            f"CREATE TEMP VIEW {table.name} AS FROM data.main.{table.name} UNION ALL FROM appended"
         )
 
     def run(self, sql: str, limit_seconds: float) -> Rows:

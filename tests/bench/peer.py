@@ -2,14 +2,12 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Self
 
 from bench.dataset import Dataset
-
-Rows = Sequence[Sequence[object]]
+from harness.answers import Rows
 
 
 class PeerError(Exception):
