@@ -98,7 +98,17 @@ void Encode(const Column& column, std::span<const double> values, std::string& b
       column, [](double value) { return std::bit_cast<std::int64_t>(value); }, bytes);
 }
 
-void Encode(const Column& column, std::span<const std::string_view> values, std::string& bytes) {
+std::string Compress(std::string_view text) {
+  std::string compressed(ZSTD_compressBound(text.size()), '\0');
+  const std::size_t size =
+      ZSTD_compress(compressed.data(), compressed.size(), text.data(), text.size(), kZstdLevel);
+  Require(ZSTD_isError(size) == 0, "zstd compresses a block");
+  compressed.resize(size);
+  return compressed;
+}
+
+void EncodeText(const Column& column, Effort effort, std::string& bytes) {
+  const auto values = column.values<std::string_view>();
   std::vector<std::int64_t> lengths(values.size());
   std::string text;
   for (std::size_t row = 0; row < values.size(); ++row) {
@@ -107,12 +117,9 @@ void Encode(const Column& column, std::span<const std::string_view> values, std:
       text += values[row];
     }
   }
-  std::string compressed(ZSTD_compressBound(text.size()), '\0');
-  const std::size_t compressed_size =
-      ZSTD_compress(compressed.data(), compressed.size(), text.data(), text.size(), kZstdLevel);
-  Require(ZSTD_isError(compressed_size) == 0, "zstd compresses a block");
-  const bool compress = compressed_size < text.size() - text.size() / 8;
-  const std::uint64_t stored_size = compress ? compressed_size : text.size();
+  const std::string compressed = effort == Effort::kSmallest ? Compress(text) : std::string();
+  const bool compress = !compressed.empty() && compressed.size() < text.size() - text.size() / 8;
+  const std::uint64_t stored_size = compress ? compressed.size() : text.size();
 
   AppendHeader(compress ? Form::kCompressedText : Form::kText, column, 0, bytes);
   IntegerStream::Encode(lengths, bytes);
@@ -126,9 +133,15 @@ void RequireBlockSize(std::size_t rows) {
 
 }  // namespace
 
-void EncodeValues(const Column& values, std::string& bytes) {
+void EncodeValues(const Column& values, std::string& bytes, Effort effort) {
   RequireBlockSize(values.size());
-  VisitPhysical(values.type(), [&]<typename T>() { Encode(values, values.values<T>(), bytes); });
+  VisitPhysical(values.type(), [&]<typename T>() {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      EncodeText(values, effort, bytes);
+    } else {
+      Encode(values, values.values<T>(), bytes);
+    }
+  });
 }
 
 void EncodeCodes(std::span<const std::uint32_t> codes, std::string& bytes) {

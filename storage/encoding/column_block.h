@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -30,6 +31,10 @@ class ColumnBlock {
 
   /// Throws: kDataLoss if the block is malformed.
   explicit ColumnBlock(std::string_view bytes);
+  /// The same, keeping `bytes` alive.
+  explicit ColumnBlock(std::shared_ptr<const std::string> bytes) : ColumnBlock(*bytes) {
+    owner_ = std::move(bytes);
+  }
 
   [[nodiscard]] std::size_t row_count() const { return row_count_; }
   [[nodiscard]] bool is_coded() const { return form_ == Form::kCodes; }
@@ -61,6 +66,7 @@ class ColumnBlock {
   IntegerStream first_;
   IntegerStream second_;
   std::string_view text_;
+  std::shared_ptr<const std::string> owner_;
 };
 
 }  // namespace orrery
