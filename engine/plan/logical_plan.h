@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/time/time.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -59,12 +61,14 @@ struct ValuesNode {
   Layout ids;
 };
 
-/// `generate_series`, over constants.
+/// `generate_series`, over constants: exact numbers of one scale, or timestamps and an interval.
 struct SeriesNode {
   Value first;
   Value last;
   Value step;
   ColumnId id = 0;
+  /// In which days and months are added to a timestamptz.
+  absl::TimeZone zone = absl::UTCTimeZone();
 };
 
 struct FilterNode {
