@@ -28,5 +28,5 @@ function(orrery_protocol name)
   target_link_libraries(${name} PUBLIC protobuf::libprotobuf PkgConfig::GRPC)
 endfunction()
 
-orrery_protocol(orrery_api FILES orrery/v1/data.proto orrery/v1/orrery.proto)
+orrery_protocol(orrery_api FILES orrery/v1/aggregate.proto orrery/v1/data.proto orrery/v1/orrery.proto)
 orrery_library(orrery_wire FOLDERS wire PUBLIC orrery_api orrery_types PRIVATE simdjson::simdjson)

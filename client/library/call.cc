@@ -8,7 +8,6 @@
 
 #include "proto/wire/batches.h"
 #include "proto/wire/status.h"
-#include "proto/wire/utf8.h"
 
 namespace orrery::transport {
 namespace {
@@ -66,12 +65,6 @@ void Call::Check(const grpc::Status& status) const {
       Fail(ErrorCode::kDeadlineExceeded, "The request ran past its deadline.");
     default:
       throw wire::ToError(status, context_);
-  }
-}
-
-void CheckUtf8(std::string_view text, std::string_view what) {
-  if (!wire::IsUtf8(text)) {
-    Fail(ErrorCode::kInvalidArgument, "{} is not valid UTF-8.", what);
   }
 }
 

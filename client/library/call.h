@@ -76,7 +76,4 @@ class StreamingCall : public Call {
   std::optional<grpc::Status> status_;
 };
 
-/// Protocol Buffers can only carry strings of UTF-8. Throws: kInvalidArgument, naming `what`.
-void CheckUtf8(std::string_view text, std::string_view what);
-
 }  // namespace orrery::transport

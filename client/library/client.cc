@@ -6,6 +6,7 @@
 
 #include "client/library/call.h"
 #include "proto/wire/descriptions.h"
+#include "proto/wire/utf8.h"
 #include "proto/wire/values.h"
 
 namespace orrery {
@@ -29,9 +30,8 @@ Client::Client(const ClientOptions& options)
 
 StatementTypes Client::DescribeStatement(std::string_view sql,
                                                const CallOptions& options) const {
-  transport::CheckUtf8(sql, "The statement");
   v1::DescribeStatementRequest request;
-  request.set_sql(std::string(sql));
+  request.set_sql(wire::Utf8(sql, "The statement"));
   const auto response =
       CallUnary(connection_, &v1::Orrery::Stub::DescribeStatement, request, options);
   StatementTypes description{.returns_rows = response.returns_rows(),
@@ -61,18 +61,16 @@ TableDescription Client::DescribeTable(std::string_view name, const CallOptions&
   if (name.empty()) {
     Fail(ErrorCode::kInvalidArgument, "The table name is empty.");
   }
-  transport::CheckUtf8(name, "The table name");
   v1::ListTablesRequest request;
-  request.set_name(std::string(name));
+  request.set_name(wire::Utf8(name, "The table name"));
   const auto response = CallUnary(connection_, &v1::Orrery::Stub::ListTables, request, options);
   Require(response.tables_size() == 1, "a name describes one table");
   return wire::Decode(response.tables(0));
 }
 
 void Client::Compact(std::string_view table, const CallOptions& options) const {
-  transport::CheckUtf8(table, "The table name");
   v1::CompactRequest request;
-  request.set_table(std::string(table));
+  request.set_table(wire::Utf8(table, "The table name"));
   CallUnary(connection_, &v1::Orrery::Stub::Compact, request, options);
 }
 

@@ -3,12 +3,15 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "client/library/load_stream.h"
 #include "client/library/options.h"
 #include "client/library/result_stream.h"
+#include "proto/types/aggregate_query.h"
 #include "proto/types/check_result.h"
 #include "proto/types/error.h"
 #include "proto/types/statement_types.h"
@@ -19,6 +22,20 @@ namespace orrery {
 namespace transport {
 struct Connection;
 }
+
+/// The fields mean what they do in `QueryOptions`.
+struct SqlQuery {
+  std::string sql;
+  std::vector<Value> parameters;
+  std::string time_zone;
+};
+
+using BatchQuery = std::variant<SqlQuery, AggregateQuery>;
+
+struct QueryResult {
+  Schema schema;
+  Batch rows;
+};
 
 struct BackupReport {
   std::uint64_t file_count = 0;
@@ -35,6 +52,14 @@ class Client {
 
   /// Runs one statement. `Error::position` is a byte offset in `sql`.
   ResultStream Execute(std::string_view sql, const QueryOptions& options = {}) const;
+
+  /// Runs a grouped query, such as one from `AggregateBuilder`.
+  [[nodiscard]] ResultStream Aggregate(const AggregateQuery& query,
+                                       const CallOptions& options = {}) const;
+
+  /// Runs queries on one snapshot, so that their answers agree whatever is loaded meanwhile.
+  [[nodiscard]] std::vector<QueryResult> ExecuteBatch(const std::vector<BatchQuery>& queries,
+                                                      const CallOptions& options = {}) const;
 
   /// Finds the types of a statement's parameters and result without running it.
   [[nodiscard]] StatementTypes DescribeStatement(std::string_view sql,

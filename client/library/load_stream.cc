@@ -10,26 +10,6 @@
 #include "proto/wire/descriptions.h"
 
 namespace orrery {
-namespace {
-
-void CheckText(const LoadRequest& request) {
-  for (const LoadTarget& target : request.targets) {
-    transport::CheckUtf8(target.table, "The table name");
-    transport::CheckUtf8(target.replace_where, "The predicate");
-    for (const std::string& column : target.columns) {
-      transport::CheckUtf8(column, "A column name");
-    }
-  }
-  for (const std::string& statement : request.statements) {
-    transport::CheckUtf8(statement, "A statement");
-  }
-  transport::CheckUtf8(request.batch_id, "The batch id");
-  transport::CheckUtf8(request.as_of, "The as-of time");
-  transport::CheckUtf8(request.time_zone, "The time zone");
-}
-
-}  // namespace
-
 struct EncodedBatch::Messages : std::vector<v1::LoadRequest> {};
 
 EncodedBatch::EncodedBatch(std::size_t target, const Batch& rows)
@@ -70,7 +50,6 @@ struct LoadStream::State
 };
 
 LoadStream Client::BeginLoad(const LoadRequest& request, const CallOptions& options) const {
-  CheckText(request);
   v1::LoadRequest begin;
   wire::Encode(request, *begin.mutable_begin());
   auto state = std::make_unique<LoadStream::State>(connection_, options);

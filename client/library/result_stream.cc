@@ -2,17 +2,60 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "client/library/call.h"
 #include "client/library/client.h"
+#include "proto/wire/aggregates.h"
 #include "proto/wire/batches.h"
+#include "proto/wire/utf8.h"
 #include "proto/wire/values.h"
 
 namespace orrery {
+namespace {
 
-struct ResultStream::State : transport::StreamingCall<grpc::ClientReader<v1::ExecuteResponse>> {
-  using StreamingCall::StreamingCall;
+using ResultCall = transport::StreamingCall<grpc::ClientReader<v1::ExecuteResponse>>;
+
+void Encode(const SqlQuery& query, v1::ExecuteRequest& request) {
+  request.set_sql(wire::Utf8(query.sql, "The statement"));
+  request.set_time_zone(wire::Utf8(query.time_zone, "The time zone"));
+  for (const Value& parameter : query.parameters) {
+    wire::Encode(parameter, *request.add_parameters());
+  }
+}
+
+Batch EmptyBatch(const Schema& schema) {
+  Batch batch;
+  for (const Field& field : schema) {
+    batch.columns.emplace_back(field.type);
+  }
+  return batch;
+}
+
+Batch DecodeRows(const v1::Batch& message, const Schema& schema) {
+  Batch batch = wire::Decode(message);
+  Require(std::ranges::equal(
+              batch.columns, schema, {},
+              [](const Column& column) { return column.type().physical(); },
+              [](const Field& field) { return field.type.physical(); }),
+          "a batch has the columns of its result");
+  return batch;
+}
+
+}  // namespace
+
+struct ResultStream::State : ResultCall {
+  using ResultCall::ResultCall;
+
+  void ReadHeader() {
+    Require(Read(response), "a result starts with its header");
+    header = response.header();
+    schema = wire::Decode(header.fields());
+    if (!header.returns_rows()) {
+      Require(!Read(response), "a statement without rows has only a header");
+    }
+  }
 
   v1::ResultHeader header;
   Schema schema;
@@ -20,25 +63,49 @@ struct ResultStream::State : transport::StreamingCall<grpc::ClientReader<v1::Exe
 };
 
 ResultStream Client::Execute(std::string_view sql, const QueryOptions& options) const {
-  transport::CheckUtf8(sql, "The statement");
-  transport::CheckUtf8(options.time_zone, "The time zone");
   v1::ExecuteRequest request;
-  request.set_sql(std::string(sql));
-  request.set_time_zone(options.time_zone);
-  for (const Value& parameter : options.parameters) {
-    v1::Value& encoded = *request.add_parameters();
-    wire::Encode(parameter, encoded);
-    transport::CheckUtf8(encoded.text(), "A parameter");
-  }
+  Encode({std::string(sql), options.parameters, options.time_zone}, request);
   auto state = std::make_unique<ResultStream::State>(connection_, options.call);
   state->stream = state->stub().Execute(state->context(), request);
-  Require(state->Read(state->response), "a result starts with its header");
-  state->header = state->response.header();
-  state->schema = wire::Decode(state->header.fields());
-  if (!state->header.returns_rows()) {
-    Require(!state->Read(state->response), "a statement without rows has only a header");
-  }
+  state->ReadHeader();
   return ResultStream(std::move(state));
+}
+
+ResultStream Client::Aggregate(const AggregateQuery& query, const CallOptions& options) const {
+  v1::AggregateRequest request;
+  wire::Encode(query, *request.mutable_query());
+  auto state = std::make_unique<ResultStream::State>(connection_, options);
+  state->stream = state->stub().Aggregate(state->context(), request);
+  state->ReadHeader();
+  return ResultStream(std::move(state));
+}
+
+std::vector<QueryResult> Client::ExecuteBatch(const std::vector<BatchQuery>& queries,
+                                              const CallOptions& options) const {
+  v1::ExecuteBatchRequest request;
+  for (const BatchQuery& query : queries) {
+    v1::ExecuteBatchRequest::Query& encoded = *request.add_queries();
+    if (const auto* sql = std::get_if<SqlQuery>(&query)) {
+      Encode(*sql, *encoded.mutable_sql());
+    } else {
+      wire::Encode(std::get<AggregateQuery>(query), *encoded.mutable_aggregate()->mutable_query());
+    }
+  }
+  ResultCall call(connection_, options);
+  call.stream = call.stub().ExecuteBatch(call.context(), request);
+  std::vector<QueryResult> results;
+  for (v1::ExecuteResponse response; call.Read(response);) {
+    if (response.has_header()) {
+      const Schema schema = wire::Decode(response.header().fields());
+      results.push_back({schema, EmptyBatch(schema)});
+    }
+    Require(!results.empty(), "a result starts with its header");
+    if (response.has_batch()) {
+      results.back().rows.Append(DecodeRows(response.batch(), results.back().schema));
+    }
+  }
+  Require(results.size() == queries.size(), "each query of a batch has a result");
+  return results;
 }
 
 ResultStream::ResultStream(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -63,17 +130,13 @@ std::optional<Batch> ResultStream::Next() {
       return std::nullopt;
     }
   }
-  Batch batch = wire::Decode(state_->response.batch());
+  Batch batch = DecodeRows(state_->response.batch(), schema());
   state_->response.clear_batch();
-  Require(batch.columns.size() == schema().size(), "a batch has the columns of its result");
   return batch;
 }
 
 Batch ResultStream::ReadAll() {
-  Batch all;
-  for (const Field& field : schema()) {
-    all.columns.emplace_back(field.type);
-  }
+  Batch all = EmptyBatch(schema());
   while (const std::optional<Batch> batch = Next()) {
     all.Append(*batch);
   }

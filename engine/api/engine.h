@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "engine/api/statement.h"
 #include "engine/system/activity.h"
 #include "engine/write/load.h"
+#include "proto/types/aggregate_query.h"
 #include "proto/types/check_result.h"
 #include "proto/types/statement_types.h"
 #include "runtime/memory_budget.h"
@@ -24,8 +26,9 @@ struct EngineOptions {
   std::string data;
   std::size_t threads = 1;
   std::size_t memory_budget_bytes = std::size_t{1} << 30;
-  /// The most that all queries together may spill to disk.
-  std::uint64_t spill_limit_bytes = std::uint64_t{16} << 30;
+  /// The most that all queries together may spill to disk. By default, half of what is free at the
+  /// start, which leaves room for commits.
+  std::optional<std::uint64_t> spill_limit_bytes;
   /// For new segments. 0 leaves it to storage.
   std::size_t block_rows = 0;
   /// Hears of trouble that no request is there to report.
@@ -43,15 +46,19 @@ class Engine {
   ~Engine();
 
   [[nodiscard]] ActivityList& activities();
-  [[nodiscard]] const MemoryBudget& memory() const;
+  [[nodiscard]] MemoryBudget& memory();
+  [[nodiscard]] std::uint64_t spilled_bytes() const;
 
   /// The last commit, for several queries that must agree.
   [[nodiscard]] std::shared_ptr<const Snapshot> snapshot() const;
 
   [[nodiscard]] Result Execute(const PreparedStatement& statement, const StatementOptions& options,
                                Activity& activity);
+  /// `snapshot` is as in `StatementOptions`.
+  [[nodiscard]] Result Aggregate(const AggregateQuery& query,
+                                 std::shared_ptr<const Snapshot> snapshot, Activity& activity);
   /// Runs a statement that writes once for each set of parameters, and returns the rows affected.
-  /// A plain INSERT ... VALUES is one commit in all; any other is a commit each time.
+  /// It is one commit for an INSERT of new rows that reads no table; otherwise a commit each time.
   std::uint64_t ExecuteMany(const PreparedStatement& statement,
                             std::span<const std::vector<Value>> parameter_sets, absl::TimeZone zone,
                             Activity& activity);

@@ -20,7 +20,7 @@ class Snapshot;
 /// Thread safety: safe.
 class PreparedStatement {
  public:
-  /// Throws: kInvalidArgument unless `sql` is UTF-8 and holds exactly one statement.
+  /// Throws: kInvalidArgument unless `sql` holds exactly one statement.
   explicit PreparedStatement(std::string_view sql);
 
   [[nodiscard]] const ParsedStatement& parsed() const { return parsed_; }

@@ -97,6 +97,16 @@ Column DecodeColumn(const v1::Column& message, std::size_t row_count) {
 
 }  // namespace
 
+std::size_t DecodedBytes(const v1::Batch& message) {
+  constexpr std::size_t kMaxValueBytes = sizeof(Int128) + 1;
+  std::size_t bytes = 0;
+  for (const v1::Column& column : message.columns()) {
+    bytes += std::min<std::size_t>(message.row_count(), column.values().size()) * kMaxValueBytes +
+             column.text().size();
+  }
+  return bytes;
+}
+
 Batch Decode(const v1::Batch& message) {
   if (message.row_count() > kMaxMessageRows) {
     Fail(ErrorCode::kInvalidArgument, "A message has {} rows, but the limit is {}.",

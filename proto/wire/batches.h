@@ -27,8 +27,10 @@ struct RowRange {
 
 void Encode(const Batch& batch, RowRange rows, v1::Batch& message);
 
-/// Checks sizes and UTF-8, but not that values are in their type's range: see `CheckValueRange`.
-/// The result takes at most 17 times the memory of the message.
+/// An upper bound on the memory that `Decode` takes.
+[[nodiscard]] std::size_t DecodedBytes(const v1::Batch& message);
+
+/// Checks sizes and UTF-8, but not that values are in their type's range.
 [[nodiscard]] Batch Decode(const v1::Batch& message);
 
 }  // namespace orrery::wire

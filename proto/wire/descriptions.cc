@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "proto/types/error.h"
+#include "proto/wire/utf8.h"
 #include "proto/wire/values.h"
 
 namespace orrery::wire {
@@ -15,7 +16,9 @@ constexpr int kKindOffset = v1::TABLE_KIND_DIMENSION - static_cast<int>(Relation
 static_assert(static_cast<int>(RelationKind::kView) + kKindOffset == v1::TABLE_KIND_VIEW);
 
 void Copy(const std::vector<std::string>& strings, Strings* message) {
-  message->Assign(strings.begin(), strings.end());
+  for (const std::string& text : strings) {
+    message->Add(Utf8(text, "A name or statement"));
+  }
 }
 
 std::vector<std::string> Copy(const Strings& message) { return {message.begin(), message.end()}; }
@@ -72,15 +75,15 @@ TableDescription Decode(const v1::Table& message) {
 void Encode(const LoadRequest& request, v1::LoadRequest::Begin& message) {
   for (const LoadTarget& target : request.targets) {
     v1::LoadRequest::Target& encoded = *message.add_targets();
-    encoded.set_table(target.table);
+    encoded.set_table(Utf8(target.table, "The table name"));
     Copy(target.columns, encoded.mutable_columns());
-    encoded.set_replace_where(target.replace_where);
+    encoded.set_replace_where(Utf8(target.replace_where, "The predicate"));
   }
   Copy(request.statements, message.mutable_statements());
   message.set_strict(request.strict);
-  message.set_batch_id(request.batch_id);
-  message.set_as_of(request.as_of);
-  message.set_time_zone(request.time_zone);
+  message.set_batch_id(Utf8(request.batch_id, "The batch id"));
+  message.set_as_of(Utf8(request.as_of, "The as-of time"));
+  message.set_time_zone(Utf8(request.time_zone, "The time zone"));
 }
 
 LoadRequest Decode(const v1::LoadRequest::Begin& message) {

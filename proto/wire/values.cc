@@ -5,6 +5,7 @@
 
 #include "proto/types/error.h"
 #include "proto/types/value_text.h"
+#include "proto/wire/utf8.h"
 
 namespace orrery::wire {
 namespace {
@@ -24,7 +25,7 @@ void EncodeUntyped(const Value& value, absl::TimeZone zone, v1::Value& message) 
   } else if (type.is_float()) {
     message.set_real(value.As<double>());
   } else {
-    message.set_text(ValueText(value, zone));
+    message.set_text(Utf8(ValueText(value, zone), "A text value"));
   }
 }
 

@@ -1,12 +1,14 @@
 #include "server/access/authenticator.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 #include <grpcpp/grpcpp.h>
 #include <openssl/ssl.h>
 #include <spdlog/spdlog.h>
 
 #include <string>
-#include <string_view>
+#include <utility>
 
 #include "proto/types/error.h"
 #include "proto/wire/utf8.h"
@@ -15,7 +17,6 @@
 namespace orrery {
 namespace {
 
-constexpr std::string_view kBearer = "Bearer ";
 constexpr const char* kAnonymous = "anonymous";
 
 /// gRPC would only say that it cannot listen.
@@ -52,7 +53,7 @@ std::shared_ptr<grpc::ServerCredentials> Transport(const AccessOptions& options)
 }
 
 std::string CertificateName(const grpc::ServerContext& context) {
-  for (const grpc::string_ref identity : context.auth_context()->GetPeerIdentity()) {
+  for (const grpc::string_ref& identity : context.auth_context()->GetPeerIdentity()) {
     if (wire::IsUtf8({identity.data(), identity.size()})) {
       return {identity.begin(), identity.end()};
     }
@@ -61,6 +62,23 @@ std::string CertificateName(const grpc::ServerContext& context) {
 }
 
 }  // namespace
+
+std::string PresentedToken(const grpc::ServerContext& context) {
+  const auto header = context.client_metadata().find("authorization");
+  if (header == context.client_metadata().end()) {
+    return "";
+  }
+  const std::pair<std::string, std::string> words = absl::StrSplit(
+      absl::string_view(header->second.data(), header->second.size()), ' ', absl::SkipEmpty());
+  if (absl::EqualsIgnoreCase(words.first, "Bearer")) {
+    return words.second;
+  }
+  std::string login;
+  if (absl::EqualsIgnoreCase(words.first, "Basic") && absl::Base64Unescape(words.second, &login)) {
+    return login.substr(login.find(':') + 1);
+  }
+  return "";
+}
 
 Authenticator::Authenticator(const AccessOptions& options)
     : has_client_certificates_(!options.tls_client_ca.empty()) {
@@ -75,15 +93,12 @@ Caller Authenticator::Identify(const grpc::ServerContext& context) const {
   if (!tokens_) {
     return {has_client_certificates_ ? CertificateName(context) : kAnonymous, Role::kAdmin};
   }
-  const auto header = context.client_metadata().find("authorization");
-  const std::string value = header == context.client_metadata().end()
-                                ? ""
-                                : std::string(header->second.begin(), header->second.end());
-  if (!absl::StartsWithIgnoreCase(value, std::string(kBearer))) {
+  const std::string token = PresentedToken(context);
+  if (token.empty()) {
     Fail(ErrorCode::kUnauthenticated,
          "This server needs a token. Set ORRERY_TOKEN, or send \"authorization: Bearer TOKEN\".");
   }
-  std::optional<Caller> caller = tokens_->Find(std::string_view(value).substr(kBearer.size()));
+  std::optional<Caller> caller = tokens_->Find(token);
   if (!caller) {
     Fail(ErrorCode::kUnauthenticated, "The token is not valid. It may have been revoked.");
   }

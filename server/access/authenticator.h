@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "engine/system/activity.h"
 #include "server/access/access_options.h"
@@ -13,6 +14,9 @@ class ServerCredentials;
 }  // namespace grpc
 
 namespace orrery {
+
+/// From the header `authorization`: a Bearer token, or the password of Basic. Empty if none.
+[[nodiscard]] std::string PresentedToken(const grpc::ServerContext& context);
 
 /// Says who is calling. With a token file that is the token's owner. Without one, every caller is
 /// an admin, named by its client certificate if it has one.

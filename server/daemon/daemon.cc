@@ -31,10 +31,9 @@ EngineOptions EngineOptionsOf(const DaemonOptions& options) {
           .threads = options.threads,
           .memory_budget_bytes = static_cast<std::size_t>(
               kBudgetShare * static_cast<double>(options.memory_limit_bytes)),
+          .spill_limit_bytes = options.spill_limit_bytes,
           .block_rows = options.block_rows,
-          .on_background_error = [](const std::string& message) {
-            spdlog::error("background compaction failed: {}", message);
-          }};
+          .warn = [](const std::string& message) { spdlog::warn("{}", message); }};
 }
 
 void ApplyLimits(const GateOptions& options, grpc::ServerBuilder& builder) {
@@ -63,6 +62,8 @@ struct Daemon::Parts {
                      [this] { return engine.memory().used_bytes(); });
     metrics.AddGauge("orrery_memory_allocated_bytes", "All that jemalloc has handed out.",
                      AllocatedBytes);
+    metrics.AddGauge("orrery_spilled_bytes", "What running queries have spilled to disk.",
+                     [this] { return engine.spilled_bytes(); });
   }
 
   void Listen(const DaemonOptions& options) {

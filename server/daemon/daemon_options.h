@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "server/access/access_options.h"
@@ -14,6 +15,7 @@ struct DaemonOptions {
   std::size_t threads = 1;
   /// For the whole process.
   std::size_t memory_limit_bytes = std::size_t{1} << 30;
+  std::optional<std::uint64_t> spill_limit_bytes;
   /// 0 leaves it to storage.
   std::size_t block_rows = 0;
   AccessOptions access;

@@ -50,6 +50,10 @@ void AddLimitFlags(CLI::App& app, DaemonOptions& options) {
                    : "";
       })
       ->type_name("SIZE");
+  app.add_option("--spill-limit", options.spill_limit_bytes,
+                 "Disk for queries that outgrow memory; by default half of what is free")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->type_name("SIZE");
   app.add_option("--max-running", options.gate.max_running, "Requests that work at once")
       ->check(CLI::Range(1, kMaxRequests))
       ->capture_default_str();

@@ -1,0 +1,27 @@
+#include "engine/api/statement.h"
+
+#include <utility>
+
+#include "proto/types/calendar.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+
+PreparedStatement::PreparedStatement(std::string_view sql) {
+  std::vector<ParsedStatement> statements = ParseSql(sql);
+  if (statements.empty()) {
+    Fail(ErrorCode::kInvalidArgument, "The text holds no statement.");
+  }
+  if (statements.size() > 1) {
+    throw Error(ErrorCode::kInvalidArgument,
+                "A request takes one statement, but a second one starts here.")
+        .At(statements[1].offset);
+  }
+  parsed_ = std::move(statements.front());
+}
+
+absl::TimeZone RequestZone(std::string_view name) {
+  return name.empty() ? absl::UTCTimeZone() : TimeZoneNamed(name);
+}
+
+}  // namespace orrery

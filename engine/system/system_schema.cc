@@ -1,0 +1,130 @@
+#include <absl/strings/str_join.h>
+#include <absl/time/clock.h>
+
+#include <array>
+
+#include "engine/system/descriptions.h"
+#include "engine/system/virtual_table_definition.h"
+#include "storage/table/table_usage.h"
+
+namespace orrery {
+namespace {
+
+/// Indexed by `TableKind` and by `ActivityState`.
+constexpr std::array kKindNames = {"dimension", "versioned dimension", "composite", "attached"};
+constexpr std::array kStateNames = {"queued", "running", "waiting for client"};
+
+void FillTables(const SystemState& state, Batch& rows) {
+  for (const Table* table : state.snapshot.tables()) {
+    const TableDescription described = DescribeDefinition(table->definition(), state.snapshot);
+    const TableUsage usage = MeasureTable(*table);
+    AddRow(rows, {described.name, kKindNames.at(static_cast<int>(table->definition().kind)),
+                  described.row_count, usage.segments.size(), usage.disk_bytes, usage.memory_bytes,
+                  Cell::NullIfEmpty(absl::StrJoin(described.primary_key, ", ")),
+                  Cell::NullIfEmpty(absl::StrJoin(described.sort_key, ", ")),
+                  Cell::NullIfEmpty(described.time_key), Cell::NullIfEmpty(described.parent)});
+  }
+}
+
+void FillSegments(const SystemState& state, Batch& rows) {
+  for (const Table* table : state.snapshot.tables()) {
+    for (const SegmentUsage& segment : MeasureTable(*table).segments) {
+      AddRow(rows, {table->definition().name, segment.id, segment.row_count,
+                    segment.deleted_row_count, segment.block_count, segment.disk_bytes});
+    }
+  }
+}
+
+void FillColumns(const SystemState& state, Batch& rows) {
+  for (const Table* table : state.snapshot.tables()) {
+    state.reader.cancellation().Check();
+    for (const EncodingUsage& usage : MeasureEncodings(*table)) {
+      const ColumnDefinition& column = table->definition().columns[usage.column];
+      AddRow(rows, {table->definition().name, column.name, column.type.ToString(), usage.encoding,
+                    usage.block_count, usage.bytes});
+    }
+  }
+}
+
+void FillLoads(const SystemState& state, Batch& rows) {
+  for (const LoadRecord& load : state.database.loads()) {
+    AddRow(rows, {load.commit_number, load.committed_at, Cell::NullIfEmpty(load.batch_id),
+                  load.table_name, load.rows.inserted, load.rows.updated, load.rows.unchanged,
+                  load.rows.kept, load.rows.versions, load.rows.deleted});
+  }
+}
+
+void FillQueries(const SystemState& state, Batch& rows) {
+  state.activities.ForEach(state.reader.caller(), [&](const Activity& activity) {
+    AddRow(rows, {activity.id(), activity.caller().name, activity.kind(),
+                  kStateNames.at(static_cast<int>(activity.state.load())),
+                  absl::ToUnixMicros(activity.started()),
+                  absl::ToDoubleMilliseconds(absl::Now() - activity.started()),
+                  activity.rows.load(), activity.text()});
+  });
+}
+
+void FillMemory(const SystemState& state, Batch& rows) {
+  AddRow(rows, {state.memory.limit_bytes(), state.memory.used_bytes()});
+}
+
+}  // namespace
+
+const std::vector<VirtualTableDefinition>& SystemSchema() {
+  static const std::vector<VirtualTableDefinition> tables = {
+      {"tables",
+       {{"table_name", kTextType},
+        {"kind", kTextType},
+        {"row_count", kBigIntType},
+        {"segment_count", kBigIntType},
+        {"disk_bytes", kBigIntType},
+        {"memory_bytes", kBigIntType},
+        {"primary_key", kTextType},
+        {"sort_key", kTextType},
+        {"time_key", kTextType},
+        {"parent", kTextType}},
+       FillTables},
+      {"segments",
+       {{"table_name", kTextType},
+        {"segment_id", kBigIntType},
+        {"row_count", kBigIntType},
+        {"deleted_row_count", kBigIntType},
+        {"block_count", kBigIntType},
+        {"disk_bytes", kBigIntType}},
+       FillSegments},
+      {"columns",
+       {{"table_name", kTextType},
+        {"column_name", kTextType},
+        {"data_type", kTextType},
+        {"encoding", kTextType},
+        {"block_count", kBigIntType},
+        {"bytes", kBigIntType}},
+       FillColumns},
+      {"loads",
+       {{"commit_number", kBigIntType},
+        {"committed_at", kTimestampTzType},
+        {"batch_id", kTextType},
+        {"table_name", kTextType},
+        {"inserted", kBigIntType},
+        {"updated", kBigIntType},
+        {"unchanged", kBigIntType},
+        {"kept", kBigIntType},
+        {"versions", kBigIntType},
+        {"deleted", kBigIntType}},
+       FillLoads},
+      {"queries",
+       {{"query_id", kBigIntType},
+        {"user_name", kTextType},
+        {"rpc", kTextType},
+        {"state", kTextType},
+        {"started_at", kTimestampTzType},
+        {"elapsed_ms", kDoubleType},
+        {"row_count", kBigIntType},
+        {"query", kTextType}},
+       FillQueries},
+      {"memory", {{"budget_bytes", kBigIntType}, {"reserved_bytes", kBigIntType}}, FillMemory},
+  };
+  return tables;
+}
+
+}  // namespace orrery

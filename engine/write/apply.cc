@@ -1,0 +1,172 @@
+#include "engine/write/apply.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "engine/plan/planner.h"
+#include "engine/system/descriptions.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+template <typename Consumer>
+std::uint64_t ForEachBatch(Query rows, const TaskContext& task, const Consumer& consume) {
+  RunningQuery query(std::move(rows), task);
+  std::uint64_t row_count = 0;
+  while (std::optional<Batch> batch = query.Next()) {
+    row_count += batch->row_count;
+    consume(*batch);
+  }
+  return row_count;
+}
+
+std::vector<std::size_t> VisibleColumns(const TableDefinition& table) {
+  std::vector<std::size_t> columns(table.visible_column_count());
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
+}
+
+void CheckVersionKeysKept(const TableDefinition& table, const std::vector<std::size_t>& assigned) {
+  for (const std::size_t column : assigned) {
+    if (column == table.time_key || std::ranges::count(table.primary_key, column) != 0) {
+      Fail(ErrorCode::kUnsupported,
+           "UPDATE adds a version to \"{}\", so it cannot change the key column \"{}\". "
+           "Insert the rows that you want, and delete the others.",
+           table.name, table.columns[column].name);
+    }
+  }
+}
+
+class Applier {
+ public:
+  Applier(Transaction& transaction, const TaskContext& task)
+      : transaction_(transaction), task_(task) {}
+
+  WriteOutcome operator()(CreateTableStatement& statement) {
+    std::vector<std::size_t> columns = VisibleColumns(statement.definition);
+    const TableId table = transaction_.CreateTable(std::move(statement.definition));
+    WriteOutcome outcome{"CREATE TABLE"};
+    if (statement.rows) {
+      TableWriter& writer =
+          transaction_.OpenWriter(table, {std::move(columns), WriteMode::kInsert});
+      outcome.rows_affected = WriteRows(std::move(*statement.rows), writer, task_);
+    }
+    return outcome;
+  }
+
+  WriteOutcome operator()(DropStatement& statement) {
+    for (const std::string& view : statement.views) {
+      transaction_.DropView(view);
+    }
+    if (statement.tables.empty()) {
+      return {"DROP VIEW"};
+    }
+    transaction_.DropTables(statement.tables);
+    return {"DROP TABLE"};
+  }
+
+  WriteOutcome operator()(AlterTableStatement& statement) {
+    std::string name = Definition(statement.table).name;
+    for (TableChange& change : statement.changes) {
+      const TableDefinition& table = *transaction_.FindTable(name);
+      if (auto* add = std::get_if<AddColumn>(&change)) {
+        transaction_.AddColumn(statement.table, std::move(add->column));
+      } else if (const auto* drop = std::get_if<DropColumn>(&change)) {
+        transaction_.DropColumn(statement.table, ColumnNamed(table, drop->name));
+      } else if (const auto* rename = std::get_if<RenameColumn>(&change)) {
+        transaction_.RenameColumn(statement.table, ColumnNamed(table, rename->name),
+                                  rename->new_name);
+      } else {
+        name = std::get<RenameTable>(change).new_name;
+        transaction_.RenameTable(statement.table, name);
+      }
+    }
+    return {"ALTER TABLE"};
+  }
+
+  WriteOutcome operator()(CreateViewStatement& statement) {
+    if (statement.replace) {
+      transaction_.DropView(statement.definition.name);
+    }
+    transaction_.CreateView(std::move(statement.definition));
+    return {"CREATE VIEW"};
+  }
+
+  WriteOutcome operator()(TruncateStatement& statement) {
+    for (const TableId table : statement.tables) {
+      transaction_.Truncate(table);
+    }
+    return {"TRUNCATE TABLE"};
+  }
+
+  WriteOutcome operator()(InsertStatement& statement) {
+    TableWriter& writer = transaction_.OpenWriter(
+        statement.table,
+        {std::move(statement.columns), statement.upsert ? WriteMode::kUpsert : WriteMode::kInsert});
+    return {.tag = "INSERT", .rows_affected = WriteRows(std::move(statement.rows), writer, task_)};
+  }
+
+  WriteOutcome operator()(UpdateStatement& statement) {
+    const TableDefinition& table = Definition(statement.table);
+    const bool adds_versions = table.kind == TableKind::kVersioned;
+    if (adds_versions) {
+      CheckVersionKeysKept(table, statement.assigned);
+    }
+    TableWriter& writer = transaction_.OpenWriter(
+        table.id, {VisibleColumns(table), adds_versions ? WriteMode::kUpsert : WriteMode::kInsert});
+    const auto replace = [&](Batch& batch) {
+      if (!adds_versions) {
+        transaction_.DeleteRows(table.id, batch.columns.front().values<std::int64_t>(),
+                                DeleteCause::kUpdate);
+      }
+      batch.columns.erase(batch.columns.begin());
+      writer.Write(batch);
+    };
+    return {.tag = "UPDATE",
+            .rows_affected = ForEachBatch(std::move(statement.rows), task_, replace)};
+  }
+
+  WriteOutcome operator()(DeleteStatement& statement) {
+    const auto remove = [&](const Batch& batch) {
+      transaction_.DeleteRows(statement.table, batch.columns.front().values<std::int64_t>(),
+                              DeleteCause::kDelete);
+    };
+    return {.tag = "DELETE",
+            .rows_affected = ForEachBatch(std::move(statement.rows), task_, remove)};
+  }
+
+  WriteOutcome operator()(SkippedStatement& statement) {
+    return {std::move(statement.command), std::move(statement.reason)};
+  }
+
+  WriteOutcome operator()(Query& /*query*/) { return RefuseQuery(); }
+  WriteOutcome operator()(ExplainStatement& /*explain*/) { return RefuseQuery(); }
+
+ private:
+  static WriteOutcome RefuseQuery() {
+    Fail(ErrorCode::kInternal, "Internal error: a query was run as a statement that writes.");
+  }
+
+  [[nodiscard]] const TableDefinition& Definition(TableId table) const {
+    return transaction_.snapshot()->table(table).definition();
+  }
+
+  Transaction& transaction_;
+  const TaskContext& task_;
+};
+
+}  // namespace
+
+WriteOutcome Apply(Statement statement, Transaction& transaction, const TaskContext& task) {
+  return std::visit(Applier(transaction, task), statement);
+}
+
+std::uint64_t WriteRows(Query rows, TableWriter& writer, const TaskContext& task) {
+  return ForEachBatch(std::move(rows), task, [&](const Batch& batch) { writer.Write(batch); });
+}
+
+}  // namespace orrery

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "engine/bind/statement.h"
+#include "runtime/task_context.h"
+#include "storage/transaction.h"
+
+namespace orrery {
+
+/// The fields mean what they do in `Result`.
+struct WriteOutcome {
+  std::string tag;
+  std::string notice;
+  std::optional<std::uint64_t> rows_affected;
+};
+
+/// Makes a statement's changes, and does not commit them.
+/// Requires: it writes, and was bound to the transaction's snapshot.
+WriteOutcome Apply(Statement statement, Transaction& transaction, const TaskContext& task);
+
+/// Writes every row of `rows`, and returns their number.
+std::uint64_t WriteRows(Query rows, TableWriter& writer, const TaskContext& task);
+
+}  // namespace orrery
