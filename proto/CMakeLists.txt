@@ -30,3 +30,4 @@ endfunction()
 
 orrery_protocol(orrery_api FILES orrery/v1/aggregate.proto orrery/v1/data.proto orrery/v1/orrery.proto)
 orrery_library(orrery_wire FOLDERS wire PUBLIC orrery_api orrery_types PRIVATE simdjson::simdjson)
+add_subdirectory(flight)

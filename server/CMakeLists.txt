@@ -3,9 +3,9 @@ find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
-orrery_library(orrery_server FOLDERS access admission daemon native telemetry
+orrery_library(orrery_server FOLDERS access admission daemon flight native telemetry
   PUBLIC orrery_engine orrery_wire spdlog::spdlog
-  PRIVATE ${GRPC_REFLECTION} OpenSSL::SSL prometheus-cpp::pull)
+  PRIVATE orrery_arrow orrery_flight_api ${GRPC_REFLECTION} OpenSSL::SSL prometheus-cpp::pull)
 
 configure_file(main/version.h.in ${PROJECT_BINARY_DIR}/generated/server/main/version.h)
 add_executable(orreryd main/main.cc main/command_line.cc)

@@ -12,6 +12,7 @@
 #include "proto/wire/batches.h"
 #include "server/admission/gate.h"
 #include "server/daemon/memory.h"
+#include "server/flight/flight_service.h"
 #include "server/native/native_service.h"
 
 namespace orrery {
@@ -53,7 +54,8 @@ struct Daemon::Parts {
         authenticator(options.access),
         engine(EngineOptionsOf(options)),
         gate(options.gate, authenticator, engine.activities(), metrics),
-        native_service(MakeNativeService(engine, gate)) {}
+        native_service(MakeNativeService(engine, gate)),
+        flight_service(MakeFlightService(engine, gate)) {}
 
   void AddMemoryGauges() {
     metrics.AddGauge("orrery_memory_budget_bytes", "What tables, loads and queries may reserve.",
@@ -76,6 +78,7 @@ struct Daemon::Parts {
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     ApplyLimits(options.gate, builder);
     builder.RegisterService(native_service.get());
+    builder.RegisterService(flight_service.get());
     server = builder.BuildAndStart();
     if (!server) {
       Fail(ErrorCode::kUnavailable,
@@ -92,6 +95,7 @@ struct Daemon::Parts {
   Metrics metrics;
   Gate gate;
   std::unique_ptr<grpc::Service> native_service;
+  std::unique_ptr<grpc::Service> flight_service;
   std::shared_ptr<void> metrics_endpoint;
   std::unique_ptr<grpc::Server> server;
   std::string address;

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "proto/flight/arrow_field.h"
+
+namespace orrery::flight {
+
+/// The most fields that a schema from a client may have, counting the children of unions.
+inline constexpr std::size_t kMaxArrowFields = 65'535;
+inline constexpr std::size_t kMaxArrowNameBytes = 1024;
+
+/// The header of the message that starts a stream. Requires: no dictionaries or durations.
+[[nodiscard]] std::string EncodeSchema(const ArrowSchema& schema);
+
+/// The same with its length in front, as Flight sends a schema outside a stream.
+[[nodiscard]] std::string EncodeFramedSchema(const ArrowSchema& schema);
+
+/// Reads flat fields and dense unions of them, without their metadata.
+/// Throws: kInvalidArgument if `header` is malformed, and kUnsupported for other types.
+[[nodiscard]] ArrowSchema DecodeSchema(const std::string& header);
+
+[[noreturn]] void FailUnsupportedType(const ArrowField& field);
+
+}  // namespace orrery::flight

@@ -1,0 +1,195 @@
+#include "server/flight/flight_service.h"
+
+#include <absl/strings/ascii.h>
+#include <grpcpp/grpcpp.h>
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "proto/flight/flight.grpc.pb.h"
+#include "proto/flight/ipc_schema.h"
+#include "proto/types/error.h"
+#include "server/flight/catalog.h"
+#include "server/flight/ingest.h"
+#include "server/flight/sql_info.h"
+#include "server/flight/statements.h"
+
+namespace orrery::flight {
+namespace {
+
+namespace sql = protocol::sql;
+
+/// Hands each RPC to the part that knows its command. Whether a statement needs more than the
+/// role to read is for the engine to say.
+class FlightService final : public protocol::FlightService::Service {
+ public:
+  FlightService(Engine& engine, Gate& gate) : engine_(engine), gate_(gate), statements_(engine) {}
+
+  grpc::Status Handshake(grpc::ServerContext* context,
+                         grpc::ServerReaderWriter<protocol::HandshakeResponse,
+                                                  protocol::HandshakeRequest>* stream) override {
+    return Serve(*context, "Flight.Handshake", [&](Call& call) {
+      // A server without tokens lets any password through, and not every one can be a header.
+      const std::string token = PresentedToken(*context);
+      const bool is_usable = !token.empty() && std::ranges::all_of(token, absl::ascii_isgraph);
+      context->AddInitialMetadata("authorization", "Bearer " + (is_usable ? token : "none"));
+      protocol::HandshakeRequest request;
+      while (call.rpc.AwaitClient([&] { return stream->Read(&request); })) {
+        call.rpc.Write(*stream, protocol::HandshakeResponse());
+      }
+    });
+  }
+
+  grpc::Status GetFlightInfo(grpc::ServerContext* context,
+                             const protocol::FlightDescriptor* descriptor,
+                             protocol::FlightInfo* info) override {
+    return Serve(*context, "Flight.GetFlightInfo", [&](Call& call) {
+      const Command command(descriptor->cmd());
+      std::optional<StoredStatement> statement = StatementOf(call, command);
+      // Metadata needs no state, so its command serves as its ticket.
+      Offer offer = statement ? statements_.Submit(call, *std::move(statement))
+                              : Offer{MetadataSchema(call, command), descriptor->cmd()};
+      info->set_schema(EncodeFramedSchema(offer.schema));
+      info->mutable_flight_descriptor()->CopyFrom(*descriptor);
+      info->add_endpoint()->mutable_ticket()->set_ticket(std::move(offer.ticket));
+      info->set_total_records(offer.row_count ? static_cast<std::int64_t>(*offer.row_count) : -1);
+      info->set_total_bytes(-1);
+      info->set_ordered(true);
+    });
+  }
+
+  grpc::Status GetSchema(grpc::ServerContext* context, const protocol::FlightDescriptor* descriptor,
+                         protocol::SchemaResult* result) override {
+    return Serve(*context, "Flight.GetSchema", [&](Call& call) {
+      const Command command(descriptor->cmd());
+      const std::optional<StoredStatement> statement = StatementOf(call, command);
+      result->set_schema(EncodeFramedSchema(statement ? statements_.Describe(call, *statement)
+                                                      : MetadataSchema(call, command)));
+    });
+  }
+
+  grpc::Status DoGet(grpc::ServerContext* context, const protocol::Ticket* ticket,
+                     grpc::ServerWriter<protocol::FlightData>* stream) override {
+    return Serve(*context, "Flight.DoGet", [&](Call& call) {
+      const Command command(ticket->ticket());
+      Download download(call, *stream);
+      if (const auto query = command.As<sql::TicketStatementQuery>()) {
+        statements_.Fetch(call, query->statement_handle(), download);
+      } else if (const auto wanted = command.As<sql::CommandGetSqlInfo>()) {
+        download.SendSchema(SqlInfoSchema());
+        download.Send(
+            EncodeSqlInfo({wanted->info().data(), static_cast<std::size_t>(wanted->info_size())}));
+      } else {
+        CatalogAnswer answer = Look(call, command);
+        download.SendSchema(std::move(answer.schema));
+        download.SendRows(answer.rows);
+      }
+    });
+  }
+
+  grpc::Status DoPut(grpc::ServerContext* context, Upload::Stream* stream) override {
+    return Serve(*context, "Flight.DoPut", [&](Call& call) {
+      Upload upload(call, *stream);
+      const Command& command = upload.command();
+      if (const auto query = command.As<sql::CommandPreparedStatementQuery>()) {
+        statements_.Bind(call, query->prepared_statement_handle(), upload);
+        sql::DoPutPreparedStatementResult result;
+        result.set_prepared_statement_handle(query->prepared_statement_handle());
+        upload.Reply(result);
+      } else if (const auto prepared = command.As<sql::CommandPreparedStatementUpdate>()) {
+        upload.ReplyWithCount(
+            statements_.UpdatePrepared(call, prepared->prepared_statement_handle(), upload));
+      } else if (const auto update = command.As<sql::CommandStatementUpdate>()) {
+        upload.ReplyWithCount(statements_.Update(call, {.sql = update->query()}));
+      } else if (const auto ingest = command.As<sql::CommandStatementIngest>()) {
+        upload.ReplyWithCount(Ingest(engine_, call, *ingest, upload));
+      } else {
+        command.Refuse(call.activity().kind());
+      }
+    });
+  }
+
+  grpc::Status DoAction(grpc::ServerContext* context, const protocol::Action* action,
+                        grpc::ServerWriter<protocol::Result>* stream) override {
+    return Serve(*context, "Flight.DoAction", [&](Call& call) {
+      protocol::Result result;
+      if (action->type() == "CreatePreparedStatement") {
+        const auto request = BodyOf<sql::ActionCreatePreparedStatementRequest>(*action);
+        result.set_body(Command::Pack(statements_.Prepare(call, request.query())));
+        call.rpc.Write(*stream, result);
+      } else if (action->type() == "ClosePreparedStatement") {
+        const auto request = BodyOf<sql::ActionClosePreparedStatementRequest>(*action);
+        statements_.Close(call, request.prepared_statement_handle());
+      } else if (action->type() == "CloseSession") {
+        // Orrery keeps no sessions, but drivers close one whenever they disconnect.
+        protocol::CloseSessionResult closed;
+        closed.set_status(protocol::CloseSessionResult::CLOSED);
+        result.set_body(closed.SerializeAsString());
+        call.rpc.Write(*stream, result);
+      } else {
+        Fail(ErrorCode::kUnsupported, "The Flight action \"{}\" is not supported.", action->type());
+      }
+    });
+  }
+
+ private:
+  grpc::Status Serve(grpc::ServerContext& context, std::string_view name,
+                     const std::function<void(Call&)>& body) {
+    return gate_.Serve(context, {name, Role::kRead}, [&](Rpc& rpc) {
+      Call call(rpc, context);
+      body(call);
+    });
+  }
+
+  template <typename Message>
+  static Message BodyOf(const protocol::Action& action) {
+    const Command command(action.body());
+    std::optional<Message> body = command.As<Message>();
+    if (!body) {
+      command.Refuse(action.type());
+    }
+    return *std::move(body);
+  }
+
+  std::optional<StoredStatement> StatementOf(Call& call, const Command& command) {
+    if (const auto query = command.As<sql::CommandStatementQuery>()) {
+      return StoredStatement{.sql = query->query()};
+    }
+    if (const auto prepared = command.As<sql::CommandPreparedStatementQuery>()) {
+      return statements_.FindPrepared(call, prepared->prepared_statement_handle());
+    }
+    return std::nullopt;
+  }
+
+  CatalogAnswer Look(Call& call, const Command& command) const {
+    call.rpc.Admit(command.name());
+    std::optional<CatalogAnswer> answer = AnswerFromCatalog(engine_, command, call.result_types);
+    if (!answer) {
+      command.Refuse(call.activity().kind());
+    }
+    return *std::move(answer);
+  }
+
+  ArrowSchema MetadataSchema(Call& call, const Command& command) const {
+    return command.As<sql::CommandGetSqlInfo>() ? SqlInfoSchema() : Look(call, command).schema;
+  }
+
+  Engine& engine_;
+  Gate& gate_;
+  Statements statements_;
+};
+
+}  // namespace
+}  // namespace orrery::flight
+
+namespace orrery {
+
+std::unique_ptr<grpc::Service> MakeFlightService(Engine& engine, Gate& gate) {
+  return std::make_unique<flight::FlightService>(engine, gate);
+}
+
+}  // namespace orrery

@@ -1,0 +1,109 @@
+#include "server/flight/ingest.h"
+
+#include <absl/strings/match.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_join.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/bind/bind.h"
+#include "proto/types/error.h"
+#include "server/flight/catalog_filter.h"
+
+namespace orrery::flight {
+namespace {
+
+using IngestCommand = protocol::sql::CommandStatementIngest;
+
+void CheckPlace(const IngestCommand& command) {
+  if (command.temporary()) {
+    Fail(ErrorCode::kUnsupported, "Temporary tables are not supported.");
+  }
+  if (!IsOurNamespace(command.catalog(), command.schema())) {
+    Fail(ErrorCode::kNotFound,
+         R"(Every table is in the catalog "{}" and the schema "{}", so "{}"."{}" has none.)",
+         kCatalogName, kSchemaName, command.catalog(), command.schema());
+  }
+}
+
+std::string CreateTableSql(const std::string& table, const ArrowSchema& schema) {
+  std::vector<std::string> columns;
+  for (const ArrowField& field : schema) {
+    columns.push_back(
+        fmt::format("{} {}", QuoteIdentifier(field.name), SqlTypeOf(field).ToString()));
+  }
+  return fmt::format("CREATE TABLE {} ({})", QuoteIdentifier(table), absl::StrJoin(columns, ", "));
+}
+
+void ApplyOptions(const IngestCommand& command, LoadRequest& request) {
+  for (const auto& [name, value] : command.options()) {
+    if (name == "batch_id") {
+      request.batch_id = value;
+    } else if (name == "as_of") {
+      request.as_of = value;
+    } else if (name == "replace_where") {
+      request.targets.front().replace_where = value;
+    } else if (name != "strict") {
+      Fail(ErrorCode::kInvalidArgument,
+           "The ingest option \"{}\" is not known. There are as_of, batch_id, replace_where and "
+           "strict.",
+           name);
+    } else if (!absl::SimpleAtob(value, &request.strict)) {
+      Fail(ErrorCode::kInvalidArgument, "The ingest option strict is true or false, not \"{}\".",
+           value);
+    }
+  }
+}
+
+void ApplyMode(const Engine& engine, const IngestCommand& command, const ArrowSchema& schema,
+               LoadRequest& request) {
+  const bool exists = std::ranges::any_of(engine.ListTables(), [&](const TableDescription& table) {
+    return absl::EqualsIgnoreCase(table.name, command.table());
+  });
+  const IngestCommand::IfPresent if_present = command.mode().if_present();
+  const bool may_exist = if_present == IngestCommand::IF_PRESENT_APPEND ||
+                         if_present == IngestCommand::IF_PRESENT_REPLACE;
+  // Where the mode forbids what is there, the load fails by itself, unless its batch id shows that
+  // it is a repeat of the load that made the table.
+  if (exists ? !may_exist : command.mode().if_missing() == IngestCommand::IF_MISSING_CREATE) {
+    request.statements.push_back(CreateTableSql(command.table(), schema));
+  } else if (if_present == IngestCommand::IF_PRESENT_REPLACE) {
+    std::string& predicate = request.targets.front().replace_where;
+    if (!predicate.empty()) {
+      Fail(ErrorCode::kInvalidArgument,
+           "The mode replace deletes every row, so it cannot be combined with replace_where.");
+    }
+    predicate = "true";
+  }
+}
+
+}  // namespace
+
+std::uint64_t Ingest(Engine& engine, Call& call, const IngestCommand& command, Upload& upload) {
+  call.activity().caller().RequireRole(Role::kWrite, "Loading");
+  CheckPlace(command);
+  call.rpc.Admit(command.table());
+  const ArrowSchema& schema = upload.ReadSchema();
+  if (schema.empty()) {
+    Fail(ErrorCode::kInvalidArgument, "The rows for table \"{}\" have no columns.",
+         command.table());
+  }
+  LoadRequest request{.targets = {{.table = command.table()}}, .time_zone = call.zone_name};
+  for (const ArrowField& field : schema) {
+    request.targets.front().columns.push_back(field.name);
+  }
+  ApplyOptions(command, request);
+  ApplyMode(engine, command, schema, request);
+
+  const std::unique_ptr<Load> load = engine.BeginLoad(request, call.activity());
+  upload.ReadBatches([&](const RecordBatch& batch) {
+    batch.ForEachPart([&](Batch rows) { load->Write(0, std::move(rows)); });
+  });
+  const LoadReport report = load->Commit();
+  return report.tables.empty() ? 0 : report.tables.front().received;
+}
+
+}  // namespace orrery::flight

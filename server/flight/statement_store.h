@@ -1,0 +1,86 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "proto/types/value.h"
+
+namespace orrery::flight {
+
+using ParameterSets = std::vector<std::vector<Value>>;
+
+[[nodiscard]] std::size_t ByteSize(const Value& parameter);
+
+/// A statement that waits between RPCs. It is kept as text, whose size is known.
+struct StoredStatement {
+  std::string sql;
+  ParameterSets parameters;
+};
+
+/// Keeps statements under random handles, each for the caller that stored it. A statement expires
+/// when it has gone unused for too long, or is its caller's least recently used past a limit.
+///
+/// Thread safety: safe.
+class StatementStore {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Limits {
+    Clock::duration idle_time;
+    std::size_t statements_per_caller = 4096;
+    std::size_t bytes_per_caller = std::size_t{128} << 20;
+  };
+
+  /// `noun` says in errors what a handle is, such as "ticket".
+  StatementStore(std::string noun, Limits limits) : noun_(std::move(noun)), limits_(limits) {}
+
+  /// Returns the handle.
+  [[nodiscard]] std::string Add(const std::string& caller, StoredStatement statement,
+                                Clock::time_point now = Clock::now());
+
+  /// Throws: kNotFound, alike for a handle that is unknown, expired or another caller's.
+  [[nodiscard]] std::shared_ptr<const StoredStatement> Find(const std::string& caller,
+                                                            const std::string& handle,
+                                                            Clock::time_point now = Clock::now());
+
+  /// Replaces the statement's parameters. Throws: as `Find`.
+  void Bind(const std::string& caller, const std::string& handle, ParameterSets parameters);
+
+  /// Does nothing if the caller has no such statement.
+  void Remove(const std::string& caller, const std::string& handle);
+
+ private:
+  struct Entry {
+    std::string handle;
+    std::shared_ptr<const StoredStatement> statement;
+    std::size_t bytes = 0;
+    Clock::time_point last_used;
+  };
+
+  /// One caller's statements, least recently used first.
+  struct Shelf {
+    std::list<Entry> entries;
+    std::unordered_map<std::string, std::list<Entry>::iterator> by_handle;
+    std::size_t bytes = 0;
+
+    void Erase(const std::string& handle);
+  };
+
+  void Put(const std::string& caller, const std::string& handle, StoredStatement statement,
+           Clock::time_point now);
+  void DropExpired(Clock::time_point now);
+
+  const std::string noun_;
+  const Limits limits_;
+  std::mutex mutex_;
+  std::map<std::string, Shelf> shelves_;  ///< Guarded by `mutex_`.
+};
+
+}  // namespace orrery::flight

@@ -1,0 +1,161 @@
+#include "server/flight/statements.h"
+
+#include <chrono>
+#include <utility>
+#include <vector>
+
+#include "proto/flight/ipc_schema.h"
+#include "proto/types/error.h"
+
+namespace orrery::flight {
+namespace {
+
+constexpr std::chrono::hours kPreparedIdleTime(24);
+constexpr std::chrono::minutes kTicketIdleTime(5);
+constexpr std::size_t kMaxParameterBytes = std::size_t{64} << 20;
+
+/// Nothing if the stream has no columns, which is how clients send no parameters.
+std::optional<ParameterSets> ReadParameters(Upload& upload) {
+  const bool has_columns = !upload.ReadSchema().empty();
+  ParameterSets sets;
+  std::size_t bytes = 0;
+  upload.ReadBatches([&](const RecordBatch& batch) {
+    for (std::size_t row = 0; has_columns && row < batch.row_count; ++row) {
+      std::vector<Value>& set = sets.emplace_back();
+      set.reserve(batch.arrays.size());
+      bytes += sizeof(std::vector<Value>);
+      for (const ArrowArray& array : batch.arrays) {
+        bytes += ByteSize(set.emplace_back(array.ValueAt(row)));
+        if (bytes > kMaxParameterBytes) {
+          Fail(ErrorCode::kResourceExhausted,
+               "The parameters take more than {} MiB. Send fewer rows at a time, or use bulk "
+               "ingest.",
+               kMaxParameterBytes >> 20);
+        }
+      }
+    }
+  });
+  return has_columns ? std::optional(std::move(sets)) : std::nullopt;
+}
+
+StatementOptions QueryOptions(const Call& call, const ParameterSets& parameters) {
+  if (parameters.size() > 1) {
+    Fail(ErrorCode::kUnsupported,
+         "A query takes one row of parameters, but {} were bound. Run it once for each.",
+         parameters.size());
+  }
+  return {.parameters = parameters.empty() ? std::vector<Value>() : parameters.front(),
+          .zone = call.zone};
+}
+
+/// The empty handle stands for the empty result of a statement that has already run.
+std::string TicketFor(const std::string& handle) {
+  protocol::sql::TicketStatementQuery ticket;
+  ticket.set_statement_handle(handle);
+  return Command::Pack(ticket);
+}
+
+}  // namespace
+
+Statements::Statements(Engine& engine)
+    : engine_(engine),
+      prepared_("prepared statement", {.idle_time = kPreparedIdleTime}),
+      tickets_("ticket", {.idle_time = kTicketIdleTime}) {}
+
+protocol::sql::ActionCreatePreparedStatementResult Statements::Prepare(Call& call,
+                                                                       const std::string& sql) {
+  call.rpc.Admit(sql);
+  const StatementTypes types = engine_.Describe(PreparedStatement(sql), call.activity());
+  Schema parameters;
+  for (const Type type : types.parameter_types) {
+    parameters.push_back({fmt::format("${}", parameters.size() + 1), type});
+  }
+  protocol::sql::ActionCreatePreparedStatementResult result;
+  result.set_dataset_schema(EncodeFramedSchema(ToArrow(types.schema, call.result_types)));
+  result.set_parameter_schema(EncodeFramedSchema(ToArrow(parameters)));
+  result.set_prepared_statement_handle(prepared_.Add(call.caller(), {.sql = sql}));
+  return result;
+}
+
+StoredStatement Statements::FindPrepared(Call& call, const std::string& handle) {
+  return *prepared_.Find(call.caller(), handle);
+}
+
+void Statements::Bind(Call& call, const std::string& handle, Upload& parameters) {
+  call.rpc.Admit(prepared_.Find(call.caller(), handle)->sql);
+  prepared_.Bind(call.caller(), handle, ReadParameters(parameters).value_or(ParameterSets()));
+}
+
+void Statements::Close(Call& call, const std::string& handle) {
+  prepared_.Remove(call.caller(), handle);
+}
+
+ArrowSchema Statements::Describe(Call& call, const StoredStatement& stored) {
+  call.rpc.Admit(stored.sql);
+  return SchemaOf(call, PreparedStatement(stored.sql), stored.parameters);
+}
+
+Offer Statements::Submit(Call& call, StoredStatement stored) {
+  call.rpc.Admit(stored.sql);
+  const PreparedStatement statement(stored.sql);
+  if (statement.writes()) {
+    return {.ticket = TicketFor(""), .row_count = Write(call, statement, stored.parameters)};
+  }
+  ArrowSchema schema = SchemaOf(call, statement, stored.parameters);
+  return {.schema = std::move(schema),
+          .ticket = TicketFor(tickets_.Add(call.caller(), std::move(stored)))};
+}
+
+void Statements::Fetch(Call& call, const std::string& handle, Download& download) {
+  if (handle.empty()) {
+    download.SendSchema({});
+    return;
+  }
+  const auto stored = tickets_.Find(call.caller(), handle);
+  call.rpc.Admit(stored->sql);
+  tickets_.Remove(call.caller(), handle);
+  Result result = engine_.Execute(PreparedStatement(stored->sql),
+                                  QueryOptions(call, stored->parameters), call.activity());
+  download.SendResult(result);
+}
+
+std::uint64_t Statements::Update(Call& call, const StoredStatement& stored) {
+  call.rpc.Admit(stored.sql);
+  return Write(call, PreparedStatement(stored.sql), stored.parameters);
+}
+
+std::uint64_t Statements::UpdatePrepared(Call& call, const std::string& handle,
+                                         Upload& parameters) {
+  const std::string sql = prepared_.Find(call.caller(), handle)->sql;
+  call.rpc.Admit(sql);
+  const std::optional<ParameterSets> sets = ReadParameters(parameters);
+  if (sets && sets->empty()) {
+    return 0;
+  }
+  return Write(call, PreparedStatement(sql), sets ? *sets : ParameterSets());
+}
+
+ArrowSchema Statements::SchemaOf(Call& call, const PreparedStatement& statement,
+                                 const ParameterSets& parameters) {
+  // The types of bound parameters can change those of the result, and only planning sees them.
+  const Schema schema =
+      statement.writes() || parameters.empty()
+          ? engine_.Describe(statement, call.activity()).schema
+          : engine_.Execute(statement, QueryOptions(call, parameters), call.activity()).schema;
+  return ToArrow(schema, call.result_types);
+}
+
+std::uint64_t Statements::Write(Call& call, const PreparedStatement& statement,
+                                const ParameterSets& parameters) {
+  if (!statement.writes()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "The statement returns rows. Run it as a query, not as an update.");
+  }
+  if (parameters.size() > 1) {
+    return engine_.ExecuteMany(statement, parameters, call.zone, call.activity());
+  }
+  return engine_.Execute(statement, QueryOptions(call, parameters), call.activity())
+      .rows_affected.value_or(0);
+}
+
+}  // namespace orrery::flight

@@ -1,0 +1,98 @@
+#include "server/flight/streams.h"
+
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+
+#include <utility>
+
+#include "proto/flight/flight_sql.pb.h"
+#include "proto/flight/ipc_schema.h"
+#include "proto/types/error.h"
+#include "proto/wire/batches.h"
+
+namespace orrery::flight {
+namespace {
+
+/// Arrow gives every numeric 16 bytes, which is this many more than the native format may.
+constexpr std::size_t kExtraValueBytes = 8;
+/// Clients pay for each message, so small batches are gathered up to this size.
+constexpr std::size_t kGatheredBytes = std::size_t{512} << 10;
+
+}  // namespace
+
+void Download::SendSchema(ArrowSchema schema) {
+  schema_ = std::move(schema);
+  Send({.header = EncodeSchema(schema_)});
+}
+
+void Download::Send(IpcMessage message) {
+  protocol::FlightData data;
+  data.set_data_header(std::move(message.header));
+  data.set_data_body(std::move(message.body));
+  call_.rpc.Write(stream_, data);
+}
+
+void Download::SendRows(const Batch& rows) {
+  for (const wire::RowRange range : wire::SplitIntoMessages(rows, kExtraValueBytes)) {
+    Send(EncodeBatch(schema_, rows.Slice(range.first, range.count)));
+  }
+}
+
+void Download::SendResult(Result& result) {
+  SendSchema(ToArrow(result.schema, call_.result_types));
+  Batch gathered;
+  while (const std::optional<Batch> rows = result.next()) {
+    gathered.Append(*rows);
+    if (gathered.ByteSize() >= kGatheredBytes) {
+      SendRows(std::exchange(gathered, {}));
+    }
+  }
+  SendRows(gathered);
+}
+
+Upload::Upload(Call& call, Stream& stream) : call_(call), stream_(stream) {
+  ReadMessage();
+  command_.emplace(message_.flight_descriptor().cmd());
+}
+
+bool Upload::ReadMessage() {
+  return call_.rpc.AwaitClient([&] { return stream_.Read(&message_); });
+}
+
+const ArrowSchema& Upload::ReadSchema() {
+  static const ArrowSchema kNoSchema;
+  while (message_.data_header().empty()) {
+    if (!ReadMessage()) {
+      return kNoSchema;
+    }
+  }
+  return reader_.emplace(message_.data_header()).schema();
+}
+
+void Upload::ReadBatches(const std::function<void(const RecordBatch&)>& consume) {
+  while (reader_ && ReadMessage()) {
+    if (!message_.data_header().empty()) {
+      consume(reader_->Read(message_.data_header(), std::move(*message_.mutable_data_body())));
+    }
+  }
+  // A read fails alike when the client is done and when it is gone, and gRPC may report the loss
+  // only a moment later. A write passes through the transport, and so settles which it was.
+  call_.rpc.AwaitClient([&] {
+    stream_.SendInitialMetadata();
+    return false;
+  });
+}
+
+void Upload::Reply(const google::protobuf::Message& result) {
+  protocol::PutResult reply;
+  reply.set_app_metadata(result.SerializeAsString());
+  call_.rpc.Write(stream_, reply);
+}
+
+void Upload::ReplyWithCount(std::uint64_t row_count) {
+  protocol::sql::DoPutUpdateResult result;
+  result.set_record_count(static_cast<std::int64_t>(row_count));
+  Reply(result);
+}
+
+}  // namespace orrery::flight
