@@ -15,7 +15,7 @@ namespace orrery {
 class Evaluator {
  public:
   /// Requires: `layout` has every column that the expression reads.
-  Evaluator(ExpressionPtr expression, Layout layout);
+  Evaluator(ExpressionPtr expression, const Layout& layout);
 
   /// Throws: kBadValue, never for the meaningless value in a NULL's place.
   [[nodiscard]] Column Evaluate(const Batch& batch) const;

@@ -1,0 +1,140 @@
+#include "engine/expression/analysis.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "engine/expression/bound_function.h"
+
+namespace orrery {
+namespace {
+
+void CollectColumns(const Expression& expression, std::vector<ColumnId>& columns) {
+  if (expression.kind == ExpressionKind::kColumn) {
+    columns.push_back(expression.column);
+  }
+  for (const ExpressionPtr& argument : expression.arguments) {
+    CollectColumns(*argument, columns);
+  }
+}
+
+void CollectConjuncts(const ExpressionPtr& condition, std::vector<ExpressionPtr>& terms) {
+  if (condition->kind != ExpressionKind::kAnd) {
+    terms.push_back(condition);
+    return;
+  }
+  for (const ExpressionPtr& term : condition->arguments) {
+    CollectConjuncts(term, terms);
+  }
+}
+
+/// `t >= '2022-03-15'` cannot tell the moments of one day apart.
+std::int64_t ComparisonResolution(const Expression& comparison) {
+  const Expression& bound = *comparison.arguments[1];
+  const bool splits_below =
+      comparison.compare == CompareOp::kLess || comparison.compare == CompareOp::kGreaterEqual;
+  if (!splits_below || bound.kind != ExpressionKind::kConstant || !bound.type.is_timestamp() ||
+      bound.constant.is_null()) {
+    return 1;
+  }
+  return std::gcd(bound.constant.As<std::int64_t>() % kMicrosPerDay, kMicrosPerDay);
+}
+
+/// How finely a node sees its arguments, when it is itself seen at `seen`.
+std::int64_t ArgumentResolution(const Expression& expression, std::int64_t seen) {
+  switch (expression.kind) {
+    case ExpressionKind::kCast:
+      if (!expression.arguments[0]->type.is_timestamp()) {
+        return 1;
+      }
+      return expression.type.is_timestamp() ? seen : kMicrosPerDay;
+    case ExpressionKind::kCompare:
+      return ComparisonResolution(expression);
+    case ExpressionKind::kIsNull:
+      return expression.arguments[0]->type.is_timestamp() ? kMicrosPerDay : 1;
+    case ExpressionKind::kCall:
+      return expression.function->dependence.resolution;
+    default:
+      return 1;
+  }
+}
+
+/// Zero if the expression does not read the column.
+std::int64_t ResolutionWithin(const Expression& expression, ColumnId column, std::int64_t seen) {
+  if (expression.kind == ExpressionKind::kColumn) {
+    return expression.column == column ? seen : 0;
+  }
+  const std::int64_t inner = ArgumentResolution(expression, seen);
+  std::int64_t resolution = 0;
+  for (const ExpressionPtr& argument : expression.arguments) {
+    resolution = std::gcd(resolution, ResolutionWithin(*argument, column, inner));
+  }
+  return resolution;
+}
+
+}  // namespace
+
+std::vector<ColumnId> ColumnsOf(const Expression& expression) {
+  std::vector<ColumnId> columns;
+  CollectColumns(expression, columns);
+  std::ranges::sort(columns);
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  return columns;
+}
+
+bool SameExpression(const Expression& left, const Expression& right) {
+  if (&left == &right) {
+    return true;
+  }
+  if (left.kind != right.kind || left.type != right.type || left.column != right.column ||
+      left.compare != right.compare || left.arithmetic != right.arithmetic ||
+      left.constant != right.constant || left.list != right.list) {
+    return false;
+  }
+  if (left.kind == ExpressionKind::kCall && left.function->name != right.function->name) {
+    return false;
+  }
+  return std::ranges::equal(
+      left.arguments, right.arguments,
+      [](const ExpressionPtr& a, const ExpressionPtr& b) { return SameExpression(*a, *b); });
+}
+
+bool IsVolatile(const Expression& expression) {
+  return (expression.kind == ExpressionKind::kCall && expression.function->is_volatile) ||
+         std::ranges::any_of(expression.arguments,
+                             [](const ExpressionPtr& argument) { return IsVolatile(*argument); });
+}
+
+std::vector<ExpressionPtr> Conjuncts(const ExpressionPtr& condition) {
+  std::vector<ExpressionPtr> terms;
+  if (condition) {
+    CollectConjuncts(condition, terms);
+  }
+  return terms;
+}
+
+ExpressionPtr Rewrite(const ExpressionPtr& expression,
+                      const std::function<ExpressionPtr(const ExpressionPtr&)>& replace) {
+  if (!expression) {
+    return nullptr;
+  }
+  if (ExpressionPtr replacement = replace(expression)) {
+    return replacement;
+  }
+  std::vector<ExpressionPtr> arguments;
+  arguments.reserve(expression->arguments.size());
+  for (const ExpressionPtr& argument : expression->arguments) {
+    arguments.push_back(Rewrite(argument, replace));
+  }
+  if (arguments == expression->arguments) {
+    return expression;
+  }
+  auto copy = std::make_shared<Expression>(*expression);
+  copy->arguments = std::move(arguments);
+  return copy;
+}
+
+std::int64_t Resolution(const Expression& expression, ColumnId column) {
+  return std::max<std::int64_t>(ResolutionWithin(expression, column, 1), 1);
+}
+
+}  // namespace orrery

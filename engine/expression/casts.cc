@@ -1,0 +1,150 @@
+#include <algorithm>
+
+#include "engine/expression/cast_kernel.h"
+#include "engine/expression/coercion.h"
+#include "engine/expression/folding.h"
+#include "engine/functions/row_kernel.h"
+#include "engine/functions/zone_conversion.h"
+#include "proto/types/error.h"
+#include "proto/types/text_cursor.h"
+#include "proto/types/utf8.h"
+#include "proto/types/value_text.h"
+
+namespace orrery {
+namespace {
+
+ExpressionPtr CastBy(Kernel kernel, ExpressionPtr argument, Type type,
+                     const ExpressionContext& context, Dependence dependence = {}) {
+  return FoldCall({"cast", std::move(kernel), context.zone, dependence}, {std::move(argument)}, type);
+}
+
+ExpressionPtr PlainCast(ExpressionPtr argument, Type type) {
+  if (argument->type == type) {
+    return argument;
+  }
+  return Fold({.kind = ExpressionKind::kCast, .type = type, .arguments = {std::move(argument)}});
+}
+
+Column Parse(const Call& call) {
+  return ParseColumn(call.arguments[0].Expanded(call.rows), call.type, call.zone);
+}
+
+Column Format(const Call& call) {
+  return FormatColumn(call.arguments[0].Expanded(call.rows), call.zone);
+}
+
+Column CutToLength(const Call& call) {
+  if (call.type.max_length == 0) {
+    return call.arguments[0].Expanded(call.rows).WithType(call.type);
+  }
+  return MapRows<std::string_view>(
+      call, [&](std::string_view text) { return FirstCharacters(text, call.type.max_length); });
+}
+
+Column IsNonZero(const Call& call) {
+  return MapRows<std::int64_t>(call, [](std::int64_t value) { return value != 0; });
+}
+
+/// A timestamptz passes through the request's wall clock.
+ExpressionPtr CastTime(ExpressionPtr argument, Type type, const ExpressionContext& context) {
+  const bool from_instant = argument->type.id == TypeId::kTimestampTz;
+  if (context.zone == absl::UTCTimeZone() || (!from_instant && type.id != TypeId::kTimestampTz)) {
+    return PlainCast(std::move(argument), type);
+  }
+  const Dependence dependence{.rising = true, .zone = context.zone};
+  if (from_instant) {
+    const auto to_local = [](const Call& call) { return LocalTimes(call, call.zone); };
+    return PlainCast(CastBy(to_local, std::move(argument), kTimestampType, context, dependence),
+                     type);
+  }
+  const auto to_instant = [](const Call& call) { return Instants(call, call.zone); };
+  return CastBy(to_instant, PlainCast(std::move(argument), kTimestampType), type, context,
+                dependence);
+}
+
+/// `now`, `today`, `tomorrow` and `yesterday`, or null.
+ExpressionPtr RelativeTime(std::string_view text, const ExpressionContext& context) {
+  text = TrimSpaces(text);
+  if (EqualsIgnoringCase(text, "now")) {
+    return MakeCall("now", {}, context);
+  }
+  std::int64_t days = -1;
+  for (const std::string_view word : {"yesterday", "today", "tomorrow"}) {
+    if (EqualsIgnoringCase(text, word)) {
+      return MakeOperator("+", MakeCall("current_date", {}, context),
+                          MakeConstant(Value::BigInt(days)), context);
+    }
+    ++days;
+  }
+  return nullptr;
+}
+
+ExpressionPtr ReadLiteral(const Expression& literal, Type type, const ExpressionContext& context) {
+  if (literal.inferred_type && !*literal.inferred_type) {
+    *literal.inferred_type = type;
+  }
+  if (literal.constant.is_null()) {
+    return MakeConstant(Value::Null(type));
+  }
+  const auto text = literal.constant.As<std::string_view>();
+  if (ExpressionPtr time = type.is_time() ? RelativeTime(text, context) : nullptr) {
+    return MakeCast(std::move(time), type, context);
+  }
+  return MakeConstant(ParseValue(text, type, context.zone));
+}
+
+}  // namespace
+
+ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContext& context) {
+  if (argument->untyped) {
+    argument = ReadLiteral(*argument, type.id == TypeId::kText ? kTextType : type, context);
+  }
+  const Type from = argument->type;
+  if (from == type) {
+    return argument;
+  }
+  if (from.is_number() && type.is_number()) {
+    return PlainCast(std::move(argument), type);
+  }
+  if (from.is_time() && type.is_time()) {
+    return CastTime(std::move(argument), type, context);
+  }
+  if (from.id == TypeId::kText) {
+    return CastBy(type.id == TypeId::kText ? CutToLength : Parse, std::move(argument), type, context);
+  }
+  if (type.id == TypeId::kText) {
+    return MakeCast(CastBy(Format, std::move(argument), kTextType, context), type, context);
+  }
+  if ((from.is_integer() && type == kBooleanType) || (from == kBooleanType && type.is_integer())) {
+    return CastBy(IsNonZero, std::move(argument), type, context);
+  }
+  Fail(ErrorCode::kInvalidArgument, "Cannot cast {} to {}.", from.ToString(), type.ToString());
+}
+
+ExpressionPtr MakeAssignmentCast(ExpressionPtr argument, Type type,
+                                 const ExpressionContext& context) {
+  if (argument->untyped) {
+    return ReadLiteral(*argument, type, context);
+  }
+  const Type from = argument->type;
+  if (type.id == TypeId::kText && type.max_length != 0 && from != type) {
+    return FoldCall({"fit_varchar", Parse}, {MakeCast(std::move(argument), kTextType, context)}, type);
+  }
+  if (type.id != TypeId::kText && from.id != type.id && !(from.is_number() && type.is_number()) &&
+      !(from.is_time() && type.is_time())) {
+    Fail(ErrorCode::kInvalidArgument, "A value of type {} cannot be stored as {}. Add a cast.",
+         from.ToString(), type.ToString());
+  }
+  return MakeCast(std::move(argument), type, context);
+}
+
+ExpressionPtr MakeCondition(ExpressionPtr argument, std::string_view clause) {
+  argument = TypedLike(std::move(argument), kBooleanType, {});
+  if (argument->type != kBooleanType) {
+    Fail(ErrorCode::kInvalidArgument, "The argument of {} must be boolean, not {}.", clause,
+         argument->type.ToString());
+  }
+  return argument;
+}
+
+}  // namespace orrery

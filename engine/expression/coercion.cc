@@ -1,0 +1,166 @@
+#include "engine/expression/coercion.h"
+
+#include <algorithm>
+
+#include "engine/expression/cast_kernel.h"
+#include "engine/expression/folding.h"
+#include "proto/types/decimal.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+/// Within numbers and within times, a type converts to any of higher rank.
+int Rank(TypeId id) {
+  switch (id) {
+    case TypeId::kInteger:
+    case TypeId::kTimestamp:
+      return 1;
+    case TypeId::kBigInt:
+    case TypeId::kTimestampTz:
+      return 2;
+    case TypeId::kNumeric:
+      return 3;
+    case TypeId::kReal:
+      return 4;
+    case TypeId::kDouble:
+      return 5;
+    default:
+      return 0;
+  }
+}
+
+bool SameFamily(Type left, Type right) {
+  return left.id == right.id || (left.is_number() && right.is_number()) ||
+         (left.is_time() && right.is_time());
+}
+
+Type CommonNumeric(std::span<const ExpressionPtr> expressions) {
+  int whole_digits = 0;
+  int scale = 0;
+  for (const ExpressionPtr& expression : expressions) {
+    Type type = Type::Numeric(1, 0);
+    if (!expression->untyped) {
+      type = NumericTypeOf(*expression);
+    } else if (!expression->constant.is_null()) {
+      const auto number = ParseExactNumber(expression->constant.As<std::string_view>());
+      type = number ? number->type() : type;
+    } else {
+      continue;
+    }
+    whole_digits = std::max(whole_digits, type.precision - type.scale);
+    scale = std::max<int>(scale, type.scale);
+  }
+  return Type::Numeric(std::clamp(whole_digits + scale, 1, kMaxNumericDigits), scale);
+}
+
+std::string TypeName(const Expression& expression) {
+  if (expression.untyped) {
+    return "unknown";
+  }
+  return expression.type.id == TypeId::kNumeric ? "numeric" : Type{expression.type.id}.ToString();
+}
+
+}  // namespace
+
+int DigitsOf(Int128 units) {
+  int digits = 1;
+  while (digits < kMaxNumericDigits && !FitsDigits(units, digits)) {
+    ++digits;
+  }
+  return digits;
+}
+
+Type NumericTypeOf(const Expression& expression) {
+  if (expression.type.id == TypeId::kNumeric) {
+    return expression.type;
+  }
+  const bool known = expression.kind == ExpressionKind::kConstant && !expression.constant.is_null();
+  return Type::Numeric(
+      DigitsOf(known ? expression.constant.As<std::int64_t>() : RangeOf(expression.type).max), 0);
+}
+
+ExpressionPtr TypedLike(ExpressionPtr expression, Type type, const ExpressionContext& context) {
+  if (!expression->untyped) {
+    return expression;
+  }
+  if (type.id == TypeId::kNumeric && !expression->constant.is_null()) {
+    if (const auto number = ParseExactNumber(expression->constant.As<std::string_view>())) {
+      return MakeConstant(*number);
+    }
+  }
+  type.max_length = 0;
+  return MakeCast(std::move(expression), type, context);
+}
+
+ExpressionPtr SettleType(ExpressionPtr expression) {
+  return TypedLike(std::move(expression), kTextType, {});
+}
+
+std::optional<Type> FindCommonType(std::span<const ExpressionPtr> expressions) {
+  std::optional<Type> common;
+  bool has_literal = false;
+  for (const ExpressionPtr& expression : expressions) {
+    const Type type = expression->type;
+    if (expression->untyped) {
+      has_literal = has_literal || !expression->constant.is_null();
+    } else if (common && !SameFamily(*common, type)) {
+      return std::nullopt;
+    } else if (!common || Rank(type.id) > Rank(common->id)) {
+      common = type;
+    } else if (type.max_length != common->max_length) {
+      common = kTextType;
+    }
+  }
+  if (!common || (common->id == TypeId::kText && has_literal)) {
+    return kTextType;
+  }
+  return common->id == TypeId::kNumeric ? CommonNumeric(expressions) : common;
+}
+
+Type CommonType(std::span<const ExpressionPtr> expressions, std::string_view construct) {
+  if (const std::optional<Type> common = FindCommonType(expressions)) {
+    return *common;
+  }
+  const auto typed = [](const ExpressionPtr& expression) { return !expression->untyped; };
+  const Expression& first = **std::ranges::find_if(expressions, typed);
+  const Expression& other = **std::ranges::find_if(expressions, [&](const ExpressionPtr& next) {
+    return typed(next) && !SameFamily(first.type, next->type);
+  });
+  Fail(ErrorCode::kInvalidArgument, "{} types {} and {} cannot be matched. Add a cast.", construct,
+       TypeName(first), TypeName(other));
+}
+
+Type Unify(ExpressionList& expressions, std::string_view construct,
+           const ExpressionContext& context) {
+  const Type type = CommonType(expressions, construct);
+  for (ExpressionPtr& expression : expressions) {
+    expression = MakeCast(std::move(expression), type, context);
+  }
+  return type;
+}
+
+ExpressionPtr Promote(ExpressionPtr expression, Type type, const ExpressionContext& context) {
+  const Type from = expression->type;
+  const bool same_values =
+      from.physical() == type.physical() && from.scale == type.scale &&
+      (from.id == type.id || (from.is_number() && type.is_number() && AlwaysConverts(from, type)));
+  const bool stays = same_values && !expression->untyped;
+  return stays ? std::move(expression) : MakeCast(std::move(expression), type, context);
+}
+
+std::string TypeNames(std::span<const ExpressionPtr> expressions) {
+  std::string names;
+  for (const ExpressionPtr& expression : expressions) {
+    names += (names.empty() ? "" : ", ") + TypeName(*expression);
+  }
+  return names;
+}
+
+void FailNoOperator(std::string_view spelling, std::span<const ExpressionPtr> operands) {
+  Fail(ErrorCode::kInvalidArgument, "The operator {}{} {} does not exist. Add a cast.",
+       operands.size() == 2 ? TypeName(*operands.front()) + " " : "", spelling,
+       TypeName(*operands.back()));
+}
+
+}  // namespace orrery

@@ -1,0 +1,133 @@
+#include <algorithm>
+#include <array>
+
+#include "engine/expression/coercion.h"
+#include "engine/expression/compare_kernel.h"
+#include "engine/expression/folding.h"
+#include "engine/expression/operator_names.h"
+#include "engine/expression/range_solver.h"
+
+namespace orrery {
+namespace {
+
+/// Types the two sides after each other, and returns the type in which they are compared.
+Type ComparedAs(std::string_view spelling, ExpressionPtr& left, ExpressionPtr& right,
+                const ExpressionContext& context) {
+  left = TypedLike(std::move(left), right->type, context);
+  right = TypedLike(std::move(right), left->type, context);
+  const std::optional<Type> common = FindCommonType(std::array{left, right});
+  if (!common) {
+    FailNoOperator(spelling, std::array{left, right});
+  }
+  return common->id == TypeId::kReal && left->type != right->type ? kDoubleType : *common;
+}
+
+/// The constant as a value of `type`, if that loses nothing.
+ExpressionPtr Exactly(const ExpressionPtr& constant, Type type, const ExpressionContext& context) {
+  const ExpressionPtr converted = MakeCast(constant, type, context);
+  const ExpressionPtr back = MakeCast(converted, constant->type, context);
+  return IsConstant(back) && back->constant == constant->constant ? converted : nullptr;
+}
+
+/// Whether no two values of `from` become one value of `to`, and no value of `to` has two names.
+bool ConvertsOneToOne(Type from, Type to, const ExpressionContext& context) {
+  if (from.is_time()) {
+    return to.is_time() && (context.zone == absl::UTCTimeZone() ||
+                            (from.id == TypeId::kTimestampTz) == (to.id == TypeId::kTimestampTz));
+  }
+  return (from.is_exact_number() && to.is_exact_number()) || (from.is_float() && to.is_float());
+}
+
+Column Differs(const Call& call) {
+  const Operand& left = call.arguments[0];
+  const Operand& right = call.arguments[1];
+  Truths truths = CompareRows(CompareOp::kNotEqual, left, right, call.rows);
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    if (truths[row] == kUnknown) {
+      truths[row] = left.IsNull(row) == right.IsNull(row) ? kFalse : kTrue;
+    }
+  }
+  return BooleansOf(truths);
+}
+
+/// Requires: at least one constant, all of type `common` and none NULL.
+ExpressionPtr MakeInList(ExpressionPtr argument, const ExpressionList& constants, Type common,
+                         const ExpressionContext& context) {
+  std::vector<Value> list;
+  if (ConvertsOneToOne(argument->type, common, context)) {
+    for (const ExpressionPtr& constant : constants) {
+      if (const ExpressionPtr exact = Exactly(constant, argument->type, context)) {
+        list.push_back(exact->constant);
+      }
+    }
+  }
+  if (list.empty()) {
+    argument = Promote(std::move(argument), common, context);
+    for (const ExpressionPtr& constant : constants) {
+      list.push_back(constant->constant);
+    }
+  }
+  std::ranges::sort(list, [](const Value& a, const Value& b) { return Compare(a, b) < 0; });
+  list.erase(std::unique(list.begin(), list.end()), list.end());
+  return Fold({.kind = ExpressionKind::kInList,
+               .type = kBooleanType,
+               .arguments = {std::move(argument)},
+               .list = std::move(list)});
+}
+
+}  // namespace
+
+ExpressionPtr MakeCompare(CompareOp op, ExpressionPtr left, ExpressionPtr right,
+                          const ExpressionContext& context) {
+  const Type common = ComparedAs(Spelling(op), left, right, context);
+  ExpressionPtr& constant = IsConstant(left) ? left : right;
+  const ExpressionPtr other = IsConstant(left) ? right : left;
+  if (IsConstant(constant) && ConvertsOneToOne(other->type, constant->type, context)) {
+    if (ExpressionPtr exact = Exactly(constant, other->type, context)) {
+      constant = std::move(exact);
+      return FoldCompare(op, std::move(left), std::move(right));
+    }
+  }
+  const ExpressionPtr comparison = FoldCompare(op, Promote(std::move(left), common, context),
+                                               Promote(std::move(right), common, context));
+  return comparison->kind == ExpressionKind::kCompare ? SolveFor(comparison, other) : comparison;
+}
+
+ExpressionPtr MakeIsDistinctFrom(ExpressionPtr left, ExpressionPtr right,
+                                 const ExpressionContext& context) {
+  const Type common = ComparedAs("IS DISTINCT FROM", left, right, context);
+  if (IsNullConstant(left) || IsNullConstant(right)) {
+    return MakeNot(MakeIsNull(IsNullConstant(left) ? right : left));
+  }
+  return FoldCall({.name = "IS DISTINCT FROM", .kernel = Differs, .strict = false},
+                  {Promote(left, common, context), Promote(right, common, context)}, kBooleanType);
+}
+
+ExpressionPtr MakeIn(ExpressionPtr argument, ExpressionList items,
+                     const ExpressionContext& context) {
+  // As in PostgreSQL, two or more constants share one type with the argument.
+  const auto others = std::ranges::stable_partition(items, IsConstant).begin();
+  ExpressionList listed(items.begin(), others);
+  listed.push_back(argument);
+  const std::optional<Type> common = FindCommonType(listed);
+  listed.pop_back();
+  ExpressionList terms;
+  if (listed.size() > 1 && common && common->id != TypeId::kInterval) {
+    argument = TypedLike(std::move(argument), *common, context);
+    items.erase(items.begin(), others);
+    ExpressionList constants;
+    for (const ExpressionPtr& item : listed) {
+      ExpressionPtr cast = MakeCast(item, *common, context);
+      (IsConstant(cast) && !IsNullConstant(cast) ? constants : items).push_back(std::move(cast));
+    }
+    if (!constants.empty()) {
+      terms.push_back(MakeInList(argument, constants, *common, context));
+    }
+  }
+  for (ExpressionPtr& item : items) {
+    terms.push_back(MakeCompare(CompareOp::kEqual, argument, std::move(item), context));
+  }
+  return MakeOr(std::move(terms));
+}
+
+}  // namespace orrery

@@ -1,0 +1,174 @@
+#include <algorithm>
+
+#include "engine/expression/coercion.h"
+#include "engine/expression/folding.h"
+#include "engine/expression/operator_names.h"
+#include "engine/functions/prepared_call.h"
+#include "engine/functions/registry.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+using Role = Parameter::Role;
+
+const FunctionRegistry::Entries& Functions() {
+  static const FunctionRegistry functions = [] {
+    FunctionRegistry registry;
+    for (const auto add :
+         {AddGeneralFunctions, AddMathFunctions, AddTextFunctions, AddLikeFunctions,
+          AddRegexFunctions, AddTimeArithmetic, AddTimeConstructors, AddTimeFields, AddTimeBuckets,
+          AddTimeFormatting, AddTimeParsing, AddNumberFormatting}) {
+      add(registry);
+    }
+    return registry;
+  }();
+  return functions.entries();
+}
+
+const Parameter& ParameterAt(const Function& function, std::size_t index) {
+  return function.parameters[std::min(index, function.parameters.size() - 1)];
+}
+
+/// What an implicit cast costs. As in PostgreSQL, double precision and timestamptz are preferred.
+std::optional<int> CastCost(Type from, Type to) {
+  if (from.id == to.id || (from.is_integer() && to.is_integer())) {
+    return 0;
+  }
+  if ((from.is_number() && to.id == TypeId::kDouble) ||
+      (from.is_time() && to.id == TypeId::kTimestampTz)) {
+    return 4;
+  }
+  if ((from.is_integer() && to.id == TypeId::kNumeric) ||
+      (from.id == TypeId::kDate && to.id == TypeId::kTimestamp)) {
+    return 5;
+  }
+  // A sum of integers is a numeric, and should go where an integer goes.
+  if (from.id == TypeId::kNumeric && from.scale == 0 && to.is_integer()) {
+    return 6;
+  }
+  return std::nullopt;
+}
+
+/// A quoted literal is text if it can be, or else like another argument.
+int LiteralCost(Type to, const ExpressionList& arguments) {
+  if (to.id == TypeId::kText) {
+    return 0;
+  }
+  if (std::ranges::any_of(arguments, [&](const ExpressionPtr& other) {
+        return !other->untyped && other->type.id == to.id;
+      })) {
+    return 1;
+  }
+  return to.id == TypeId::kDouble || to.id == TypeId::kTimestampTz ? 2 : 3;
+}
+
+std::optional<int> CallCost(const Function& function, const ExpressionList& arguments) {
+  if (arguments.size() + function.defaults.size() < function.parameters.size() ||
+      (arguments.size() > function.parameters.size() && !function.variadic)) {
+    return std::nullopt;
+  }
+  int total = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Parameter& parameter = ParameterAt(function, i);
+    if (parameter.role == Role::kAnyType) {
+      continue;
+    }
+    const std::optional<int> cost = arguments[i]->untyped
+                                        ? LiteralCost(parameter.type, arguments)
+                                        : CastCost(arguments[i]->type, parameter.type);
+    if (!cost) {
+      return std::nullopt;
+    }
+    total += *cost;
+  }
+  return total;
+}
+
+std::string SignatureText(std::string_view name, const Function& function) {
+  ExpressionList samples;
+  for (const Parameter& parameter : function.parameters) {
+    samples.push_back(parameter.role == Role::kAnyType ? MakeUntypedNull()
+                                                       : MakeColumn(0, parameter.type));
+  }
+  return fmt::format("{}({}{})", name, TypeNames(samples), function.variadic ? ", ..." : "");
+}
+
+[[noreturn]] void FailNoMatch(std::string_view name, const ExpressionList& arguments) {
+  if (IsOperatorName(name)) {
+    FailNoOperator(name, arguments);
+  }
+  std::string known;
+  for (auto [entry, end] = Functions().equal_range(name); entry != end; ++entry) {
+    known += (known.empty() ? " There is " : ", ") + SignatureText(name, entry->second);
+  }
+  Fail(ErrorCode::kInvalidArgument, "The function {}({}) does not exist.{}{}", name,
+       TypeNames(arguments), known, known.empty() ? "" : ".");
+}
+
+const Function& Choose(std::string_view name, const ExpressionList& arguments) {
+  const Function* best = nullptr;
+  int least_cost = 0;
+  for (auto [entry, end] = Functions().equal_range(name); entry != end; ++entry) {
+    const std::optional<int> cost = CallCost(entry->second, arguments);
+    if (cost && (best == nullptr || *cost < least_cost)) {
+      best = &entry->second;
+      least_cost = *cost;
+    }
+  }
+  if (best == nullptr) {
+    FailNoMatch(name, arguments);
+  }
+  return *best;
+}
+
+ExpressionPtr FitArgument(ExpressionPtr argument, const Parameter& parameter,
+                          const ExpressionContext& context) {
+  if (parameter.role == Role::kAnyType) {
+    return argument;
+  }
+  argument = TypedLike(std::move(argument), parameter.type, context);
+  const Type type = parameter.type.id == TypeId::kNumeric ? NumericTypeOf(*argument) : parameter.type;
+  return Promote(std::move(argument), type, context);
+}
+
+}  // namespace
+
+ExpressionPtr MakeCall(std::string_view name, ExpressionList arguments,
+                       const ExpressionContext& context) {
+  const Function& function = Choose(name, arguments);
+  while (arguments.size() < function.parameters.size()) {
+    arguments.push_back(
+        MakeConstant(*(function.defaults.end() - (function.parameters.size() - arguments.size()))));
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    arguments[i] = FitArgument(std::move(arguments[i]), ParameterAt(function, i), context);
+  }
+  if (function.expand != nullptr) {
+    return function.expand(std::move(arguments), context);
+  }
+  if (function.prepare != nullptr) {
+    return MakePreparedCall(name, function, std::move(arguments), context);
+  }
+  std::ranges::transform(arguments, arguments.begin(), SettleType);
+  return FoldCall({.name = std::string(name),
+                   .kernel = function.kernel,
+                   .zone = context.zone,
+                   .strict = function.strict,
+                   .is_volatile = function.is_volatile},
+                  std::move(arguments), function.result);
+}
+
+bool IsScalarFunction(std::string_view name) { return Functions().contains(name); }
+
+std::vector<std::string> ScalarFunctionNames() {
+  std::vector<std::string> names;
+  for (const auto& [name, function] : Functions()) {
+    if (!IsOperatorName(name) && (names.empty() || names.back() != name)) {
+      names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+}  // namespace orrery

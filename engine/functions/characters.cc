@@ -1,0 +1,86 @@
+#include "engine/functions/characters.h"
+
+#include <algorithm>
+#include <locale>
+
+#include "proto/types/text_cursor.h"
+#include "proto/types/utf8.h"
+
+namespace orrery {
+namespace {
+
+const std::ctype<wchar_t>& Unicode() {
+  static const std::locale locale("C.UTF-8");
+  static const auto& facet = std::use_facet<std::ctype<wchar_t>>(locale);
+  return facet;
+}
+
+bool IsAscii(std::string_view text) {
+  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
+}
+
+template <typename Map>
+std::string MapCharacters(std::string_view text, Map map) {
+  std::string result;
+  while (!text.empty()) {
+    AppendCodePoint(map(static_cast<wchar_t>(CodePointOf(TakeCharacter(text)))), result);
+  }
+  return result;
+}
+
+template <typename Map>
+std::string MapBytes(std::string_view text, Map map) {
+  std::string result(text);
+  std::ranges::transform(result, result.begin(), map);
+  return result;
+}
+
+}  // namespace
+
+std::string_view TakeCharacter(std::string_view& text) {
+  const std::string_view character = FirstCharacters(text, 1);
+  text.remove_prefix(character.size());
+  return character;
+}
+
+char32_t CodePointOf(std::string_view character) {
+  const auto first = static_cast<unsigned char>(character.front());
+  char32_t code = character.size() == 1 ? first : first & (0x7FU >> character.size());
+  for (const char byte : character.substr(1)) {
+    code = code << 6 | (byte & 0x3F);
+  }
+  return code;
+}
+
+void AppendCodePoint(char32_t code, std::string& text) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  int following = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
+  text += static_cast<char>(0xFF80U >> following | code >> (6 * following));
+  while (following-- > 0) {
+    text += static_cast<char>(0x80 | (code >> (6 * following) & 0x3F));
+  }
+}
+
+std::string LowerCase(std::string_view text) {
+  return IsAscii(text) ? MapBytes(text, LowerAscii)
+                       : MapCharacters(text, [](wchar_t c) { return Unicode().tolower(c); });
+}
+
+std::string UpperCase(std::string_view text) {
+  return IsAscii(text) ? MapBytes(text, [](char c) { return IsLetter(c) ? c & ~0x20 : c; })
+                       : MapCharacters(text, [](wchar_t c) { return Unicode().toupper(c); });
+}
+
+std::string TitleCase(std::string_view text) {
+  bool in_word = false;
+  return MapCharacters(text, [&](wchar_t c) {
+    const wchar_t mapped = in_word ? Unicode().tolower(c) : Unicode().toupper(c);
+    in_word = Unicode().is(std::ctype_base::alnum, c);
+    return mapped;
+  });
+}
+
+}  // namespace orrery

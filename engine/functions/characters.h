@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// All text is valid UTF-8, and a character is a code point. Case follows Unicode's simple mappings.
+
+namespace orrery {
+
+/// Removes the first character of `text` and returns its bytes. Requires: `text` is not empty.
+std::string_view TakeCharacter(std::string_view& text);
+/// Requires: `character` is one character.
+[[nodiscard]] char32_t CodePointOf(std::string_view character);
+void AppendCodePoint(char32_t code, std::string& text);
+
+[[nodiscard]] std::string LowerCase(std::string_view text);
+[[nodiscard]] std::string UpperCase(std::string_view text);
+/// Each run of letters and digits starts in upper case and goes on in lower case.
+[[nodiscard]] std::string TitleCase(std::string_view text);
+
+}  // namespace orrery

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/expression/builders.h"
+#include "engine/functions/row_kernel.h"
+
+namespace orrery {
+
+struct Parameter {
+  enum class Role {
+    kValue,
+    /// A pattern, format or unit: nearly always a constant, and worth preparing once.
+    kSetting,
+    kAnyType,
+  };
+
+  /// A numeric takes any precision and scale, and bigint any integer.
+  Type type;
+  Role role = Role::kValue;
+};
+
+struct Preparation {
+  std::span<const Value> settings;  ///< None is NULL.
+  Type subject;                     ///< Of the first argument that is not a setting.
+  absl::TimeZone zone;
+};
+
+struct Prepared {
+  /// Sees only the arguments that are not settings.
+  Kernel kernel;
+  Dependence dependence;
+  /// Replaces the declared type of the result if the settings are constants.
+  std::optional<Type> type;
+};
+
+using Preparer = Prepared (*)(const Preparation&);
+/// Builds the expression itself, from arguments that fit the parameters.
+using Expander = ExpressionPtr (*)(ExpressionList, const ExpressionContext&);
+
+/// One signature of a scalar function or an operator. It has a kernel, a preparer or an expander.
+struct Function {
+  std::vector<Parameter> parameters;
+  Type result;
+  Kernel kernel;
+  Preparer prepare = nullptr;
+  Expander expand = nullptr;
+  /// The values of the last parameters, where a call leaves them out.
+  std::vector<Value> defaults;
+  /// The last parameter may be repeated.
+  bool variadic = false;
+  bool strict = true;
+  bool is_volatile = false;
+};
+
+class FunctionRegistry {
+ public:
+  using Parameters = std::initializer_list<Parameter>;
+  using Entries = std::multimap<std::string_view, Function>;
+
+  /// Of signatures that fit a call equally well, the first one added is taken.
+  /// `row_function` is a function, or a lambda without captures, as `RowKernel` takes.
+  template <typename RowFunction>
+  Function& Add(std::string_view name, Parameters parameters, Type result, RowFunction row_function) {
+    return AddKernel(name, parameters, result, RowKernel(+row_function));
+  }
+  Function& AddKernel(std::string_view name, Parameters parameters, Type result, Kernel kernel);
+  Function& AddPrepared(std::string_view name, Parameters parameters, Type result, Preparer prepare);
+  Function& AddExpanded(std::string_view name, Parameters parameters, Expander expand);
+  /// Gives `alias` all the signatures that `name` has so far.
+  void AddAlias(std::string_view alias, std::string_view name);
+
+  [[nodiscard]] const Entries& entries() const { return entries_; }
+
+ private:
+  Entries entries_;
+};
+
+/// Short names for signatures.
+namespace parameters {
+inline constexpr Parameter kBoolean{kBooleanType};
+inline constexpr Parameter kInteger{kBigIntType};
+inline constexpr Parameter kNumeric{Type::Numeric(kMaxNumericDigits, 9)};
+inline constexpr Parameter kDouble{kDoubleType};
+inline constexpr Parameter kText{kTextType};
+inline constexpr Parameter kDate{kDateType};
+inline constexpr Parameter kTimestamp{kTimestampType};
+inline constexpr Parameter kTimestampTz{kTimestampTzType};
+inline constexpr Parameter kInterval{kIntervalType};
+inline constexpr Parameter kAny{kTextType, Parameter::Role::kAnyType};
+inline constexpr Parameter kTextSetting{kTextType, Parameter::Role::kSetting};
+constexpr Parameter Setting(Parameter parameter) { return {parameter.type, Parameter::Role::kSetting}; }
+}  // namespace parameters
+
+// One for each file of functions.
+void AddGeneralFunctions(FunctionRegistry& registry);
+void AddMathFunctions(FunctionRegistry& registry);
+void AddTextFunctions(FunctionRegistry& registry);
+void AddLikeFunctions(FunctionRegistry& registry);
+void AddRegexFunctions(FunctionRegistry& registry);
+void AddTimeArithmetic(FunctionRegistry& registry);
+void AddTimeConstructors(FunctionRegistry& registry);
+void AddTimeFields(FunctionRegistry& registry);
+void AddTimeBuckets(FunctionRegistry& registry);
+void AddTimeFormatting(FunctionRegistry& registry);
+void AddTimeParsing(FunctionRegistry& registry);
+void AddNumberFormatting(FunctionRegistry& registry);
+
+}  // namespace orrery
