@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/aggregates/aggregate.h"
+
+namespace orrery {
+
+using AccumulatorPtr = std::unique_ptr<Accumulator>;
+/// These take rows as they come, and leave DISTINCT and ORDER BY to `MakeReplay`.
+using AccumulatorFactory = AccumulatorPtr (*)(const Aggregate&, MemoryBudget&);
+
+AccumulatorPtr MakeCount(const Aggregate& aggregate, MemoryBudget& memory);
+/// sum and avg.
+AccumulatorPtr MakeSum(const Aggregate& aggregate, MemoryBudget& memory);
+/// min and max, of which bool_and and bool_or are cases.
+AccumulatorPtr MakeExtreme(const Aggregate& aggregate, MemoryBudget& memory);
+/// bit_and, bit_or and bit_xor.
+AccumulatorPtr MakeBitwise(const Aggregate& aggregate, MemoryBudget& memory);
+AccumulatorPtr MakeStringAgg(const Aggregate& aggregate, MemoryBudget& memory);
+/// Variances and standard deviations.
+AccumulatorPtr MakeSpread(const Aggregate& aggregate, MemoryBudget& memory);
+/// Covariances, correlation and regression.
+AccumulatorPtr MakeRegression(const Aggregate& aggregate, MemoryBudget& memory);
+/// Percentiles and mode. They handle their own order, and DISTINCT.
+AccumulatorPtr MakeOrderedSet(const Aggregate& aggregate, MemoryBudget& memory);
+
+/// Keeps the rows, and at the end feeds the distinct ones, in order, to an accumulator of `factory`.
+AccumulatorPtr MakeReplay(const Aggregate& aggregate, MemoryBudget& memory, AccumulatorFactory factory);
+
+}  // namespace orrery

@@ -1,0 +1,230 @@
+#include "engine/aggregates/bind_aggregate.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "engine/aggregates/accumulators.h"
+#include "engine/expression/analysis.h"
+#include "engine/expression/coercion.h"
+#include "engine/expression/folding.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+/// Casts the arguments as the aggregate needs them and gives its type, or nothing if they do not fit.
+using AggregateTyping = std::optional<Type> (*)(ExpressionList&);
+
+std::optional<Type> TypeIf(bool fits, Type type) { return fits ? std::optional(type) : std::nullopt; }
+
+std::optional<Type> CountTyping(ExpressionList& /*arguments*/) { return kBigIntType; }
+
+std::optional<Type> LikeArgument(ExpressionList& arguments) {
+  arguments.back() = SettleType(arguments.back());
+  return arguments.back()->type;
+}
+
+std::optional<Type> SumTyping(ExpressionList& arguments) {
+  arguments[0] = TypedLike(arguments[0], kDoubleType, {});
+  const Type type = arguments[0]->type;
+  if (type.id == TypeId::kSmallInt || type.id == TypeId::kInteger) {
+    return kBigIntType;
+  }
+  if (type.is_exact_number()) {
+    return Type::Numeric(kMaxNumericDigits, type.scale);
+  }
+  return TypeIf(type.is_float() || type == kIntervalType, type);
+}
+
+std::optional<Type> AverageTyping(ExpressionList& arguments) {
+  const std::optional<Type> sum = SumTyping(arguments);
+  return sum && sum->is_number() ? kDoubleType : sum;
+}
+
+std::optional<Type> DoubleTyping(ExpressionList& arguments) {
+  if (!std::ranges::all_of(arguments, [](const ExpressionPtr& x) { return x->untyped || x->type.is_number(); })) {
+    return std::nullopt;
+  }
+  for (ExpressionPtr& argument : arguments) {
+    argument = Promote(argument, kDoubleType, {});
+  }
+  return kDoubleType;
+}
+
+std::optional<Type> ContinuousTyping(ExpressionList& arguments) {
+  return arguments.back()->type == kIntervalType ? kIntervalType : DoubleTyping(arguments);
+}
+
+std::optional<Type> BooleanTyping(ExpressionList& arguments) {
+  arguments[0] = TypedLike(arguments[0], kBooleanType, {});
+  return TypeIf(arguments[0]->type == kBooleanType, kBooleanType);
+}
+
+std::optional<Type> IntegerTyping(ExpressionList& arguments) {
+  return TypeIf(arguments[0]->type.is_integer(), arguments[0]->type);
+}
+
+std::optional<Type> TextTyping(ExpressionList& arguments) {
+  return TypeIf(arguments[0]->type.id == TypeId::kText && arguments[1]->type.id == TypeId::kText, kTextType);
+}
+
+enum class RowSensitivity {
+  kNone,        ///< Neither repeats nor order change the result.
+  kRepeats,
+  kOrder,       ///< And repeats.
+  kOrderedSet,  ///< It needs WITHIN GROUP, whose expression is its last argument.
+};
+
+struct AggregateDefinition {
+  std::string_view name;
+  std::size_t argument_count;
+  AggregateTyping typing;
+  AccumulatorFactory factory;
+  RowSensitivity sensitivity = RowSensitivity::kRepeats;
+};
+
+constexpr auto kAggregates = std::to_array<AggregateDefinition>({
+    {"count", 1, CountTyping, MakeCount},
+    {"sum", 1, SumTyping, MakeSum},
+    {"avg", 1, AverageTyping, MakeSum},
+    {"min", 1, LikeArgument, MakeExtreme, RowSensitivity::kNone},
+    {"max", 1, LikeArgument, MakeExtreme, RowSensitivity::kNone},
+    {"bool_and", 1, BooleanTyping, MakeExtreme, RowSensitivity::kNone},
+    {"every", 1, BooleanTyping, MakeExtreme, RowSensitivity::kNone},
+    {"bool_or", 1, BooleanTyping, MakeExtreme, RowSensitivity::kNone},
+    {"bit_and", 1, IntegerTyping, MakeBitwise, RowSensitivity::kNone},
+    {"bit_or", 1, IntegerTyping, MakeBitwise, RowSensitivity::kNone},
+    {"bit_xor", 1, IntegerTyping, MakeBitwise},
+    {"string_agg", 2, TextTyping, MakeStringAgg, RowSensitivity::kOrder},
+    {"stddev", 1, DoubleTyping, MakeSpread},
+    {"stddev_samp", 1, DoubleTyping, MakeSpread},
+    {"stddev_pop", 1, DoubleTyping, MakeSpread},
+    {"variance", 1, DoubleTyping, MakeSpread},
+    {"var_samp", 1, DoubleTyping, MakeSpread},
+    {"var_pop", 1, DoubleTyping, MakeSpread},
+    {"corr", 2, DoubleTyping, MakeRegression},
+    {"covar_samp", 2, DoubleTyping, MakeRegression},
+    {"covar_pop", 2, DoubleTyping, MakeRegression},
+    {"regr_count", 2, CountTyping, MakeCount},
+    {"regr_avgx", 2, DoubleTyping, MakeRegression},
+    {"regr_avgy", 2, DoubleTyping, MakeRegression},
+    {"regr_slope", 2, DoubleTyping, MakeRegression},
+    {"regr_intercept", 2, DoubleTyping, MakeRegression},
+    {"regr_r2", 2, DoubleTyping, MakeRegression},
+    {"regr_sxx", 2, DoubleTyping, MakeRegression},
+    {"regr_sxy", 2, DoubleTyping, MakeRegression},
+    {"regr_syy", 2, DoubleTyping, MakeRegression},
+    {"percentile_cont", 2, ContinuousTyping, MakeOrderedSet, RowSensitivity::kOrderedSet},
+    {"percentile_disc", 2, LikeArgument, MakeOrderedSet, RowSensitivity::kOrderedSet},
+    {"mode", 1, LikeArgument, MakeOrderedSet, RowSensitivity::kOrderedSet},
+});
+
+const AggregateDefinition* FindAggregate(std::string_view name) {
+  const auto* found = std::ranges::find(kAggregates, name, &AggregateDefinition::name);
+  return found == kAggregates.end() ? nullptr : found;
+}
+
+bool SameOrAbsent(const ExpressionPtr& left, const ExpressionPtr& right) {
+  return left && right ? SameExpression(*left, *right) : left == right;
+}
+
+ExpressionPtr CheckedFraction(const ExpressionPtr& argument) {
+  if (!IsConstant(argument) || !(argument->untyped || argument->type.is_number())) {
+    Fail(ErrorCode::kUnsupported, "The fraction of a percentile must be a constant number.");
+  }
+  ExpressionPtr fraction = MakeCast(argument, kDoubleType, {});
+  if (!IsNullConstant(fraction)) {
+    if (const auto value = fraction->constant.As<double>(); !(value >= 0 && value <= 1)) {
+      Fail(ErrorCode::kInvalidArgument, "The percentile value {} is not between 0 and 1.", value);
+    }
+  }
+  return fraction;
+}
+
+void CheckForm(const AggregateCall& call, const AggregateDefinition& definition) {
+  if (call.within_group != (definition.sensitivity == RowSensitivity::kOrderedSet)) {
+    Fail(ErrorCode::kInvalidArgument, "{} {} WITHIN GROUP (ORDER BY ...).", call.name,
+         call.within_group ? "cannot have" : "needs");
+  }
+  const auto is_argument = [&](const ExpressionPtr& key) {
+    return std::ranges::any_of(call.arguments, [&](const ExpressionPtr& x) { return SameExpression(*x, *key); });
+  };
+  if (call.distinct && !call.within_group && !std::ranges::all_of(call.order_by, is_argument)) {
+    Fail(ErrorCode::kInvalidArgument,
+         "In an aggregate with DISTINCT, ORDER BY expressions must appear in the argument list.");
+  }
+}
+
+}  // namespace
+
+Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/) {
+  if (call.name == "median" && call.arguments.size() == 1 && !call.within_group) {
+    call.name = "percentile_cont";
+    call.order_by = std::exchange(call.arguments, {MakeConstant(Value::Double(0.5))});
+    call.order = {SortOrder{}};
+    call.within_group = true;
+  }
+  const AggregateDefinition* definition = FindAggregate(call.name);
+  ExpressionList& arguments = call.arguments;
+  if (definition != nullptr) {
+    CheckForm(call, *definition);
+  }
+  if (call.within_group) {
+    std::ranges::transform(arguments, arguments.begin(), CheckedFraction);
+    arguments.insert(arguments.end(), call.order_by.begin(), call.order_by.end());
+  }
+  const std::string given = TypeNames(arguments);
+  const bool fits = definition != nullptr && (!call.within_group || call.order_by.size() == 1) &&
+                    (arguments.size() == definition->argument_count || (call.name == "count" && arguments.empty()));
+  const std::optional<Type> type = fits ? definition->typing(arguments) : std::nullopt;
+  if (!type) {
+    Fail(ErrorCode::kInvalidArgument, "The function {}({}) does not exist.", call.name, given);
+  }
+  if (definition->sensitivity == RowSensitivity::kOrder) {
+    if (call.distinct && call.order.empty()) {
+      // PostgreSQL removes repeats by sorting, and users have come to expect that order.
+      call.order_by = {arguments[0]};
+      call.order = {SortOrder{}};
+    }
+    arguments.insert(arguments.end(), call.order_by.begin(), call.order_by.end());
+  } else if (!call.within_group) {
+    call.order.clear();
+  }
+  std::ranges::transform(arguments, arguments.begin(), SettleType);
+  if (call.name == "count" && !call.distinct && !arguments.empty() && IsConstant(arguments[0]) && !IsNullConstant(arguments[0])) {
+    arguments.clear();
+  }
+  return {.name = std::move(call.name),
+          .arguments = std::move(arguments),
+          .order = std::move(call.order),
+          .distinct = call.distinct && definition->sensitivity != RowSensitivity::kNone,
+          .filter = call.filter ? MakeCondition(call.filter, "FILTER") : nullptr,
+          .type = *type};
+}
+
+bool IsAggregateFunction(std::string_view name) { return name == "median" || FindAggregate(name) != nullptr; }
+
+std::vector<std::string> AggregateFunctionNames() {
+  std::vector<std::string> names = {"median"};
+  for (const AggregateDefinition& definition : kAggregates) {
+    names.emplace_back(definition.name);
+  }
+  return names;
+}
+
+bool SameAggregate(const Aggregate& left, const Aggregate& right) {
+  const auto same_order = [](SortOrder a, SortOrder b) { return a.descending == b.descending && a.nulls_first == b.nulls_first; };
+  return left.name == right.name && left.distinct == right.distinct && SameOrAbsent(left.filter, right.filter) &&
+         std::ranges::equal(left.arguments, right.arguments, SameOrAbsent) &&
+         std::ranges::equal(left.order, right.order, same_order);
+}
+
+std::unique_ptr<Accumulator> MakeAccumulator(const Aggregate& aggregate, MemoryBudget& memory) {
+  const AggregateDefinition* definition = FindAggregate(aggregate.name);
+  Require(definition != nullptr, "an aggregate was bound");
+  const bool replays = definition->sensitivity != RowSensitivity::kOrderedSet && (aggregate.distinct || !aggregate.order.empty());
+  return replays ? MakeReplay(aggregate, memory, definition->factory) : definition->factory(aggregate, memory);
+}
+
+}  // namespace orrery

@@ -1,0 +1,118 @@
+// Sums of squares are kept about the running mean, so large values with a small spread lose nothing.
+
+#include <cmath>
+#include <optional>
+
+#include "engine/aggregates/accumulators.h"
+#include "engine/aggregates/state_accumulator.h"
+#include "engine/expression/arithmetic_kernel.h"
+
+namespace orrery {
+namespace {
+
+struct Moments {
+  double count;
+  double mean;
+  double squares;  ///< Of the distances from the mean.
+  bool saw_infinity;
+
+  void Add(double value) {
+    const double distance = value - mean;
+    mean += distance / ++count;
+    squares += distance * (value - mean);
+    saw_infinity |= !std::isfinite(value);
+  }
+  void Merge(const Moments& other) {
+    if (count == 0 || other.count == 0) {
+      *this = count == 0 ? other : *this;
+      return;
+    }
+    const double distance = other.mean - mean;
+    const double share = other.count / (count + other.count);
+    squares += other.squares + distance * distance * count * share;
+    mean += distance * share;
+    count += other.count;
+    saw_infinity |= other.saw_infinity;
+  }
+  void CheckOverflow() const {
+    if (!std::isfinite(squares) && !saw_infinity) {
+      FailOverflow(kDoubleType);
+    }
+  }
+};
+
+struct PairMoments {
+  Moments y;
+  Moments x;
+  double products;
+
+  void Add(double y_value, double x_value) {
+    const double x_distance = x_value - x.mean;
+    x.Add(x_value);
+    y.Add(y_value);
+    products += x_distance * (y_value - y.mean);
+  }
+  void Merge(const PairMoments& other) {
+    products += other.products;
+    if (x.count != 0 && other.x.count != 0) {
+      products += (other.x.mean - x.mean) * (other.y.mean - y.mean) * x.count * other.x.count / (x.count + other.x.count);
+    }
+    x.Merge(other.x);
+    y.Merge(other.y);
+  }
+};
+
+void AppendStatistic(std::optional<double> value, Column& result) {
+  value ? result.Append(*value) : result.AppendNull();
+}
+
+std::optional<double> Ratio(double top, double bottom) {
+  return bottom <= 0 ? std::nullopt : std::optional(top / bottom);
+}
+
+void FinishSpread(const Moments& moments, const Aggregate& aggregate, Column& result) {
+  moments.CheckOverflow();
+  const auto variance = Ratio(moments.squares, moments.count - (aggregate.name.ends_with("_pop") ? 0 : 1));
+  AppendStatistic(variance && aggregate.name.starts_with("stddev") ? std::sqrt(*variance) : variance, result);
+}
+
+/// Requires: at least one row.
+std::optional<double> PairStatistic(const PairMoments& pair, std::string_view name) {
+  const Moments& x = pair.x;
+  const Moments& y = pair.y;
+  if (name.starts_with("covar")) {
+    return Ratio(pair.products, x.count - (name == "covar_pop" ? 0 : 1));
+  }
+  if (name == "corr") {
+    return Ratio(pair.products, std::sqrt(x.squares) * std::sqrt(y.squares));
+  }
+  if (name.starts_with("regr_avg")) {
+    return name == "regr_avgx" ? x.mean : y.mean;
+  }
+  const std::optional<double> slope = Ratio(pair.products, x.squares);
+  if (name == "regr_slope" || name == "regr_intercept") {
+    return slope && name == "regr_intercept" ? y.mean - *slope * x.mean : slope;
+  }
+  if (name == "regr_r2") {
+    return slope ? Ratio(*slope * pair.products, y.squares).value_or(1) : slope;
+  }
+  return name == "regr_sxy" ? pair.products : (name == "regr_sxx" ? x.squares : y.squares);
+}
+
+void FinishRegression(const PairMoments& pair, const Aggregate& aggregate, Column& result) {
+  pair.x.CheckOverflow();
+  pair.y.CheckOverflow();
+  AppendStatistic(pair.x.count == 0 ? std::nullopt : PairStatistic(pair, aggregate.name), result);
+}
+
+}  // namespace
+
+AccumulatorPtr MakeSpread(const Aggregate& aggregate, MemoryBudget& memory) {
+  return std::make_unique<StateAccumulator<Moments, double>>(aggregate, memory, FinishSpread);
+}
+
+AccumulatorPtr MakeRegression(const Aggregate& aggregate, MemoryBudget& memory) {
+  return std::make_unique<StateAccumulator<PairMoments, double, double>>(aggregate, memory, FinishRegression);
+}
+
+}  // namespace orrery

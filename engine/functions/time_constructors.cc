@@ -1,0 +1,96 @@
+// Functions that make dates, timestamps and intervals from numbers, or from another zone's clock.
+
+#include <cmath>
+
+#include "engine/functions/registry.h"
+#include "engine/functions/zone_conversion.h"
+#include "proto/types/calendar.h"
+#include "proto/types/error.h"
+#include "proto/types/interval.h"
+
+namespace orrery {
+namespace {
+
+using Integer = std::int64_t;
+
+/// Year -1 is 1 BC.
+Integer DateOfFields(Integer year, Integer month, Integer day) {
+  const CivilDate date{year < 0 ? year + 1 : year, static_cast<int>(month), static_cast<int>(day)};
+  if (year == 0 || date.month != month || date.day != day || !IsValidDate(date)) {
+    Fail(ErrorCode::kBadValue, "The date {}-{:02}-{:02} is out of range.", year, month, day);
+  }
+  return DaysFromCivil(date);
+}
+
+Integer TimestampOfFields(Integer year, Integer month, Integer day, Integer hour, Integer minute,
+                          double second) {
+  if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || !(second >= 0 && second <= 60) ||
+      (hour == 24 && (minute != 0 || second != 0))) {
+    Fail(ErrorCode::kBadValue, "The time {}:{:02}:{:02} is out of range.", hour, minute, second);
+  }
+  return CheckedTimestamp(DateOfFields(year, month, day) * kMicrosPerDay + hour * kMicrosPerHour +
+                          minute * kMicrosPerMinute + std::llrint(second * 1e6));
+}
+
+Int128 IntervalOfFields(Integer years, Integer months, Integer weeks, Integer days, Integer hours,
+                        Integer minutes, double seconds) {
+  return Interval::Checked(Int128{years} * 12 + months, Int128{weeks} * 7 + days,
+                           (Int128{hours} * 60 + minutes) * kMicrosPerMinute +
+                               IntervalFromFractions(0, 0, seconds * 1e6).micros).Pack();
+}
+
+Integer TimestampOfEpoch(double seconds) {
+  if (std::isinf(seconds)) {
+    return seconds > 0 ? kTimeInfinity : kTimeMinusInfinity;
+  }
+  // PostgreSQL counts from 2000, and so rounds a double's last bits as this does.
+  constexpr std::int64_t kYear2000 = 946'684'800;
+  const double micros = std::abs(seconds) < 1e15 ? std::rint((seconds - kYear2000) * 1e6) : 1e30;
+  return CheckedTimestamp(static_cast<Int128>(micros) + kYear2000 * kMicrosPerSecond);
+}
+
+absl::TimeZone ZoneOfSetting(const Value& setting) {
+  if (setting.type().id == TypeId::kText) {
+    return TimeZoneNamed(setting.As<std::string_view>());
+  }
+  const Interval offset = Interval::Unpack(setting.As<Int128>());
+  if (offset.months != 0 || offset.days != 0 || std::abs(offset.micros) >= kMicrosPerDay) {
+    Fail(ErrorCode::kInvalidArgument, "An interval that names a time zone must be less than a day.");
+  }
+  return absl::FixedTimeZone(static_cast<int>(offset.micros / kMicrosPerSecond));
+}
+
+Prepared PrepareAtTimeZone(const Preparation& preparation) {
+  const absl::TimeZone zone = ZoneOfSetting(preparation.settings[0]);
+  const auto convert = preparation.subject.id == TypeId::kTimestampTz ? LocalTimes : Instants;
+  return {[=](const Call& call) { return convert(call, zone); }, {.rising = true, .zone = zone}};
+}
+
+ExpressionPtr ExpandMakeTimestampTz(ExpressionList arguments, const ExpressionContext& context) {
+  constexpr std::size_t kFields = 6;
+  ExpressionPtr local = MakeCall("make_timestamp", {arguments.begin(), arguments.begin() + kFields}, context);
+  return arguments.size() == kFields ? MakeCast(local, kTimestampTzType, context)
+                                     : MakeCall("timezone", {arguments.back(), local}, context);
+}
+
+}  // namespace
+
+void AddTimeConstructors(FunctionRegistry& registry) {
+  using namespace parameters;
+  const Parameter field = kInteger;
+  registry.Add("make_date", {field, field, field}, kDateType, DateOfFields);
+  registry.Add("make_timestamp", {field, field, field, field, field, kDouble}, kTimestampType, TimestampOfFields);
+  registry.AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble}, ExpandMakeTimestampTz);
+  registry.AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble, kText}, ExpandMakeTimestampTz);
+  registry.Add("make_interval", {field, field, field, field, field, field, kDouble}, kIntervalType, IntervalOfFields).defaults.assign(7, Value::BigInt(0));
+  registry.Add("to_timestamp", {kDouble}, kTimestampTzType, TimestampOfEpoch);
+  registry.AddExpanded("date", {kAny}, [](ExpressionList arguments, const ExpressionContext& context) {
+    return MakeCast(arguments[0], kDateType, context);
+  });
+  for (const Parameter zone : {kTextSetting, Setting(kInterval)}) {
+    registry.AddPrepared("timezone", {zone, kTimestampTz}, kTimestampType, PrepareAtTimeZone);
+    registry.AddPrepared("timezone", {zone, kTimestamp}, kTimestampTzType, PrepareAtTimeZone);
+  }
+}
+
+}  // namespace orrery
