@@ -1,7 +1,9 @@
-pkg_check_modules(ENGINE_LIBRARIES REQUIRED IMPORTED_TARGET re2 libprotobuf-c libxxhash)
+pkg_check_modules(ENGINE_LIBRARIES REQUIRED IMPORTED_TARGET re2 libcrypto libprotobuf-c libxxhash)
 find_library(PG_QUERY pg_query REQUIRED)
 find_package(hwy REQUIRED)
 
 orrery_library(orrery_engine FOLDERS .
   PUBLIC orrery_storage
   PRIVATE ${PG_QUERY} PkgConfig::ENGINE_LIBRARIES hwy::hwy)
+set_property(SOURCE functions/general_functions.cc PROPERTY COMPILE_DEFINITIONS
+  ORRERY_VERSION="${PROJECT_VERSION}")

@@ -28,8 +28,8 @@ struct Aggregate {
   bool distinct = false;
   /// May be null. The caller of an accumulator applies it.
   ExpressionPtr filter;
-  /// A sum of integers is numeric(38,0), one of numerics is numeric(38,s), and an average of
-  /// numbers is a double.
+  /// A sum of smallints or integers is a bigint, one of bigints or numerics is numeric(38,s), and
+  /// an average of numbers is a double.
   Type type;
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <iterator>
 
 #include "engine/expression/coercion.h"
 #include "engine/expression/compare_kernel.h"
@@ -106,15 +107,15 @@ ExpressionPtr MakeIsDistinctFrom(ExpressionPtr left, ExpressionPtr right,
 ExpressionPtr MakeIn(ExpressionPtr argument, ExpressionList items,
                      const ExpressionContext& context) {
   // As in PostgreSQL, two or more constants share one type with the argument.
-  const auto others = std::ranges::stable_partition(items, IsConstant).begin();
-  ExpressionList listed(items.begin(), others);
+  ExpressionList listed;
+  std::ranges::copy_if(items, std::back_inserter(listed), IsConstant);
   listed.push_back(argument);
   const std::optional<Type> common = FindCommonType(listed);
   listed.pop_back();
   ExpressionList terms;
   if (listed.size() > 1 && common && common->id != TypeId::kInterval) {
     argument = TypedLike(std::move(argument), *common, context);
-    items.erase(items.begin(), others);
+    std::erase_if(items, IsConstant);
     ExpressionList constants;
     for (const ExpressionPtr& item : listed) {
       ExpressionPtr cast = MakeCast(item, *common, context);

@@ -11,8 +11,6 @@
 namespace orrery {
 namespace {
 
-using enum ExpressionKind;
-
 ExpressionPtr Share(Expression node) { return std::make_shared<const Expression>(std::move(node)); }
 
 bool IsTruth(const ExpressionPtr& condition, bool truth) {
@@ -33,7 +31,7 @@ CompareOp Negated(CompareOp op) {
 }
 
 ExpressionPtr FoldConnective(Expression node) {
-  const bool decisive = node.kind == kOr;
+  const bool decisive = node.kind == ExpressionKind::kOr;
   ExpressionList terms;
   for (ExpressionPtr& term : node.arguments) {
     if (IsTruth(term, decisive)) {
@@ -101,44 +99,46 @@ ExpressionPtr Precompute(ExpressionPtr expression) {
 
 /// Moves a NOT inwards, where a comparison absorbs it.
 ExpressionPtr Negation(const ExpressionPtr& condition) {
-  if (condition->kind == kNot) {
+  if (condition->kind == ExpressionKind::kNot) {
     return condition->arguments[0];
   }
-  if (condition->kind == kCompare) {
+  if (condition->kind == ExpressionKind::kCompare) {
     return FoldCompare(Negated(condition->compare), condition->arguments[0],
                        condition->arguments[1]);
   }
-  if (condition->kind != kAnd && condition->kind != kOr) {
+  if (condition->kind != ExpressionKind::kAnd && condition->kind != ExpressionKind::kOr) {
     return MakeNot(condition);
   }
   ExpressionList terms(condition->arguments.size());
   std::ranges::transform(condition->arguments, terms.begin(), Negation);
-  return condition->kind == kAnd ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
+  return condition->kind == ExpressionKind::kAnd ? MakeOr(std::move(terms))
+                                                 : MakeAnd(std::move(terms));
 }
 
 }  // namespace
 
 ExpressionPtr Fold(Expression node) {
   switch (node.kind) {
-    case kAnd:
-    case kOr:
+    case ExpressionKind::kAnd:
+    case ExpressionKind::kOr:
       return FoldConnective(std::move(node));
-    case kCase:
+    case ExpressionKind::kCase:
       return FoldCase(std::move(node));
-    case kCoalesce:
+    case ExpressionKind::kCoalesce:
       return FoldCoalesce(std::move(node));
     default:
       break;
   }
-  const bool strict = node.kind == kCall ? node.function->strict : node.kind != kIsNull;
+  const bool strict = node.kind == ExpressionKind::kCall ? node.function->strict
+                                                         : node.kind != ExpressionKind::kIsNull;
   if (strict && std::ranges::any_of(node.arguments, IsNullConstant)) {
     return MakeConstant(Value::Null(node.type));
   }
-  const bool is_volatile = node.kind == kCall && node.function->is_volatile;
+  const bool is_volatile = node.kind == ExpressionKind::kCall && node.function->is_volatile;
   if (!is_volatile && std::ranges::all_of(node.arguments, IsConstant)) {
     return Precompute(Share(std::move(node)));
   }
-  if (node.kind == kCompare && IsConstant(node.arguments[0])) {
+  if (node.kind == ExpressionKind::kCompare && IsConstant(node.arguments[0])) {
     std::swap(node.arguments[0], node.arguments[1]);
     node.compare = Mirrored(node.compare);
   }
@@ -146,14 +146,14 @@ ExpressionPtr Fold(Expression node) {
 }
 
 ExpressionPtr FoldCompare(CompareOp op, ExpressionPtr left, ExpressionPtr right) {
-  return Fold({.kind = kCompare,
+  return Fold({.kind = ExpressionKind::kCompare,
                .type = kBooleanType,
                .arguments = {std::move(left), std::move(right)},
                .compare = op});
 }
 
 ExpressionPtr FoldCall(BoundFunction function, ExpressionList arguments, Type type) {
-  return Fold({.kind = kCall,
+  return Fold({.kind = ExpressionKind::kCall,
                .type = type,
                .arguments = std::move(arguments),
                .function = std::make_shared<const BoundFunction>(std::move(function))});
@@ -165,11 +165,11 @@ ExpressionPtr Simplify(const ExpressionPtr& expression) {
   }
   Expression node = *expression;
   std::ranges::transform(node.arguments, node.arguments.begin(), Simplify);
-  if (node.kind == kNot) {
+  if (node.kind == ExpressionKind::kNot) {
     return Negation(node.arguments[0]);
   }
   const ExpressionPtr folded = Fold(std::move(node));
-  return folded->kind == kCompare ? SolveForColumn(folded) : folded;
+  return folded->kind == ExpressionKind::kCompare ? SolveForColumn(folded) : folded;
 }
 
 }  // namespace orrery

@@ -18,7 +18,6 @@ namespace {
 
 using Context = const ExpressionContext&;
 using Integer = std::int64_t;
-using namespace parameters;
 
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
@@ -94,7 +93,8 @@ Integer WidthBucket(double x, double low, double high, Integer count) {
 Int128 Magnitude(Int128 value) { return value < 0 ? -value : value; }
 
 Int128 Gcd(Integer a, Integer b) {
-  return std::gcd(static_cast<std::uint64_t>(Magnitude(a)), static_cast<std::uint64_t>(Magnitude(b)));
+  return std::gcd(static_cast<std::uint64_t>(Magnitude(a)),
+                  static_cast<std::uint64_t>(Magnitude(b)));
 }
 
 enum class Rounding { kNearest, kTowardZero, kDown, kUp };
@@ -125,16 +125,19 @@ Int128 RoundUnits(Int128 units, int scale, Integer decimals, Rounding rounding, 
   if (scale - kept > kMaxNumericDigits) {
     return 0;
   }
-  return FitResult(Rescale(Divide(units, kPowersOfTen[scale - kept], rounding), kept, type.scale), type);
+  return FitResult(Rescale(Divide(units, kPowersOfTen[scale - kept], rounding), kept, type.scale),
+                   type);
 }
 
 /// The result has `decimals` decimals if that is a constant, and else the scale of `number`.
 Type RoundedType(Type number, const ExpressionPtr& decimals) {
   int scale = number.scale;
   if (IsConstant(decimals) && !IsNullConstant(decimals)) {
-    scale = static_cast<int>(std::clamp<Integer>(decimals->constant.As<Integer>(), 0, kMaxNumericDigits));
+    scale = static_cast<int>(
+        std::clamp<Integer>(decimals->constant.As<Integer>(), 0, kMaxNumericDigits));
   }
-  return Type::Numeric(std::min(number.precision - number.scale + 1 + scale, kMaxNumericDigits), scale);
+  return Type::Numeric(std::min(number.precision - number.scale + 1 + scale, kMaxNumericDigits),
+                       scale);
 }
 
 constexpr const char* RoundingName(Rounding rounding) {
@@ -147,7 +150,8 @@ ExpressionPtr RoundNumber(ExpressionList arguments, Rounding rounding) {
     arguments.push_back(MakeConstant(Value::BigInt(0)));
   }
   const bool is_float = arguments[0]->type.is_float();
-  const Type type = RoundedType(is_float ? kNumeric.type : NumericTypeOf(*arguments[0]), arguments[1]);
+  const Type type = RoundedType(is_float ? parameters::kNumeric.type : NumericTypeOf(*arguments[0]),
+                                arguments[1]);
   const auto round_exact = [rounding](const Call& call) {
     const int scale = call.arguments[0].type().scale;
     return MapRows<Int128, Integer>(call, [&](Int128 units, Integer decimals) {
@@ -158,14 +162,16 @@ ExpressionPtr RoundNumber(ExpressionList arguments, Rounding rounding) {
   // its first 15 digits read.
   const auto round_float = [rounding](const Call& call) {
     return MapRows<double, Integer>(call, [&](double x, Integer decimals) {
-      const int digits = std::abs(x) >= 1 && std::isfinite(x) ? static_cast<int>(std::log10(std::abs(x))) + 2 : 1;
+      const int digits =
+          std::abs(x) >= 1 && std::isfinite(x) ? static_cast<int>(std::log10(std::abs(x))) + 2 : 1;
       const int scale = std::max(kMaxNumericDigits - digits, 0);
       const Int128 units = FitResult(DoubleToDecimal(x, scale), call.type);
       return RoundUnits(units, scale, decimals, rounding, call.type);
     });
   };
   return FoldCall({RoundingName(rounding), is_float ? Kernel(round_float) : Kernel(round_exact)},
-                  std::move(arguments), is_float ? Type::Numeric(kMaxNumericDigits, type.scale) : type);
+                  std::move(arguments),
+                  is_float ? Type::Numeric(kMaxNumericDigits, type.scale) : type);
 }
 
 template <Rounding kRounding>
@@ -175,7 +181,8 @@ ExpressionPtr ExpandRounding(ExpressionList arguments, Context /*context*/) {
 
 ExpressionPtr ExpandAbs(ExpressionList arguments, Context /*context*/) {
   const Type type = arguments[0]->type;
-  Kernel kernel = type.is_float() ? RowKernel(+[](double x) { return std::abs(x); }) : RowKernel(Magnitude);
+  Kernel kernel =
+      type.is_float() ? RowKernel(+[](double x) { return std::abs(x); }) : RowKernel(Magnitude);
   return FoldCall({"abs", std::move(kernel)}, std::move(arguments), type);
 }
 
@@ -188,10 +195,12 @@ ExpressionPtr ExpandDiv(ExpressionList arguments, Context context) {
     }
     return a / b;
   };
-  return FoldCall({"div", RowKernel(+divide)}, std::move(arguments), Type::Numeric(kMaxNumericDigits, 0));
+  return FoldCall({"div", RowKernel(+divide)}, std::move(arguments),
+                  Type::Numeric(kMaxNumericDigits, 0));
 }
 
 void AddRounding(FunctionRegistry& registry) {
+  using namespace parameters;
   registry.Add("round", {kDouble}, kDoubleType, [](double x) { return std::rint(x); });
   registry.Add("trunc", {kDouble}, kDoubleType, [](double x) { return std::trunc(x); });
   registry.Add("floor", {kDouble}, kDoubleType, [](double x) { return std::floor(x); });
@@ -208,6 +217,7 @@ void AddRounding(FunctionRegistry& registry) {
 }
 
 void AddIntegerFunctions(FunctionRegistry& registry) {
+  using namespace parameters;
   const auto add = [&](std::string_view name, Integer (*function)(Integer, Integer)) {
     registry.Add(name, {kInteger, kInteger}, kBigIntType, function);
   };
@@ -224,6 +234,7 @@ void AddIntegerFunctions(FunctionRegistry& registry) {
 }
 
 void AddFloatFunctions(FunctionRegistry& registry) {
+  using namespace parameters;
   const auto add = [&](std::string_view name, double (*function)(double)) {
     registry.Add(name, {kDouble}, kDoubleType, function);
   };
@@ -251,27 +262,35 @@ void AddFloatFunctions(FunctionRegistry& registry) {
   registry.AddAlias("||/", "cbrt");
   registry.AddAlias("log", "log10");
   registry.Add("log", {kDouble, kDouble}, kDoubleType, LogarithmToBase);
-  registry.Add("atan2", {kDouble, kDouble}, kDoubleType, [](double y, double x) { return std::atan2(y, x); });
+  registry.Add("atan2", {kDouble, kDouble}, kDoubleType,
+               [](double y, double x) { return std::atan2(y, x); });
   registry.Add("power", {kDouble, kDouble}, kDoubleType, Power);
   registry.AddAlias("pow", "power");
   registry.AddAlias("^", "power");
   registry.Add("width_bucket", {kDouble, kDouble, kDouble, kInteger}, kIntegerType, WidthBucket);
   registry.Add("pi", {}, kDoubleType, [] { return std::numbers::pi; });
-  registry.Add("random", {}, kDoubleType, [] {
-        thread_local std::mt19937_64 generator{std::random_device()()};
-        return static_cast<double>(generator() >> 11) * 0x1p-53;
-      }).is_volatile = true;
+  registry
+      .Add("random", {}, kDoubleType,
+           [] {
+             thread_local std::mt19937_64 generator{std::random_device()()};
+             return static_cast<double>(generator() >> 11) * 0x1p-53;
+           })
+      .is_volatile = true;
 }
 
 }  // namespace
 
 void AddMathFunctions(FunctionRegistry& registry) {
-  registry.Add("abs", {kInteger}, kBigIntType, [](Integer x) { return CheckedInteger(Magnitude(x)); });
+  using namespace parameters;
+  registry.Add("abs", {kInteger}, kBigIntType,
+               [](Integer x) { return CheckedInteger(Magnitude(x)); });
   registry.AddExpanded("abs", {kNumeric}, ExpandAbs);
   registry.AddExpanded("abs", {kDouble}, ExpandAbs);
   registry.AddAlias("@", "abs");
-  registry.Add("sign", {kDouble}, kDoubleType, [](double x) { return x > 0 ? 1.0 : (x < 0 ? -1.0 : 0.0); });
-  registry.Add("sign", {kNumeric}, Type::Numeric(1, 0), [](Int128 x) { return std::clamp<Int128>(x, -1, 1); });
+  registry.Add("sign", {kDouble}, kDoubleType,
+               [](double x) { return x > 0 ? 1.0 : (x < 0 ? -1.0 : 0.0); });
+  registry.Add("sign", {kNumeric}, Type::Numeric(1, 0),
+               [](Int128 x) { return std::clamp<Int128>(x, -1, 1); });
   registry.AddExpanded("mod", {kAny, kAny}, [](ExpressionList arguments, Context context) {
     return MakeOperator("%", arguments[0], arguments[1], context);
   });

@@ -20,7 +20,6 @@ namespace {
 using Context = const ExpressionContext&;
 using Integer = std::int64_t;
 using Text = std::string_view;
-using namespace parameters;
 
 Integer Length(Text text) { return static_cast<Integer>(CountCharacters(text)); }
 
@@ -37,7 +36,9 @@ Text Substring(Text text, Integer start, Integer count) {
   return After(First(text, Int128{start} - 1 + count), Int128{start} - 1);
 }
 
-Text Left(Text text, Integer count) { return First(text, count < 0 ? Length(text) + count : count); }
+Text Left(Text text, Integer count) {
+  return First(text, count < 0 ? Length(text) + count : count);
+}
 
 Text Right(Text text, Integer count) {
   return After(text, count < 0 ? -Int128{count} : Length(text) - count);
@@ -52,7 +53,8 @@ std::string Overlay(Text text, Text placed, Integer start, Integer count) {
   if (start < 1) {
     Fail(ErrorCode::kBadValue, "The start of overlay must be 1 or more.");
   }
-  return fmt::format("{}{}{}", First(text, start - 1), placed, After(text, Int128{start} - 1 + count));
+  return fmt::format("{}{}{}", First(text, start - 1), placed,
+                     After(text, Int128{start} - 1 + count));
 }
 
 Text TrimLeft(Text text, Text characters) {
@@ -63,7 +65,8 @@ Text TrimLeft(Text text, Text characters) {
 }
 
 Text LastCharacter(Text text) {
-  return text.substr(std::find_if(text.rbegin(), text.rend(), StartsCharacter).base() - 1 - text.begin());
+  return text.substr(std::find_if(text.rbegin(), text.rend(), StartsCharacter).base() - 1 -
+                     text.begin());
 }
 
 Text TrimRight(Text text, Text characters) {
@@ -122,7 +125,9 @@ Text SplitPart(Text text, Text delimiter, Integer number) {
   if (number == 0) {
     Fail(ErrorCode::kBadValue, "The field position of split_part must not be zero.");
   }
-  const auto next = [&](Text rest) { return delimiter.empty() ? Text::npos : FindText(rest, delimiter); };
+  const auto next = [&](Text rest) {
+    return delimiter.empty() ? Text::npos : FindText(rest, delimiter);
+  };
   if (number < 0) {
     number += 2;
     for (Text rest = text; next(rest) != Text::npos; ++number) {
@@ -158,7 +163,8 @@ std::string Md5(Text text) {
 
 std::string Hexadecimal(const Call& call, Integer value) {
   const bool wide = call.arguments[0].type().id == TypeId::kBigInt;
-  return fmt::format("{:x}", wide ? static_cast<std::uint64_t>(value) : static_cast<std::uint32_t>(value));
+  return fmt::format("{:x}",
+                     wide ? static_cast<std::uint64_t>(value) : static_cast<std::uint32_t>(value));
 }
 
 /// Unlike a cast, concat and format write a boolean as `t` or `f`. A NULL adds nothing.
@@ -221,7 +227,8 @@ void AppendFormatted(const Call& call, Text format, std::size_t row, std::string
     Integer width = 0;
     cursor.ReadDigits(width, 9);
     if (!cursor.Accept('s')) {
-      Fail(ErrorCode::kBadValue, "format supports only %s and %%, but was given \"{}\".", First(format, 80));
+      Fail(ErrorCode::kBadValue, "format supports only %s and %%, but was given \"{}\".",
+           First(format, 80));
     }
     if (next < 1 || next >= std::ssize(call.arguments)) {
       Fail(ErrorCode::kBadValue, "Too few arguments for format: it needs argument {}.", next);
@@ -250,53 +257,72 @@ ExpressionPtr ExpandJoin(ExpressionList arguments, Context context) {
   if (arguments[0]->type.id != TypeId::kText && arguments[1]->type.id != TypeId::kText) {
     FailNoOperator("||", arguments);
   }
-  return FoldCall({"||", Join},
-                  {Promote(arguments[0], kTextType, context), Promote(arguments[1], kTextType, context)},
-                  kTextType);
+  return FoldCall(
+      {"||", Join},
+      {Promote(arguments[0], kTextType, context), Promote(arguments[1], kTextType, context)},
+      kTextType);
 }
 
 void AddJoining(FunctionRegistry& registry) {
+  using namespace parameters;
   registry.AddExpanded("||", {kAny, kAny}, ExpandJoin);
   Function& format = registry.AddKernel("format", {kText, kAny}, kTextType, Format);
   format.defaults = {Value()};
-  for (Function* function : {&format, &registry.AddKernel("concat_ws", {kText, kAny}, kTextType, ConcatWithSeparator)}) {
+  for (Function* function :
+       {&format, &registry.AddKernel("concat_ws", {kText, kAny}, kTextType, ConcatWithSeparator)}) {
     function->variadic = true;
     function->strict = false;
   }
-  registry.AddExpanded("concat", {kAny}, [](ExpressionList arguments, Context context) {
-        arguments.insert(arguments.begin(), MakeConstant(Value::Text("")));
-        return MakeCall("concat_ws", std::move(arguments), context);
-      }).variadic = true;
+  registry
+      .AddExpanded("concat", {kAny},
+                   [](ExpressionList arguments, Context context) {
+                     arguments.insert(arguments.begin(), MakeConstant(Value::Text("")));
+                     return MakeCall("concat_ws", std::move(arguments), context);
+                   })
+      .variadic = true;
 }
 
 void AddParts(FunctionRegistry& registry) {
+  using namespace parameters;
   const std::vector<Value> space = {Value::Text(" ")};
   registry.Add("substr", {kText, kInteger, kInteger}, kTextType, Substring);
-  registry.Add("substr", {kText, kInteger}, kTextType, [](Text text, Integer start) { return After(text, Int128{start} - 1); });
+  registry.Add("substr", {kText, kInteger}, kTextType,
+               [](Text text, Integer start) { return After(text, Int128{start} - 1); });
   registry.AddAlias("substring", "substr");
   registry.Add("left", {kText, kInteger}, kTextType, Left);
   registry.Add("right", {kText, kInteger}, kTextType, Right);
   registry.Add("split_part", {kText, kText, kInteger}, kTextType, SplitPart);
   registry.Add("ltrim", {kText, kText}, kTextType, TrimLeft).defaults = space;
   registry.Add("rtrim", {kText, kText}, kTextType, TrimRight).defaults = space;
-  registry.Add("btrim", {kText, kText}, kTextType, [](Text text, Text characters) {
-        return TrimRight(TrimLeft(text, characters), characters);
-      }).defaults = space;
-  registry.Add("lpad", {kText, kInteger, kText}, kTextType, [](Text text, Integer length, Text fill) {
-        return Padding(text, length, fill).append(First(text, length));
-      }).defaults = space;
-  registry.Add("rpad", {kText, kInteger, kText}, kTextType, [](Text text, Integer length, Text fill) {
-        return Padding(text, length, fill).insert(0, First(text, length));
-      }).defaults = space;
+  registry
+      .Add("btrim", {kText, kText}, kTextType,
+           [](Text text, Text characters) {
+             return TrimRight(TrimLeft(text, characters), characters);
+           })
+      .defaults = space;
+  registry
+      .Add("lpad", {kText, kInteger, kText}, kTextType,
+           [](Text text, Integer length, Text fill) {
+             return Padding(text, length, fill).append(First(text, length));
+           })
+      .defaults = space;
+  registry
+      .Add("rpad", {kText, kInteger, kText}, kTextType,
+           [](Text text, Integer length, Text fill) {
+             return Padding(text, length, fill).insert(0, First(text, length));
+           })
+      .defaults = space;
   registry.Add("overlay", {kText, kText, kInteger, kInteger}, kTextType, Overlay);
-  registry.Add("overlay", {kText, kText, kInteger}, kTextType, [](Text text, Text placed, Integer start) {
-    return Overlay(text, placed, start, Length(placed));
-  });
+  registry.Add("overlay", {kText, kText, kInteger}, kTextType,
+               [](Text text, Text placed, Integer start) {
+                 return Overlay(text, placed, start, Length(placed));
+               });
 }
 
 }  // namespace
 
 void AddTextFunctions(FunctionRegistry& registry) {
+  using namespace parameters;
   registry.Add("length", {kText}, kIntegerType, Length);
   registry.AddAlias("char_length", "length");
   registry.AddAlias("character_length", "length");
@@ -304,7 +330,8 @@ void AddTextFunctions(FunctionRegistry& registry) {
   registry.Add("bit_length", {kText}, kBigIntType, [](Text text) { return std::ssize(text) * 8; });
   registry.Add("strpos", {kText, kText}, kIntegerType, Position);
   registry.AddAlias("position", "strpos");
-  registry.Add("starts_with", {kText, kText}, kBooleanType, [](Text text, Text start) { return text.starts_with(start); });
+  registry.Add("starts_with", {kText, kText}, kBooleanType,
+               [](Text text, Text start) { return text.starts_with(start); });
   registry.AddAlias("^@", "starts_with");
   registry.Add("lower", {kText}, kTextType, LowerCase);
   registry.Add("upper", {kText}, kTextType, UpperCase);
