@@ -86,7 +86,7 @@ def _expect_parts(parts: list[str], text: str) -> None:
 
 
 def _expect_rows(daemon: Daemon, record: Record, options: list[str]) -> None:
-    actual = ["\t".join(map(_cell, row)) for row in daemon.query(record.body)]
+    actual = ["\t".join(map(cell, row)) for row in daemon.query(record.body)]
     if "contains" in options:
         _expect_parts(record.expected, "\n".join(actual))
         return
@@ -101,7 +101,7 @@ def _expect_rows(daemon: Daemon, record: Record, options: list[str]) -> None:
         raise MismatchError("\n".join(list(difference)[:40]))
 
 
-def _cell(value: str | None) -> str:
+def cell(value: str | None) -> str:
     if value is None:
         return "NULL"
     return value.replace("\t", r"\t").replace("\n", r"\n") or "(empty)"
