@@ -1,0 +1,76 @@
+#include "engine/operators/batch_flow.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "proto/types/error.h"
+
+namespace orrery {
+
+RowList RowRange(std::size_t first, std::size_t count) {
+  RowList rows(count);
+  std::iota(rows.begin(), rows.end(), static_cast<std::uint32_t>(first));
+  return rows;
+}
+
+Batch Piece(const Batch& batch, std::size_t number) {
+  const std::size_t first = number * kBatchRows;
+  return batch.Slice(first, std::min(kBatchRows, batch.row_count - first));
+}
+
+std::size_t PositionOf(const Layout& layout, ColumnId id) {
+  const auto found = std::ranges::find(layout, id);
+  Require(found != layout.end(), "an operator's input has the columns that it reads");
+  return found - layout.begin();
+}
+
+Batch EmptyBatch(const Layout& layout, const ColumnRegistry& columns) {
+  Batch batch;
+  for (const ColumnId id : layout) {
+    batch.columns.emplace_back(columns[id].type);
+  }
+  return batch;
+}
+
+void FailForSecondRow() {
+  Fail(ErrorCode::kBadValue,
+       "A subquery used as an expression returned more than one row. "
+       "Aggregate it, add LIMIT 1, or compare with IN.");
+}
+
+ListEvaluator::ListEvaluator(std::span<const ExpressionPtr> expressions, const Layout& layout) {
+  evaluators_.reserve(expressions.size());
+  for (const ExpressionPtr& expression : expressions) {
+    evaluators_.emplace_back(expression, layout);
+  }
+}
+
+Batch ListEvaluator::Evaluate(const Batch& batch) const {
+  Batch result{batch.row_count};
+  result.columns.reserve(evaluators_.size());
+  for (const Evaluator& evaluator : evaluators_) {
+    result.columns.push_back(evaluator.Evaluate(batch));
+  }
+  return result;
+}
+
+void Drain(Operator& input, std::size_t morsel_count, const TaskContext& context,
+           const MorselSink& sink) {
+  context.ParallelFor(morsel_count, [&](std::size_t morsel, std::size_t worker) {
+    input.Produce(morsel, worker, [&](Batch batch) {
+      context.cancellation.Check();
+      if (batch.row_count > 0) {
+        sink(morsel, worker, std::move(batch));
+      }
+    });
+  });
+}
+
+std::string SpillNote(std::uint64_t bytes) {
+  return bytes == 0 ? "" : fmt::format(", spilled {:.1f} MiB", bytes / double{1 << 20});
+}
+
+}  // namespace orrery

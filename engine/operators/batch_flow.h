@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/expression/evaluator.h"
+#include "engine/operators/operator.h"
+#include "engine/plan/logical_plan.h"
+
+// The steps that operators share in passing batches on.
+
+namespace orrery {
+
+/// The most rows that an operator puts in a batch of its own making.
+inline constexpr std::size_t kBatchRows = 4096;
+
+/// Positions of rows in a batch.
+using RowList = std::vector<std::uint32_t>;
+
+[[nodiscard]] RowList RowRange(std::size_t first, std::size_t count);
+[[nodiscard]] constexpr std::size_t PieceCount(std::size_t total, std::size_t piece) {
+  return (total + piece - 1) / piece;
+}
+/// The rows of the batch that belong to piece `number`, when it is cut every `kBatchRows`.
+[[nodiscard]] Batch Piece(const Batch& batch, std::size_t number);
+
+/// Requires: `layout` has the id.
+[[nodiscard]] std::size_t PositionOf(const Layout& layout, ColumnId id);
+
+[[nodiscard]] Batch EmptyBatch(const Layout& layout, const ColumnRegistry& columns);
+
+/// For a scalar subquery that has given more than one row.
+[[noreturn]] void FailForSecondRow();
+
+/// Computes one column for each expression.
+class ListEvaluator {
+ public:
+  ListEvaluator(std::span<const ExpressionPtr> expressions, const Layout& layout);
+
+  [[nodiscard]] Batch Evaluate(const Batch& batch) const;
+
+ private:
+  std::vector<Evaluator> evaluators_;
+};
+
+using MorselSink = std::function<void(std::size_t morsel, std::size_t worker, Batch batch)>;
+
+/// Gives `sink` every batch of an open operator, in parallel.
+void Drain(Operator& input, std::size_t morsel_count, const TaskContext& context,
+           const MorselSink& sink);
+
+/// For the end of a line of EXPLAIN. Empty for no bytes.
+[[nodiscard]] std::string SpillNote(std::uint64_t bytes);
+
+}  // namespace orrery

@@ -1,0 +1,91 @@
+#include "engine/operators/batch_store.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+// A file is not worth opening for less.
+constexpr std::size_t kSmallStoreBytes = std::size_t{256} << 10;
+constexpr std::size_t kColumnOverheadBytes = 192;
+
+// Shared text would keep its whole source alive, and be counted once for each batch.
+void OwnText(Batch& batch) {
+  for (Column& column : batch.columns) {
+    if (column.type().id == TypeId::kText) {
+      Column owned(column.type());
+      owned.AppendColumn(column);
+      column = std::move(owned);
+    }
+  }
+}
+
+}  // namespace
+
+bool BatchStore::TryKeep(std::size_t bytes) {
+  const std::size_t total = reservation_.bytes() + bytes;
+  if (spill_ == nullptr) {
+    reservation_.Resize(total);
+    return true;
+  }
+  const bool has_room = floor_bytes_ != kAlwaysSpill &&
+                        (total <= kSmallStoreBytes ||
+                         reservation_.budget().free_bytes() >= floor_bytes_ + bytes);
+  return has_room && reservation_.TryResize(total);
+}
+
+std::size_t BatchStore::Add(Batch batch) {
+  OwnText(batch);
+  const std::size_t bytes = batch.ByteSize() + (batch.columns.size() + 1) * kColumnOverheadBytes;
+  if (TryKeep(bytes)) {
+    entries_.emplace_back(std::move(batch));
+    return bytes;
+  }
+  if (!file_) {
+    file_ = std::make_unique<SpillFile>(*spill_);
+  }
+  reservation_.Grow(sizeof(entries_[0]));
+  entries_.emplace_back(file_->Write(batch));
+  return bytes;
+}
+
+Batch BatchStore::Get(std::size_t index) const {
+  if (const auto* batch = std::get_if<Batch>(&entries_[index])) {
+    return *batch;
+  }
+  return file_->Read(std::get<SpillFile::Extent>(entries_[index]));
+}
+
+void RowBuffer::Append(const Batch& batch) {
+  const std::size_t row_count = rows_.row_count + batch.row_count;
+  if (row_count >= Column::kNoRow) {
+    Fail(ErrorCode::kResourceExhausted,
+         "A join or a window partition may hold at most {} rows. Filter out more rows.",
+         Column::kNoRow - 1);
+  }
+  if (row_count > capacity_) {
+    capacity_ = std::max(row_count, capacity_ * 2);
+    for (std::size_t index = 0; index < batch.columns.size(); ++index) {
+      const Type type = batch.columns[index].type();
+      if (index == rows_.columns.size()) {
+        rows_.columns.emplace_back(type);
+      }
+      reservation_.Resize(rows_.ByteSize() +
+                          capacity_ * VisitPhysical(type, []<typename T>() { return sizeof(T); }));
+      rows_.columns[index].Reserve(capacity_);
+    }
+  }
+  rows_.Append(batch);
+  reservation_.Resize(rows_.ByteSize());
+}
+
+void RowBuffer::Clear() {
+  rows_ = {};
+  capacity_ = 0;
+  reservation_.Resize(0);
+}
+
+}  // namespace orrery

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "engine/operators/spill_space.h"
+#include "proto/types/batch.h"
+#include "runtime/task_context.h"
+
+namespace orrery {
+
+/// Holds batches: in memory while the budget has `floor_bytes` free, and on disk after that.
+///
+/// Thread safety: one thread at a time, though `Get` is safe with itself.
+class BatchStore {
+ public:
+  static constexpr std::size_t kAlwaysSpill = static_cast<std::size_t>(-1);
+
+  BatchStore(const TaskContext& context, std::string_view purpose, std::size_t floor_bytes)
+      : spill_(context.spill), reservation_(context.memory, purpose), floor_bytes_(floor_bytes) {}
+
+  [[nodiscard]] std::size_t size() const { return entries_.size(); }
+  [[nodiscard]] std::uint64_t spilled_bytes() const { return file_ ? file_->bytes() : 0; }
+
+  /// Returns the batch's size in bytes.
+  std::size_t Add(Batch batch);
+  [[nodiscard]] Batch Get(std::size_t index) const;
+
+ private:
+  [[nodiscard]] bool TryKeep(std::size_t bytes);
+
+  SpillSpace* spill_;
+  MemoryReservation reservation_;
+  std::size_t floor_bytes_;
+  std::unique_ptr<SpillFile> file_;
+  std::vector<std::variant<Batch, SpillFile::Extent>> entries_;
+};
+
+/// One growing batch, in memory and within the budget.
+class RowBuffer {
+ public:
+  RowBuffer(MemoryBudget& memory, std::string_view purpose) : reservation_(memory, purpose) {}
+
+  /// It has no columns until the first `Append`.
+  [[nodiscard]] const Batch& rows() const { return rows_; }
+  [[nodiscard]] std::size_t bytes() const { return reservation_.bytes(); }
+
+  /// Throws: kResourceExhausted.
+  void Append(const Batch& batch);
+  void Clear();
+
+ private:
+  MemoryReservation reservation_;
+  Batch rows_;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace orrery

@@ -1,0 +1,273 @@
+#include "engine/operators/hash_aggregate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <utility>
+
+#include "engine/operators/group_table.h"
+#include "engine/operators/partitioned_spill.h"
+
+// Each worker groups its own rows. A few groups are then merged into one table; many are merged a
+// hash partition at a time, as morsels. When memory runs short a worker stops adding to its table
+// and spills rows, which are aggregated with their partition.
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t kPartitionGroups = 32'768;
+// A low guess, so that other queries' use of memory does not make a small aggregate spill.
+constexpr std::size_t kBytesPerEntry = 48;
+
+std::vector<ExpressionPtr> GroupExpressions(const AggregateNode& node) {
+  std::vector<ExpressionPtr> expressions;
+  expressions.reserve(node.groups.size());
+  for (const NamedExpression& group : node.groups) {
+    expressions.push_back(group.expression);
+  }
+  return expressions;
+}
+
+class HashAggregate final : public Operator {
+ public:
+  HashAggregate(OperatorPtr input, AggregateNode node, const TaskContext& context)
+      : input_(std::move(input)),
+        node_(std::move(node)),
+        context_(context),
+        groups_(GroupExpressions(node_), input_->layout()),
+        grows_with_rows_(std::ranges::any_of(node_.aggregates, KeepsItsRows, &NamedAggregate::aggregate)),
+        workers_(context.worker_count()) {
+    for (const NamedExpression& group : node_.groups) {
+      layout_.push_back(group.id);
+      key_types_.push_back(group.expression->type);
+    }
+    for (const NamedAggregate& named : node_.aggregates) {
+      layout_.push_back(named.id);
+      feeds_.emplace_back(named.aggregate, input_->layout());
+    }
+    if (has_sets()) {
+      layout_.push_back(node_.set_number);
+      key_types_.push_back(kIntegerType);
+    }
+  }
+
+  const Layout& layout() const override { return layout_; }
+
+  std::size_t Open() override {
+    const std::size_t morsel_count = input_->Open();
+    free_at_start_ = context_.memory.free_bytes();
+    Drain(*input_, morsel_count, context_, [&](std::size_t, std::size_t worker, const Batch& rows) {
+      const Batch keys = groups_.Evaluate(rows);
+      if (!has_sets()) {
+        Add(workers_[worker], keys, rows);
+      }
+      for (std::size_t set = 0; set < node_.grouping_sets.size(); ++set) {
+        Add(workers_[worker], KeysOfSet(keys, set), rows);
+      }
+    });
+    std::erase_if(workers_, [](const Worker& worker) { return !worker.table; });
+    AddTotals();
+    return PrepareOutput();
+  }
+
+  void Produce(std::size_t morsel, std::size_t, const BatchSink& sink) override {
+    if (!partitioned_) {
+      Emit(*workers_.front().table, morsel, sink);
+      return;
+    }
+    GroupTable merged(key_types_, feeds_, context_.memory);
+    for (const Worker& worker : workers_) {
+      merged.Merge(*worker.table, (*worker.partitions)[morsel]);
+      if (worker.spill) {
+        worker.spill->Read(morsel, [&](const Batch& spilled) {
+          const Batch keys{spilled.row_count,
+                           {spilled.columns.end() - key_types_.size(), spilled.columns.end()}};
+          merged.Update(merged.Insert(merged.keys().Pack(keys)), spilled);
+        });
+      }
+    }
+    for (std::size_t piece = 0; piece < PieceCount(merged.keys().size(), kBatchRows); ++piece) {
+      Emit(merged, piece, sink);
+    }
+  }
+
+  ExplainNode Explain(const ColumnNamer& name) const override {
+    std::vector<std::string> aggregates;
+    aggregates.reserve(feeds_.size());
+    for (const AggregateFeed& feed : feeds_) {
+      aggregates.push_back(AggregateText(feed.aggregate(), name));
+    }
+    std::string text = fmt::format("Aggregate: {}", fmt::join(aggregates, ", "));
+    for (const NamedExpression& group : node_.groups) {
+      const bool first = &group == node_.groups.data();
+      text += first ? (aggregates.empty() ? "by " : " by ") : ", ";
+      text += ExpressionText(*group.expression, name);
+    }
+    if (has_sets()) {
+      text += fmt::format(" in {} grouping sets", node_.grouping_sets.size());
+    }
+    return {text + SpillNote(spilled_bytes_), {input_->Explain(name)}};
+  }
+
+ private:
+  struct Worker {
+    std::unique_ptr<GroupTable> table;
+    std::size_t row_count = 0;
+    std::unique_ptr<PartitionedSpill> spill;
+    std::optional<Partitions> partitions;
+  };
+
+  bool has_sets() const { return !node_.grouping_sets.empty(); }
+
+  GroupTable& TableOf(Worker& worker) const {
+    if (!worker.table) {
+      worker.table = std::make_unique<GroupTable>(key_types_, feeds_, context_.memory);
+    }
+    return *worker.table;
+  }
+
+  Batch KeysOfSet(const Batch& all_keys, std::size_t set) const {
+    Batch keys{all_keys.row_count};
+    for (std::size_t index = 0; index < node_.groups.size(); ++index) {
+      keys.columns.push_back(std::ranges::count(node_.grouping_sets[set], index) > 0
+                                 ? all_keys.columns[index]
+                                 : Column::Repeat(Value::Null(key_types_[index]), keys.row_count));
+    }
+    keys.columns.push_back(
+        Column::Repeat(Value::Of(kIntegerType, static_cast<std::int64_t>(set)), keys.row_count));
+    return keys;
+  }
+
+  // Arrays double, so with a quarter of the memory taken the next step may take half.
+  bool ShouldSpill(const Worker& worker) const {
+    const std::size_t free = context_.memory.free_bytes();
+    const std::size_t entries = grows_with_rows_ ? worker.row_count : worker.table->keys().size();
+    return context_.spill != nullptr && !key_types_.empty() && free < free_at_start_ / 4 * 3 &&
+           entries * kBytesPerEntry * workers_.size() > free / 32;
+  }
+
+  void Add(Worker& worker, const Batch& keys, const Batch& rows) const {
+    GroupTable& table = TableOf(worker);
+    if (key_types_.empty() && table.keys().size() > 0) {
+      table.Update(RowList(rows.row_count), rows);
+      return;
+    }
+    const PackedKeys packed = table.keys().Pack(keys);
+    if (!worker.spill && ShouldSpill(worker)) {
+      worker.spill = std::make_unique<PartitionedSpill>(context_);
+    }
+    if (worker.spill) {
+      AddOrSpill(worker, packed, keys, rows);
+    } else {
+      table.Update(table.Insert(packed), rows);
+      worker.row_count += rows.row_count;
+    }
+  }
+
+  void AddOrSpill(Worker& worker, const PackedKeys& packed, const Batch& keys, Batch rows) const {
+    const RowList found = grows_with_rows_ ? RowList(rows.row_count, KeyTable::kAbsent)
+                                           : worker.table->keys().Find(packed);
+    RowList known_rows;
+    RowList known_groups;
+    RowList other_rows;
+    RowList other_hashes;
+    for (std::uint32_t row = 0; row < found.size(); ++row) {
+      if (found[row] == KeyTable::kAbsent) {
+        other_rows.push_back(row);
+        other_hashes.push_back(packed.hashes[row]);
+      } else {
+        known_rows.push_back(row);
+        known_groups.push_back(found[row]);
+      }
+    }
+    if (!known_rows.empty()) {
+      worker.table->Update(known_groups, rows.Take(known_rows));
+    }
+    if (!other_rows.empty()) {
+      rows.columns.insert(rows.columns.end(), keys.columns.begin(), keys.columns.end());
+      worker.spill->Add(rows.Take(other_rows), other_hashes);
+    }
+  }
+
+  // An aggregate by nothing has its one group even without rows.
+  void AddTotals() {
+    if (workers_.empty()) {
+      workers_.emplace_back();
+    }
+    GroupTable& table = TableOf(workers_.front());
+    if (key_types_.empty()) {
+      table.Insert(table.keys().Pack(Batch{1}));
+    }
+    for (std::size_t set = 0; set < node_.grouping_sets.size(); ++set) {
+      if (node_.grouping_sets[set].empty()) {
+        table.Insert(table.keys().Pack(KeysOfSet(Batch{1}, set)));
+      }
+    }
+  }
+
+  std::size_t PrepareOutput() {
+    std::size_t group_count = 0;
+    for (const Worker& worker : workers_) {
+      group_count += worker.table->keys().size();
+      if (worker.spill) {
+        worker.spill->Flush();
+        spilled_bytes_ += worker.spill->bytes();
+      }
+    }
+    partitioned_ = spilled_bytes_ > 0 || (workers_.size() > 1 && group_count > kPartitionGroups);
+    if (partitioned_) {
+      const std::size_t count = spilled_bytes_ > 0
+                                    ? PartitionedSpill::kPartitionCount
+                                    : std::bit_ceil(group_count * 2 / kPartitionGroups);
+      context_.ParallelFor(workers_.size(), [&](std::size_t index, std::size_t) {
+        Worker& worker = workers_[index];
+        worker.partitions = Partitions::Of(worker.table->keys().hashes(), count - 1, count,
+                                           context_, "GROUP BY");
+        if (spilled_bytes_ == 0) {
+          worker.spill.reset();
+        }
+      });
+      return count;
+    }
+    GroupTable& merged = *workers_.front().table;
+    for (; workers_.size() > 1; workers_.pop_back()) {
+      context_.cancellation.Check();
+      const GroupTable& table = *workers_.back().table;
+      merged.Merge(table, RowRange(0, table.keys().size()));
+    }
+    return PieceCount(merged.keys().size(), kBatchRows);
+  }
+
+  void Emit(const GroupTable& table, std::size_t piece, const BatchSink& sink) const {
+    const std::size_t first = piece * kBatchRows;
+    Batch batch = table.Finish(RowRange(first, std::min(kBatchRows, table.keys().size() - first)));
+    if (has_sets()) {
+      const auto set_number = batch.columns.begin() + node_.groups.size();
+      std::rotate(set_number, set_number + 1, batch.columns.end());
+    }
+    sink(std::move(batch));
+  }
+
+  OperatorPtr input_;
+  AggregateNode node_;
+  TaskContext context_;
+  ListEvaluator groups_;
+  bool grows_with_rows_;
+  Layout layout_;
+  std::vector<Type> key_types_;
+  std::vector<AggregateFeed> feeds_;
+  std::vector<Worker> workers_;
+  std::size_t free_at_start_ = 0;
+  std::uint64_t spilled_bytes_ = 0;
+  bool partitioned_ = false;
+};
+
+}  // namespace
+
+OperatorPtr MakeHashAggregate(OperatorPtr input, AggregateNode node, const TaskContext& context) {
+  return std::make_unique<HashAggregate>(std::move(input), std::move(node), context);
+}
+
+}  // namespace orrery

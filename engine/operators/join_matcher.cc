@@ -1,0 +1,171 @@
+#include "engine/operators/join_matcher.h"
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include "engine/operators/ordered_reader.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+
+HeldRows::HeldRows(const Layout& layout, const ColumnRegistry& columns, MemoryBudget& memory)
+    : buffer_(memory, "A join"), matched_(memory, "A join") {
+  buffer_.Append(EmptyBatch(layout, columns));
+}
+
+void HeldRows::Append(const Batch& batch) {
+  buffer_.Append(batch);
+  matched_.GrowTo(rows().row_count);
+}
+
+void HeldRows::AppendAll(Operator& input, const TaskContext& context) {
+  OrderedReader reader(input, {}, context);
+  while (const std::optional<Batch> batch = reader.Next()) {
+    Append(*batch);
+  }
+}
+
+bool HeldRows::IsMatched(std::uint32_t row) {
+  return std::atomic_ref(matched_[row]).load(std::memory_order_relaxed) != 0;
+}
+
+void HeldRows::SetMatched(std::uint32_t row) {
+  // Reading first keeps workers from fighting over a cache line.
+  if (!IsMatched(row)) {
+    std::atomic_ref(matched_[row]).store(1, std::memory_order_relaxed);
+  }
+}
+
+JoinMatcher::JoinMatcher(const JoinSpec& spec, const ExpressionPtr& residual, JoinSide held_side,
+                         const Layout& streamed, const Layout& held,
+                         const Cancellation& cancellation)
+    : kind_(spec.node.kind),
+      held_side_(held_side),
+      residual_(residual, streamed, held, cancellation),
+      cancellation_(cancellation) {
+  for (const ColumnId id : spec.output) {
+    const Type type = (*spec.columns)[id].type;
+    if (kind_ == JoinKind::kMark && id == spec.node.mark) {
+      output_.push_back({Origin::kMark, 0, type});
+    } else if (std::ranges::count(streamed, id) > 0) {
+      output_.push_back({Origin::kStreamed, PositionOf(streamed, id), type});
+    } else {
+      output_.push_back({Origin::kHeld, PositionOf(held, id), type});
+    }
+  }
+}
+
+bool JoinMatcher::gives_pairs() const {
+  return kind_ != JoinKind::kSemi && kind_ != JoinKind::kAnti && kind_ != JoinKind::kMark;
+}
+
+bool JoinMatcher::keeps_unmatched_streamed() const {
+  return kind_ == JoinKind::kFull ||
+         (held_side_ == JoinSide::kRight && kind_ != JoinKind::kInner && kind_ != JoinKind::kSemi);
+}
+
+bool JoinMatcher::has_tail() const {
+  return kind_ == JoinKind::kFull || (held_side_ == JoinSide::kLeft && kind_ != JoinKind::kInner);
+}
+
+void JoinMatcher::Probe(const Batch& streamed, Candidates candidates, HeldRows& held,
+                        const BatchSink& sink) const {
+  if (gives_pairs()) {
+    GivePairs(streamed, candidates, held, sink);
+  } else if (held_side_ == JoinSide::kLeft) {
+    FlagHeldRows(streamed, std::move(candidates), held);
+  } else {
+    std::vector<std::uint8_t> matched(streamed.row_count);
+    residual_.FindAny(streamed, held.rows(), std::move(candidates), matched);
+    GiveAlone(Origin::kStreamed, streamed, 0, matched, sink);
+  }
+}
+
+void JoinMatcher::GivePairs(const Batch& streamed, const Candidates& candidates, HeldRows& held,
+                            const BatchSink& sink) const {
+  std::vector<std::uint8_t> matched(keeps_unmatched_streamed() ? streamed.row_count : 0);
+  residual_.ForAll(streamed, held.rows(), candidates, [&](const RowPairs& pairs) {
+    for (std::size_t pair = 0; !matched.empty() && pair < pairs.streamed.size(); ++pair) {
+      if (std::exchange(matched[pairs.streamed[pair]], 1) != 0 && kind_ == JoinKind::kSingle) {
+        FailForSecondRow();
+      }
+    }
+    if (has_tail()) {
+      for (const std::uint32_t row : pairs.held) {
+        held.SetMatched(row);
+      }
+    }
+    Batch joined{pairs.held.size()};
+    for (const OutputColumn& column : output_) {
+      joined.columns.push_back(column.origin == Origin::kStreamed
+                                   ? streamed.columns[column.position].Take(pairs.streamed)
+                                   : held.rows().columns[column.position].Take(pairs.held));
+    }
+    sink(std::move(joined));
+  });
+  GiveAlone(Origin::kStreamed, streamed, 0, matched, sink);
+}
+
+void JoinMatcher::FlagHeldRows(const Batch& streamed, Candidates candidates, HeldRows& held) const {
+  if (residual_.always_passes()) {
+    for (const std::span<const std::uint32_t> rows : candidates) {
+      // The rows of one key are flagged together, so the first speaks for all.
+      if (!rows.empty() && !held.IsMatched(rows.front())) {
+        std::ranges::for_each(rows, [&](std::uint32_t row) { held.SetMatched(row); });
+      }
+    }
+    return;
+  }
+  for (std::span<const std::uint32_t>& rows : candidates) {
+    if (rows.size() > kBatchRows) {
+      cancellation_.Check();
+    }
+    while (!rows.empty() && held.IsMatched(rows.front())) {
+      rows = rows.subspan(1);
+    }
+  }
+  residual_.ForAll(streamed, held.rows(), candidates, [&](const RowPairs& pairs) {
+    std::ranges::for_each(pairs.held, [&](std::uint32_t row) { held.SetMatched(row); });
+  });
+}
+
+void JoinMatcher::Finish(HeldRows& held, const BatchSink& sink) const {
+  const std::size_t row_count = has_tail() ? held.rows().row_count : 0;
+  for (std::size_t first = 0; first < row_count; first += kBatchRows) {
+    cancellation_.Check();
+    std::vector<std::uint8_t> matched(std::min(kBatchRows, row_count - first));
+    for (std::size_t row = 0; row < matched.size(); ++row) {
+      matched[row] = held.IsMatched(first + row) ? 1 : 0;
+    }
+    GiveAlone(Origin::kHeld, held.rows(), first, matched, sink);
+  }
+}
+
+void JoinMatcher::GiveAlone(Origin side, const Batch& rows, std::size_t first,
+                            std::span<const std::uint8_t> matched, const BatchSink& sink) const {
+  RowList kept;
+  for (std::size_t row = 0; row < matched.size(); ++row) {
+    if (kind_ == JoinKind::kMark || (matched[row] != 0) == (kind_ == JoinKind::kSemi)) {
+      kept.push_back(first + row);
+    }
+  }
+  if (kept.empty()) {
+    return;
+  }
+  Batch batch{kept.size()};
+  for (const OutputColumn& column : output_) {
+    if (column.origin == side) {
+      batch.columns.push_back(rows.columns[column.position].Take(kept));
+    } else if (column.origin == Origin::kMark) {
+      Column& marks = batch.columns.emplace_back(Column::Uninitialized(kBooleanType, kept.size()));
+      std::ranges::copy(matched, marks.mutable_values<std::int64_t>().begin());
+    } else {
+      batch.columns.push_back(Column::Repeat(Value::Null(column.type), kept.size()));
+    }
+  }
+  sink(std::move(batch));
+}
+
+}  // namespace orrery

@@ -1,0 +1,291 @@
+#include "engine/operators/key_table.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "proto/types/error.h"
+#include "proto/types/ordering.h"
+
+namespace orrery {
+namespace {
+
+constexpr int kFirstSlotBits = 8;
+constexpr std::size_t kRowsBetweenChecks = 65'536;
+constexpr std::size_t kPrefetchRows = 16;
+constexpr std::size_t kInlineTextBytes = 15;
+// The last byte of packed text is its length, or this mark beside the length of long text.
+constexpr std::uint64_t kLongText = std::uint64_t{0xFF} << 56;
+constexpr std::uint64_t kNullHash = 0x2545'F491'4F6C'DD1D;
+
+std::uint64_t Mix(std::uint64_t hash, std::uint64_t word) {
+  const UInt128 product = UInt128{hash ^ word ^ 0xA076'1D64'78BD'642F} * 0x9E37'79B9'7F4A'7C15;
+  return static_cast<std::uint64_t>(product) ^ static_cast<std::uint64_t>(product >> 64);
+}
+
+bool IsLongText(const std::uint64_t* words) { return words[1] >= kLongText; }
+
+std::string_view TextAt(const std::uint64_t* words) {
+  if (IsLongText(words)) {
+    return {std::bit_cast<const char*>(words[0]), words[1] & ~kLongText};
+  }
+  return {reinterpret_cast<const char*>(words), words[1] >> 56};
+}
+
+// These write a value over zeroed words, and return what stands for it in the hash.
+std::uint64_t PackValue(std::int64_t value, std::uint64_t* words) { return words[0] = value; }
+
+std::uint64_t PackValue(double value, std::uint64_t* words) {
+  return words[0] = std::bit_cast<std::uint64_t>(Canonical(value));
+}
+
+std::uint64_t PackValue(Int128 value, std::uint64_t* words) {
+  std::memcpy(words, &value, sizeof(value));
+  return Mix(0, words[1]) ^ words[0];
+}
+
+std::uint64_t PackValue(std::string_view text, std::uint64_t* words) {
+  if (text.size() > kInlineTextBytes) {
+    words[0] = std::bit_cast<std::uint64_t>(text.data());
+    words[1] = text.size() | kLongText;
+  } else {
+    std::ranges::copy(text, reinterpret_cast<char*>(words));
+    reinterpret_cast<char*>(words)[kInlineTextBytes] = static_cast<char>(text.size());
+  }
+  return XXH3_64bits(text.data(), text.size());
+}
+
+}  // namespace
+
+KeyTable::KeyTable(std::vector<Type> types, MemoryBudget& memory, std::string_view purpose)
+    : types_(std::move(types)),
+      width_(PieceCount(types_.size(), 64)),
+      purpose_(purpose),
+      slots_(memory, purpose, std::size_t{1} << kFirstSlotBits),
+      slot_shift_(32 - kFirstSlotBits),
+      words_(memory, purpose),
+      hashes_(memory, purpose),
+      text_reservation_(memory, purpose) {
+  for (const Type type : types_) {
+    offsets_.push_back(width_);
+    if (type.id == TypeId::kText) {
+      text_offsets_.push_back(width_);
+    }
+    loose_ |= type.id == TypeId::kText || type.id == TypeId::kInterval;
+    width_ += VisitPhysical(type, []<typename T>() { return sizeof(T) / sizeof(std::uint64_t); });
+  }
+}
+
+PackedKeys KeyTable::Pack(const Batch& keys) const {
+  const std::size_t row_count = keys.row_count;
+  const std::size_t width = width_;
+  PackedKeys packed{std::vector<std::uint64_t>(row_count * width)};
+  std::vector<std::uint64_t> hashes(row_count);
+  for (std::size_t index = 0; index < types_.size(); ++index) {
+    const Column& column = keys.columns[index];
+    const std::uint8_t* nulls = column.nulls().data();
+    const std::size_t offset = offsets_[index];
+    // Intervals of one length, which is their high word, are equal.
+    const bool is_interval = types_[index].id == TypeId::kInterval;
+    VisitPhysical(types_[index], [&]<typename T>() {
+      const T* values = column.values<T>().data();
+      std::uint64_t* key = packed.words.data();
+      for (std::size_t row = 0; row < row_count; ++row, key += width) {
+        std::uint64_t word = kNullHash;
+        if (nulls != nullptr && nulls[row] != 0) {
+          key[index / 64] |= std::uint64_t{1} << (index % 64);
+        } else {
+          word = PackValue(values[row], key + offset);
+          if (std::is_same_v<T, Int128> && is_interval) {
+            word = key[offset + 1];
+          }
+        }
+        hashes[row] = Mix(hashes[row], word);
+      }
+    });
+  }
+  packed.hashes.resize(row_count);
+  for (std::size_t row = 0; row < row_count; ++row) {
+    packed.hashes[row] = static_cast<std::uint32_t>(Mix(hashes[row], 0) >> 32);
+  }
+  return packed;
+}
+
+PackedKeys KeyTable::PackStored(std::span<const std::uint32_t> ids) const {
+  PackedKeys packed{std::vector<std::uint64_t>(ids.size() * width_), RowList(ids.size())};
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    for (std::size_t word = 0; word < width_; ++word) {
+      packed.words[row * width_ + word] = words_[ids[row] * width_ + word];
+    }
+    packed.hashes[row] = hashes_[ids[row]];
+  }
+  return packed;
+}
+
+Batch KeyTable::Unpack(std::span<const std::uint32_t> ids) const {
+  Batch keys{ids.size()};
+  for (std::size_t index = 0; index < types_.size(); ++index) {
+    Column& column = keys.columns.emplace_back(Column::Uninitialized(types_[index], ids.size()));
+    VisitPhysical(types_[index], [&]<typename T>() {
+      const std::span<T> values = column.mutable_values<T>();
+      for (std::size_t row = 0; row < ids.size(); ++row) {
+        const std::uint64_t* key = words_.data() + ids[row] * width_;
+        if constexpr (std::is_same_v<T, std::string_view>) {
+          values[row] = column.StoreText(TextAt(key + offsets_[index]));
+        } else {
+          std::memcpy(&values[row], key + offsets_[index], sizeof(T));
+        }
+        if ((key[index / 64] >> (index % 64) & 1) != 0) {
+          column.mutable_nulls()[row] = 1;
+        }
+      }
+    });
+  }
+  return keys;
+}
+
+bool KeyTable::EqualInValue(const std::uint64_t* left, const std::uint64_t* right) const {
+  if (!std::equal(left, left + offsets_.front(), right)) {
+    return false;
+  }
+  for (std::size_t index = 0; index < types_.size(); ++index) {
+    const std::uint64_t* one = left + offsets_[index];
+    const std::uint64_t* other = right + offsets_[index];
+    const Type type = types_[index];
+    const bool equal = type.id == TypeId::kText
+                           ? TextAt(one) == TextAt(other)
+                           : (type.id == TypeId::kInterval || one[0] == other[0]) &&
+                                 (type.physical() != Physical::kInt128 || one[1] == other[1]);
+    if (!equal) {
+      return false;
+    }
+  }
+  return true;
+}
+
+inline std::size_t KeyTable::Seek(const std::uint64_t* key, std::uint32_t hash) const {
+  for (std::size_t slot = hash >> slot_shift_;; slot = (slot + 1) & (slots_.size() - 1)) {
+    const std::uint64_t entry = slots_[slot];
+    if (entry == 0) {
+      return slot;
+    }
+    if (entry >> 32 == hash) {
+      const std::uint64_t* stored = words_.data() + static_cast<std::uint32_t>(entry - 1) * width_;
+      std::uint64_t difference = 0;
+#pragma GCC unroll 1
+      for (std::size_t word = 0; word < width_; ++word) {
+        difference |= key[word] ^ stored[word];
+      }
+      if (difference == 0 || (loose_ && EqualInValue(key, stored))) {
+        return slot;
+      }
+    }
+  }
+}
+
+// First a row's slot, and some rows later the key that the slot points to.
+inline void KeyTable::Prefetch(const PackedKeys& keys, std::size_t row) const {
+  constexpr std::size_t kCachedKeys = 8192;
+  if (size() > kCachedKeys && row + 2 * kPrefetchRows < keys.hashes.size()) {
+    __builtin_prefetch(&slots_[keys.hashes[row + 2 * kPrefetchRows] >> slot_shift_]);
+    const std::uint32_t hash = keys.hashes[row + kPrefetchRows];
+    const std::uint64_t entry = slots_[hash >> slot_shift_];
+    const std::uint32_t id = entry >> 32 == hash ? static_cast<std::uint32_t>(entry) : 1;
+    __builtin_prefetch(words_.data() + (std::max(id, 1U) - 1) * width_);
+  }
+}
+
+RowList KeyTable::Insert(const PackedKeys& keys) {
+  RowList ids(keys.hashes.size());
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    Prefetch(keys, row);
+    const std::uint64_t* key = keys.words.data() + row * width_;
+    const std::uint32_t hash = keys.hashes[row];
+    std::uint64_t& entry = slots_[Seek(key, hash)];
+    if (entry != 0) {
+      ids[row] = static_cast<std::uint32_t>(entry) - 1;
+      continue;
+    }
+    ids[row] = static_cast<std::uint32_t>(size());
+    Store(key, hash);
+    entry = std::uint64_t{hash} << 32 | size();
+    if (size() * 2 > slots_.size()) {
+      DoubleSlots();
+    }
+  }
+  text_reservation_.Resize(long_texts_.ByteSize());
+  return ids;
+}
+
+RowList KeyTable::Find(const PackedKeys& keys) const {
+  RowList ids(keys.hashes.size());
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    Prefetch(keys, row);
+    const std::size_t slot = Seek(keys.words.data() + row * width_, keys.hashes[row]);
+    ids[row] = static_cast<std::uint32_t>(slots_[slot]) - 1;  // An empty slot gives kAbsent.
+  }
+  return ids;
+}
+
+void KeyTable::Store(const std::uint64_t* key, std::uint32_t hash) {
+  const std::size_t first = words_.size();
+  words_.GrowTo(first + width_);
+  hashes_.Append(hash);
+  std::uint64_t* stored = words_.data() + first;
+  std::copy_n(key, width_, stored);
+  for (const std::size_t offset : text_offsets_) {
+    if (IsLongText(key + offset)) {
+      stored[offset] =
+          std::bit_cast<std::uint64_t>(long_texts_.StoreText(TextAt(key + offset)).data());
+    }
+  }
+}
+
+void KeyTable::DoubleSlots() {
+  if (slot_shift_ == 0) {
+    Fail(ErrorCode::kResourceExhausted, "{} may hold at most {} keys. Filter out more rows.",
+         purpose_, slots_.size() / 2);
+  }
+  BudgetedArray<std::uint64_t> doubled(text_reservation_.budget(), purpose_, slots_.size() * 2);
+  --slot_shift_;
+  for (const std::uint64_t entry : slots_.span()) {
+    if (entry != 0) {
+      std::size_t slot = entry >> 32 >> slot_shift_;
+      while (doubled[slot] != 0) {
+        slot = (slot + 1) & (doubled.size() - 1);
+      }
+      doubled[slot] = entry;
+    }
+  }
+  slots_ = std::move(doubled);
+}
+
+Partitions Partitions::Of(std::span<const std::uint32_t> numbers, std::uint32_t mask,
+                          std::size_t count, const TaskContext& context, std::string_view purpose) {
+  Partitions partitions{{context.memory, purpose, count + 2},
+                        {context.memory, purpose, numbers.size()}};
+  const auto for_each_row = [&](const auto& visit) {
+    for (std::uint32_t row = 0; row < numbers.size(); ++row) {
+      if (row % kRowsBetweenChecks == 0) {
+        context.cancellation.Check();
+      }
+      visit(row, std::size_t{numbers[row] & mask});
+    }
+  };
+  // Counted two places on, so that placing the rows moves each start to where it belongs.
+  std::uint32_t* starts = partitions.starts.data();
+  for_each_row([&](std::uint32_t, std::size_t partition) { ++starts[partition + 2]; });
+  for (std::size_t partition = 2; partition < count + 2; ++partition) {
+    starts[partition] += starts[partition - 1];
+  }
+  for_each_row([&](std::uint32_t row, std::size_t partition) {
+    partitions.rows[starts[partition + 1]++] = row;
+  });
+  return partitions;
+}
+
+}  // namespace orrery

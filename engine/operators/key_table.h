@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/operators/batch_flow.h"
+#include "proto/types/batch.h"
+#include "runtime/budgeted_array.h"
+
+namespace orrery {
+
+/// Keys as rows of 64-bit words, so that comparing two touches one cache line of each. Text of
+/// more than 15 bytes is a pointer into wherever the keys came from.
+struct PackedKeys {
+  std::vector<std::uint64_t> words;
+  std::vector<std::uint32_t> hashes;
+};
+
+/// Numbers distinct keys from 0, in order of arrival. Here NULL equals NULL.
+///
+/// Thread safety: one thread at a time, though the const calls are safe together.
+class KeyTable {
+ public:
+  static constexpr std::uint32_t kAbsent = Column::kNoRow;
+
+  KeyTable(std::vector<Type> types, MemoryBudget& memory, std::string_view purpose);
+
+  [[nodiscard]] std::size_t size() const { return hashes_.size(); }
+  /// The table uses the high bits of a hash, and leaves the low ones to choose partitions.
+  [[nodiscard]] std::span<const std::uint32_t> hashes() const { return hashes_.span(); }
+
+  /// Requires: the table's physical types.
+  [[nodiscard]] PackedKeys Pack(const Batch& keys) const;
+  [[nodiscard]] PackedKeys PackStored(std::span<const std::uint32_t> ids) const;
+  [[nodiscard]] Batch Unpack(std::span<const std::uint32_t> ids) const;
+
+  /// The id of each key. Throws: kResourceExhausted.
+  [[nodiscard]] RowList Insert(const PackedKeys& keys);
+  [[nodiscard]] RowList Find(const PackedKeys& keys) const;
+
+ private:
+  /// The slot that holds the key, or the empty one where it belongs.
+  [[nodiscard]] std::size_t Seek(const std::uint64_t* key, std::uint32_t hash) const;
+  [[nodiscard]] bool EqualInValue(const std::uint64_t* left, const std::uint64_t* right) const;
+  void Prefetch(const PackedKeys& keys, std::size_t row) const;
+  void Store(const std::uint64_t* key, std::uint32_t hash);
+  void DoubleSlots();
+
+  std::vector<Type> types_;
+  /// Where each column starts in a key, which begins with its NULL flags.
+  std::vector<std::size_t> offsets_;
+  std::size_t width_ = 0;
+  std::vector<std::size_t> text_offsets_;
+  /// Whether equal keys may differ in their words.
+  bool loose_ = false;
+
+  std::string_view purpose_;
+  /// A hash in the high half and an id plus one in the low half, or 0.
+  BudgetedArray<std::uint64_t> slots_;
+  int slot_shift_;
+  BudgetedArray<std::uint64_t> words_;
+  BudgetedArray<std::uint32_t> hashes_;
+  Column long_texts_{kTextType};
+  MemoryReservation text_reservation_;
+};
+
+/// The rows of partition `p` are `rows[starts[p]]` up to `rows[starts[p + 1]]`, ascending.
+struct Partitions {
+  BudgetedArray<std::uint32_t> starts;
+  BudgetedArray<std::uint32_t> rows;
+
+  /// Row `i` goes to partition `numbers[i] & mask`, which is below `count`.
+  static Partitions Of(std::span<const std::uint32_t> numbers, std::uint32_t mask,
+                       std::size_t count, const TaskContext& context, std::string_view purpose);
+
+  [[nodiscard]] std::span<const std::uint32_t> operator[](std::size_t partition) const {
+    return rows.span().subspan(starts[partition], starts[partition + 1] - starts[partition]);
+  }
+};
+
+}  // namespace orrery

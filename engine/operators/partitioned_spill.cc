@@ -1,0 +1,50 @@
+#include "engine/operators/partitioned_spill.h"
+
+#include <algorithm>
+
+#include "engine/operators/key_table.h"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t kMaxPendingBytes = std::size_t{8} << 20;
+
+}  // namespace
+
+PartitionedSpill::PartitionedSpill(const TaskContext& context)
+    : context_(context),
+      pending_(context.memory, "GROUP BY"),
+      pieces_(context, "GROUP BY", BatchStore::kAlwaysSpill),
+      partitions_(kPartitionCount) {}
+
+void PartitionedSpill::Add(const Batch& rows, std::span<const std::uint32_t> hashes) {
+  pending_.Append(rows);
+  pending_hashes_.insert(pending_hashes_.end(), hashes.begin(), hashes.end());
+  const std::size_t share = context_.memory.limit_bytes() / 32 / context_.worker_count();
+  if (pending_.bytes() >= std::min(share, kMaxPendingBytes)) {
+    Flush();
+  }
+}
+
+void PartitionedSpill::Flush() {
+  const Partitions divided = Partitions::Of(pending_hashes_, kPartitionCount - 1, kPartitionCount,
+                                            context_, "GROUP BY");
+  for (std::size_t partition = 0; partition < kPartitionCount; ++partition) {
+    if (!divided[partition].empty()) {
+      partitions_[partition].push_back(static_cast<std::uint32_t>(pieces_.size()));
+      pieces_.Add(pending_.rows().Take(divided[partition]));
+    }
+  }
+  pending_.Clear();
+  pending_hashes_.clear();
+}
+
+void PartitionedSpill::Read(std::size_t partition,
+                            const std::function<void(const Batch&)>& sink) const {
+  for (const std::uint32_t piece : partitions_[partition]) {
+    context_.cancellation.Check();
+    sink(pieces_.Get(piece));
+  }
+}
+
+}  // namespace orrery

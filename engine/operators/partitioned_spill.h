@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "engine/operators/batch_store.h"
+
+namespace orrery {
+
+/// Rows on disk, divided by the low bits of their hashes.
+///
+/// Thread safety: one thread at a time, though reads are safe together.
+class PartitionedSpill {
+ public:
+  static constexpr std::size_t kPartitionCount = 256;
+
+  explicit PartitionedSpill(const TaskContext& context);
+
+  [[nodiscard]] std::uint64_t bytes() const { return pieces_.spilled_bytes(); }
+
+  void Add(const Batch& rows, std::span<const std::uint32_t> hashes);
+  /// Must come between the last `Add` and the first `Read`.
+  void Flush();
+  void Read(std::size_t partition, const std::function<void(const Batch&)>& sink) const;
+
+ private:
+  TaskContext context_;
+  RowBuffer pending_;
+  std::vector<std::uint32_t> pending_hashes_;
+  BatchStore pieces_;
+  /// Positions in `pieces_`, for each partition.
+  std::vector<std::vector<std::uint32_t>> partitions_;
+};
+
+}  // namespace orrery

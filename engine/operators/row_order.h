@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "engine/operators/batch_flow.h"
+#include "engine/plan/logical_plan.h"
+
+namespace orrery {
+
+struct SortColumn {
+  std::size_t position = 0;
+  SortOrder order;
+};
+
+[[nodiscard]] std::vector<SortColumn> SortColumns(std::span<const SortKey> keys,
+                                                  const Layout& layout);
+
+/// Negative if the left value comes first, zero for a tie. Requires: one physical type and scale.
+[[nodiscard]] int CompareValues(const Column& left, std::size_t left_row, const Column& right,
+                                std::size_t right_row, SortOrder order);
+[[nodiscard]] int CompareRows(const Batch& left, std::size_t left_row, const Batch& right,
+                              std::size_t right_row, std::span<const SortColumn> keys);
+
+/// The rows in order. Ties keep the order that they had.
+[[nodiscard]] RowList SortedRows(const Batch& batch, std::span<const SortColumn> keys,
+                                 const TaskContext& context);
+
+/// The first of `begin` to `end - 1` that is not `before`, or else `end`.
+/// Requires: those that are come first.
+template <typename Predicate>
+std::size_t FirstNot(std::size_t begin, std::size_t end, const Predicate& before) {
+  while (begin < end) {
+    const std::size_t middle = begin + (end - begin) / 2;
+    if (before(middle)) {
+      begin = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  return begin;
+}
+
+}  // namespace orrery

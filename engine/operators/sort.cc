@@ -1,0 +1,220 @@
+#include "engine/operators/sort.h"
+
+#include <algorithm>
+#include <numeric>
+#include <optional>
+#include <utility>
+
+#include "engine/operators/batch_store.h"
+#include "engine/operators/row_order.h"
+
+// Workers sort their rows into runs of small blocks, in memory or on disk. The first rows of the
+// blocks choose the splitters, and a morsel is the rows of all runs between two splitters.
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t kMaxRunBytes = std::size_t{16} << 20;
+constexpr std::size_t kBlockBytes = std::size_t{32} << 10;
+constexpr std::size_t kMinMorselBlocks = 64;
+constexpr std::string_view kSortPurpose = "ORDER BY";
+
+class Sort final : public Operator {
+ public:
+  Sort(OperatorPtr input, std::vector<SortKey> keys, std::optional<std::size_t> partition_keys,
+       const TaskContext& context)
+      : input_(std::move(input)),
+        keys_(std::move(keys)),
+        order_(SortColumns(keys_, input_->layout())),
+        whole_partitions_(partition_keys.has_value()),
+        context_(context) {
+    order_.push_back({input_->layout().size()});
+    split_order_ = std::span(order_).first(partition_keys.value_or(order_.size()));
+  }
+
+  const Layout& layout() const override { return input_->layout(); }
+
+  std::size_t Open() override {
+    const std::size_t morsel_count = input_->Open();
+    const std::size_t free = context_.memory.free_bytes();
+    const std::size_t run_bytes = std::min(kMaxRunBytes, free / 24 / context_.worker_count());
+    for (std::size_t worker = 0; worker < context_.worker_count(); ++worker) {
+      workers_.push_back({{context_.memory, kSortPurpose},
+                          {context_, kSortPurpose, free / 3 * 2},
+                          {context_.memory, kSortPurpose}});
+    }
+    Drain(*input_, morsel_count, context_, [&](std::size_t morsel, std::size_t index, Batch batch) {
+      Worker& worker = workers_[index];
+      worker.numberer.Number(morsel, batch);
+      worker.pending.Append(batch);
+      if (worker.pending.bytes() >= run_bytes) {
+        EndRun(worker);
+      }
+    });
+    std::erase_if(workers_, [](const Worker& worker) {
+      return worker.pending.rows().row_count == 0 && worker.blocks.size() == 0;
+    });
+    // A few rows are not cut into runs at all.
+    if (workers_.size() == 1 && workers_[0].blocks.size() == 0 &&
+        workers_[0].pending.rows().row_count <= kBatchRows * 4) {
+      return 1;
+    }
+    context_.ParallelFor(workers_.size(),
+                         [&](std::size_t worker, std::size_t) { EndRun(workers_[worker]); });
+    ChooseSplitters();
+    return workers_.empty() ? 0 : splitters_.row_count + 1;
+  }
+
+  void Produce(std::size_t morsel, std::size_t, const BatchSink& sink) override {
+    RowBuffer gathered(context_.memory, kSortPurpose);
+    for (const Worker& worker : workers_) {
+      for (std::size_t run = 0; run + 1 < worker.run_starts.size(); ++run) {
+        Gather(worker, run, morsel, gathered);
+      }
+    }
+    const Batch& unsorted = workers_[0].pending.rows();
+    Batch rows = unsorted.row_count > 0 ? unsorted : gathered.rows();
+    if (rows.row_count == 0) {
+      return;
+    }
+    const RowList sorted = SortedRows(rows, order_, context_);
+    rows.columns.pop_back();
+    const std::size_t step = whole_partitions_ ? sorted.size() : kBatchRows;
+    MemoryReservation copy(context_.memory, kSortPurpose);
+    copy.Resize(whole_partitions_ ? gathered.bytes() : 0);
+    for (std::size_t first = 0; first < sorted.size(); first += step) {
+      sink(rows.Take(std::span(sorted).subspan(first, std::min(step, sorted.size() - first))));
+    }
+  }
+
+  ExplainNode Explain(const ColumnNamer& name) const override {
+    std::uint64_t spilled = 0;
+    for (const Worker& worker : workers_) {
+      spilled += worker.blocks.spilled_bytes();
+    }
+    return {(keys_.empty() ? "Collect" : "Sort: " + SortKeysText(keys_, name)) + SpillNote(spilled),
+            {input_->Explain(name)}};
+  }
+
+ private:
+  struct Worker {
+    RowBuffer pending;
+    BatchStore blocks;
+    /// The first row of each block.
+    RowBuffer fences;
+    /// The first block of each run, and then the end of the last.
+    std::vector<std::size_t> run_starts{0};
+    RowNumberer numberer;
+  };
+
+  void EndRun(Worker& worker) const {
+    const Batch& rows = worker.pending.rows();
+    if (rows.row_count == 0) {
+      return;
+    }
+    const RowList sorted = SortedRows(rows, order_, context_);
+    const std::size_t step =
+        std::max<std::size_t>(16, kBlockBytes * rows.row_count / worker.pending.bytes());
+    RowList fences;
+    for (std::size_t first = 0; first < sorted.size(); first += step) {
+      fences.push_back(sorted[first]);
+      worker.blocks.Add(
+          rows.Take(std::span(sorted).subspan(first, std::min(step, sorted.size() - first))));
+    }
+    worker.fences.Append(rows.Take(fences));
+    worker.run_starts.push_back(worker.blocks.size());
+    worker.pending.Clear();
+  }
+
+  // A morsel reads a block of each run that it only partly needs, so more runs need larger morsels.
+  void ChooseSplitters() {
+    RowBuffer all(context_.memory, kSortPurpose);
+    std::size_t run_count = 0;
+    for (const Worker& worker : workers_) {
+      all.Append(worker.fences.rows());
+      run_count += worker.run_starts.size() - 1;
+    }
+    const Batch& fences = all.rows();
+    const RowList sorted = SortedRows(fences, split_order_, context_);
+    const std::size_t step = std::max(kMinMorselBlocks, run_count);
+    RowList chosen;
+    for (std::size_t index = step; index < sorted.size(); index += step) {
+      if (CompareRows(fences, sorted[index - step], fences, sorted[index], split_order_) != 0) {
+        chosen.push_back(sorted[index]);
+      }
+    }
+    splitters_.Append(fences.Take(chosen));
+  }
+
+  /// The first of these sorted rows that belongs to this morsel or a later one.
+  std::size_t FirstOfMorsel(const Batch& rows, std::size_t begin, std::size_t end,
+                            std::size_t morsel) const {
+    if (morsel == 0 || morsel > splitters_.row_count) {
+      return morsel == 0 ? begin : end;
+    }
+    return FirstNot(begin, end, [&](std::size_t row) {
+      return CompareRows(rows, row, splitters_, morsel - 1, split_order_) < 0;
+    });
+  }
+
+  void Gather(const Worker& worker, std::size_t run, std::size_t morsel, RowBuffer& rows) const {
+    const Batch& fences = worker.fences.rows();
+    const std::size_t run_begin = worker.run_starts[run];
+    const std::size_t run_end = worker.run_starts[run + 1];
+    const std::size_t begin = FirstOfMorsel(fences, run_begin + 1, run_end, morsel) - 1;
+    const std::size_t end = FirstOfMorsel(fences, run_begin, run_end, morsel + 1);
+    for (std::size_t index = begin; index < end; ++index) {
+      context_.cancellation.Check();
+      const Batch block = worker.blocks.Get(index);
+      const std::size_t first = FirstOfMorsel(block, 0, block.row_count, morsel);
+      const std::size_t last = FirstOfMorsel(block, first, block.row_count, morsel + 1);
+      if (last > first) {
+        rows.Append(block.Slice(first, last - first));
+      }
+    }
+  }
+
+  OperatorPtr input_;
+  std::vector<SortKey> keys_;
+  std::vector<SortColumn> order_;
+  std::span<const SortColumn> split_order_;
+  bool whole_partitions_;
+  TaskContext context_;
+  std::vector<Worker> workers_;
+  Batch splitters_;
+};
+
+}  // namespace
+
+OperatorPtr MakeSort(OperatorPtr input, std::vector<SortKey> keys, const TaskContext& context) {
+  return std::make_unique<Sort>(std::move(input), std::move(keys), std::nullopt, context);
+}
+
+OperatorPtr MakePartitionSort(OperatorPtr input, std::vector<SortKey> keys,
+                              std::size_t partition_keys, const TaskContext& context) {
+  return std::make_unique<Sort>(std::move(input), std::move(keys), partition_keys, context);
+}
+
+std::string SortKeysText(std::span<const SortKey> keys, const ColumnNamer& name) {
+  std::string text;
+  for (const SortKey& key : keys) {
+    text += (text.empty() ? "" : ", ") + name(key.id) + (key.order.descending ? " DESC" : "");
+    if (key.order.nulls_first != key.order.descending) {
+      text += key.order.nulls_first ? " NULLS FIRST" : " NULLS LAST";
+    }
+  }
+  return text;
+}
+
+void RowNumberer::Number(std::size_t morsel, Batch& batch) {
+  if (morsel != morsel_) {
+    morsel_ = morsel;
+    next_ = static_cast<std::int64_t>(morsel << 32);
+  }
+  Column& numbers = batch.columns.emplace_back(Column::Uninitialized(kBigIntType, batch.row_count));
+  const std::span<std::int64_t> values = numbers.mutable_values<std::int64_t>();
+  std::iota(values.begin(), values.end(), next_);
+  next_ += static_cast<std::int64_t>(batch.row_count);
+}
+
+}  // namespace orrery

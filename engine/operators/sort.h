@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/operators/operator.h"
+#include "engine/plan/logical_plan.h"
+
+// In all of these, ties keep the order of the input.
+
+namespace orrery {
+
+/// Spills to disk when memory runs short.
+[[nodiscard]] OperatorPtr MakeSort(OperatorPtr input, std::vector<SortKey> keys,
+                                   const TaskContext& context);
+
+/// The same, but rows that are equal in the first `partition_keys` keys come in one batch.
+[[nodiscard]] OperatorPtr MakePartitionSort(OperatorPtr input, std::vector<SortKey> keys,
+                                            std::size_t partition_keys, const TaskContext& context);
+
+/// Sorts and limits at once, and holds only the rows that may come first.
+/// Requires: the limit has a count.
+[[nodiscard]] OperatorPtr MakeTopN(OperatorPtr input, std::vector<SortKey> keys, LimitNode limit,
+                                   const TaskContext& context);
+
+[[nodiscard]] std::string SortKeysText(std::span<const SortKey> keys, const ColumnNamer& name);
+
+/// Adds a last column to one worker's batches, which numbers rows in the order of the input.
+class RowNumberer {
+ public:
+  void Number(std::size_t morsel, Batch& batch);
+
+ private:
+  std::size_t morsel_ = 0;
+  std::int64_t next_ = 0;
+};
+
+}  // namespace orrery

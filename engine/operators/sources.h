@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/operators/operator.h"
+#include "engine/plan/logical_plan.h"
+
+namespace orrery {
+
+[[nodiscard]] OperatorPtr MakeValues(ValuesNode node);
+[[nodiscard]] OperatorPtr MakeSeries(SeriesNode node, const TaskContext& context);
+/// Exact, unless the step is in months or in a zone's days.
+[[nodiscard]] double SeriesLength(const SeriesNode& node);
+
+/// The rows of each input in turn. Their columns line up with `layout`.
+[[nodiscard]] OperatorPtr MakeAppend(std::vector<OperatorPtr> inputs, Layout layout);
+
+}  // namespace orrery

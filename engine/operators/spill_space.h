@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "proto/types/batch.h"
+#include "storage/files/file_system.h"
+
+namespace orrery {
+
+/// The disk space that all queries share for rows that do not fit in memory.
+///
+/// Thread safety: safe. It outlives its files.
+class SpillSpace {
+ public:
+  SpillSpace(std::shared_ptr<FileSystem> files, std::uint64_t limit_bytes)
+      : files_(std::move(files)), limit_bytes_(limit_bytes) {}
+
+  [[nodiscard]] std::uint64_t used_bytes() const { return used_bytes_.load(); }
+
+ private:
+  friend class SpillFile;
+
+  const std::shared_ptr<FileSystem> files_;
+  const std::uint64_t limit_bytes_;
+  std::atomic<std::uint64_t> used_bytes_ = 0;
+  std::atomic<std::uint64_t> next_file_ = 0;
+};
+
+/// Batches in a file without a name, so that not even a crash leaves them behind.
+///
+/// Thread safety: one thread at a time, though reads are safe together.
+class SpillFile {
+ public:
+  struct Extent {
+    std::uint64_t offset = 0;
+    std::uint64_t bytes = 0;
+  };
+
+  explicit SpillFile(SpillSpace& space);
+  SpillFile(const SpillFile&) = delete;
+  SpillFile& operator=(const SpillFile&) = delete;
+  ~SpillFile() { space_.used_bytes_ -= bytes_; }
+
+  [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
+
+  /// Throws: kResourceExhausted past the space's limit.
+  [[nodiscard]] Extent Write(const Batch& batch);
+  [[nodiscard]] Batch Read(Extent extent) const;
+
+ private:
+  SpillSpace& space_;
+  std::unique_ptr<OpenFile> file_;
+  std::uint64_t bytes_ = 0;
+};
+
+}  // namespace orrery

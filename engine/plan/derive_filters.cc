@@ -1,0 +1,63 @@
+#include <algorithm>
+#include <utility>
+
+#include "engine/expression/analysis.h"
+#include "engine/plan/condition_logic.h"
+#include "engine/plan/join_graph.h"
+#include "engine/plan/key_join.h"
+
+namespace orrery {
+namespace {
+
+/// Whether a test of this column skips blocks of the input's table.
+bool LeadsStoredOrder(const JoinInput& input, ColumnId id) {
+  const ScanNode& scan = input.star->tables.front().scan;
+  const std::vector<std::size_t> order = StoredOrder(*scan.table);
+  return !order.empty() && TableColumnOf(scan, id) == order.front();
+}
+
+/// Given `from = to`, the plain tests of `from` as tests of `to`.
+Conditions TestsAcross(const Conditions& known, const Expression& from, const ExpressionPtr& to) {
+  const ColumnSet column(Layout{from.column});
+  Conditions tests;
+  for (const ExpressionPtr& condition : known) {
+    if (IsPlainTest(*condition) && column.Covers(condition)) {
+      tests.push_back(Substitute(condition, {{from.column, to}}));
+    }
+  }
+  return tests;
+}
+
+Conditions DerivedFor(const JoinInput& input, const Conditions& known) {
+  const ColumnSet columns(input.Columns());
+  const Conditions own = Conjuncts(input.join.condition);
+  Conditions derived;
+  for (const ExpressionPtr& condition : input.join.kind == JoinKind::kInner ? known : own) {
+    if (ExpressionPtr implied = ImpliedTest(condition, columns)) {
+      derived.push_back(std::move(implied));
+    }
+    for (std::size_t side = 0; side < 2 && IsColumnEquality(*condition); ++side) {
+      const ExpressionPtr& to = condition->arguments[side];
+      const Expression& from = *condition->arguments[1 - side];
+      if (LeadsStoredOrder(input, to->column) && !columns.Has(from.column)) {
+        AppendConditions(TestsAcross(known, from, to), derived);
+      }
+    }
+  }
+  return derived;
+}
+
+}  // namespace
+
+void DeriveFilters(JoinGraph& graph) {
+  const Conditions known = graph.conditions;
+  for (JoinInput& input : graph.inputs) {
+    if (input.star) {
+      AppendConditions(DerivedFor(input, known), input.join.kind == JoinKind::kInner
+                                                     ? graph.conditions
+                                                     : input.star->filters);
+    }
+  }
+}
+
+}  // namespace orrery

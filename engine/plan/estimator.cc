@@ -1,0 +1,220 @@
+#include "engine/plan/estimator.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+#include "engine/expression/analysis.h"
+#include "engine/operators/sources.h"
+#include "engine/plan/column_statistics.h"
+
+namespace orrery {
+namespace {
+
+constexpr double kUnknownSelectivity = 0.25;
+constexpr double kUnknownDistinct = 20;
+
+bool IsBound(const Expression& condition) {
+  return condition.kind == ExpressionKind::kCompare && condition.compare != CompareOp::kEqual &&
+         condition.compare != CompareOp::kNotEqual &&
+         condition.arguments[0]->kind == ExpressionKind::kColumn &&
+         condition.arguments[1]->kind == ExpressionKind::kConstant;
+}
+
+/// The size of a plan without inputs.
+double SourceRows(const Plan& plan) {
+  if (const auto* scan = NodeOf<ScanNode>(plan)) {
+    return static_cast<double>(scan->table->row_count());
+  }
+  if (const auto* values = NodeOf<ValuesNode>(plan)) {
+    return static_cast<double>(values->rows.row_count);
+  }
+  return SeriesLength(*NodeOf<SeriesNode>(plan));
+}
+
+double LimitedRows(const Plan& plan, double rows) {
+  const auto* limit = NodeOf<LimitNode>(plan);
+  return limit != nullptr && limit->count ? std::min(rows, static_cast<double>(*limit->count))
+                                          : rows;
+}
+
+}  // namespace
+
+void Estimator::NoteOrigins(const Plan& plan) {
+  for (const PlanPtr& input : plan.inputs) {
+    NoteOrigins(*input);
+  }
+  if (const auto* scan = NodeOf<ScanNode>(plan)) {
+    for (const auto& [column, id] : scan->columns) {
+      if (column < scan->table->definition().columns.size()) {
+        origins_[id] = {scan->table, column};
+      }
+    }
+  }
+  const auto note_copies = [&](const std::vector<NamedExpression>& columns) {
+    for (const auto& [id, expression] : columns) {
+      if (const Origin* origin = OriginOf(*expression)) {
+        origins_.emplace(id, *origin);
+      }
+    }
+  };
+  if (const auto* project = NodeOf<ProjectNode>(plan)) {
+    note_copies(project->columns);
+  } else if (const auto* aggregate = NodeOf<AggregateNode>(plan)) {
+    note_copies(aggregate->groups);
+  }
+}
+
+Estimator::Origin* Estimator::OriginOf(const Expression& expression) {
+  const auto found = expression.kind == ExpressionKind::kColumn ? origins_.find(expression.column)
+                                                                : origins_.end();
+  return found == origins_.end() ? nullptr : &found->second;
+}
+
+double Estimator::Distinct(const Conditions& expressions, double rows) {
+  double combinations = 1;
+  double most = 1;
+  for (const ExpressionPtr& expression : expressions) {
+    Origin* origin = OriginOf(*expression);
+    if (origin == nullptr) {
+      return std::max(rows, 1.0);
+    }
+    if (!origin->distinct) {
+      origin->distinct = DistinctValues(*origin->table, origin->column);
+    }
+    combinations *= *origin->distinct;
+    most = std::max(most, static_cast<double>(origin->table->row_count()));
+  }
+  return std::min(combinations, most);
+}
+
+double Estimator::RangeSelectivity(const Expression& comparison) {
+  const Origin* origin = OriginOf(*comparison.arguments[0]);
+  const Value& bound = comparison.arguments[1]->constant;
+  if (origin == nullptr || bound.is_null() || bound.type().physical() != Physical::kInt64) {
+    return 0.6;
+  }
+  const IntegerRange range = ColumnRange(*origin->table, origin->column).value_or(IntegerRange{});
+  const auto min = static_cast<double>(range.min);
+  const double below = std::clamp((static_cast<double>(bound.As<std::int64_t>()) - min + 0.5) /
+                                      (static_cast<double>(range.max) - min + 1),
+                                  0.0, 1.0);
+  const bool is_upper =
+      comparison.compare == CompareOp::kLess || comparison.compare == CompareOp::kLessEqual;
+  return is_upper ? below : 1 - below;
+}
+
+double Estimator::SelectivityOf(const ExpressionPtr& condition) {
+  const Conditions& arguments = condition->arguments;
+  switch (condition->kind) {
+    case ExpressionKind::kAnd:
+      return Selectivity(arguments);
+    case ExpressionKind::kOr: {
+      double failing = 1;
+      for (const ExpressionPtr& term : arguments) {
+        failing *= 1 - Selectivity({term});
+      }
+      return 1 - failing;
+    }
+    case ExpressionKind::kNot:
+      return 1 - Selectivity(arguments);
+    case ExpressionKind::kInList:
+      return std::min(1.0, condition->list.size() / Distinct(arguments, kUnknownDistinct));
+    case ExpressionKind::kCompare:
+      if (condition->compare == CompareOp::kEqual) {
+        return 1 / Distinct({arguments[0]}, kUnknownDistinct);
+      }
+      return condition->compare == CompareOp::kNotEqual ? 0.9 : 0.5;
+    default:
+      return kUnknownSelectivity;
+  }
+}
+
+double Estimator::Selectivity(const Conditions& conditions) {
+  double selectivity = 1;
+  // The two ends of a range cut off different rows.
+  std::map<ColumnId, double> cut_off;
+  for (const ExpressionPtr& condition : conditions) {
+    if (IsBound(*condition)) {
+      cut_off[condition->arguments[0]->column] += 1 - RangeSelectivity(*condition);
+    } else {
+      selectivity *= SelectivityOf(condition);
+    }
+  }
+  for (const auto& [column, share] : cut_off) {
+    selectivity *= std::max(1 - share, 0.001);
+  }
+  return selectivity;
+}
+
+double Estimator::JoinRows(JoinKind kind, double left_rows, double right_rows,
+                           const JoinKeys& keys) {
+  const double fewer = std::min(left_rows, right_rows);
+  const double left_keys = Distinct(keys.left, fewer);
+  const double right_keys = Distinct(keys.right, fewer);
+  // Columns of a composite key depend on each other, so the smaller count is the better guess.
+  const double key_count =
+      keys.size() > 1 ? std::min(left_keys, right_keys) : std::max(left_keys, right_keys);
+  const double pairs = left_rows * right_rows / key_count * Selectivity(keys.rest);
+  switch (kind) {
+    case JoinKind::kInner:
+      return std::clamp(pairs, 1.0, 1e30);
+    case JoinKind::kLeft:
+      return std::max(pairs, left_rows);
+    case JoinKind::kFull:
+      return std::max({pairs, left_rows, right_rows});
+    case JoinKind::kSemi:
+      return std::min(pairs, left_rows * 0.9);
+    case JoinKind::kAnti:
+      return std::max(left_rows - pairs, left_rows * kUnknownSelectivity);
+    default:
+      return left_rows;
+  }
+}
+
+double Estimator::Rows(const Plan& plan) {
+  if (plan.inputs.empty()) {
+    return SourceRows(plan);
+  }
+  double rows = Rows(*plan.inputs[0]);
+  if (const auto* filter = NodeOf<FilterNode>(plan)) {
+    return rows * Selectivity(Conjuncts(filter->condition));
+  }
+  if (const auto* join = NodeOf<JoinNode>(plan)) {
+    const ColumnSet left(OutputsOf(*plan.inputs[0]));
+    return JoinRows(join->kind, rows, Rows(*plan.inputs[1]),
+                    JoinKeys::Of(Conjuncts(join->condition), left));
+  }
+  if (const auto* aggregate = NodeOf<AggregateNode>(plan)) {
+    Conditions groups(aggregate->groups.size());
+    std::ranges::transform(aggregate->groups, groups.begin(), &NamedExpression::expression);
+    return std::max(1.0, std::min(rows, Distinct(groups, rows * kUnknownSelectivity)));
+  }
+  for (const PlanPtr& input : std::span(plan.inputs).subspan(1)) {
+    rows += Rows(*input);
+  }
+  return LimitedRows(plan, rows);
+}
+
+double MostRows(const Plan& plan) {
+  if (plan.inputs.empty()) {
+    // Months are not all 30 days long.
+    return SourceRows(plan) * (NodeOf<SeriesNode>(plan) != nullptr ? 2 : 1);
+  }
+  double rows = MostRows(*plan.inputs[0]);
+  if (const auto* join = NodeOf<JoinNode>(plan)) {
+    const bool may_repeat = join->kind == JoinKind::kInner || join->kind == JoinKind::kLeft ||
+                            join->kind == JoinKind::kFull;
+    return may_repeat ? (rows + 1) * (MostRows(*plan.inputs[1]) + 1) : rows;
+  }
+  if (const auto* aggregate = NodeOf<AggregateNode>(plan)) {
+    return (aggregate->groups.empty() ? 1 : rows + 1) *
+           std::max<double>(aggregate->grouping_sets.size(), 1);
+  }
+  for (const PlanPtr& input : std::span(plan.inputs).subspan(1)) {
+    rows += MostRows(*input);
+  }
+  return LimitedRows(plan, rows);
+}
+
+}  // namespace orrery

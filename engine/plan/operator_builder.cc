@@ -1,0 +1,181 @@
+#include "engine/plan/operator_builder.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/operators/set_operation.h"
+#include "engine/operators/sort.h"
+#include "engine/operators/sources.h"
+#include "engine/operators/transforms.h"
+#include "engine/operators/window.h"
+#include "engine/plan/join_order.h"
+#include "engine/plan/join_relations.h"
+#include "engine/plan/star_aggregation.h"
+
+namespace orrery {
+namespace {
+
+// Past this a top-N would hold too much, and a sort can spill.
+constexpr std::uint64_t kMaxTopRows = 100'000;
+
+/// What the steps above want of a plan.
+struct Demand {
+  ColumnSet columns;
+  /// The rows that they will drop anyway.
+  GroupPruning pruning;
+};
+
+class OperatorBuilder {
+ public:
+  OperatorBuilder(const Plan& plan, const BuildContext& context)
+      : estimator_(plan), context_(context) {}
+
+  OperatorPtr BuildExactly(PlanPtr plan, const Layout& layout) {
+    return MakeColumnChoice(Build(std::move(plan), {ColumnSet(layout)}), layout);
+  }
+
+ private:
+  OperatorPtr Build(PlanPtr plan, const Demand& demand) {
+    return ListRows(BuildRelation(std::move(plan), demand), demand.columns, context_);
+  }
+
+  Relation BuildRelation(PlanPtr plan, const Demand& demand) {
+    if (!JoinGraph::Absorbs(*plan)) {
+      return {.rows = std::visit([&](auto& node) { return Visit(node, *plan, demand); }, plan->node)};
+    }
+    JoinGraph graph = JoinGraph::Of(std::move(plan));
+    DeriveFilters(graph);
+    GrowStars(graph);
+    const SubplanBuilder build = [&](PlanPtr input, const ColumnSet& needed) {
+      return Build(std::move(input), {needed});
+    };
+    return JoinInOrder(std::move(graph), demand.columns, build, estimator_, context_);
+  }
+
+  OperatorPtr Visit(ScanNode& node, Plan&, const Demand& demand) {
+    return ListRows({StarQuery{{{std::move(node)}}}}, demand.columns, context_);
+  }
+
+  OperatorPtr Visit(ValuesNode& node, Plan&, const Demand&) {
+    return context_.Step(MakeValues(std::move(node)));
+  }
+
+  OperatorPtr Visit(SeriesNode& node, Plan&, const Demand&) {
+    return context_.Step(MakeSeries(std::move(node), context_.task));
+  }
+
+  OperatorPtr Visit(FilterNode& node, Plan& plan, Demand demand) {
+    demand.columns.AddReadBy(node.condition);
+    const auto top = std::exchange(demand.pruning, {}).top;
+    if (const auto* aggregate = NodeOf<AggregateNode>(*plan.inputs[0])) {
+      const ColumnSet results = ResultsOf(*aggregate);
+      Conditions others = Conjuncts(node.condition);
+      demand.pruning.having = AllOf(TakeIf(others, [&](const ExpressionPtr& condition) {
+        return results.Covers(condition) && !IsVolatile(*condition);
+      }));
+      demand.pruning.top = others.empty() ? top : std::nullopt;
+    }
+    return context_.Step(MakeFilter(Build(std::move(plan.inputs[0]), demand), node.condition));
+  }
+
+  OperatorPtr Visit(ProjectNode& node, Plan& plan, const Demand& demand) {
+    Demand below;
+    bool computes = false;
+    const auto& top = demand.pruning.top;
+    for (const auto& [id, expression] : node.columns) {
+      below.columns.AddReadBy(expression);
+      computes |= expression->kind != ExpressionKind::kColumn;
+      if (top && top->key.id == id && expression->kind == ExpressionKind::kColumn) {
+        below.pruning.top = {{expression->column, top->key.order}, top->count};
+      }
+    }
+    OperatorPtr project = MakeProject(Build(std::move(plan.inputs[0]), below), node.columns);
+    return computes ? context_.Step(std::move(project)) : std::move(project);
+  }
+
+  // A graph takes every join but a full one.
+  OperatorPtr Visit(JoinNode& node, Plan& plan, const Demand& demand) {
+    Demand below{demand.columns};
+    below.columns.AddReadBy(node.condition);
+    const auto side = [&](PlanPtr input) {
+      SizedRelation sized{.columns = below.columns.Among(OutputsOf(*input)),
+                          .rows = estimator_.Rows(*input)};
+      sized.relation = BuildRelation(std::move(input), below);
+      return sized;
+    };
+    SizedRelation left = side(std::move(plan.inputs[0]));
+    return JoinRelations(std::move(left), side(std::move(plan.inputs[1])), node, demand.columns,
+                         context_);
+  }
+
+  OperatorPtr Visit(AggregateNode& node, Plan& plan, const Demand& demand) {
+    GroupPruning pruning = demand.pruning;
+    if (pruning.top && !ResultsOf(node).Has(pruning.top->key.id)) {
+      pruning.top.reset();
+    }
+    Relation input = BuildRelation(std::move(plan.inputs[0]), {ReadByAggregate(node)});
+    return AggregateRelation(std::move(input), std::move(node), std::move(pruning), context_);
+  }
+
+  OperatorPtr Visit(SortNode& node, Plan& plan, const Demand& demand) {
+    OperatorPtr input = Build(std::move(plan.inputs[0]), {WithKeys(demand.columns, node)});
+    return context_.Step(MakeSort(std::move(input), std::move(node.keys), context_.task));
+  }
+
+  OperatorPtr Visit(LimitNode& node, Plan& plan, const Demand& demand) {
+    Plan& below = *plan.inputs[0];
+    const auto* sort = NodeOf<SortNode>(below);
+    if (sort == nullptr || sort->keys.empty() || !node.count || *node.count > kMaxTopRows ||
+        node.offset > kMaxTopRows) {
+      return context_.Step(
+          MakeLimit(Build(std::move(plan.inputs[0]), {demand.columns}), node, context_.task));
+    }
+    const GroupPruning::Top top{sort->keys.front(), *node.count + node.offset};
+    OperatorPtr input =
+        Build(std::move(below.inputs[0]), {WithKeys(demand.columns, *sort), {nullptr, top}});
+    return context_.Step(MakeTopN(std::move(input), sort->keys, node, context_.task));
+  }
+
+  OperatorPtr Visit(SetNode& node, Plan& plan, const Demand&) {
+    std::vector<OperatorPtr> inputs;
+    inputs.reserve(plan.inputs.size());
+    for (std::size_t index = 0; index < plan.inputs.size(); ++index) {
+      inputs.push_back(BuildExactly(std::move(plan.inputs[index]), node.input_ids[index]));
+    }
+    return context_.Step(MakeSetOperation(std::move(inputs), node, context_.columns, context_.task));
+  }
+
+  OperatorPtr Visit(WindowNode& node, Plan& plan, const Demand& demand) {
+    Demand below{demand.columns};
+    AddReadByWindow(node, below.columns);
+    return context_.Step(
+        MakeWindow(Build(std::move(plan.inputs[0]), below), std::move(node), context_.task));
+  }
+
+  static ColumnSet ResultsOf(const AggregateNode& node) {
+    ColumnSet results;
+    for (const NamedAggregate& named : node.aggregates) {
+      results.Add(named.id);
+    }
+    return results;
+  }
+
+  static ColumnSet WithKeys(ColumnSet columns, const SortNode& sort) {
+    for (const SortKey& key : sort.keys) {
+      columns.Add(key.id);
+    }
+    return columns;
+  }
+
+  Estimator estimator_;
+  const BuildContext& context_;
+};
+
+}  // namespace
+
+OperatorPtr BuildOperators(PlanPtr plan, const Layout& output, const BuildContext& context) {
+  OperatorBuilder builder(*plan, context);
+  return builder.BuildExactly(std::move(plan), output);
+}
+
+}  // namespace orrery

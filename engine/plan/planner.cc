@@ -1,0 +1,105 @@
+#include "engine/plan/planner.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "engine/operators/ordered_reader.h"
+
+#include "engine/plan/operator_builder.h"
+#include "engine/plan/rewrites.h"
+
+namespace orrery {
+namespace {
+
+/// Takes off the plan a final limit that follows no sort, so that its rows can be streamed.
+LimitNode TakeFinalLimit(PlanPtr& plan) {
+  if (NodeOf<ProjectNode>(*plan) != nullptr) {
+    // Computing first would also compute, and maybe fail on, rows past the limit.
+    const auto is_column = [](const NamedExpression& column) {
+      return column.expression->kind == ExpressionKind::kColumn;
+    };
+    return std::ranges::all_of(NodeOf<ProjectNode>(*plan)->columns, is_column)
+               ? TakeFinalLimit(plan->inputs[0])
+               : LimitNode{};
+  }
+  const auto* node = NodeOf<LimitNode>(*plan);
+  if (node == nullptr || NodeOf<SortNode>(*plan->inputs[0]) != nullptr) {
+    return {};
+  }
+  const LimitNode limit = *node;
+  plan = std::move(plan->inputs[0]);
+  return limit;
+}
+
+void RewriteQuery(Query& query) {
+  FlattenProjections(query);
+  PushFilters(query);
+  PrunePlan(query);
+  LiftSemiJoins(*query.plan);
+}
+
+void AppendExplainLines(const ExplainNode& node, std::size_t depth,
+                        std::vector<std::string>& lines) {
+  lines.push_back(std::string(depth * 2, ' ') + node.text);
+  for (const ExplainNode& child : node.children) {
+    AppendExplainLines(child, depth + 1, lines);
+  }
+}
+
+}  // namespace
+
+struct RunningQuery::State {
+  Query query;
+  OperatorPtr root;
+  std::optional<OrderedReader> reader;
+};
+
+RunningQuery::RunningQuery(Query query, const TaskContext& context)
+    : state_(std::make_unique<State>(State{std::move(query)})) {
+  Query& own = state_->query;
+  RewriteQuery(own);
+  const LimitNode limit = TakeFinalLimit(own.plan);
+  state_->root = BuildOperators(std::move(own.plan), own.output, {own.columns, context});
+  state_->reader.emplace(*state_->root, limit, context);
+}
+
+RunningQuery::RunningQuery(RunningQuery&& other) noexcept = default;
+RunningQuery& RunningQuery::operator=(RunningQuery&& other) noexcept = default;
+RunningQuery::~RunningQuery() = default;
+
+const Schema& RunningQuery::schema() const { return state_->query.schema; }
+
+std::optional<Batch> RunningQuery::Next() {
+  std::optional<Batch> batch = state_->reader->Next();
+  for (std::size_t index = 0; batch && index < batch->columns.size(); ++index) {
+    batch->columns[index] = batch->columns[index].WithType(schema()[index].type);
+  }
+  return batch;
+}
+
+std::vector<std::string> ExplainQuery(Query query, ExplainMode mode, const TaskContext& context) {
+  using Clock = std::chrono::steady_clock;
+  using Milliseconds = std::chrono::duration<double, std::milli>;
+  const bool analyzes = mode == ExplainMode::kAnalyze;
+  const Clock::time_point start = Clock::now();
+  RewriteQuery(query);
+  const OperatorPtr root =
+      BuildOperators(std::move(query.plan), query.output, {query.columns, context, analyzes});
+  const Clock::time_point planned = Clock::now();
+  for (OrderedReader reader(*root, {}, context); analyzes && reader.Next();) {
+  }
+  const Clock::time_point finished = Clock::now();
+
+  std::vector<std::string> lines;
+  AppendExplainLines(root->Explain([&](ColumnId id) { return query.columns[id].name; }), 0, lines);
+  if (analyzes) {
+    lines.push_back(fmt::format("Planning: {:.3f} ms", Milliseconds(planned - start).count()));
+    lines.push_back(fmt::format("Execution: {:.3f} ms", Milliseconds(finished - planned).count()));
+  }
+  return lines;
+}
+
+}  // namespace orrery

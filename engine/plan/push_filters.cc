@@ -1,0 +1,182 @@
+#include <algorithm>
+#include <utility>
+
+#include "engine/expression/analysis.h"
+#include "engine/expression/builders.h"
+#include "engine/operators/batch_flow.h"
+#include "engine/operators/join_keys.h"
+#include "engine/plan/condition_logic.h"
+#include "engine/plan/rewrites.h"
+
+// Conditions keep their written order, inner queries' first, so that one may guard the next.
+
+namespace orrery {
+namespace {
+
+bool IsConstantCondition(const ExpressionPtr& condition) {
+  return condition->kind == ExpressionKind::kConstant;
+}
+
+bool IsVolatileCondition(const ExpressionPtr& condition) { return IsVolatile(*condition); }
+
+Conditions TakeCovered(Conditions& conditions, const ColumnSet& columns) {
+  return TakeIf(conditions, [&](const ExpressionPtr& condition) {
+    return columns.Covers(condition) && !IsVolatile(*condition);
+  });
+}
+
+/// Takes the conditions that can be written in terms of `values`, and writes them so.
+Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpression>& values) {
+  Substitution substitution;
+  ColumnSet known;
+  for (const auto& [id, expression] : values) {
+    if (IsModest(*expression) && !IsVolatile(*expression)) {
+      substitution.emplace(id, expression);
+      known.Add(id);
+    }
+  }
+  Conditions rewritten;
+  std::erase_if(conditions, [&](const ExpressionPtr& condition) {
+    const ExpressionPtr below = known.Covers(condition) ? Substitute(condition, substitution) : nullptr;
+    if (!below || !IsModest(*below)) {
+      return false;
+    }
+    AppendConditions(Conjuncts(below), rewritten);
+    return true;
+  });
+  return rewritten;
+}
+
+class FilterPusher {
+ public:
+  explicit FilterPusher(const ColumnRegistry& columns) : columns_(columns) {}
+
+  /// Makes `plan` give only the rows that meet the conditions, none of which is volatile.
+  void Push(PlanPtr& plan, Conditions conditions) const {
+    for (const ExpressionPtr& constant : TakeIf(conditions, IsConstantCondition)) {
+      if (constant->constant != Value::Boolean(true)) {
+        const Layout ids = OutputsOf(*plan);
+        plan = PlanOf(ValuesNode{EmptyBatch(ids, columns_), ids});
+        return;
+      }
+    }
+    if (const auto* filter = NodeOf<FilterNode>(*plan)) {
+      Conditions all = FactoredConjuncts(filter->condition);
+      Conditions staying = TakeIf(all, IsVolatileCondition);
+      AppendConditions(conditions, staying.empty() ? all : staying);
+      plan = std::move(plan->inputs[0]);
+      Push(plan, std::move(all));
+      conditions = std::move(staying);
+    } else {
+      std::visit([&](auto& node) { Visit(node, *plan, conditions); }, plan->node);
+    }
+    plan = Filtered(std::move(plan), std::move(conditions));
+  }
+
+ private:
+  // Each of these leaves in `conditions` the ones that must stay above the node.
+  template <typename Node>
+  void Visit(Node&, Plan& plan, Conditions&) const {
+    for (PlanPtr& input : plan.inputs) {
+      Push(input, {});
+    }
+  }
+
+  void Visit(SortNode&, Plan& plan, Conditions& conditions) const {
+    Push(plan.inputs[0], std::exchange(conditions, {}));
+  }
+
+  void Visit(ProjectNode& node, Plan& plan, Conditions& conditions) const {
+    Push(plan.inputs[0], TakeRewritten(conditions, node.columns));
+  }
+
+  void Visit(AggregateNode& node, Plan& plan, Conditions& conditions) const {
+    const bool has_totals = node.groups.empty() || !node.grouping_sets.empty();
+    Push(plan.inputs[0], has_totals ? Conditions{} : TakeRewritten(conditions, node.groups));
+  }
+
+  void Visit(WindowNode& node, Plan& plan, Conditions& conditions) const {
+    Push(plan.inputs[0], TakeCovered(conditions, ColumnSet(node.partition)));
+  }
+
+  void Visit(SetNode& node, Plan& plan, Conditions& conditions) const {
+    for (std::size_t input = 0; input < plan.inputs.size(); ++input) {
+      Substitution renamed;
+      for (std::size_t column = 0; column < node.ids.size(); ++column) {
+        const ColumnId id = node.input_ids[input][column];
+        renamed.emplace(node.ids[column], MakeColumn(id, columns_[id].type));
+      }
+      Conditions own = conditions;
+      for (ExpressionPtr& condition : own) {
+        condition = Substitute(condition, renamed);
+      }
+      Push(plan.inputs[input], std::move(own));
+    }
+    conditions.clear();
+  }
+
+  void Visit(JoinNode& node, Plan& plan, Conditions& conditions) const {
+    ColumnSet left(OutputsOf(*plan.inputs[0]));
+    ColumnSet right(OutputsOf(*plan.inputs[1]));
+    if (node.kind == JoinKind::kFull) {
+      if (!RejectsNulls(conditions, left) && RejectsNulls(conditions, right)) {
+        std::swap(plan.inputs[0], plan.inputs[1]);
+        std::swap(left, right);
+      }
+      node.kind = RejectsNulls(conditions, left) ? JoinKind::kLeft : JoinKind::kFull;
+    }
+    if (node.kind == JoinKind::kLeft && RejectsNulls(conditions, right)) {
+      node.kind = JoinKind::kInner;
+    }
+
+    Conditions on = FactoredConjuncts(node.condition);
+    Conditions for_left;
+    Conditions for_right;
+    if (node.kind == JoinKind::kInner) {
+      AppendConditions(conditions, on);
+      conditions = TakeIf(on, IsVolatileCondition);
+      for_left = TakeCovered(on, left);
+      for_right = TakeCovered(on, right);
+    } else if (node.kind != JoinKind::kFull) {
+      for_right = TakeCovered(on, right);
+      for_left = node.kind == JoinKind::kSemi ? TakeCovered(on, left) : Conditions{};
+      AppendConditions(TakeCovered(conditions, left), for_left);
+    }
+    // A side whose unmatched rows are dropped need not bring rows that cannot match.
+    if (node.kind == JoinKind::kInner || node.kind == JoinKind::kSemi) {
+      NarrowOuterJoins(*plan.inputs[0], on);
+    }
+    if (node.kind != JoinKind::kFull) {
+      NarrowOuterJoins(*plan.inputs[1], on);
+    }
+    node.condition = AllOf(std::move(on));
+    Push(plan.inputs[0], std::move(for_left));
+    Push(plan.inputs[1], std::move(for_right));
+  }
+
+  /// Makes inner the left joins whose unmatched rows would fail `conditions` further up.
+  static void NarrowOuterJoins(Plan& plan, const Conditions& conditions) {
+    auto* join = NodeOf<JoinNode>(plan);
+    if (join == nullptr && NodeOf<FilterNode>(plan) == nullptr) {
+      return;
+    }
+    if (join != nullptr && join->kind == JoinKind::kLeft &&
+        RejectsNulls(conditions, ColumnSet(OutputsOf(*plan.inputs[1])))) {
+      join->kind = JoinKind::kInner;
+    }
+    if (join == nullptr || join->kind != JoinKind::kFull) {
+      NarrowOuterJoins(*plan.inputs[0], conditions);
+    }
+    if (join != nullptr && join->kind == JoinKind::kInner) {
+      NarrowOuterJoins(*plan.inputs[1], conditions);
+    }
+  }
+
+  const ColumnRegistry& columns_;
+};
+
+}  // namespace
+
+void PushFilters(Query& query) { FilterPusher(query.columns).Push(query.plan, {}); }
+
+}  // namespace orrery

@@ -1,0 +1,165 @@
+#include "engine/plan/relation.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/expression/builders.h"
+#include "engine/operators/batch_flow.h"
+#include "engine/operators/ordered_reader.h"
+#include "engine/operators/transforms.h"
+
+namespace orrery {
+namespace {
+
+// A constant, and its place in an IN list.
+constexpr std::size_t kBytesPerListedValue = sizeof(Expression) + sizeof(Value) + 64;
+
+/// A star scan that is made only when its subqueries have run.
+class LateStar final : public Operator {
+ public:
+  LateStar(Relation relation, StarRunner run, const BuildContext& context)
+      : relation_(std::move(relation)),
+        run_(std::move(run)),
+        context_(context),
+        scan_(run_(*relation_.star)),
+        layout_(scan_->layout()),
+        reservation_(context.task.memory, "A subquery") {}
+
+  const Layout& layout() const override { return layout_; }
+
+  std::size_t Open() override {
+    Substitution values;
+    for (const EarlySubquery& subquery : relation_.subqueries) {
+      if (subquery.member) {
+        values.emplace(subquery.mark, ListValues(subquery));
+      } else {
+        ReadScalars(*subquery.rows, values);
+      }
+    }
+    for (const ExpressionPtr& filter : relation_.late_filters) {
+      AppendConditions(Conjuncts(Simplify(Substitute(filter, values))), relation_.star->filters);
+    }
+    scan_ = run_(*relation_.star);
+    return scan_->Open();
+  }
+
+  void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
+    scan_->Produce(morsel, worker, sink);
+  }
+
+  ExplainNode Explain(const ColumnNamer& name) const override {
+    const ColumnNamer with_lists = [&](ColumnId id) {
+      for (const EarlySubquery& subquery : relation_.subqueries) {
+        if (subquery.member && subquery.mark == id) {
+          return "(" + ExpressionText(*subquery.member, name) + " IN subquery)";
+        }
+      }
+      return name(id);
+    };
+    ExplainNode first{"Filter by subquery: " +
+                      ExpressionText(*MakeAnd(relation_.late_filters), with_lists)};
+    for (const EarlySubquery& subquery : relation_.subqueries) {
+      first.children.push_back(subquery.rows->Explain(name));
+    }
+    ExplainNode node = scan_->Explain(name);
+    node.children.push_back(std::move(first));
+    return node;
+  }
+
+ private:
+  ExpressionPtr ListValues(const EarlySubquery& subquery) {
+    const Evaluator evaluator(subquery.value, subquery.rows->layout());
+    OrderedReader reader(*subquery.rows, {}, context_.task);
+    ExpressionList items;
+    while (const std::optional<Batch> batch = reader.Next()) {
+      const Column values = evaluator.Evaluate(*batch);
+      reservation_.Grow(values.ByteSize() + values.size() * kBytesPerListedValue);
+      for (std::size_t row = 0; row < values.size(); ++row) {
+        items.push_back(MakeConstant(values.ValueAt(row)));
+      }
+    }
+    return items.empty() ? MakeConstant(Value::Boolean(false))
+                         : MakeIn(subquery.member, std::move(items), {});
+  }
+
+  void ReadScalars(Operator& rows, Substitution& values) const {
+    OrderedReader reader(rows, {2}, context_.task);
+    const std::optional<Batch> row = reader.Next();
+    if (row && (row->row_count > 1 || reader.Next())) {
+      FailForSecondRow();
+    }
+    for (std::size_t index = 0; index < rows.layout().size(); ++index) {
+      const ColumnId id = rows.layout()[index];
+      values.emplace(id, MakeConstant(row ? row->columns[index].ValueAt(0)
+                                          : Value::Null(context_.columns[id].type)));
+    }
+  }
+
+  Relation relation_;
+  StarRunner run_;
+  BuildContext context_;
+  OperatorPtr scan_;
+  Layout layout_;
+  MemoryReservation reservation_;
+};
+
+}  // namespace
+
+OperatorPtr BuildContext::Step(OperatorPtr step) const {
+  return measures ? MakeMeasured(std::move(step)) : std::move(step);
+}
+
+void Relation::Filter(Conditions conditions, const BuildContext& context) {
+  if (star) {
+    AppendConditions(conditions, star->filters);
+  } else if (!conditions.empty()) {
+    rows = context.Step(MakeFilter(std::move(rows), MakeAnd(std::move(conditions))));
+  }
+}
+
+StarQuery TrimStar(StarQuery star, ColumnSet needed) {
+  needed.AddReadBy(star.filters);
+  for (const StarTable& table : star.tables) {
+    needed.AddReadBy(table.time);
+    needed.AddReadBy(table.condition);
+  }
+  for (StarTable& table : star.tables) {
+    std::erase_if(table.scan.columns, [&](const ScanColumn& read) { return !needed.Has(read.id); });
+  }
+  return star;
+}
+
+Layout ColumnsOf(const StarQuery& star) {
+  Layout columns;
+  for (const StarTable& table : star.tables) {
+    std::ranges::copy(OutputsOf(table.scan), std::back_inserter(columns));
+  }
+  return columns;
+}
+
+OperatorPtr RunStar(Relation relation, ColumnSet needed, StarRunner run,
+                    const BuildContext& context) {
+  needed.AddReadBy(relation.late_filters);
+  for (const EarlySubquery& subquery : relation.subqueries) {
+    needed.AddReadBy(subquery.member);
+  }
+  relation.star = TrimStar(std::move(*relation.star), std::move(needed));
+  if (relation.subqueries.empty()) {
+    return run(*relation.star);
+  }
+  return std::make_unique<LateStar>(std::move(relation), std::move(run), context);
+}
+
+OperatorPtr ListRows(Relation relation, const ColumnSet& needed, const BuildContext& context) {
+  if (!relation.star) {
+    Layout layout = needed.Among(relation.rows->layout());
+    return MakeColumnChoice(std::move(relation.rows), std::move(layout));
+  }
+  const auto list = [layout = needed.Among(ColumnsOf(*relation.star)),
+                     context](const StarQuery& star) {
+    return context.Step(MakeStarListing(star, layout, context.task));
+  };
+  return RunStar(std::move(relation), needed, list, context);
+}
+
+}  // namespace orrery
