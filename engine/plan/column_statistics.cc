@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 constexpr std::uint32_t kSampledDimensionRows = 1024;
@@ -52,4 +52,4 @@ double DistinctValues(const Table& table, std::size_t column) {
   return std::max(count, 1.0);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

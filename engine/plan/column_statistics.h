@@ -6,7 +6,7 @@
 
 #include "storage/table/table.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 struct IntegerRange {
   std::int64_t min = 0;
@@ -20,4 +20,4 @@ struct IntegerRange {
 /// A guess at the number of distinct values, at least 1.
 [[nodiscard]] double DistinctValues(const Table& table, std::size_t column);
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -6,7 +6,7 @@
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 // Factoring compares terms pair by pair.
@@ -116,7 +116,7 @@ bool RejectsNulls(const Conditions& conditions, const ColumnSet& columns) {
 
 Conditions FactoredConjuncts(const ExpressionPtr& condition) {
   Conditions factors;
-  for (const ExpressionPtr& conjunct : Conjuncts(condition)) {
+  for (const ExpressionPtr& conjunct : Conjuncts(condition ? Simplify(condition) : nullptr)) {
     if (conjunct->kind == ExpressionKind::kOr) {
       AppendFactors(conjunct, factors);
     } else {
@@ -168,4 +168,4 @@ ExpressionPtr ImpliedTest(const ExpressionPtr& condition, const ColumnSet& colum
   return MakeOr(std::move(branches));
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

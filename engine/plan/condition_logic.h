@@ -5,7 +5,7 @@
 
 // What can be proved about conditions. A false or null answer proves nothing.
 
-namespace orrery {
+namespace orrery::planning {
 
 /// Whether the expression is NULL whenever all of `columns` are.
 [[nodiscard]] bool IsNullWith(const ExpressionPtr& expression, const ColumnSet& columns);
@@ -13,7 +13,7 @@ namespace orrery {
 /// Whether a row in which all of `columns` are NULL fails one of the conditions.
 [[nodiscard]] bool RejectsNulls(const Conditions& conditions, const ColumnSet& columns);
 
-/// Its conjuncts, with `(a AND b) OR (a AND c)` read as `a` and `b OR c`.
+/// Its simplified conjuncts, with `(a AND b) OR (a AND c)` read as `a` and `b OR c`.
 [[nodiscard]] Conditions FactoredConjuncts(const ExpressionPtr& condition);
 
 [[nodiscard]] bool IsColumnEquality(const Expression& condition);
@@ -24,4 +24,4 @@ namespace orrery {
 /// A plain test of `columns` alone that follows from an OR over these and other columns.
 [[nodiscard]] ExpressionPtr ImpliedTest(const ExpressionPtr& condition, const ColumnSet& columns);
 
-}  // namespace orrery
+}  // namespace orrery::planning

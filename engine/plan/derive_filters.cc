@@ -6,7 +6,7 @@
 #include "engine/plan/join_graph.h"
 #include "engine/plan/key_join.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 /// Whether a test of this column skips blocks of the input's table.
@@ -60,4 +60,4 @@ void DeriveFilters(JoinGraph& graph) {
   }
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

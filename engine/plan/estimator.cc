@@ -8,7 +8,7 @@
 #include "engine/operators/sources.h"
 #include "engine/plan/column_statistics.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 constexpr double kUnknownSelectivity = 0.25;
@@ -217,4 +217,4 @@ double MostRows(const Plan& plan) {
   return LimitedRows(plan, rows);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -7,7 +7,7 @@
 #include "engine/operators/join_keys.h"
 #include "engine/plan/plan_tree.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 /// Guesses the sizes of results, for ordering joins and choosing the side to hold. It takes
 /// conditions to be independent and values to be evenly spread.
@@ -42,4 +42,4 @@ class Estimator {
 /// A number of rows that the plan is sure not to pass.
 [[nodiscard]] double MostRows(const Plan& plan);
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -6,7 +6,7 @@
 #include "engine/plan/condition_logic.h"
 #include "engine/plan/rewrites.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 /// A plan, and how to compute from its columns those that the steps above it expect.
@@ -223,4 +223,4 @@ void FlattenProjections(Query& query) {
   query.plan = Flattener(query.columns).FlattenTo(std::move(query.plan), query.output);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -10,11 +10,12 @@
 #include "engine/plan/key_join.h"
 #include "storage/table/table.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 bool BeginsWith(const std::vector<std::size_t>& columns, const std::vector<std::size_t>& prefix) {
-  return columns.size() >= prefix.size() && std::equal(prefix.begin(), prefix.end(), columns.begin());
+  return columns.size() >= prefix.size() &&
+         std::equal(prefix.begin(), prefix.end(), columns.begin());
 }
 
 std::optional<JoinMethod> ChooseMethod(const StarQuery& star, const StarTable& table) {
@@ -185,4 +186,4 @@ class StarGrower {
 
 void GrowStars(JoinGraph& graph) { StarGrower(graph).Run(); }
 
-}  // namespace orrery
+}  // namespace orrery::planning

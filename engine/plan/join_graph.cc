@@ -7,7 +7,7 @@
 #include "engine/plan/key_join.h"
 #include "engine/plan/relation.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 JoinInput InputOf(PlanPtr plan, JoinNode join) {
@@ -51,8 +51,8 @@ void AddToGraph(PlanPtr plan, JoinGraph& graph) {
   const JoinNode& join = *NodeOf<JoinNode>(*plan);
   PlanPtr right = std::move(plan->inputs[1]);
   // One row always matches, so these are all scalar subqueries and a filter.
-  const bool is_scalar = GivesExactlyOneRow(*right) && (join.kind == JoinKind::kInner ||
-                                                        join.kind == JoinKind::kSemi);
+  const bool is_scalar =
+      GivesExactlyOneRow(*right) && (join.kind == JoinKind::kInner || join.kind == JoinKind::kSemi);
   if (is_scalar) {
     AddRightSide(std::move(right), {JoinKind::kSingle}, graph);
   } else if (join.kind == JoinKind::kInner) {
@@ -82,4 +82,4 @@ bool JoinGraph::Absorbs(const Plan& plan) {
   return join != nullptr ? join->kind != JoinKind::kFull : NodeOf<ScanNode>(plan) != nullptr;
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

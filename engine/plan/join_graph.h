@@ -6,7 +6,7 @@
 #include "engine/plan/plan_tree.h"
 #include "engine/scan/star_query.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 /// Something that is joined: a star of one or more tables, or any other plan.
 struct JoinInput {
@@ -38,4 +38,4 @@ void DeriveFilters(JoinGraph& graph);
 /// Moves each table that is joined by its primary key into the star that holds the key.
 void GrowStars(JoinGraph& graph);
 
-}  // namespace orrery
+}  // namespace orrery::planning

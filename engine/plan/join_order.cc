@@ -10,7 +10,7 @@
 #include "proto/types/error.h"
 #include "storage/table/table.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 // The most values that a subquery may put in a star's filter.
@@ -88,7 +88,8 @@ class JoinOrderer {
   void ApplyConditions() {
     for (Part& part : parts_) {
       if (part.is_inner()) {
-        Conditions own = TakeIf(conditions_, [&](const auto& one) { return part.columns.Covers(one); });
+        Conditions own =
+            TakeIf(conditions_, [&](const auto& one) { return part.columns.Covers(one); });
         part.sized.rows *= Selectivity(own);
         part.sized.relation.Filter(std::move(own), context_);
       }
@@ -266,7 +267,8 @@ class JoinOrderer {
     JoinNode node = right.join;
     if (right.is_inner()) {
       const ColumnSet both = Union(left, right);
-      node.condition = AllOf(TakeIf(conditions_, [&](const auto& one) { return both.Covers(one); }));
+      node.condition =
+          AllOf(TakeIf(conditions_, [&](const auto& one) { return both.Covers(one); }));
     }
     ColumnSet needed = ReadByOtherJoins(right);
     needed.AddReadBy(conditions_);
@@ -294,4 +296,4 @@ Relation JoinInOrder(JoinGraph graph, const ColumnSet& needed, const SubplanBuil
   return JoinOrderer(std::move(graph), needed, build, estimator, context).Run();
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -6,7 +6,7 @@
 #include "engine/plan/join_graph.h"
 #include "engine/plan/relation.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 using SubplanBuilder = std::function<OperatorPtr(PlanPtr, const ColumnSet& needed)>;
 
@@ -15,4 +15,4 @@ using SubplanBuilder = std::function<OperatorPtr(PlanPtr, const ColumnSet& neede
                                    const SubplanBuilder& build, Estimator& estimator,
                                    const BuildContext& context);
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -5,7 +5,7 @@
 
 #include "engine/operators/join.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 Layout JoinOutput(const Layout& left, const Layout& right, const JoinNode& node,
@@ -27,7 +27,8 @@ OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node
   read.AddReadBy(node.condition);
   read.AddReadBy(node.membership);
   const bool may_hold_left = node.kind != JoinKind::kSingle && !node.membership;
-  const JoinSide held = may_hold_left && left.rows < right.rows ? JoinSide::kLeft : JoinSide::kRight;
+  const JoinSide held =
+      may_hold_left && left.rows < right.rows ? JoinSide::kLeft : JoinSide::kRight;
   Layout output = JoinOutput(left.columns, right.columns, node, needed);
   JoinSpec spec{std::move(node), std::move(output), &context.columns};
   return context.Step(MakeHashJoin(ListRows(std::move(left.relation), read, context),
@@ -35,4 +36,4 @@ OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node
                                    std::move(spec), held, context.task));
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

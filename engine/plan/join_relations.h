@@ -2,7 +2,7 @@
 
 #include "engine/plan/relation.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 struct SizedRelation {
   Relation relation;
@@ -17,4 +17,4 @@ struct SizedRelation {
 [[nodiscard]] OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node,
                                         const ColumnSet& needed, const BuildContext& context);
 
-}  // namespace orrery
+}  // namespace orrery::planning

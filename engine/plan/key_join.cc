@@ -8,7 +8,7 @@
 #include "engine/plan/condition_logic.h"
 #include "storage/table/table.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 bool IsScanColumn(const Expression& expression, const ScanNode& scan, std::size_t column) {
@@ -187,4 +187,4 @@ std::optional<std::size_t> TableColumnOf(const ScanNode& scan, ColumnId id) {
   return found == scan.columns.end() ? std::nullopt : std::optional(found->column);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -6,7 +6,7 @@
 #include "engine/plan/column_set.h"
 #include "engine/plan/plan_tree.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 /// How a join's conditions find at most one row of a table.
 struct KeyJoin {
@@ -39,4 +39,4 @@ struct KeyJoin {
 /// The position in its table's definition of one of the scan's columns.
 [[nodiscard]] std::optional<std::size_t> TableColumnOf(const ScanNode& scan, ColumnId id);
 
-}  // namespace orrery
+}  // namespace orrery::planning

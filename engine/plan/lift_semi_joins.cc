@@ -6,7 +6,7 @@
 #include "engine/plan/plan_tree.h"
 #include "engine/plan/rewrites.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 /// The semi join's condition in terms of the groups, or null if it reads more of the rows.
@@ -50,4 +50,4 @@ void LiftSemiJoins(Plan& plan) {
   }
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -12,7 +12,7 @@
 #include "engine/plan/join_relations.h"
 #include "engine/plan/star_aggregation.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 // Past this a top-N would hold too much, and a sort can spill.
@@ -41,7 +41,8 @@ class OperatorBuilder {
 
   Relation BuildRelation(PlanPtr plan, const Demand& demand) {
     if (!JoinGraph::Absorbs(*plan)) {
-      return {.rows = std::visit([&](auto& node) { return Visit(node, *plan, demand); }, plan->node)};
+      return {.rows =
+                  std::visit([&](auto& node) { return Visit(node, *plan, demand); }, plan->node)};
     }
     JoinGraph graph = JoinGraph::Of(std::move(plan));
     DeriveFilters(graph);
@@ -142,7 +143,8 @@ class OperatorBuilder {
     for (std::size_t index = 0; index < plan.inputs.size(); ++index) {
       inputs.push_back(BuildExactly(std::move(plan.inputs[index]), node.input_ids[index]));
     }
-    return context_.Step(MakeSetOperation(std::move(inputs), node, context_.columns, context_.task));
+    return context_.Step(
+        MakeSetOperation(std::move(inputs), node, context_.columns, context_.task));
   }
 
   OperatorPtr Visit(WindowNode& node, Plan& plan, const Demand& demand) {
@@ -178,4 +180,4 @@ OperatorPtr BuildOperators(PlanPtr plan, const Layout& output, const BuildContex
   return builder.BuildExactly(std::move(plan), output);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

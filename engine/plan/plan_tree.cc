@@ -5,7 +5,7 @@
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 constexpr int kModestNodes = 8192;
@@ -156,4 +156,4 @@ bool IsModest(const Expression& expression) {
   return FitsAllowance(expression, kModestDepth, nodes_left);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -12,7 +12,7 @@
 
 // Building and reading logical plans.
 
-namespace orrery {
+namespace orrery::planning {
 
 using Conditions = std::vector<ExpressionPtr>;
 using Substitution = std::unordered_map<ColumnId, ExpressionPtr>;
@@ -68,4 +68,4 @@ Conditions TakeIf(Conditions& conditions, const Predicate& wanted) {
   return taken;
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -11,7 +11,7 @@
 #include "engine/plan/operator_builder.h"
 #include "engine/plan/rewrites.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 /// Takes off the plan a final limit that follows no sort, so that its rows can be streamed.
@@ -50,6 +50,9 @@ void AppendExplainLines(const ExplainNode& node, std::size_t depth,
 }
 
 }  // namespace
+}  // namespace orrery::planning
+
+namespace orrery {
 
 struct RunningQuery::State {
   Query query;
@@ -60,9 +63,9 @@ struct RunningQuery::State {
 RunningQuery::RunningQuery(Query query, const TaskContext& context)
     : state_(std::make_unique<State>(State{std::move(query)})) {
   Query& own = state_->query;
-  RewriteQuery(own);
-  const LimitNode limit = TakeFinalLimit(own.plan);
-  state_->root = BuildOperators(std::move(own.plan), own.output, {own.columns, context});
+  planning::RewriteQuery(own);
+  const LimitNode limit = planning::TakeFinalLimit(own.plan);
+  state_->root = planning::BuildOperators(std::move(own.plan), own.output, {own.columns, context});
   state_->reader.emplace(*state_->root, limit, context);
 }
 
@@ -85,16 +88,17 @@ std::vector<std::string> ExplainQuery(Query query, ExplainMode mode, const TaskC
   using Milliseconds = std::chrono::duration<double, std::milli>;
   const bool analyzes = mode == ExplainMode::kAnalyze;
   const Clock::time_point start = Clock::now();
-  RewriteQuery(query);
-  const OperatorPtr root =
-      BuildOperators(std::move(query.plan), query.output, {query.columns, context, analyzes});
+  planning::RewriteQuery(query);
+  const OperatorPtr root = planning::BuildOperators(std::move(query.plan), query.output,
+                                                    {query.columns, context, analyzes});
   const Clock::time_point planned = Clock::now();
   for (OrderedReader reader(*root, {}, context); analyzes && reader.Next();) {
   }
   const Clock::time_point finished = Clock::now();
 
   std::vector<std::string> lines;
-  AppendExplainLines(root->Explain([&](ColumnId id) { return query.columns[id].name; }), 0, lines);
+  planning::AppendExplainLines(root->Explain([&](ColumnId id) { return query.columns[id].name; }),
+                               0, lines);
   if (analyzes) {
     lines.push_back(fmt::format("Planning: {:.3f} ms", Milliseconds(planned - start).count()));
     lines.push_back(fmt::format("Execution: {:.3f} ms", Milliseconds(finished - planned).count()));

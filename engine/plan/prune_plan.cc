@@ -5,7 +5,7 @@
 #include "engine/plan/key_join.h"
 #include "engine/plan/rewrites.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 /// Afterwards the plan gives at least the `needed` columns that it gave before.
@@ -144,4 +144,4 @@ void Prune(PlanPtr& plan, ColumnSet needed) {
 
 void PrunePlan(Query& query) { Prune(query.plan, ColumnSet(query.output)); }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -10,7 +10,7 @@
 
 // Conditions keep their written order, inner queries' first, so that one may guard the next.
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 bool IsConstantCondition(const ExpressionPtr& condition) {
@@ -37,7 +37,8 @@ Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpressi
   }
   Conditions rewritten;
   std::erase_if(conditions, [&](const ExpressionPtr& condition) {
-    const ExpressionPtr below = known.Covers(condition) ? Substitute(condition, substitution) : nullptr;
+    const ExpressionPtr below =
+        known.Covers(condition) ? Substitute(condition, substitution) : nullptr;
     if (!below || !IsModest(*below)) {
       return false;
     }
@@ -179,4 +180,4 @@ class FilterPusher {
 
 void PushFilters(Query& query) { FilterPusher(query.columns).Push(query.plan, {}); }
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -8,7 +8,7 @@
 #include "engine/operators/ordered_reader.h"
 #include "engine/operators/transforms.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 // A constant, and its place in an IN list.
@@ -162,4 +162,4 @@ OperatorPtr ListRows(Relation relation, const ColumnSet& needed, const BuildCont
   return RunStar(std::move(relation), needed, list, context);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

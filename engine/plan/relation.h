@@ -7,7 +7,7 @@
 #include "engine/plan/plan_tree.h"
 #include "engine/scan/star_query.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 /// What every part of the operator tree is built with.
 struct BuildContext {
@@ -56,4 +56,4 @@ using StarRunner = std::function<OperatorPtr(const StarQuery&)>;
 [[nodiscard]] OperatorPtr ListRows(Relation relation, const ColumnSet& needed,
                                    const BuildContext& context);
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -4,7 +4,7 @@
 
 // The rewrites of a logical plan, in the order in which they run. Each keeps the query's answer.
 
-namespace orrery {
+namespace orrery::planning {
 
 /// Writes what views and subqueries compute into the expressions that use it, so that only joins
 /// and filters lie between an aggregate and its tables. Drops sorts whose order nothing sees.
@@ -21,4 +21,4 @@ void PrunePlan(Query& query);
 /// Moves a semi join on several grouping columns above its aggregate, which then sees only tables.
 void LiftSemiJoins(Plan& plan);
 
-}  // namespace orrery
+}  // namespace orrery::planning

@@ -8,7 +8,7 @@
 #include "engine/operators/sources.h"
 #include "engine/operators/transforms.h"
 
-namespace orrery {
+namespace orrery::planning {
 namespace {
 
 // Each grouping set is a scan of its own. With more, one pass over listed rows is cheaper.
@@ -55,8 +55,9 @@ OperatorPtr AggregateRelation(Relation input, AggregateNode node, GroupPruning p
                               const BuildContext& context) {
   const ColumnSet read = ReadByAggregate(node);
   // The star scan may compute an expression once for many rows.
-  const bool is_volatile = std::ranges::any_of(
-      ExpressionsOf(node), [](const ExpressionPtr* expression) { return IsVolatile(**expression); });
+  const bool is_volatile =
+      std::ranges::any_of(ExpressionsOf(node),
+                          [](const ExpressionPtr* expression) { return IsVolatile(**expression); });
   if (!input.star || is_volatile || node.grouping_sets.size() > kMaxScannedSets) {
     return context.Step(MakeHashAggregate(ListRows(std::move(input), read, context),
                                           std::move(node), context.task));
@@ -70,4 +71,4 @@ OperatorPtr AggregateRelation(Relation input, AggregateNode node, GroupPruning p
   return RunStar(std::move(input), read, aggregate, context);
 }
 
-}  // namespace orrery
+}  // namespace orrery::planning

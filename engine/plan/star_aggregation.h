@@ -2,10 +2,10 @@
 
 #include "engine/plan/relation.h"
 
-namespace orrery {
+namespace orrery::planning {
 
 /// Aggregates inside the star scan if the input is a star, and otherwise over its rows.
 [[nodiscard]] OperatorPtr AggregateRelation(Relation input, AggregateNode node,
                                             GroupPruning pruning, const BuildContext& context);
 
-}  // namespace orrery
+}  // namespace orrery::planning
