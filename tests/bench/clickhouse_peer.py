@@ -47,18 +47,19 @@ class ClickHouse(Peer):
             )
             source = f"file($${dataset.csv(table)}$$, CSVWithNames, $${structure}$$)"
             self._query(
-                f"CREATE TABLE {table.name} ({self._best_columns(table, source)}) "
-                f"ENGINE = MergeTree ORDER BY ({', '.join(table.order)}) "
-                "SETTINGS old_parts_lifetime = 0"
+                f"CREATE TABLE loading ({self._best_columns(table, source)}) "
+                f"ENGINE = MergeTree ORDER BY ({', '.join(table.order)})"
             )
-            self._query(f"INSERT INTO {table.name} SELECT * FROM {source}")
-            self._query(f"OPTIMIZE TABLE {table.name} FINAL")
+            self._query(f"INSERT INTO loading SELECT * FROM {source}")
+            self._query("OPTIMIZE TABLE loading FINAL")
+            # A clone links to the merged part alone. The parts before it would triple the folder.
+            self._query(f"CREATE TABLE {table.name} CLONE AS loading")
+            self._query("DROP TABLE loading SYNC")
 
     def run(self, sql: str, limit_seconds: float) -> Rows:
         return self._query(f"{sql} SETTINGS max_execution_time = {limit_seconds:.3f}")
 
     def stored_bytes(self) -> int:
-        # The folder may still hold parts that a merge has replaced.
         ((size,),) = self._query("SELECT sum(bytes_on_disk) FROM system.parts WHERE active")
         return int(str(size))
 

@@ -37,11 +37,11 @@ class Workload:
 
     @property
     def tables(self) -> list[Table]:
-        tables: dict[str, Table] = {}
         pattern = r"CREATE TABLE (\w+) \((.*?)\)(?: WITH \((.*?)\))?;"
-        for name, body, options in re.findall(pattern, self.schema, re.DOTALL):
-            tables[name] = Table(name, _column_types(body), _order(body, options, tables))
-        return list(tables.values())
+        return [
+            Table(name, _column_types(body), _order(body, options))
+            for name, body, options in re.findall(pattern, self.schema, re.DOTALL)
+        ]
 
     def queries(self, stem: str = "queries") -> list[Query]:
         """The queries of `stem`.sql, with their respellings from `stem`.peer.sql."""
@@ -58,10 +58,10 @@ def _column_types(body: str) -> dict[str, str]:
     return {item[0]: item[1] for item in words if item[1] != "KEY"}
 
 
-def _order(body: str, options: str, earlier: dict[str, Table]) -> list[str]:
+def _order(body: str, options: str) -> list[str]:
     option = dict(re.findall(r"(\w+) = '(.*?)'", options))
     if "parent" in option:
-        return earlier[option["parent"]].order
+        return re.findall(rf"(\w+) \w+ REFERENCES {option['parent']}\b", body)
     if "sort_key" in option:
         return str(option["sort_key"]).split(", ")
     keys = re.findall(r"PRIMARY KEY \((.*?)\)", body) or re.findall(r"(\w+) \w+ PRIMARY KEY", body)

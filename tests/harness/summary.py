@@ -12,15 +12,24 @@ def outcome(case: ElementTree.Element) -> str:
     return "passed" if case.find("skipped") is None else "skipped"
 
 
+def _has_failure(ctest_report: Path, program: str) -> bool:
+    report = ctest_report.with_name(f"{program}.xml")
+    return report.exists() and ElementTree.parse(report).find(".//failure") is not None
+
+
 def main(folder: Path) -> None:
     cases = [
         case
-        for report in folder.glob("*.xml")
+        for report in folder.rglob("*.xml")
         for case in ElementTree.parse(report).iter("testcase")
     ]
-    # A GoogleTest program that crashes writes no report; CTest's entry for it stands in.
-    programs = ElementTree.parse(folder / "ctest.junit").iter("testcase")
-    cases += [case for case in programs if not (folder / f"{case.get('name')}.xml").exists()]
+    # A program that crashes, or that a sanitizer fails at its exit, shows only in CTest's report.
+    cases += [
+        program
+        for report in folder.rglob("ctest.junit")
+        for program in ElementTree.parse(report).iter("testcase")
+        if outcome(program) == "failed" and not _has_failure(report, str(program.get("name")))
+    ]
     totals = Counter(map(outcome, cases))
     print(f"{totals['passed']} passed, {totals['failed']} failed, {totals['skipped']} skipped")
 

@@ -1,0 +1,1 @@
+"""The real daemon and command, used as an operator would use them."""
