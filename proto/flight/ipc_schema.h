@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
+#include <string_view>
 
 #include "proto/flight/arrow_field.h"
 
@@ -20,6 +22,10 @@ inline constexpr std::size_t kMaxArrowNameBytes = 1024;
 /// Reads flat fields and dense unions of them, without their metadata.
 /// Throws: kInvalidArgument if `header` is malformed, and kUnsupported for other types.
 [[nodiscard]] ArrowSchema DecodeSchema(const std::string& header);
+
+/// The schema's own metadata whose keys start with `prefix`, without it. Throws: kInvalidArgument.
+[[nodiscard]] std::map<std::string, std::string> DecodeSchemaMetadata(const std::string& header,
+                                                                      std::string_view prefix);
 
 [[noreturn]] void FailUnsupportedType(const ArrowField& field);
 

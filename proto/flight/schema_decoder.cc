@@ -130,11 +130,16 @@ void DecodeUnionChildren(const ipc::Field& message, ArrowField& field) {
   }
 }
 
+const ipc::Schema* VerifiedSchema(const std::string& header) {
+  const ipc::Schema* message = VerifiedMessage(header).header_as_Schema();
+  CheckWellFormed(message != nullptr, "the stream does not start with a schema");
+  return message;
+}
+
 }  // namespace
 
 ArrowSchema DecodeSchema(const std::string& header) {
-  const ipc::Schema* message = VerifiedMessage(header).header_as_Schema();
-  CheckWellFormed(message != nullptr, "the stream does not start with a schema");
+  const ipc::Schema* message = VerifiedSchema(header);
   if (message->big_endian() != 0) {
     Fail(ErrorCode::kUnsupported, "Big-endian Arrow data is not supported.");
   }
@@ -155,6 +160,25 @@ ArrowSchema DecodeSchema(const std::string& header) {
     }
   }
   return schema;
+}
+
+std::map<std::string, std::string> DecodeSchemaMetadata(const std::string& header,
+                                                        std::string_view prefix) {
+  const auto* properties = VerifiedSchema(header)->properties();
+  std::map<std::string, std::string> metadata;
+  std::size_t bytes = 0;
+  for (flatbuffers::uoffset_t i = 0; properties != nullptr && i < properties->size(); ++i) {
+    const std::string_view key = flatbuffers::GetStringView(properties->Get(i)->key());
+    const std::string_view value = flatbuffers::GetStringView(properties->Get(i)->value());
+    if (key.starts_with(prefix)) {
+      bytes += key.size() + value.size();
+      CheckWellFormed(bytes <= header.size(), "the schema's metadata overlaps itself");
+      CheckWellFormed(wire::IsUtf8(key) && wire::IsUtf8(value),
+                      "the schema's metadata is not UTF-8");
+      metadata.emplace(key.substr(prefix.size()), value);
+    }
+  }
+  return metadata;
 }
 
 void FailUnsupportedType(const ArrowField& field) {

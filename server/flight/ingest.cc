@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -38,8 +39,11 @@ std::string CreateTableSql(const std::string& table, const ArrowSchema& schema) 
   return fmt::format("CREATE TABLE {} ({})", QuoteIdentifier(table), absl::StrJoin(columns, ", "));
 }
 
-void ApplyOptions(const IngestCommand& command, LoadRequest& request) {
-  for (const auto& [name, value] : command.options()) {
+/// ADBC drivers cannot set the command's options, so they may also come in the schema.
+void ApplyOptions(const IngestCommand& command, const Upload& upload, LoadRequest& request) {
+  std::map<std::string, std::string> options(command.options().begin(), command.options().end());
+  options.insert(upload.options().begin(), upload.options().end());
+  for (const auto& [name, value] : options) {
     if (name == "batch_id") {
       request.batch_id = value;
     } else if (name == "as_of") {
@@ -95,7 +99,7 @@ std::uint64_t Ingest(Engine& engine, Call& call, const IngestCommand& command, U
   for (const ArrowField& field : schema) {
     request.targets.front().columns.push_back(field.name);
   }
-  ApplyOptions(command, request);
+  ApplyOptions(command, upload, request);
   ApplyMode(engine, command, schema, request);
 
   const std::unique_ptr<Load> load = engine.BeginLoad(request, call.activity());

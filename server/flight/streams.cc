@@ -66,6 +66,7 @@ const ArrowSchema& Upload::ReadSchema() {
       return kNoSchema;
     }
   }
+  options_ = DecodeSchemaMetadata(message_.data_header(), "orrery.");
   return reader_.emplace(message_.data_header()).schema();
 }
 

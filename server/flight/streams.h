@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "engine/api/result.h"
 #include "proto/flight/flight.pb.h"
@@ -49,6 +51,9 @@ class Upload {
 
   /// Waits for the schema. It has no fields if the client sends none.
   [[nodiscard]] const ArrowSchema& ReadSchema();
+  /// The entries `orrery.NAME` of the schema's metadata, by NAME. Requires: `ReadSchema` came
+  /// first.
+  [[nodiscard]] const std::map<std::string, std::string>& options() const { return options_; }
   /// Returns only if the client ended the stream on purpose. Requires: `ReadSchema` came first.
   void ReadBatches(const std::function<void(const RecordBatch&)>& consume);
 
@@ -63,6 +68,7 @@ class Upload {
   protocol::FlightData message_;
   std::optional<Command> command_;
   std::optional<IpcReader> reader_;
+  std::map<std::string, std::string> options_;
 };
 
 }  // namespace orrery::flight

@@ -1,0 +1,116 @@
+from collections.abc import Mapping
+from contextlib import ExitStack
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal
+from weakref import WeakSet
+
+import adbc_driver_flightsql
+from adbc_driver_flightsql import DatabaseOptions
+from adbc_driver_manager import AdbcConnection, AdbcDatabase, dbapi
+
+from orrery.cursor import Cursor
+from orrery.errors import classified_errors
+from orrery.loading import load_stream
+
+DEFAULT_ADDRESS = "127.0.0.1:7654"
+# A row never spans messages, and may take 64 MiB.
+_MAX_MESSAGE_BYTES = 65 << 20
+
+LoadMode = Literal["append", "create", "create_append", "replace"]
+FilePath = str | PathLike[str]
+
+
+class Connection(dbapi.Connection):
+    """Each statement commits by itself, so `commit` and `rollback` have nothing to do."""
+
+    def __init__(self, database: AdbcDatabase, connection: AdbcConnection) -> None:
+        self._open_cursors: WeakSet[Cursor] = WeakSet()
+        super().__init__(database, connection, autocommit=True)
+
+    def cursor(self, *, adbc_stmt_kwargs: Mapping[str, Any] | None = None) -> Cursor:
+        cursor = Cursor(self, adbc_stmt_kwargs)
+        self._open_cursors.add(cursor)
+        return cursor
+
+    def execute(
+        self,
+        operation: bytes | str,
+        parameters: Any = None,
+        *,
+        adbc_stmt_kwargs: Mapping[str, Any] | None = None,
+    ) -> Cursor:
+        """Runs one statement on a new cursor."""
+        return self.cursor(adbc_stmt_kwargs=adbc_stmt_kwargs).execute(operation, parameters)
+
+    def load(
+        self,
+        table: str,
+        data: Any,
+        *,
+        mode: LoadMode = "append",
+        strict: bool = False,
+        batch_id: str = "",
+        as_of: date | str = "",
+        replace_where: str = "",
+    ) -> int:
+        """Loads rows in one commit, matching columns by name, and returns how many there were.
+
+        `data` is a pandas data frame, a dict of columns, or anything that exports an Arrow stream.
+        The options are those of `orrery load`. A `batch_id` that was loaded before gives 0.
+        """
+        options = {
+            "strict": str(strict),
+            "batch_id": batch_id,
+            "as_of": str(as_of),
+            "replace_where": replace_where,
+        }
+        with self.cursor() as cursor, classified_errors():
+            return cursor.adbc_ingest(table, load_stream(data, options), mode)
+
+    def close(self) -> None:
+        for cursor in self._open_cursors:
+            cursor.close()
+        super().close()
+
+
+def connect(
+    address: str = DEFAULT_ADDRESS,
+    *,
+    token: str | None = None,
+    tls: bool = False,
+    tls_ca: FilePath | None = None,
+    tls_certificate: FilePath | None = None,
+    tls_key: FilePath | None = None,
+    time_zone: str | None = None,
+    timeout: float | None = None,
+) -> Connection:
+    """Connects to `HOST:PORT`.
+
+    Any of the PEM files implies `tls`; without `tls_ca` the system's authorities are trusted.
+    `timeout` is the deadline of each call to the server, in seconds.
+    """
+    files = {
+        DatabaseOptions.TLS_ROOT_CERTS: tls_ca,
+        DatabaseOptions.MTLS_CERT_CHAIN: tls_certificate,
+        DatabaseOptions.MTLS_PRIVATE_KEY: tls_key,
+    }
+    options = {option.value: Path(path).read_text() for option, path in files.items() if path}
+    scheme = "grpc+tls" if tls or options else "grpc+tcp"
+    options[DatabaseOptions.WITH_MAX_MSG_SIZE.value] = str(_MAX_MESSAGE_BYTES)
+    if token:
+        options[DatabaseOptions.AUTHORIZATION_HEADER.value] = f"Bearer {token}"
+    if time_zone:
+        options[f"{DatabaseOptions.RPC_CALL_HEADER_PREFIX.value}orrery-time-zone"] = time_zone
+    if timeout is not None:
+        options[DatabaseOptions.TIMEOUT_QUERY.value] = str(timeout)
+        options[DatabaseOptions.TIMEOUT_FETCH.value] = str(timeout)
+        options[DatabaseOptions.TIMEOUT_UPDATE.value] = str(timeout)
+
+    with ExitStack() as on_failure:
+        database = adbc_driver_flightsql.connect(f"{scheme}://{address}", options)
+        on_failure.callback(database.close)
+        connection = Connection(database, AdbcConnection(database))
+        on_failure.pop_all()
+    return connection

@@ -1,0 +1,94 @@
+from collections.abc import Callable
+from typing import Any
+
+from adbc_driver_manager import AdbcStatusCode
+from sqlalchemy import Table, util
+from sqlalchemy.dialects.postgresql.base import PGCompiler, PGIdentifierPreparer, PGTypeCompiler
+from sqlalchemy.engine import URL
+from sqlalchemy.exc import ArgumentError
+from sqlalchemy.sql.compiler import DDLCompiler
+from sqlalchemy.types import String
+
+import orrery
+from orrery.connection import DEFAULT_ADDRESS
+from orrery.sqlalchemy.reflection import Reflection
+
+_TABLE_OPTIONS = ("sort_key", "time_key", "parent")
+_URL_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "tls": util.asbool,
+    "tls_ca": str,
+    "tls_certificate": str,
+    "tls_key": str,
+    "time_zone": str,
+    "timeout": float,
+}
+
+
+class OrreryDDLCompiler(DDLCompiler):
+    def post_create_table(self, table: Table) -> str:
+        quote = self.sql_compiler.render_literal_value
+        options = [
+            f"{name} = {quote(value, String())}"
+            for name in _TABLE_OPTIONS
+            if (value := table.dialect_options["orrery"][name])
+        ]
+        return f" WITH ({', '.join(options)})" if options else ""
+
+
+class OrreryDialect(Reflection):
+    """`orrery://[:TOKEN@]HOST[:PORT][?OPTION=VALUE]`, with the options of `orrery.connect`."""
+
+    name = "orrery"
+    driver = "adbc"
+    default_paramstyle = orrery.paramstyle
+
+    statement_compiler = PGCompiler
+    ddl_compiler = OrreryDDLCompiler
+    type_compiler = PGTypeCompiler  # type: ignore[assignment]  # The name that 1.4 knows.
+    preparer = PGIdentifierPreparer
+    construct_arguments = ((Table, dict.fromkeys(_TABLE_OPTIONS)),)
+
+    postfetch_lastrowid = False
+    supports_alter = False
+    supports_default_values = False
+    supports_empty_insert = False
+    supports_multivalues_insert = True
+    supports_native_boolean = True
+    supports_native_decimal = True
+    supports_statement_cache = True
+    # PGCompiler asks whether a backslash in a literal needs doubling.
+    _backslash_escapes = False
+
+    @classmethod
+    def import_dbapi(cls) -> Any:
+        return orrery
+
+    @classmethod
+    def dbapi(cls) -> Any:  # type: ignore[override]  # The name that 1.4 knows.
+        return orrery
+
+    def create_connect_args(self, url: URL) -> tuple[list[str], dict[str, Any]]:
+        if unknown := sorted(url.query.keys() - _URL_OPTIONS.keys()):
+            raise ArgumentError(
+                f"The URL option {unknown[0]} is not known. There are {', '.join(_URL_OPTIONS)}."
+            )
+        if url.database and url.database != "orrery":
+            raise ArgumentError(f"A server has one database, orrery, and no {url.database}.")
+        default_host, _, default_port = DEFAULT_ADDRESS.partition(":")
+        host = url.host or default_host
+        address = f"{f'[{host}]' if ':' in host else host}:{url.port or default_port}"
+        options = {name: _URL_OPTIONS[name](value) for name, value in url.query.items()}
+        return [address], {"token": url.password, **options}
+
+    def get_isolation_level(self, dbapi_connection: Any) -> Any:
+        return "AUTOCOMMIT"
+
+    def get_isolation_level_values(self, dbapi_conn: Any) -> Any:
+        return ["AUTOCOMMIT"]
+
+    def set_isolation_level(self, dbapi_connection: Any, level: str) -> None:
+        if level != "AUTOCOMMIT":
+            raise ArgumentError(f"Each statement commits by itself, so there is no {level}.")
+
+    def is_disconnect(self, e: Exception, connection: Any, cursor: Any) -> bool:
+        return isinstance(e, orrery.Error) and e.status_code == AdbcStatusCode.IO
