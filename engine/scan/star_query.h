@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -61,9 +62,17 @@ struct GroupPruning {
   std::optional<Top> top;
 };
 
+class BlockListing : public Operator {
+ public:
+  /// After `Open`, gives the rows that come from one block of a first table on disk. Blocks may be
+  /// asked for in any order, and more than once.
+  virtual void ProduceBlock(std::size_t segment, std::size_t block, std::size_t worker,
+                            const BatchSink& sink) = 0;
+};
+
 /// Gives `columns`, which are columns of the tables. Rows keep their stored order.
-[[nodiscard]] OperatorPtr MakeStarListing(StarQuery query, Layout columns,
-                                          const TaskContext& context);
+[[nodiscard]] std::unique_ptr<BlockListing> MakeStarListing(StarQuery query, Layout columns,
+                                                            const TaskContext& context);
 
 /// Takes any groups and aggregates over the tables' columns. Requires: no grouping sets.
 [[nodiscard]] OperatorPtr MakeStarAggregate(StarQuery query, AggregateNode node,

@@ -143,7 +143,8 @@ void IntegerStream::GatherOffsets(Rows rows, std::uint32_t scale, std::uint32_t 
                                   std::uint32_t* out) const {
   if (layout_ == Layout::kPacked && width_ == 0) {
     std::fill_n(out, rows.size(), shift);
-  } else if (layout_ == Layout::kPacked && rows.size() * kSparseRatio < count_) {
+  } else if (layout_ == Layout::kPacked && !rows.empty() &&
+             rows.size() * kSparseRatio < rows.back() - rows.front() + kPackRows) {
     for (const std::uint32_t row : rows) {
       *out++ = PackedNumber(words_, width_, row) * scale + shift;
     }

@@ -1,0 +1,113 @@
+#include "engine/scan/aggregates/digit_sets.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "storage/encoding/bit_packing.h"
+
+namespace orrery::scan {
+namespace {
+
+constexpr std::string_view kPurpose = "count(DISTINCT)";
+constexpr std::size_t kFirstCapacity = 4;
+/// Reserving in steps keeps workers off the budget's shared counter.
+constexpr std::size_t kReservationStep = 256 << 10;
+/// Setting bits is so much quicker that a bitmap is taken when the list is this fraction of it.
+constexpr std::size_t kBitmapAdvance = 4;
+
+}  // namespace
+
+DigitSets::DigitSets(std::uint64_t radix, MemoryBudget& memory)
+    : bitmap_words_(MaskWords(radix)),
+      sets_(memory, kPurpose),
+      seen_(memory, kPurpose),
+      reservation_(memory, kPurpose) {}
+
+DigitSets::~DigitSets() {
+  for (const Set& set : sets_.span()) {
+    ::operator delete(set.data);
+  }
+}
+
+void* DigitSets::Allocate(std::size_t bytes) {
+  if (bytes_ + bytes > reservation_.bytes()) {
+    reservation_.Resize(bytes_ + bytes + kReservationStep);
+  }
+  bytes_ += bytes;
+  return ::operator new(bytes);
+}
+
+void DigitSets::RemoveRepeats(Set& set) {
+  seen_.GrowTo(bitmap_words_);
+  auto* digits = static_cast<std::uint32_t*>(set.data);
+  std::uint32_t kept = 0;
+  for (const std::uint32_t digit : std::span(digits, set.size)) {
+    digits[kept] = digit;
+    kept += TestBit(seen_.data(), digit) ? 0 : 1;
+    SetBit(seen_.data(), digit);
+  }
+  set.size = kept;
+  for (const std::uint32_t digit : std::span(digits, kept)) {
+    seen_[digit / 64] = 0;
+  }
+}
+
+void DigitSets::MakeRoom(Set& set, std::size_t count) {
+  if (set.size > kFirstCapacity) {
+    RemoveRepeats(set);
+    if (set.size + count <= set.capacity / 2) {
+      return;
+    }
+  }
+  const Rows old(static_cast<const std::uint32_t*>(set.data), set.size);
+  const std::size_t capacity =
+      std::max({kFirstCapacity, std::size_t{set.capacity} * 2, std::bit_ceil(set.size + count)});
+  const bool is_bitmap = capacity * kBitmapAdvance >= bitmap_words_ * 2;
+  void* data = Allocate(is_bitmap ? bitmap_words_ * 8 : capacity * 4);
+  if (is_bitmap) {
+    std::memset(data, 0, bitmap_words_ * 8);
+    for (const std::uint32_t digit : old) {
+      SetBit(static_cast<std::uint64_t*>(data), digit);
+    }
+  } else {
+    std::ranges::copy(old, static_cast<std::uint32_t*>(data));
+  }
+  ::operator delete(set.data);
+  bytes_ -= std::size_t{set.capacity} * 4;
+  set = is_bitmap ? Set{data, 1, 0} : Set{data, set.size, static_cast<std::uint32_t>(capacity)};
+}
+
+void DigitSets::Insert(Rows slots, Rows digits) {
+  Set* sets = sets_.data();
+  for (std::size_t row = 0; row < slots.size(); ++row) {
+    Set& set = sets[slots[row]];
+    if (set.size == set.capacity) [[unlikely]] {
+      MakeRoom(set, 1);
+    }
+    if (set.is_bitmap()) {
+      SetBit(static_cast<std::uint64_t*>(set.data), digits[row]);
+    } else {
+      static_cast<std::uint32_t*>(set.data)[set.size++] = digits[row];
+    }
+  }
+}
+
+void DigitSets::Insert(std::uint32_t slot, Rows digits) {
+  Set& set = sets_[slot];
+  if (!set.is_bitmap() && set.size + digits.size() > set.capacity) {
+    MakeRoom(set, digits.size());
+  }
+  if (!set.is_bitmap()) {
+    std::ranges::copy(digits, static_cast<std::uint32_t*>(set.data) + set.size);
+    set.size += digits.size();
+    return;
+  }
+  auto* words = static_cast<std::uint64_t*>(set.data);
+#pragma unroll 4
+  for (const std::uint32_t digit : digits) {
+    SetBit(words, digit);
+  }
+}
+
+}  // namespace orrery::scan

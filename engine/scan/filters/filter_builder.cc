@@ -1,0 +1,221 @@
+#include "engine/scan/filters/filter_builder.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "engine/expression/builders.h"
+#include "engine/scan/filters/block_judge.h"
+#include "engine/scan/filters/filter_chain.h"
+
+namespace orrery::scan {
+namespace {
+
+struct Interval {
+  Int128 low = std::numeric_limits<std::int64_t>::min();
+  Int128 high = std::numeric_limits<std::int64_t>::max();
+
+  void Narrow(CompareOp op, Int128 constant) {
+    if (op != CompareOp::kLess && op != CompareOp::kLessEqual) {
+      low = std::max(low, constant + (op == CompareOp::kGreater ? 1 : 0));
+    }
+    if (op != CompareOp::kGreater && op != CompareOp::kGreaterEqual) {
+      high = std::min(high, constant - (op == CompareOp::kLess ? 1 : 0));
+    }
+  }
+};
+
+class FilterBuilder {
+ public:
+  FilterBuilder(Extent& extent, const std::vector<Condition>& conditions)
+      : extent_(extent),
+        star_(extent.star()),
+        conditions_(conditions),
+        progress_(conditions.size()) {}
+
+  Filters Build() {
+    for (std::size_t index = 0; index < conditions_.size(); ++index) {
+      Classify(index);
+    }
+    for (const auto& [column, interval] : intervals_) {
+      const bool is_empty = interval.low > interval.high;
+      AddMovable(MakeRangeFilter({extent_.root(), column}, is_empty ? 1 : interval.low,
+                                 is_empty ? 0 : interval.high),
+                 1);
+    }
+    for (const auto& [column, members] : by_column_) {
+      FoldColumn(column, members);
+    }
+    // Small tables first: what they prune may make a large one not worth folding.
+    std::vector<std::pair<std::size_t, Members>> branches(by_branch_.begin(), by_branch_.end());
+    std::ranges::sort(branches, {},
+                      [&](const auto& branch) { return star_.rows(branch.first).limit(); });
+    for (const auto& [table, members] : branches) {
+      FoldBranch(table, members);
+    }
+    for (std::size_t index = 0; index < conditions_.size(); ++index) {
+      if (!progress_[index].is_done) {
+        FilterPtr filter =
+            MakeRowFilter(extent_, conditions_[index], progress_[index].folded_in_part);
+        (conditions_[index].expression ? filters_.fixed : filters_.movable)
+            .push_back(std::move(filter));
+      }
+    }
+    return std::move(filters_);
+  }
+
+ private:
+  using Members = std::vector<std::size_t>;
+
+  struct Progress {
+    bool is_done = false;
+    std::optional<Axis> folded_in_part;
+  };
+
+  [[nodiscard]] bool IsBound(const Expression& expression, std::size_t column) const {
+    const auto& sides = expression.arguments;
+    return expression.kind == ExpressionKind::kCompare &&
+           expression.compare != CompareOp::kNotEqual &&
+           sides[0]->kind == ExpressionKind::kColumn &&
+           sides[1]->kind == ExpressionKind::kConstant && !sides[1]->constant.is_null() &&
+           sides[0]->type.physical() == Physical::kInt64 && column != ScanColumn::kRowId &&
+           star_.rows(extent_.root()).KeySpaceOf(column) == nullptr;
+  }
+
+  void Classify(std::size_t index) {
+    const Expression* expression = conditions_[index].expression.get();
+    const std::size_t root = extent_.root();
+    if (const auto branch = expression != nullptr ? star_.Branch(root, *expression)
+                                                  : star_.Branch(root, conditions_[index].table)) {
+      by_branch_[*branch].push_back(index);
+      return;
+    }
+    if (expression == nullptr) {
+      return;
+    }
+    const std::optional<ColumnPlace> place = star_.OnlyColumn(*expression, root);
+    if (place && IsBound(*expression, place->column)) {
+      intervals_[place->column].Narrow(expression->compare,
+                                       expression->arguments[1]->constant.As<std::int64_t>());
+      progress_[index].is_done = true;
+      return;
+    }
+    if (const BlockJudge judge(extent_, *expression); judge.is_useful()) {
+      extent_.DropPieces([&](const Piece& piece) { return judge.Judge(piece) == Verdict::kNone; });
+    }
+    if (place) {
+      by_column_[place->column].push_back(index);
+    }
+  }
+
+  void AddMovable(FilterPtr filter, double passing_share) {
+    const std::uint64_t rows_before = extent_.row_count();
+    bool is_needed = false;
+    extent_.DropPieces([&](const Piece& piece) {
+      const Verdict verdict = filter->Judge(piece);
+      is_needed = is_needed || verdict == Verdict::kSome;
+      return verdict == Verdict::kNone;
+    });
+    // A filter that prunes has shown its effect already.
+    if (is_needed && extent_.row_count() > rows_before / 10 * 9) {
+      extent_.ExpectShare(passing_share);
+    }
+    if (is_needed) {
+      filters_.movable.push_back(std::move(filter));
+    }
+  }
+
+  void AddSet(const Axis& axis, const std::shared_ptr<PositionSet>& set, std::uint64_t tested,
+              const Members& members) {
+    set->Seal();
+    const bool covers_all = std::ranges::all_of(
+        extent_.pieces(), [&](const Piece& piece) { return axis.Covers(piece); });
+    for (const std::size_t index : members) {
+      progress_[index] = {covers_all, axis};
+    }
+    AddMovable(
+        MakeSetFilter(axis, set),
+        covers_all ? static_cast<double>(set->count()) / static_cast<double>(tested + 1) : 1);
+  }
+
+  void FoldColumn(std::size_t column, const Members& members) {
+    const TableRows& table = star_.rows(extent_.root());
+    if (table.is_resident() && table.KeySpaceOf(column) == nullptr) {
+      return;  // Without statistics, finding the range costs as much as testing each row.
+    }
+    std::vector<ExpressionPtr> terms;
+    for (const std::size_t index : members) {
+      terms.push_back(conditions_[index].expression);
+    }
+    const std::optional<Axis> axis = Axis::OfColumn(extent_, column, terms);
+    if (!axis || !axis->IsWorthFolding(extent_)) {
+      return;
+    }
+    TryFold([&] {
+      const FrameExpression condition(MakeAnd(terms));
+      const auto set = std::make_shared<PositionSet>(axis->size(), star_.context().memory);
+      axis->ForEachPart([&](Rows positions) {
+        auto passing = condition.evaluator.Select(axis->Read(condition.layout, positions));
+        for (std::uint32_t& position : passing) {
+          position += positions[0];
+        }
+        set->Add(passing);
+      });
+      AddSet(*axis, set, axis->size(), members);
+    });
+  }
+
+  void FoldBranch(std::size_t table, const Members& members) {
+    const auto asks_for_match = [&](std::size_t index) {
+      return !conditions_[index].expression && conditions_[index].table == table;
+    };
+    if (star_.rows(table).table().definition().kind != TableKind::kDimension &&
+        std::ranges::all_of(members, asks_for_match)) {
+      return;  // Only an ordinal can be the number of an absent row.
+    }
+    const Axis axis = Axis::OfTable(extent_, table);
+    if (!axis.IsWorthFolding(extent_)) {
+      return;
+    }
+    std::vector<Condition> conditions;
+    for (const std::size_t index : members) {
+      conditions.push_back(conditions_[index]);
+    }
+    TryFold([&] {
+      Extent joined = axis.JoinedExtent(extent_);
+      const double tested = joined.estimated_rows();
+      FilterChain chain(joined, conditions);
+      const auto set = std::make_shared<PositionSet>(axis.size(), star_.context().memory);
+      joined.VisitAll([&](Frame& frame, RowMask& mask) {
+        if (!chain.Apply(frame, mask)) {
+          return;
+        }
+        if (frame.size() == frame.piece().row_count) {
+          set->AddRange(frame.piece().first_row, frame.size());
+        } else {
+          set->Add(frame.RowsOf(table));
+        }
+      });
+      AddSet(axis, set, static_cast<std::uint64_t>(tested), members);
+      extent_.SetJoinedRows(table, set);
+    });
+  }
+
+  Extent& extent_;
+  const Star& star_;
+  const std::vector<Condition>& conditions_;
+  std::vector<Progress> progress_;
+  std::map<std::size_t, Interval> intervals_;
+  std::map<std::size_t, Members> by_column_;
+  std::map<std::size_t, Members> by_branch_;
+  Filters filters_;
+};
+
+}  // namespace
+
+Filters BuildFilters(Extent& extent, const std::vector<Condition>& conditions) {
+  return FilterBuilder(extent, conditions).Build();
+}
+
+}  // namespace orrery::scan

@@ -1,0 +1,222 @@
+#include "engine/scan/groups/folded_key.h"
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <numeric>
+
+#include "engine/operators/key_table.h"
+#include "engine/scan/groups/group_keys.h"
+#include "engine/scan/groups/key_numbers.h"
+
+namespace orrery::scan {
+namespace {
+
+/// Looking at more positions for each block would cost more than a constant digit saves.
+constexpr std::size_t kMaxPositionsToCompare = 64;
+/// How many cells of an array may be zeroed for each row, before hashing is quicker.
+constexpr std::uint64_t kCellsPerRow = 16;
+
+class DigitTable {
+ public:
+  DigitTable(std::size_t size, std::uint64_t radix, MemoryBudget& memory)
+      : width_(radix <= 1U << 8 ? 1 : (radix <= 1U << 16 ? 2 : 4)),
+        bytes_(memory, kGroupingPurpose, size * width_) {}
+
+  void Set(Rows positions, const std::uint32_t* digits) {
+    WithCells([&](auto* cells) {
+      for (std::size_t row = 0; row < positions.size(); ++row) {
+        cells[positions[row]] = digits[row];
+      }
+    });
+  }
+
+  void Get(Rows positions, std::uint32_t* digits) const {
+    const_cast<DigitTable*>(this)->WithCells([&](const auto* cells) {
+#pragma unroll 8
+      for (std::size_t row = 0; row < positions.size(); ++row) {
+        digits[row] = cells[positions[row]];
+      }
+    });
+  }
+
+ private:
+  template <typename Visitor>
+  void WithCells(Visitor visit) {
+    if (width_ == 1) {
+      visit(bytes_.data());
+    } else if (width_ == 2) {
+      visit(reinterpret_cast<std::uint16_t*>(bytes_.data()));
+    } else {
+      visit(reinterpret_cast<std::uint32_t*>(bytes_.data()));
+    }
+  }
+
+  std::size_t width_;
+  BudgetedArray<std::uint8_t> bytes_;
+};
+
+class FoldedKey final : public GroupKey {
+ public:
+  /// `examples` has a position for each digit.
+  FoldedKey(const Axis& axis, const ExpressionList& expressions, DigitTable digits,
+            BudgetedArray<std::uint32_t> examples)
+      : axis_(axis),
+        labeller_(expressions),
+        digits_(std::move(digits)),
+        examples_(std::move(examples)) {}
+
+  [[nodiscard]] std::uint64_t radix() const override { return examples_.size(); }
+
+  [[nodiscard]] std::optional<std::uint32_t> OnlyDigit(const Piece& piece) const override {
+    if (radix() == 1) {
+      return 0;
+    }
+    const std::optional<Reach> reach = axis_.ReachOf(piece);
+    if (!reach || reach->count() >= kMaxPositionsToCompare) {
+      return std::nullopt;
+    }
+    std::array<std::uint32_t, kMaxPositionsToCompare> cells{};
+    std::iota(cells.begin(), cells.begin() + reach->count(), reach->first);
+    const std::span used = std::span(cells).first(reach->count() + (reach->zero ? 1 : 0));
+    digits_.Get(used, used.data());
+    return std::ranges::count(used, cells[0]) == std::ssize(used) ? std::optional(cells[0])
+                                                                  : std::nullopt;
+  }
+
+  [[nodiscard]] Rows Digits(Frame& frame, const Scratch<std::uint32_t>& room) const override {
+    digits_.Get(axis_.Positions(frame, room), room.data());
+    return room.first(frame.size());
+  }
+
+  [[nodiscard]] std::vector<Column> Label(Rows digits) const override {
+    const Scratch<std::uint32_t> positions;
+    if (digits.size() > 2 * radix()) {
+      std::vector<Column> columns =
+          labeller_.Evaluate(axis_.Read(labeller_.layout(), examples_.span()));
+      for (Column& column : columns) {
+        column = column.Take(digits);
+      }
+      return columns;
+    }
+    std::ranges::transform(digits, positions.data(),
+                           [&](std::uint32_t digit) { return examples_[digit]; });
+    return labeller_.Evaluate(axis_.Read(labeller_.layout(), positions.first(digits.size())));
+  }
+
+ private:
+  Axis axis_;
+  Labeller labeller_;
+  DigitTable digits_;
+  BudgetedArray<std::uint32_t> examples_;
+};
+
+/// Takes the first position that has each new digit as its example. Digits rise by one.
+void NoteExamples(Rows positions, const std::uint32_t* digits,
+                  BudgetedArray<std::uint32_t>& examples) {
+  for (std::size_t row = 0; row < positions.size(); ++row) {
+    if (digits[row] == examples.size()) {
+      examples.Append(positions[row]);
+    }
+  }
+}
+
+/// Gives dense digits to the keys that rows really have, which after a filter may be few.
+class Renumbering {
+ public:
+  Renumbering(const GroupKeys& keys, const Extent& extent)
+      : keys_(keys),
+        uses_array_(static_cast<double>(keys.radix()) <=
+                        4096 + kCellsPerRow * extent.estimated_rows() &&
+                    keys.radix() <= kMaxArrayRadix),
+        digits_plus_one_(extent.star().context().memory, kGroupingPurpose,
+                         uses_array_ ? keys.radix() : 0),
+        numbers_(extent.star().context().memory),
+        examples_(extent.star().context().memory, kGroupingPurpose) {}
+
+  void Number(Frame& frame, std::uint32_t* digits) {
+    if (uses_array_) {
+      NumberByArray(frame, digits);
+      return;
+    }
+    const Scratch<std::uint64_t> keys;
+    keys_.ComputeEach(frame, keys.data());
+    const std::scoped_lock lock(mutex_);
+    numbers_.Insert(keys.first(frame.size()), digits);
+    NoteExamples(frame.RowsOf(frame.root()), digits, examples_);
+  }
+
+  BudgetedArray<std::uint32_t> TakeExamples() { return std::move(examples_); }
+
+ private:
+  void NumberByArray(Frame& frame, std::uint32_t* digits) {
+    const Scratch<std::uint32_t> room;
+    std::uint32_t* keys = room.data();
+    keys_.ComputeEach(frame, keys);
+    const Rows positions = frame.RowsOf(frame.root());
+    std::uint32_t* known = digits_plus_one_.data();
+    std::unique_lock lock(mutex_, std::defer_lock);
+    for (std::size_t row = 0; row < positions.size(); ++row) {
+      std::uint32_t number = __atomic_load_n(&known[keys[row]], __ATOMIC_RELAXED);
+      if (number == 0) [[unlikely]] {
+        if (!lock.owns_lock()) {
+          lock.lock();
+        }
+        if (known[keys[row]] == 0) {
+          examples_.Append(positions[row]);
+          __atomic_store_n(&known[keys[row]], examples_.size(), __ATOMIC_RELAXED);
+        }
+        number = known[keys[row]];
+      }
+      digits[row] = number - 1;
+    }
+  }
+
+  const GroupKeys& keys_;
+  const bool uses_array_;
+  std::mutex mutex_;
+  BudgetedArray<std::uint32_t> digits_plus_one_;
+  KeyNumbers numbers_;
+  BudgetedArray<std::uint32_t> examples_;
+};
+
+}  // namespace
+
+GroupKeyPtr FoldColumnKey(const Axis& axis, const ExpressionList& expressions,
+                          MemoryBudget& memory) {
+  const Labeller labeller(expressions);
+  KeyTable values(labeller.types(), memory, kGroupingPurpose);
+  DigitTable table(axis.size(), axis.size(), memory);
+  BudgetedArray<std::uint32_t> examples(memory, kGroupingPurpose);
+  std::mutex mutex;
+  axis.ForEachPart([&](Rows positions) {
+    const Batch batch{positions.size(), labeller.Evaluate(axis.Read(labeller.layout(), positions))};
+    const PackedKeys packed = values.Pack(batch);
+    const std::scoped_lock lock(mutex);
+    const RowList digits = values.Insert(packed);
+    NoteExamples(positions, digits.data(), examples);
+    table.Set(positions, digits.data());
+  });
+  return std::make_unique<FoldedKey>(axis, expressions, std::move(table), std::move(examples));
+}
+
+GroupKeyPtr FoldTableKey(const Axis& axis, const Extent& extent,
+                         const ExpressionList& expressions) {
+  const Extent joined = axis.JoinedExtent(extent);
+  const GroupKeys keys = GroupKeys::OfJoined(joined, expressions);
+  DigitTable table(axis.size(), std::min(keys.radix(), joined.row_count()),
+                   extent.star().context().memory);
+  Renumbering renumbering(keys, joined);
+  joined.VisitAll([&](Frame& frame, RowMask& mask) {
+    frame.Keep(mask, mask.Count());
+    if (frame.size() > 0) {
+      const Scratch<std::uint32_t> digits;
+      renumbering.Number(frame, digits.data());
+      table.Set(frame.RowsOf(frame.root()), digits.data());
+    }
+  });
+  return std::make_unique<FoldedKey>(axis, expressions, std::move(table),
+                                     renumbering.TakeExamples());
+}
+
+}  // namespace orrery::scan

@@ -1,0 +1,173 @@
+#include "engine/scan/groups/group_index.h"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "engine/operators/key_table.h"
+#include "engine/scan/joins/attached_resolver.h"
+
+namespace orrery::scan {
+namespace {
+
+/// Zeroing and scanning this many slots costs less than hashing one row.
+constexpr double kSlotsPerRow = 4;
+constexpr double kAlwaysAnArray = 16384;
+constexpr std::size_t kPartGroups = kMaxBlockRows;
+
+std::optional<std::size_t> DecidingParent(const Star& star, const ExpressionList& expressions) {
+  for (std::size_t table = 1; table < star.table_count() && !expressions.empty(); ++table) {
+    const StarTable& joined = star.table(table);
+    if (joined.method == JoinMethod::kAttached && joined.parent == 0 && !joined.condition &&
+        std::ranges::all_of(expressions, [&](const ExpressionPtr& expression) {
+          return star.Decides(table, *expression);
+        })) {
+      return table;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::unique_ptr<GroupIndex> GroupIndex::Make(const Extent& extent,
+                                             const ExpressionList& expressions,
+                                             std::size_t bytes_per_group) {
+  const std::optional<std::size_t> parent = DecidingParent(extent.star(), expressions);
+  const Extent grouped = parent ? Axis::OfTable(extent, *parent).JoinedExtent(extent) : extent;
+  std::optional<GroupKeys> keys = GroupKeys::Of(grouped, expressions);
+  return keys ? std::make_unique<GroupIndex>(grouped, std::move(*keys), parent, bytes_per_group)
+              : nullptr;
+}
+
+GroupIndex::GroupIndex(const Extent& extent, GroupKeys keys, std::optional<std::size_t> parent,
+                       std::size_t bytes_per_group)
+    : star_(extent.star()), keys_(std::move(keys)), parent_(parent) {
+  const TaskContext& context = star_.context();
+  const std::uint64_t radix = keys_.radix();
+  if (radix > 1 &&
+      (radix > kMaxArrayRadix ||
+       static_cast<double>(radix) > kAlwaysAnArray + kSlotsPerRow * extent.estimated_rows() ||
+       radix * bytes_per_group * context.worker_count() > context.memory.free_bytes() / 2)) {
+    numbers_.reserve(context.worker_count());
+    for (std::size_t worker = 0; worker < context.worker_count(); ++worker) {
+      numbers_.emplace_back(context.memory);
+    }
+  }
+}
+
+std::optional<std::uint32_t> GroupIndex::FindSlots(Frame& frame, std::uint32_t* slots) {
+  if (uses_array()) {
+    return keys_.Compute(frame, slots);
+  }
+  const Scratch<std::uint64_t> keys;
+  const std::optional<std::uint64_t> only = keys_.Compute(frame, keys.data());
+  numbers_[frame.worker()].Insert(only ? std::span(&*only, 1) : keys.first(frame.size()), slots);
+  return only ? std::optional(slots[0]) : std::nullopt;
+}
+
+void GroupIndex::Assign(Frame& frame, const GroupsVisitor& visit) {
+  const Scratch<std::uint32_t> slots;
+  const auto size = static_cast<std::uint32_t>(frame.size());
+  FrameGroups groups{.slots = slots.first(size)};
+  std::optional<Frame> parents;
+  const Scratch<std::uint32_t> ends;
+  if (parent_) {
+    const ParentRuns& runs = ParentRunsOf(frame);
+    std::ranges::copy(runs.ends, ends.data());
+    parents.emplace(star_, *parent_, ParentBlock(star_.rows(*parent_), frame.piece()),
+                    frame.worker(), runs.parent_rows);
+    groups = {0, slots.first(parents->size()), ends.first(parents->size()),
+              parents->RowsOf(*parent_)};
+  }
+  if (const auto only = FindSlots(parents ? *parents : frame, slots.data())) {
+    if (!parent_) {
+      groups = {0, slots.first(1), Rows(&size, 1)};
+    }
+    std::fill_n(slots.data(), groups.slots.size(), *only);
+  }
+  groups.slot_count = uses_array() ? keys_.radix() : numbers_[frame.worker()].size();
+  visit(groups);
+}
+
+void GroupIndex::ForEachPart(const WorkerArrays<std::int64_t>& row_counts,
+                             const PartVisitor& visit) const {
+  if (uses_array()) {
+    ForEachRange(row_counts, visit);
+  } else {
+    ForEachPartition(visit);
+  }
+}
+
+void GroupIndex::ForEachRange(const WorkerArrays<std::int64_t>& row_counts,
+                              const PartVisitor& visit) const {
+  const std::uint64_t radix = keys_.radix();
+  star_.context().ParallelFor(
+      (radix + kPartGroups - 1) / kPartGroups, [&](std::size_t number, std::size_t worker) {
+        const std::size_t first = number * kPartGroups;
+        const std::size_t size = std::min(kPartGroups, radix - first);
+        GroupPart part;
+        std::vector<std::uint8_t> has_rows(size);
+        for (std::size_t owner = 0; owner < row_counts.worker_count(); ++owner) {
+          if (!row_counts.of(owner).empty()) {
+            part.sources.push_back({owner});
+            std::ranges::transform(
+                row_counts.of(owner).subspan(first, size), has_rows, has_rows.begin(),
+                [](std::int64_t count, std::uint8_t has) { return has | (count != 0 ? 1 : 0); });
+          }
+        }
+        RowMask mask(size);
+        has_rows.resize(size + 64);
+        KeepFlagged(has_rows.data(), size, mask.words());
+        const Scratch<std::uint32_t> room;
+        Compact(nullptr, size, mask.words(), room.data());
+        std::vector<std::uint32_t> slots(mask.Count());
+        std::ranges::transform(room.first(slots.size()), slots.begin(),
+                               [&](std::uint32_t slot) { return first + slot; });
+        part.keys.assign(slots.begin(), slots.end());
+        for (GroupPart::Source& source : part.sources) {
+          source.from = slots;
+          source.to.resize(slots.size());
+          std::iota(source.to.begin(), source.to.end(), 0);
+        }
+        if (part.size() > 0) {
+          visit(number, part, worker);
+        }
+      });
+}
+
+void GroupIndex::ForEachPartition(const PartVisitor& visit) const {
+  const TaskContext& context = star_.context();
+  std::size_t total = 0;
+  for (const KeyNumbers& numbers : numbers_) {
+    total += numbers.size();
+  }
+  const std::size_t count = std::bit_ceil(total / kPartGroups + 1);
+  std::vector<std::optional<Partitions>> partitions(numbers_.size());
+  context.ParallelFor(numbers_.size(), [&](std::size_t owner, std::size_t /*worker*/) {
+    BudgetedArray<std::uint32_t> hashes(context.memory, kGroupingPurpose, numbers_[owner].size());
+    std::ranges::transform(numbers_[owner].keys(), hashes.data(), KeyNumbers::PartitionHash);
+    partitions[owner].emplace(
+        Partitions::Of(hashes.span(), count - 1, count, context, kGroupingPurpose));
+  });
+  context.ParallelFor(count, [&](std::size_t number, std::size_t worker) {
+    GroupPart part;
+    KeyNumbers merged(context.memory);
+    std::vector<std::uint64_t> keys;
+    for (std::size_t owner = 0; owner < numbers_.size(); ++owner) {
+      const Rows slots = (*partitions[owner])[number];
+      keys.resize(slots.size());
+      std::ranges::transform(slots, keys.begin(),
+                             [&](std::uint32_t slot) { return numbers_[owner].keys()[slot]; });
+      part.sources.push_back(
+          {owner, {slots.begin(), slots.end()}, std::vector<std::uint32_t>(slots.size())});
+      merged.Insert(keys, part.sources.back().to.data());
+    }
+    part.keys.assign(merged.keys().begin(), merged.keys().end());
+    if (part.size() > 0) {
+      visit(number, part, worker);
+    }
+  });
+}
+
+}  // namespace orrery::scan

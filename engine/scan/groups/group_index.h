@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/scan/groups/group_keys.h"
+#include "engine/scan/groups/worker_arrays.h"
+
+namespace orrery::scan {
+
+/// Leads from rows to the slots of their groups. Where the keys are few enough, a key is its own
+/// slot; otherwise each worker numbers the keys that it meets.
+///
+/// Thread safety: safe for different workers.
+class GroupIndex {
+ public:
+  using GroupsVisitor = std::function<void(const FrameGroups&)>;
+  using PartVisitor = std::function<void(std::size_t number, const GroupPart&, std::size_t worker)>;
+
+  /// Null if `GroupKeys::Of` gives none.
+  static std::unique_ptr<GroupIndex> Make(const Extent& extent, const ExpressionList& expressions,
+                                          std::size_t bytes_per_group);
+
+  GroupIndex(const Extent& extent, GroupKeys keys, std::optional<std::size_t> parent,
+             std::size_t bytes_per_group);
+
+  [[nodiscard]] const GroupKeys& keys() const { return keys_; }
+  [[nodiscard]] bool uses_array() const { return numbers_.empty(); }
+  /// The parent of the attached table, if its row decides the group, so that rows come in its runs.
+  [[nodiscard]] std::optional<std::size_t> parent() const { return parent_; }
+
+  void Assign(Frame& frame, const GroupsVisitor& visit);
+
+  /// After the scan, cuts the groups into parts and visits them in parallel. A slot is a group if
+  /// it has rows in `row_counts`.
+  void ForEachPart(const WorkerArrays<std::int64_t>& row_counts, const PartVisitor& visit) const;
+
+ private:
+  /// Returns the slot if all rows have the same, and otherwise writes one for each.
+  std::optional<std::uint32_t> FindSlots(Frame& frame, std::uint32_t* slots);
+  void ForEachRange(const WorkerArrays<std::int64_t>& row_counts, const PartVisitor& visit) const;
+  void ForEachPartition(const PartVisitor& visit) const;
+
+  const Star& star_;
+  GroupKeys keys_;
+  std::optional<std::size_t> parent_;
+  /// By worker. Empty if keys are slots.
+  std::vector<KeyNumbers> numbers_;
+};
+
+}  // namespace orrery::scan

@@ -1,0 +1,207 @@
+#include "engine/scan/groups/group_keys.h"
+
+#include <limits>
+#include <map>
+#include <numeric>
+
+#include "engine/scan/groups/folded_key.h"
+#include "engine/scan/kernels.h"
+
+namespace orrery::scan {
+
+class GroupKeysBuilder {
+ public:
+  GroupKeysBuilder(const Extent& extent, const ExpressionList& expressions)
+      : extent_(extent),
+        star_(extent.star()),
+        expressions_(expressions),
+        left_(expressions.size()) {
+    keys_.expression_count_ = expressions.size();
+    std::iota(left_.begin(), left_.end(), 0);
+  }
+
+  /// A row's number stands for all that the row decides, with nothing to fold.
+  void TakeRowKeys() {
+    for (std::size_t table = extent_.root(); table < star_.table_count(); ++table) {
+      const auto is_other = [&](std::size_t place) {
+        return !star_.Decides(table, *expressions_[place]);
+      };
+      Places decided = left_;
+      std::erase_if(decided, is_other);
+      if ((table == extent_.root() || star_.table(table).required) &&
+          star_.rows(table).limit() < std::numeric_limits<std::uint32_t>::max() &&
+          HoldsPrimaryKey(star_, table, Expressions(decided))) {
+        Add(MakeRowKey(star_, table, Expressions(decided)), decided);
+      }
+    }
+  }
+
+  void TakeCodedKeys() {
+    std::map<std::size_t, Places> by_column;
+    std::map<std::size_t, Places> by_branch;
+    Places constants;
+    for (const std::size_t place : left_) {
+      const Expression& expression = *expressions_[place];
+      if (const auto column = star_.OnlyColumn(expression, extent_.root())) {
+        by_column[column->column].push_back(place);
+      } else if (const auto branch = star_.Branch(extent_.root(), expression)) {
+        by_branch[*branch].push_back(place);
+      } else if (expression.kind == ExpressionKind::kConstant) {
+        constants.push_back(place);
+      }
+    }
+    for (const auto& [column, places] : by_column) {
+      TakeColumn(column, places);
+    }
+    for (const auto& [table, places] : by_branch) {
+      const Axis axis = Axis::OfTable(extent_, table);
+      if (axis.IsWorthFolding(extent_)) {
+        TryFold([&] { Add(FoldTableKey(axis, extent_, Expressions(places)), places); });
+      }
+    }
+    if (!constants.empty()) {
+      Add(MakeValueKey(extent_, Expressions(constants)), constants);
+    }
+  }
+
+  void TakeValueKey() {
+    if (!left_.empty()) {
+      Add(MakeValueKey(extent_, Expressions(left_)), left_);
+    }
+  }
+
+  [[nodiscard]] std::optional<GroupKeys> Finish() {
+    if (!left_.empty()) {
+      return std::nullopt;
+    }
+    // The first key weighs most, so that groups tend to come out in its order.
+    for (auto part = keys_.parts_.rbegin(); part != keys_.parts_.rend(); ++part) {
+      part->stride = keys_.radix_;
+      const UInt128 radix = UInt128{keys_.radix_} * std::max<std::uint64_t>(part->key->radix(), 1);
+      if (radix >> 63 != 0) {
+        return std::nullopt;
+      }
+      keys_.radix_ = static_cast<std::uint64_t>(radix);
+    }
+    return std::move(keys_);
+  }
+
+ private:
+  using Places = std::vector<std::size_t>;
+
+  [[nodiscard]] ExpressionList Expressions(const Places& places) const {
+    ExpressionList expressions;
+    for (const std::size_t place : places) {
+      expressions.push_back(expressions_[place]);
+    }
+    return expressions;
+  }
+
+  void Add(GroupKeyPtr key, const Places& places) {
+    const Places& taken = keys_.parts_.emplace_back(GroupKeys::Part{std::move(key), places}).places;
+    std::erase_if(left_, [&](std::size_t place) { return std::ranges::count(taken, place) > 0; });
+  }
+
+  void TakeColumn(std::size_t column, const Places& places) {
+    const ExpressionList expressions = Expressions(places);
+    const std::optional<Axis> axis = Axis::OfColumn(extent_, column, expressions);
+    if (!axis || !std::ranges::all_of(extent_.pieces(),
+                                      [&](const Piece& piece) { return axis->Covers(piece); })) {
+      return;
+    }
+    if (std::ranges::any_of(expressions, [](const ExpressionPtr& expression) {
+          return expression->kind == ExpressionKind::kColumn;
+        })) {
+      Add(MakePositionKey(*axis, expressions), places);
+    } else if (axis->IsWorthFolding(extent_)) {
+      TryFold([&] { Add(FoldColumnKey(*axis, expressions, star_.context().memory), places); });
+    }
+  }
+
+  const Extent& extent_;
+  const Star& star_;
+  const ExpressionList& expressions_;
+  Places left_;
+  GroupKeys keys_;
+};
+
+std::optional<GroupKeys> GroupKeys::Of(const Extent& extent, const ExpressionList& expressions) {
+  if (std::ranges::any_of(expressions, [](const ExpressionPtr& key) { return IsVolatile(*key); })) {
+    return std::nullopt;
+  }
+  GroupKeysBuilder builder(extent, expressions);
+  builder.TakeRowKeys();
+  builder.TakeCodedKeys();
+  return builder.Finish();
+}
+
+GroupKeys GroupKeys::OfJoined(const Extent& extent, const ExpressionList& expressions) {
+  GroupKeysBuilder coded(extent, expressions);
+  coded.TakeCodedKeys();
+  coded.TakeValueKey();
+  if (std::optional<GroupKeys> keys = coded.Finish()) {
+    return std::move(*keys);
+  }
+  GroupKeysBuilder plain(extent, expressions);
+  plain.TakeValueKey();
+  return *plain.Finish();
+}
+
+template <typename Key>
+std::optional<Key> GroupKeys::Compute(Frame& frame, Key* keys) const {
+  Key shared = 0;
+  absl::InlinedVector<const Part*, 8> varying;
+  for (const Part& part : parts_) {
+    if (const std::optional<std::uint32_t> digit = part.key->OnlyDigit(frame.piece())) {
+      shared += *digit * part.stride;
+    } else {
+      varying.push_back(&part);
+    }
+  }
+  if (varying.empty()) {
+    return shared;
+  }
+  const Scratch<std::uint32_t> room;
+  for (const Part* part : varying) {
+    const Rows digits = part->key->Digits(frame, room);
+    const auto stride = static_cast<Key>(part->stride);
+    if (part == varying[0]) {
+      SetDigits(digits.data(), digits.size(), stride, shared, keys);
+    } else {
+      AddDigits(digits.data(), digits.size(), stride, keys);
+    }
+  }
+  return std::nullopt;
+}
+
+template std::optional<std::uint32_t> GroupKeys::Compute(Frame&, std::uint32_t*) const;
+template std::optional<std::uint64_t> GroupKeys::Compute(Frame&, std::uint64_t*) const;
+
+std::vector<Column> GroupKeys::Label(std::span<const std::uint64_t> keys) const {
+  std::vector<Column> columns(expression_count_);
+  const Scratch<std::uint32_t> digits;
+  for (const Part& part : parts_) {
+    const std::uint64_t radix = part.key->radix();
+    std::ranges::transform(keys, digits.data(),
+                           [&](std::uint64_t key) { return key / part.stride % radix; });
+    std::vector<Column> labels = part.key->Label(digits.first(keys.size()));
+    for (std::size_t index = 0; index < labels.size(); ++index) {
+      columns[part.places[index]] = std::move(labels[index]);
+    }
+  }
+  return columns;
+}
+
+bool HoldsPrimaryKey(const Star& star, std::size_t table, const ExpressionList& expressions) {
+  const TableDefinition& definition = star.rows(table).table().definition();
+  const auto is_held = [&](std::size_t column) {
+    return std::ranges::any_of(expressions, [&](const ExpressionPtr& expression) {
+      return expression->kind == ExpressionKind::kColumn &&
+             star.place(expression->column) == ColumnPlace{table, column};
+    });
+  };
+  return !definition.primary_key.empty() && definition.kind != TableKind::kVersioned &&
+         std::ranges::all_of(definition.primary_key, is_held);
+}
+
+}  // namespace orrery::scan

@@ -1,0 +1,308 @@
+#include "engine/scan/kernels.h"
+
+#include <algorithm>
+#include <array>
+
+#include "storage/encoding/bit_packing.h"
+
+#define HWY_DISABLED_TARGETS HWY_SSSE3
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/scan/kernels.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace orrery::scan::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<std::uint32_t, 16>;
+using Vector = hn::Vec<Tag>;
+constexpr Tag kTag;
+constexpr std::size_t kLanes = hn::MaxLanes(kTag);
+
+std::size_t CountBitsKernel(const std::uint64_t* words, std::size_t word_count) {
+  std::size_t bits = 0;
+  for (std::size_t word = 0; word < word_count; ++word) {
+    bits += __builtin_popcountll(words[word]);
+  }
+  return bits;
+}
+
+void OrWordsKernel(const std::uint64_t* HWY_RESTRICT words, std::size_t word_count,
+                   std::uint64_t* HWY_RESTRICT into) {
+  for (std::size_t word = 0; word < word_count; ++word) {
+    into[word] |= words[word];
+  }
+}
+
+template <bool kSetFitsALane>
+HWY_INLINE std::uint64_t BitsInSet(const std::uint32_t* positions, const std::uint32_t* set) {
+  std::uint64_t word = 0;
+  for (std::size_t lane = 0; lane < 64; lane += kLanes) {
+    const Vector next = hn::LoadU(kTag, positions + lane);
+    const Vector words =
+        kSetFitsALane
+            ? hn::Set(kTag, *set)
+            : hn::GatherIndex(kTag, set,
+                              hn::BitCast(hn::RebindToSigned<Tag>(), hn::ShiftRight<5>(next)));
+    const auto found = hn::TestBit(words >> hn::And(next, hn::Set(kTag, 31)), hn::Set(kTag, 1));
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(kTag, found, reinterpret_cast<std::uint8_t*>(&bits));
+    word |= bits << lane;
+  }
+  return word;
+}
+
+void KeepInSetKernel(const std::uint32_t* positions, std::size_t count, const std::uint64_t* set,
+                     std::size_t set_size, std::uint64_t* mask) {
+  const auto* halves = reinterpret_cast<const std::uint32_t*>(set);
+  std::size_t row = 0;
+  for (; row + 64 <= count; row += 64) {
+    if (mask[row / 64] != 0) {
+      mask[row / 64] &= set_size <= 32 ? BitsInSet<true>(positions + row, halves)
+                                       : BitsInSet<false>(positions + row, halves);
+    }
+  }
+  for (; row < count; ++row) {
+    mask[row / 64] &= ~((~set[positions[row] / 64] >> (positions[row] % 64) & 1) << (row % 64));
+  }
+}
+
+void KeepFlaggedKernel(const std::uint8_t* flags, std::size_t count, std::uint64_t* mask) {
+  const hn::CappedTag<std::uint8_t, 64> tag;
+  for (std::size_t first = 0; first < count; first += 64) {
+    std::uint64_t word = 0;
+    for (std::size_t lane = 0; lane < 64; lane += hn::MaxLanes(tag)) {
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(tag, hn::Eq(hn::LoadU(tag, flags + first + lane), hn::Set(tag, 1)),
+                        reinterpret_cast<std::uint8_t*>(&bits));
+      word |= bits << lane;
+    }
+    mask[first / 64] &= word;
+  }
+}
+
+void KeepValuesBetweenKernel(const std::int64_t* values, const std::uint8_t* nulls,
+                             std::size_t count, std::int64_t low, std::int64_t high,
+                             std::uint64_t* mask) {
+  constexpr std::size_t kPartRows = 1024;
+  std::array<std::uint8_t, kPartRows> flags{};
+  for (std::size_t first = 0; first < count; first += kPartRows) {
+    const std::size_t size = std::min(kPartRows, count - first);
+    for (std::size_t row = 0; row < size; ++row) {
+      flags[row] = values[first + row] >= low && values[first + row] <= high ? 1 : 0;
+    }
+    for (std::size_t row = 0; nulls != nullptr && row < size; ++row) {
+      flags[row] &= ~nulls[first + row];
+    }
+    KeepFlaggedKernel(flags.data(), size, mask + first / 64);
+  }
+}
+
+void CompactKernel(const std::uint32_t* numbers, std::size_t count, const std::uint64_t* mask,
+                   std::uint32_t* out) {
+  for (std::size_t first = 0; first < count; first += 64) {
+    const std::uint64_t word = mask[first / 64];
+    for (std::size_t lane = 0; word != 0 && lane < 64; lane += kLanes) {
+      const std::uint64_t bits = word >> lane & ((1U << kLanes) - 1);
+      const Vector next = numbers != nullptr
+                              ? hn::LoadU(kTag, numbers + first + lane)
+                              : hn::Add(hn::Iota(kTag, 0), hn::Set(kTag, first + lane));
+      // Compressing in a register is far quicker on Zen 4 than compressing into memory.
+      hn::StoreU(hn::CompressBits(next, reinterpret_cast<const std::uint8_t*>(&bits)), kTag, out);
+      out += __builtin_popcountll(bits);
+    }
+  }
+}
+
+void ExpandRunsKernel(const std::uint32_t* values, const std::uint32_t* ends, std::size_t run_count,
+                      std::uint32_t shift, std::uint32_t* out) {
+  std::size_t row = 0;
+  for (std::size_t run = 0; run < run_count; row = ends[run++]) {
+    // The next run overwrites the excess, so a short run costs no mispredicted branch.
+    const Vector value = hn::Set(kTag, values[run] + shift);
+    do {
+      for (std::size_t lane = 0; lane < 32; lane += kLanes) {
+        hn::StoreU(value, kTag, out + row + lane);
+      }
+      row += 32;
+    } while (row < ends[run]);
+  }
+}
+
+void SetDigitsKernel(const std::uint32_t* HWY_RESTRICT digits, std::size_t count,
+                     std::uint32_t stride, std::uint32_t shift, std::uint32_t* HWY_RESTRICT keys) {
+  for (std::size_t row = 0; row < count; ++row) {
+    keys[row] = stride * digits[row] + shift;
+  }
+}
+
+void AddDigits32Kernel(const std::uint32_t* HWY_RESTRICT digits, std::size_t count,
+                       std::uint32_t stride, std::uint32_t* HWY_RESTRICT keys) {
+  for (std::size_t row = 0; row < count; ++row) {
+    keys[row] += stride * digits[row];
+  }
+}
+
+void AddDigits64Kernel(const std::uint32_t* HWY_RESTRICT digits, std::size_t count,
+                       std::uint64_t stride, std::uint64_t* HWY_RESTRICT keys) {
+  for (std::size_t row = 0; row < count; ++row) {
+    keys[row] += stride * digits[row];
+  }
+}
+
+void BucketKernel(const std::int64_t* HWY_RESTRICT values, std::size_t count, std::int64_t origin,
+                  std::int64_t width, std::uint32_t* HWY_RESTRICT buckets) {
+  const double inverse = 1.0 / static_cast<double>(width);
+  for (std::size_t row = 0; row < count; ++row) {
+    // The estimate is off by one at most, and the remainder shows which way.
+    const std::uint64_t distance = static_cast<std::uint64_t>(values[row]) - origin;
+    const auto estimate =
+        static_cast<std::uint64_t>(std::min(static_cast<double>(distance) * inverse, 0x1p32));
+    const auto rest = static_cast<std::int64_t>(distance - estimate * width);
+    buckets[row] = 1 + estimate + (rest >= width ? 1 : 0) - (rest < 0 ? 1 : 0);
+  }
+}
+
+void CombineKernel(ArithmeticOp op, const std::uint64_t* HWY_RESTRICT right, std::size_t count,
+                   std::uint64_t* HWY_RESTRICT left) {
+  if (op == ArithmeticOp::kMultiply) {
+    for (std::size_t row = 0; row < count; ++row) {
+      left[row] *= right[row];
+    }
+    return;
+  }
+  const std::uint64_t negate = op == ArithmeticOp::kSubtract ? ~std::uint64_t{0} : 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    left[row] += (right[row] ^ negate) - negate;
+  }
+}
+
+std::int64_t SumKernel(const std::int64_t* values, std::size_t count) {
+  std::int64_t sum = 0;
+  for (std::size_t row = 0; row < count; ++row) {
+    sum += values[row];
+  }
+  return sum;
+}
+
+void FindBoundsKernel(const std::int64_t* values, std::size_t count, std::int64_t* min,
+                      std::int64_t* max) {
+  std::int64_t low = *min;
+  std::int64_t high = *max;
+  for (std::size_t row = 0; row < count; ++row) {
+    low = values[row] < low ? values[row] : low;
+    high = values[row] > high ? values[row] : high;
+  }
+  *min = low;
+  *max = high;
+}
+
+void ZeroNullsKernel(const std::uint8_t* HWY_RESTRICT nulls, std::size_t count,
+                     std::int64_t* HWY_RESTRICT values) {
+  for (std::size_t row = 0; row < count; ++row) {
+    values[row] &= std::int64_t{nulls[row]} - 1;
+  }
+}
+
+}  // namespace orrery::scan::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace orrery::scan {
+
+HWY_EXPORT(CountBitsKernel);
+HWY_EXPORT(OrWordsKernel);
+HWY_EXPORT(KeepInSetKernel);
+HWY_EXPORT(KeepFlaggedKernel);
+HWY_EXPORT(KeepValuesBetweenKernel);
+HWY_EXPORT(CompactKernel);
+HWY_EXPORT(ExpandRunsKernel);
+HWY_EXPORT(SetDigitsKernel);
+HWY_EXPORT(AddDigits32Kernel);
+HWY_EXPORT(AddDigits64Kernel);
+HWY_EXPORT(BucketKernel);
+HWY_EXPORT(CombineKernel);
+HWY_EXPORT(SumKernel);
+HWY_EXPORT(FindBoundsKernel);
+HWY_EXPORT(ZeroNullsKernel);
+
+std::size_t CountBits(const std::uint64_t* words, std::size_t word_count) {
+  return HWY_DYNAMIC_DISPATCH(CountBitsKernel)(words, word_count);
+}
+
+void OrWords(const std::uint64_t* words, std::size_t word_count, std::uint64_t* into) {
+  HWY_DYNAMIC_DISPATCH(OrWordsKernel)(words, word_count, into);
+}
+
+void KeepInSet(const std::uint32_t* positions, std::size_t count, const std::uint64_t* set,
+               std::size_t set_size, std::uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepInSetKernel)(positions, count, set, set_size, mask);
+}
+
+void KeepFlagged(const std::uint8_t* flags, std::size_t count, std::uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepFlaggedKernel)(flags, count, mask);
+}
+
+void KeepValuesBetween(const std::int64_t* values, const std::uint8_t* nulls, std::size_t count,
+                       std::int64_t low, std::int64_t high, std::uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(KeepValuesBetweenKernel)(values, nulls, count, low, high, mask);
+}
+
+void Compact(const std::uint32_t* numbers, std::size_t count, const std::uint64_t* mask,
+             std::uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(CompactKernel)(numbers, count, mask, out);
+}
+
+void ExpandRuns(const std::uint32_t* values, const std::uint32_t* ends, std::size_t run_count,
+                std::uint32_t shift, std::uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(ExpandRunsKernel)(values, ends, run_count, shift, out);
+}
+
+void SetDigits(const std::uint32_t* digits, std::size_t count, std::uint32_t stride,
+               std::uint32_t shift, std::uint32_t* keys) {
+  HWY_DYNAMIC_DISPATCH(SetDigitsKernel)(digits, count, stride, shift, keys);
+}
+
+void SetDigits(const std::uint32_t* digits, std::size_t count, std::uint64_t stride,
+               std::uint64_t shift, std::uint64_t* keys) {
+  Widen(digits, count, static_cast<std::int64_t>(shift), stride,
+        reinterpret_cast<std::int64_t*>(keys));
+}
+
+void AddDigits(const std::uint32_t* digits, std::size_t count, std::uint32_t stride,
+               std::uint32_t* keys) {
+  HWY_DYNAMIC_DISPATCH(AddDigits32Kernel)(digits, count, stride, keys);
+}
+
+void AddDigits(const std::uint32_t* digits, std::size_t count, std::uint64_t stride,
+               std::uint64_t* keys) {
+  HWY_DYNAMIC_DISPATCH(AddDigits64Kernel)(digits, count, stride, keys);
+}
+
+void Bucket(const std::int64_t* values, std::size_t count, std::int64_t origin, std::int64_t width,
+            std::uint32_t* buckets) {
+  HWY_DYNAMIC_DISPATCH(BucketKernel)(values, count, origin, width, buckets);
+}
+
+void Combine(ArithmeticOp op, const std::int64_t* right, std::size_t count, std::int64_t* left) {
+  HWY_DYNAMIC_DISPATCH(CombineKernel)
+  (op, reinterpret_cast<const std::uint64_t*>(right), count,
+   reinterpret_cast<std::uint64_t*>(left));
+}
+
+std::int64_t Sum(const std::int64_t* values, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(SumKernel)(values, count);
+}
+
+void FindBounds(const std::int64_t* values, std::size_t count, std::int64_t& min,
+                std::int64_t& max) {
+  HWY_DYNAMIC_DISPATCH(FindBoundsKernel)(values, count, &min, &max);
+}
+
+void ZeroNulls(const std::uint8_t* nulls, std::size_t count, std::int64_t* values) {
+  HWY_DYNAMIC_DISPATCH(ZeroNullsKernel)(nulls, count, values);
+}
+
+}  // namespace orrery::scan
+#endif

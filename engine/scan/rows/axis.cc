@@ -1,0 +1,257 @@
+#include "engine/scan/rows/axis.h"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <numeric>
+
+#include "proto/types/error.h"
+
+namespace orrery::scan {
+namespace {
+
+constexpr std::uint64_t kMaxPositions = std::numeric_limits<std::uint32_t>::max() - 1;
+/// So few positions cost less to fold than to think about.
+constexpr double kAlwaysFolded = 512;
+/// How many positions can be folded in the time that one row takes without the fold.
+constexpr double kColumnFoldGain = 0.5;
+constexpr double kDimensionFoldGain = 12;
+constexpr double kDiskFoldGain = 64;
+
+struct IntegerRange {
+  std::int64_t min = std::numeric_limits<std::int64_t>::max();
+  std::int64_t max = std::numeric_limits<std::int64_t>::min();
+
+  void Cover(std::int64_t low, std::int64_t high) {
+    min = std::min(min, low);
+    max = std::max(max, high);
+  }
+};
+
+IntegerRange RangeIn(const Extent& extent, ColumnPlace place) {
+  IntegerRange range;
+  if (!extent.star().rows(place.table).is_resident()) {
+    for (const Piece& piece : extent.pieces()) {
+      if (piece.is_block() && !piece.statistics(place.column).all_null()) {
+        const BlockStatistics& statistics = piece.statistics(place.column);
+        range.Cover(statistics.min_integer(), statistics.max_integer());
+      }
+    }
+    return range;
+  }
+  std::mutex mutex;
+  extent.VisitAll([&](Frame& frame, RowMask& mask) {
+    frame.Keep(mask, mask.Count());
+    const Column column = frame.Read(place);
+    const auto values = column.values<std::int64_t>();
+    IntegerRange found;
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      if (!column.IsNull(row)) {
+        found.Cover(values[row], values[row]);
+      }
+    }
+    const std::scoped_lock lock(mutex);
+    range.Cover(found.min, found.max);
+  });
+  return range;
+}
+
+std::int64_t CommonResolution(std::span<const ExpressionPtr> expressions) {
+  std::int64_t resolution = 0;
+  for (const ExpressionPtr& expression : expressions) {
+    for (const ColumnId column : ColumnsOf(*expression)) {
+      resolution = std::gcd(resolution, Resolution(*expression, column));
+    }
+  }
+  return resolution;
+}
+
+}  // namespace
+
+Axis Axis::OfTable(const Extent& extent, std::size_t table) {
+  Axis axis(extent.star(), Kind::kTable, {table});
+  axis.size_ = extent.star().rows(table).limit();
+  for (const Piece& piece : extent.pieces()) {
+    const std::optional<Reach> reach = axis.ReachOf(piece);
+    axis.reach_.Cover(reach.value_or(Reach{1, static_cast<std::uint32_t>(axis.size_ - 1)}));
+    if (axis.reach_.count() + 1 == axis.size_) {
+      break;
+    }
+  }
+  return axis;
+}
+
+std::optional<Axis> Axis::OfColumn(const Extent& extent, std::size_t column,
+                                   std::span<const ExpressionPtr> expressions) {
+  const TableRows& table = extent.star().rows(extent.root());
+  if (const KeySpace* keys = table.KeySpaceOf(column)) {
+    Axis axis(extent.star(), Kind::kCodes, {extent.root(), column});
+    axis.size_ = keys->size();
+    return axis;
+  }
+  if (table.TypeOf(column).physical() != Physical::kInt64 || column == ScanColumn::kRowId) {
+    return std::nullopt;
+  }
+  Axis axis(extent.star(), Kind::kRange, {extent.root(), column});
+  const IntegerRange range = RangeIn(extent, axis.place_);
+  if (range.min > range.max) {
+    return axis;
+  }
+  axis.width_ = CommonResolution(expressions);
+  const Int128 origin = Int128{range.min} - (range.min % axis.width_ + axis.width_) % axis.width_;
+  const Int128 positions = (range.max - origin) / axis.width_ + 2;
+  if (positions > kMaxPositions || origin <= kTimeMinusInfinity || range.max == kTimeInfinity) {
+    return std::nullopt;
+  }
+  axis.origin_ = static_cast<std::int64_t>(origin);
+  axis.size_ = static_cast<std::size_t>(positions);
+  return axis;
+}
+
+std::optional<std::size_t> Axis::joined_table() const {
+  return kind_ == Kind::kTable ? std::optional(place_.table) : std::nullopt;
+}
+
+std::optional<std::size_t> Axis::coded_column() const {
+  if (kind_ == Kind::kTable && !star_->table(place_.table).condition) {
+    return star_->resolver(place_.table).ordinal_column();
+  }
+  return kind_ == Kind::kCodes ? std::optional(place_.column) : std::nullopt;
+}
+
+bool Axis::Covers(const Piece& piece) const {
+  if (kind_ != Kind::kCodes || !piece.is_block()) {
+    return true;
+  }
+  const BlockStatistics& statistics = piece.statistics(place_.column);
+  return statistics.max_code > 0 || statistics.all_null();
+}
+
+bool Axis::IsWorthFolding(const Extent& extent) const {
+  if (kind_ != Kind::kTable) {
+    return static_cast<double>(size_) <= kAlwaysFolded + kColumnFoldGain * extent.estimated_rows();
+  }
+  const auto wanted = extent.joined_rows(place_.table);
+  const std::size_t rows = std::min(reach_.count(), wanted ? wanted->count() : size_);
+  const double gain = star_->rows(place_.table).is_resident() ? kDimensionFoldGain : kDiskFoldGain;
+  return static_cast<double>(rows) <= kAlwaysFolded + gain * extent.estimated_rows();
+}
+
+std::uint32_t Axis::PositionOf(std::int64_t value) const {
+  return 1 + (static_cast<std::uint64_t>(value) - origin_) / width_;
+}
+
+std::optional<Reach> Axis::ReachOf(const Piece& piece) const {
+  if (!piece.is_block()) {
+    return std::nullopt;
+  }
+  if (kind_ == Kind::kTable) {
+    std::optional<Reach> reach = star_->resolver(place_.table).ReachOf(piece);
+    if (reach && star_->table(place_.table).condition) {
+      reach->zero = true;
+    }
+    return reach;
+  }
+  const BlockStatistics& statistics = piece.statistics(place_.column);
+  if (kind_ == Kind::kCodes || statistics.all_null()) {
+    return Reach::OfCodes(statistics);
+  }
+  return Reach{PositionOf(statistics.min_integer()), PositionOf(statistics.max_integer()),
+               statistics.null_count > 0};
+}
+
+Rows Axis::Positions(Frame& frame, const Scratch<std::uint32_t>& room) const {
+  if (kind_ == Kind::kTable) {
+    return frame.RowsOf(place_.table);
+  }
+  if (kind_ == Kind::kCodes) {
+    frame.ReadCodes(place_, room.first(frame.size()));
+  } else {
+    RangePositions(frame, room.data());
+  }
+  return room.first(frame.size());
+}
+
+void Axis::RangePositions(Frame& frame, std::uint32_t* positions) const {
+  const std::size_t size = frame.size();
+  const auto zero_nulls = [&](const std::uint8_t* nulls) {
+    for (std::size_t row = 0; nulls != nullptr && row < size; ++row) {
+      positions[row] &= nulls[row] - 1U;
+    }
+  };
+  if (frame.piece().is_block() && width_ == 1) {
+    const ColumnBlock block = frame.piece().Read(place_.column);
+    if (const IntegerStream& stream = block.integers(); stream.is_narrow()) {
+      frame.ReadOffsets(stream, stream.step(), PositionOf(stream.base()), positions);
+      if (block.null_bits() != nullptr) {
+        const Scratch<std::uint8_t> nulls;
+        frame.ReadFlags(block.null_bits(), nulls.data());
+        zero_nulls(nulls.data());
+      }
+      return;
+    }
+  }
+  const Column column = frame.Read(place_);
+  Bucket(column.values<std::int64_t>().data(), size, origin_, width_, positions);
+  zero_nulls(column.nulls().data());
+}
+
+Extent Axis::JoinedExtent(const Extent& extent) const {
+  Extent joined(*star_, place_.table, extent.joined_rows(place_.table));
+  joined.DropPieces([&](const Piece& piece) {
+    return piece.first_row > 0 &&
+           (piece.first_row > reach_.last || piece.first_row + piece.row_count <= reach_.first);
+  });
+  return joined;
+}
+
+Column Axis::Values(Rows positions) const {
+  const TableRows& table = star_->rows(place_.table);
+  const Type type = table.TypeOf(place_.column);
+  if (kind_ == Kind::kCodes) {
+    return table.KeySpaceOf(place_.column)->Decode(positions, 0).WithType(type);
+  }
+  Column column = Column::Uninitialized(type, positions.size());
+  const auto values = column.mutable_values<std::int64_t>();
+  for (std::size_t row = 0; row < positions.size(); ++row) {
+    const std::uint64_t steps = std::max(positions[row], 1U) - 1;
+    values[row] = static_cast<std::int64_t>(origin_ + steps * width_);
+    if (positions[row] == 0) {
+      column.mutable_nulls()[row] = 1;
+    }
+  }
+  return column;
+}
+
+Batch Axis::Read(const Layout& layout, Rows positions) const {
+  if (kind_ == Kind::kTable) {
+    return Frame(*star_, place_.table, positions).Read(layout);
+  }
+  return {positions.size(), std::vector<Column>(layout.size(), Values(positions))};
+}
+
+void Axis::ForEachPart(const std::function<void(Rows)>& visit) const {
+  star_->context().ParallelFor(
+      (size_ + kMaxBlockRows - 1) / kMaxBlockRows, [&](std::size_t part, std::size_t /*worker*/) {
+        const Scratch<std::uint32_t> room;
+        const auto positions = room.first(std::min(kMaxBlockRows, size_ - part * kMaxBlockRows));
+        std::iota(positions.begin(), positions.end(),
+                  static_cast<std::uint32_t>(part * kMaxBlockRows));
+        visit(positions);
+      });
+}
+
+bool TryFold(const std::function<void()>& fold) {
+  try {
+    fold();
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kBadValue && error.code() != ErrorCode::kResourceExhausted &&
+        error.code() != ErrorCode::kInvalidArgument) {
+      throw;
+    }
+    return false;
+  }
+}
+
+}  // namespace orrery::scan

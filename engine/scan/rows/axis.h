@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/scan/rows/extent.h"
+
+namespace orrery::scan {
+
+/// Gives each row of an extent a small number, its position, that decides some expressions: the
+/// row of a joined table, a dictionary code, or a place in a column's range. Position 0 is NULL.
+/// To fold an expression is to compute it once for each position instead of for each row.
+///
+/// Thread safety: safe.
+class Axis {
+ public:
+  static Axis OfTable(const Extent& extent, std::size_t table);
+  /// For expressions that read only `column` of the extent's table. None if the column has neither
+  /// codes nor a small enough range.
+  static std::optional<Axis> OfColumn(const Extent& extent, std::size_t column,
+                                      std::span<const ExpressionPtr> expressions);
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::optional<std::size_t> joined_table() const;
+  /// False for a block of text that was stored without codes.
+  [[nodiscard]] bool Covers(const Piece& piece) const;
+  /// Whether folding costs less than computing an expression for each of the extent's rows.
+  [[nodiscard]] bool IsWorthFolding(const Extent& extent) const;
+
+  [[nodiscard]] std::optional<Reach> ReachOf(const Piece& piece) const;
+  /// The result lies in `room` or in the frame.
+  [[nodiscard]] Rows Positions(Frame& frame, const Scratch<std::uint32_t>& room) const;
+  /// The column whose codes are the positions, if there is one.
+  [[nodiscard]] std::optional<std::size_t> coded_column() const;
+
+  /// The rows of the joined table that `extent` can reach and has not ruled out.
+  [[nodiscard]] Extent JoinedExtent(const Extent& extent) const;
+
+  /// Takes up to a block's worth of positions.
+  [[nodiscard]] Batch Read(const Layout& layout, Rows positions) const;
+  /// Cuts all positions into parts, and visits them in parallel.
+  void ForEachPart(const std::function<void(Rows)>& visit) const;
+
+ private:
+  enum class Kind { kTable, kCodes, kRange };
+
+  Axis(const Star& star, Kind kind, ColumnPlace place) : star_(&star), kind_(kind), place_(place) {}
+
+  [[nodiscard]] std::uint32_t PositionOf(std::int64_t value) const;
+  void RangePositions(Frame& frame, std::uint32_t* positions) const;
+  [[nodiscard]] Column Values(Rows positions) const;
+
+  const Star* star_;
+  Kind kind_;
+  ColumnPlace place_;
+  std::size_t size_ = 1;
+  /// A joined table: the rows that the extent can reach.
+  Reach reach_;
+  /// A range: position `p` stands for `width_` values from `origin_ + (p - 1) * width_` on.
+  std::int64_t origin_ = 0;
+  std::int64_t width_ = 1;
+};
+
+/// Runs `fold`, and tells whether it ended. It may fail on a value that no surviving row has, or
+/// for lack of memory; the caller then computes row by row, and meets only the true failures.
+bool TryFold(const std::function<void()>& fold);
+
+}  // namespace orrery::scan

@@ -1,0 +1,178 @@
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <utility>
+
+#include "engine/operators/hash_aggregate.h"
+#include "engine/scan/aggregates/aggregate_set.h"
+#include "engine/scan/groups/group_index.h"
+#include "engine/scan/groups/group_pruner.h"
+#include "engine/scan/star_query.h"
+#include "engine/scan/star_scan.h"
+#include "proto/types/error.h"
+
+namespace orrery::scan {
+namespace {
+
+/// Of an aggregate's state, roughly, for choosing between arrays and hashing.
+constexpr std::size_t kStateBytes = 16;
+
+class StarAggregate final : public Operator {
+ public:
+  StarAggregate(StarQuery query, AggregateNode node, GroupPruning pruning,
+                const TaskContext& context)
+      : context_(context),
+        scan_(std::make_unique<StarScan>(std::move(query), context)),
+        node_(std::move(node)),
+        pruning_(std::move(pruning)),
+        reservation_(context.memory, kGroupingPurpose) {
+    for (const NamedExpression& group : node_.groups) {
+      layout_.push_back(group.id);
+      groups_.push_back(group.expression);
+    }
+    for (const NamedAggregate& aggregate : node_.aggregates) {
+      layout_.push_back(aggregate.id);
+    }
+  }
+
+  [[nodiscard]] const Layout& layout() const override { return layout_; }
+
+  std::size_t Open() override {
+    try {
+      if (AggregateByDigits()) {
+        return results_.size();
+      }
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kResourceExhausted) {
+        throw;
+      }
+    }
+    return AggregateByValues();
+  }
+
+  void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
+    if (by_values_) {
+      by_values_->Produce(morsel, worker, sink);
+      return;
+    }
+    const Batch result = std::move(results_[morsel]);
+    for (std::size_t first = 0; first < result.row_count; first += kMaxBlockRows) {
+      const Batch part = result.Slice(first, std::min(kMaxBlockRows, result.row_count - first));
+      Batch labelled{part.row_count,
+                     index_->keys().Label(part.columns.back().values<std::uint64_t>())};
+      labelled.columns.insert(labelled.columns.end(), part.columns.begin(), part.columns.end() - 1);
+      sink(std::move(labelled));
+    }
+  }
+
+  [[nodiscard]] ExplainNode Explain(const ColumnNamer& name) const override {
+    if (by_values_) {
+      return by_values_->Explain(name);
+    }
+    std::string text = "Star aggregate";
+    std::string_view separator = " ";
+    for (const NamedAggregate& aggregate : node_.aggregates) {
+      text += fmt::format("{}{}", std::exchange(separator, ", "), name(aggregate.id));
+    }
+    separator = " by ";
+    for (const ExpressionPtr& group : groups_) {
+      text += fmt::format("{}{}", std::exchange(separator, ", "), ExpressionText(*group, name));
+    }
+    if (index_) {
+      text += index_->uses_array()
+                  ? fmt::format(" [groups in an array of {}]", index_->keys().radix())
+                  : " [groups by packed key]";
+    }
+    return {text, {scan_->Explain(name)}};
+  }
+
+ private:
+  /// False if the groups have no digits.
+  bool AggregateByDigits() {
+    scan_->Open();
+    index_ =
+        GroupIndex::Make(scan_->extent(), groups_, kStateBytes * (node_.aggregates.size() + 1));
+    if (!index_) {
+      return false;
+    }
+    AggregateSet aggregates(scan_->extent(), node_.aggregates, groups_);
+    scan_->ScanAll([&](Frame& frame) {
+      index_->Assign(frame, [&](const FrameGroups& groups) { aggregates.Update(frame, groups); });
+    });
+    Collect(aggregates);
+    return true;
+  }
+
+  void Collect(AggregateSet& aggregates) {
+    const GroupPruner pruner(pruning_,
+                             Layout(layout_.begin() + std::ssize(groups_), layout_.end()));
+    std::mutex mutex;
+    std::map<std::size_t, Batch> parts;
+    const auto finish = [&](std::size_t number, const GroupPart& part, std::size_t worker) {
+      Batch batch{part.size(), aggregates.Finish(part, worker)};
+      Column& keys = batch.columns.emplace_back(Column::Uninitialized(kBigIntType, part.size()));
+      std::ranges::copy(part.keys, keys.mutable_values<std::int64_t>().begin());
+      batch = pruner.Prune(std::move(batch));
+      const std::scoped_lock lock(mutex);
+      reservation_.Grow(batch.ByteSize());
+      parts[number] = std::move(batch);
+    };
+    index_->ForEachPart(aggregates.row_counts(), finish);
+    if (groups_.empty() && parts.empty()) {
+      finish(0, GroupPart{.keys = {0}}, 0);
+    }
+    for (auto& [number, batch] : parts) {
+      if (results_.empty() || results_.back().row_count + batch.row_count > kMaxBlockRows / 2) {
+        results_.push_back(std::move(batch));
+      } else {
+        results_.back().Append(batch);
+      }
+    }
+  }
+
+  /// The general operator takes any groups, and can spill.
+  std::size_t AggregateByValues() {
+    StarQuery query = scan_->star().query();
+    results_.clear();
+    reservation_.Resize(0);
+    index_.reset();
+    scan_.reset();
+    ExpressionList inputs = groups_;
+    for (const NamedAggregate& named : node_.aggregates) {
+      inputs.insert(inputs.end(), named.aggregate.arguments.begin(),
+                    named.aggregate.arguments.end());
+      if (named.aggregate.filter) {
+        inputs.push_back(named.aggregate.filter);
+      }
+    }
+    by_values_ = MakeHashAggregate(
+        MakeStarListing(std::move(query), ColumnsOfAll(inputs), context_), node_, context_);
+    return by_values_->Open();
+  }
+
+  const TaskContext context_;
+  std::unique_ptr<StarScan> scan_;
+  const AggregateNode node_;
+  const GroupPruning pruning_;
+  ExpressionList groups_;
+  Layout layout_;
+
+  std::unique_ptr<GroupIndex> index_;
+  /// The aggregates, and then the groups' keys.
+  std::vector<Batch> results_;
+  MemoryReservation reservation_;
+  OperatorPtr by_values_;
+};
+
+}  // namespace
+}  // namespace orrery::scan
+
+namespace orrery {
+
+OperatorPtr MakeStarAggregate(StarQuery query, AggregateNode node, GroupPruning pruning,
+                              const TaskContext& context) {
+  return std::make_unique<scan::StarAggregate>(std::move(query), std::move(node),
+                                               std::move(pruning), context);
+}
+
+}  // namespace orrery

@@ -1,0 +1,106 @@
+#include "engine/scan/star_scan.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/scan/rows/root_rows.h"
+#include "proto/types/error.h"
+
+namespace orrery::scan {
+namespace {
+
+std::vector<Condition> ConditionsOf(const Star& star) {
+  std::vector<Condition> conditions;
+  if (star.rows(0).is_resident()) {
+    conditions.push_back({.table = 0});
+  }
+  for (std::size_t table = 1; table < star.table_count(); ++table) {
+    const StarTable& joined = star.table(table);
+    const bool always_matches =
+        joined.method == JoinMethod::kAttached && joined.parent == 0 && !joined.condition;
+    if (joined.required && !always_matches) {
+      conditions.push_back({.table = table});
+    }
+  }
+  for (const ExpressionPtr& filter : star.query().filters) {
+    for (const ExpressionPtr& term : Conjuncts(filter)) {
+      conditions.push_back({term});
+    }
+  }
+  return conditions;
+}
+
+std::string TableText(const ScanNode& scan) {
+  const std::string& name = scan.table->definition().name;
+  return scan.alias.empty() || scan.alias == name ? name
+                                                  : fmt::format("{} AS {}", name, scan.alias);
+}
+
+std::string JoinText(const Star& star, const StarTable& joined, const ColumnNamer& name) {
+  const ScanNode& from = star.table(joined.parent).scan;
+  const TableDefinition& definition = from.table->definition();
+  std::string text = fmt::format("{} ({}) {} on ", joined.required ? "Join" : "Left join",
+                                 JoinMethodName(joined.method), TableText(joined.scan));
+  std::string_view separator;
+  for (const std::size_t column : joined.key) {
+    text += fmt::format("{}{}.{}", std::exchange(separator, ", "),
+                        from.alias.empty() ? definition.name : from.alias,
+                        definition.columns[column].name);
+  }
+  if (joined.time) {
+    text += " at " + ExpressionText(*joined.time, name);
+  }
+  if (joined.condition) {
+    text += " if " + ExpressionText(*joined.condition, name);
+  }
+  return text;
+}
+
+}  // namespace
+
+void StarScan::Open() {
+  const auto start = std::chrono::steady_clock::now();
+  extent_.emplace(star_, 0, RootRows(star_));
+  if (!star_.rows(0).is_resident()) {
+    extent_->DropPieces([](const Piece& piece) { return !piece.is_block(); });
+  }
+  chain_.emplace(*extent_, ConditionsOf(star_));
+  fold_time_ = std::chrono::steady_clock::now() - start;
+}
+
+void StarScan::Filter(Frame& frame, RowMask& mask, const Visitor& visit) {
+  blocks_read_.fetch_add(1, std::memory_order_relaxed);
+  if (chain_->Apply(frame, mask)) {
+    rows_passed_.fetch_add(frame.size(), std::memory_order_relaxed);
+    visit(frame);
+  }
+}
+
+void StarScan::Scan(const Piece& piece, std::size_t worker, const Visitor& visit) {
+  extent_->Visit(piece, worker, [&](Frame& frame, RowMask& mask) { Filter(frame, mask, visit); });
+}
+
+void StarScan::ScanAll(const Visitor& visit) {
+  extent_->VisitAll([&](Frame& frame, RowMask& mask) { Filter(frame, mask, visit); });
+}
+
+std::string StarScan::Measurements() const {
+  const TableRows& root = star_.rows(0);
+  const std::size_t blocks = root.pieces().size() - (root.is_resident() ? 0 : 1);
+  return fmt::format(" [blocks: {} read, {} skipped; {} rows passed; filters folded in {:.3f} ms]",
+                     blocks_read_.load(), blocks - std::min<std::size_t>(blocks, blocks_read_),
+                     rows_passed_.load(), fold_time_.count());
+}
+
+ExplainNode StarScan::Explain(const ColumnNamer& name) const {
+  ExplainNode node{"Scan " + TableText(star_.table(0).scan) + (chain_ ? Measurements() : "")};
+  for (std::size_t table = 1; table < star_.table_count(); ++table) {
+    node.children.push_back({JoinText(star_, star_.table(table), name)});
+  }
+  for (const ExpressionPtr& filter : star_.query().filters) {
+    node.children.push_back({"Filter " + ExpressionText(*filter, name)});
+  }
+  return node;
+}
+
+}  // namespace orrery::scan
