@@ -1,6 +1,3 @@
-#include <gtest/gtest.h>
-#include <hwy/targets.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -14,18 +11,15 @@
 #include "storage/encoding/block_encoder.h"
 #include "storage/encoding/block_statistics.h"
 #include "storage/encoding/column_block.h"
+#include "tests/encoding/simd_targets.h"
 
 namespace orrery {
 namespace {
 
 using Integers = std::vector<std::int64_t>;
 
-/// Each test runs on every SIMD target that the machine has.
-class EncodingTest : public testing::TestWithParam<std::int64_t> {
+class EncodingTest : public SimdTest {
  protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
   std::size_t RandomSize() {
     const std::vector<std::size_t> sizes = {1, 2, 31, 33, 64, 700, 1024, 1025, 2500};
     return random_() % 40 == 0 ? kMaxBlockRows : sizes[random_() % sizes.size()];
@@ -166,15 +160,6 @@ TEST_P(EncodingTest, WideNumbersAndTextSurvive) {
         RoundTrip(kTextType, std::vector<std::string_view>(texts.begin(), texts.end())));
   }
   EXPECT_EQ(encodings, (std::set<std::string>{"plain", "zstd"}));
-}
-
-std::vector<std::int64_t> SupportedTargets() {
-  std::vector<std::int64_t> targets;
-  for (std::int64_t left = hwy::SupportedTargets() & HWY_TARGETS & ~HWY_SSSE3; left != 0;
-       left &= left - 1) {
-    targets.push_back(left & -left);
-  }
-  return targets;
 }
 
 INSTANTIATE_TEST_SUITE_P(Simd, EncodingTest, testing::ValuesIn(SupportedTargets()),

@@ -1,0 +1,1 @@
+orrery_test(runtime_test FOLDERS . LIBRARIES orrery_runtime)

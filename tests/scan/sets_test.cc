@@ -1,0 +1,96 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <map>
+#include <random>
+#include <set>
+
+#include "engine/scan/aggregates/digit_sets.h"
+#include "engine/scan/filters/position_set.h"
+#include "engine/scan/groups/key_numbers.h"
+
+namespace orrery::scan {
+namespace {
+
+constexpr std::size_t kPlenty = 1 << 30;
+
+std::set<std::uint32_t> Members(const DigitSets& sets, std::uint32_t slot, std::uint32_t radix) {
+  std::set<std::uint32_t> members(sets.list(slot).begin(), sets.list(slot).end());
+  for (std::uint32_t digit = 0; sets.bitmap(slot) != nullptr && digit < radix; ++digit) {
+    if (TestBit(sets.bitmap(slot), digit)) {
+      members.insert(digit);
+    }
+  }
+  return members;
+}
+
+TEST(DigitSets, HoldTheSameDigitsAsListsAndAsBitmaps) {
+  constexpr std::uint32_t kRadix = 50'000;
+  constexpr std::uint32_t kSlots = 12;
+  MemoryBudget memory(kPlenty);
+  std::mt19937 random(3);
+  DigitSets sets(kRadix, memory);
+  sets.GrowTo(kSlots);
+  std::vector<std::set<std::uint32_t>> expected(kSlots);
+  for (int round = 0; round < 300; ++round) {
+    const std::uint32_t slot = random() % kSlots;
+    std::vector<std::uint32_t> digits(1 + random() % 200);
+    std::ranges::generate(digits, [&] { return random() % (2U << slot) * 12; });
+    expected[slot].insert(digits.begin(), digits.end());
+    if (round % 2 == 0) {
+      sets.Insert(slot, digits);
+    } else {
+      sets.Insert(std::vector(digits.size(), slot), digits);
+    }
+  }
+  for (std::uint32_t slot = 0; slot < kSlots; ++slot) {
+    EXPECT_EQ(Members(sets, slot, kRadix), expected[slot]);
+  }
+  EXPECT_NE(sets.bitmap(kSlots - 1), nullptr);
+}
+
+TEST(DigitSets, ManySmallGroupsCostNoBitmaps) {
+  constexpr std::uint32_t kGroups = 100'000;
+  MemoryBudget memory(kPlenty);
+  DigitSets sets(1'000'000, memory);
+  sets.GrowTo(kGroups);
+  for (std::uint32_t slot = 0; slot < kGroups; ++slot) {
+    sets.Insert(slot, std::vector{slot, slot + 1, slot * 7});
+  }
+  EXPECT_LT(memory.used_bytes(), kGroups * 64);
+}
+
+TEST(KeyNumbers, NumbersKeysInOrderOfArrival) {
+  MemoryBudget memory(kPlenty);
+  std::mt19937_64 random(5);
+  KeyNumbers table(memory);
+  std::map<std::uint64_t, std::uint32_t> expected;
+  for (int round = 0; round < 40; ++round) {
+    std::vector<std::uint64_t> keys(1 + random() % 500);
+    std::ranges::generate(keys, [&] { return random() % 3000 << (round % 3 * 25); });
+    std::vector<std::uint32_t> numbers(keys.size());
+    table.Insert(keys, numbers.data());
+    for (std::size_t row = 0; row < keys.size(); ++row) {
+      ASSERT_EQ(numbers[row], expected.emplace(keys[row], expected.size()).first->second);
+      ASSERT_EQ(table.keys()[numbers[row]], keys[row]);
+    }
+  }
+}
+
+TEST(PositionSet, CountsAnyRange) {
+  MemoryBudget memory(kPlenty);
+  PositionSet set(400, memory);
+  set.Add(std::vector<std::uint32_t>{3, 63, 64});
+  set.AddRange(100, 200);
+  set.Seal();
+  EXPECT_EQ(set.count(), 203);
+  EXPECT_EQ(set.Count(4, 60), 1);
+  EXPECT_EQ(set.Count(64, 37), 2);
+  EXPECT_EQ(set.Count(299, 101), 1);
+  EXPECT_EQ(set.least(), 3);
+  EXPECT_EQ(set.greatest(), 299);
+  EXPECT_FALSE(set.is_range());
+}
+
+}  // namespace
+}  // namespace orrery::scan

@@ -1,0 +1,1 @@
+orrery_test(column_test FOLDERS . LIBRARIES orrery_types)
