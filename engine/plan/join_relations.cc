@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/operators/join.h"
+#include "engine/operators/join_keys.h"
+#include "engine/operators/merge_join.h"
+#include "engine/plan/key_join.h"
 
 namespace orrery::planning {
 namespace {
@@ -19,6 +21,33 @@ Layout JoinOutput(const Layout& left, const Layout& right, const JoinNode& node,
   return needed.Among(std::move(output));
 }
 
+/// Whether the relation is a star whose rows are stored in the order of `key`.
+bool IsStoredBy(const Relation& relation, const Expression& key) {
+  if (!relation.star || !relation.subqueries.empty() || key.kind != ExpressionKind::kColumn) {
+    return false;
+  }
+  const std::vector<StarTable>& tables = relation.star->tables;
+  const std::vector<std::size_t> order = StoredOrder(*tables.front().scan.table);
+  if (order.empty()) {
+    return false;
+  }
+  // A table that every row must join by that column repeats it as its primary key.
+  const auto repeats_it = [&](const StarTable& table) {
+    return table.required && table.parent == 0 && table.key.front() == order.front() &&
+           TableColumnOf(table.scan, key.column) == table.scan.table->definition().primary_key[0];
+  };
+  return TableColumnOf(tables.front().scan, key.column) == order.front() ||
+         std::any_of(tables.begin() + 1, tables.end(), repeats_it);
+}
+
+MergeInput MergeInputOf(StarQuery star, ColumnId key, const ColumnSet& read,
+                        const TaskContext& context) {
+  const Table* table = star.tables.front().scan.table;
+  Layout layout = read.Among(ColumnsOf(star));
+  return {MakeStarListing(TrimStar(std::move(star), read), std::move(layout), context), table,
+          StoredOrder(*table).front(), key};
+}
+
 }  // namespace
 
 OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node,
@@ -31,6 +60,16 @@ OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node
       may_hold_left && left.rows < right.rows ? JoinSide::kLeft : JoinSide::kRight;
   Layout output = JoinOutput(left.columns, right.columns, node, needed);
   JoinSpec spec{std::move(node), std::move(output), &context.columns};
+  const JoinKeys keys = JoinKeys::Of(Conjuncts(spec.node.condition), ColumnSet(left.columns));
+  for (std::size_t key = 0; key < keys.size() && !spec.node.membership; ++key) {
+    if (!keys.nulls_match[key] && IsStoredBy(left.relation, *keys.left[key]) &&
+        IsStoredBy(right.relation, *keys.right[key])) {
+      return context.Step(MakeMergeJoin(
+          MergeInputOf(std::move(*left.relation.star), keys.left[key]->column, read, context.task),
+          MergeInputOf(std::move(*right.relation.star), keys.right[key]->column, read, context.task),
+          std::move(spec), held, context.task));
+    }
+  }
   return context.Step(MakeHashJoin(ListRows(std::move(left.relation), read, context),
                                    ListRows(std::move(right.relation), read, context),
                                    std::move(spec), held, context.task));

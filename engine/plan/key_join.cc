@@ -128,7 +128,7 @@ bool IsUniqueIn(const Plan& plan, const ColumnSet& fixed) {
            (!may_repeat || MatchesAtMostOnce(*plan.inputs[1], Conjuncts(join->condition),
                                              ColumnSet(OutputsOf(*plan.inputs[0]))));
   }
-  if (const auto* limit = NodeOf<LimitNode>(plan); limit != nullptr && limit->count == 1) {
+  if (const auto* limit = NodeOf<LimitNode>(plan); limit != nullptr && limit->count == 1U) {
     return true;
   }
   if (const auto* values = NodeOf<ValuesNode>(plan)) {
