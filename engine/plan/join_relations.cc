@@ -6,6 +6,7 @@
 #include "engine/operators/join_keys.h"
 #include "engine/operators/merge_join.h"
 #include "engine/plan/key_join.h"
+#include "storage/table/table.h"
 
 namespace orrery::planning {
 namespace {
