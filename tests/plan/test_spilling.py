@@ -1,0 +1,67 @@
+"""Queries whose rows do not fit in memory. The answers follow from arithmetic."""
+
+import pytest
+
+from harness.daemon import CommandError
+
+ROWS = 1_000_000
+# Visits every number below ROWS once, out of order.
+SHUFFLED = f"(SELECT n * 7919 % {ROWS} AS n FROM generate_series(0, {ROWS - 1}::bigint) n) shuffled"
+LABEL = "'a label too long to lie inside a key ' || n"
+SORT = f"SELECT n, {LABEL} AS label FROM {SHUFFLED} ORDER BY n, label OFFSET {ROWS - 2}"
+SMALL_MEMORY = ("--memory-limit", "32M", "--threads", "2")
+
+
+def answer_after_spilling(daemon, sql):
+    assert "spilled" in daemon.explain(f"ANALYZE {sql}")
+    return daemon.query(sql)
+
+
+def test_sort_spills(start_daemon):
+    rows = answer_after_spilling(start_daemon(*SMALL_MEMORY), SORT)
+    assert [int(n) for n, _ in rows] == [ROWS - 2, ROWS - 1]
+    assert all(label.endswith(f" {n}") for n, label in rows)
+
+
+def test_aggregate_spills(start_daemon):
+    half = ROWS // 2
+    sql = f"""SELECT count(*), min(size), max(size), sum(total) FROM (
+        SELECT count(DISTINCT n) AS size, sum(n) AS total
+        FROM {SHUFFLED} GROUP BY {LABEL} % {half}) groups"""
+    (row,) = answer_after_spilling(start_daemon(*SMALL_MEMORY), sql)
+    assert [int(value) for value in row] == [half, 2, 2, ROWS * (ROWS - 1) // 2]
+
+
+def test_aggregate_of_a_table_spills(start_daemon):
+    daemon = start_daemon()
+    daemon.execute(f"CREATE TABLE numbers AS SELECT n * 1000003 AS n FROM {SHUFFLED}")
+    daemon.restart(*SMALL_MEMORY)
+    sql = "SELECT count(*), sum(c) FROM (SELECT count(*) c, min(n) FROM numbers GROUP BY n, -n) g"
+    assert answer_after_spilling(daemon, sql) == [(str(ROWS), str(ROWS))]
+
+
+def test_set_operation_spills(start_daemon):
+    sql = f"SELECT n FROM {SHUFFLED} EXCEPT SELECT n + 1 FROM {SHUFFLED}"
+    assert answer_after_spilling(start_daemon(*SMALL_MEMORY), sql) == [("0",)]
+
+
+def test_window_spills(start_daemon):
+    sql = f"""SELECT count(*) FROM (
+        SELECT n, row_number() OVER (PARTITION BY n % 100 ORDER BY n, {LABEL}) AS place
+        FROM {SHUFFLED}) ranked WHERE place = n / 100 + 1"""
+    assert answer_after_spilling(start_daemon(*SMALL_MEMORY), sql) == [(str(ROWS),)]
+
+
+def test_spilling_stops_at_its_limit_and_frees_its_space(start_daemon):
+    daemon = start_daemon(*SMALL_MEMORY, "--spill-limit", "32M")
+    with pytest.raises(CommandError, match="--spill-limit"):
+        daemon.query(SORT)
+    fits = f"SELECT n FROM {SHUFFLED} ORDER BY n OFFSET {ROWS - 1}"
+    assert answer_after_spilling(daemon, fits) == [(str(ROWS - 1),)]
+
+
+def test_a_join_too_large_fails_alone(start_daemon):
+    daemon = start_daemon(*SMALL_MEMORY)
+    with pytest.raises(CommandError, match=r"A join.*--memory-limit"):
+        daemon.query(f"SELECT count(*) FROM {SHUFFLED} JOIN {SHUFFLED}_too USING (n)")
+    assert daemon.query(f"SELECT count(*) FROM {SHUFFLED}") == [(str(ROWS),)]
