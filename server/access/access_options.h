@@ -13,10 +13,6 @@ struct AccessOptions {
   std::string tls_client_ca;
   bool insecure = false;
 
-  [[nodiscard]] bool is_unix_socket() const { return listen.starts_with("unix:"); }
-  /// Requires: not a Unix socket.
-  [[nodiscard]] std::string host() const { return listen.substr(0, listen.rfind(':')); }
-
   /// Throws: kInvalidArgument if the address is malformed, or if other machines could reach it
   /// without both TLS and credentials and `insecure` is not set.
   void Check() const;

@@ -2,15 +2,15 @@
 
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
-#include <grpcpp/health_check_service_interface.h>
 #include <spdlog/spdlog.h>
 
 #include <chrono>
+#include <optional>
 
 #include "engine/api/engine.h"
-#include "proto/types/error.h"
 #include "proto/wire/batches.h"
 #include "server/admission/gate.h"
+#include "server/daemon/endpoint.h"
 #include "server/daemon/memory.h"
 #include "server/flight/flight_service.h"
 #include "server/native/native_service.h"
@@ -24,8 +24,8 @@ constexpr double kBudgetShare = 0.8;
 constexpr std::size_t kSpareCallThreads = 1024;
 /// Keeps the threads of a burst of calls, so that the next burst need not start them again.
 constexpr int kMaxIdleCallThreads = 16;
-/// For the last responses to reach their clients.
-constexpr std::chrono::seconds kFlushTime(1);
+/// Probes and people, not clients.
+constexpr std::size_t kMaxHealthConnections = 64;
 
 EngineOptions EngineOptionsOf(const DaemonOptions& options) {
   return {.data = options.data,
@@ -69,24 +69,19 @@ struct Daemon::Parts {
   }
 
   void Listen(const DaemonOptions& options) {
-    grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
-    int port = 0;
-    builder.AddListeningPort(options.access.listen, authenticator.transport(), &port);
-    // Otherwise a second daemon would share the port, and get some of the calls.
-    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     ApplyLimits(options.gate, builder);
     builder.RegisterService(native_service.get());
     builder.RegisterService(flight_service.get());
-    server = builder.BuildAndStart();
-    if (!server) {
-      Fail(ErrorCode::kUnavailable,
-           "Cannot listen on {}. Check the address, and that no other program uses it.",
-           options.access.listen);
+    endpoint.emplace(builder, options.access.listen, authenticator.transport(),
+                     options.max_connections);
+    if (!options.health_listen.empty()) {
+      grpc::ServerBuilder bare;
+      health_endpoint.emplace(bare, options.health_listen, grpc::InsecureServerCredentials(),
+                              kMaxHealthConnections);
+      spdlog::info("serving health checks at {}", health_endpoint->address());
     }
-    address = options.access.is_unix_socket() ? options.access.listen
-                                              : fmt::format("{}:{}", options.access.host(), port);
   }
 
   std::chrono::seconds grace;
@@ -97,8 +92,8 @@ struct Daemon::Parts {
   std::unique_ptr<grpc::Service> native_service;
   std::unique_ptr<grpc::Service> flight_service;
   std::shared_ptr<void> metrics_endpoint;
-  std::unique_ptr<grpc::Server> server;
-  std::string address;
+  std::optional<Endpoint> health_endpoint;
+  std::optional<Endpoint> endpoint;
 };
 
 Daemon::Daemon(const DaemonOptions& options) : parts_(std::make_unique<Parts>(options)) {
@@ -110,12 +105,14 @@ Daemon::Daemon(const DaemonOptions& options) : parts_(std::make_unique<Parts>(op
 }
 
 Daemon::~Daemon() {
-  parts_->server->GetHealthCheckService()->Shutdown();
+  parts_->endpoint->TurnUnready();
+  if (parts_->health_endpoint) {
+    parts_->health_endpoint->TurnUnready();
+  }
   parts_->gate.Drain(parts_->grace);
-  parts_->server->Shutdown(std::chrono::system_clock::now() + kFlushTime);
 }
 
-const std::string& Daemon::address() const { return parts_->address; }
+std::string Daemon::address() const { return parts_->endpoint->address(); }
 
 void Daemon::ReloadTokens() { parts_->authenticator.Reload(); }
 

@@ -16,7 +16,7 @@ class Daemon {
   ~Daemon();
 
   /// With the real port in place of 0.
-  [[nodiscard]] const std::string& address() const;
+  [[nodiscard]] std::string address() const;
 
   void ReloadTokens();
 

@@ -20,6 +20,9 @@ struct DaemonOptions {
   std::size_t block_rows = 0;
   AccessOptions access;
   GateOptions gate;
+  std::size_t max_connections = 4096;
+  /// A second address, without TLS, that serves only health checks. May be empty.
+  std::string health_listen;
   /// `HOST:PORT`, or empty for no metrics.
   std::string metrics_listen;
   std::uint32_t shutdown_grace_seconds = 5;

@@ -13,6 +13,7 @@ namespace {
 constexpr std::size_t kMinMemoryBytes = std::size_t{16} << 20;
 constexpr int kMaxThreads = 1024;
 constexpr int kMaxRequests = 10'000;
+constexpr int kMaxConnections = 100'000;
 constexpr int kMaxBlockRows = 1 << 14;
 
 std::size_t UsableCores() {
@@ -60,6 +61,9 @@ void AddLimitFlags(CLI::App& app, DaemonOptions& options) {
   app.add_option("--max-queued", options.gate.max_queued, "Requests that may wait for their turn")
       ->check(CLI::Range(0, kMaxRequests))
       ->capture_default_str();
+  app.add_option("--max-connections", options.max_connections, "Open client connections")
+      ->check(CLI::Range(1, kMaxConnections))
+      ->capture_default_str();
   app.add_option("--stall-timeout", options.gate.stall_timeout_seconds,
                  "Seconds that a call may wait for its client")
       ->check(CLI::PositiveNumber.description(""))
@@ -73,6 +77,8 @@ void AddMonitoringFlags(CLI::App& app, ServeCommand& serve) {
   app.option_defaults()->group("Monitoring");
   app.add_option("--metrics-listen", serve.daemon.metrics_listen,
                  "Serve Prometheus metrics over HTTP at HOST:PORT");
+  app.add_option("--health-listen", serve.daemon.health_listen,
+                 "Also serve gRPC health checks, without TLS, at HOST:PORT");
   app.add_option("--log-level", serve.log_level, "debug logs every request")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
       ->capture_default_str();

@@ -1,4 +1,5 @@
 #include <spdlog/spdlog.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -28,6 +29,14 @@ sigset_t BlockSignals() {
   return signals;
 }
 
+/// The usual soft limit of 1,024 is below what `--max-connections` allows.
+void RaiseOpenFileLimit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 /// The client holds the other end of the pipe, which closes however the client ends.
 void StopAtEndOfInput() {
   std::thread([] {
@@ -39,6 +48,7 @@ void StopAtEndOfInput() {
 
 int Run(ServeCommand command) {
   const sigset_t signals = BlockSignals();
+  RaiseOpenFileLimit();
   if (command.is_private) {
     // The client prints the errors that it gets, and nobody is left to wait for when it has gone.
     command.log_level = "critical";
