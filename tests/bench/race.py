@@ -12,7 +12,7 @@ from bench.settings import RUNS
 from bench.workload import Query
 from harness.answers import Rows, ordered_difference
 
-CLEARLY_BEHIND = 3
+CLEARLY_BEHIND = 1.25
 # A first run pays for filling the peer's own caches, so a short one says little.
 GRACE_MILLISECONDS = 1000
 

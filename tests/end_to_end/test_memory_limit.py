@@ -56,7 +56,7 @@ def test_load_stays_within_the_limit(loaded):
     "sql",
     [
         "SELECT sensor, count(*), sum(level), max(remark) FROM reading GROUP BY 1 ORDER BY 1",
-        "SELECT p.kind, count(*) FROM reading r JOIN part p ON r.part_id = p.id GROUP BY 1 ORDER BY 1",
+        "SELECT kind, count(*) FROM reading JOIN part ON part_id = id GROUP BY 1 ORDER BY 1",
         "SELECT tick, remark FROM reading ORDER BY level DESC LIMIT 5",
         "SELECT tick, remark FROM reading ORDER BY remark OFFSET 2999990",
         "SELECT remark, sum(level) FROM reading GROUP BY 1 ORDER BY 2 DESC LIMIT 5",
