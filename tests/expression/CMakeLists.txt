@@ -1,0 +1,1 @@
+orrery_test(expression_test FOLDERS . LIBRARIES orrery_engine)

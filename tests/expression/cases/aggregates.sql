@@ -1,0 +1,22 @@
+count(*), count(1), count(NULL), count(j), count(DISTINCT a), count(DISTINCT s), count(DISTINCT f), count(DISTINCT w), count(DISTINCT t::date)
+sum(i), sum(j), sum(big), sum(n), sum(w), sum(f), sum(t - d), sum(n * i), sum(j) / count(*), sum(DISTINCT j % 3), sum(DISTINCT round(n))
+avg(i), avg(big % 1000), avg(n), avg(w), avg(f), avg(r), avg(j * interval '1 mon 1 hour'), avg(DISTINCT j / 4), round(avg(n), 2)
+min(i), max(big), min(n), max(w), min(f), max(r), min(s), max(s), min(d), max(t), max(z), min(t - d), max(DISTINCT j), max('x')
+max(CASE WHEN id = 3 THEN 'NaN' ELSE f END), min(CASE WHEN id = 3 THEN 'NaN' ELSE f END), sum(CASE WHEN id = 3 THEN 'Infinity' ELSE f END)
+count(*) FILTER (WHERE b), sum(i) FILTER (WHERE j > 100), sum(100 / i) FILTER (WHERE i <> 0), count(DISTINCT j % 2) FILTER (WHERE s > 'a')
+bool_and(b), bool_or(b), every(id < 12), bool_or(NULL), bit_and(j), bit_or(j), bit_xor(big)
+stddev(j), stddev_samp(n), stddev_pop(f), variance(i), var_samp(r), var_pop(w), stddev(DISTINCT j / 4), variance(1000000000 + j), stddev(j) FILTER (WHERE id = 1), var_pop(j) FILTER (WHERE id = 1)
+corr(r, j), covar_samp(n, j), covar_pop(n, j), regr_count(i, j), regr_avgx(i, j), regr_avgy(n, j), regr_slope(n, j), regr_intercept(n, j), regr_r2(n, j), regr_sxx(n, j), regr_sxy(n, j), regr_syy(n, j)
+corr(1, j), regr_slope(j, 1), regr_r2(1, j)
+string_agg(s, ', ' ORDER BY id), string_agg(s, p ORDER BY b DESC, j NULLS FIRST, id), string_agg(DISTINCT left(s, 1), '|'), string_agg(DISTINCT b::text, '' ORDER BY b::text DESC), string_agg(s, NULL ORDER BY s), length(string_agg(s, ';'))
+percentile_cont(0.5) WITHIN GROUP (ORDER BY j), percentile_cont(0.9) WITHIN GROUP (ORDER BY n DESC), percentile_cont(0) WITHIN GROUP (ORDER BY f), percentile_cont(1) WITHIN GROUP (ORDER BY r), percentile_cont(0.3) WITHIN GROUP (ORDER BY j * interval '1 day'), percentile_cont(NULL::float8) WITHIN GROUP (ORDER BY j)
+percentile_disc(0.5) WITHIN GROUP (ORDER BY s), percentile_disc(0) WITHIN GROUP (ORDER BY d), percentile_disc(0.34) WITHIN GROUP (ORDER BY w DESC), percentile_disc(1) WITHIN GROUP (ORDER BY j) FILTER (WHERE b)
+mode() WITHIN GROUP (ORDER BY j % 3), mode() WITHIN GROUP (ORDER BY length(s) DESC), mode() WITHIN GROUP (ORDER BY b)
+sum(s) -- fails: sum(text) does not exist
+avg(d) -- fails: avg(date) does not exist
+string_agg(i, ',') -- fails: does not exist
+sum(1e308::float8) -- fails: out of range
+percentile_cont(1.5) WITHIN GROUP (ORDER BY j) -- fails: not between 0 and 1
+percentile_cont(0.5) -- fails: needs WITHIN GROUP
+sum(j) WITHIN GROUP (ORDER BY j) -- fails: cannot have WITHIN GROUP
+string_agg(DISTINCT s, ',' ORDER BY id) -- fails: must appear in the argument list

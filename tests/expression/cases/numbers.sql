@@ -1,0 +1,53 @@
+i::bigint + j, i::bigint - j, i::bigint * j, i / j, i % j, -i, +i, big / j, big % j, mod(i, j)
+n + i, n - 0.0005, 1 - n, n * n, n * i, n * 1.5, -n, n % 2, n % 0.7, w + n, w - big, w * 2, w % j
+n / j, w / 7, 1 / 3.0, f + i, f * n, f / j, -f, r + r, r * r, r * 2, r / 4, f - r
+1e3, 1.50, 1.5e-3, 2147483648, 9223372036854775808, 0.1 + 0.2, 7 / 2, -7 / 2, -7 % 2
+i + '1', '2.25' * n, f + '1e2'
+abs(i), abs(big), abs(n), abs(w), abs(f), abs(r), @ n, sign(i), sign(n), sign(f), sign(w)
+round(n), round(n, 1), round(n, 2), round(n, -2), round(n, 5), round(w), round(w, 3), round(w, -30)
+round(f), round(i), round(i, -1), round(n, j), round(n / j, 2), round(1.005, 2), round(201 / 200.0, 2)
+trunc(n), trunc(n, 1), trunc(n, -1), trunc(f), trunc(w, 2), trunc(n / j, 3)
+floor(n), ceil(n), ceiling(w), floor(w), floor(f), ceil(f), floor(i)
+sqrt(abs(f)), cbrt(f), |/ abs(n), exp(j), ln(abs(f) + 1), log(abs(n) + 1), log10(1000), log(2, abs(n) + 1)
+power(j, 3), power(2, j), n ^ 2, pow(abs(f), 0.5), power(0, 0), pi(), degrees(f), radians(f)
+sin(j), cos(j), tan(j), cot(j), asin(1.0 / j), acos(1.0 / j), atan(f), atan2(f, j), sinh(j), cosh(j), tanh(f)
+gcd(i, j), gcd(big, 14), lcm(j, 6), lcm(0, j), div(n, 0.3), div(w, j), div(i, j)
+i & j, i | j, i # j, ~i, j::bigint << 3, big >> 2
+width_bucket(f, 0, 10, 5), width_bucket(n, 100, -100, 8), width_bucket(i, 0, 1000, 10)
+random() BETWEEN 0 AND 1
+n::integer, n::bigint, f::bigint, r::integer, i::numeric(12,2), n::numeric(12,1), w::numeric(38,10)
+f::numeric(25,4), r::numeric(20,6), n::double precision, w::double precision, big::double precision, n::real, f::real
+i::text, big::text, n::text, w::text, f::text, r::text, a::text, a::integer, i::boolean
+i::text::integer, n::text::numeric(12,3), f::text::double precision, ' 12 '::smallint, 'yes'::boolean, 'of'::boolean
+'NaN'::float8 + f, 'Infinity'::float8 * j, 'NaN'::float8 > f, 'NaN'::float8 = 'NaN', f / 'Infinity'::float8
+to_char(n, '999G999G990D00'), to_char(n, 'FM999,999,990.00'), to_char(n, '9999.9'), to_char(n, 'FM9999.999')
+to_char(i, '999'), to_char(j, '000'), to_char(j, 'FM009'), to_char(j, 'S99'), to_char(j, '99S'), to_char(j, '99MI')
+to_char(j, '99PR'), to_char(j, 'SG99'), to_char(j, 'MI99'), to_char(j, 'FM99th'), to_char(j, '"n=" 99 %'), to_char(n, '$9,999.99')
+to_char(f, '999990.99'), to_char(n, '.999'), to_char(n, 'FM0.09'), to_char(w, '9999999999999999999999999999.99')
+i / 0 -- fails: division by zero
+n % 0 -- fails: division by zero
+f / 0 -- fails: division by zero
+n / (j - j) -- fails: division by zero
+big + j -- fails: out of range for bigint
+big * 2 -- fails: out of range for bigint
+-big - 2 -- fails: out of range for bigint
+(-big - 1) / -1 -- fails: out of range for bigint
+abs(-big - 1) -- fails: out of range for bigint
+f * 1e300::float8 -- fails: out of range for double precision
+r * 1e38::real -- fails: out of range for real
+big::integer -- fails: out of range for integer
+i::smallint -- fails: out of range for smallint
+n::numeric(11,2) -- fails: out of range for numeric(11,2)
+f::integer -- fails: out of range for integer
+'NaN'::float8::bigint -- fails: out of range for bigint
+s::integer -- fails: is not a valid integer
+i + '1.5' -- fails: "1.5" is not a valid integer
+i + s -- fails: integer + text does not exist
+sqrt(f) -- fails: square root of a negative number
+ln(abs(f)) -- fails: logarithm of zero
+power(0, -1) -- fails: negative power
+power(j, 0.5) -- fails: fractional power
+exp(f) -- fails: out of range
+asin(f) -- fails: out of range
+d::integer -- fails: Cannot cast date to integer
+sqrt(s) -- fails: sqrt(text) does not exist
