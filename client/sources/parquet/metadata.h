@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/sources/parquet/byte_reader.h"
+
+// The parts of a file's footer and page headers that a reader of flat columns needs. The numbers
+// of the enumerators are the format's.
+
+namespace orrery::sources::parquet {
+
+enum class Storage : std::int64_t { kBoolean, kInt32, kInt64, kInt96, kFloat, kDouble, kBytes, kFixedBytes };
+enum class Repetition : std::int64_t { kRequired, kOptional, kRepeated };
+enum class Codec : std::int64_t { kNone, kSnappy, kGzip, kLzo, kBrotli, kHadoopLz4, kZstd, kLz4 };
+enum class PageKind : std::int64_t { kData, kIndex, kDictionary, kDataV2 };
+
+enum class Encoding : std::int64_t {
+  kPlain = 0,
+  kPlainDictionary = 2,
+  kRunLength = 3,
+  kBitPacked = 4,
+  kDelta = 5,
+  kDeltaLength = 6,
+  kDeltaBytes = 7,
+  kDictionary = 8,
+  kByteStreamSplit = 9,
+};
+
+/// What stored values stand for: the format's logical type.
+enum class Meaning : std::int64_t {
+  kPlain = 0,
+  kString = 1,
+  kMap = 2,
+  kList = 3,
+  kEnum = 4,
+  kDecimal = 5,
+  kDate = 6,
+  kTime = 7,
+  kTimestamp = 8,
+  kInterval = 9,
+  kInteger = 10,
+  kAlwaysNull = 11,
+  kJson = 12,
+  kBson = 13,
+  kUuid = 14,
+  kFloat16 = 15,
+};
+
+struct Annotation {
+  Meaning meaning = Meaning::kPlain;
+  std::int64_t precision = 0;
+  std::int64_t scale = 0;
+  std::int64_t bits = 0;
+  bool is_signed = true;
+  std::int64_t nanos_per_tick = 1;
+  bool is_utc = false;
+};
+
+struct SchemaNode {
+  std::string name;
+  std::optional<Storage> storage;  ///< Groups have none.
+  std::uint64_t fixed_bytes = 0;
+  Repetition repetition = Repetition::kRequired;
+  std::uint64_t child_count = 0;
+  Annotation annotation;
+};
+
+struct ChunkLocation {
+  Codec codec = Codec::kNone;
+  std::uint64_t offset = 0;
+  std::uint64_t stored_bytes = 0;
+  std::uint64_t plain_bytes = 0;
+  /// Why it cannot be read, or empty.
+  std::string_view refusal;
+};
+
+struct RowGroup {
+  std::uint64_t row_count = 0;
+  std::vector<ChunkLocation> chunks;  ///< One for each leaf of the schema.
+};
+
+struct Footer {
+  /// The tree in depth-first order, from its root.
+  std::vector<SchemaNode> schema;
+  std::vector<RowGroup> row_groups;
+};
+
+struct PageHeader {
+  PageKind kind = PageKind::kData;
+  std::uint64_t plain_bytes = 0;
+  std::uint64_t stored_bytes = 0;
+  std::optional<std::uint32_t> checksum;
+  std::uint64_t value_count = 0;  ///< With NULLs.
+  Encoding encoding = Encoding::kPlain;
+  Encoding level_encoding = Encoding::kRunLength;
+  /// The rest is for version 2, whose levels are never compressed.
+  std::uint64_t repetition_bytes = 0;
+  std::uint64_t definition_bytes = 0;
+  bool is_compressed = true;
+};
+
+/// These throw kDataLoss.
+[[nodiscard]] Footer ReadFooter(ByteReader& bytes);
+[[nodiscard]] PageHeader ReadPageHeader(ByteReader& bytes);
+
+}  // namespace orrery::sources::parquet

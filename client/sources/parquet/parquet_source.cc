@@ -1,0 +1,219 @@
+#include "client/sources/parquet/parquet_source.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "client/sources/parquet/decompress.h"
+#include "client/sources/parquet/meaning.h"
+#include "client/sources/parquet/page.h"
+#include "client/sources/parquet/value_encodings.h"
+#include "client/sources/values/typed_values.h"
+
+namespace orrery::sources {
+namespace parquet {
+namespace {
+
+constexpr std::string_view kMagic = "PAR1";
+constexpr std::string_view kEncryptedMagic = "PARE";
+constexpr std::size_t kMaxFooterBytes = std::size_t{256} << 20;
+/// Decoded values are this much larger than the text that `SourceOptions::piece_bytes` counts.
+constexpr std::size_t kPieceGrowth = 8;
+
+Footer FooterOf(const InputFile& file) {
+  std::array<char, 8> tail{};
+  if (file.size() >= tail.size() + kMagic.size()) {
+    file.ReadAt(file.size() - tail.size(), tail);
+  }
+  ByteReader trailer({tail.data(), tail.size()});
+  const std::size_t size = trailer.Read<std::uint32_t>();
+  if (trailer.rest() == kEncryptedMagic) {
+    Fail(ErrorCode::kUnsupported, "it is encrypted");
+  }
+  Expect(trailer.rest() == kMagic, "it does not end as a Parquet file does, so it may be cut short");
+  Expect(size <= file.size() - tail.size(), "the footer has the wrong size");
+  if (size > kMaxFooterBytes) {
+    Fail(ErrorCode::kUnsupported, "its footer is larger than the limit of {} MiB", kMaxFooterBytes >> 20);
+  }
+  std::string text(size, '\0');
+  file.ReadAt(file.size() - tail.size() - size, text);
+  ByteReader bytes(text);
+  return ReadFooter(bytes);
+}
+
+Column Gather(const std::vector<PageSlice>& slices) {
+  Column values = slices.front().page->Values().Slice(slices.front().first, slices.front().count);
+  for (const PageSlice& slice : std::span(slices).subspan(1)) {
+    values.AppendColumn(slice.page->Values().Slice(slice.first, slice.count));
+  }
+  return values;
+}
+
+class ParquetSource final : public Source {
+ public:
+  ParquetSource(std::shared_ptr<InputFile> file, const SourceOptions& options)
+      : file_(std::move(file)), options_(options) {
+    Naming("", [&] {
+      footer_ = FooterOf(*file_);
+      FindColumns();
+    });
+  }
+
+  [[nodiscard]] std::string name() const override { return file_->name(); }
+  [[nodiscard]] const std::vector<SourceColumn>& columns() const override { return columns_; }
+  [[nodiscard]] std::uint64_t extent() const override {
+    std::uint64_t rows = 0;
+    for (const RowGroup& group : footer_.row_groups) {
+      rows += group.row_count;
+    }
+    return rows;
+  }
+
+  PieceReader Read(const std::vector<ColumnRequest>& requests) override {
+    const auto look_ahead = [this](const std::vector<ColumnRequest>& as_text) {
+      return Pieces(std::make_shared<Conventions>(as_text, options_.values));
+    };
+    return Pieces(std::make_shared<Conventions>(requests, options_.values, look_ahead));
+  }
+
+ private:
+  /// Where a field of the schema's root lies among the schema's nodes and a row group's chunks.
+  struct Place {
+    std::size_t node = 0;
+    std::size_t chunk = 0;
+  };
+
+  /// How far a reading has come.
+  struct Progress {
+    std::size_t next_group = 0;
+    std::uint64_t rows_left = 0;  ///< In the group before that.
+    std::size_t piece_rows = 0;
+    std::size_t piece_count = 0;
+    std::vector<PageWalker> walkers;
+  };
+
+  /// Makes a sentence of the clause that a decoder throws.
+  template <typename Step>
+  void Naming(std::string_view column, Step step) const {
+    try {
+      step();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kDataLoss && error.code() != ErrorCode::kUnsupported) {
+        throw;
+      }
+      Fail(error.code(), "{} {}{}: {}.", name(), error.code() == ErrorCode::kDataLoss ? "is damaged" : "cannot be read",
+           column.empty() ? "" : fmt::format(" in column \"{}\"", column), error.what());
+    }
+  }
+
+  void FindColumns() {
+    const std::vector<SchemaNode>& schema = footer_.schema;
+    Expect(!schema.empty(), "it has no schema");
+    if (schema.front().child_count > kMaxColumns) {
+      Fail(ErrorCode::kUnsupported, "it has {} columns, but the limit is {}", schema.front().child_count, kMaxColumns);
+    }
+    Place next{.node = 1};
+    while (places_.size() < schema.front().child_count) {
+      places_.push_back(next);
+      for (std::uint64_t open = 1; open > 0; ++next.node) {
+        Expect(next.node < schema.size() && schema[next.node].child_count < schema.size(), "its schema is incomplete");
+        const SchemaNode& node = schema[next.node];
+        open += node.child_count - 1;
+        next.chunk += node.child_count == 0 && node.storage ? 1 : 0;
+      }
+      columns_.push_back(DescribeField(schema[places_.back().node]));
+    }
+    for (const RowGroup& group : footer_.row_groups) {
+      Expect(group.chunks.size() == next.chunk, "a row group does not match the schema");
+      for (std::size_t i = 0; i < columns_.size(); ++i) {
+        if (columns_[i].refusal.empty()) {
+          const ChunkLocation& chunk = group.chunks[places_[i].chunk];
+          columns_[i].refusal = IsSupported(chunk.codec) ? chunk.refusal : "is compressed with LZO or an unknown codec";
+        }
+      }
+    }
+  }
+
+  void StartGroup(const std::vector<ColumnRequest>& requests, Progress& progress) const {
+    const RowGroup& group = footer_.row_groups[progress.next_group++];
+    std::uint64_t row_bytes = 1;
+    progress.walkers.clear();
+    for (const ColumnRequest& request : requests) {
+      const Place place = places_[request.position];
+      const ChunkLocation& chunk = group.chunks[place.chunk];
+      progress.walkers.emplace_back(Chunk{*file_, footer_.schema[place.node], chunk});
+      row_bytes += sizeof(std::int64_t) + std::min<std::uint64_t>(chunk.plain_bytes / (group.row_count + 1), kMaxRowBytes);
+    }
+    progress.rows_left = group.row_count;
+    progress.piece_rows = options_.piece_bytes * kPieceGrowth / row_bytes + 1;
+  }
+
+  PieceReader Pieces(const std::shared_ptr<Conventions>& conventions) const {
+    for (const ColumnRequest& request : conventions->requests()) {
+      if (const SourceColumn& column = columns_[request.position]; !column.refusal.empty()) {
+        Fail(ErrorCode::kUnsupported, "Column \"{}\" of {} {}.", column.name, name(), column.refusal);
+      }
+    }
+    return [this, conventions, progress = Progress()]() mutable -> PieceTask {
+      const std::vector<ColumnRequest>& requests = conventions->requests();
+      while (progress.rows_left == 0) {
+        if (progress.next_group == footer_.row_groups.size()) {
+          return {};
+        }
+        StartGroup(requests, progress);
+      }
+      const std::size_t rows = std::min<std::uint64_t>(progress.rows_left, progress.piece_rows);
+      progress.rows_left -= rows;
+      std::vector<std::vector<PageSlice>> slices(requests.size());
+      for (std::size_t i = 0; i < requests.size(); ++i) {
+        Naming(columns_[requests[i].position].name, [&] { slices[i] = progress.walkers[i].Take(rows); });
+      }
+      return [this, conventions, rows, slices = std::move(slices), number = progress.piece_count++] {
+        return DecodePiece(*conventions, slices, rows, number);
+      };
+    };
+  }
+
+  Piece DecodePiece(Conventions& conventions, const std::vector<std::vector<PageSlice>>& slices,
+                    std::size_t rows, std::size_t number) const {
+    const std::vector<ColumnRequest>& requests = conventions.requests();
+    std::vector<Column> values(requests.size());
+    // Neighbouring pieces share pages. They go through the columns in opposite directions, so that
+    // neither waits for the other.
+    for (std::size_t step = 0; step < requests.size(); ++step) {
+      const std::size_t i = number % 2 == 0 ? step : requests.size() - 1 - step;
+      Naming(columns_[requests[i].position].name, [&] { values[i] = Gather(slices[i]); });
+    }
+    PieceBuilder builder(conventions, rows);
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      const std::size_t position = requests[i].position;
+      values[i] = Interpret(values[i], footer_.schema[places_[position].node], *columns_[position].type, options_.values.round,
+                            [&](std::size_t row, std::string reason) { builder.Refuse(i, row, std::move(reason)); });
+      SetFromTypedValues(values[i], conventions, i, builder);
+    }
+    Piece piece = builder.Finish([&](std::size_t row, BadRow& bad) { bad.text = RowText(values, row); });
+    piece.progress = rows;
+    return piece;
+  }
+
+  std::shared_ptr<InputFile> file_;
+  SourceOptions options_;
+  Footer footer_;
+  std::vector<SourceColumn> columns_;
+  std::vector<Place> places_;
+};
+
+}  // namespace
+}  // namespace parquet
+
+bool IsParquet(std::string_view magic) {
+  // The first header follows, whose first byte no text has.
+  return (magic.starts_with(parquet::kMagic) && (magic.size() <= 4 || magic[4] == '\x15'));
+}
+
+std::unique_ptr<Source> OpenParquet(std::shared_ptr<InputFile> file, const SourceOptions& options) {
+  file->MakeSeekable();
+  return std::make_unique<parquet::ParquetSource>(std::move(file), options);
+}
+
+}  // namespace orrery::sources
