@@ -9,6 +9,7 @@
 #include "client/sources/parquet/page.h"
 #include "client/sources/parquet/value_encodings.h"
 #include "client/sources/values/typed_values.h"
+#include "proto/types/text_cursor.h"
 
 namespace orrery::sources {
 namespace parquet {
@@ -30,10 +31,12 @@ Footer FooterOf(const InputFile& file) {
   if (trailer.rest() == kEncryptedMagic) {
     Fail(ErrorCode::kUnsupported, "it is encrypted");
   }
-  Expect(trailer.rest() == kMagic, "it does not end as a Parquet file does, so it may be cut short");
+  Expect(trailer.rest() == kMagic,
+         "it does not end as a Parquet file does, so it may be cut short");
   Expect(size <= file.size() - tail.size(), "the footer has the wrong size");
   if (size > kMaxFooterBytes) {
-    Fail(ErrorCode::kUnsupported, "its footer is larger than the limit of {} MiB", kMaxFooterBytes >> 20);
+    Fail(ErrorCode::kUnsupported, "its footer is larger than the limit of {} MiB",
+         kMaxFooterBytes >> 20);
   }
   std::string text(size, '\0');
   file.ReadAt(file.size() - tail.size() - size, text);
@@ -101,7 +104,8 @@ class ParquetSource final : public Source {
       if (error.code() != ErrorCode::kDataLoss && error.code() != ErrorCode::kUnsupported) {
         throw;
       }
-      Fail(error.code(), "{} {}{}: {}.", name(), error.code() == ErrorCode::kDataLoss ? "is damaged" : "cannot be read",
+      Fail(error.code(), "{} {}{}: {}.", name(),
+           error.code() == ErrorCode::kDataLoss ? "is damaged" : "cannot be read",
            column.empty() ? "" : fmt::format(" in column \"{}\"", column), error.what());
     }
   }
@@ -110,13 +114,15 @@ class ParquetSource final : public Source {
     const std::vector<SchemaNode>& schema = footer_.schema;
     Expect(!schema.empty(), "it has no schema");
     if (schema.front().child_count > kMaxColumns) {
-      Fail(ErrorCode::kUnsupported, "it has {} columns, but the limit is {}", schema.front().child_count, kMaxColumns);
+      Fail(ErrorCode::kUnsupported, "it has {} columns, but the limit is {}",
+           schema.front().child_count, kMaxColumns);
     }
     Place next{.node = 1};
     while (places_.size() < schema.front().child_count) {
       places_.push_back(next);
       for (std::uint64_t open = 1; open > 0; ++next.node) {
-        Expect(next.node < schema.size() && schema[next.node].child_count < schema.size(), "its schema is incomplete");
+        Expect(next.node < schema.size() && schema[next.node].child_count < schema.size(),
+               "its schema is incomplete");
         const SchemaNode& node = schema[next.node];
         open += node.child_count - 1;
         next.chunk += node.child_count == 0 && node.storage ? 1 : 0;
@@ -128,7 +134,9 @@ class ParquetSource final : public Source {
       for (std::size_t i = 0; i < columns_.size(); ++i) {
         if (columns_[i].refusal.empty()) {
           const ChunkLocation& chunk = group.chunks[places_[i].chunk];
-          columns_[i].refusal = IsSupported(chunk.codec) ? chunk.refusal : "is compressed with LZO or an unknown codec";
+          columns_[i].refusal = IsSupported(chunk.codec)
+                                    ? chunk.refusal
+                                    : "is compressed with LZO or an unknown codec";
         }
       }
     }
@@ -142,7 +150,8 @@ class ParquetSource final : public Source {
       const Place place = places_[request.position];
       const ChunkLocation& chunk = group.chunks[place.chunk];
       progress.walkers.emplace_back(Chunk{*file_, footer_.schema[place.node], chunk});
-      row_bytes += sizeof(std::int64_t) + std::min<std::uint64_t>(chunk.plain_bytes / (group.row_count + 1), kMaxRowBytes);
+      row_bytes += sizeof(std::int64_t) +
+                   std::min<std::uint64_t>(chunk.plain_bytes / (group.row_count + 1), kMaxRowBytes);
     }
     progress.rows_left = group.row_count;
     progress.piece_rows = options_.piece_bytes * kPieceGrowth / row_bytes + 1;
@@ -151,7 +160,8 @@ class ParquetSource final : public Source {
   PieceReader Pieces(const std::shared_ptr<Conventions>& conventions) const {
     for (const ColumnRequest& request : conventions->requests()) {
       if (const SourceColumn& column = columns_[request.position]; !column.refusal.empty()) {
-        Fail(ErrorCode::kUnsupported, "Column \"{}\" of {} {}.", column.name, name(), column.refusal);
+        Fail(ErrorCode::kUnsupported, "Column \"{}\" of {} {}.", column.name, name(),
+             column.refusal);
       }
     }
     return [this, conventions, progress = Progress()]() mutable -> PieceTask {
@@ -166,11 +176,13 @@ class ParquetSource final : public Source {
       progress.rows_left -= rows;
       std::vector<std::vector<PageSlice>> slices(requests.size());
       for (std::size_t i = 0; i < requests.size(); ++i) {
-        Naming(columns_[requests[i].position].name, [&] { slices[i] = progress.walkers[i].Take(rows); });
+        Naming(columns_[requests[i].position].name,
+               [&] { slices[i] = progress.walkers[i].Take(rows); });
       }
-      return [this, conventions, rows, slices = std::move(slices), number = progress.piece_count++] {
-        return DecodePiece(*conventions, slices, rows, number);
-      };
+      return
+          [this, conventions, rows, slices = std::move(slices), number = progress.piece_count++] {
+            return DecodePiece(*conventions, slices, rows, number);
+          };
     };
   }
 
@@ -187,11 +199,14 @@ class ParquetSource final : public Source {
     PieceBuilder builder(conventions, rows);
     for (std::size_t i = 0; i < requests.size(); ++i) {
       const std::size_t position = requests[i].position;
-      values[i] = Interpret(values[i], footer_.schema[places_[position].node], *columns_[position].type, options_.values.round,
-                            [&](std::size_t row, std::string reason) { builder.Refuse(i, row, std::move(reason)); });
+      values[i] = Interpret(
+          values[i], footer_.schema[places_[position].node], *columns_[position].type,
+          options_.values.round,
+          [&](std::size_t row, std::string reason) { builder.Refuse(i, row, std::move(reason)); });
       SetFromTypedValues(values[i], conventions, i, builder);
     }
-    Piece piece = builder.Finish([&](std::size_t row, BadRow& bad) { bad.text = RowText(values, row); });
+    Piece piece =
+        builder.Finish([&](std::size_t row, BadRow& bad) { bad.text = RowText(values, row); });
     piece.progress = rows;
     return piece;
   }
@@ -207,8 +222,12 @@ class ParquetSource final : public Source {
 }  // namespace parquet
 
 bool IsParquet(std::string_view magic) {
-  // The first header follows, whose first byte no text has.
-  return (magic.starts_with(parquet::kMagic) && (magic.size() <= 4 || magic[4] == '\x15'));
+  // A CSV file may start with the same letters, but no control character follows them there.
+  const auto is_binary = [](unsigned char byte) {
+    return byte < ' ' && !IsSpace(static_cast<char>(byte));
+  };
+  return (magic.starts_with(parquet::kMagic) || magic.starts_with(parquet::kEncryptedMagic)) &&
+         std::ranges::any_of(magic, is_binary);
 }
 
 std::unique_ptr<Source> OpenParquet(std::shared_ptr<InputFile> file, const SourceOptions& options) {
