@@ -71,6 +71,11 @@ int DigitsOf(Int128 units) {
   return digits;
 }
 
+Value ExactValue(Type type, Int128 units) {
+  return type.physical() == Physical::kInt128 ? Value::Of(type, units)
+                                              : Value::Of(type, static_cast<std::int64_t>(units));
+}
+
 Type NumericTypeOf(const Expression& expression) {
   if (expression.type.id == TypeId::kNumeric) {
     return expression.type;

@@ -10,6 +10,8 @@ namespace orrery {
 
 /// At least 1.
 [[nodiscard]] int DigitsOf(Int128 units);
+/// Requires: `type` is held as an integer, and `units` fits it.
+[[nodiscard]] Value ExactValue(Type type, Int128 units);
 /// The narrowest numeric that holds the text exactly. Nothing for other text, or past 38 digits.
 [[nodiscard]] std::optional<Value> ParseExactNumber(std::string_view text);
 
@@ -34,6 +36,7 @@ Type Unify(ExpressionList& expressions, std::string_view construct,
 
 /// The types of the arguments, for a message: `integer, text`.
 [[nodiscard]] std::string TypeNames(std::span<const ExpressionPtr> expressions);
-[[noreturn]] void FailNoOperator(std::string_view spelling, std::span<const ExpressionPtr> operands);
+[[noreturn]] void FailNoOperator(std::string_view spelling,
+                                 std::span<const ExpressionPtr> operands);
 
 }  // namespace orrery

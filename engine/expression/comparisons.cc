@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
+#include <utility>
 
 #include "engine/expression/coercion.h"
 #include "engine/expression/compare_kernel.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/operator_names.h"
 #include "engine/expression/range_solver.h"
+#include "proto/types/decimal.h"
 
 namespace orrery {
 namespace {
@@ -37,6 +39,22 @@ bool ConvertsOneToOne(Type from, Type to, const ExpressionContext& context) {
                             (from.id == TypeId::kTimestampTz) == (to.id == TypeId::kTimestampTz));
   }
   return (from.is_exact_number() && to.is_exact_number()) || (from.is_float() && to.is_float());
+}
+
+/// A comparison with a constant that lies beyond its type, as one with the type's greatest value.
+/// It is still NULL for NULL. Null for other comparisons.
+ExpressionPtr CompareBeyondRange(CompareOp op, const ExpressionPtr& number,
+                                 const ExpressionPtr& constant) {
+  if (!number->type.is_exact_number() || !constant->type.is_exact_number() ||
+      IsConstant(MakeCast(constant, number->type, {}))) {
+    return nullptr;
+  }
+  const bool positive = Compare(constant->constant, ExactValue(constant->type, 0)) > 0;
+  const bool holds = FoldCompare(op, MakeConstant(Value::BigInt(0)),
+                                 MakeConstant(Value::BigInt(positive ? 1 : -1)))
+                         ->constant == Value::Boolean(true);
+  return FoldCompare(holds ? CompareOp::kLessEqual : CompareOp::kGreater, number,
+                     MakeConstant(ExactValue(number->type, RangeOf(number->type).max)));
 }
 
 Column Differs(const Call& call) {
@@ -81,17 +99,21 @@ ExpressionPtr MakeInList(ExpressionPtr argument, const ExpressionList& constants
 ExpressionPtr MakeCompare(CompareOp op, ExpressionPtr left, ExpressionPtr right,
                           const ExpressionContext& context) {
   const Type common = ComparedAs(Spelling(op), left, right, context);
-  ExpressionPtr& constant = IsConstant(left) ? left : right;
-  const ExpressionPtr other = IsConstant(left) ? right : left;
-  if (IsConstant(constant) && ConvertsOneToOne(other->type, constant->type, context)) {
-    if (ExpressionPtr exact = Exactly(constant, other->type, context)) {
-      constant = std::move(exact);
-      return FoldCompare(op, std::move(left), std::move(right));
+  if (IsConstant(left) && !IsConstant(right)) {
+    std::swap(left, right);
+    op = Mirrored(op);
+  }
+  if (IsConstant(right) && ConvertsOneToOne(left->type, right->type, context)) {
+    if (ExpressionPtr exact = Exactly(right, left->type, context)) {
+      return FoldCompare(op, std::move(left), std::move(exact));
+    }
+    if (ExpressionPtr decided = CompareBeyondRange(op, left, right)) {
+      return decided;
     }
   }
-  const ExpressionPtr comparison = FoldCompare(op, Promote(std::move(left), common, context),
-                                               Promote(std::move(right), common, context));
-  return comparison->kind == ExpressionKind::kCompare ? SolveFor(comparison, other) : comparison;
+  const ExpressionPtr comparison =
+      FoldCompare(op, Promote(left, common, context), Promote(right, common, context));
+  return comparison->kind == ExpressionKind::kCompare ? SolveFor(comparison, left) : comparison;
 }
 
 ExpressionPtr MakeIsDistinctFrom(ExpressionPtr left, ExpressionPtr right,

@@ -13,15 +13,22 @@ namespace {
 
 ExpressionPtr Share(Expression node) { return std::make_shared<const Expression>(std::move(node)); }
 
-bool IsTruth(const ExpressionPtr& condition, bool truth) {
-  return IsConstant(condition) && condition->constant == Value::Boolean(truth);
+constexpr std::size_t kMaxExpressionNodes = 500'000;
+
+/// BETWEEN and IN use their argument more than once, so a short statement can mean a huge tree.
+void CheckSize(const Expression& node, std::size_t& allowance) {
+  if (allowance-- == 0) {
+    Fail(ErrorCode::kResourceExhausted,
+         "An expression is too large: written out in full, it has more than {} parts.",
+         kMaxExpressionNodes);
+  }
+  for (const ExpressionPtr& argument : node.arguments) {
+    CheckSize(*argument, allowance);
+  }
 }
 
-/// The operator for swapped sides.
-CompareOp Mirrored(CompareOp op) {
-  using enum CompareOp;
-  constexpr std::array kMirrors = {kEqual, kNotEqual, kGreater, kGreaterEqual, kLess, kLessEqual};
-  return kMirrors[static_cast<std::size_t>(op)];
+bool IsTruth(const ExpressionPtr& condition, bool truth) {
+  return IsConstant(condition) && condition->constant == Value::Boolean(truth);
 }
 
 CompareOp Negated(CompareOp op) {
@@ -117,7 +124,15 @@ ExpressionPtr Negation(const ExpressionPtr& condition) {
 
 }  // namespace
 
+CompareOp Mirrored(CompareOp op) {
+  using enum CompareOp;
+  constexpr std::array kMirrors = {kEqual, kNotEqual, kGreater, kGreaterEqual, kLess, kLessEqual};
+  return kMirrors[static_cast<std::size_t>(op)];
+}
+
 ExpressionPtr Fold(Expression node) {
+  std::size_t allowance = kMaxExpressionNodes;
+  CheckSize(node, allowance);
   switch (node.kind) {
     case ExpressionKind::kAnd:
     case ExpressionKind::kOr:

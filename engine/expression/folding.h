@@ -12,6 +12,9 @@ namespace orrery {
   return IsConstant(expression) && expression->constant.is_null();
 }
 
+/// The operator for swapped sides.
+[[nodiscard]] CompareOp Mirrored(CompareOp op);
+
 /// The last step of every builder: computes what it can of a node whose arguments are folded. It
 /// keeps each argument that is not constant whole, since the binder must find GROUP BY's in it.
 [[nodiscard]] ExpressionPtr Fold(Expression node);

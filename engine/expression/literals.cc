@@ -49,8 +49,7 @@ std::optional<Value> ParseExactNumber(std::string_view text) {
     return std::nullopt;
   }
   const Type type = Type::Numeric(std::max<int>(DigitsOf(*units), scale), static_cast<int>(scale));
-  return type.physical() == Physical::kInt128 ? Value::Of(type, *units)
-                                              : Value::Of(type, static_cast<std::int64_t>(*units));
+  return ExactValue(type, *units);
 }
 
 ExpressionPtr MakeNumberLiteral(std::string_view digits) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/expression/analysis.h"
+#include "engine/expression/coercion.h"
 #include "engine/expression/evaluator.h"
 #include "engine/expression/folding.h"
 #include "proto/types/calendar.h"
@@ -32,11 +33,6 @@ ExactRange SearchRange(Type type) {
   }
   const std::int64_t unit = type.is_timestamp() ? kMicrosPerDay : 1;
   return {(kMinDay + 400'000) * unit, (kMaxDay - 400'000) * unit};
-}
-
-Value ExactValue(Type type, Int128 units) {
-  return type.physical() == Physical::kInt128 ? Value::Of(type, units)
-                                              : Value::Of(type, static_cast<std::int64_t>(units));
 }
 
 class Solver {
@@ -85,7 +81,8 @@ class Solver {
       if (!type_.is_time()) {
         return zone != absl::UTCTimeZone();
       }
-      const auto day = static_cast<std::int64_t>(type_.is_timestamp() ? units / kMicrosPerDay : units);
+      const auto day =
+          static_cast<std::int64_t>(type_.is_timestamp() ? units / kMicrosPerDay : units);
       const auto offset = [&](std::int64_t days) {
         return zone.At(absl::FromUnixSeconds(days * 86'400)).offset;
       };

@@ -12,7 +12,8 @@ namespace orrery {
 namespace {
 
 TEST(Evaluator, IgnoresWhatLiesInThePlaceOfANull) {
-  for (const std::int64_t junk : {std::int64_t{0}, std::numeric_limits<std::int64_t>::min(), kTimeInfinity - 1}) {
+  for (const std::int64_t junk :
+       {std::int64_t{0}, std::numeric_limits<std::int64_t>::min(), kTimeInfinity - 1}) {
     Column column = Column::Repeat(Value::BigInt(junk), 2);
     column.mutable_values<std::int64_t>()[0] = 5;
     column.mutable_nulls()[1] = 1;
@@ -34,7 +35,8 @@ TEST(Evaluator, IgnoresWhatLiesInThePlaceOfANull) {
 }
 
 TEST(Evaluator, AFailingConstantFailsOnlyForARowThatNeedsIt) {
-  const ExpressionPtr failing = MakeOperator("/", MakeNumberLiteral("1"), MakeNumberLiteral("0"), {});
+  const ExpressionPtr failing =
+      MakeOperator("/", MakeNumberLiteral("1"), MakeNumberLiteral("0"), {});
   const Evaluator evaluator(MakeCase({{MakeColumn(0, kBooleanType), failing}}, nullptr, {}), {0});
   EXPECT_TRUE(Evaluator(failing, {}).Evaluate({}).empty());
   EXPECT_TRUE(evaluator.Evaluate({1, {Column::Repeat(Value::Boolean(false), 1)}}).IsNull(0));
@@ -43,10 +45,12 @@ TEST(Evaluator, AFailingConstantFailsOnlyForARowThatNeedsIt) {
 
 TEST(Evaluator, TextResultsOutliveTheirInput) {
   const ExpressionPtr x = MakeColumn(0, kTextType);
-  const ExpressionPtr tail = MakeCall("substr", {MakeCall("upper", {x}, {}), MakeNumberLiteral("2")}, {});
+  const ExpressionPtr tail =
+      MakeCall("substr", {MakeCall("upper", {x}, {}), MakeNumberLiteral("2")}, {});
   Batch batch{2, {Column::Repeat(Value::Text("a text that is too long for any small buffer"), 2)}};
   batch.columns[0].mutable_nulls()[1] = 1;
-  const Column result = Evaluator(MakeCoalesce({tail, MakeUntypedLiteral("none")}, {}), {0}).Evaluate(batch);
+  const Column result =
+      Evaluator(MakeCoalesce({tail, MakeUntypedLiteral("none")}, {}), {0}).Evaluate(batch);
   batch = {2, {Column::Repeat(Value::Text("other bytes, which may now take the same memory"), 2)}};
   EXPECT_EQ(result.values<std::string_view>()[0], " TEXT THAT IS TOO LONG FOR ANY SMALL BUFFER");
   EXPECT_EQ(result.values<std::string_view>()[1], "none");
@@ -87,8 +91,20 @@ TEST(Evaluator, LikeAgreesWithBacktracking) {
     batch.columns[0].Append<std::string_view>(text);
     batch.columns[1].Append<std::string_view>(pattern);
   }
-  const ExpressionPtr like = MakeOperator("~~", MakeColumn(0, kTextType), MakeColumn(1, kTextType), {});
+  const ExpressionPtr like =
+      MakeOperator("~~", MakeColumn(0, kTextType), MakeColumn(1, kTextType), {});
   EXPECT_EQ(Evaluator(like, {0, 1}).Select(batch), expected);
+}
+
+TEST(Builders, RefuseATreeThatDoublesAtEachLevel) {
+  const auto nest = [](int levels) {
+    ExpressionPtr tree = MakeColumn(0, kBooleanType);
+    while (levels-- > 0) {
+      tree = MakeCompare(CompareOp::kEqual, tree, tree, {});
+    }
+  };
+  EXPECT_NO_THROW(nest(15));
+  EXPECT_THROW(nest(60), Error);
 }
 
 TEST(Builders, AParameterTakesItsTypeFromItsUse) {

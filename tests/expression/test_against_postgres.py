@@ -10,6 +10,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from harness.csv_text import parse_csv
 from harness.daemon import CommandError, Daemon
 
 FOLDER = Path(__file__).parent
@@ -36,6 +37,10 @@ def reference(postgres):
         yield connection
 
 
+def query_in_zone(orrery, sql, zone):
+    return parse_csv(orrery.run("--time-zone", zone, "sql", "--format", "csv", stdin=sql).stdout)[1:]
+
+
 def same_cell(expected, type_id, actual):
     """Numbers may differ in trailing zeros, and those that are doubles in their last digits."""
     if expected is None or actual is None:
@@ -54,7 +59,7 @@ def same_cell(expected, type_id, actual):
 def differences(orrery, reference, sql, zone):
     expected = reference.execute(sql).pgresult
     try:
-        actual = orrery.query(sql, zone)
+        actual = query_in_zone(orrery, sql, zone)
     except CommandError as error:
         return [f"{sql}\n  {error}"]
     assert len(actual) == expected.ntuples, sql
@@ -71,7 +76,7 @@ def missing_failure(orrery, reference, sql, zone, message):
     with pytest.raises(psycopg.Error):
         reference.execute(sql)
     try:
-        orrery.query(sql, zone)
+        query_in_zone(orrery, sql, zone)
     except CommandError as error:
         return [] if message in str(error) else [f"{sql}\n  {error}"]
     return [f"{sql}\n  did not fail"]

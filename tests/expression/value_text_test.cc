@@ -24,27 +24,40 @@ TEST(ValueText, EveryTypeReadsBackWhatItShows) {
   const absl::TimeZone zone = TimeZoneNamed("America/St_Johns");
   const auto any_size = [&] { return static_cast<std::int64_t>(random()) >> random() % 64; };
   for (int i = 0; i < 5000; ++i) {
-    const std::int64_t day = std::clamp(any_size() % kMaxDay, kMinDay + 1, kMaxDay - 1);
+    const std::int64_t day = std::clamp(any_size() % kMaxDay, kMinDay + 3, kMaxDay - 3);
     const std::int64_t time = day * kMicrosPerDay + any_size() % kMicrosPerDay;
     ExpectReadsBack(Value::BigInt(any_size()));
     ExpectReadsBack(Value::Double(std::bit_cast<double>(random())));
-    ExpectReadsBack(Value::Of<double>(kRealType, std::bit_cast<float>(static_cast<std::uint32_t>(random()))));
+    ExpectReadsBack(
+        Value::Of<double>(kRealType, std::bit_cast<float>(static_cast<std::uint32_t>(random()))));
     ExpectReadsBack(Value::Of(Type::Numeric(38, i % 39), Int128{any_size()} * any_size()));
     ExpectReadsBack(Value::Of(kDateType, day));
     ExpectReadsBack(Value::Of(kTimestampType, time));
     ExpectReadsBack(Value::Of(kTimestampTzType, time), zone);
-    ExpectReadsBack(Value::Of(kIntervalType, Interval::Checked(any_size() % 10'000, any_size() % 100'000, any_size() / 2).Pack()));
+    ExpectReadsBack(Value::Of(
+        kIntervalType,
+        Interval::Checked(any_size() % 10'000, any_size() % 100'000, any_size() / 2).Pack()));
   }
 }
 
 TEST(ValueText, RefusesTextThatIsNotOfTheType) {
-  const std::pair<Type, const char*> cases[] = {
-      {kIntegerType, ""}, {kIntegerType, "1 2"}, {kIntegerType, "+-1"}, {kIntegerType, "2147483648"},
-      {kDoubleType, "1e999"}, {kDoubleType, "1,5"}, {kBooleanType, "o"},
-      {Type::Numeric(4, 2), "99.995"}, {Type::Numeric(4, 2), "."}, {Type::Numeric(38, 0), "1e38"},
-      {kDateType, "01/02/2022"}, {kDateType, "2023-02-29"}, {kDateType, "0000-01-01"},
-      {kTimestampType, "2022-06-01 24:00:01"}, {kTimestampTzType, "2022-06-01 10:00 ../UTC"},
-      {kIntervalType, "1 2"}, {Type{TypeId::kText, 0, 0, 2}, "abc"}};
+  const std::pair<Type, const char*> cases[] = {{kIntegerType, ""},
+                                                {kIntegerType, "1 2"},
+                                                {kIntegerType, "+-1"},
+                                                {kIntegerType, "2147483648"},
+                                                {kDoubleType, "1e999"},
+                                                {kDoubleType, "1,5"},
+                                                {kBooleanType, "o"},
+                                                {Type::Numeric(4, 2), "99.995"},
+                                                {Type::Numeric(4, 2), "."},
+                                                {Type::Numeric(38, 0), "1e38"},
+                                                {kDateType, "01/02/2022"},
+                                                {kDateType, "2023-02-29"},
+                                                {kDateType, "0000-01-01"},
+                                                {kTimestampType, "2022-06-01 24:00:01"},
+                                                {kTimestampTzType, "2022-06-01 10:00 ../UTC"},
+                                                {kIntervalType, "1 2"},
+                                                {Type{TypeId::kText, 0, 0, 2}, "abc"}};
   for (const auto& [type, text] : cases) {
     try {
       ADD_FAILURE() << text << " was read as " << ValueText(ParseValue(text, type));

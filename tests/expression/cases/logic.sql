@@ -3,6 +3,7 @@ a IS TRUE, a IS NOT TRUE, a IS FALSE, a IS NOT FALSE, a IS UNKNOWN, i IS NULL, s
 i = j, i < j, i <= big, big > n, n >= w, n <> f, f = r, r = n, s < p, d < t, t >= z, d = z
 i < 2.5, i <= 2.5, i > 2.5, i >= -16.5, i = 2.5, i <> 2.5, i = 3.0, 2.5 > i, i < 1e30, j > -100000, i = 3000000000
 n < 0.0051, n = 0.0050, n > '0.0049', n = 3, n >= 19.9951, w > 0.99995, w = 42, n < 1e20
+n::numeric(38,9) < 1e30, -1e30 >= n::numeric(38,9), j = 40000, j <> -40000, j < 32767.6, 1e37 > big
 big = 9007199254740992::float8, big > 9007199254740992::float8, i < 2.5::float8, n <= 0.005::float8
 r = 0.1, r = '0.1', r > 0.1, r = 0.1::real, r IN (0.1, 2.5), f = 0.5, f > 3, r = 16777217
 d = timestamp '2024-02-29', d < timestamp '2024-02-29 00:00:01', d >= timestamp '2021-01-03 12:00', t > date '2022-03-27'

@@ -2,7 +2,7 @@ i::bigint + j, i::bigint - j, i::bigint * j, i / j, i % j, -i, +i, big / j, big 
 n + i, n - 0.0005, 1 - n, n * n, n * i, n * 1.5, -n, n % 2, n % 0.7, w + n, w - big, w * 2, w % j
 n / j, w / 7, 1 / 3.0, f + i, f * n, f / j, -f, r + r, r * r, r * 2, r / 4, f - r
 1e3, 1.50, 1.5e-3, 2147483648, 9223372036854775808, 0.1 + 0.2, 7 / 2, -7 / 2, -7 % 2
-i + '1', '2.25' * n, f + '1e2'
+j + '1', '2.25' * n, f + '1e2'
 abs(i), abs(big), abs(n), abs(w), abs(f), abs(r), @ n, sign(i), sign(n), sign(f), sign(w)
 round(n), round(n, 1), round(n, 2), round(n, -2), round(n, 5), round(w), round(w, 3), round(w, -30)
 round(f), round(i), round(i, -1), round(n, j), round(n / j, 2), round(1.005, 2), round(201 / 200.0, 2)

@@ -9,7 +9,7 @@ z + interval '1 day', z + interval '24 hours', z - interval '1 day', z + interva
 age(t, timestamp '2000-01-31 18:00'), age(d::timestamp, t), age(z, timestamptz '2022-03-01'), age(current_date::timestamp), isfinite(d), isfinite(timestamp 'infinity')
 interval '1 year 2 mons 3 days 04:05:06.5', interval '-1.5 weeks', interval '1.75 months ago', interval 'P1Y2M3DT4H5M6S', interval '1-2', interval '3 4:05', interval '60 second'
 interval '3' month, interval '90' day, interval '1' year, interval '-1 day +2 hours', interval '0', interval '100:00:01', '5 ms'::text::interval
-interval '1 mon 1 day 1 hour' * f / 1e15, interval '1 mon 10 days' / j, -(t - d), (t - d) + interval '1 mon', (t - d) - interval '25 hours'
+interval '1 mon 1 day 1 hour' * (j / 7.0::float8), interval '1 mon 10 days' / j, -(t - d), (t - d) + interval '1 mon', (t - d) - interval '25 hours'
 interval '1 day' = interval '24 hours', interval '1 mon' > j * interval '5 days', justify_hours(j * interval '27 hours -1 day'), justify_days(j * interval '35 days'), justify_interval(j * interval '1 mon -1 hour')
 extract(year FROM d), extract(quarter FROM d), extract(month FROM d), extract(day FROM d), extract(week FROM d), extract(isoyear FROM d), extract(epoch FROM d)
 extract(dow FROM d), extract(isodow FROM d), extract(doy FROM d), extract(decade FROM d), extract(century FROM d), extract(millennium FROM d)
