@@ -5,6 +5,7 @@
 #include "engine/expression/builders.h"
 #include "engine/plan/condition_logic.h"
 #include "engine/plan/rewrites.h"
+#include "storage/table/table.h"
 
 namespace orrery::planning {
 namespace {
@@ -36,7 +37,7 @@ bool SeesRowOrder(const NamedAggregate& named) {
 
 class Flattener {
  public:
-  explicit Flattener(const ColumnRegistry& columns) : columns_(columns) {}
+  explicit Flattener(ColumnRegistry& columns) : columns_(columns) {}
 
   /// A plan that gives exactly `ids`.
   PlanPtr FlattenTo(PlanPtr plan, const Layout& ids) {
@@ -103,12 +104,38 @@ class Flattener {
     Materialize(plan, pending, [&](ColumnId id, const auto&) { return computed.Has(id); });
   }
 
+  /// A new column of the plan that is never NULL, or null if no primary key offers one.
+  ExpressionPtr AddKeyColumn(Plan& plan) const {
+    const auto* join = NodeOf<JoinNode>(plan);
+    if (NodeOf<FilterNode>(plan) != nullptr || (join != nullptr && join->kind != JoinKind::kFull)) {
+      return AddKeyColumn(*plan.inputs[0]);
+    }
+    auto* scan = NodeOf<ScanNode>(plan);
+    if (scan == nullptr || scan->table->definition().primary_key.empty()) {
+      return nullptr;
+    }
+    const TableDefinition& table = scan->table->definition();
+    const ColumnDefinition& key = table.columns[table.primary_key.front()];
+    scan->columns.push_back({table.primary_key.front(), columns_.Add(key.name, key.type)});
+    return ColumnOf(scan->columns.back().id);
+  }
+
   /// An unmatched row has NULL in every column of the other side, computed or not.
   void PrepareForNulls(FlatPlan& side) const {
     const ColumnSet outputs(OutputsOf(*side.plan));
-    Materialize(side.plan, side.pending, [&](ColumnId, const ExpressionPtr& expression) {
+    const auto needs_care = [&](ColumnId, const ExpressionPtr& expression) {
       return !IsNullWith(expression, outputs);
-    });
+    };
+    const ExpressionPtr key = side.pending.empty() ? nullptr : AddKeyColumn(*side.plan);
+    if (!key) {
+      Materialize(side.plan, side.pending, needs_care);
+      return;
+    }
+    for (auto& [id, expression] : side.pending) {
+      if (needs_care(id, expression)) {
+        expression = MakeCase({{MakeNot(MakeIsNull(key)), expression}}, nullptr, {});
+      }
+    }
   }
 
   template <typename Source>
@@ -141,6 +168,11 @@ class Flattener {
     std::ranges::for_each(plan->inputs, DropTopSort);
     FlatPlan left = Flatten(std::move(plan->inputs[0]));
     FlatPlan right = Flatten(std::move(plan->inputs[1]));
+    // The join's own condition sees only rows that exist.
+    for (const FlatPlan* side : {&left, &right}) {
+      node.condition = Substitute(node.condition, side->pending);
+      node.membership = Substitute(node.membership, side->pending);
+    }
     if (node.kind == JoinKind::kFull) {
       PrepareForNulls(left);
     }
@@ -149,8 +181,6 @@ class Flattener {
       PrepareForNulls(right);
     }
     left.pending.merge(right.pending);
-    node.condition = Substitute(node.condition, left.pending);
-    node.membership = Substitute(node.membership, left.pending);
     plan->inputs[0] = std::move(left.plan);
     plan->inputs[1] = std::move(right.plan);
     return {std::move(plan), std::move(left.pending)};
@@ -214,7 +244,7 @@ class Flattener {
     return {std::move(plan), std::move(pending)};
   }
 
-  const ColumnRegistry& columns_;
+  ColumnRegistry& columns_;
 };
 
 }  // namespace

@@ -42,7 +42,7 @@ Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpressi
     if (!below || !IsModest(*below)) {
       return false;
     }
-    AppendConditions(Conjuncts(below), rewritten);
+    AppendConditions(FactoredConjuncts(below), rewritten);
     return true;
   });
   return rewritten;
