@@ -8,8 +8,9 @@
 namespace orrery {
 
 namespace ast {
+struct Expr;
 struct Statement;
-}
+}  // namespace ast
 
 /// One statement's syntax. It is immutable and independent of the text and of any snapshot, so a
 /// prepared statement can keep it and bind it many times.
@@ -28,5 +29,8 @@ struct ParsedStatement {
 ///
 /// Throws: kInvalidArgument and kUnsupported, with a position.
 [[nodiscard]] std::vector<ParsedStatement> ParseSql(std::string_view text);
+
+/// Text that must be exactly one expression. Throws: as `ParseSql`.
+[[nodiscard]] std::shared_ptr<const ast::Expr> ParseExpression(std::string_view text);
 
 }  // namespace orrery

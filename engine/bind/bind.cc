@@ -1,0 +1,102 @@
+#include "engine/bind/bind.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <memory>
+#include <set>
+#include <variant>
+
+#include "engine/bind/bind_change.h"
+#include "engine/bind/bind_create_table.h"
+#include "engine/bind/bind_definition.h"
+#include "engine/bind/bind_insert.h"
+#include "engine/bind/bind_query.h"
+#include "engine/bind/bind_table.h"
+#include "engine/bind/binding.h"
+#include "engine/bind/catalog_names.h"
+#include "engine/bind/show.h"
+#include "engine/parse/ast.h"
+
+namespace orrery {
+namespace binder {
+namespace {
+
+struct StatementBinder {
+  Binding& binding;
+
+  Statement operator()(const ast::QueryPtr& query) const {
+    return Finish(binding, BindQuery(binding, {}, *query));
+  }
+  Statement operator()(const ast::Explain& explain) const {
+    return ExplainStatement{Finish(binding, BindQuery(binding, {}, *explain.query)),
+                            explain.analyze};
+  }
+  Statement operator()(const ast::ShowTables& /*show*/) const {
+    return Finish(binding, BindShowTables(binding));
+  }
+  Statement operator()(const ast::Describe& describe) const {
+    return Finish(binding, BindDescribe(binding, *describe.query));
+  }
+  Statement operator()(const ast::CreateTable& create) const {
+    return BindCreateTable(binding, create);
+  }
+  Statement operator()(const ast::CreateView& create) const {
+    return BindCreateView(binding, create);
+  }
+  Statement operator()(const ast::Drop& drop) const { return BindDrop(binding.context, drop); }
+  Statement operator()(const ast::AlterTable& alter) const {
+    return BindAlterTable(binding, alter);
+  }
+  Statement operator()(const ast::Truncate& truncate) const {
+    std::set<TableId> tables;
+    for (const ast::TableName& table : truncate.tables) {
+      tables.insert(StoredTable(binding.snapshot(), table).definition().id);
+    }
+    return TruncateStatement{{tables.begin(), tables.end()}};
+  }
+  Statement operator()(const ast::Insert& insert) const { return BindInsert(binding, insert); }
+  Statement operator()(const ast::Update& update) const { return BindUpdate(binding, update); }
+  Statement operator()(const ast::Delete& erase) const { return BindDelete(binding, erase); }
+};
+
+}  // namespace
+}  // namespace binder
+
+Statement Bind(const ParsedStatement& statement, const BindContext& context) {
+  binder::Binding binding(context);
+  return std::visit(binder::StatementBinder{binding}, statement.tree->body);
+}
+
+StatementDescription Describe(const ParsedStatement& statement, const BindContext& context) {
+  binder::Binding binding(context);
+  for (std::size_t parameter = 0; parameter < statement.parameter_count; ++parameter) {
+    binding.parameter_types.push_back(std::make_shared<std::optional<Type>>());
+  }
+  const Statement bound = std::visit(binder::StatementBinder{binding}, statement.tree->body);
+  StatementDescription description{.is_explain = std::holds_alternative<ExplainStatement>(bound)};
+  for (const auto& type : binding.parameter_types) {
+    description.parameter_types.push_back(type->value_or(kTextType));
+  }
+  if (const auto* query = std::get_if<Query>(&bound)) {
+    description.schema = query->schema;
+  }
+  return description;
+}
+
+DeleteStatement BindDeleteWhere(const Table& table, std::string_view predicate,
+                                const BindContext& context) {
+  binder::Binding binding(context);
+  return binder::BindDelete(binding, {.target = {{"", {table.definition().name}}},
+                                      .where = *ParseExpression(predicate)});
+}
+
+Schema ViewSchema(const ViewDefinition& view, const BindContext& context) {
+  binder::Binding binding(context);
+  return binder::Finish(binding, binder::BindView(binding, view)).schema;
+}
+
+std::string QuoteIdentifier(std::string_view name) {
+  return '"' + absl::StrReplaceAll({name.data(), name.size()}, {{"\"", "\"\""}}) + '"';
+}
+
+}  // namespace orrery

@@ -1,0 +1,131 @@
+#include "engine/bind/bind_call.h"
+
+#include <utility>
+
+#include "engine/aggregates/bind_aggregate.h"
+#include "engine/bind/grouping.h"
+#include "engine/bind/plan_walk.h"
+#include "engine/bind/series.h"
+#include "engine/bind/windows.h"
+#include "engine/expression/analysis.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+
+namespace orrery::binder {
+namespace {
+
+[[noreturn]] void FailOnUnknownFunction(const ast::Expr& call) {
+  std::vector<std::string> known = ScalarFunctionNames();
+  for (const auto& more : {AggregateFunctionNames(), WindowFunctionNames()}) {
+    known.insert(known.end(), more.begin(), more.end());
+  }
+  FailAt(call.position, ErrorCode::kNotFound, "There is no function \"{}\".{}", call.text,
+         Suggestion(call.text, known));
+}
+
+/// SQL gives such an aggregate to the outer query.
+bool ReadsOnlyOuterRows(const Clause& clause, Aggregate& aggregate) {
+  bool reads_outer = false;
+  bool reads_own = false;
+  VisitAggregate(aggregate, [&](ExpressionPtr& argument) {
+    for (const ColumnId id : ColumnsOf(*argument)) {
+      const bool own = clause.binding.deferred.contains(id) || clause.scope.InputOf(id) != nullptr;
+      (own ? reads_own : reads_outer) = true;
+    }
+  });
+  return reads_outer && !reads_own;
+}
+
+ExpressionPtr BindGroupAggregate(const Clause& clause, const ast::Expr& call) {
+  if (clause.grouping == nullptr) {
+    Reject(call.position, "The aggregate {}() is not allowed in {}.{}", call.text, clause.name,
+           clause.name == "WHERE" ? " Use HAVING." : "");
+  }
+  Scope rows = clause.scope;
+  rows.after_grouping = false;
+  Aggregate aggregate = BindAggregateCall({clause.binding, rows, "another aggregate"}, call);
+  if (rows.environment.outer != nullptr && ReadsOnlyOuterRows(clause, aggregate)) {
+    Refuse(call.position, "An aggregate of an outer query inside a subquery",
+           "Compute it in a subquery in FROM first.");
+  }
+  return clause.grouping->Add(std::move(aggregate));
+}
+
+ExpressionPtr BindSeriesCall(const Clause& clause, const ast::Expr& call) {
+  if (clause.series_count == nullptr) {
+    Reject(call.position, "generate_series is not allowed in {}. Put it in FROM.", clause.name);
+  }
+  if (++*clause.series_count > 1) {
+    Refuse(call.position, "A second generate_series in a SELECT list", "Put them in FROM.");
+  }
+  BoundQuery series = BindSeries(clause.binding, {&clause.scope}, call);
+  const ExpressionPtr value = clause.binding.Read(series.columns[0].id);
+  return clause.binding.Defer(
+      {Deferred::Kind::kSeries, call.position, std::move(series.plan), value}, value->type);
+}
+
+}  // namespace
+
+ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
+  Binding& binding = clause.binding;
+  const std::string& name = call.text;
+  const bool has_over = call.clauses && call.clauses->over;
+  if (IsAggregateFunction(name) && !has_over) {
+    return BindGroupAggregate(clause, call);
+  }
+  if (IsAggregateFunction(name) || IsWindowFunction(name)) {
+    if (!has_over) {
+      Reject(call.position, "The window function {}() needs an OVER clause.", name);
+    }
+    if (clause.windows == nullptr) {
+      Reject(call.position, "A window function is not allowed in {}. Compute it in a subquery.",
+             clause.name);
+    }
+    return clause.windows->Bind(clause, call);
+  }
+  if (name != "coalesce" && name != kSeriesFunction && !IsScalarFunction(name)) {
+    FailOnUnknownFunction(call);
+  }
+  if (call.clauses) {
+    Reject(call.position,
+           "{}() is not an aggregate, so it takes no *, DISTINCT, ORDER BY, FILTER or OVER.", name);
+  }
+  if (name == kSeriesFunction) {
+    return BindSeriesCall(clause, call);
+  }
+  if (name == "coalesce") {
+    return MakeCoalesce(BindExpressions(clause, call.arguments), binding.expressions);
+  }
+  ExpressionList arguments;
+  for (const ast::Expr& argument : call.arguments) {
+    arguments.push_back(BindRepeated(clause, argument, name == "nullif" ? 2 : 1));
+  }
+  const bool is_leaf = arguments.empty();
+  ExpressionPtr result = MakeCall(name, std::move(arguments), binding.expressions);
+  binding.volatile_call_count += is_leaf && IsVolatile(*result) ? 1 : 0;
+  return result;
+}
+
+Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {
+  AggregateCall bound{call.text, BindExpressions(arguments, call.arguments)};
+  const bool star = call.clauses && call.clauses->star;
+  if (star != (call.text == "count" && call.arguments.empty())) {
+    Reject(call.position, "Only count takes a *, and without an argument it needs one: count(*).");
+  }
+  if (call.clauses) {
+    for (const ast::OrderItem& item : call.clauses->order) {
+      bound.order_by.push_back(BindExpression(arguments, item.value));
+      bound.order.push_back({item.descending, item.nulls_first});
+    }
+    bound.within_group = call.clauses->within_group;
+    bound.distinct = call.clauses->distinct;
+    if (call.clauses->filter) {
+      Clause filter = arguments;
+      filter.name = "FILTER";
+      bound.filter = BindCondition(filter, *call.clauses->filter);
+    }
+  }
+  return BindAggregate(std::move(bound), arguments.binding.expressions);
+}
+
+}  // namespace orrery::binder

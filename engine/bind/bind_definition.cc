@@ -1,0 +1,227 @@
+#include "engine/bind/bind_definition.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "engine/bind/bind_create_table.h"
+#include "engine/bind/bind_query.h"
+#include "engine/bind/bind_table.h"
+#include "engine/bind/catalog_names.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+
+namespace orrery::binder {
+namespace {
+
+struct ViewUse {
+  const ViewDefinition* view = nullptr;
+  Dependencies reads;
+};
+
+std::vector<ViewUse> ViewUses(const BindContext& context) {
+  std::vector<ViewUse> uses;
+  for (const ViewDefinition* view : context.snapshot->views()) {
+    Binding binding(context);
+    try {
+      static_cast<void>(BindView(binding, *view));
+    } catch (const Error& error) {
+      // A view can break, as when a new column makes one of its names ambiguous. What it read
+      // before failing still counts, and it must not stop other changes.
+      if (error.code() == ErrorCode::kInternal) {
+        throw;
+      }
+    }
+    uses.push_back({view, std::move(binding.dependencies)});
+  }
+  return uses;
+}
+
+/// Other views may read the columns by name and type.
+void CheckKeepsColumns(const Schema& before, const Schema& after, const ast::Name& view) {
+  for (std::size_t column = 0; column < before.size(); ++column) {
+    if (column >= after.size() || !SameName(before[column].name, after[column].name) ||
+        before[column].type != after[column].type) {
+      Reject(view.position,
+             "Other views read \"{}\", so column {} must stay \"{}\" of type {}. Drop them first.",
+             view.text, column + 1, before[column].name, before[column].type.ToString());
+    }
+  }
+}
+
+const ViewDefinition* FindViewToDrop(const Snapshot& snapshot, const ast::TableName& view) {
+  if (!IsInDefaultSchema(view)) {
+    return nullptr;
+  }
+  if (snapshot.FindTable(view.name.text) != nullptr) {
+    Reject(view.name.position, "\"{}\" is a table, not a view.", view.name.text);
+  }
+  return snapshot.FindView(view.name.text);
+}
+
+class TableAlterer {
+ public:
+  TableAlterer(Binding& binding, const TableDefinition& table)
+      : binding_(binding), table_(table) {}
+
+  void Apply(const ast::AddColumn& change) {
+    if (change.if_not_exists && table_.FindColumn(change.column.name.text)) {
+      skipped_ = fmt::format("Column \"{}\" already exists.", change.column.name.text);
+      return;
+    }
+    table_.columns.push_back(BindNewColumn(binding_, table_, change.column));
+    changes_.emplace_back(AddColumn{table_.columns.back()});
+  }
+
+  void Apply(const ast::DropColumn& change) {
+    if (change.if_exists && !table_.FindColumn(change.name.text)) {
+      skipped_ = fmt::format("There is no column \"{}\".", change.name.text);
+      return;
+    }
+    ColumnDefinition& column = UnreadColumn(change.name);
+    changes_.emplace_back(DropColumn{column.name});
+    // Hidden, not erased, so that the other columns keep the positions that views know them by.
+    column.hidden = true;
+  }
+
+  void Apply(const ast::RenameColumn& change) {
+    ColumnDefinition& column = UnreadColumn(change.name);
+    if (!SameName(column.name, change.new_name.text)) {
+      static_cast<void>(BindNewColumn(binding_, table_, {change.new_name, column.type}));
+    }
+    changes_.emplace_back(RenameColumn{column.name, change.new_name.text});
+  }
+
+  void Apply(const ast::RenameTable& change) {
+    if (!SameName(table_.name, change.new_name.text)) {
+      CheckNewName(binding_.snapshot(), {"", change.new_name}, table_.time_key.has_value());
+    }
+    for (const auto& [view, reads] : ViewUses(binding_.context)) {
+      if (reads.tables.contains(table_.id)) {
+        Reject(change.new_name.position, "View \"{}\" reads table \"{}\". Drop the view first.",
+               view->name, table_.name);
+      }
+    }
+    changes_.emplace_back(RenameTable{change.new_name.text});
+  }
+
+  Statement Result() && {
+    if (changes_.empty()) {
+      return SkippedStatement{"ALTER TABLE", std::move(skipped_)};
+    }
+    return AlterTableStatement{table_.id, std::move(changes_)};
+  }
+
+ private:
+  ColumnDefinition& UnreadColumn(const ast::Name& name) {
+    const std::size_t column = ColumnNumber(table_, name);
+    for (const auto& [view, reads] : ViewUses(binding_.context)) {
+      if (reads.columns.contains({table_.id, column})) {
+        Reject(name.position, "View \"{}\" reads column \"{}\". Drop the view first.", view->name,
+               name.text);
+      }
+    }
+    return table_.columns[column];
+  }
+
+  Binding& binding_;
+  TableDefinition table_;
+  std::vector<TableChange> changes_;
+  std::string skipped_;
+};
+
+}  // namespace
+
+Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
+  const ast::Name& name = syntax.view.name;
+  const ViewDefinition* replaced = syntax.or_replace && IsInDefaultSchema(syntax.view)
+                                       ? binding.snapshot().FindView(name.text)
+                                       : nullptr;
+  if (replaced == nullptr) {
+    CheckNewName(binding.snapshot(), syntax.view, false);
+  }
+  Schema schema = Finish(binding, BindQuery(binding, {}, *syntax.query)).schema;
+  if (syntax.column_names.size() > schema.size()) {
+    Reject(name.position, "The query has {} columns, but {} names are given.", schema.size(),
+           syntax.column_names.size());
+  }
+  CreateViewStatement create{{name.text, {}, syntax.query_text}, replaced != nullptr};
+  for (const ast::Name& column : syntax.column_names) {
+    schema[create.definition.column_names.size()].name = column.text;
+    create.definition.column_names.push_back(column.text);
+  }
+  std::set<std::string> names;
+  for (const Field& field : schema) {
+    if (!names.insert(LowerCase(field.name)).second) {
+      Reject(syntax.query->position, "The view would have two columns \"{}\". Give one an alias.",
+             field.name);
+    }
+  }
+  if (replaced == nullptr) {
+    return create;
+  }
+  if (binding.dependencies.views.contains(replaced)) {
+    Reject(name.position, "View \"{}\" would read itself.", name.text);
+  }
+  if (std::ranges::any_of(ViewUses(binding.context), [&](const ViewUse& use) {
+        return use.view != replaced && use.reads.views.contains(replaced);
+      })) {
+    CheckKeepsColumns(ViewSchema(*replaced, binding.context), schema, name);
+  }
+  return create;
+}
+
+Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
+  const Snapshot& snapshot = *context.snapshot;
+  const bool drops_views = syntax.kind == ast::Drop::Kind::kView;
+  std::set<TableId> tables;
+  std::set<const ViewDefinition*> views;
+  for (const ast::TableName& name : syntax.names) {
+    if (!drops_views) {
+      if (const Table* table =
+              syntax.if_exists ? FindStoredTable(snapshot, name) : &StoredTable(snapshot, name)) {
+        tables.insert(table->definition().id);
+      }
+    } else if (const ViewDefinition* view = FindViewToDrop(snapshot, name)) {
+      views.insert(view);
+    } else if (!syntax.if_exists) {
+      FailAt(name.name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.name.text);
+    }
+  }
+  const ast::Name& first = syntax.names[0].name;
+  if (tables.empty() && views.empty()) {
+    return SkippedStatement{
+        drops_views ? "DROP VIEW" : "DROP TABLE",
+        fmt::format("There is no {} \"{}\".", drops_views ? "view" : "table", first.text)};
+  }
+
+  DropStatement drop{{tables.begin(), tables.end()}};
+  for (const auto& [view, reads] : ViewUses(context)) {
+    const bool depends =
+        std::ranges::any_of(tables, [&](TableId id) { return reads.tables.contains(id); }) ||
+        std::ranges::any_of(views, [&](const auto* other) { return reads.views.contains(other); });
+    if (depends && !views.contains(view) && !syntax.cascade) {
+      FailAt(first.position, ErrorCode::kConstraint,
+             "View \"{}\" reads what this would drop. Drop the view first, or add CASCADE.",
+             view->name);
+    }
+    if (depends) {
+      drop.views.push_back(view->name);
+    }
+  }
+  return drop;
+}
+
+Statement BindAlterTable(Binding& binding, const ast::AlterTable& syntax) {
+  if (syntax.if_exists && FindStoredTable(binding.snapshot(), syntax.table) == nullptr) {
+    return SkippedStatement{"ALTER TABLE",
+                            fmt::format("There is no table \"{}\".", syntax.table.name.text)};
+  }
+  TableAlterer alterer(binding, StoredTable(binding.snapshot(), syntax.table).definition());
+  for (const auto& change : syntax.changes) {
+    std::visit([&](const auto& one) { alterer.Apply(one); }, change);
+  }
+  return std::move(alterer).Result();
+}
+
+}  // namespace orrery::binder

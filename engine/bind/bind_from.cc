@@ -1,0 +1,179 @@
+#include "engine/bind/bind_from.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/bind/as_of.h"
+#include "engine/bind/bind_expression.h"
+#include "engine/bind/bind_query.h"
+#include "engine/bind/bind_table.h"
+#include "engine/bind/decorrelate.h"
+#include "engine/bind/join_names.h"
+#include "engine/bind/series.h"
+#include "engine/bind/subqueries.h"
+#include "engine/expression/analysis.h"
+#include "engine/parse/fail_at.h"
+
+namespace orrery::binder {
+namespace {
+
+/// `lateral` is what a LATERAL subquery sees: the items to the left as well.
+Relation BindFromItem(Binding& binding, const Environment& environment, const Environment& lateral,
+                      const ast::FromItem& item);
+
+Relation BindRightOf(Binding& binding, const Environment& environment, const Environment& lateral,
+                     Relation& left, const ast::FromItem& item) {
+  const Scope left_scope{&left.names, {&left.plan}, lateral};
+  return BindFromItem(binding, environment, {&left_scope, environment.common_tables}, item);
+}
+
+ExpressionList LiftLateral(Binding& binding, Relation& left, Relation& right, std::size_t position) {
+  left.lateral = left.lateral || right.lateral;
+  return right.lateral ? Decorrelator(binding, *left.plan, position).Lift(right.plan)
+                       : ExpressionList{};
+}
+
+/// The columns of `side` that a join's condition reads, other than those of the dimension.
+Layout OtherColumnsRead(const Binding& binding, const Expression& condition, const Plan& side,
+                        const AsOfJoin& join) {
+  const ScanNode* dimension = binding.OriginOf(*join.valid_to)->scan;
+  const std::set<ColumnId> outputs = OutputSet(side);
+  Layout columns = ColumnsOf(condition);
+  std::erase_if(columns, [&](ColumnId id) {
+    const Origin* origin = binding.OriginOf(*binding.Read(id));
+    return !outputs.contains(id) || (origin != nullptr && origin->scan == dimension);
+  });
+  return columns;
+}
+
+/// `kept` is the side whose unmatched rows stay; a full join keeps those of `other` too.
+PlanPtr MakeOuterJoin(Binding& binding, JoinKind kind, PlanPtr kept, PlanPtr other,
+                      ExpressionList conditions, const std::vector<AsOfJoin>& as_of_joins) {
+  const ExpressionPtr condition =
+      AttachSubqueriesToSides(binding, kept, other, MakeAnd(std::move(conditions)));
+  AddJoin(kept, kind, std::move(other), {condition});
+  const Plan& join = *kept;
+  for (const AsOfJoin& as_of : as_of_joins) {
+    if (as_of.input == 0 || kind == JoinKind::kFull) {
+      DropUnmatchedVersions(binding, kept, as_of,
+                            OtherColumnsRead(binding, *condition, *join.inputs[as_of.input], as_of));
+    }
+  }
+  return kept;
+}
+
+Relation BindJoin(Binding& binding, const Environment& environment, const Environment& lateral,
+                  const ast::Join& join, std::size_t position) {
+  using Kind = ast::Join::Kind;
+  Relation left = BindFromItem(binding, environment, lateral, *join.left);
+  Relation right = BindRightOf(binding, environment, lateral, left, *join.right);
+  ExpressionList conditions;
+  VisibleNames names = JoinNames(binding, join, std::move(left.names), std::move(right.names),
+                                 position, conditions);
+  Relation& first = join.kind == Kind::kRight ? right : left;
+  Relation& second = join.kind == Kind::kRight ? left : right;
+  const Scope scope{&names, {&first.plan, &second.plan}, environment};
+  if (join.condition) {
+    conditions.push_back(BindCondition({binding, scope, "ON"}, *join.condition));
+  }
+  const std::vector<AsOfJoin> as_of_joins =
+      FindAsOfJoins(binding, scope, MakeAnd(conditions), position);
+  for (const AsOfJoin& as_of : as_of_joins) {
+    if (as_of.same_input && join.kind != Kind::kInner) {
+      Refuse(position, "A time key's equality between two tables on one side of an outer join",
+             "Put it in the join of those two tables.");
+    }
+    conditions.push_back(as_of.condition);
+  }
+  for (ExpressionPtr& correlation : LiftLateral(binding, left, right, position)) {
+    if (join.kind == Kind::kRight || join.kind == Kind::kFull) {
+      Reject(position, "A LATERAL subquery cannot read the left side of a RIGHT or FULL JOIN.");
+    }
+    conditions.push_back(std::move(correlation));
+  }
+
+  Relation result{nullptr, {}, left.lateral};
+  if (join.kind == Kind::kInner) {
+    result.plan = std::move(left.plan);
+    const ExpressionPtr condition = MakeAnd(conditions);
+    if (HasSubquery(binding, *condition)) {
+      AddJoin(result.plan, JoinKind::kInner, std::move(right.plan), {});
+      ApplyCondition(binding, result.plan, condition);
+    } else {
+      AddJoin(result.plan, JoinKind::kInner, std::move(right.plan), std::move(conditions));
+    }
+  } else {
+    result.plan = MakeOuterJoin(binding, join.kind == Kind::kFull ? JoinKind::kFull : JoinKind::kLeft,
+                                std::move(first.plan), std::move(second.plan), std::move(conditions),
+                                as_of_joins);
+  }
+  result.names = std::move(names);
+  return result;
+}
+
+Relation BindTableFunction(Binding& binding, const Environment& lateral, const ast::FromItem& item) {
+  const ast::Expr& call = std::get<ast::TableFunction>(item.source).call;
+  if (call.kind != ast::ExprKind::kCall || call.text != kSeriesFunction) {
+    Refuse(item.position, fmt::format("The function {}() in FROM", call.text),
+           "Only generate_series is.");
+  }
+  BoundQuery series = BindSeries(binding, lateral, call);
+  if (item.alias) {
+    series.columns[0].name = item.alias->name.text;
+  }
+  return RelationOf(binding, std::move(series), call.text);
+}
+
+Relation BindFromItem(Binding& binding, const Environment& environment, const Environment& lateral,
+                      const ast::FromItem& item) {
+  Relation relation;
+  if (const auto* table = std::get_if<ast::TableName>(&item.source)) {
+    relation = BindTable(binding, environment, *table, item.alias ? &item.alias->name : nullptr);
+  } else if (const auto* derived = std::get_if<ast::DerivedTable>(&item.source)) {
+    relation = RelationOf(
+        binding, BindQuery(binding, derived->lateral ? lateral : environment, *derived->query), "");
+    relation.lateral = derived->lateral;
+  } else if (const auto* join = std::get_if<ast::Join>(&item.source)) {
+    relation = BindJoin(binding, environment, lateral, *join, item.position);
+  } else {
+    binding.CountRelation(item.position);
+    relation = BindTableFunction(binding, lateral, item);
+  }
+  if (item.alias) {
+    ApplyAlias(*item.alias, relation.names);
+  }
+  return relation;
+}
+
+}  // namespace
+
+Relation BindFrom(Binding& binding, const Environment& environment,
+                  std::span<const ast::FromItem> items) {
+  if (items.empty()) {
+    return {MakeOneRow()};
+  }
+  Relation relation = BindFromItem(binding, environment, environment, items[0]);
+  AddFromItems(binding, environment, items.subspan(1), relation);
+  return relation;
+}
+
+void AddFromItems(Binding& binding, const Environment& environment,
+                  std::span<const ast::FromItem> items, Relation& left) {
+  for (const ast::FromItem& item : items) {
+    Relation right = BindRightOf(binding, environment, environment, left, item);
+    ExpressionList conditions = LiftLateral(binding, left, right, item.position);
+    left.names = JoinNames(binding, {}, std::move(left.names), std::move(right.names),
+                           item.position, conditions);
+    AddJoin(left.plan, JoinKind::kInner, std::move(right.plan), std::move(conditions));
+  }
+}
+
+void ApplyWhere(Binding& binding, const Scope& scope, const ast::Expr& where) {
+  ExpressionList conditions = {BindCondition({binding, scope, "WHERE"}, where)};
+  for (const AsOfJoin& join : FindAsOfJoins(binding, scope, conditions[0], where.position)) {
+    conditions.push_back(join.condition);
+  }
+  ApplyCondition(binding, *scope.inputs[0], MakeAnd(std::move(conditions)));
+}
+
+}  // namespace orrery::binder

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "engine/bind/scope.h"
+
+namespace orrery::binder {
+
+/// The rows and the names of a FROM clause, or of a part of one.
+struct Relation {
+  PlanPtr plan;
+  VisibleNames names;
+  /// Whether it holds a LATERAL subquery, and so may read the items to its left.
+  bool lateral = false;
+};
+
+/// Without items, one row of no columns.
+[[nodiscard]] Relation BindFrom(Binding& binding, const Environment& environment,
+                                std::span<const ast::FromItem> items);
+
+/// Joins `items` to `left`, as commas do.
+void AddFromItems(Binding& binding, const Environment& environment,
+                  std::span<const ast::FromItem> items, Relation& left);
+
+/// Filters the scope's one input. The equality of a time key makes its join as-of.
+void ApplyWhere(Binding& binding, const Scope& scope, const ast::Expr& where);
+
+}  // namespace orrery::binder

@@ -1,0 +1,238 @@
+#include "engine/bind/bind_select.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "engine/bind/bind_expression.h"
+#include "engine/bind/bind_from.h"
+#include "engine/bind/grouping.h"
+#include "engine/bind/ordering.h"
+#include "engine/bind/subqueries.h"
+#include "engine/bind/windows.h"
+#include "engine/expression/analysis.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+#include "engine/parse/sql_limits.h"
+
+namespace orrery::binder {
+namespace {
+
+/// Binds every clause to the rows of FROM, and only then stacks the steps, because any clause can
+/// add an aggregate or the join of a dotted path.
+class SelectBinder {
+ public:
+  SelectBinder(Binding& binding, const Environment& environment, const ast::Query& query)
+      : binding_(binding),
+        query_(query),
+        select_(std::get<ast::Select>(query.body)),
+        from_(BindFrom(binding, environment, select_.from)),
+        rows_{&from_.names, {&from_.plan}, environment, false, select_.items},
+        groups_{&from_.names, {&from_.plan}, environment, !select_.group_by.empty(), select_.items},
+        grouping_(binding),
+        windows_(select_.windows) {}
+
+  BoundQuery Bind() {
+    if (select_.where) {
+      ApplyWhere(binding_, rows_, *select_.where);
+    }
+    ListItems();
+    grouping_.BindGroupBy(select_, [&](const ast::Expr& key) { return BindGroupKey(key); });
+    for (Item& item : items_) {
+      BindItem(item, {binding_, groups_, "SELECT", &grouping_, &windows_, &series_count_});
+    }
+    ExpressionPtr having;
+    if (select_.having) {
+      having = BindCondition({binding_, groups_, "HAVING", &grouping_}, *select_.having);
+    }
+    std::vector<std::size_t> order;
+    for (const ast::OrderItem& key : query_.order) {
+      order.push_back(BindSortItem(key.value, "ORDER BY"));
+    }
+    std::vector<std::size_t> distinct_on;
+    for (const ast::Expr& key : select_.distinct_on) {
+      distinct_on.push_back(BindSortItem(key, "DISTINCT ON"));
+    }
+    CheckDistinctOn(distinct_on, order);
+
+    if (having || !select_.group_by.empty() || grouping_.has_aggregates()) {
+      AddGrouping(having);
+    }
+    windows_.AddSteps(binding_, from_.plan);
+    return Output(order, distinct_on);
+  }
+
+ private:
+  struct Item {
+    std::string name;
+    /// Null once `value` is set.
+    const ast::Expr* syntax = nullptr;
+    ExpressionPtr value;
+    ExpressionPtr untyped;
+  };
+
+  void ListItems() {
+    for (const auto& [syntax, alias] : select_.items) {
+      if (syntax.kind == ast::ExprKind::kStar) {
+        for (NamedValue& column : ExpandStar(binding_, rows_, syntax)) {
+          items_.push_back({std::move(column.name), nullptr, std::move(column.value)});
+        }
+      } else if (syntax.kind == ast::ExprKind::kColumn) {
+        NamedValue column = ResolveColumn(binding_, rows_, syntax.names);
+        binding_.CountTerms(1, syntax.position);
+        items_.push_back({alias ? alias->text : column.name, nullptr, std::move(column.value)});
+      } else {
+        items_.push_back({alias ? alias->text : DefaultLabel(syntax), &syntax});
+      }
+      CheckItemCount(syntax.position);
+    }
+    shown_count_ = items_.size();
+  }
+
+  void CheckItemCount(std::size_t position) const {
+    if (items_.size() > kMaxColumns) {
+      Reject(position, "A SELECT has more than {} columns and sort keys.", kMaxColumns);
+    }
+  }
+
+  static const ExpressionPtr& BindItem(Item& item, const Clause& clause) {
+    if (item.syntax != nullptr) {
+      item.value = BindExpression(clause, *std::exchange(item.syntax, nullptr));
+      if (item.value->untyped) {
+        item.untyped = std::exchange(item.value, MakeConstant(item.value->constant));
+      }
+    }
+    return item.value;
+  }
+
+  /// The item that a position or a bare name means.
+  std::optional<std::size_t> FindItem(const ast::Expr& key, const Clause& clause) {
+    std::optional<std::size_t> found = ColumnByNumber(key, shown_count_, clause.name);
+    if (key.kind != ast::ExprKind::kColumn || key.names.size() > 1) {
+      return found;
+    }
+    for (std::size_t index = 0; index < shown_count_; ++index) {
+      if (!SameName(items_[index].name, key.names[0].text)) {
+        continue;
+      }
+      if (found &&
+          !SameExpression(*BindItem(items_[*found], clause), *BindItem(items_[index], clause))) {
+        Reject(key.position, "{} \"{}\" is ambiguous: several result columns have that name.",
+               clause.name, key.names[0].text);
+      }
+      found = index;
+    }
+    return found;
+  }
+
+  /// Here a column of FROM wins over an alias; in ORDER BY the alias does.
+  ExpressionPtr BindGroupKey(const ast::Expr& key) {
+    const Clause clause{binding_, rows_, "GROUP BY"};
+    const bool is_input_column =
+        key.kind == ast::ExprKind::kColumn &&
+        std::ranges::any_of(from_.names.columns, [&](const NamedValue& column) {
+          return SameName(column.name, key.names[0].text);
+        });
+    const std::optional<std::size_t> item = is_input_column ? std::nullopt : FindItem(key, clause);
+    return item ? BindItem(items_[*item], clause) : SettleType(BindExpression(clause, key));
+  }
+
+  /// Adds a hidden item if the key is not shown.
+  std::size_t BindSortItem(const ast::Expr& key, std::string_view clause_name) {
+    const Clause clause{binding_, groups_, clause_name, &grouping_, &windows_};
+    if (const std::optional<std::size_t> item = FindItem(key, clause)) {
+      return *item;
+    }
+    ExpressionPtr value = SettleType(BindExpression(clause, key));
+    const auto same = std::ranges::find_if(
+        items_, [&](const Item& item) { return SameExpression(*item.value, *value); });
+    if (same != items_.end()) {
+      return same - items_.begin();
+    }
+    if (select_.distinct) {
+      Reject(key.position, "With SELECT DISTINCT, an ORDER BY expression must be in the SELECT list.");
+    }
+    items_.push_back({binding_.TextOf(*value), nullptr, value});
+    CheckItemCount(key.position);
+    return items_.size() - 1;
+  }
+
+  void CheckDistinctOn(const std::vector<std::size_t>& distinct_on,
+                       const std::vector<std::size_t>& order) const {
+    std::set<std::size_t> missing(distinct_on.begin(), distinct_on.end());
+    for (std::size_t key = 0; key < order.size() && !missing.empty(); ++key) {
+      if (std::ranges::count(distinct_on, order[key]) == 0) {
+        Reject(query_.order[key].value.position,
+               "ORDER BY must begin with the expressions of DISTINCT ON.");
+      }
+      missing.erase(order[key]);
+    }
+  }
+
+  void AddGrouping(ExpressionPtr having) {
+    grouping_.SetInput(*from_.plan, query_.position);
+    for (Item& item : items_) {
+      item.value = grouping_.Regroup(item.value);
+      if (item.value->kind != ExpressionKind::kConstant) {
+        item.untyped = nullptr;
+      }
+    }
+    windows_.VisitExpressions([&](ExpressionPtr& part) { part = grouping_.Regroup(part); });
+    if (having) {
+      having = grouping_.Regroup(having);
+    }
+    grouping_.AddStep(from_.plan);
+    ApplyCondition(binding_, from_.plan, having);
+  }
+
+  BoundQuery Output(const std::vector<std::size_t>& order,
+                    const std::vector<std::size_t>& distinct_on) {
+    BoundQuery result{std::move(from_.plan)};
+    std::vector<NamedValue> values;
+    for (const Item& item : items_) {
+      values.push_back({item.name, AttachSubqueries(binding_, result.plan, item.value)});
+    }
+    Layout ids = AddProjection(binding_, result.plan, values);
+    if (select_.distinct) {
+      ids = AddDistinct(binding_, result.plan, ids);
+    }
+    std::vector<SortKey> keys;
+    for (const ast::OrderItem& key : query_.order) {
+      keys.push_back({ids[order[keys.size()]], {key.descending, key.nulls_first}});
+    }
+    if (!distinct_on.empty()) {
+      Layout partition;
+      for (const std::size_t item : distinct_on) {
+        partition.push_back(ids[item]);
+      }
+      AddLimitPerPartition(binding_, result.plan, std::move(partition), keys, {.count = 1});
+    }
+    AddSortAndLimit(binding_, rows_.environment, query_, std::move(keys), result.plan);
+    for (std::size_t item = 0; item < shown_count_; ++item) {
+      result.columns.push_back({items_[item].name, ids[item], items_[item].untyped});
+    }
+    return result;
+  }
+
+  Binding& binding_;
+  const ast::Query& query_;
+  const ast::Select& select_;
+  Relation from_;
+  /// For the clauses before grouping, and for those after it.
+  const Scope rows_;
+  const Scope groups_;
+  Grouping grouping_;
+  Windows windows_;
+  /// The SELECT list, and then the sort keys that it lacks.
+  std::vector<Item> items_;
+  std::size_t shown_count_ = 0;
+  std::size_t series_count_ = 0;
+};
+
+}  // namespace
+
+BoundQuery BindSelect(Binding& binding, const Environment& environment, const ast::Query& query) {
+  return SelectBinder(binding, environment, query).Bind();
+}
+
+}  // namespace orrery::binder

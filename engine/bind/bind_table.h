@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+#include "engine/bind/bind_from.h"
+#include "engine/bind/bind_query.h"
+
+namespace orrery::binder {
+
+/// What a name in FROM means: a WITH query, a table, a view, a versioned dimension's `_current` or
+/// `_history`, or a table of `system` or `information_schema`. `alias` may be null.
+[[nodiscard]] Relation BindTable(Binding& binding, const Environment& environment,
+                                 const ast::TableName& table, const ast::Name* alias);
+
+/// A table's rows (in a versioned dimension, the latest versions), never read as-of.
+[[nodiscard]] Relation RelationOfTable(Binding& binding, const Table& table, std::string name);
+
+[[nodiscard]] Relation RelationOf(const Binding& binding, BoundQuery query, std::string name);
+
+/// Errors have no position, since the view's text is not the user's.
+[[nodiscard]] BoundQuery BindView(Binding& binding, const ViewDefinition& view);
+
+}  // namespace orrery::binder

@@ -1,0 +1,65 @@
+#include "engine/bind/binding.h"
+
+#include "engine/expression/analysis.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/sql_limits.h"
+
+namespace orrery::binder {
+
+Binding::Binding(const BindContext& bind_context)
+    : context(bind_context), expressions{bind_context.zone, bind_context.now} {}
+
+ColumnId Binding::AddColumnFor(const Expression& expression) {
+  return columns.Add(TextOf(expression), expression.type);
+}
+
+std::string Binding::TextOf(const Expression& expression) const {
+  constexpr std::size_t kLongestText = 80;
+  std::string text = ExpressionText(expression, [&](ColumnId id) { return columns[id].name; });
+  return text.size() <= kLongestText ? text : "...";
+}
+
+const Origin* Binding::OriginOf(const Expression& expression) const {
+  if (expression.kind != ExpressionKind::kColumn) {
+    return nullptr;
+  }
+  const auto found = origins.find(expression.column);
+  return found == origins.end() ? nullptr : &found->second;
+}
+
+ExpressionPtr Binding::Defer(Deferred part, Type type) {
+  const ColumnId id = columns.Add(fmt::format("subquery{}", deferred.size() + 1), type);
+  deferred.emplace(id, std::move(part));
+  return Read(id);
+}
+
+void Binding::CountTerms(std::size_t count, std::size_t position) {
+  term_count += count;
+  if (term_count > kMaxTerms) {
+    Reject(position,
+           "The statement has more than {} terms once its views, WITH queries, BETWEENs and CASEs "
+           "are written out. Split it up.",
+           kMaxTerms);
+  }
+}
+
+void Binding::CountRelation(std::size_t position) {
+  if (++relation_count > kMaxRelations) {
+    Reject(position,
+           "The statement reads more than {} tables and subqueries, counting each use of a view or "
+           "WITH query. Split it up.",
+           kMaxRelations);
+  }
+}
+
+NestingLevel::NestingLevel(std::size_t& depth, std::size_t limit, const char* what,
+                           std::size_t position)
+    : depth_(depth) {
+  if (depth_ >= limit) {
+    Reject(position, "{} nest more than {} levels deep, counting views and WITH queries.", what,
+           limit);
+  }
+  ++depth_;
+}
+
+}  // namespace orrery::binder

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/bind/bind.h"
+#include "engine/expression/builders.h"
+#include "engine/plan/logical_plan.h"
+
+namespace orrery::binder {
+
+/// The stored column whose values a plan column passes on unchanged.
+struct Origin {
+  ScanNode* scan = nullptr;
+  std::size_t column = 0;
+
+  friend bool operator==(const Origin&, const Origin&) = default;
+};
+
+/// One foreign key of one use of a table.
+struct KeyUse {
+  ScanNode* scan = nullptr;
+  const ForeignKey* key = nullptr;
+
+  friend bool operator==(const KeyUse&, const KeyUse&) = default;
+};
+
+/// A part of an expression that needs a step of the plan. A column stands in for it until the
+/// clause knows where that step goes.
+struct Deferred {
+  enum class Kind {
+    kScalar,  ///< `operand` is the column of `plan`, as it is for a series.
+    kExists,
+    kAny,     ///< `operand` compares with a row of `plan`.
+    kSeries,  ///< `generate_series` in a SELECT list.
+    kOnce,    ///< `operand` is volatile, and read more than once.
+  };
+
+  Kind kind = Kind::kScalar;
+  std::size_t position = 0;
+  PlanPtr plan;
+  ExpressionPtr operand;
+  /// What replaces the stand-in, once the step is in place.
+  ExpressionPtr result;
+};
+
+/// What a statement reads by name, through any views.
+struct Dependencies {
+  std::set<TableId> tables;
+  std::set<std::pair<TableId, std::size_t>> columns;
+  std::set<const ViewDefinition*> views;
+};
+
+/// The state of binding one statement. Its pointers to scans stay valid because a plan's nodes
+/// never move, and no part of a plan that holds a scan is dropped before binding ends.
+struct Binding {
+  explicit Binding(const BindContext& bind_context);
+
+  [[nodiscard]] const Snapshot& snapshot() const { return *context.snapshot; }
+  [[nodiscard]] ExpressionPtr Read(ColumnId id) const { return MakeColumn(id, columns[id].type); }
+  /// A column for the value of `expression`, named by its text if that is short.
+  ColumnId AddColumnFor(const Expression& expression);
+  [[nodiscard]] std::string TextOf(const Expression& expression) const;
+  /// Null unless the expression is a column that has one.
+  [[nodiscard]] const Origin* OriginOf(const Expression& expression) const;
+  /// Returns the stand-in.
+  ExpressionPtr Defer(Deferred part, Type type);
+
+  /// These refuse a statement that has grown past its limit.
+  void CountTerms(std::size_t count, std::size_t position);
+  void CountRelation(std::size_t position);
+
+  const BindContext& context;
+  const ExpressionContext expressions;
+  ColumnRegistry columns;
+  /// Only while a statement is described: where each parameter notes its type.
+  std::vector<std::shared_ptr<std::optional<Type>>> parameter_types;
+
+  std::map<ColumnId, Origin> origins;
+  std::map<ColumnId, Deferred> deferred;
+  /// Where each column reference was written, for errors that are found later.
+  std::map<ExpressionPtr, std::size_t> mentions;
+  /// The scans that dotted paths have added, and what leads to each.
+  std::vector<std::pair<KeyUse, ScanNode*>> paths;
+  /// Versioned dimensions that were named plainly, and the key that has made each as-of, if any.
+  std::map<const ScanNode*, std::optional<KeyUse>> versioned_scans;
+  /// The copies of each scan, which must read the same versions as it does.
+  std::multimap<const ScanNode*, ScanNode*> scan_copies;
+  Dependencies dependencies;
+
+  std::size_t term_count = 0;
+  std::size_t relation_count = 0;
+  std::size_t volatile_call_count = 0;
+  std::size_t expression_depth = 0;
+  std::size_t query_depth = 0;
+};
+
+/// Counts one level of recursion while it lives.
+class NestingLevel {
+ public:
+  NestingLevel(std::size_t& depth, std::size_t limit, const char* what, std::size_t position);
+  NestingLevel(const NestingLevel&) = delete;
+  NestingLevel& operator=(const NestingLevel&) = delete;
+  ~NestingLevel() { --depth_; }
+
+ private:
+  std::size_t& depth_;
+};
+
+}  // namespace orrery::binder

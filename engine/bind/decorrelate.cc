@@ -1,0 +1,305 @@
+#include "engine/bind/decorrelate.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "engine/bind/plan_steps.h"
+#include "engine/expression/analysis.h"
+#include "engine/parse/fail_at.h"
+
+namespace orrery::binder {
+namespace {
+
+ExpressionPtr ZeroOf(Type type) {
+  return MakeConstant(VisitPhysical(type, [&]<typename T>() { return Value::Of(type, T{}); }));
+}
+
+/// The least part of `plan` that has every value of `columns`. It skips the joins of earlier
+/// subqueries, or each copy would hold all the copies before it.
+const Plan& SourceOf(const Plan& plan, const std::set<ColumnId>& columns) {
+  const auto* join = std::get_if<JoinNode>(&plan.node);
+  const bool keeps_left_rows = std::holds_alternative<ProjectNode>(plan.node) ||
+                               (join != nullptr && join->kind != JoinKind::kInner &&
+                                join->kind != JoinKind::kFull);
+  if (keeps_left_rows && std::ranges::includes(OutputSet(*plan.inputs[0]), columns)) {
+    return SourceOf(*plan.inputs[0], columns);
+  }
+  return plan;
+}
+
+}  // namespace
+
+void Decorrelator::CollectOuter(const Expression& expression, std::set<ColumnId>& columns) const {
+  for (const ColumnId id : ColumnsOf(expression)) {
+    if (outer_.contains(id)) {
+      columns.insert(id);
+    }
+  }
+}
+
+bool Decorrelator::ReadsHost(const Expression& expression) const {
+  return std::ranges::any_of(ColumnsOf(expression), [&](ColumnId id) { return outer_.contains(id); });
+}
+
+bool Decorrelator::ReadsOnlyHost(const Expression& expression) const {
+  return std::ranges::includes(outer_, ColumnsOf(expression));
+}
+
+bool Decorrelator::IsCorrelated(Plan& plan) const {
+  bool correlated = false;
+  VisitStep(plan, [&](ExpressionPtr& part) { correlated = correlated || ReadsHost(*part); });
+  return correlated ||
+         std::ranges::any_of(plan.inputs, [&](const PlanPtr& input) { return IsCorrelated(*input); });
+}
+
+Decorrelator::Domain Decorrelator::MakeDomain(const std::set<ColumnId>& columns) {
+  Substitutes renamed;
+  Domain domain{CopyPlan(binding_, SourceOf(host_, columns), renamed, position_)};
+  Layout copies;
+  for (const ColumnId id : columns) {
+    copies.push_back(renamed.at(id)->column);
+  }
+  const Layout distinct = AddDistinct(binding_, domain.plan, copies);
+  for (std::size_t index = 0; const ColumnId id : columns) {
+    domain.columns[id] = binding_.Read(distinct[index++]);
+  }
+  return domain;
+}
+
+/// IS NOT DISTINCT FROM, as plain equalities, which can be hashed and can rise further.
+ExpressionList Decorrelator::MatchHost(const Substitutes& columns) const {
+  const ExpressionContext& context = binding_.expressions;
+  ExpressionList conditions;
+  for (const auto& [id, inner] : columns) {
+    const ExpressionPtr outer = binding_.Read(id);
+    const ExpressionPtr zero = ZeroOf(inner->type);
+    conditions.push_back(MakeCompare(CompareOp::kEqual, MakeCoalesce({inner, zero}, context),
+                                     MakeCoalesce({outer, zero}, context), context));
+    conditions.push_back(
+        MakeCompare(CompareOp::kEqual, MakeIsNull(inner), MakeIsNull(outer), context));
+  }
+  return conditions;
+}
+
+/// Applies the conditions within `input`, which then gives its own copy of the host's `columns`.
+Substitutes Decorrelator::JoinDomain(PlanPtr& input, ExpressionList& conditions,
+                                     std::set<ColumnId> columns) {
+  for (const ExpressionPtr& condition : conditions) {
+    CollectOuter(*condition, columns);
+  }
+  Domain domain = MakeDomain(columns);
+  for (ExpressionPtr& condition : conditions) {
+    condition = Substitute(condition, domain.columns);
+  }
+  AddJoin(input, JoinKind::kInner, std::move(domain.plan),
+          std::exchange(conditions, MatchHost(domain.columns)));
+  return std::move(domain.columns);
+}
+
+/// Makes the step's own expressions stop reading the host.
+void Decorrelator::LocalizeStep(Plan& step, ExpressionList& conditions) {
+  std::set<ColumnId> columns;
+  VisitStep(step, [&](ExpressionPtr& part) { CollectOuter(*part, columns); });
+  if (!columns.empty()) {
+    const Substitutes copies = JoinDomain(step.inputs[0], conditions, std::move(columns));
+    VisitStep(step, [&](ExpressionPtr& part) { part = Substitute(part, copies); });
+  }
+}
+
+/// Makes the conditions read nothing of `input` but keys, which `add_key` turns into columns.
+void Decorrelator::MakeKeys(PlanPtr& input, ExpressionList& conditions,
+                            const std::function<ColumnId(const ExpressionPtr&)>& add_key) {
+  const auto inner_side = [&](const Expression& condition) -> std::optional<std::size_t> {
+    if (condition.kind == ExpressionKind::kCompare && condition.compare == CompareOp::kEqual) {
+      for (const std::size_t side : {0, 1}) {
+        if (!ReadsHost(*condition.arguments[side]) &&
+            ReadsOnlyHost(*condition.arguments[1 - side])) {
+          return side;
+        }
+      }
+    }
+    return std::nullopt;
+  };
+  if (!std::ranges::all_of(conditions, [&](const ExpressionPtr& condition) {
+        return ReadsOnlyHost(*condition) || inner_side(*condition);
+      })) {
+    JoinDomain(input, conditions, {});
+  }
+  for (ExpressionPtr& condition : conditions) {
+    if (!ReadsOnlyHost(*condition)) {
+      const std::size_t side = *inner_side(*condition);
+      condition = MakeCompare(CompareOp::kEqual, condition->arguments[1 - side],
+                              binding_.Read(add_key(condition->arguments[side])),
+                              binding_.expressions);
+    }
+  }
+}
+
+Layout Decorrelator::MakePartition(PlanPtr& input, ExpressionList& conditions) {
+  Layout partition;
+  MakeKeys(input, conditions, [&](const ExpressionPtr& key) {
+    return partition.emplace_back(AddColumns(binding_, input, {&key, 1})[0]);
+  });
+  return partition;
+}
+
+void Decorrelator::TakeCorrelated(ExpressionPtr& condition, ExpressionList& lifted) const {
+  ExpressionList staying;
+  for (ExpressionPtr& term : Conjuncts(condition)) {
+    (ReadsHost(*term) ? lifted : staying).push_back(std::move(term));
+  }
+  condition = staying.empty() ? nullptr : MakeAnd(std::move(staying));
+}
+
+ExpressionList Decorrelator::Lift(PlanPtr& plan) {
+  if (!IsCorrelated(*plan)) {
+    return {};
+  }
+  if (auto* filter = std::get_if<FilterNode>(&plan->node)) {
+    ExpressionList conditions = Lift(plan->inputs[0]);
+    TakeCorrelated(filter->condition, conditions);
+    if (!filter->condition) {
+      plan = std::move(plan->inputs[0]);
+    }
+    return conditions;
+  }
+  if (std::holds_alternative<ProjectNode>(plan->node)) {
+    return LiftProjection(*plan);
+  }
+  if (std::holds_alternative<JoinNode>(plan->node)) {
+    return LiftJoin(*plan);
+  }
+  if (const auto* aggregation = std::get_if<AggregateNode>(&plan->node)) {
+    return aggregation->groups.empty() ? LiftScalarAggregate(plan) : LiftIntoGroups(*plan);
+  }
+  if (std::holds_alternative<LimitNode>(plan->node)) {
+    return LiftLimit(plan);
+  }
+  if (std::holds_alternative<SetNode>(plan->node)) {
+    return LiftSet(*plan);
+  }
+  ExpressionList conditions = Lift(plan->inputs[0]);
+  if (auto* window = std::get_if<WindowNode>(&plan->node)) {
+    LocalizeStep(*plan, conditions);
+    const Layout keys = MakePartition(plan->inputs[0], conditions);
+    window->partition.insert(window->partition.end(), keys.begin(), keys.end());
+  }
+  return conditions;
+}
+
+ExpressionList Decorrelator::LiftProjection(Plan& step) {
+  ExpressionList conditions = Lift(step.inputs[0]);
+  LocalizeStep(step, conditions);
+  const std::set<ColumnId> available = OutputSet(*step.inputs[0]);
+  for (const ExpressionPtr& condition : conditions) {
+    for (const ColumnId id : ColumnsOf(*condition)) {
+      if (available.contains(id)) {
+        PassThrough(binding_, std::get<ProjectNode>(step.node), id);
+      }
+    }
+  }
+  return conditions;
+}
+
+ExpressionList Decorrelator::LiftJoin(Plan& step) {
+  auto& join = std::get<JoinNode>(step.node);
+  if (join.kind == JoinKind::kFull) {
+    Refuse(position_, "A FULL JOIN that reads a column of an outer query");
+  }
+  ExpressionList conditions = Lift(step.inputs[0]);
+  ExpressionList on = Lift(step.inputs[1]);
+  if (join.condition) {
+    on.push_back(join.condition);
+  }
+  join.condition = on.empty() ? nullptr : MakeAnd(std::move(on));
+  if (join.kind == JoinKind::kInner) {
+    TakeCorrelated(join.condition, conditions);
+  } else {
+    LocalizeStep(step, conditions);
+  }
+  return conditions;
+}
+
+ExpressionList Decorrelator::LiftIntoGroups(Plan& aggregate) {
+  auto& node = std::get<AggregateNode>(aggregate.node);
+  if (std::ranges::any_of(node.grouping_sets, [](const auto& set) { return set.empty(); })) {
+    Refuse(position_, "A grand total of ROLLUP, CUBE or GROUPING SETS in a correlated subquery");
+  }
+  ExpressionList conditions = Lift(aggregate.inputs[0]);
+  LocalizeStep(aggregate, conditions);
+  const auto add_group = [&](const ExpressionPtr& key) {
+    for (std::vector<std::size_t>& set : node.grouping_sets) {
+      set.push_back(node.groups.size());
+    }
+    node.groups.push_back({binding_.AddColumnFor(*key), key});
+    return node.groups.back().id;
+  };
+  MakeKeys(aggregate.inputs[0], conditions, add_group);
+  return conditions;
+}
+
+ExpressionPtr Decorrelator::OrEmptyResult(const Binding& binding, const NamedAggregate& aggregate) {
+  const ExpressionPtr value = binding.Read(aggregate.id);
+  const bool counts = aggregate.aggregate.name.find("count") != std::string::npos;
+  return counts ? MakeCoalesce({value, ZeroOf(value->type)}, binding.expressions) : value;
+}
+
+/// Every value of the host must get a row, even one for which the input is empty.
+ExpressionList Decorrelator::LiftScalarAggregate(PlanPtr& plan) {
+  ExpressionList conditions = LiftIntoGroups(*plan);
+  std::set<ColumnId> columns;
+  for (const ExpressionPtr& condition : conditions) {
+    CollectOuter(*condition, columns);
+  }
+  Domain domain = MakeDomain(columns);
+  for (ExpressionPtr& condition : conditions) {
+    condition = Substitute(condition, domain.columns);
+  }
+  ProjectNode projection;
+  for (NamedAggregate& aggregate : std::get<AggregateNode>(plan->node).aggregates) {
+    const ColumnId result = aggregate.id;
+    aggregate.id = binding_.AddColumnFor(*binding_.Read(result));
+    projection.columns.push_back({result, OrEmptyResult(binding_, aggregate)});
+  }
+  for (const auto& [id, copy] : domain.columns) {
+    PassThrough(binding_, projection, copy->column);
+  }
+  AddJoin(domain.plan, JoinKind::kLeft, std::move(plan), std::move(conditions));
+  plan = MakePlan(std::move(projection), std::move(domain.plan));
+  return MatchHost(domain.columns);
+}
+
+ExpressionList Decorrelator::LiftLimit(PlanPtr& plan) {
+  const LimitNode limit = std::get<LimitNode>(plan->node);
+  plan = std::move(plan->inputs[0]);
+  std::vector<SortKey> order;
+  if (auto* sort = std::get_if<SortNode>(&plan->node)) {
+    order = std::move(sort->keys);
+    plan = std::move(plan->inputs[0]);
+  }
+  ExpressionList conditions = Lift(plan);
+  Layout partition = MakePartition(plan, conditions);
+  AddLimitPerPartition(binding_, plan, std::move(partition), std::move(order), limit);
+  return conditions;
+}
+
+ExpressionList Decorrelator::LiftSet(Plan& step) {
+  auto& set = std::get<SetNode>(step.node);
+  std::set<ColumnId> columns;
+  VisitAllSteps(step, [&](ExpressionPtr& part) { CollectOuter(*part, columns); });
+  for (std::size_t input = 0; input < step.inputs.size(); ++input) {
+    ExpressionList conditions = Lift(step.inputs[input]);
+    for (const auto& [id, copy] : JoinDomain(step.inputs[input], conditions, columns)) {
+      set.input_ids[input].push_back(copy->column);
+    }
+  }
+  Substitutes copies;
+  for (const ColumnId id : columns) {
+    set.ids.push_back(binding_.AddColumnFor(*binding_.Read(id)));
+    copies[id] = binding_.Read(set.ids.back());
+  }
+  return MatchHost(copies);
+}
+
+}  // namespace orrery::binder

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <set>
+
+#include "engine/bind/binding.h"
+#include "engine/bind/plan_walk.h"
+
+namespace orrery::binder {
+
+/// Turns a subquery that reads the row of another plan, its host, into one that does not, and the
+/// conditions on which to join the two.
+///
+/// Conditions that read the host rise to the top. An equality rises through an aggregate, a window
+/// or a limit by becoming one more key of it. Where that is not enough, the step's input is joined
+/// to the host's distinct values of the columns in question, which leaves only equalities.
+class Decorrelator {
+ public:
+  /// `position` is for errors.
+  Decorrelator(Binding& binding, const Plan& host, std::size_t position)
+      : binding_(binding), host_(host), outer_(OutputSet(host)), position_(position) {}
+
+  [[nodiscard]] bool IsCorrelated(Plan& plan) const;
+
+  /// Afterwards the subquery's rows for a host row are those of `plan` that meet the conditions.
+  [[nodiscard]] ExpressionList Lift(PlanPtr& plan);
+
+  /// The same for an aggregate, except that one without groups loses its row for an empty input.
+  [[nodiscard]] ExpressionList LiftIntoGroups(Plan& aggregate);
+
+  /// What stands for an aggregate that a left join may have found no group for.
+  [[nodiscard]] static ExpressionPtr OrEmptyResult(const Binding& binding,
+                                                   const NamedAggregate& aggregate);
+
+ private:
+  /// The distinct values that the host has in some columns.
+  struct Domain {
+    PlanPtr plan;
+    Substitutes columns;
+  };
+
+  void CollectOuter(const Expression& expression, std::set<ColumnId>& columns) const;
+  [[nodiscard]] bool ReadsHost(const Expression& expression) const;
+  [[nodiscard]] bool ReadsOnlyHost(const Expression& expression) const;
+  [[nodiscard]] Domain MakeDomain(const std::set<ColumnId>& columns);
+  [[nodiscard]] ExpressionList MatchHost(const Substitutes& columns) const;
+  Substitutes JoinDomain(PlanPtr& input, ExpressionList& conditions, std::set<ColumnId> columns);
+  void LocalizeStep(Plan& step, ExpressionList& conditions);
+  void MakeKeys(PlanPtr& input, ExpressionList& conditions,
+                const std::function<ColumnId(const ExpressionPtr&)>& add_key);
+  [[nodiscard]] Layout MakePartition(PlanPtr& input, ExpressionList& conditions);
+  void TakeCorrelated(ExpressionPtr& condition, ExpressionList& lifted) const;
+
+  ExpressionList LiftProjection(Plan& step);
+  ExpressionList LiftJoin(Plan& step);
+  ExpressionList LiftScalarAggregate(PlanPtr& plan);
+  ExpressionList LiftLimit(PlanPtr& plan);
+  ExpressionList LiftSet(Plan& step);
+
+  Binding& binding_;
+  const Plan& host_;
+  std::set<ColumnId> outer_;
+  std::size_t position_;
+};
+
+}  // namespace orrery::binder

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/bind/scope.h"
+
+namespace orrery::binder {
+
+/// The table that a foreign key column leads to, left-joined to the scope's input unless an earlier
+/// path has done that. `next`, the name after the dot, chooses among several keys of the column.
+[[nodiscard]] Range FollowForeignKey(Binding& binding, const Scope& scope, const NamedValue& column,
+                                     const ast::Name& next);
+
+/// The visible columns of a scan's table, under the table's name.
+[[nodiscard]] Range RangeOfScan(Binding& binding, ScanNode& scan);
+
+}  // namespace orrery::binder

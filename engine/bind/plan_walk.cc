@@ -1,0 +1,173 @@
+#include "engine/bind/plan_walk.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/expression/analysis.h"
+#include "engine/parse/fail_at.h"
+
+namespace orrery::binder {
+namespace {
+
+/// The ids that a step defines, which may be changed if the step may.
+template <typename Step, typename Visitor>
+void VisitDefinedIds(Step& step, Visitor visit) {
+  const auto each = [&](auto& items) {
+    for (auto& item : items) {
+      visit(item.id);
+    }
+  };
+  if (auto* scan = std::get_if<ScanNode>(&step.node)) {
+    each(scan->columns);
+  } else if (auto* values = std::get_if<ValuesNode>(&step.node)) {
+    std::ranges::for_each(values->ids, visit);
+  } else if (auto* series = std::get_if<SeriesNode>(&step.node)) {
+    visit(series->id);
+  } else if (auto* projection = std::get_if<ProjectNode>(&step.node)) {
+    each(projection->columns);
+  } else if (auto* join = std::get_if<JoinNode>(&step.node)) {
+    if (join->kind == JoinKind::kMark) {
+      visit(join->mark);
+    }
+  } else if (auto* aggregation = std::get_if<AggregateNode>(&step.node)) {
+    each(aggregation->groups);
+    each(aggregation->aggregates);
+    if (!aggregation->grouping_sets.empty()) {
+      visit(aggregation->set_number);
+    }
+  } else if (auto* set = std::get_if<SetNode>(&step.node)) {
+    std::ranges::for_each(set->ids, visit);
+  } else if (auto* window = std::get_if<WindowNode>(&step.node)) {
+    each(window->calls);
+  }
+}
+
+/// The ids of its inputs that a step names outside expressions.
+void VisitNamedIds(Plan& step, const std::function<void(ColumnId&)>& visit) {
+  if (auto* sort = std::get_if<SortNode>(&step.node)) {
+    for (SortKey& key : sort->keys) {
+      visit(key.id);
+    }
+  } else if (auto* set = std::get_if<SetNode>(&step.node)) {
+    for (Layout& ids : set->input_ids) {
+      std::ranges::for_each(ids, visit);
+    }
+  } else if (auto* window = std::get_if<WindowNode>(&step.node)) {
+    std::ranges::for_each(window->partition, visit);
+    for (SortKey& key : window->order) {
+      visit(key.id);
+    }
+  }
+}
+
+/// How many of its first inputs a step passes on whole.
+std::size_t PassedInputCount(const Plan& step) {
+  if (const auto* join = std::get_if<JoinNode>(&step.node)) {
+    const bool only_left = join->kind == JoinKind::kSemi || join->kind == JoinKind::kAnti ||
+                           join->kind == JoinKind::kMark;
+    return only_left ? 1 : 2;
+  }
+  const bool replaces = std::holds_alternative<ProjectNode>(step.node) ||
+                        std::holds_alternative<AggregateNode>(step.node) ||
+                        std::holds_alternative<SetNode>(step.node);
+  return replaces ? 0 : step.inputs.size();
+}
+
+void CollectOutputs(const Plan& plan, std::set<ColumnId>& outputs) {
+  for (std::size_t input = 0; input < PassedInputCount(plan); ++input) {
+    CollectOutputs(*plan.inputs[input], outputs);
+  }
+  VisitDefinedIds(plan, [&](ColumnId id) { outputs.insert(id); });
+}
+
+void VisitIfPresent(ExpressionPtr& expression, const ExpressionVisitor& visit) {
+  if (expression) {
+    visit(expression);
+  }
+}
+
+}  // namespace
+
+std::set<ColumnId> OutputSet(const Plan& plan) {
+  std::set<ColumnId> outputs;
+  CollectOutputs(plan, outputs);
+  return outputs;
+}
+
+void VisitAggregate(Aggregate& aggregate, const ExpressionVisitor& visit) {
+  std::ranges::for_each(aggregate.arguments, visit);
+  VisitIfPresent(aggregate.filter, visit);
+}
+
+void VisitStep(Plan& step, const ExpressionVisitor& visit) {
+  if (auto* filter = std::get_if<FilterNode>(&step.node)) {
+    visit(filter->condition);
+  } else if (auto* projection = std::get_if<ProjectNode>(&step.node)) {
+    std::ranges::for_each(projection->columns, visit, &NamedExpression::expression);
+  } else if (auto* join = std::get_if<JoinNode>(&step.node)) {
+    VisitIfPresent(join->condition, visit);
+    VisitIfPresent(join->membership, visit);
+  } else if (auto* aggregation = std::get_if<AggregateNode>(&step.node)) {
+    std::ranges::for_each(aggregation->groups, visit, &NamedExpression::expression);
+    for (NamedAggregate& named : aggregation->aggregates) {
+      VisitAggregate(named.aggregate, visit);
+    }
+  } else if (auto* window = std::get_if<WindowNode>(&step.node)) {
+    for (WindowCall& call : window->calls) {
+      VisitAggregate(call.function, visit);
+      VisitIfPresent(call.frame.start_offset, visit);
+      VisitIfPresent(call.frame.end_offset, visit);
+    }
+  }
+}
+
+void VisitAllSteps(Plan& plan, const ExpressionVisitor& visit) {
+  VisitStep(plan, visit);
+  for (const PlanPtr& input : plan.inputs) {
+    VisitAllSteps(*input, visit);
+  }
+}
+
+ExpressionPtr Substitute(const ExpressionPtr& expression, const Substitutes& substitutes) {
+  return Rewrite(expression, [&](const ExpressionPtr& part) -> ExpressionPtr {
+    if (part->kind != ExpressionKind::kColumn) {
+      return nullptr;
+    }
+    const auto found = substitutes.find(part->column);
+    return found == substitutes.end() ? part : found->second;
+  });
+}
+
+PlanPtr CopyPlan(Binding& binding, const Plan& plan, Substitutes& renamed, std::size_t position) {
+  auto copy = std::make_unique<Plan>();
+  copy->node = plan.node;
+  for (const PlanPtr& input : plan.inputs) {
+    copy->inputs.push_back(CopyPlan(binding, *input, renamed, position));
+  }
+  if (copy->inputs.empty()) {
+    binding.CountRelation(position);
+  }
+  if (const auto* scan = std::get_if<ScanNode>(&plan.node)) {
+    binding.scan_copies.emplace(scan, &std::get<ScanNode>(copy->node));
+  }
+  VisitStep(*copy, [&](ExpressionPtr& expression) {
+    if (IsVolatile(*expression)) {
+      Refuse(position, "This correlated subquery, over rows that depend on random(),",
+             "Store those rows in a table first.");
+    }
+    expression = Substitute(expression, renamed);
+  });
+  const auto rename = [&](ColumnId& id) {
+    ExpressionPtr& column = renamed[id];
+    if (!column) {
+      binding.CountTerms(1, position);
+      column = binding.Read(binding.AddColumnFor(*binding.Read(id)));
+    }
+    id = column->column;
+  };
+  VisitNamedIds(*copy, rename);
+  VisitDefinedIds(*copy, rename);
+  return copy;
+}
+
+}  // namespace orrery::binder

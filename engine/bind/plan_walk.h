@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <set>
+
+#include "engine/bind/binding.h"
+
+namespace orrery::binder {
+
+[[nodiscard]] std::set<ColumnId> OutputSet(const Plan& plan);
+
+using ExpressionVisitor = std::function<void(ExpressionPtr&)>;
+
+/// These leave out null pointers.
+void VisitAggregate(Aggregate& aggregate, const ExpressionVisitor& visit);
+void VisitStep(Plan& step, const ExpressionVisitor& visit);
+void VisitAllSteps(Plan& plan, const ExpressionVisitor& visit);
+
+using Substitutes = std::map<ColumnId, ExpressionPtr>;
+[[nodiscard]] ExpressionPtr Substitute(const ExpressionPtr& expression,
+                                       const Substitutes& substitutes);
+
+/// The same plan under new ids, which it adds to `renamed`. `position` is for errors.
+[[nodiscard]] PlanPtr CopyPlan(Binding& binding, const Plan& plan, Substitutes& renamed,
+                               std::size_t position);
+
+}  // namespace orrery::binder

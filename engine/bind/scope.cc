@@ -1,0 +1,216 @@
+#include "engine/bind/scope.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "engine/bind/paths.h"
+#include "engine/bind/plan_walk.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+
+namespace orrery::binder {
+namespace {
+
+using NameSpan = std::span<const ast::Name>;
+
+const Range* FindRange(const VisibleNames& visible, const ast::Name& name) {
+  const auto found = std::ranges::find_if(
+      visible.ranges, [&](const Range& range) { return SameName(range.name, name.text); });
+  return found == visible.ranges.end() ? nullptr : &*found;
+}
+
+bool IsSchemaName(std::string_view name) {
+  return SameName(name, kDefaultSchema) || SameName(name, "information_schema") ||
+         SameName(name, "system");
+}
+
+/// Drops the `public.` or `orrery.public.` before the name of a table.
+NameSpan WithoutSchema(const VisibleNames& visible, NameSpan names) {
+  const std::size_t schema = names.size() > 2 && SameName(names[0].text, kCatalogName) ? 1 : 0;
+  const bool qualified = names.size() > schema + 1 && IsSchemaName(names[schema].text) &&
+                         FindRange(visible, names[0]) == nullptr &&
+                         FindRange(visible, names[schema + 1]) != nullptr;
+  return qualified ? names.subspan(schema + 1) : names;
+}
+
+std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
+  std::vector<std::string> names;
+  for (const NamedValue& column : columns) {
+    names.push_back(column.name);
+  }
+  return names;
+}
+
+[[noreturn]] void FailOnMissingColumn(std::string_view table, const ast::Name& name,
+                                      std::span<const std::string> candidates) {
+  FailAt(name.position, ErrorCode::kNotFound, "Table \"{}\" has no column \"{}\".{}", table,
+         name.text, Suggestion(name.text, candidates));
+}
+
+[[noreturn]] void FailOnUnknownName(const Scope& scope, const ast::Name& name, bool before_dot) {
+  std::vector<std::string> candidates;
+  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
+    for (const NamedValue& column : level->names->columns) {
+      candidates.push_back(column.name);
+    }
+    for (const Range& range : level->names->ranges) {
+      if (before_dot) {
+        candidates.push_back(range.name);
+      }
+    }
+  }
+  if (before_dot) {
+    FailAt(name.position, ErrorCode::kNotFound,
+           "There is no table or column \"{}\" here.{} A table with an alias goes by its alias.",
+           name.text, Suggestion(name.text, candidates));
+  }
+  for (const ast::SelectItem& item : scope.select_list) {
+    if (item.alias && SameName(item.alias->text, name.text) &&
+        item.alias->position < name.position) {
+      FailAt(name.position, ErrorCode::kNotFound,
+             "There is no column \"{}\". An alias of the SELECT list can only stand alone in "
+             "GROUP BY or ORDER BY: repeat its expression here.",
+             name.text);
+    }
+  }
+  const std::vector<Range>& ranges = scope.names->ranges;
+  if (ranges.size() == 1 && !ranges[0].name.empty() && scope.environment.outer == nullptr) {
+    FailOnMissingColumn(ranges[0].name, name, candidates);
+  }
+  FailAt(name.position, ErrorCode::kNotFound, "There is no column \"{}\".{}", name.text,
+         Suggestion(name.text, candidates));
+}
+
+void CheckUnambiguous(const VisibleNames& visible, const ast::Name& name) {
+  const auto is_named = [&](const NamedValue& column) { return SameName(column.name, name.text); };
+  if (std::ranges::count_if(visible.columns, is_named) < 2) {
+    return;
+  }
+  std::vector<std::string> choices;
+  for (const Range& range : visible.ranges) {
+    if (!range.name.empty() && std::ranges::any_of(range.columns, is_named)) {
+      choices.push_back(range.name + "." + name.text);
+    }
+  }
+  if (choices.size() > 1) {
+    Reject(name.position, "Column \"{}\" is ambiguous. Write {}.", name.text,
+           fmt::join(choices, " or "));
+  }
+}
+
+/// The column that a reference starts from, and the names that follow it.
+struct PathStart {
+  const Scope* scope = nullptr;
+  NamedValue column;
+  NameSpan rest;
+};
+
+/// A table's name wins over a column's, unless that table lacks the next name.
+PathStart FindStart(const Scope& scope, NameSpan written, bool before_star) {
+  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
+    const NameSpan names = WithoutSchema(*level->names, written);
+    const Range* range = names.size() > 1 ? FindRange(*level->names, names[0]) : nullptr;
+    if (range != nullptr) {
+      if (const NamedValue* column = FindByName(range->columns, names[1])) {
+        return {level, *column, names.subspan(2)};
+      }
+    }
+    CheckUnambiguous(*level->names, names[0]);
+    const NamedValue* column = FindByName(level->names->columns, names[0]);
+    if (range != nullptr && column == nullptr) {
+      FailOnMissingColumn(range->name, names[1], NamesOf(range->columns));
+    }
+    if (column != nullptr) {
+      return {level, *column, names.subspan(1)};
+    }
+  }
+  FailOnUnknownName(scope, written[0], before_star || written.size() > 1);
+}
+
+NamedValue FollowNames(Binding& binding, const PathStart& start) {
+  NamedValue column = start.column;
+  NoteDependency(binding, *column.value);
+  for (const ast::Name& name : start.rest) {
+    const Range target = FollowForeignKey(binding, *start.scope, column, name);
+    const NamedValue* next = FindByName(target.columns, name);
+    if (next == nullptr) {
+      FailOnMissingColumn(target.name, name, NamesOf(target.columns));
+    }
+    column = *next;
+    NoteDependency(binding, *column.value);
+  }
+  return column;
+}
+
+NamedValue Mention(Binding& binding, NamedValue column, std::size_t position) {
+  NoteDependency(binding, *column.value);
+  if (column.value->kind == ExpressionKind::kColumn) {
+    column.value = binding.Read(column.value->column);
+    binding.mentions.emplace(column.value, position);
+  }
+  return column;
+}
+
+std::vector<NamedValue> StarColumns(Binding& binding, const Scope& scope, const ast::Expr& star) {
+  if (star.names.empty()) {
+    if (scope.names->columns.empty()) {
+      Reject(star.position, "SELECT * needs a FROM clause.");
+    }
+    return scope.names->columns;
+  }
+  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
+    const NameSpan names = WithoutSchema(*level->names, star.names);
+    const Range* range = FindRange(*level->names, names[0]);
+    if (names.size() == 1 && range != nullptr) {
+      return range->columns;
+    }
+  }
+  const PathStart start = FindStart(scope, star.names, true);
+  return FollowForeignKey(binding, *start.scope, FollowNames(binding, start), {"*", star.position})
+      .columns;
+}
+
+}  // namespace
+
+PlanPtr* Scope::InputOf(ColumnId id) const {
+  const auto found = std::ranges::find_if(
+      inputs, [&](const PlanPtr* input) { return OutputSet(**input).contains(id); });
+  return found == inputs.end() ? nullptr : *found;
+}
+
+NamedValue ResolveColumn(Binding& binding, const Scope& scope, std::span<const ast::Name> names) {
+  return Mention(binding, FollowNames(binding, FindStart(scope, names, false)), names[0].position);
+}
+
+std::vector<NamedValue> ExpandStar(Binding& binding, const Scope& scope, const ast::Expr& star) {
+  std::vector<NamedValue> columns = StarColumns(binding, scope, star);
+  binding.CountTerms(columns.size(), star.position);
+  for (NamedValue& column : columns) {
+    column = Mention(binding, column, star.position);
+  }
+  return columns;
+}
+
+const NamedValue* FindByName(std::span<const NamedValue> columns, const ast::Name& name) {
+  const NamedValue* found = nullptr;
+  for (const NamedValue& column : columns) {
+    if (SameName(column.name, name.text)) {
+      if (found != nullptr) {
+        Reject(name.position, "Column \"{}\" is ambiguous: several columns have that name.",
+               name.text);
+      }
+      found = &column;
+    }
+  }
+  return found;
+}
+
+void NoteDependency(Binding& binding, const Expression& column) {
+  if (const Origin* origin = binding.OriginOf(column)) {
+    binding.dependencies.columns.emplace(origin->scan->table->definition().id, origin->column);
+  }
+}
+
+}  // namespace orrery::binder

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/bind/binding.h"
+#include "engine/bind/plan_steps.h"
+#include "engine/parse/ast.h"
+
+namespace orrery::binder {
+
+/// One item of FROM, by its name or alias. The name may be empty.
+struct Range {
+  std::string name;
+  std::vector<NamedValue> columns;
+};
+
+/// The names that a FROM clause, or a part of one, makes visible.
+struct VisibleNames {
+  std::vector<Range> ranges;
+  /// What a bare name can mean, and what `*` lists.
+  std::vector<NamedValue> columns;
+};
+
+struct Scope;
+struct CommonTable;
+
+/// What a query can see of those around it.
+struct Environment {
+  const Scope* outer = nullptr;
+  /// The nearest WITH query, which links to the others.
+  CommonTable* common_tables = nullptr;
+};
+
+/// Where the names in a clause are looked up.
+struct Scope {
+  const VisibleNames* names = nullptr;
+  /// The plans that give those columns: two for an ON clause. Dotted paths add joins to them.
+  std::vector<PlanPtr*> inputs;
+  Environment environment;
+  /// Whether the clause is evaluated after GROUP BY.
+  bool after_grouping = false;
+  /// The aliases of the SELECT list, for a hint.
+  std::span<const ast::SelectItem> select_list;
+
+  /// Null if none of the inputs gives the column.
+  [[nodiscard]] PlanPtr* InputOf(ColumnId id) const;
+};
+
+/// A column or dotted path, with the name that it was declared with.
+[[nodiscard]] NamedValue ResolveColumn(Binding& binding, const Scope& scope,
+                                       std::span<const ast::Name> names);
+
+/// The columns of `*`, `t.*` or `path.*`.
+[[nodiscard]] std::vector<NamedValue> ExpandStar(Binding& binding, const Scope& scope,
+                                                 const ast::Expr& star);
+
+/// Null if there is none. Throws if there are several.
+[[nodiscard]] const NamedValue* FindByName(std::span<const NamedValue> columns,
+                                           const ast::Name& name);
+
+/// Notes that the statement depends on a column by name.
+void NoteDependency(Binding& binding, const Expression& column);
+
+}  // namespace orrery::binder

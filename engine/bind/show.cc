@@ -1,0 +1,95 @@
+#include "engine/bind/show.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/bind/bind_values.h"
+#include "engine/parse/names.h"
+
+namespace orrery::binder {
+namespace {
+
+using TextRow = std::vector<std::string>;
+
+/// Empty text becomes NULL.
+BoundQuery BindTextRows(Binding& binding, const TextRow& names, const std::vector<TextRow>& rows) {
+  Schema schema;
+  Batch batch{rows.size()};
+  for (const std::string& name : names) {
+    Column& column = batch.columns.emplace_back(kTextType);
+    for (const TextRow& row : rows) {
+      const std::string& cell = row[schema.size()];
+      column.AppendValue(cell.empty() ? Value() : Value::Text(cell));
+    }
+    schema.push_back({name, kTextType});
+  }
+  return BindBatch(binding, schema, std::move(batch));
+}
+
+std::string KeysOfColumn(const Snapshot& snapshot, const TableDefinition& table,
+                         std::size_t column) {
+  TextRow keys;
+  if (std::ranges::count(table.primary_key, column) > 0) {
+    keys.emplace_back("primary key");
+  }
+  if (std::ranges::count(table.sort_key, column) > 0) {
+    keys.emplace_back("sort key");
+  }
+  if (table.time_key == column) {
+    keys.emplace_back("time key");
+  }
+  for (const ForeignKey& key : table.foreign_keys) {
+    const std::string& target = snapshot.table(key.target).definition().name;
+    if (std::ranges::count(key.columns, column) > 0) {
+      keys.push_back("references " + target);
+    } else if (key.time_column == column) {
+      keys.push_back("time of " + target);
+    }
+  }
+  return fmt::to_string(fmt::join(keys, ", "));
+}
+
+}  // namespace
+
+BoundQuery BindShowTables(Binding& binding) {
+  std::vector<TextRow> rows;
+  const auto add = [&](const std::string& name, const char* type) {
+    rows.push_back({std::string(kCatalogName), std::string(kDefaultSchema), name, type});
+  };
+  for (const Table* table : binding.snapshot().tables()) {
+    const TableDefinition& definition = table->definition();
+    add(definition.name, "BASE TABLE");
+    if (definition.kind == TableKind::kVersioned) {
+      add(definition.name + "_current", "VIEW");
+      add(definition.name + "_history", "VIEW");
+    }
+  }
+  for (const ViewDefinition* view : binding.snapshot().views()) {
+    add(view->name, "VIEW");
+  }
+  std::ranges::sort(rows, {}, [](const TextRow& row) { return LowerCase(row[2]); });
+  return BindTextRows(binding, {"table_catalog", "table_schema", "table_name", "table_type"}, rows);
+}
+
+BoundQuery BindDescribe(Binding& binding, const ast::Query& query) {
+  const BoundQuery described = BindQuery(binding, {}, query);
+  // Only a table's own columns are known to keep their constraints.
+  const bool is_table = described.plan->inputs.size() == 1 &&
+                        std::holds_alternative<ScanNode>(described.plan->inputs[0]->node);
+  std::vector<TextRow> rows;
+  for (const OutputColumn& column : described.columns) {
+    TextRow& row = rows.emplace_back(
+        TextRow{column.name, binding.columns[column.id].type.ToString(), "YES", ""});
+    const Origin* origin = binding.OriginOf(*binding.Read(column.id));
+    if (is_table && origin != nullptr && origin->column != ScanColumn::kValidTo) {
+      const TableDefinition& table = origin->scan->table->definition();
+      row[2] = table.columns[origin->column].not_null ? "NO" : "YES";
+      row[3] = KeysOfColumn(binding.snapshot(), table, origin->column);
+    }
+  }
+  return BindTextRows(binding, {"column_name", "data_type", "is_nullable", "keys"}, rows);
+}
+
+}  // namespace orrery::binder

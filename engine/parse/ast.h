@@ -1,0 +1,347 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "proto/types/type.h"
+
+/// The syntax that Orrery supports. Positions are byte offsets in the parsed text.
+namespace orrery::ast {
+
+/// As it was written, without quotes.
+struct Name {
+  std::string text;
+  std::size_t position = 0;
+};
+using Names = std::vector<Name>;
+
+struct Query;
+struct CallClauses;
+using QueryPtr = std::shared_ptr<const Query>;
+
+enum class ExprKind {
+  kNull,
+  kBoolean,    ///< `text` is "true" or "false".
+  kNumber,     ///< `text`.
+  kString,     ///< `text`.
+  kParameter,  ///< `number`, from 1.
+  kColumn,     ///< `names`.
+  kStar,       ///< `names` come before the star.
+  kDefault,
+  kOperator,  ///< `text`, on one argument or two.
+  kAnd,
+  kOr,
+  kNot,
+  kIsNull,
+  kIsTruth,  ///< `text` is "true", "false" or "unknown".
+  kDistinctFrom,
+  kBetween,  ///< `text` is "symmetric" or empty.
+  kAnyOf,       ///< The first argument against the others, or against `query`, by operator `text`.
+  kAllOf,       ///< Likewise.
+  kCase,        ///< Condition, result, ..., and the ELSE result.
+  kSimpleCase,  ///< The operand, then value, result, ..., and the ELSE result.
+  kCast,        ///< To `type`. For `INTERVAL '3' MONTH`, `text` is the unit.
+  kCall,        ///< `text` is in lower case.
+  kRow,
+  kSubquery,
+  kExists,
+  kGrouping,  ///< The function.
+  kRollup,
+  kCube,
+  kGroupingSets,
+};
+
+struct Expr {
+  ExprKind kind = ExprKind::kNull;
+  std::size_t position = 0;
+  std::string text;
+  std::vector<Expr> arguments;
+  Names names;
+  std::size_t number = 0;
+  Type type;
+  QueryPtr query;
+  /// Null for a plain call.
+  std::shared_ptr<const CallClauses> clauses;
+};
+
+struct OrderItem {
+  Expr value;
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+struct FrameEdge {
+  enum class Kind { kUnbounded, kPreceding, kCurrent, kFollowing };
+
+  Kind kind = Kind::kUnbounded;
+  std::optional<Expr> offset;
+};
+
+struct Frame {
+  enum class Unit { kRows, kRange, kGroups };
+
+  Unit unit = Unit::kRange;
+  FrameEdge start;
+  FrameEdge end;
+};
+
+struct Window {
+  std::size_t position = 0;
+  /// The entry of the WINDOW clause that this one builds on.
+  std::optional<Name> base;
+  std::vector<Expr> partition;
+  std::vector<OrderItem> order;
+  std::optional<Frame> frame;
+};
+
+struct CallClauses {
+  bool star = false;
+  bool distinct = false;
+  bool within_group = false;
+  std::vector<OrderItem> order;
+  std::optional<Expr> filter;
+  std::optional<Window> over;
+};
+
+struct TableName {
+  /// Empty if none was written.
+  std::string schema;
+  Name name;
+};
+
+struct Alias {
+  Name name;
+  Names columns;
+};
+
+struct FromItem;
+
+struct DerivedTable {
+  QueryPtr query;
+  bool lateral = false;
+};
+
+struct TableFunction {
+  Expr call;
+};
+
+struct Join {
+  enum class Kind { kInner, kLeft, kRight, kFull };
+
+  Kind kind = Kind::kInner;
+  std::shared_ptr<const FromItem> left;
+  std::shared_ptr<const FromItem> right;
+  bool natural = false;
+  Names using_columns;
+  std::optional<Expr> condition;
+};
+
+struct FromItem {
+  std::size_t position = 0;
+  std::variant<TableName, DerivedTable, TableFunction, Join> source;
+  std::optional<Alias> alias;
+};
+
+struct SelectItem {
+  Expr value;
+  std::optional<Name> alias;
+};
+
+struct NamedWindow {
+  Name name;
+  Window window;
+};
+
+struct Select {
+  bool distinct = false;
+  std::vector<Expr> distinct_on;
+  std::vector<SelectItem> items;
+  std::vector<FromItem> from;
+  std::optional<Expr> where;
+  /// `()` is a row of nothing.
+  std::vector<Expr> group_by;
+  bool distinct_grouping_sets = false;
+  std::optional<Expr> having;
+  std::vector<NamedWindow> windows;
+};
+
+struct Values {
+  std::vector<std::vector<Expr>> rows;
+};
+
+struct SetOperation {
+  enum class Kind { kUnion, kIntersect, kExcept };
+
+  Kind kind = Kind::kUnion;
+  bool all = false;
+  QueryPtr left;
+  QueryPtr right;
+};
+
+struct CommonTable {
+  Alias alias;
+  QueryPtr query;
+};
+
+struct With {
+  std::vector<CommonTable> tables;
+  bool recursive = false;
+};
+
+struct Query {
+  std::size_t position = 0;
+  With with;
+  std::variant<Select, Values, SetOperation> body;
+  std::vector<OrderItem> order;
+  std::optional<Expr> limit;
+  std::optional<Expr> offset;
+  bool with_ties = false;
+};
+
+struct Explain {
+  QueryPtr query;
+  bool analyze = false;
+};
+
+struct ShowTables {};
+
+struct Describe {
+  QueryPtr query;
+};
+
+struct ColumnDeclaration {
+  Name name;
+  Type type;
+  bool not_null = false;
+  std::optional<Expr> default_value;
+};
+
+struct ForeignKey {
+  Names columns;
+  TableName target;
+  /// Empty for the target's primary key.
+  Names target_columns;
+  /// Where ON DELETE CASCADE was written.
+  std::optional<std::size_t> cascade;
+};
+
+/// What the parentheses of CREATE TABLE hold, with each column's keys moved out of it.
+struct TableElements {
+  std::vector<ColumnDeclaration> columns;
+  Names primary_key;
+  std::vector<ForeignKey> foreign_keys;
+};
+
+struct TableOption {
+  Name name;
+  std::string value;
+};
+
+struct CreateTable {
+  TableName table;
+  bool if_not_exists = false;
+  TableElements elements;
+  std::vector<TableOption> options;
+  /// The rest is for CREATE TABLE AS.
+  QueryPtr query;
+  Names column_names;
+  bool with_no_data = false;
+};
+
+struct CreateView {
+  TableName view;
+  bool or_replace = false;
+  Names column_names;
+  QueryPtr query;
+  std::string query_text;
+};
+
+struct Drop {
+  enum class Kind { kTable, kView };
+
+  Kind kind = Kind::kTable;
+  std::vector<TableName> names;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+struct AddColumn {
+  ColumnDeclaration column;
+  bool if_not_exists = false;
+};
+struct DropColumn {
+  Name name;
+  bool if_exists = false;
+};
+struct RenameColumn {
+  Name name;
+  Name new_name;
+};
+struct RenameTable {
+  Name new_name;
+};
+
+struct AlterTable {
+  TableName table;
+  bool if_exists = false;
+  std::vector<std::variant<AddColumn, DropColumn, RenameColumn, RenameTable>> changes;
+};
+
+struct Truncate {
+  std::vector<TableName> tables;
+};
+
+/// The table that a statement changes.
+struct Target {
+  TableName table;
+  std::optional<Name> alias;
+};
+
+struct Assignment {
+  Name column;
+  Expr value;
+};
+
+struct OnConflict {
+  std::size_t position = 0;
+  Names columns;
+  /// Empty for DO NOTHING.
+  std::vector<Assignment> assignments;
+  std::optional<Expr> where;
+};
+
+struct Insert {
+  With with;
+  Target target;
+  Names columns;
+  /// Null for DEFAULT VALUES.
+  QueryPtr rows;
+  std::optional<OnConflict> on_conflict;
+};
+
+struct Update {
+  With with;
+  Target target;
+  std::vector<Assignment> assignments;
+  std::vector<FromItem> from;
+  std::optional<Expr> where;
+};
+
+struct Delete {
+  With with;
+  Target target;
+  std::vector<FromItem> from;
+  std::optional<Expr> where;
+};
+
+struct Statement {
+  std::variant<QueryPtr, Explain, ShowTables, Describe, CreateTable, CreateView, Drop, AlterTable,
+               Truncate, Insert, Update, Delete>
+      body;
+};
+
+}  // namespace orrery::ast

@@ -1,0 +1,234 @@
+#include "engine/parse/convert_statement.h"
+
+#include <absl/cleanup/cleanup.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "engine/parse/converter.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+
+namespace orrery::parser {
+namespace {
+
+/// The value of an option that may be written alone, or with a boolean.
+bool IsOn(const PgQuery__DefElem& option, std::size_t position) {
+  if (option.arg == nullptr) {
+    return true;
+  }
+  std::string value;
+  if (option.arg->node_case == PG_QUERY__NODE__NODE_STRING) {
+    value = LowerCase(option.arg->string->sval);
+  } else if (option.arg->node_case == PG_QUERY__NODE__NODE_INTEGER) {
+    value = std::to_string(option.arg->integer->ival);
+  }
+  const bool on = value == "true" || value == "on" || value == "1";
+  if (!on && value != "false" && value != "off" && value != "0") {
+    Reject(position, "{} takes true or false.", UpperCase(option.defname));
+  }
+  return on;
+}
+
+}  // namespace
+
+ast::Statement ConvertStatement(std::string_view protobuf, const StatementText& text) {
+  PgQuery__ParseResult* tree = pg_query__parse_result__unpack(
+      nullptr, protobuf.size(), reinterpret_cast<const std::uint8_t*>(protobuf.data()));
+  Require(tree != nullptr, "the parser's output can be read");
+  const absl::Cleanup free_tree = [&] { pg_query__parse_result__free_unpacked(tree, nullptr); };
+  Require(tree->n_stmts == 1, "the text between semicolons is one statement");
+  return Converter(text).Statement(*tree->stmts[0]->stmt);
+}
+
+ast::Statement Converter::Statement(const Node& node) {
+  if (text_.is_describe()) {
+    return {ast::Describe{Query(node)}};
+  }
+  switch (node.node_case) {
+    case PG_QUERY__NODE__NODE_SELECT_STMT:
+      return {Query(node)};
+    case PG_QUERY__NODE__NODE_EXPLAIN_STMT:
+      return {Explain(*node.explain_stmt)};
+    case PG_QUERY__NODE__NODE_CREATE_STMT:
+      return {CreateTable(*node.create_stmt)};
+    case PG_QUERY__NODE__NODE_CREATE_TABLE_AS_STMT:
+      return {CreateTableAs(*node.create_table_as_stmt)};
+    case PG_QUERY__NODE__NODE_VIEW_STMT:
+      return {CreateView(*node.view_stmt)};
+    case PG_QUERY__NODE__NODE_DROP_STMT:
+      return {Drop(*node.drop_stmt)};
+    case PG_QUERY__NODE__NODE_ALTER_TABLE_STMT:
+      return {AlterTable(*node.alter_table_stmt)};
+    case PG_QUERY__NODE__NODE_RENAME_STMT:
+      return {Rename(*node.rename_stmt)};
+    case PG_QUERY__NODE__NODE_TRUNCATE_STMT:
+      return {Truncate(*node.truncate_stmt)};
+    case PG_QUERY__NODE__NODE_INSERT_STMT:
+      return {Insert(*node.insert_stmt)};
+    case PG_QUERY__NODE__NODE_UPDATE_STMT:
+      return {Update(*node.update_stmt)};
+    case PG_QUERY__NODE__NODE_DELETE_STMT:
+      return {Delete(*node.delete_stmt)};
+    case PG_QUERY__NODE__NODE_VARIABLE_SHOW_STMT:
+      if (!SameName(node.variable_show_stmt->name, "tables")) {
+        Refuse(furthest_, "SHOW of a setting", "Only SHOW TABLES and SHOW COLUMNS are.");
+      }
+      return {ast::ShowTables{}};
+    case PG_QUERY__NODE__NODE_TRANSACTION_STMT:
+      Refuse(furthest_, UpperCase(text_.tokens()[0].text),
+             "Each statement is a transaction, and one load can span several tables.");
+    case PG_QUERY__NODE__NODE_VARIABLE_SET_STMT:
+      Refuse(furthest_, UpperCase(text_.tokens()[0].text),
+             "There are no sessions: each request carries its own settings, such as its time zone.");
+    case PG_QUERY__NODE__NODE_COPY_STMT:
+      Refuse(furthest_, "COPY", "Use `orrery load`, or `orrery sql --format csv`.");
+    case PG_QUERY__NODE__NODE_INDEX_STMT:
+      Refuse(furthest_, "CREATE INDEX", "A table's sort_key does that work.");
+    case PG_QUERY__NODE__NODE_VACUUM_STMT:
+      Refuse(furthest_, UpperCase(text_.tokens()[0].text), "Use `orrery compact`.");
+    default:
+      RefuseStatement();
+  }
+}
+
+/// Names the statement by its first words.
+void Converter::RefuseStatement() const {
+  const std::span<const Token> tokens = text_.tokens();
+  std::string name = UpperCase(tokens[0].text);
+  if (name == "CREATE" || name == "DROP" || name == "ALTER") {
+    for (const Token& token : tokens.subspan(1)) {
+      name += " " + UpperCase(token.text);
+      if (!token.Is("or") && !token.Is("replace") && !token.Is("materialized") &&
+          !token.Is("foreign")) {
+        break;
+      }
+    }
+  }
+  Refuse(tokens[0].position, name);
+}
+
+ast::Explain Converter::Explain(const PgQuery__ExplainStmt& explain) {
+  ast::Explain result;
+  for (const Node* node : Nodes(explain.options, explain.n_options)) {
+    const PgQuery__DefElem& option = *node->def_elem;
+    const std::size_t position = Position(option.location);
+    if (!SameName(option.defname, "analyze")) {
+      Refuse(position, "The EXPLAIN option " + UpperCase(option.defname), "Only ANALYZE is.");
+    }
+    result.analyze = IsOn(option, position);
+  }
+  if (explain.query->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) {
+    Refuse(furthest_, "EXPLAIN of a statement that is not a query");
+  }
+  result.query = Query(*explain.query);
+  return result;
+}
+
+ast::Truncate Converter::Truncate(const PgQuery__TruncateStmt& truncate) {
+  ast::Truncate result;
+  for (const Node* table : Nodes(truncate.relations, truncate.n_relations)) {
+    result.tables.push_back(TableName(*table->range_var));
+  }
+  if (truncate.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE) {
+    Refuse(furthest_, "TRUNCATE ... CASCADE",
+           "List the tables to empty. Attached tables are emptied with their parent.");
+  }
+  return result;
+}
+
+ast::Target Converter::Target(const PgQuery__RangeVar& table) {
+  ast::Target target{TableName(table)};
+  if (const std::optional<ast::Alias> alias = Alias(table.alias)) {
+    target.alias = alias->name;
+  }
+  return target;
+}
+
+ast::Name Converter::TargetColumn(const PgQuery__ResTarget& target) {
+  ast::Name name = Name(target.name, Position(target.location));
+  if (target.n_indirection > 0) {
+    Reject(name.position, "Name the column to write on its own, without a table or a path.");
+  }
+  return name;
+}
+
+std::vector<ast::Assignment> Converter::Assignments(Nodes targets) {
+  std::vector<ast::Assignment> assignments;
+  for (const Node* node : targets) {
+    ast::Name column = TargetColumn(*node->res_target);
+    const Node* value = node->res_target->val;
+    if (value->node_case == PG_QUERY__NODE__NODE_MULTI_ASSIGN_REF) {
+      const PgQuery__MultiAssignRef& part = *value->multi_assign_ref;
+      if (part.source->node_case != PG_QUERY__NODE__NODE_ROW_EXPR) {
+        Refuse(column.position, "Setting several columns from one subquery", "Use UPDATE ... FROM.");
+      }
+      const PgQuery__RowExpr& row = *part.source->row_expr;
+      if (std::cmp_not_equal(row.n_args, part.ncolumns)) {
+        Reject(column.position, "SET has {} columns but {} values.", part.ncolumns, row.n_args);
+      }
+      value = row.args[part.colno - 1];
+    }
+    assignments.push_back({std::move(column), Expr(*value)});
+  }
+  return assignments;
+}
+
+ast::OnConflict Converter::OnConflict(const PgQuery__OnConflictClause& clause) {
+  ast::OnConflict result{Position(clause.location)};
+  if (const PgQuery__InferClause* key = clause.infer) {
+    const std::size_t position = Position(key->location);
+    if (*key->conname != '\0' || key->where_clause != nullptr) {
+      Refuse(position, "ON CONFLICT with a constraint's name or an index predicate",
+             "List the columns of the primary key.");
+    }
+    for (const Node* element : Nodes(key->index_elems, key->n_index_elems)) {
+      if (element->index_elem->expr != nullptr) {
+        Refuse(position, "ON CONFLICT with an expression", "List the columns of the primary key.");
+      }
+      result.columns.push_back(NextName(element->index_elem->name));
+    }
+  }
+  result.assignments = Assignments({clause.target_list, clause.n_target_list});
+  result.where = OptionalExpr(clause.where_clause);
+  return result;
+}
+
+void Converter::RefuseReturning(Nodes returning) {
+  if (!returning.empty()) {
+    Refuse(Position(returning[0]->res_target->location), "RETURNING");
+  }
+}
+
+ast::Insert Converter::Insert(const PgQuery__InsertStmt& insert) {
+  ast::Insert result{With(insert.with_clause), Target(*insert.relation)};
+  for (const Node* column : Nodes(insert.cols, insert.n_cols)) {
+    result.columns.push_back(TargetColumn(*column->res_target));
+  }
+  if (insert.override != PG_QUERY__OVERRIDING_KIND__OVERRIDING_NOT_SET) {
+    Refuse(furthest_, "OVERRIDING");
+  }
+  if (insert.select_stmt != nullptr) {
+    result.rows = Query(*insert.select_stmt);
+  }
+  if (insert.on_conflict_clause != nullptr) {
+    result.on_conflict = OnConflict(*insert.on_conflict_clause);
+  }
+  RefuseReturning({insert.returning_list, insert.n_returning_list});
+  return result;
+}
+
+ast::Update Converter::Update(const PgQuery__UpdateStmt& update) {
+  RefuseReturning({update.returning_list, update.n_returning_list});
+  return {With(update.with_clause), Target(*update.relation),
+          Assignments({update.target_list, update.n_target_list}),
+          From({update.from_clause, update.n_from_clause}), OptionalExpr(update.where_clause)};
+}
+
+ast::Delete Converter::Delete(const PgQuery__DeleteStmt& erase) {
+  RefuseReturning({erase.returning_list, erase.n_returning_list});
+  return {With(erase.with_clause), Target(*erase.relation),
+          From({erase.using_clause, erase.n_using_clause}), OptionalExpr(erase.where_clause)};
+}
+
+}  // namespace orrery::parser

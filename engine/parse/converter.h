@@ -1,0 +1,105 @@
+#pragma once
+
+// This header brings in 135,000 generated lines. Only the convert_*.cc files may include it.
+#include <pg_query/pg_query.pb-c.h>
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/parse/ast.h"
+#include "engine/parse/statement_text.h"
+
+namespace orrery::parser {
+
+using Node = PgQuery__Node;
+using Nodes = std::span<Node* const>;
+
+inline Nodes ItemsOf(const Node& list) { return {list.list->items, list.list->n_items}; }
+
+/// Turns PostgreSQL's tree for one statement into ours, and refuses what ours cannot express.
+/// It works in the order of the text, since many of PostgreSQL's nodes have no location.
+class Converter {
+ public:
+  explicit Converter(const StatementText& text)
+      : text_(text), furthest_(text.tokens().front().position) {}
+
+  ast::Statement Statement(const Node& node);
+
+ private:
+  // convert_names.cc
+  std::size_t Position(int location);
+  /// Recovers the spelling that the grammar folded, from the first such word at or after `from`.
+  ast::Name Name(std::string_view folded, std::size_t from);
+  ast::Name NextName(std::string_view folded) { return Name(folded, furthest_ + 1); }
+  ast::Names Names(Nodes strings, std::size_t from);
+  ast::Name Label(std::string_view folded, std::size_t item_position);
+  ast::TableName TableName(ast::Names parts);
+  ast::TableName TableName(const PgQuery__RangeVar& table);
+  std::optional<ast::Alias> Alias(const PgQuery__Alias* alias);
+  /// The last part of a name that may begin with `pg_catalog`.
+  std::string BuiltInName(Nodes parts, std::size_t position);
+  /// Sets `interval_unit` too, if it is not null.
+  Type TypeOf(const PgQuery__TypeName& name, std::string* interval_unit = nullptr);
+
+  // convert_expression.cc
+  ast::Expr Expr(const Node& node);
+  std::optional<ast::Expr> OptionalExpr(const Node* node);
+  std::vector<ast::Expr> Exprs(Nodes nodes);
+  ast::Expr Compound(ast::ExprKind kind, int location, Nodes arguments, std::string_view text = "");
+  ast::Expr Constant(const PgQuery__AConst& constant);
+  ast::Expr Reference(ast::Expr reference, Nodes fields, std::size_t from);
+  ast::Expr Operator(const PgQuery__AExpr& operation);
+  ast::Expr Call(const PgQuery__FuncCall& call);
+  ast::Expr Cast(const PgQuery__TypeCast& cast);
+  ast::Expr Case(const PgQuery__CaseExpr& choice);
+  ast::Expr Test(const PgQuery__BooleanTest& test);
+  ast::Expr Subquery(const PgQuery__SubLink& link);
+  ast::Expr SessionValue(const PgQuery__SQLValueFunction& function);
+
+  // convert_query.cc
+  ast::QueryPtr Query(const Node& node);
+  ast::QueryPtr Query(const PgQuery__SelectStmt& select);
+  ast::Select Select(const PgQuery__SelectStmt& select);
+  ast::With With(const PgQuery__WithClause* with);
+  std::vector<ast::FromItem> From(Nodes items);
+  ast::FromItem FromItem(const Node& node);
+  ast::Join Join(const PgQuery__JoinExpr& join);
+  ast::TableFunction TableFunction(const PgQuery__RangeFunction& function);
+  std::vector<ast::OrderItem> Order(Nodes items);
+  ast::Window Window(const PgQuery__WindowDef& window, const char* base);
+
+  // convert_definition.cc
+  ast::TableName NewTableName(const PgQuery__RangeVar& table);
+  ast::CreateTable CreateTable(const PgQuery__CreateStmt& create);
+  ast::CreateTable CreateTableAs(const PgQuery__CreateTableAsStmt& create);
+  void AddColumn(const PgQuery__ColumnDef& column, ast::TableElements& elements);
+  void AddKey(const PgQuery__Constraint& key, const ast::Name* column, ast::TableElements& elements);
+  std::vector<ast::TableOption> Options(Nodes options);
+  ast::CreateView CreateView(const PgQuery__ViewStmt& view);
+  ast::Drop Drop(const PgQuery__DropStmt& drop);
+  ast::AlterTable AlterTable(const PgQuery__AlterTableStmt& alter);
+  ast::AlterTable Rename(const PgQuery__RenameStmt& rename);
+
+  // convert_statement.cc
+  [[noreturn]] void RefuseStatement() const;
+  ast::Explain Explain(const PgQuery__ExplainStmt& explain);
+  ast::Truncate Truncate(const PgQuery__TruncateStmt& truncate);
+  ast::Target Target(const PgQuery__RangeVar& table);
+  ast::Name TargetColumn(const PgQuery__ResTarget& target);
+  std::vector<ast::Assignment> Assignments(Nodes targets);
+  ast::OnConflict OnConflict(const PgQuery__OnConflictClause& clause);
+  void RefuseReturning(Nodes returning);
+  ast::Insert Insert(const PgQuery__InsertStmt& insert);
+  ast::Update Update(const PgQuery__UpdateStmt& update);
+  ast::Delete Delete(const PgQuery__DeleteStmt& erase);
+
+  const StatementText& text_;
+  /// The last position that has been converted.
+  std::size_t furthest_;
+};
+
+}  // namespace orrery::parser

@@ -1,0 +1,15 @@
+#include "engine/parse/fail_at.h"
+
+namespace orrery {
+
+void FailFormattedAt(std::size_t position, ErrorCode code, fmt::string_view format,
+                     fmt::format_args arguments) {
+  throw Error(code, fmt::vformat(format, arguments)).At(position);
+}
+
+void Refuse(std::size_t position, std::string_view feature, std::string_view remedy) {
+  FailAt(position, ErrorCode::kUnsupported, "{} is not supported.{}{}", feature,
+         remedy.empty() ? "" : " ", remedy);
+}
+
+}  // namespace orrery

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace orrery {
+
+/// The one schema of user tables, and the one catalog.
+inline constexpr std::string_view kDefaultSchema = "public";
+inline constexpr std::string_view kCatalogName = "orrery";
+
+/// Names ignore the case of ASCII letters.
+[[nodiscard]] bool SameName(std::string_view left, std::string_view right);
+[[nodiscard]] std::string LowerCase(std::string_view name);
+[[nodiscard]] std::string UpperCase(std::string_view name);
+
+/// ` Did you mean "revenue"?`, or nothing if no candidate is near.
+[[nodiscard]] std::string Suggestion(std::string_view name, std::span<const std::string> candidates);
+
+}  // namespace orrery

@@ -1,0 +1,135 @@
+#include "engine/parse/statement_text.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "engine/parse/fail_at.h"
+#include "engine/parse/sql_limits.h"
+
+namespace orrery::parser {
+namespace {
+
+constexpr std::size_t kLongestPostgresName = 63;
+constexpr char kStandInMark = '\x01';
+
+/// The largest number if the digits are too many.
+std::size_t NumberAfterMark(std::string_view text) {
+  auto number = static_cast<std::size_t>(-1);
+  std::from_chars(text.data() + 1, text.data() + text.size(), number);
+  return number;
+}
+
+}  // namespace
+
+StatementText::StatementText(std::span<const Token> tokens) : tokens_(tokens) { Translate(); }
+
+std::size_t StatementText::Position(std::size_t translated) const {
+  if (translated >= translation_.size()) {
+    return tokens_.back().end();
+  }
+  return tokens_[std::ranges::upper_bound(starts_, translated) - starts_.begin() - 1].position;
+}
+
+std::span<const Token> StatementText::TokensFrom(std::size_t position) const {
+  return {std::ranges::lower_bound(tokens_, position, {}, &Token::position), tokens_.end()};
+}
+
+const Token* StatementText::StandsFor(std::string_view name) const {
+  return name.starts_with(kStandInMark) ? &tokens_[NumberAfterMark(name)] : nullptr;
+}
+
+void StatementText::NameSubquery(std::size_t position) {
+  if (unnamed_subqueries_.size() == kMaxUnnamedSubqueries) {
+    Reject(position, "More than {} subqueries in FROM have no alias. Give them aliases.",
+           kMaxUnnamedSubqueries);
+  }
+  int depth = 0;
+  for (const Token& token : TokensFrom(position)) {
+    depth += static_cast<int>(token.Is("(")) - static_cast<int>(token.Is(")"));
+    if (depth == 0) {
+      unnamed_subqueries_.push_back(&token);
+      break;
+    }
+  }
+  Translate();
+}
+
+void StatementText::Translate() {
+  translation_.clear();
+  starts_.clear();
+  parameter_count_ = 0;
+  for (std::size_t index = TranslateDescribe(); index < tokens_.size(); ++index) {
+    if (index > 0) {
+      translation_ += ' ';
+    }
+    starts_.push_back(translation_.size());
+    TranslateToken(index);
+  }
+}
+
+/// Returns how many tokens it took.
+std::size_t StatementText::TranslateDescribe() {
+  const auto is = [&](std::size_t index, std::string_view word) {
+    return index < tokens_.size() && tokens_[index].Is(word);
+  };
+  std::size_t taken = 0;
+  if (is(0, "describe") || is(0, "desc")) {
+    taken = 1;
+  } else if (is(0, "show") && is(1, "columns") && (is(2, "from") || is(2, "in"))) {
+    taken = 3;
+  } else {
+    return 0;
+  }
+  is_describe_ = true;
+  starts_.assign(taken, 0);
+  if (!is(taken, "select") && !is(taken, "with") && !is(taken, "values") && !is(taken, "table") &&
+      !is(taken, "(")) {
+    translation_ = "TABLE";
+  }
+  return taken;
+}
+
+void StatementText::TranslateToken(std::size_t index) {
+  const Token& token = tokens_[index];
+  if (token.kind == TokenKind::kSymbol) {
+    // To the scanner `?` is part of an operator, as in `a=?`.
+    for (const char character : token.text) {
+      if (character == '?') {
+        CountParameter(token, parameter_count_ + 1, '?');
+        translation_ += fmt::format(" ${} ", parameter_count_);
+      } else {
+        translation_ += character;
+      }
+    }
+    if (token.Is(")") && std::ranges::count(unnamed_subqueries_, &token) > 0) {
+      translation_ += fmt::format(" \"{}\"", kUnnamedSubquery);
+    }
+    return;
+  }
+  if (token.kind == TokenKind::kParameter) {
+    CountParameter(token, NumberAfterMark(token.text), '$');
+  } else if (token.kind == TokenKind::kIdentifier) {
+    const std::string name = token.Spelling();
+    if (name.size() > kMaxNameBytes) {
+      Reject(token.position, "This name is longer than {} bytes.", kMaxNameBytes);
+    }
+    if (name.size() > kLongestPostgresName || name.starts_with(kStandInMark)) {
+      translation_ += fmt::format("\"{}{}\"", kStandInMark, index);
+      return;
+    }
+  }
+  translation_ += token.text;
+}
+
+void StatementText::CountParameter(const Token& token, std::size_t number, char style) {
+  if (parameter_style_.value_or(style) != style) {
+    Reject(token.position, "A statement cannot have both ? and $n parameters.");
+  }
+  if (number == 0 || number > kMaxParameters) {
+    Reject(token.position, "Parameters are numbered from 1 to {}.", kMaxParameters);
+  }
+  parameter_style_ = style;
+  parameter_count_ = std::max(parameter_count_, number);
+}
+
+}  // namespace orrery::parser

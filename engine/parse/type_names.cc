@@ -1,0 +1,108 @@
+#include "engine/parse/type_names.h"
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+
+namespace orrery::parser {
+namespace {
+
+constexpr int kMicrosecondDigits = 6;
+
+constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>({
+    {"boolean", kBooleanType},     {"bool", kBooleanType},
+    {"smallint", kSmallIntType},   {"int2", kSmallIntType},
+    {"integer", kIntegerType},     {"int4", kIntegerType},
+    {"bigint", kBigIntType},       {"int8", kBigIntType},
+    {"real", kRealType},           {"float4", kRealType},
+    {"double", kDoubleType},       {"float8", kDoubleType},
+    {"text", kTextType},           {"varchar", kTextType},
+    {"date", kDateType},           {"numeric", Type::Numeric(kMaxNumericDigits, 9)},
+    {"timestamp", kTimestampType}, {"timestamptz", kTimestampTzType},
+    {"interval", kIntervalType},
+});
+
+Type NamedType(const ast::Name& name) {
+  std::vector<std::string> known;
+  for (const auto& [spelling, type] : kTypes) {
+    if (SameName(spelling, name.text)) {
+      return type;
+    }
+    known.emplace_back(spelling);
+  }
+  if (name.text == "bpchar") {
+    Refuse(name.position, "The padded type char(n)", "Use varchar(n) or text.");
+  }
+  FailAt(name.position, ErrorCode::kUnsupported,
+         "The type \"{}\" is not supported.{} The types are boolean, smallint, integer, bigint, "
+         "real, double precision, numeric, text, varchar, date, timestamp and timestamptz.",
+         name.text, Suggestion(name.text, known));
+}
+
+Type NumericType(std::size_t position, std::span<const int> modifiers) {
+  const int precision = modifiers[0];
+  const int scale = modifiers.size() > 1 ? modifiers[1] : 0;
+  if (modifiers.size() > 2 || precision < 1 || precision > kMaxNumericDigits || scale < 0 ||
+      scale > precision) {
+    Reject(position, "numeric(p,s) needs a precision from 1 to {} and a scale from 0 to p.",
+           kMaxNumericDigits);
+  }
+  return Type::Numeric(precision, scale);
+}
+
+}  // namespace
+
+Type ResolveType(const ast::Name& name, std::span<const int> modifiers) {
+  Type type = NamedType(name);
+  if (modifiers.empty() || type == kIntervalType) {
+    return type;
+  }
+  if (type.id == TypeId::kNumeric) {
+    return NumericType(name.position, modifiers);
+  }
+  if (name.text == "varchar") {
+    if (modifiers[0] < 1) {
+      Reject(name.position, "varchar(n) needs a length of at least 1.");
+    }
+    type.max_length = static_cast<std::uint32_t>(modifiers[0]);
+  } else if (!type.is_timestamp()) {
+    Reject(name.position, "The type {} takes no length or precision.", type.ToString());
+  } else if (modifiers[0] < kMicrosecondDigits) {
+    Refuse(name.position, "A timestamp precision below 6", "Timestamps hold microseconds.");
+  }
+  return type;
+}
+
+std::string_view IntervalUnit(const ast::Name& name, std::span<const int> modifiers) {
+  // The bits are those of PostgreSQL's INTERVAL_MASK.
+  constexpr int kMinute = 1 << 11;
+  constexpr int kSecond = 1 << 12;
+  constexpr auto kUnits = std::to_array<std::pair<int, std::string_view>>({{kSecond, "second"},
+                                                                           {kMinute, "minute"},
+                                                                           {1 << 10, "hour"},
+                                                                           {1 << 3, "day"},
+                                                                           {1 << 1, "month"},
+                                                                           {1 << 2, "year"}});
+  if (modifiers.empty()) {
+    return "";
+  }
+  if (modifiers.size() > 1) {
+    Refuse(name.position, "A precision for an interval");
+  }
+  if (modifiers[0] == (kMinute | kSecond)) {
+    Refuse(name.position, "MINUTE TO SECOND", "Write the units, as in '1 minute 30 seconds'.");
+  }
+  for (const auto& [bit, unit] : kUnits) {
+    if ((modifiers[0] & bit) != 0) {
+      return unit;
+    }
+  }
+  return "";
+}
+
+}  // namespace orrery::parser
