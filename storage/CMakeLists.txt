@@ -3,4 +3,4 @@ find_package(hwy REQUIRED)
 
 orrery_library(orrery_storage FOLDERS .
   PUBLIC orrery_runtime absl::flat_hash_map absl::strings
-  PRIVATE PkgConfig::STORAGE_LIBRARIES hwy::hwy)
+  PRIVATE PkgConfig::STORAGE_LIBRARIES hwy::hwy hwy::hwy_contrib)

@@ -1,0 +1,207 @@
+#include "storage/catalog/new_layout.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/types/error.h"
+#include "storage/transaction.h"
+
+namespace orrery {
+namespace {
+
+/// As in PostgreSQL.
+constexpr std::size_t kMaxTableColumns = 1600;
+
+[[noreturn]] void FailDefinition(const TableDefinition& definition, std::string_view reason) {
+  Fail(ErrorCode::kInvalidArgument, "Cannot create table \"{}\": {}.", definition.name, reason);
+}
+
+bool StartsWithColumns(std::span<const std::size_t> columns, std::span<const std::size_t> front) {
+  return front.size() <= columns.size() && std::equal(front.begin(), front.end(), columns.begin());
+}
+
+void CheckNoRepeats(const TableDefinition& definition, std::span<const std::size_t> columns,
+                    std::string_view key) {
+  for (const std::size_t column : columns) {
+    if (std::ranges::count(columns, column) > 1) {
+      FailDefinition(definition, fmt::format("its {} names column \"{}\" twice", key,
+                                             definition.columns[column].name));
+    }
+  }
+}
+
+TableKind KindOf(const TableDefinition& definition) {
+  const bool is_resident =
+      !definition.primary_key.empty() && definition.sort_key.empty() && !definition.parent_key;
+  if (!definition.time_key) {
+    return is_resident ? TableKind::kDimension
+                       : (definition.parent_key ? TableKind::kAttached : TableKind::kComposite);
+  }
+  if (!is_resident) {
+    FailDefinition(definition,
+                   "a time_key needs a primary key beside it, and neither a sort_key nor a parent");
+  }
+  if (const ColumnDefinition& time = definition.columns[*definition.time_key];
+      !time.type.is_time()) {
+    FailDefinition(definition, fmt::format("its time_key \"{}\" is {}, not a date or a timestamp",
+                                           time.name, time.type.ToString()));
+  }
+  return TableKind::kVersioned;
+}
+
+/// Whether equal values of the two types have equal bits.
+bool AreStoredAlike(Type left, Type right) {
+  return left.physical() == right.physical() && left.scale == right.scale &&
+         (left.id == right.id || (left.is_exact_number() && right.is_exact_number()) ||
+          (left.is_float() && right.is_float()));
+}
+
+void CheckForeignKey(const TableLayout& layout, const ForeignKey& key, const TableLayout& target) {
+  const TableDefinition& definition = layout.definition;
+  const std::vector<std::size_t>& target_key = target.definition.primary_key;
+  const std::string& target_name = target.definition.name;
+  if (target_key.empty()) {
+    FailDefinition(definition,
+                   fmt::format("it references \"{}\", which has no primary key", target_name));
+  }
+  if (key.columns.size() != target_key.size()) {
+    FailDefinition(
+        definition,
+        fmt::format("foreign key ({}) does not match the primary key ({}) of \"{}\"",
+                    layout.ColumnNames(key.columns), target.ColumnNames(target_key), target_name));
+  }
+  for (std::size_t part = 0; part < target_key.size(); ++part) {
+    const ColumnDefinition& own = definition.columns[key.columns[part]];
+    const ColumnDefinition& other = target.definition.columns[target_key[part]];
+    if (!AreStoredAlike(own.type, other.type)) {
+      FailDefinition(
+          definition,
+          fmt::format("foreign key column \"{}\" is {}, but \"{}\" of \"{}\" is {}", own.name,
+                      own.type.ToString(), other.name, target_name, other.type.ToString()));
+    }
+  }
+  if (key.time_column &&
+      (!target.definition.time_key || !layout.type(*key.time_column).is_time())) {
+    FailDefinition(
+        definition,
+        fmt::format("\"{}\" must be a date or a timestamp, and \"{}\" must have a time_key",
+                    definition.columns[*key.time_column].name, target_name));
+  }
+}
+
+void CheckParent(const TableLayout& layout, const TableLayout& parent) {
+  const TableDefinition& definition = layout.definition;
+  const TableDefinition& master = parent.definition;
+  if (master.kind != TableKind::kComposite ||
+      !StartsWithColumns(master.sort_key, master.primary_key)) {
+    FailDefinition(definition,
+                   fmt::format("its parent \"{}\" must be sorted by its primary key, as in WITH "
+                               "(sort_key = '{}'), and have no parent of its own",
+                               master.name, parent.ColumnNames(master.primary_key)));
+  }
+  CheckNoRepeats(definition, layout.parent_key(), "key to its parent");
+  if (!definition.sort_key.empty() &&
+      !StartsWithColumns(definition.sort_key, layout.parent_key())) {
+    FailDefinition(
+        definition,
+        fmt::format("it is stored in its parent's order, so a sort_key must begin with {}",
+                    layout.ColumnNames(layout.parent_key())));
+  }
+}
+
+void AddOrdinals(TableLayout& layout, ForeignKey& key, std::shared_ptr<KeyStore> target_keys) {
+  const std::size_t first = key.columns.front();
+  if (key.columns.size() == 1 && !layout.key_stores[first] && first != layout.definition.time_key &&
+      std::ranges::count(layout.parent_key(), first) == 0) {
+    key.ordinal_column = first;
+    layout.key_stores[first] = std::move(target_keys);
+    return;
+  }
+  key.ordinal_column = layout.column_count();
+  layout.definition.columns.push_back({.name = layout.ColumnNames(key.columns),
+                                       .type = kBigIntType,
+                                       .hidden = true,
+                                       .id = layout.next_column_id++});
+  layout.key_stores.push_back(std::move(target_keys));
+}
+
+void AddForeignKeys(TableLayout& layout, const Catalog& catalog) {
+  TableDefinition& definition = layout.definition;
+  for (std::size_t index = 0; index < definition.foreign_keys.size(); ++index) {
+    ForeignKey& key = definition.foreign_keys[index];
+    const bool is_self = key.target == Transaction::kSelf;
+    key.target = is_self ? definition.id : key.target;
+    key.ordinal_column.reset();
+    const TableLayout& target = is_self ? layout : *catalog.layout(key.target);
+    CheckForeignKey(layout, key, target);
+    if (index == definition.parent_key) {
+      CheckParent(layout, target);
+    } else if (target.keys) {
+      AddOrdinals(layout, key, target.keys);
+    }
+  }
+}
+
+}  // namespace
+
+void CheckNewColumn(const TableDefinition& definition, const ColumnDefinition& column) {
+  if (definition.FindColumn(column.name)) {
+    Fail(ErrorCode::kAlreadyExists, "Column \"{}\" of table \"{}\" already exists.", column.name,
+         definition.name);
+  }
+  if (column.type.id == TypeId::kInterval) {
+    Fail(ErrorCode::kUnsupported,
+         "Column \"{}\" cannot be stored: interval columns are not supported.", column.name);
+  }
+  if (definition.visible_column_count() >= kMaxTableColumns) {
+    Fail(ErrorCode::kInvalidArgument, "Table \"{}\" cannot have more than {} columns.",
+         definition.name, kMaxTableColumns);
+  }
+  Require(
+      !column.default_value || column.default_value->type().physical() == column.type.physical(),
+      "a default has its column's type");
+}
+
+TableLayout NewLayout(TableDefinition declared, const Catalog& catalog,
+                      const KeyStoreFactory& factory) {
+  TableLayout layout{std::move(declared)};
+  TableDefinition& definition = layout.definition;
+  for (ColumnDefinition& column : std::exchange(definition.columns, {})) {
+    CheckNewColumn(definition, column);
+    column.id = layout.next_column_id++;
+    definition.columns.push_back(std::move(column));
+  }
+  if (definition.columns.empty()) {
+    FailDefinition(definition, "it has no columns");
+  }
+  CheckNoRepeats(definition, definition.primary_key, "primary key");
+  CheckNoRepeats(definition, definition.sort_key, "sort_key");
+  if (definition.time_key) {
+    std::erase(definition.primary_key, *definition.time_key);
+  }
+  definition.kind = KindOf(definition);
+
+  std::vector<Type> key_types;
+  for (const std::size_t column : definition.primary_key) {
+    definition.columns[column].not_null = true;
+    key_types.push_back(layout.type(column));
+  }
+  for (const std::size_t column : layout.parent_key()) {
+    definition.columns[column].not_null = true;
+  }
+  if (definition.is_resident()) {
+    layout.keys = factory.Make(key_types);
+  }
+  layout.key_stores.resize(layout.column_count());
+  AddForeignKeys(layout, catalog);
+  for (std::size_t column = 0; column < layout.column_count(); ++column) {
+    if (!layout.key_stores[column] && layout.type(column).id == TypeId::kText &&
+        std::ranges::count(layout.parent_key(), column) == 0) {
+      const bool is_whole_key = layout.keys && definition.primary_key == std::vector{column};
+      layout.key_stores[column] = is_whole_key ? layout.keys : factory.Make({kTextType});
+    }
+  }
+  return layout;
+}
+
+}  // namespace orrery

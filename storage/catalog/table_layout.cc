@@ -1,0 +1,86 @@
+#include "storage/catalog/table_layout.h"
+
+#include <algorithm>
+
+namespace orrery {
+
+std::optional<std::size_t> TableLayout::FindColumnById(std::uint32_t id) const {
+  const auto& columns = definition.columns;
+  const std::size_t column =
+      std::ranges::find(columns, id, &ColumnDefinition::id) - columns.begin();
+  return column < columns.size() ? std::optional(column) : std::nullopt;
+}
+
+std::vector<std::shared_ptr<KeyStore>> TableLayout::OwnKeyStores() const {
+  std::vector<std::shared_ptr<KeyStore>> stores;
+  if (keys) {
+    stores.push_back(keys);
+  }
+  for (std::size_t column = 0; column < column_count(); ++column) {
+    if (key_stores[column] && key_stores[column] != keys && OrdinalsIn(column) == nullptr) {
+      stores.push_back(key_stores[column]);
+    }
+  }
+  return stores;
+}
+
+const ForeignKey* TableLayout::OrdinalsIn(std::size_t column) const {
+  for (const ForeignKey& key : definition.foreign_keys) {
+    if (key.ordinal_column == column) {
+      return &key;
+    }
+  }
+  return nullptr;
+}
+
+bool TableLayout::HasDictionary(std::size_t column) const {
+  return key_stores[column] && !definition.is_resident() && OrdinalsIn(column) == nullptr;
+}
+
+std::span<const std::size_t> TableLayout::parent_key() const {
+  if (!definition.parent_key) {
+    return {};
+  }
+  return definition.foreign_keys[*definition.parent_key].columns;
+}
+
+std::vector<std::size_t> TableLayout::StoredOrder() const {
+  if (!definition.parent_key || !definition.sort_key.empty()) {
+    return definition.sort_key;
+  }
+  std::vector<std::size_t> order(parent_key().begin(), parent_key().end());
+  for (const std::size_t column : definition.primary_key) {
+    if (std::ranges::count(order, column) == 0) {
+      order.push_back(column);
+    }
+  }
+  return order;
+}
+
+bool TableLayout::IsStoredInKeyOrder() const {
+  const std::vector<std::size_t> order = StoredOrder();
+  const std::vector<std::size_t>& key = definition.primary_key;
+  return key.size() <= order.size() && std::is_permutation(key.begin(), key.end(), order.begin());
+}
+
+std::vector<std::size_t> TableLayout::KeyOrder() const {
+  std::vector<std::size_t> order = IsStoredInKeyOrder() ? StoredOrder() : definition.primary_key;
+  order.resize(definition.primary_key.size());
+  return order;
+}
+
+Column TableLayout::Defaults(std::size_t column, std::size_t row_count) const {
+  const ColumnDefinition& declared = definition.columns[column];
+  return Column::Repeat(declared.default_value.value_or(Value::Null(declared.type)), row_count)
+      .WithType(declared.type);
+}
+
+std::string TableLayout::ColumnNames(std::span<const std::size_t> columns) const {
+  std::string names;
+  for (const std::size_t column : columns) {
+    names += (names.empty() ? "" : ", ") + definition.columns[column].name;
+  }
+  return names;
+}
+
+}  // namespace orrery

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/budgeted_array.h"
+
+namespace orrery {
+
+/// An endless array of small cells, all zero until written. Copies share the pages that neither has
+/// written since, so a change to one cell copies one page.
+class PagedArray {
+ public:
+  static constexpr std::size_t kPageCells = 4096;
+
+  /// Requires: at most 16 bytes.
+  PagedArray(std::size_t cell_bytes, MemoryBudget& memory)
+      : cell_bytes_(cell_bytes), memory_(&memory) {}
+
+  [[nodiscard]] std::size_t cell_bytes() const { return cell_bytes_; }
+  [[nodiscard]] std::size_t memory_bytes() const;
+
+  [[nodiscard]] const std::byte* cell(std::size_t index) const {
+    return PageStart(index / kPageCells) + index % kPageCells * cell_bytes_;
+  }
+  /// Throws: kResourceExhausted.
+  void Write(std::size_t index, const void* bytes);
+
+  /// These require that `T` is as large as a cell.
+  template <typename T>
+  [[nodiscard]] T Get(std::size_t index) const {
+    T value;
+    std::memcpy(&value, PageStart(index / kPageCells) + index % kPageCells * sizeof(T), sizeof(T));
+    return value;
+  }
+  template <typename T>
+  void Set(std::size_t index, T value) {
+    Write(index, &value);
+  }
+  template <typename T>
+  void Gather(std::span<const std::uint32_t> indexes, T* values) const {
+    for (const std::uint32_t index : indexes) {
+      *values++ = Get<T>(index);
+    }
+  }
+
+  [[nodiscard]] bool SharesPage(const PagedArray& other, std::size_t page) const {
+    return PageStart(page) == other.PageStart(page);
+  }
+
+ private:
+  static const std::byte kZeroPage[];
+
+  [[nodiscard]] const std::byte* PageStart(std::size_t page) const {
+    return page < starts_.size() ? starts_[page] : kZeroPage;
+  }
+
+  std::size_t cell_bytes_;
+  MemoryBudget* memory_;
+  std::vector<std::shared_ptr<BudgetedBytes>> pages_;
+  /// Of each page, or of the zero page in place of a missing one.
+  std::vector<const std::byte*> starts_;
+};
+
+}  // namespace orrery

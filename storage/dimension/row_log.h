@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "storage/dimension/dimension_rows.h"
+#include "storage/files/stored_file.h"
+#include "storage/keys/key_log.h"
+
+namespace orrery {
+
+/// The durable form of a resident table: the rows that each commit changed.
+struct RowLog {
+  FilePrefix log;
+  /// Rows that later ones replace count too.
+  std::uint64_t row_count = 0;
+
+  /// Appends what has changed since `logged`, which is what the log holds, or null if it is empty.
+  /// Starts a new file instead once most of the log is out of date.
+  void Record(const DimensionRows& rows, const DimensionRows* logged, CodesInUse& codes,
+              DataFolder& folder);
+
+  /// Throws: kDataLoss or kResourceExhausted.
+  [[nodiscard]] std::shared_ptr<DimensionRows> Replay(const LayoutPtr& layout) const;
+};
+
+}  // namespace orrery

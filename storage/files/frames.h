@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "storage/files/stored_file.h"
+
+namespace orrery {
+
+inline constexpr std::uint64_t kFormatVersion = 1;
+inline constexpr std::size_t kFileHeaderBytes = 16;
+
+[[nodiscard]] std::uint64_t Checksum(std::string_view bytes);
+
+/// What every file starts with.
+[[nodiscard]] std::string FileHeader();
+/// Throws: kDataLoss, or kUnsupported for a newer format.
+void CheckFileHeader(std::string_view bytes, const std::string& path);
+
+[[noreturn]] void FailDamaged(const std::string& path, std::string_view symptom);
+
+/// Builds a frame: a checksummed series of numbers and byte strings, each at a multiple of 8.
+class FrameWriter {
+ public:
+  void AddNumber(std::uint64_t number);
+  void AddBytes(std::string_view bytes);
+  /// The frame as it lies in a file.
+  [[nodiscard]] std::string Finish() const;
+
+ private:
+  std::string payload_;
+};
+
+/// Reads one frame in place. Throws: kDataLoss, naming `path`.
+class FrameReader {
+ public:
+  /// Takes the frame off the front of `bytes`, and verifies its checksum.
+  FrameReader(std::string_view& bytes, std::string path);
+
+  [[nodiscard]] bool at_end() const { return payload_.empty(); }
+  std::uint64_t TakeNumber();
+  std::string_view TakeBytes();
+  void Expect(bool well_formed) const;
+
+ private:
+  std::string_view payload_;
+  std::string path_;
+};
+
+/// Appends frames to a log: a file of frames that grows with each commit. What a failed commit
+/// left past the end is overwritten.
+class LogWriter {
+ public:
+  /// Starts a new file if `log` has none.
+  LogWriter(FilePrefix log, FileKind kind, DataFolder& folder);
+
+  void Append(const FrameWriter& frame);
+  /// Syncs the file.
+  [[nodiscard]] FilePrefix Finish();
+
+ private:
+  FilePrefix log_;
+  std::unique_ptr<OpenFile> file_;
+};
+
+/// Throws: kIo, or kDataLoss if the file is shorter than the prefix.
+[[nodiscard]] std::shared_ptr<const MappedFile> MapPrefix(const FilePrefix& prefix);
+
+/// Throws: kDataLoss.
+void ReadLog(const FilePrefix& log, const std::function<void(FrameReader&)>& read_frame);
+
+}  // namespace orrery

@@ -1,0 +1,95 @@
+#include "storage/keys/dictionary.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+/// Below this, too little is known to tell user ids from phone numbers.
+constexpr std::size_t kTrialEntries = 65536;
+constexpr std::size_t kMaxEntries = std::size_t{1} << 23;
+/// One dictionary's share of the memory limit.
+constexpr std::size_t kMemoryDivisor = 8;
+constexpr std::size_t kEntryBytes = 40;
+constexpr std::size_t kSampleRows = 1024;
+
+std::vector<Code> FindCodes(const Column& texts, const KeyStore& dictionary) {
+  std::vector<Code> codes(texts.size());
+  dictionary.Find({&texts, 1}, codes);
+  return codes;
+}
+
+/// If a share `p` of the rows are among `n` known texts, the column has about `n / p` in all.
+bool LooksRepetitive(const Column& texts, const KeyStore& dictionary, std::size_t max_entries) {
+  const Column sample = texts.Slice(0, std::min(texts.size(), kSampleRows));
+  const std::vector<Code> codes = FindCodes(sample, dictionary);
+  const auto values = sample.values<std::string_view>();
+  std::size_t rows = 0;
+  std::size_t repeats = 1;
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    if (!sample.IsNull(row)) {
+      ++rows;
+      repeats += codes[row] != 0 || (row > 0 && values[row] == values[row - 1]) ? 1 : 0;
+    }
+  }
+  return dictionary.size() * rows <= max_entries * repeats;
+}
+
+std::size_t BytesToAdd(const Column& texts, const KeyStore& dictionary) {
+  const std::vector<Code> codes = FindCodes(texts, dictionary);
+  const auto values = texts.values<std::string_view>();
+  std::size_t bytes = 0;
+  for (std::size_t row = 0; row < codes.size(); ++row) {
+    bytes += codes[row] == 0 && !texts.IsNull(row) ? values[row].size() : 0;
+  }
+  return bytes;
+}
+
+bool HasRoom(const Column& texts, const KeyStore& dictionary, std::size_t max_bytes) {
+  const std::size_t used = dictionary.memory_bytes();
+  std::size_t bytes = 0;
+  for (const std::string_view text : texts.values<std::string_view>()) {
+    bytes += text.size();
+  }
+  return used + bytes <= max_bytes || used + BytesToAdd(texts, dictionary) <= max_bytes;
+}
+
+}  // namespace
+
+std::optional<std::vector<Code>> CodeIfRepetitive(const Column& texts, KeyStore& dictionary) {
+  const std::size_t max_bytes = dictionary.memory().limit_bytes() / kMemoryDivisor;
+  const std::size_t max_entries = std::min(kMaxEntries, max_bytes / kEntryBytes);
+  const std::size_t entries = dictionary.size();
+  if (entries >= max_entries ||
+      (entries >= kTrialEntries && !LooksRepetitive(texts, dictionary, max_entries)) ||
+      !HasRoom(texts, dictionary, max_bytes)) {
+    return CodeIfKnown(texts, dictionary);
+  }
+  std::vector<Code> codes(texts.size());
+  try {
+    dictionary.Intern({&texts, 1}, codes);
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kResourceExhausted) {
+      throw;
+    }
+    return std::nullopt;
+  }
+  return codes;
+}
+
+std::optional<std::vector<Code>> CodeIfKnown(const Column& texts, const KeyStore& dictionary) {
+  constexpr std::size_t kGlanceRows = 32;
+  std::vector<Code> codes;
+  for (const Column& part : {texts.Slice(0, std::min(texts.size(), kGlanceRows)), texts}) {
+    codes = FindCodes(part, dictionary);
+    if (std::ranges::count(codes, 0) != std::ranges::count(part.nulls(), 1)) {
+      return std::nullopt;
+    }
+  }
+  return codes;
+}
+
+}  // namespace orrery

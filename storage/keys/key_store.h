@@ -1,0 +1,88 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <vector>
+
+#include "runtime/memory_budget.h"
+#include "storage/keys/key_packing.h"
+#include "storage/keys/key_space.h"
+
+namespace orrery {
+
+/// A key space that loads add to. Integer keys that arrive in even steps take no memory; all others
+/// lie in an array by code, with an open hash table over it.
+///
+/// Thread safety: safe. Those who add take turns by the batch; readers work on a copy of
+/// `Contents`.
+class KeyStore final : public KeySpace {
+ public:
+  KeyStore(std::uint64_t id, std::vector<Type> types, MemoryBudget& memory);
+
+  [[nodiscard]] std::uint64_t id() const { return id_; }
+  [[nodiscard]] const std::vector<Type>& types() const { return packing_.types(); }
+  [[nodiscard]] MemoryBudget& memory() const { return memory_; }
+  [[nodiscard]] std::size_t memory_bytes() const;
+
+  /// The size of its log, for reports.
+  [[nodiscard]] std::uint64_t disk_bytes() const { return disk_bytes_; }
+  void set_disk_bytes(std::uint64_t bytes) { disk_bytes_ = bytes; }
+
+  [[nodiscard]] Code size() const override;
+  [[nodiscard]] Column Decode(std::span<const Code> codes, std::size_t key_column) const override;
+  void Find(std::span<const Column> keys, std::span<Code> codes) const override;
+
+  /// As `Find`, but unknown keys get the next codes. Throws: kResourceExhausted.
+  void Intern(std::span<const Column> keys, std::span<Code> codes);
+
+ private:
+  struct Entries;
+  struct Index;
+  struct LongTexts;
+
+  /// Codes 1 to `count` stand for `first`, `first + step`, and so on.
+  struct Range {
+    std::uint64_t first = 0;
+    std::uint64_t step = 1;
+    Code count = 0;
+
+    [[nodiscard]] Code Find(std::uint64_t key) const;
+    [[nodiscard]] bool TryExtend(std::uint64_t key);
+  };
+
+  /// The arrays are only written past `size`, or in empty slots.
+  struct Contents {
+    Code size = 1;
+    Range range;
+    std::shared_ptr<Entries> entries;
+    std::shared_ptr<Index> index;
+    std::size_t long_text_bytes = 0;
+  };
+
+  [[nodiscard]] Contents contents() const;
+  [[nodiscard]] const std::uint64_t* EntryOf(const Contents& contents, Code code) const;
+  [[nodiscard]] Code Probe(const Contents& contents, const std::uint64_t* key,
+                           std::uint64_t hash) const;
+  void FindInIndex(const Contents& contents, std::span<const Column> keys,
+                   std::span<Code> codes) const;
+  Code Add(Contents& contents, const std::uint64_t* key, std::uint64_t hash);
+  void MakeRoom(Contents& contents) const;
+
+  const std::uint64_t id_;
+  const KeyPacking packing_;
+  const bool has_range_;
+  MemoryBudget& memory_;
+  const std::shared_ptr<LongTexts> long_texts_;  ///< Changed under `adding_`.
+
+  std::atomic<std::uint64_t> disk_bytes_ = 0;
+
+  std::mutex adding_;
+  mutable std::mutex publishing_;
+  Contents contents_;  ///< Guarded by `publishing_`.
+};
+
+}  // namespace orrery

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "proto/types/batch.h"
+#include "runtime/task_context.h"
+#include "storage/catalog/table_layout.h"
+
+namespace orrery {
+
+struct SortColumn {
+  Column column;
+  /// If set and the column is coded, it sorts by the values that the codes stand for.
+  const KeySpace* key_space = nullptr;
+};
+
+/// The rows in order, NULLs last. Equal rows keep their order. Each column is turned into small
+/// numbers that order as it does, and those are packed into words for a vectorised sort.
+[[nodiscard]] std::vector<std::uint32_t> SortedOrder(std::span<const SortColumn> key,
+                                                     const TaskContext& context);
+
+/// Joins pieces in stored form and sorts them by the values of the columns in `order`.
+/// Requires: at least one piece, and one column in `order`.
+[[nodiscard]] Batch SortRows(const TableLayout& layout, std::span<const std::size_t> order,
+                             std::vector<Batch> pieces, const TaskContext& context);
+
+/// What `SortRows` needs for each row, beside the row itself.
+[[nodiscard]] constexpr std::size_t SortBytesPerRow(std::size_t key_columns) {
+  return 40 + 8 * key_columns;
+}
+
+}  // namespace orrery

@@ -1,0 +1,39 @@
+#include "storage/state/stored_table.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace orrery {
+
+TableState TableState::Empty(LayoutPtr layout) {
+  auto rows = layout->keys ? std::make_shared<DimensionRows>(layout) : nullptr;
+  return {.layout = std::move(layout), .rows = std::move(rows)};
+}
+
+SegmentState* TableState::FindSegment(std::uint64_t id) {
+  const auto found = std::ranges::find(
+      segments, id, [](const SegmentState& segment) { return segment.file->id(); });
+  return found == segments.end() ? nullptr : &*found;
+}
+
+StoredTable::StoredTable(TableState state, const StoredTable* parent)
+    : state_(std::move(state)), row_count_(state_.rows ? state_.rows->row_count() : 0) {
+  for (const SegmentState& segment : std::exchange(state_.segments, {})) {
+    SegmentPtr parent_segment =
+        parent != nullptr ? parent->FindSegment(segment.file->summary().parent_id) : nullptr;
+    if (parent == nullptr || parent_segment) {
+      state_.segments.push_back(segment);
+      stored_segments_.push_back(
+          std::make_shared<StoredSegment>(state_.layout, segment, std::move(parent_segment)));
+      row_count_ += segment.live_row_count();
+    }
+  }
+  segments_.assign(stored_segments_.begin(), stored_segments_.end());
+}
+
+SegmentPtr StoredTable::FindSegment(std::uint64_t id) const {
+  const auto found = std::ranges::find(stored_segments_, id, &StoredSegment::id);
+  return found == stored_segments_.end() ? nullptr : *found;
+}
+
+}  // namespace orrery

@@ -1,0 +1,33 @@
+#include "storage/table/block_values.h"
+
+#include <vector>
+
+#include "storage/segment/stored_segment.h"
+
+namespace orrery {
+
+Column ReadBlockValues(const Table& table, const Segment& segment, std::size_t block,
+                       std::size_t column) {
+  if (segment.statistics(block, column).max_code == 0) {
+    // This spares a column that is not in the file from being encoded only to be decoded.
+    return static_cast<const StoredSegment&>(segment).ReadValues(block, column);
+  }
+  std::vector<Code> codes(segment.row_count(block));
+  segment.Read(block, column).DecodeCodes(codes);
+  return table.key_space(column)->Decode(codes, 0).WithType(
+      table.definition().columns[column].type);
+}
+
+Column GatherBlockValues(const Table& table, const Segment& segment, std::size_t block,
+                         std::size_t column, std::span<const std::uint32_t> rows) {
+  const Type type = table.definition().columns[column].type;
+  const ColumnBlock stored = segment.Read(block, column);
+  if (!stored.is_coded()) {
+    return stored.Gather(type, rows);
+  }
+  std::vector<Code> codes(rows.size());
+  stored.GatherCodes(rows, codes);
+  return table.key_space(column)->Decode(codes, 0).WithType(type);
+}
+
+}  // namespace orrery

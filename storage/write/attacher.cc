@@ -1,0 +1,69 @@
+#include "storage/write/attacher.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "proto/types/error.h"
+#include "storage/rows/stored_rows.h"
+#include "storage/table/row_id.h"
+#include "storage/write/key_locator.h"
+
+namespace orrery {
+
+Attacher::Attacher(LayoutPtr layout, std::string parent_name,
+                   std::vector<SegmentPtr> parent_segments, const WriteContext& context)
+    : layout_(std::move(layout)),
+      parent_name_(std::move(parent_name)),
+      parent_segments_(std::move(parent_segments)),
+      context_(context) {}
+
+SegmentWriter& Attacher::WriterFor(std::size_t parent_segment) {
+  return writers_
+      .try_emplace(parent_segment, layout_, SegmentUse::kTable, context_,
+                   parent_segments_[parent_segment]->id())
+      .first->second;
+}
+
+void Attacher::Append(Batch rows) {
+  const std::vector<Column> key = ValuesOf(*layout_, layout_->parent_key(), rows);
+  const std::vector<std::int64_t> parents = LocateKeys(parent_segments_, key, context_.task);
+  if (const auto orphan = std::ranges::find(parents, kNoSuchRow); orphan != parents.end()) {
+    Fail(ErrorCode::kConstraint,
+         "A row of table \"{}\" has no parent: key ({})=({}) is not present in table \"{}\".",
+         layout_->definition.name, layout_->ColumnNames(layout_->parent_key()),
+         KeyText(key, orphan - parents.begin()), parent_name_);
+  }
+  Column places = Column::Uninitialized(kBigIntType, parents.size());
+  std::ranges::transform(parents, places.mutable_values<std::int64_t>().begin(),
+                         [](std::int64_t id) {
+                           const RowPlace place = RowPlace::Of(id);
+                           return RowPlace{0, place.block, place.row}.id();
+                         });
+  rows.columns.push_back(std::move(places));
+
+  const auto [lowest, highest] = std::ranges::minmax(parents);
+  if (RowPlace::Of(lowest).segment == RowPlace::Of(highest).segment) {
+    WriterFor(RowPlace::Of(lowest).segment).Append(std::move(rows));
+    return;
+  }
+  std::vector<std::vector<std::uint32_t>> shares(parent_segments_.size());
+  for (std::size_t row = 0; row < parents.size(); ++row) {
+    shares[RowPlace::Of(parents[row]).segment].push_back(row);
+  }
+  for (std::size_t segment = 0; segment < shares.size(); ++segment) {
+    if (!shares[segment].empty()) {
+      WriterFor(segment).Append(OwnedCopy(rows.Take(shares[segment])));
+    }
+  }
+}
+
+std::vector<SegmentFilePtr> Attacher::Finish() {
+  std::vector<SegmentFilePtr> files;
+  files.reserve(writers_.size());
+  for (auto& [segment, writer] : writers_) {
+    files.push_back(writer.Finish());
+  }
+  return files;
+}
+
+}  // namespace orrery

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "storage/segment/segment_writer.h"
+#include "storage/segment/stored_segment.h"
+
+namespace orrery {
+
+/// Writes rows of an attached table beside their parents: a segment for each parent segment that
+/// has any of them.
+class Attacher {
+ public:
+  Attacher(LayoutPtr layout, std::string parent_name, std::vector<SegmentPtr> parent_segments,
+           const WriteContext& context);
+
+  /// Requires: all rows come in the table's stored order.
+  /// Throws: kConstraint, naming a key that has no parent.
+  void Append(Batch rows);
+  [[nodiscard]] std::vector<SegmentFilePtr> Finish();
+
+ private:
+  SegmentWriter& WriterFor(std::size_t parent_segment);
+
+  LayoutPtr layout_;
+  std::string parent_name_;
+  std::vector<SegmentPtr> parent_segments_;
+  WriteContext context_;
+  std::map<std::size_t, SegmentWriter> writers_;
+};
+
+}  // namespace orrery

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "runtime/task_context.h"
+#include "storage/dimension/dimension_rows.h"
+#include "storage/write/table_load.h"
+
+namespace orrery {
+
+/// Applies the loads of one commit to one resident table.
+class DimensionUpdate {
+ public:
+  /// `now` is in microseconds since 1970.
+  DimensionUpdate(DimensionRows& rows, std::int64_t now, RowCounts& counts,
+                  const TaskContext& context);
+
+  /// Leaves in `load` the rows that it accepted, completed. Throws: kConstraint, naming the key.
+  void Apply(TableLoad& load);
+
+ private:
+  enum class KeyMark : std::uint8_t { kUnseen, kExisted, kNew };
+
+  void ApplyPiece(const LoadRules& rules, Batch& piece);
+  void SetSnapshotTimes(const LoadRules& rules, Batch& piece) const;
+  [[nodiscard]] Batch Complete(const LoadRules& rules, const Batch& piece) const;
+  /// False if the row is skipped.
+  bool ApplyRow(const LoadRules& rules, const Batch& piece, std::size_t index);
+  [[nodiscard]] std::uint32_t RowInEffect(const Batch& piece, std::size_t index,
+                                          std::uint32_t hint) const;
+  [[noreturn]] void FailDuplicate(const LoadRules& rules, const Batch& piece, std::size_t index,
+                                  bool is_repeat) const;
+
+  DimensionRows& rows_;
+  const TableLayout& layout_;
+  std::int64_t now_;
+  RowCounts& counts_;
+  const TaskContext& context_;
+  PagedArray key_marks_;
+  /// Flags the versions that the commit has brought.
+  PagedArray seen_versions_;
+  std::uint32_t last_row_ = 0;
+};
+
+}  // namespace orrery

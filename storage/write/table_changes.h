@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "storage/state/database_state.h"
+#include "storage/write/row_deletes.h"
+#include "storage/write/table_load.h"
+
+namespace orrery {
+
+/// What one transaction does to the rows of one table.
+struct TableChanges {
+  TableId table = 0;
+  bool truncates = false;
+  std::optional<RowDeletes> deletes;
+  /// Deletes of rows that the loads bring back, and which keep their attached rows.
+  std::optional<RowDeletes> updates;
+  std::vector<std::unique_ptr<TableLoad>> loads;
+};
+
+/// Applies the changes to `draft`, and reports on each in turn. `now` is in microseconds since
+/// 1970. Requires: the loads are sealed, and their layouts are those of `draft`. Throws:
+/// kConstraint or kConflict.
+[[nodiscard]] std::vector<TableReport> ApplyChanges(std::vector<TableChanges>& changes,
+                                                    DatabaseState& draft, std::int64_t now,
+                                                    const WriteContext& context);
+
+}  // namespace orrery
