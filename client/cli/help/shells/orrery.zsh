@@ -1,0 +1,2 @@
+#compdef orrery
+compadd -- ${(f)"$($words[1] --complete "${(@)words[2,CURRENT]}" 2>/dev/null)"} || _files

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/cli/connection.h"
+#include "client/cli/options.h"
+#include "client/sources/source.h"
+
+namespace orrery::cli {
+
+/// Gives the same source each time, perhaps by opening its file again.
+using SourceOpener = std::function<std::shared_ptr<sources::Source>()>;
+
+/// Collects sources for tables, then sends them all in one commit.
+class Loader {
+ public:
+  /// `request` has no targets.
+  Loader(const Connection& connection, LoadRequest request);
+
+  /// `columns` chooses among the source's; `replace_where` is applied once for each table.
+  void Add(const TableDescription& table, const SourceOpener& open,
+           const std::vector<std::string>& columns, const std::string& replace_where);
+
+  /// Shows progress and prints the report.
+  void Run(const RejectOptions& reject_options);
+
+ private:
+  struct Feed {
+    std::size_t target;
+    SourceOpener open;
+    std::vector<sources::SourceColumn> columns;
+    std::vector<sources::ColumnRequest> requests;
+  };
+
+  const Connection& connection_;
+  LoadRequest request_;
+  std::vector<Feed> feeds_;
+  std::vector<std::string> notes_;
+  std::uint64_t extent_ = 0;
+  bool extent_known_ = true;
+};
+
+}  // namespace orrery::cli

@@ -1,0 +1,33 @@
+#include <clocale>
+#include <csignal>
+#include <exception>
+#include <type_traits>
+#include <variant>
+
+#include "client/cli/commands.h"
+#include "client/cli/output/output.h"
+#include "client/cli/terminal/messages.h"
+
+int main(int argc, char** argv) {
+  using namespace orrery::cli;
+  // All text is UTF-8, whatever the user's locale.
+  std::setlocale(LC_CTYPE, "C.UTF-8");
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    const Invocation invocation = ParseCommandLine({argv + 1, argv + argc});
+    return std::visit(
+        [&]<typename Command>(const Command& command) {
+          if constexpr (std::is_same_v<Command, ExitCommand>) {
+            return command.status;
+          } else {
+            return Run(Connection(invocation.connection), command) ? 0 : 1;
+          }
+        },
+        invocation.command);
+  } catch (const OutputClosed&) {
+    return 128 + SIGPIPE;
+  } catch (const std::exception& error) {
+    Say("Error: {}", error.what());
+    return 1;
+  }
+}

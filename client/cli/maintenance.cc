@@ -1,0 +1,38 @@
+#include "client/cli/commands.h"
+#include "client/cli/terminal/messages.h"
+#include "client/sources/counted.h"
+
+namespace orrery::cli {
+
+using sources::Counted;
+
+bool Run(const Connection& connection, const CompactCommand& command) {
+  connection.client().Compact(command.table, connection.call_options());
+  Say("Compacted {}.", command.table.empty() ? "every table" : command.table);
+  return true;
+}
+
+bool Run(const Connection& connection, const CheckCommand& /*command*/) {
+  const CheckResult result = connection.client().Check(connection.call_options());
+  for (const std::string& problem : result.problems) {
+    Say("{}", problem);
+  }
+  Say("Checked {}, {}: {}.", Counted(result.files_checked, "file"), SizeText(result.bytes_checked),
+      result.problems.empty() ? "ok" : Counted(result.problems.size(), "problem"));
+  return result.problems.empty();
+}
+
+bool Run(const Connection& connection, const BackupCommand& command) {
+  const BackupReport report = connection.client().Backup(command.folder, connection.call_options());
+  Say("Copied {}, {}, to {}.", Counted(report.file_count, "file"), SizeText(report.byte_count),
+      command.folder);
+  return true;
+}
+
+bool Run(const Connection& connection, const CancelCommand& command) {
+  connection.client().CancelQuery(command.query_id, connection.call_options());
+  Say("Cancelled query {}.", command.query_id);
+  return true;
+}
+
+}  // namespace orrery::cli

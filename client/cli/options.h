@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "client/cli/output/format.h"
+#include "client/sources/source_options.h"
+
+namespace orrery::cli {
+
+struct ConnectionOptions {
+  std::string server;
+  /// If not empty, a private daemon serves this folder, with `daemon_flags`.
+  std::string data;
+  std::vector<std::string> daemon_flags;
+  std::string token;
+  std::string token_file;
+  bool tls = false;
+  std::string tls_ca;
+  std::string tls_certificate;
+  std::string tls_key;
+  std::string time_zone;
+  std::optional<double> timeout_seconds;
+};
+
+struct SqlCommand {
+  std::optional<std::string> sql;
+  std::string file;
+  Format format = Format::kTable;
+  bool timing = false;
+  std::vector<std::string> parameters;
+};
+
+/// What the user says of a table that is to be created.
+struct TableShape {
+  std::vector<std::string> key;
+  std::optional<std::vector<std::string>> sort_key;
+  std::string time_key;
+  std::string parent;
+  std::vector<std::string> references;  ///< Each `COLUMN,...=TABLE`.
+};
+
+struct TableLoad {
+  std::string table;
+  std::vector<std::string> sources;
+  std::string query;
+  std::vector<std::string> columns;
+  std::string replace_where;
+  TableShape shape;
+};
+
+struct RejectOptions {
+  std::uint64_t max_errors = 0;
+  std::string file;
+};
+
+struct LoadCommand {
+  std::vector<TableLoad> tables;
+  bool create = false;
+  bool dry_run = false;
+  bool strict = false;
+  std::string batch_id;
+  std::string as_of;
+  sources::SourceOptions source;
+  RejectOptions rejects;
+};
+
+struct ImportCommand {
+  std::string url;
+  std::vector<std::string> tables;
+  std::string schema;
+  /// Each `TABLE.COLUMN`.
+  std::vector<std::string> watermarks;
+  std::vector<std::string> time_keys;
+  std::vector<std::string> dimensions;
+  bool dry_run = false;
+  bool strict = false;
+  bool round = false;
+  std::string as_of;
+};
+
+struct CompactCommand {
+  std::string table;
+};
+
+struct CheckCommand {};
+
+struct BackupCommand {
+  std::string folder;
+};
+
+struct CancelCommand {
+  std::uint64_t query_id = 0;
+};
+
+/// The command line has been answered, as with `--help`, or refused.
+struct ExitCommand {
+  int status = 0;
+};
+
+struct Invocation {
+  ConnectionOptions connection;
+  std::variant<ExitCommand, SqlCommand, LoadCommand, ImportCommand, CompactCommand, CheckCommand,
+               BackupCommand, CancelCommand>
+      command;
+};
+
+[[nodiscard]] Invocation ParseCommandLine(const std::vector<std::string>& arguments);
+
+}  // namespace orrery::cli

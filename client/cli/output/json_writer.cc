@@ -1,0 +1,97 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <set>
+#include <vector>
+
+#include "client/cli/output/result_writer.h"
+#include "proto/types/value_text.h"
+
+namespace orrery::cli {
+namespace {
+
+void AppendString(std::string_view value, std::string& text) {
+  text += '"';
+  for (const char c : value) {
+    if (c == '"' || c == '\\') {
+      text += {'\\', c};
+    } else if (c == '\n') {
+      text += "\\n";
+    } else if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') {
+      text += fmt::format("\\u{:04x}", static_cast<int>(c));
+    } else {
+      text += c;
+    }
+  }
+  text += '"';
+}
+
+class JsonWriter : public ResultWriter {
+ public:
+  explicit JsonWriter(const ResultStyle& style)
+      : as_array_(style.format == Format::kJson), zone_(style.zone) {
+    // A reader would keep only one of two members with the same name.
+    std::multiset<std::string> taken;
+    for (const Field& field : style.schema) {
+      taken.insert(field.name);
+    }
+    std::set<std::string> used;
+    for (const Field& field : style.schema) {
+      std::string name = field.name;
+      for (int n = 2; used.contains(name) || (name != field.name && taken.contains(name)); ++n) {
+        name = fmt::format("{}_{}", field.name, n);
+      }
+      used.insert(name);
+      std::string& key = keys_.emplace_back(keys_.empty() ? "" : ",");
+      AppendString(name, key);
+      key += ':';
+    }
+  }
+
+  void Add(const Batch& rows, std::string& text) override {
+    for (std::size_t row = 0; row < rows.row_count; ++row) {
+      text += !as_array_ ? "{" : (empty_ ? "[\n{" : ",\n{");
+      empty_ = false;
+      for (std::size_t i = 0; i < keys_.size(); ++i) {
+        text += keys_[i];
+        AppendValue(rows.columns[i], row, text);
+      }
+      text += as_array_ ? "}" : "}\n";
+    }
+  }
+
+  void Finish(std::string& text) override {
+    if (as_array_) {
+      text += empty_ ? "[]\n" : "\n]\n";
+    }
+  }
+
+ private:
+  void AppendValue(const Column& column, std::size_t row, std::string& text) const {
+    const Type type = column.type();
+    if (column.IsNull(row)) {
+      text += "null";
+    } else if (type.id == TypeId::kText) {
+      AppendString(column.values<std::string_view>()[row], text);
+    } else {
+      const bool bare = type.is_exact_number() || type.id == TypeId::kBoolean ||
+                        (type.is_float() && std::isfinite(column.values<double>()[row]));
+      text += bare ? "" : "\"";
+      AppendValueText(column, row, zone_, text);
+      text += bare ? "" : "\"";
+    }
+  }
+
+  bool as_array_;
+  absl::TimeZone zone_;
+  std::vector<std::string> keys_;
+  bool empty_ = true;
+};
+
+}  // namespace
+
+std::unique_ptr<ResultWriter> MakeJsonWriter(const ResultStyle& style) {
+  return std::make_unique<JsonWriter>(style);
+}
+
+}  // namespace orrery::cli

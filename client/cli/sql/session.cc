@@ -1,0 +1,229 @@
+#include "client/cli/sql/session.h"
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "client/cli/output/result_writer.h"
+#include "client/cli/table_sql.h"
+#include "client/cli/terminal/display_text.h"
+#include "client/cli/terminal/messages.h"
+#include "proto/types/utf8.h"
+
+namespace orrery::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::string_view kHelp =
+    R"(End a statement with a semicolon. Tab completes names, and Ctrl-C cancels.
+  \d               list the tables
+  \d TABLE         show a table's definition
+  \format NAME     table, csv, json, jsonl, markdown, spreadsheet or chart
+  \timing [on|off] print each statement's time
+  \?               show this help
+  \q               quit
+)";
+
+std::string_view Trim(std::string_view text) {
+  constexpr std::string_view kBlank = " \t\r\n;";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlank), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlank) + 1);
+}
+
+std::string_view KindName(RelationKind kind) {
+  switch (kind) {
+    case RelationKind::kDimension:
+      return "dimension";
+    case RelationKind::kVersionedDimension:
+      return "versioned dimension";
+    case RelationKind::kComposite:
+      return "composite";
+    case RelationKind::kAttached:
+      return "attached";
+    case RelationKind::kView:
+      break;
+  }
+  return "view";
+}
+
+std::string TableList(const std::vector<TableDescription>& tables, Format format) {
+  const auto writer =
+      MakeResultWriter({format, {{"name", kTextType}, {"kind", kTextType}, {"rows", kBigIntType}}});
+  Batch rows{tables.size(), {Column(kTextType), Column(kTextType), Column(kBigIntType)}};
+  for (const TableDescription& table : tables) {
+    rows.columns[0].Append<std::string_view>(table.name);
+    rows.columns[1].Append(KindName(table.kind));
+    rows.columns[2].AppendValue(table.kind == RelationKind::kView
+                                    ? Value::Null(kBigIntType)
+                                    : Value::BigInt(static_cast<std::int64_t>(table.row_count)));
+  }
+  std::string text;
+  writer->Add(rows, text);
+  writer->Finish(text);
+  return text;
+}
+
+/// Shows the line that holds `position`, or the part of a long line around it, above a caret.
+void PointAt(std::string_view sql, std::size_t position, std::size_t line) {
+  constexpr std::size_t kContextBytes = 60;
+  std::string_view before = sql.substr(0, position);
+  before.remove_prefix(before.rfind('\n') + 1);
+  std::string lead = fmt::format("LINE {}: ", line);
+  if (before.size() > kContextBytes) {
+    before = {std::find_if(before.end() - kContextBytes, before.end(), StartsCharacter),
+              before.end()};
+    lead += "...";
+  }
+  lead += before;
+  const std::string_view rest =
+      sql.substr(position, sql.find_first_of("\r\n", position) - position);
+  const std::string_view after = FirstCharacters(rest, kContextBytes);
+  std::ranges::replace(lead, '\t', ' ');
+  Say("{}{}{}", lead, after, after.size() < rest.size() ? "..." : "");
+  Say("{:>{}}", "^", DisplayWidth(Printable(lead)) + 1);
+}
+
+}  // namespace
+
+Session::Session(const Connection& connection, const SqlCommand& command, std::string script_name,
+                 Paging paging)
+    : connection_(connection),
+      options_(connection.query_options()),
+      script_name_(std::move(script_name)),
+      paging_(paging),
+      format_(command.format),
+      timing_(command.timing) {
+  for (const std::string& parameter : command.parameters) {
+    options_.parameters.push_back(Value::Text(parameter));
+  }
+}
+
+std::vector<std::string> Session::BackslashCommands() {
+  return {"\\d", "\\format", "\\timing", "\\?", "\\q"};
+}
+
+bool Session::RunLine(std::string_view line, const std::stop_token& stop) {
+  const bool is_command = !pending() && Trim(line).starts_with('\\');
+  splitter_.AddLine(is_command ? "" : line);
+  if (is_command) {
+    Discard();
+    return RunStatement({std::string(Trim(line)), splitter_.line() - 1}, stop);
+  }
+  while (const std::optional<Statement> statement = splitter_.Next()) {
+    if (!RunStatement(*statement, stop)) {
+      Discard();
+      return false;
+    }
+  }
+  return true;
+}
+
+bool Session::Finish() {
+  const std::optional<Statement> statement = splitter_.TakeRest();
+  return !statement || RunStatement(*statement, {});
+}
+
+void Session::Discard() {
+  while (splitter_.Next()) {
+  }
+  splitter_.TakeRest();
+}
+
+bool Session::RunStatement(const Statement& statement, const std::stop_token& stop) {
+  try {
+    if (statement.sql.starts_with('\\')) {
+      RunBackslashCommand(statement.sql);
+    } else {
+      Execute(statement.sql, stop);
+    }
+    return true;
+  } catch (const Error& error) {
+    Report(error, statement);
+    return false;
+  }
+}
+
+void Session::Execute(const std::string& sql, const std::stop_token& stop) {
+  options_.call.stop = stop;
+  const Clock::time_point sent = Clock::now();
+  ResultStream result = connection_.client().Execute(sql, options_);
+  Clock::time_point received = Clock::now();
+  if (result.returns_rows()) {
+    const auto writer = MakeResultWriter({format_, result.schema(), connection_.zone()});
+    Output output(paging_);
+    std::string text;
+    // Reading one batch ahead keeps the printing of the last out of the time.
+    std::optional<Batch> rows = result.Next();
+    received = Clock::now();
+    while (rows) {
+      std::optional<Batch> next = result.Next();
+      received = Clock::now();
+      writer->Add(*rows, text);
+      output.Write(text);
+      text.clear();
+      rows = std::move(next);
+    }
+    writer->Finish(text);
+    output.Write(text);
+    output.Flush();
+  } else if (const auto count = result.rows_affected()) {
+    Say("{} {}", result.tag(), *count);
+  } else {
+    Say("{}", result.tag());
+  }
+  if (!result.notice().empty()) {
+    Say("Note: {}", result.notice());
+  }
+  if (timing_) {
+    Say("Time: {:.3f} ms", std::chrono::duration<double, std::milli>(received - sent).count());
+  }
+}
+
+void Session::RunBackslashCommand(std::string_view line) {
+  const std::string_view name = line.substr(0, line.find_first_of(" \t"));
+  std::string_view argument = Trim(line.substr(name.size()));
+  Output output(paging_);
+  if (name == "\\q" || name == "\\quit") {
+    has_quit_ = true;
+  } else if (name == "\\?" || name == "\\h" || name == "\\help") {
+    output.Write(kHelp);
+  } else if ((name == "\\d" || name == "\\dt") && argument.empty()) {
+    output.Write(TableList(connection_.client().ListTables(connection_.call_options()), format_));
+  } else if (name == "\\d") {
+    if (argument.size() > 1 && argument.starts_with('"') && argument.ends_with('"')) {
+      argument = argument.substr(1, argument.size() - 2);
+    }
+    output.Write(PrintableDefinition(
+        connection_.client().DescribeTable(argument, connection_.call_options())));
+  } else if (name == "\\timing" && (argument.empty() || argument == "on" || argument == "off")) {
+    timing_ = argument.empty() ? !timing_ : argument == "on";
+    Say("Timing is {}.", timing_ ? "on" : "off");
+  } else {
+    const auto formats = FormatNames();
+    const auto format = std::ranges::find(
+        formats, argument, [](auto& entry) -> std::string_view { return entry.first; });
+    if (name != "\\format" || format == formats.end()) {
+      Fail(ErrorCode::kInvalidArgument, "There is no command {}. \\? lists the commands.", line);
+    }
+    format_ = format->second;
+  }
+  output.Flush();
+}
+
+void Session::Report(const Error& error, const Statement& statement) const {
+  const std::string_view sql = statement.sql;
+  const std::size_t position = std::min(error.position().value_or(0), sql.size());
+  const std::size_t line = (paging_ == Paging::kNever ? statement.first_line : 1) +
+                           std::ranges::count(sql.substr(0, position), '\n');
+  if (script_name_.empty()) {
+    Say("Error: {}", error.what());
+  } else {
+    Say("Error: {}, line {}: {}", script_name_, line, error.what());
+  }
+  if (error.position()) {
+    PointAt(sql, position, line);
+  }
+}
+
+}  // namespace orrery::cli

@@ -1,0 +1,97 @@
+#include "client/cli/table_sql.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "client/cli/terminal/display_text.h"
+
+namespace orrery::cli {
+namespace {
+
+/// The keywords of PostgreSQL that cannot name a column.
+constexpr std::string_view kReserved =
+    " all analyse analyze and any array as asc asymmetric authorization binary both case cast check"
+    " collate collation column concurrently constraint create cross current_catalog current_date"
+    " current_role current_schema current_time current_timestamp current_user default deferrable"
+    " desc distinct do else end except false fetch for foreign freeze from full grant group having"
+    " ilike in initially inner intersect into is isnull join lateral leading left like limit"
+    " localtime localtimestamp natural not notnull null offset on only or order outer overlaps"
+    " placing primary references returning right select session_user similar some symmetric table"
+    " tablesample then to trailing true union unique user using variadic verbose when where window"
+    " with ";
+
+std::string NameList(const std::vector<std::string>& names) {
+  std::vector<std::string> quoted(names.size());
+  std::ranges::transform(names, quoted.begin(), QuoteName);
+  return fmt::format("{}", fmt::join(quoted, ", "));
+}
+
+std::string ForeignKey(const ForeignKeyDescription& key) {
+  std::vector<std::string> columns = key.columns;
+  if (!key.time_column.empty()) {
+    columns.push_back(key.time_column);
+  }
+  std::string sql = fmt::format("FOREIGN KEY ({}) REFERENCES {}", NameList(columns),
+                                QuoteName(key.referenced_table));
+  if (key.referenced_columns.size() == columns.size()) {
+    sql += fmt::format(" ({})", NameList(key.referenced_columns));
+  }
+  return sql;
+}
+
+}  // namespace
+
+std::string QuoteName(std::string_view name) {
+  const std::string text(name);
+  const bool plain =
+      !name.empty() && !absl::ascii_isdigit(name.front()) &&
+      std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; }) &&
+      kReserved.find(" " + absl::AsciiStrToLower(text) + " ") == std::string_view::npos;
+  return plain ? text : "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
+}
+
+std::string Definition(const TableDescription& table) {
+  if (table.kind == RelationKind::kView) {
+    return fmt::format("CREATE VIEW {} AS {}", QuoteName(table.name), table.view_sql);
+  }
+  std::vector<std::string> items;
+  for (const ColumnDescription& column : table.columns) {
+    const bool in_key = std::ranges::count(table.primary_key, column.name) > 0;
+    items.push_back(fmt::format("{} {}{}", QuoteName(column.name), column.type.ToString(),
+                                column.nullable || in_key ? "" : " NOT NULL"));
+  }
+  if (!table.primary_key.empty()) {
+    items.push_back(fmt::format("PRIMARY KEY ({})", NameList(table.primary_key)));
+  }
+  for (const ForeignKeyDescription& key : table.foreign_keys) {
+    items.push_back(ForeignKey(key));
+  }
+  std::vector<std::string> settings;
+  const auto set = [&](std::string_view setting, const std::vector<std::string>& names) {
+    if (!names.empty() && !names.front().empty()) {
+      settings.push_back(
+          fmt::format("{} = '{}'", setting, absl::StrReplaceAll(NameList(names), {{"'", "''"}})));
+    }
+  };
+  set("sort_key", table.sort_key);
+  set("time_key", {table.time_key});
+  set("parent", {table.parent});
+  return fmt::format("CREATE TABLE {} (\n  {}\n){}", QuoteName(table.name),
+                     fmt::join(items, ",\n  "),
+                     settings.empty() ? "" : fmt::format(" WITH ({})", fmt::join(settings, ", ")));
+}
+
+std::string PrintableDefinition(const TableDescription& table) {
+  std::string text;
+  for (const absl::string_view line : absl::StrSplit(Definition(table) + ";", '\n')) {
+    text += Printable({line.data(), line.size()}) + "\n";
+  }
+  return text;
+}
+
+}  // namespace orrery::cli

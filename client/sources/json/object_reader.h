@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace orrery::sources {
+
+enum class JsonKind { kNull, kBoolean, kNumber, kString, kNested };
+
+struct JsonMember {
+  std::string_view name;
+  JsonKind kind = JsonKind::kNull;
+  /// A string without its quotes and escapes. Anything else as it was written, so that a number
+  /// keeps every digit.
+  std::string_view text;
+};
+
+/// Splits JSON objects into their members.
+class ObjectReader {
+ public:
+  ObjectReader();
+  ~ObjectReader();
+
+  /// Returns the empty string, or else a sentence that says why `line` is not one object.
+  /// Requires: `line` is part of a Chunk.
+  [[nodiscard]] std::string Read(std::string_view line);
+  /// Valid until the next `Read`, and empty if the last one failed.
+  [[nodiscard]] const std::vector<JsonMember>& members() const { return members_; }
+
+ private:
+  struct Parser;
+
+  std::unique_ptr<Parser> parser_;
+  std::vector<JsonMember> members_;
+};
+
+}  // namespace orrery::sources

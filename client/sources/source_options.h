@@ -1,0 +1,54 @@
+#pragma once
+
+#include <absl/time/time.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace orrery::sources {
+
+/// A longer row is refused, which is also what ends the search for a missing closing quote.
+inline constexpr std::size_t kMaxRowBytes = std::size_t{16} << 20;
+inline constexpr std::size_t kMaxColumns = 4096;
+
+enum class FileFormat { kDetect, kCsv, kJsonLines, kParquet };
+enum class DateOrder { kUnknown, kDayFirst, kMonthFirst, kYearFirst };
+enum class DecimalMark { kUnknown, kPoint, kComma };
+
+/// How text becomes values.
+struct ValueOptions {
+  DateOrder date_order = DateOrder::kUnknown;
+  DecimalMark decimal_mark = DecimalMark::kUnknown;
+  /// Rounds a value that is finer than its column, instead of refusing it.
+  bool round = false;
+  /// For a timestamptz written without an offset.
+  absl::TimeZone zone;
+};
+
+struct SourceOptions {
+  FileFormat format = FileFormat::kDetect;
+  /// An iconv name. Empty means UTF-8.
+  std::string encoding;
+  ValueOptions values;
+
+  std::optional<char> delimiter;
+  std::optional<std::string> null_text;
+  bool has_header = true;
+  /// Lines above the header. Without it, a title is recognised.
+  std::optional<std::size_t> skip_lines;
+  /// Reads a row whose fields are all empty as NULLs, instead of skipping it.
+  bool keep_blank_rows = false;
+
+  /// The statement that a database runs.
+  std::string query;
+  /// The table's columns, if it exists. They locate the header, or stand in for a missing one.
+  std::vector<std::string> expected_columns;
+  /// Copies a pipe to a temporary file, so that it can be read again.
+  bool read_twice = false;
+  /// The text in one piece.
+  std::size_t piece_bytes = std::size_t{1} << 20;
+};
+
+}  // namespace orrery::sources

@@ -1,0 +1,163 @@
+#include "client/sources/values/value_reader.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "client/sources/values/date_spelling.h"
+#include "client/sources/values/number_spelling.h"
+#include "proto/types/calendar.h"
+#include "proto/types/decimal.h"
+#include "proto/types/error.h"
+#include "proto/types/time_text.h"
+#include "proto/types/utf8.h"
+#include "proto/types/value_text.h"
+
+namespace orrery::sources {
+namespace {
+
+std::string WhyInvalid(std::string_view text, Type type) {
+  try {
+    FailToParse(text, type);
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+std::string WouldLose(std::string_view text, std::string_view what, Type type) {
+  return fmt::format("{} has {} that {} cannot hold. Change the column's type, or pass --round.",
+                     Quoted(text), what, type.ToString());
+}
+
+std::string ReadAnyNumber(std::string_view text, Conventions& conventions, std::size_t column,
+                          Column& values) {
+  const Type type = values.type();
+  const bool has_comma = text.find(',') != text.npos;
+  const bool has_mark = has_comma || text.find('.') != text.npos;
+  const DecimalMark mark = has_mark ? conventions.FindDecimalMark(column) : DecimalMark::kPoint;
+  const bool comma = mark == DecimalMark::kComma;
+  const auto number = ReadNumber(text, comma ? DecimalMark::kComma : DecimalMark::kPoint);
+  const auto other_reading =
+      has_mark && (!number || mark == DecimalMark::kUnknown)
+          ? ReadNumber(text, comma ? DecimalMark::kPoint : DecimalMark::kComma)
+          : std::nullopt;
+  if (other_reading && !number) {
+    return fmt::format(
+        "{} is not a valid {} where the decimal mark is a {}. If the whole file uses the other, "
+        "pass --decimal {}.",
+        Quoted(text), type.ToString(), comma ? "comma" : "point", comma ? "point" : "comma");
+  }
+  if (other_reading && (has_comma || conventions.doubt_points())) {
+    return fmt::format("{} is ambiguous. Pass --decimal point for {}, or --decimal comma for {}.",
+                       Quoted(text), number->text, other_reading->text);
+  }
+  if (!number) {
+    // NaN and Infinity.
+    return type.is_float() && AppendParsedValue(text, {}, values) ? "" : WhyInvalid(text, type);
+  }
+  if (type.is_exact_number() && number->needed_scale > type.scale && !conventions.options().round) {
+    return WouldLose(text, "decimal places", type);
+  }
+  bool fits = false;
+  if (type.is_integer()) {
+    const std::optional<Int128> whole = ParseDecimal(number->text, 0);
+    fits = whole && RangeOf(type).Contains(*whole);
+    if (fits) {
+      values.Append(static_cast<std::int64_t>(*whole));
+    }
+  } else {
+    fits = AppendParsedValue(number->text, {}, values);
+  }
+  return fits ? "" : fmt::format("{} is out of range for {}.", Quoted(text), type.ToString());
+}
+
+bool IsFinerThanMicroseconds(std::string_view text) {
+  constexpr std::size_t kKeptCharacters = 7;
+  const std::size_t point = text.find('.', text.find(':'));
+  if (point == text.npos) {
+    return false;
+  }
+  const std::string_view fraction =
+      text.substr(point, text.find_first_not_of("0123456789", point + 1) - point);
+  return fraction.find_first_not_of('0', kKeptCharacters) != fraction.npos;
+}
+
+/// `text` is `written` with its year first.
+std::string ReadYearFirstTime(std::string_view text, std::string_view written,
+                              const ValueOptions& options, Column& values) {
+  const Type type = values.type();
+  if (type.id != TypeId::kTimestampTz) {
+    const std::optional<std::int64_t> local = ParseTimestamp(text);
+    if (local && local != ParseTimestampTz(text, absl::UTCTimeZone())) {
+      return fmt::format("{} has a time zone, which {} cannot hold. Make the column timestamptz.",
+                         Quoted(written), type.ToString());
+    }
+    if (local && type.id == TypeId::kDate && IsFiniteTime(*local) && *local % kMicrosPerDay != 0 &&
+        !options.round) {
+      return WouldLose(written, "a time of day", type);
+    }
+  }
+  if (!options.round && IsFinerThanMicroseconds(text)) {
+    return WouldLose(written, "a fraction of a microsecond", type);
+  }
+  return AppendParsedValue(text, options.zone, values) ? "" : WhyInvalid(written, type);
+}
+
+std::string ReadAnyTime(std::string_view text, Conventions& conventions, std::size_t column,
+                        Column& values) {
+  const ValueOptions& options = conventions.options();
+  const std::optional<LocalDate> date = LocalDate::Read(text);
+  if (!date) {
+    return ReadYearFirstTime(text, text, options, values);
+  }
+  if (date->has_short_year() && options.date_order == DateOrder::kUnknown) {
+    return fmt::format(
+        "{} is ambiguous, as its year has two digits. Pass --date-order dmy, mdy or ymd.",
+        Quoted(text));
+  }
+  const DateOrder shown = date->ShownOrder();
+  DateOrder order = conventions.FindDateOrder(column);
+  if (order == DateOrder::kUnknown) {
+    order = date->is_symmetric() ? DateOrder::kDayFirst : shown;
+  }
+  const bool day_first_fits = ParseDate(date->YearFirst(DateOrder::kDayFirst)).has_value();
+  if (order == DateOrder::kUnknown && day_first_fits) {
+    return fmt::format(
+        "{} is ambiguous, and no other date shows whether the day or the month comes first. Pass "
+        "--date-order dmy or --date-order mdy.",
+        Quoted(text));
+  }
+  if (shown != DateOrder::kUnknown && conventions.FindDateOrder(column) != shown &&
+      options.date_order == DateOrder::kUnknown) {
+    return fmt::format(
+        "{} has the {} first, unlike the dates before it. Write them alike, or pass --date-order.",
+        Quoted(text), shown == DateOrder::kDayFirst ? "day" : "month");
+  }
+  return ReadYearFirstTime(date->YearFirst(order), text, options, values);
+}
+
+}  // namespace
+
+std::string Quoted(std::string_view text) {
+  constexpr std::size_t kShownCharacters = 80;
+  const std::string_view shown = FirstCharacters(text, kShownCharacters);
+  return fmt::format("\"{}{}\"", shown, shown.size() == text.size() ? "" : "...");
+}
+
+std::string ReadValue(std::string_view text, Conventions& conventions, std::size_t column,
+                      Column& values) {
+  const Type type = values.type();
+  if (type.id != TypeId::kText) {
+    text = TrimPadding(text);
+  }
+  if (type.is_number()) {
+    return ReadAnyNumber(text, conventions, column, values);
+  }
+  if (type.is_time()) {
+    return ReadAnyTime(text, conventions, column, values);
+  }
+  return AppendParsedValue(text, {}, values) ? "" : WhyInvalid(text, type);
+}
+
+}  // namespace orrery::sources

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "client/sources/values/conventions.h"
+#include "proto/types/column.h"
+
+namespace orrery::sources {
+
+/// Reads any spelling of a value of request `column`, and appends it to `values`.
+/// Returns the empty string, or else a sentence that says why the text was refused.
+[[nodiscard]] std::string ReadValue(std::string_view text, Conventions& conventions,
+                                    std::size_t column, Column& values);
+
+/// For a message: in double quotes, and shortened if it is long.
+[[nodiscard]] std::string Quoted(std::string_view text);
+
+}  // namespace orrery::sources
