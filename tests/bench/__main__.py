@@ -9,15 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import append_scenarios, query_scenarios
-from bench.comparison import PEERS, compare, mean_ratio, prepare
+from bench import append_scenarios, chart, load_scenarios, query_scenarios
+from bench.comparison import PEERS, compare, prepare, print_summary
 from bench.orrery import WrongAnswerError
-from bench.report import print_table
 from bench.settings import Settings
-from bench.workload import WORKLOADS
+from bench.workload import STARS, WORKLOADS
 from harness.daemon import ROOT, CommandError, CrashError
 
-STARS = ["events", "changing", "orders", "customer", "ssb"]
 SCENARIOS = {
     "daily-appends": append_scenarios.daily_appends,
     "small-appends": append_scenarios.small_appends,
@@ -27,6 +25,9 @@ SCENARIOS = {
     "wrapped": query_scenarios.wrapped,
     "clients": query_scenarios.clients,
     "cold": query_scenarios.cold,
+    "parquet": load_scenarios.parquet,
+    "unsorted": load_scenarios.unsorted,
+    "growth": load_scenarios.growth,
 }
 
 
@@ -44,7 +45,9 @@ def parse_arguments() -> tuple[list[str], list[str], Settings]:
     add("--only", default="*", metavar="GLOB", help="only the queries with such a name")
     add("--skip-peers", action="store_true", help="check Orrery's answers, but time only Orrery")
     add("--reuse", action="store_true", help="keep Orrery's data folder from the last run")
-    add("--time-peer-loads", action="store_true", help="load the peers anew, and time that")
+    peers = [engine.name.lower() for engine in PEERS]
+    add("--time-loads", nargs="+", choices=peers, default=[], help="load these peers anew, timed")
+    add("--chart", type=Path, metavar="FILE", help="draw the workloads' mean times as SVG")
     add("--prepare", action="store_true", help="only fill the cache: data, peers and answers")
     options = vars(parser.parse_args())
     workloads, scenarios = options.pop("workloads"), options.pop("scenario")
@@ -53,6 +56,8 @@ def parse_arguments() -> tuple[list[str], list[str], Settings]:
     for name in workloads:
         if not (WORKLOADS / name).is_dir():
             parser.error(f"there is no workload {name}")
+    if options["chart"] and (options["skip_peers"] or not workloads):
+        parser.error("--chart needs a workload, and the peers' times")
     return workloads, scenarios, Settings(**options)
 
 
@@ -72,22 +77,27 @@ def section(name: str, failures: list[str]) -> Iterator[None]:
 def main() -> int:
     workloads, scenarios, settings = parse_arguments()
     versions = ", ".join(f"{engine.name} {engine.version}" for engine in PEERS)
-    print(f"{settings.rows:,} rows, seed {settings.seed}, {settings.threads} threads; {versions}")
+    conditions = (
+        f"{settings.rows:,} rows, seed {settings.seed}, {settings.threads} threads; {versions}"
+    )
+    print(conditions)
     if settings.prepare:
         for name in workloads:
             prepare(settings.dataset(name), settings)
         return 0
 
     failures: list[str] = []
-    means = []
+    outcomes = []
     for name in workloads:
         with section(name, failures):
-            results = compare(settings.dataset(name), settings)
-            means.append([name, mean_ratio(results)])
+            outcomes.append(compare(settings.dataset(name), settings))
+            results = outcomes[-1].results
             failures += [result.query.name for result in results if result.milliseconds is None]
-    if means and not settings.skip_peers:
-        print_table(["workload", "faster peer / Orrery"], means)
-        print("~ marks one run and > a stopped run, of a peer that is clearly behind the other.")
+    if outcomes and not settings.skip_peers:
+        print_summary(outcomes)
+    if settings.chart:
+        complete = [outcome for outcome in outcomes if outcome.mean_ratio]
+        settings.chart.write_text(chart.draw(complete, conditions))
 
     settings.cache.mkdir(parents=True, exist_ok=True)
     for name in scenarios:

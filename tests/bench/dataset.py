@@ -29,6 +29,9 @@ class Dataset:
     def csv(self, table: Table) -> Path:
         return self.cached("csv", self._generate) / f"{table.name}.csv"
 
+    def parquet(self, table: Table) -> Path:
+        return self.cached("parquet", self._convert_to_parquet) / f"{table.name}.parquet"
+
     def cached(self, name: str, make: Callable[[Path], None]) -> Path:
         """The folder `name`, which `make` fills unless an earlier call ran to its end."""
         folder = self.folder / name
@@ -60,6 +63,13 @@ class Dataset:
             database.execute((self.workload.folder / "generate.sql").read_text())
             for table in self.workload.tables:
                 database.table(table.name).write_csv(str(folder / f"{table.name}.csv"))
+
+    def _convert_to_parquet(self, folder: Path) -> None:
+        with duckdb.connect() as database:
+            database.execute("SET enable_progress_bar = false")
+            for table in self.workload.tables:
+                rows = database.read_csv(self.csv(table), header=True, columns=table.column_types)
+                rows.write_parquet(str(folder / f"{table.name}.parquet"))
 
 
 def files_in(folder: Path) -> list[Path]:

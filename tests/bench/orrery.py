@@ -3,14 +3,14 @@
 import re
 import statistics
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench.dataset import Dataset, size_in_bytes, warm_page_cache
 from bench.reference import right_answer
 from bench.settings import RUNS, Settings
-from bench.workload import Query
+from bench.workload import Query, Table
 from harness.answers import Rows, ordered_difference
 from harness.daemon import Daemon
 from harness.memory import PeakMemory
@@ -34,16 +34,22 @@ def start(folder: Path, settings: Settings) -> Daemon:
     return Daemon(folder, "--threads", str(settings.threads), *limit, command_seconds=3600)
 
 
-def load(dataset: Dataset, schema: str, folder: Path, settings: Settings) -> Load:
-    """Takes every table from CSV to its compacted form, in a new database."""
-    files = {table.name: dataset.csv(table) for table in dataset.workload.tables}
-    warm_page_cache(dataset.folder / "csv")
+def load(
+    dataset: Dataset,
+    schema: str,
+    folder: Path,
+    settings: Settings,
+    file_of: Callable[[Dataset, Table], Path] = Dataset.csv,
+) -> Load:
+    """Takes every table from its file to its compacted form, in a new database."""
+    files = {table.name: file_of(dataset, table) for table in dataset.workload.tables}
+    warm_page_cache(next(iter(files.values())).parent)
     with start(folder, settings) as daemon:
         with PeakMemory(daemon.process.pid) as peak:
             began = time.perf_counter()
             daemon.execute(schema)
-            for name, csv in files.items():
-                daemon.run("load", name, csv)
+            for name, file in files.items():
+                daemon.run("load", name, file)
             daemon.run("compact")
             seconds = time.perf_counter() - began
         daemon.stop()
@@ -92,7 +98,13 @@ def median_times(
 ) -> dict[str, float]:
     """The time of each of the workload's queries on a loaded folder."""
     with start(folder, settings) as daemon:
-        return {
-            query.name: median_time(daemon, query, right_answer(dataset, query, settings.threads))
-            for query in dataset.workload.queries(stem)
-        }
+        return times_on(daemon, dataset, settings, stem)
+
+
+def times_on(
+    daemon: Daemon, dataset: Dataset, settings: Settings, stem: str = "queries"
+) -> dict[str, float]:
+    return {
+        query.name: median_time(daemon, query, right_answer(dataset, query, settings.threads))
+        for query in dataset.workload.queries(stem)
+    }

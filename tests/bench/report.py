@@ -28,3 +28,7 @@ def print_ratios(
 
 def megabytes(size_in_bytes: int) -> str:
     return f"{size_in_bytes / 2**20:,.0f} MiB"
+
+
+def times(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.1f}x"

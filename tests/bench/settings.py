@@ -21,7 +21,8 @@ class Settings:
     only: str
     skip_peers: bool
     reuse: bool
-    time_peer_loads: bool
+    time_loads: list[str]
+    chart: Path | None
     prepare: bool
 
     def dataset(self, workload: str) -> Dataset:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 WORKLOADS = Path(__file__).parent / "workloads"
+STARS = ["events", "changing", "orders", "customer", "ssb"]
 
 
 @dataclass(frozen=True)
