@@ -1,0 +1,190 @@
+#include "engine/api/engine.h"
+
+#include <absl/time/clock.h>
+
+#include <filesystem>
+#include <utility>
+#include <variant>
+
+#include "engine/api/aggregate_sql.h"
+#include "engine/api/query_result.h"
+#include "engine/bind/bind.h"
+#include "engine/operators/spill_space.h"
+#include "engine/system/descriptions.h"
+#include "engine/system/virtual_tables.h"
+#include "engine/write/load_transaction.h"
+#include "engine/write/statement_writer.h"
+#include "proto/types/error.h"
+#include "storage/database.h"
+
+namespace orrery {
+namespace {
+
+void CheckParameterCount(const PreparedStatement& statement, const std::vector<Value>& values) {
+  const std::size_t needed = statement.parameter_count();
+  if (values.size() != needed) {
+    Fail(ErrorCode::kInvalidArgument, "The statement has {} parameter{}, but got {} value{}.",
+         needed, needed == 1 ? "" : "s", values.size(), values.size() == 1 ? "" : "s");
+  }
+}
+
+}  // namespace
+
+struct Engine::Parts {
+  explicit Parts(const EngineOptions& options)
+      : memory(options.memory_budget_bytes),
+        scheduler(options.threads),
+        files(OpenLocalFolder(options.data)),
+        database(Database::Open(
+            {.files = files,
+             .memory = memory,
+             .scheduler = scheduler,
+             .block_rows = options.block_rows == 0 ? kMaxBlockRows : options.block_rows,
+             .warn = options.warn})),
+        spill(files, options.spill_limit_bytes.value_or(
+                         std::filesystem::space(options.data).available / 2)),
+        writer(*database) {}
+
+  TaskContext TaskOf(Activity& activity) {
+    return {.scheduler = scheduler,
+            .memory = memory,
+            .cancellation = activity.cancellation(),
+            .spill = &spill};
+  }
+
+  BindContext ContextOf(const Snapshot& snapshot, absl::TimeZone zone, Activity& activity) {
+    return {.snapshot = &snapshot,
+            .zone = zone,
+            .now = absl::ToUnixMicros(absl::Now()),
+            .virtual_tables = VirtualTables({snapshot, *database, memory, activities, activity})};
+  }
+
+  BindContextSource ContextsOf(absl::TimeZone zone, Activity& activity) {
+    return [this, zone, &activity](const Snapshot& snapshot) {
+      return ContextOf(snapshot, zone, activity);
+    };
+  }
+
+  WriteOutcome Write(const PreparedStatement& statement,
+                     std::span<const std::vector<Value>> parameter_sets, absl::TimeZone zone,
+                     Activity& activity) {
+    activity.caller().RequireRole(Role::kWrite, "A statement that writes");
+    WriteOutcome outcome = writer.Run(statement.parsed(), parameter_sets,
+                                      ContextsOf(zone, activity), TaskOf(activity));
+    activity.rows += outcome.rows_affected.value_or(0);
+    return outcome;
+  }
+
+  MemoryBudget memory;
+  Scheduler scheduler;
+  std::shared_ptr<FileSystem> files;
+  std::unique_ptr<Database> database;
+  SpillSpace spill;
+  StatementWriter writer;
+  ActivityList activities;
+};
+
+Engine::Engine(const EngineOptions& options) : parts_(std::make_unique<Parts>(options)) {}
+Engine::~Engine() = default;
+
+ActivityList& Engine::activities() { return parts_->activities; }
+MemoryBudget& Engine::memory() { return parts_->memory; }
+std::uint64_t Engine::spilled_bytes() const { return parts_->spill.used_bytes(); }
+std::shared_ptr<const Snapshot> Engine::snapshot() const { return parts_->database->snapshot(); }
+
+Result Engine::Execute(const PreparedStatement& statement, const StatementOptions& options,
+                       Activity& activity) {
+  CheckParameterCount(statement, options.parameters);
+  if (statement.writes()) {
+    if (options.snapshot) {
+      Fail(ErrorCode::kInvalidArgument,
+           "A statement that writes cannot share a snapshot with queries. Send it on its own.");
+    }
+    WriteOutcome outcome =
+        parts_->Write(statement, {&options.parameters, 1}, options.zone, activity);
+    return {std::move(outcome.tag), std::move(outcome.notice), outcome.rows_affected};
+  }
+  std::shared_ptr<const Snapshot> pinned = options.snapshot ? options.snapshot : snapshot();
+  BindContext context = parts_->ContextOf(*pinned, options.zone, activity);
+  context.parameters = options.parameters;
+  Statement bound = Bind(statement.parsed(), context);
+  if (auto* explain = std::get_if<ExplainStatement>(&bound)) {
+    return ExplainResult(std::move(*explain), parts_->TaskOf(activity));
+  }
+  return QueryResultOf(std::get<Query>(std::move(bound)), std::move(pinned),
+                       parts_->TaskOf(activity), activity.rows);
+}
+
+Result Engine::Aggregate(const AggregateQuery& query, std::shared_ptr<const Snapshot> snapshot,
+                         Activity& activity) {
+  AggregateSql sql = WriteAggregateSql(query);
+  activity.SetText(sql.text);
+  try {
+    Result result = Execute(
+        PreparedStatement(sql.text),
+        {std::move(sql.parameters), RequestZone(query.time_zone), std::move(snapshot)}, activity);
+    for (std::size_t column = 0; column < result.schema.size(); ++column) {
+      result.schema[column].name = std::move(sql.column_names[column]);
+    }
+    return result;
+  } catch (const Error& error) {
+    throw Error(error.code(), error.what());  // Its position is in text that the caller never saw.
+  }
+}
+
+std::uint64_t Engine::ExecuteMany(const PreparedStatement& statement,
+                                  std::span<const std::vector<Value>> parameter_sets,
+                                  absl::TimeZone zone, Activity& activity) {
+  if (!statement.writes()) {
+    Fail(ErrorCode::kInvalidArgument, "A query returns rows, so it cannot be run as an update.");
+  }
+  for (const std::vector<Value>& parameters : parameter_sets) {
+    CheckParameterCount(statement, parameters);
+  }
+  return parts_->Write(statement, parameter_sets, zone, activity).rows_affected.value_or(0);
+}
+
+StatementTypes Engine::Describe(const PreparedStatement& statement, Activity& activity) {
+  const std::shared_ptr<const Snapshot> pinned = snapshot();
+  BindContext context = parts_->ContextOf(*pinned, absl::UTCTimeZone(), activity);
+  context.virtual_tables = EmptyVirtualTables();
+  StatementDescription description = orrery::Describe(statement.parsed(), context);
+  return {.parameter_types = std::move(description.parameter_types),
+          .returns_rows = !statement.writes(),
+          .schema = description.is_explain ? ExplainSchema() : std::move(description.schema)};
+}
+
+std::vector<TableDescription> Engine::ListTables() const { return DescribeAll(*snapshot()); }
+
+TableDescription Engine::DescribeTable(std::string_view name) const {
+  return DescribeNamed(*snapshot(), name);
+}
+
+std::unique_ptr<Load> Engine::BeginLoad(const LoadRequest& request, Activity& activity) {
+  activity.caller().RequireRole(Role::kWrite, "Loading");
+  return BeginLoadTransaction(*parts_->database, request,
+                              parts_->ContextsOf(RequestZone(request.time_zone), activity),
+                              parts_->TaskOf(activity), activity.rows);
+}
+
+void Engine::Compact(std::string_view table, Activity& activity) {
+  activity.caller().RequireRole(Role::kAdmin, "Compacting");
+  std::optional<TableId> id;
+  if (!table.empty()) {
+    id = TableNamed(*snapshot(), table).definition().id;
+  }
+  parts_->database->Compact(id, activity.cancellation());
+}
+
+CheckResult Engine::Check(Activity& activity) {
+  activity.caller().RequireRole(Role::kAdmin, "Checking");
+  CheckReport report = parts_->database->Check(activity.cancellation());
+  return {report.file_count, report.byte_count, std::move(report.problems)};
+}
+
+void Engine::Backup(const BackupSink& sink, Activity& activity) {
+  activity.caller().RequireRole(Role::kAdmin, "A backup");
+  parts_->database->Backup(sink, activity.cancellation());
+}
+
+}  // namespace orrery
