@@ -19,6 +19,7 @@ add_subdirectory(storage)
 add_subdirectory(engine)
 add_subdirectory(server)
 add_subdirectory(client)
+add_subdirectory(deploy/package)
 
 option(ORRERY_TESTS "Build the tests" ON)
 if(ORRERY_TESTS)

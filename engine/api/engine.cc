@@ -111,8 +111,12 @@ Result Engine::Execute(const PreparedStatement& statement, const StatementOption
   if (auto* explain = std::get_if<ExplainStatement>(&bound)) {
     return ExplainResult(std::move(*explain), parts_->TaskOf(activity));
   }
-  return QueryResultOf(std::get<Query>(std::move(bound)), std::move(pinned),
-                       parts_->TaskOf(activity), activity.rows);
+  return Run(std::get<Query>(std::move(bound)), std::move(pinned), activity);
+}
+
+Result Engine::Run(Query query, std::shared_ptr<const Snapshot> snapshot, Activity& activity) {
+  return QueryResultOf(std::move(query), std::move(snapshot), parts_->TaskOf(activity),
+                       activity.rows);
 }
 
 Result Engine::Aggregate(const AggregateQuery& query, std::shared_ptr<const Snapshot> snapshot,

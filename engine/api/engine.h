@@ -21,6 +21,8 @@
 
 namespace orrery {
 
+struct Query;
+
 struct EngineOptions {
   /// The data folder, which is created if need be.
   std::string data;
@@ -54,6 +56,9 @@ class Engine {
 
   [[nodiscard]] Result Execute(const PreparedStatement& statement, const StatementOptions& options,
                                Activity& activity);
+  /// Runs a query that has been bound to `snapshot`.
+  [[nodiscard]] Result Run(Query query, std::shared_ptr<const Snapshot> snapshot,
+                           Activity& activity);
   /// `snapshot` is as in `StatementOptions`.
   [[nodiscard]] Result Aggregate(const AggregateQuery& query,
                                  std::shared_ptr<const Snapshot> snapshot, Activity& activity);

@@ -1,0 +1,173 @@
+"""The orreryd process: its flags, signals, log and metrics."""
+
+import re
+import signal
+import socket
+import subprocess
+import time
+import urllib.request
+from contextlib import ExitStack
+
+import pytest
+
+from harness.daemon import BIN, CommandError
+
+ENDLESS = "SELECT sum(i % 7) FROM generate_series(1, 1000000000000) s(i)"
+
+
+def orreryd(*arguments):
+    return subprocess.run([BIN / "orreryd", *arguments], capture_output=True, text=True, timeout=60)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
+
+
+def answers(daemon, *flags):
+    try:
+        return daemon.run(*flags, "sql", "SELECT 1")
+    except CommandError:
+        return None
+
+
+def certificate(folder, name, authority=None):
+    """Makes NAME.crt and NAME.key, and returns the flags that present them."""
+    crt, key = folder / f"{name}.crt", folder / f"{name}.key"
+    signer = ["-CA", folder / f"{authority}.crt", "-CAkey", folder / f"{authority}.key"]
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc".split()
+    request += ["-subj", f"/CN={name}", "-out", crt, "-keyout", key, *(signer if authority else [])]
+    if name == "server":
+        request += ["-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(request, check=True, capture_output=True)
+    return ["--tls-cert", crt, "--tls-key", key]
+
+
+def test_a_second_daemon_gets_neither_the_folder_nor_the_port(daemon, tmp_path):
+    same_folder = orreryd("--data", daemon.data, "--listen", "127.0.0.1:0")
+    assert same_folder.returncode == 1
+    assert str(daemon.data) in same_folder.stderr
+    same_port = orreryd("--data", tmp_path / "other", "--listen", daemon.address)
+    assert f"Cannot listen on {daemon.address}: Address already in use" in same_port.stderr
+    assert answers(daemon)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--listen", "0.0.0.0:0"], "--insecure"),
+        (["--listen", "7654"], "HOST:PORT"),
+        (["--memory-limit", "lots"], "--memory-limit"),
+        (["--memory-limit", "4"], "at least 16M"),
+        (["--threads", "0"], "--threads"),
+        (["--tokens", "missing.txt"], "missing.txt"),
+        (["--tls-cert", "server.crt"], "--tls-key"),
+        (["--config", "missing.conf"], "missing.conf"),
+    ],
+)
+def test_bad_flags_are_named_before_anything_is_created(tmp_path, flags, message):
+    done = orreryd("--data", tmp_path / "data", *flags)
+    assert done.returncode != 0
+    assert message in done.stderr
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_configuration_file_sets_what_flags_do_not(start_daemon, tmp_path):
+    config = tmp_path / "orreryd.conf"
+    config.write_bytes(b"\xef\xbb\xbfthreads = 3\r\n# Small\r\nmemory-limit = 64M  # for now\r\n")
+    assert "threads=3 memory_limit=67108864" in start_daemon("--config", config).log.read_text()
+    assert "threads=1 " in start_daemon("--config", config, "--threads", "1").log.read_text()
+    config.write_text("thread = 3\n")
+    assert "thread" in orreryd("--config", config, "--data", tmp_path / "data").stderr
+
+
+def test_sigterm_turns_unready_and_cancels_what_outlasts_the_grace(start_daemon):
+    daemon = start_daemon("--shutdown-grace", "3")
+    with subprocess.Popen(daemon.command("sql", ENDLESS), stderr=subprocess.DEVNULL) as query:
+        wait_until(lambda: len(daemon.query("SELECT 1 FROM system.queries")) == 2)
+        daemon.stop()
+    assert query.returncode == 1
+    assert re.search(r"shutting down\n.*status=cancelled", daemon.log.read_text(), re.DOTALL)
+
+
+def test_a_client_that_dies_stops_its_query(daemon):
+    with subprocess.Popen(daemon.command("sql", ENDLESS)) as query:
+        wait_until(lambda: len(daemon.query("SELECT 1 FROM system.queries")) == 2)
+        query.kill()
+    wait_until(lambda: len(daemon.query("SELECT 1 FROM system.queries")) == 1)
+
+
+def test_sighup_reloads_tokens_and_none_is_logged(start_daemon, tmp_path):
+    tokens = tmp_path / "tokens"
+    old = orreryd("add-token", tokens, "old", "read").stdout.strip()
+    daemon = start_daemon("--tokens", tokens, "--log-level", "debug")
+    assert answers(daemon, "--token", old)
+    assert not answers(daemon)
+
+    tokens.write_text(f"{old}\n")
+    daemon.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: "tokens not reloaded" in daemon.log.read_text())
+    assert answers(daemon, "--token", old)
+
+    tokens.unlink()
+    new = orreryd("add-token", tokens, "new", "read").stdout.strip()
+    daemon.process.send_signal(signal.SIGHUP)
+    wait_until(lambda: answers(daemon, "--token", new))
+    assert not answers(daemon, "--token", old)
+    assert "orrery_" not in daemon.log.read_text()
+
+
+def test_tls_and_mutual_tls(start_daemon, tmp_path):
+    certificate(tmp_path, "ca")
+    server, client = (certificate(tmp_path, name, "ca") for name in ("server", "etl"))
+    stranger = certificate(tmp_path, "stranger")
+    trust = ["--tls-ca", tmp_path / "ca.crt"]
+
+    daemon = start_daemon(*server)
+    assert answers(daemon, *trust)
+    assert not answers(daemon)
+    assert not answers(daemon, "--tls-ca", tmp_path / "stranger.crt")
+
+    daemon.restart(*server, "--tls-client-ca", tmp_path / "ca.crt")
+    assert not answers(daemon, *trust)
+    assert not answers(daemon, *trust, *stranger)
+    assert "etl" in daemon.run(*trust, *client, "sql", "SELECT user_name FROM system.queries").stdout
+
+    mismatched = orreryd("--data", tmp_path / "data", *server[:2], *client[2:])
+    assert "etl.key is not the unencrypted PEM private key" in mismatched.stderr
+
+
+def test_connections_past_the_limit_are_closed_until_there_is_room(start_daemon):
+    daemon = start_daemon("--max-connections", "2")
+    host, port = daemon.address.split(":")
+    with ExitStack() as stack:
+        for _ in range(2):
+            stack.enter_context(socket.create_connection((host, int(port))))
+        assert not answers(daemon)
+    wait_until(lambda: answers(daemon))
+    assert "--max-connections" in daemon.log.read_text()
+
+
+def test_metrics_count_requests_and_show_that_jemalloc_allocates(start_daemon):
+    daemon = start_daemon("--metrics-listen", "127.0.0.1:0")
+    daemon.execute("SELECT * FROM generate_series(1, 7)")
+    with pytest.raises(CommandError):
+        daemon.execute("SELECT 1 / 0")
+    url = re.search(r"http://\S+", daemon.log.read_text())[0]
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as response:
+        metrics = dict(re.findall(r"^(orrery\S+) (\S+)$", response.read().decode(), re.MULTILINE))
+    assert float(metrics['orrery_requests_total{rpc="Execute",status="ok"}']) == 1
+    assert float(metrics['orrery_requests_total{rpc="Execute",status="bad_value"}']) == 1
+    assert float(metrics['orrery_rows_total{rpc="Execute"}']) == 7
+    assert float(metrics["orrery_memory_allocated_bytes"]) > 0
+
+
+def test_a_slow_query_is_logged_on_one_line(start_daemon):
+    daemon = start_daemon("--slow-query-ms", "0")
+    daemon.execute('SELECT 1\nAS "x"')
+    line = daemon.log.read_text().splitlines()[-1]
+    assert re.search(r" warning slow request query_id=\d+ rpc=Execute .* rows=1 status=ok ", line)
+    assert line.endswith(r'text="SELECT 1\nAS \"x\""')

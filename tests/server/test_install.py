@@ -1,0 +1,66 @@
+"""`cmake --install` and the Debian packages, each used from outside the checkout."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from harness.daemon import BIN, ROOT, Daemon
+
+SAMPLE = ROOT / "deploy" / "sample"
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def load_sample_shop(prefix, folder):
+    """Runs the main job with the installed programs, and returns its answer."""
+    shutil.copytree(SAMPLE, folder)
+    orrery = [prefix / "bin" / "orrery", "--data", "data"]
+    run(*orrery, "sql", "-f", "schema.sql", cwd=folder)
+    for table in ("category", "product", "store", "sales"):
+        run(*orrery, "load", table, f"{table}.csv", cwd=folder)
+    return run(*orrery, "sql", "-f", "revenue.sql", cwd=folder)
+
+
+@pytest.fixture(scope="module")
+def revenue(tmp_path_factory):
+    answer = load_sample_shop(BIN.parent, tmp_path_factory.mktemp("built") / "shop")
+    assert "revenue" in answer
+    return answer
+
+
+def test_an_installed_copy_runs_and_a_program_builds_against_it(tmp_path, revenue):
+    prefix, build = tmp_path / "prefix", tmp_path / "build"
+    run("cmake", "--install", BIN.parent, "--prefix", prefix)
+    assert load_sample_shop(prefix, tmp_path / "shop") == revenue
+
+    source = shutil.copytree(ROOT / "tests" / "server" / "example", tmp_path / "example")
+    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-19"]
+    run("cmake", "-S", source, "-B", build, "-G", "Ninja", *settings)
+    run("cmake", "--build", build)
+    assert str(ROOT) not in (build / "build.ninja").read_text()
+    with Daemon(tmp_path / "shop") as daemon:
+        printed = run(build / "example", daemon.address).splitlines()
+        units = daemon.query("SELECT StoreID.Country, sum(Quantity) FROM Sales GROUP BY 1")
+        assert sorted(printed) == sorted(map(",".join, units))
+        assert daemon.query("SELECT Quantity FROM Sales WHERE ProductID IS NULL") == [("3",)]
+
+
+def test_the_debian_packages_run_and_their_dependencies_resolve(tmp_path, revenue):
+    run("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", tmp_path)
+    packages = {path.name.split("_")[0]: path for path in tmp_path.glob("*.deb")}
+    assert set(packages) == {"orrery-server", "orrery-client", "liborrery-dev"}
+    assert "libjemalloc2" in run("dpkg-deb", "--field", packages["orrery-server"], "Depends")
+    run("apt-get", "install", "--simulate", *packages.values())
+
+    root = tmp_path / "root"
+    for package in packages.values():
+        run("dpkg-deb", "--extract", package, root)
+    assert load_sample_shop(root / "usr", tmp_path / "shop") == revenue
+    assert (root / "lib/systemd/system/orreryd.service").is_file()
+    with Daemon(tmp_path / "shop", "--config", root / "etc/orrery/orreryd.conf") as daemon:
+        assert daemon.run("sql", "-f", SAMPLE / "revenue.sql").stdout == revenue

@@ -1,0 +1,142 @@
+#include <google/protobuf/descriptor.h>
+#include <grpcpp/grpcpp.h>
+#include <grpcpp/impl/client_unary_call.h>
+
+#include <fstream>
+#include <regex>
+#include <string>
+#include <vector>
+
+#include "server/access/address.h"
+#include "server/access/token_file.h"
+#include "tests/server/unit/server_fixture.h"
+
+namespace orrery {
+namespace {
+
+class Access : public ServerFixture {
+ protected:
+  Access() {
+    options.access.tokens = folder / "tokens";
+    reader = TokenFile::Add(options.access.tokens, "dashboards", "read");
+    writer = TokenFile::Add(options.access.tokens, "etl", "write");
+    admin = TokenFile::Add(options.access.tokens, "ops", "admin");
+    Start();
+    client = Connect(admin);
+  }
+
+  /// Sends one message, which suits a method of any kind.
+  grpc::StatusCode CallMethod(const std::string& path, const std::string& authorization,
+                              const std::string& message = "") {
+    const auto channel = grpc::CreateChannel(daemon->address(), grpc::InsecureChannelCredentials());
+    grpc::ClientContext context;
+    if (!authorization.empty()) {
+      context.AddMetadata("authorization", authorization);
+    }
+    const grpc::Slice request(message);
+    return grpc::internal::BlockingUnaryCall(channel.get(),
+                                             {path.c_str(), grpc::internal::RpcMethod::NORMAL_RPC},
+                                             &context, grpc::ByteBuffer(&request, 1), &response)
+        .error_code();
+  }
+
+  /// All that reflection lists, other than gRPC's own.
+  std::vector<std::string> ServiceNames() {
+    const std::string list_services("\x3A\x00", 2);
+    CallMethod("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", "", list_services);
+    grpc::Slice bytes;
+    EXPECT_TRUE(response.DumpToSingleSlice(&bytes).ok());
+    const std::string text(bytes.begin(), bytes.end());
+    const std::regex name(R"([a-z]\w*(\.\w+)+)");
+    std::vector<std::string> names(std::sregex_token_iterator(text.begin(), text.end(), name), {});
+    std::erase_if(names, [](const std::string& found) { return found.starts_with("grpc."); });
+    return names;
+  }
+
+  grpc::ByteBuffer response;
+  std::string reader;
+  std::string writer;
+  std::string admin;
+};
+
+TEST_F(Access, EveryMethodOfEveryServiceNeedsAToken) {
+  const std::vector<std::string> names = ServiceNames();
+  EXPECT_THAT(names,
+              testing::IsSupersetOf({"orrery.v1.Orrery", "arrow.flight.protocol.FlightService"}));
+  for (const std::string& name : names) {
+    const auto* service =
+        google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(name);
+    ASSERT_NE(service, nullptr) << name;
+    for (int i = 0; i < service->method_count(); ++i) {
+      const std::string path = "/" + name + "/" + service->method(i)->name();
+      EXPECT_EQ(CallMethod(path, ""), grpc::UNAUTHENTICATED) << path;
+      EXPECT_EQ(CallMethod(path, "Bearer wrong"), grpc::UNAUTHENTICATED) << path;
+      EXPECT_NE(CallMethod(path, "Bearer " + reader), grpc::UNAUTHENTICATED) << path;
+    }
+  }
+  EXPECT_EQ(CallMethod("/grpc.health.v1.Health/Check", ""), grpc::OK);
+}
+
+TEST_F(Access, EachRoleMayDoWhatItSaysAndNoMore) {
+  const auto denied = [](const std::function<void()>& work) {
+    return FailsWith(ErrorCode::kPermissionDenied, "role", work);
+  };
+  Connect(writer).Execute("CREATE TABLE t (a integer)");
+  EXPECT_EQ(Connect(reader).Execute("SELECT count(*) FROM t").ReadAll().row_count, 1U);
+  for (const char* sql : {"INSERT INTO t VALUES (1)", "DELETE FROM t", "DROP TABLE t", "TRUNCATE t",
+                          "CREATE TABLE u AS SELECT 1", "CREATE VIEW v AS SELECT 1"}) {
+    EXPECT_TRUE(denied([&] { Connect(reader).Execute(sql); })) << sql;
+  }
+  EXPECT_TRUE(denied([&] { (void)Connect(reader).BeginLoad({.targets = {{"t"}}}); }));
+  EXPECT_TRUE(denied([&] { Connect(writer).Compact(); }));
+  EXPECT_TRUE(denied([&] { (void)Connect(writer).Check(); }));
+  EXPECT_TRUE(denied([&] { Connect(writer).Backup(folder / "backup"); }));
+  EXPECT_THAT(client.Check().problems, testing::IsEmpty());
+}
+
+TEST_F(Access, OnlyAnAdminSeesAndCancelsTheRequestsOfOthers) {
+  Sql("CREATE TABLE t (a integer)");
+  LoadStream load = Connect(writer).BeginLoad({.targets = {{"t"}}});
+  const char* loads = "SELECT query_id FROM system.queries WHERE user_name = 'etl'";
+  EXPECT_EQ(Connect(reader).Execute(loads).ReadAll().row_count, 0U);
+  const std::uint64_t id = std::stoull(Sql(loads).at(0));
+  EXPECT_TRUE(
+      FailsWith(ErrorCode::kNotFound, "no query", [&] { Connect(reader).CancelQuery(id); }));
+  client.CancelQuery(id);
+  EXPECT_TRUE(FailsWith(ErrorCode::kCancelled, "", [&] { load.Commit(); }));
+}
+
+TEST_F(Access, ATokenFileMayBeEditedByHand) {
+  std::string line;
+  std::getline(std::ifstream(options.access.tokens), line);
+  EXPECT_EQ(line.find(reader), std::string::npos);
+  std::ofstream(options.access.tokens) << "\xEF\xBB\xBF# Tokens\r\n\r\n\t" << line << " # BI\r\n";
+  const TokenFile edited(options.access.tokens);
+  EXPECT_EQ(edited.Find(reader).value().name, "dashboards");
+  EXPECT_FALSE(edited.Find(writer));
+
+  std::ofstream(options.access.tokens) << "\ndashboards read " << reader;
+  EXPECT_THAT([&] { TokenFile{options.access.tokens}; },
+              testing::ThrowsMessage<Error>(testing::AllOf(
+                  testing::HasSubstr("line 2"), testing::Not(testing::HasSubstr(reader)))));
+}
+
+TEST(AccessOptions, BeyondLoopbackNeedsTlsAndCredentials) {
+  for (const char* local : {"127.0.0.1:1", "127.8.9.1:1", "localhost:1", "[::1]:1", "unix:/s"}) {
+    EXPECT_NO_THROW(AccessOptions{local}.Check()) << local;
+    EXPECT_EQ(Address::Parse(local).ToString(), local);
+  }
+  for (const char* open : {"0.0.0.0:1", "[::]:1", "192.0.2.1:1", "127.0.0.1.example:1"}) {
+    EXPECT_THROW(AccessOptions{open}.Check(), Error) << open;
+    EXPECT_THROW((AccessOptions{.listen = open, .tokens = "t"}.Check()), Error);
+    EXPECT_THROW((AccessOptions{.listen = open, .tls_certificate = "c"}.Check()), Error);
+    EXPECT_NO_THROW((AccessOptions{.listen = open, .tokens = "t", .tls_certificate = "c"}.Check()));
+    EXPECT_NO_THROW((AccessOptions{.listen = open, .insecure = true}.Check()));
+  }
+  for (const char* bad : {"", "7654", ":7654", "host:", "host:65536", "host:1x", "unix:"}) {
+    EXPECT_THROW(Address::Parse(bad), Error) << bad;
+  }
+}
+
+}  // namespace
+}  // namespace orrery

@@ -1,0 +1,125 @@
+#include <atomic>
+#include <chrono>
+#include <future>
+#include <thread>
+
+#include "client/library/appender.h"
+#include "tests/server/unit/server_fixture.h"
+
+namespace orrery {
+namespace {
+
+class Loads : public ServerFixture {
+ protected:
+  LoadReport LoadRows(const LoadRequest& request, const Batch& rows) {
+    LoadStream load = client.BeginLoad(request);
+    load.Send(0, rows);
+    return load.Commit();
+  }
+};
+
+TEST_F(Loads, NothingIsKeptWithoutACommit) {
+  {
+    LoadStream load =
+        client.BeginLoad({.targets = {{"t"}}, .statements = {"CREATE TABLE t (a integer)"}});
+    EXPECT_EQ(load.tables().at(0).columns.at(0).name, "a");
+    load.Send(0, BatchOf({ColumnOf(kIntegerType, {"1"})}));
+    EXPECT_THAT(client.ListTables(), testing::IsEmpty());
+  }
+  EXPECT_TRUE(Eventually([&] { return Sql("SELECT count(*) FROM system.queries") == Lines{"1"}; }));
+  EXPECT_THAT(client.ListTables(), testing::IsEmpty());
+}
+
+TEST_F(Loads, ColumnsOfOtherTypesAreCast) {
+  Sql("CREATE TABLE t (a smallint, b numeric(6,2), c timestamptz, d text DEFAULT 'none')");
+  LoadRows({.targets = {{"T", {"C", "A", "B"}}}, .time_zone = "Europe/Paris"},
+           BatchOf({ColumnOf(kTextType, {"2024-07-01 12:00", "NULL"}),
+                    ColumnOf(kBigIntType, {"7", "NULL"}), ColumnOf(kDoubleType, {"1.005", "2"})}));
+  EXPECT_EQ(Sql("SELECT * FROM t ORDER BY a"),
+            (Lines{"7|1.01|2024-07-01 10:00:00+00|none", "NULL|2.00|NULL|none"}));
+}
+
+TEST_F(Loads, AValueThatItsTypeCannotHoldIsRefused) {
+  const auto refused = [&](Type type, const Column& column) {
+    const LoadRequest request{.targets = {{"t"}},
+                              .statements = {"CREATE TABLE t (c " + type.ToString() + ")"}};
+    return FailsWith(ErrorCode::kBadValue, "Column \"c\" of \"t\"",
+                     [&] { LoadRows(request, BatchOf({column.WithType(type)})); });
+  };
+  const Column large = ColumnOf(kBigIntType, {"0", "-9223372036854775807"});
+  for (const Type type : {kBooleanType, kSmallIntType, kIntegerType, Type::Numeric(18, 2),
+                          kDateType, kTimestampType}) {
+    EXPECT_TRUE(refused(type, large)) << type.ToString();
+  }
+  EXPECT_TRUE(refused(kSmallIntType, ColumnOf(kBigIntType, {"32768"})));
+  EXPECT_TRUE(refused(kRealType, ColumnOf(kDoubleType, {"1e39"})));
+  EXPECT_TRUE(refused(Type::Numeric(20, 0), ColumnOf(Type::Numeric(38, 0), {"1e20"})));
+  EXPECT_TRUE(refused({.id = TypeId::kText, .max_length = 2}, ColumnOf(kTextType, {"abc"})));
+}
+
+TEST_F(Loads, MalformedRequestsAreRefusedByName) {
+  Sql("CREATE TABLE t (alpha integer)");
+  const auto refused = [&](ErrorCode code, std::string_view part, const LoadRequest& request) {
+    return FailsWith(code, part, [&] {
+      LoadRows(request, BatchOf({ColumnOf(kIntegerType, {"1"}), ColumnOf(kIntegerType, {"2"})}));
+    });
+  };
+  constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+  EXPECT_TRUE(refused(kInvalid, "no table", {}));
+  EXPECT_TRUE(refused(kInvalid, "has 2 columns", {{{"t"}}}));
+  EXPECT_TRUE(refused(kInvalid, "twice", {{{"t", {"alpha", "ALPHA"}}}}));
+  EXPECT_TRUE(refused(kInvalid, "--as-of", {.targets = {{"t"}}, .as_of = "2024-01-01"}));
+  EXPECT_TRUE(refused(kInvalid, "--replace-where", {{{"t", {}, "true; DROP TABLE t"}}}));
+  EXPECT_TRUE(refused(ErrorCode::kNotFound, "Did you mean \"alpha\"", {{{"t", {"alpah"}}}}));
+  EXPECT_TRUE(refused(ErrorCode::kUnsupported, "CREATE TABLE", {{{"t"}}, {"TRUNCATE t"}}));
+  EXPECT_EQ(Sql("SELECT count(*) FROM t"), Lines{"0"});
+}
+
+TEST_F(Loads, OfTwoLoadsWithOneBatchIdOnlyOneCounts) {
+  Sql("CREATE TABLE t (a integer)");
+  const LoadRequest request{.targets = {{"t"}}, .batch_id = "day 1"};
+  const Batch rows = BatchOf({ColumnOf(kIntegerType, {"1"})});
+  LoadStream slow = client.BeginLoad(request);
+  slow.Send(0, rows);
+  EXPECT_EQ(LoadRows(request, rows).tables.at(0).inserted, 1U);
+  EXPECT_TRUE(slow.Commit().already_loaded);
+  EXPECT_TRUE(client.BeginLoad(request).already_loaded());
+  EXPECT_EQ(Sql("SELECT count(*) FROM t"), Lines{"1"});
+}
+
+TEST_F(Loads, AnAppenderCommitsEachRowOnceAcrossRestarts) {
+  Sql("CREATE TABLE t (n integer, day date)");
+  std::atomic<bool> done = false;
+  Appender appender(client, "t", {.max_rows = 10, .retry_for = std::chrono::minutes(1)});
+  auto appending = std::async([&] {
+    for (std::int64_t n = 0; !done; ++n) {
+      appender.Append({Value::BigInt(n), Value::Text("2024-01-01")});
+    }
+    appender.Flush();
+  });
+  for (int restart = 0; restart < 3; ++restart) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(400));
+    Start();
+  }
+  done = true;
+  appending.get();
+  const std::string count = std::to_string(appender.committed_row_count());
+  EXPECT_EQ(Sql("SELECT count(*), count(DISTINCT n), max(n) + 1 FROM t"),
+            Lines{count + "|" + count + "|" + count});
+}
+
+TEST_F(Loads, AnAppenderKeepsRowsThatTheServerRefuses) {
+  Sql("CREATE TABLE t (n integer NOT NULL, note text)");
+  Appender appender(client, "t", {.columns = {"N"}});
+  EXPECT_TRUE(
+      FailsWith(ErrorCode::kBadValue, "\"n\"", [&] { appender.Append({Value::Text("x")}); }));
+  appender.Append({Value()});
+  EXPECT_TRUE(FailsWith(ErrorCode::kConstraint, "NULL", [&] { appender.Flush(); }));
+  EXPECT_EQ(LinesOf(appender.Discard()), Lines{"NULL"});
+  appender.Append({Value::BigInt(1)});
+  appender.Flush();
+  EXPECT_EQ(Sql("SELECT * FROM t"), Lines{"1|NULL"});
+}
+
+}  // namespace
+}  // namespace orrery
