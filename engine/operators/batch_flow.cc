@@ -35,6 +35,19 @@ Batch EmptyBatch(const Layout& layout, const ColumnRegistry& columns) {
   return batch;
 }
 
+ExpressionPtr TestOf(const ExpressionPtr& test, const ExpressionPtr& column) {
+  return Rewrite(test, [&](const ExpressionPtr& node) {
+    return node->kind == ExpressionKind::kColumn ? column : nullptr;
+  });
+}
+
+ExpressionPtr TestBelow(const ExpressionPtr& test, std::span<const NamedExpression> columns) {
+  const auto found = std::ranges::find(columns, ColumnsOf(*test).front(), &NamedExpression::id);
+  return found != columns.end() && found->expression->kind == ExpressionKind::kColumn
+             ? TestOf(test, found->expression)
+             : nullptr;
+}
+
 void FailForSecondRow() {
   Fail(ErrorCode::kBadValue,
        "A subquery used as an expression returned more than one row. "

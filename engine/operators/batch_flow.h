@@ -33,6 +33,13 @@ using RowList = std::vector<std::uint32_t>;
 
 [[nodiscard]] Batch EmptyBatch(const Layout& layout, const ColumnRegistry& columns);
 
+/// A test of one column, as the same test of another.
+[[nodiscard]] ExpressionPtr TestOf(const ExpressionPtr& test, const ExpressionPtr& column);
+
+/// A test of one of `columns`, as a test of the column that it copies. Null if it is not a copy.
+[[nodiscard]] ExpressionPtr TestBelow(const ExpressionPtr& test,
+                                      std::span<const NamedExpression> columns);
+
 /// For a scalar subquery that has given more than one row.
 [[noreturn]] void FailForSecondRow();
 

@@ -12,8 +12,10 @@ namespace {
 constexpr std::size_t kSmallStoreBytes = std::size_t{256} << 10;
 constexpr std::size_t kColumnOverheadBytes = 192;
 
+}  // namespace
+
 // Shared text would keep its whole source alive, and be counted once for each batch.
-void OwnText(Batch& batch) {
+std::size_t MakeSelfContained(Batch& batch) {
   for (Column& column : batch.columns) {
     if (column.type().id == TypeId::kText) {
       Column owned(column.type());
@@ -21,9 +23,21 @@ void OwnText(Batch& batch) {
       column = std::move(owned);
     }
   }
+  return batch.ByteSize() + (batch.columns.size() + 1) * kColumnOverheadBytes;
 }
 
-}  // namespace
+std::size_t ValueBytes(Type type) {
+  return VisitPhysical(type, []<typename T>() { return sizeof(T); });
+}
+
+void CheckHeldRows(std::size_t row_count) {
+  constexpr std::size_t kMaxHeldRows = std::size_t{1} << 31;
+  if (row_count > kMaxHeldRows) {
+    Fail(ErrorCode::kResourceExhausted,
+         "A join or a window partition may hold at most {} rows. Filter out more rows.",
+         kMaxHeldRows);
+  }
+}
 
 bool BatchStore::TryKeep(std::size_t bytes) {
   const std::size_t total = reservation_.bytes() + bytes;
@@ -31,15 +45,14 @@ bool BatchStore::TryKeep(std::size_t bytes) {
     reservation_.Resize(total);
     return true;
   }
-  const bool has_room = floor_bytes_ != kAlwaysSpill &&
-                        (total <= kSmallStoreBytes ||
-                         reservation_.budget().free_bytes() >= floor_bytes_ + bytes);
+  const bool has_room =
+      floor_bytes_ != kAlwaysSpill &&
+      (total <= kSmallStoreBytes || reservation_.budget().free_bytes() >= floor_bytes_ + bytes);
   return has_room && reservation_.TryResize(total);
 }
 
 std::size_t BatchStore::Add(Batch batch) {
-  OwnText(batch);
-  const std::size_t bytes = batch.ByteSize() + (batch.columns.size() + 1) * kColumnOverheadBytes;
+  const std::size_t bytes = MakeSelfContained(batch);
   if (TryKeep(bytes)) {
     entries_.emplace_back(std::move(batch));
     return bytes;
@@ -61,11 +74,7 @@ Batch BatchStore::Get(std::size_t index) const {
 
 void RowBuffer::Append(const Batch& batch) {
   const std::size_t row_count = rows_.row_count + batch.row_count;
-  if (row_count >= Column::kNoRow) {
-    Fail(ErrorCode::kResourceExhausted,
-         "A join or a window partition may hold at most {} rows. Filter out more rows.",
-         Column::kNoRow - 1);
-  }
+  CheckHeldRows(row_count);
   if (row_count > capacity_) {
     capacity_ = std::max(row_count, capacity_ * 2);
     for (std::size_t index = 0; index < batch.columns.size(); ++index) {
@@ -73,13 +82,17 @@ void RowBuffer::Append(const Batch& batch) {
       if (index == rows_.columns.size()) {
         rows_.columns.emplace_back(type);
       }
-      reservation_.Resize(rows_.ByteSize() +
-                          capacity_ * VisitPhysical(type, []<typename T>() { return sizeof(T); }));
+      reservation_.Resize(rows_.ByteSize() + capacity_ * ValueBytes(type));
       rows_.columns[index].Reserve(capacity_);
     }
   }
   rows_.Append(batch);
   reservation_.Resize(rows_.ByteSize());
+}
+
+WholeBatch RowBuffer::Release() {
+  capacity_ = 0;
+  return {std::exchange(rows_, {}), std::move(reservation_)};
 }
 
 void RowBuffer::Clear() {

@@ -8,10 +8,20 @@
 #include <vector>
 
 #include "engine/operators/spill_space.h"
+#include "engine/operators/whole_batch.h"
 #include "proto/types/batch.h"
 #include "runtime/task_context.h"
 
 namespace orrery {
+
+/// Gives the batch its own copy of its text, and returns the memory that it then takes.
+std::size_t MakeSelfContained(Batch& batch);
+
+/// Of one value in a column, without its text.
+[[nodiscard]] std::size_t ValueBytes(Type type);
+
+/// Throws: kResourceExhausted for more rows than one batch can number.
+void CheckHeldRows(std::size_t row_count);
 
 /// Holds batches: in memory while the budget has `floor_bytes` free, and on disk after that.
 ///
@@ -52,6 +62,8 @@ class RowBuffer {
   /// Throws: kResourceExhausted.
   void Append(const Batch& batch);
   void Clear();
+  /// Leaves the buffer empty.
+  [[nodiscard]] WholeBatch Release();
 
  private:
   MemoryReservation reservation_;

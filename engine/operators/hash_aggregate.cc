@@ -37,7 +37,8 @@ class HashAggregate final : public Operator {
         node_(std::move(node)),
         context_(context),
         groups_(GroupExpressions(node_), input_->layout()),
-        grows_with_rows_(std::ranges::any_of(node_.aggregates, KeepsItsRows, &NamedAggregate::aggregate)),
+        grows_with_rows_(
+            std::ranges::any_of(node_.aggregates, KeepsItsRows, &NamedAggregate::aggregate)),
         workers_(context.worker_count()) {
     for (const NamedExpression& group : node_.groups) {
       layout_.push_back(group.id);
@@ -54,6 +55,12 @@ class HashAggregate final : public Operator {
   }
 
   const Layout& layout() const override { return layout_; }
+
+  void Narrow(const ExpressionPtr& test) override {
+    if (const ExpressionPtr below = has_sets() ? nullptr : TestBelow(test, node_.groups)) {
+      input_->Narrow(below);
+    }
+  }
 
   std::size_t Open() override {
     const std::size_t morsel_count = input_->Open();
@@ -223,8 +230,8 @@ class HashAggregate final : public Operator {
                                     : std::bit_ceil(group_count * 2 / kPartitionGroups);
       context_.ParallelFor(workers_.size(), [&](std::size_t index, std::size_t) {
         Worker& worker = workers_[index];
-        worker.partitions = Partitions::Of(worker.table->keys().hashes(), count - 1, count,
-                                           context_, "GROUP BY");
+        worker.partitions =
+            Partitions::Of(worker.table->keys().hashes(), count - 1, count, context_, "GROUP BY");
         if (spilled_bytes_ == 0) {
           worker.spill.reset();
         }

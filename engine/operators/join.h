@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <string_view>
 
+#include "engine/operators/join_keys.h"
 #include "engine/operators/operator.h"
 #include "engine/plan/logical_plan.h"
 
@@ -17,16 +19,25 @@ struct JoinSpec {
   Layout output;
   /// Outlives the operator.
   const ColumnRegistry* columns = nullptr;
+  JoinSide held = JoinSide::kRight;
+  /// An estimate.
+  double streamed_rows = 0;
 };
 
 /// Holds one side in memory and streams the other past it. Without an equality between the sides
 /// it tries every pair. Requires: a single join, and a mark join for IN, hold the right side.
 [[nodiscard]] OperatorPtr MakeHashJoin(OperatorPtr left, OperatorPtr right, JoinSpec spec,
-                                       JoinSide held, const TaskContext& context);
+                                       const TaskContext& context);
 
 /// The mark join that stands for IN.
 [[nodiscard]] OperatorPtr MakeMembershipJoin(OperatorPtr left, OperatorPtr right, JoinSpec spec,
                                              const TaskContext& context);
+
+/// What `Operator::Narrow` of a join tells its streamed side and its held side. Either may be null.
+[[nodiscard]] std::array<ExpressionPtr, 2> TestsForSides(const ExpressionPtr& test,
+                                                         const JoinKeys& keys,
+                                                         const Layout& streamed,
+                                                         const JoinSpec& spec);
 
 /// As in "Left join (hash) on a = b".
 [[nodiscard]] std::string JoinText(const JoinNode& node, std::string_view method,

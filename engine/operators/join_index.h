@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/operators/integer_span.h"
 #include "engine/operators/join_keys.h"
 #include "engine/operators/key_table.h"
 #include "engine/operators/pair_condition.h"
@@ -15,18 +16,28 @@ namespace orrery {
 class JoinIndex {
  public:
   /// The left side of `keys` is the streamed one.
-  JoinIndex(const JoinKeys& keys, const Layout& streamed, const Layout& held,
-            const TaskContext& context);
+  JoinIndex(JoinKeys keys, const Layout& streamed, Layout held, const TaskContext& context);
 
   void Build(const Batch& held);
+
+  /// After `Build`: tests, each of one streamed column, that every row with a match passes.
+  [[nodiscard]] std::vector<ExpressionPtr> Sieves() const;
   [[nodiscard]] Candidates Find(const Batch& streamed) const;
 
  private:
+  /// The number of each row's key, or `absent_` if no held row has it.
+  [[nodiscard]] RowList Numbers(const Batch& keys) const;
+
+  JoinKeys keys_;
   ListEvaluator streamed_keys_;
-  ListEvaluator held_keys_;
-  std::vector<bool> nulls_match_;
+  Layout held_layout_;
   TaskContext context_;
+  Batch held_keys_;
+  MemoryReservation computed_keys_;
+  /// One integer key whose values lie close together needs no hashing.
+  std::optional<IntegerSpan> span_;
   KeyTable table_;
+  std::uint32_t absent_ = 0;
   std::optional<Partitions> rows_of_key_;
 };
 

@@ -5,26 +5,20 @@
 #include <optional>
 #include <utility>
 
-#include "engine/operators/ordered_reader.h"
 #include "proto/types/error.h"
 
 namespace orrery {
 
-HeldRows::HeldRows(const Layout& layout, const ColumnRegistry& columns, MemoryBudget& memory)
-    : buffer_(memory, "A join"), matched_(memory, "A join") {
-  buffer_.Append(EmptyBatch(layout, columns));
-}
-
-void HeldRows::Append(const Batch& batch) {
-  buffer_.Append(batch);
-  matched_.GrowTo(rows().row_count);
-}
-
-void HeldRows::AppendAll(Operator& input, const TaskContext& context) {
-  OrderedReader reader(input, {}, context);
-  while (const std::optional<Batch> batch = reader.Next()) {
-    Append(*batch);
+HeldRows::HeldRows(WholeBatch rows, const Layout& layout, const ColumnRegistry& columns)
+    : whole_(std::move(rows)),
+      matched_(whole_.reservation.budget(), "A join", whole_.rows.row_count) {
+  if (whole_.rows.row_count == 0) {
+    whole_.rows = EmptyBatch(layout, columns);
   }
+}
+
+HeldRows HeldRows::Of(Operator& input, const ColumnRegistry& columns, const TaskContext& context) {
+  return {CollectRows(input, input.Open(), context, "A join"), input.layout(), columns};
 }
 
 bool HeldRows::IsMatched(std::uint32_t row) {
@@ -38,11 +32,11 @@ void HeldRows::SetMatched(std::uint32_t row) {
   }
 }
 
-JoinMatcher::JoinMatcher(const JoinSpec& spec, const ExpressionPtr& residual, JoinSide held_side,
+JoinMatcher::JoinMatcher(const JoinSpec& spec, const ExpressionPtr& residual,
                          const Layout& streamed, const Layout& held,
                          const Cancellation& cancellation)
     : kind_(spec.node.kind),
-      held_side_(held_side),
+      held_side_(spec.held),
       residual_(residual, streamed, held, cancellation),
       cancellation_(cancellation) {
   for (const ColumnId id : spec.output) {

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/operators/batch_store.h"
 #include "engine/operators/join.h"
 #include "engine/operators/pair_condition.h"
+#include "engine/operators/whole_batch.h"
 #include "runtime/budgeted_array.h"
 
 namespace orrery {
@@ -13,19 +13,18 @@ namespace orrery {
 /// The side of a join that is in memory.
 class HeldRows {
  public:
-  HeldRows(const Layout& layout, const ColumnRegistry& columns, MemoryBudget& memory);
+  HeldRows(WholeBatch rows, const Layout& layout, const ColumnRegistry& columns);
+  /// Opens `input`, and takes all its rows.
+  static HeldRows Of(Operator& input, const ColumnRegistry& columns, const TaskContext& context);
 
-  [[nodiscard]] const Batch& rows() const { return buffer_.rows(); }
-  void Append(const Batch& batch);
-  /// Opens `input`, and appends its rows in order.
-  void AppendAll(Operator& input, const TaskContext& context);
+  [[nodiscard]] const Batch& rows() const { return whole_.rows; }
 
   /// These two are safe together.
   [[nodiscard]] bool IsMatched(std::uint32_t row);
   void SetMatched(std::uint32_t row);
 
  private:
-  RowBuffer buffer_;
+  WholeBatch whole_;
   BudgetedArray<std::uint8_t> matched_;
 };
 
@@ -35,8 +34,8 @@ class HeldRows {
 class JoinMatcher {
  public:
   /// `residual` may be null.
-  JoinMatcher(const JoinSpec& spec, const ExpressionPtr& residual, JoinSide held_side,
-              const Layout& streamed, const Layout& held, const Cancellation& cancellation);
+  JoinMatcher(const JoinSpec& spec, const ExpressionPtr& residual, const Layout& streamed,
+              const Layout& held, const Cancellation& cancellation);
 
   /// Whether a streamed row may be given though it matches nothing.
   [[nodiscard]] bool keeps_unmatched_streamed() const;

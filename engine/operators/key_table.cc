@@ -3,11 +3,13 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <cstring>
 #include <type_traits>
 #include <utility>
 
+#include "engine/operators/whole_batch.h"
 #include "proto/types/error.h"
 #include "proto/types/ordering.h"
 
@@ -167,24 +169,25 @@ bool KeyTable::EqualInValue(const std::uint64_t* left, const std::uint64_t* righ
   return true;
 }
 
-inline std::size_t KeyTable::Seek(const std::uint64_t* key, std::uint32_t hash) const {
-  for (std::size_t slot = hash >> slot_shift_;; slot = (slot + 1) & (slots_.size() - 1)) {
-    const std::uint64_t entry = slots_[slot];
-    if (entry == 0) {
-      return slot;
-    }
-    if (entry >> 32 == hash) {
-      const std::uint64_t* stored = words_.data() + static_cast<std::uint32_t>(entry - 1) * width_;
-      std::uint64_t difference = 0;
-#pragma GCC unroll 1
-      for (std::size_t word = 0; word < width_; ++word) {
-        difference |= key[word] ^ stored[word];
-      }
-      if (difference == 0 || (loose_ && EqualInValue(key, stored))) {
-        return slot;
-      }
-    }
+inline bool KeyTable::Holds(std::uint64_t entry, const std::uint64_t* key,
+                            std::uint32_t hash) const {
+  if (entry >> 32 != hash) {
+    return false;
   }
+  const std::uint64_t* stored = words_.data() + static_cast<std::uint32_t>(entry - 1) * width_;
+  std::uint64_t difference = 0;
+  for (std::size_t word = 0; word < width_; ++word) {
+    difference |= key[word] ^ stored[word];
+  }
+  return difference == 0 || (loose_ && EqualInValue(key, stored));
+}
+
+inline std::size_t KeyTable::Seek(const std::uint64_t* key, std::uint32_t hash) const {
+  std::size_t slot = hash >> slot_shift_;
+  while (slots_[slot] != 0 && !Holds(slots_[slot], key, hash)) {
+    slot = (slot + 1) & (slots_.size() - 1);
+  }
+  return slot;
 }
 
 // First a row's slot, and some rows later the key that the slot points to.
@@ -229,6 +232,36 @@ RowList KeyTable::Find(const PackedKeys& keys) const {
     ids[row] = static_cast<std::uint32_t>(slots_[slot]) - 1;  // An empty slot gives kAbsent.
   }
   return ids;
+}
+
+inline std::uint32_t KeyTable::Claim(std::uint32_t id) {
+  const std::uint32_t hash = hashes_[id];
+  for (std::size_t slot = hash >> slot_shift_;; slot = (slot + 1) & (slots_.size() - 1)) {
+    const std::atomic_ref shared(slots_[slot]);
+    std::uint64_t entry = shared.load(std::memory_order_acquire);
+    if (entry == 0 && shared.compare_exchange_strong(entry, std::uint64_t{hash} << 32 | (id + 1))) {
+      return id;
+    }
+    if (Holds(entry, words_.data() + id * width_, hash)) {
+      return static_cast<std::uint32_t>(entry) - 1;
+    }
+  }
+}
+
+void KeyTable::Fill(const Batch& keys, std::span<std::uint32_t> ids, const TaskContext& context) {
+  slots_.GrowTo(std::bit_ceil(keys.row_count * 2));
+  slot_shift_ = 32 - std::countr_zero(slots_.size());
+  words_.GrowTo(keys.row_count * width_);
+  hashes_.GrowTo(keys.row_count);
+  ForEachStretch(keys.row_count, context, [&](std::size_t first, std::size_t end) {
+    const PackedKeys packed = Pack(keys.Slice(first, end - first));
+    std::ranges::copy(packed.words, words_.data() + first * width_);
+    std::ranges::copy(packed.hashes, hashes_.data() + first);
+    for (std::size_t row = first; row < end; ++row) {
+      __builtin_prefetch(&slots_[hashes_[std::min(row + kPrefetchRows, end - 1)] >> slot_shift_]);
+      ids[row] = Claim(row);
+    }
+  });
 }
 
 void KeyTable::Store(const std::uint64_t* key, std::uint32_t hash) {

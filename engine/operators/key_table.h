@@ -41,9 +41,16 @@ class KeyTable {
   [[nodiscard]] RowList Insert(const PackedKeys& keys);
   [[nodiscard]] RowList Find(const PackedKeys& keys) const;
 
+  /// Instead of `Insert`, in parallel: the id of a key is one of the rows that have it.
+  /// Requires: the table is empty, and the text of `keys` outlives it.
+  void Fill(const Batch& keys, std::span<std::uint32_t> ids, const TaskContext& context);
+
  private:
   /// The slot that holds the key, or the empty one where it belongs.
   [[nodiscard]] std::size_t Seek(const std::uint64_t* key, std::uint32_t hash) const;
+  [[nodiscard]] bool Holds(std::uint64_t entry, const std::uint64_t* key, std::uint32_t hash) const;
+  /// The id of a stored key, which claims a slot unless an equal one has. Safe with itself.
+  [[nodiscard]] std::uint32_t Claim(std::uint32_t id);
   [[nodiscard]] bool EqualInValue(const std::uint64_t* left, const std::uint64_t* right) const;
   void Prefetch(const PackedKeys& keys, std::size_t row) const;
   void Store(const std::uint64_t* key, std::uint32_t hash);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "engine/expression/builders.h"
@@ -40,8 +41,7 @@ class MembershipJoin final : public Operator {
       : left_(std::move(left)),
         right_(std::move(right)),
         spec_(std::move(spec)),
-        context_(context),
-        rows_(right_->layout(), *spec_.columns, context.memory) {
+        context_(context) {
     const ColumnSet left_columns(left_->layout());
     const ExpressionPtr& membership = spec_.node.membership;
     const auto condition_and = [&](const ExpressionPtr& more) {
@@ -64,10 +64,16 @@ class MembershipJoin final : public Operator {
 
   const Layout& layout() const override { return spec_.output; }
 
+  void Narrow(const ExpressionPtr& test) override {
+    if (ColumnSet(left_->layout()).Covers(test)) {
+      left_->Narrow(test);
+    }
+  }
+
   std::size_t Open() override {
-    rows_.AppendAll(*right_, context_);
+    rows_ = HeldRows::Of(*right_, *spec_.columns, context_);
     for (const auto& search : searches_) {
-      search->Build(rows_.rows());
+      search->Build(rows_->rows());
     }
     return left_->Open();
   }
@@ -103,12 +109,12 @@ class MembershipJoin final : public Operator {
 
   Column Marks(const Batch& batch) const {
     std::vector<std::uint8_t> found(batch.row_count);
-    searches_.front()->Run(batch, rows_.rows(), found);
+    searches_.front()->Run(batch, rows_->rows(), found);
     Column marks = Column::Uninitialized(kBooleanType, batch.row_count);
     const std::span<std::int64_t> truths = marks.mutable_values<std::int64_t>();
     std::ranges::copy(found, truths.begin());
     for (const auto& search : std::span(searches_).subspan(1)) {
-      search->Run(batch, rows_.rows(), found);
+      search->Run(batch, rows_->rows(), found);
     }
     const std::span<std::uint8_t> nulls = marks.mutable_nulls();
     for (std::size_t row = 0; row < found.size(); ++row) {
@@ -121,7 +127,7 @@ class MembershipJoin final : public Operator {
   OperatorPtr right_;
   JoinSpec spec_;
   TaskContext context_;
-  HeldRows rows_;
+  std::optional<HeldRows> rows_;
   /// The first finds a true comparison, and the others one that is NULL.
   std::vector<std::unique_ptr<Search>> searches_;
 };

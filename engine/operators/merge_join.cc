@@ -1,9 +1,11 @@
 #include "engine/operators/merge_join.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
+#include "engine/operators/batch_store.h"
 #include "engine/operators/join_keys.h"
 #include "engine/operators/join_matcher.h"
 #include "engine/operators/key_ranges.h"
@@ -47,14 +49,14 @@ struct SortedKeys {
 class MergeJoin final : public Operator {
  public:
   MergeJoin(MergeInput streamed, MergeInput held, const JoinKeys& keys, JoinSpec spec,
-            JoinSide held_side, const TaskContext& context)
+            const TaskContext& context)
       : inputs_{std::move(streamed), std::move(held)},
         spec_(std::move(spec)),
         context_(context),
         keys_{ListEvaluator(keys.left, LayoutOf(kStreamed)),
               ListEvaluator(keys.right, LayoutOf(kHeld))},
-        nulls_match_(keys.nulls_match),
-        matcher_(spec_, AllOf(keys.rest), held_side, LayoutOf(kStreamed), LayoutOf(kHeld),
+        join_keys_(keys),
+        matcher_(spec_, AllOf(keys.rest), LayoutOf(kStreamed), LayoutOf(kHeld),
                  context.cancellation) {
     for (std::size_t key = 0; key < keys.size(); ++key) {
       order_.push_back({key});
@@ -63,26 +65,38 @@ class MergeJoin final : public Operator {
 
   const Layout& layout() const override { return spec_.output; }
 
+  void Narrow(const ExpressionPtr& test) override {
+    const auto tests = TestsForSides(test, join_keys_, LayoutOf(kStreamed), spec_);
+    for (const std::size_t side : {kStreamed, kHeld}) {
+      if (tests[side]) {
+        inputs_[side].star.filters.push_back(tests[side]);
+      }
+    }
+  }
+
   std::size_t Open() override {
-    for (const MergeInput& input : inputs_) {
-      input.rows->Open();
+    for (const std::size_t side : {kStreamed, kHeld}) {
+      listings_[side] = ListingOf(side);
+      listings_[side]->Open();
     }
     ranges_.emplace(std::array<KeyRanges::SortedTable, 2>{
-        {{inputs_[kStreamed].table, inputs_[kStreamed].sort_column},
-         {inputs_[kHeld].table, inputs_[kHeld].sort_column}}});
+        {{inputs_[kStreamed].table(), inputs_[kStreamed].sort_column},
+         {inputs_[kHeld].table(), inputs_[kHeld].sort_column}}});
     return ranges_->size();
   }
 
   void Produce(std::size_t range, std::size_t worker, const BatchSink& sink) override {
-    HeldRows held = NoRows();
+    RowBuffer buffer(context_.memory, "A join");
+    const auto hold = [&] { return HeldRows(buffer.Release(), LayoutOf(kHeld), *spec_.columns); };
     Read(kHeld, range, worker, [&](const Batch& batch) {
-      held.Append(batch);
+      buffer.Append(batch);
       // A NULL key matches nothing, so such rows need not wait.
       if (ranges_->IsOfNulls(range)) {
-        matcher_.Finish(held, sink);
-        held = NoRows();
+        HeldRows unmatched = hold();
+        matcher_.Finish(unmatched, sink);
       }
     });
+    HeldRows held = hold();
     if (held.rows().row_count == 0 && !matcher_.keeps_unmatched_streamed()) {
       return;
     }
@@ -94,22 +108,27 @@ class MergeJoin final : public Operator {
   }
 
   ExplainNode Explain(const ColumnNamer& name) const override {
-    return {JoinText(spec_.node, "merge", name),
-            {inputs_[kStreamed].rows->Explain(name), inputs_[kHeld].rows->Explain(name)}};
+    const auto explain = [&](std::size_t side) {
+      return listings_[side] ? listings_[side]->Explain(name) : ListingOf(side)->Explain(name);
+    };
+    return {JoinText(spec_.node, "merge", name), {explain(kStreamed), explain(kHeld)}};
   }
 
  private:
   static constexpr std::size_t kStreamed = 0;
   static constexpr std::size_t kHeld = 1;
 
-  const Layout& LayoutOf(std::size_t side) const { return inputs_[side].rows->layout(); }
-  HeldRows NoRows() const { return {LayoutOf(kHeld), *spec_.columns, context_.memory}; }
+  const Layout& LayoutOf(std::size_t side) const { return inputs_[side].layout; }
+
+  std::unique_ptr<BlockListing> ListingOf(std::size_t side) const {
+    return MakeStarListing(inputs_[side].star, LayoutOf(side), context_);
+  }
 
   void Read(std::size_t side, std::size_t range, std::size_t worker, const BatchSink& sink) const {
     const std::size_t key = PositionOf(LayoutOf(side), inputs_[side].key);
     for (const auto [segment, block] : ranges_->Blocks(side, range)) {
       context_.cancellation.Check();
-      inputs_[side].rows->ProduceBlock(segment, block, worker, [&](const Batch& batch) {
+      listings_[side]->ProduceBlock(segment, block, worker, [&](const Batch& batch) {
         Batch rows = ranges_->RowsIn(range, batch, key);
         if (rows.row_count > 0) {
           sink(std::move(rows));
@@ -124,7 +143,7 @@ class MergeJoin final : public Operator {
     sorted.rows = SortedRows(sorted.keys, order_, context_);
     for (std::size_t key = 0; key < order_.size(); ++key) {
       const Column& column = sorted.keys.columns[key];
-      if (column.may_have_nulls() && !nulls_match_[key]) {
+      if (column.may_have_nulls() && !join_keys_.nulls_match[key]) {
         std::erase_if(sorted.rows, [&](std::uint32_t row) { return column.IsNull(row); });
       }
     }
@@ -153,28 +172,28 @@ class MergeJoin final : public Operator {
   JoinSpec spec_;
   TaskContext context_;
   std::array<ListEvaluator, 2> keys_;
-  std::vector<bool> nulls_match_;
+  JoinKeys join_keys_;
   std::vector<SortColumn> order_;
   JoinMatcher matcher_;
+  std::array<std::unique_ptr<BlockListing>, 2> listings_;
   std::optional<KeyRanges> ranges_;
 };
 
 }  // namespace
 
-OperatorPtr MakeMergeJoin(MergeInput left, MergeInput right, JoinSpec spec, JoinSide held,
+OperatorPtr MakeMergeJoin(MergeInput left, MergeInput right, JoinSpec spec,
                           const TaskContext& context) {
-  if (held == JoinSide::kLeft) {
+  if (spec.held == JoinSide::kLeft) {
     std::swap(left, right);
   }
   // The stored key goes first, so that the rows come sorted.
   const ColumnSet stored_keys(Layout{left.key, right.key});
   std::vector<ExpressionPtr> conditions = Conjuncts(spec.node.condition);
-  const auto stored = std::ranges::find_if(conditions, [&](const ExpressionPtr& condition) {
-    return stored_keys.Covers(condition);
-  });
+  const auto stored = std::ranges::find_if(
+      conditions, [&](const ExpressionPtr& condition) { return stored_keys.Covers(condition); });
   std::rotate(conditions.begin(), stored, stored + 1);
-  const JoinKeys keys = JoinKeys::Of(conditions, ColumnSet(left.rows->layout()));
-  return std::make_unique<MergeJoin>(std::move(left), std::move(right), keys, std::move(spec), held,
+  const JoinKeys keys = JoinKeys::Of(conditions, ColumnSet(left.layout));
+  return std::make_unique<MergeJoin>(std::move(left), std::move(right), keys, std::move(spec),
                                      context);
 }
 

@@ -27,6 +27,10 @@ class Operator {
 
   [[nodiscard]] virtual const Layout& layout() const = 0;
 
+  /// Before `Open`: says that rows that fail `test` are of no use, so that it may leave them out.
+  /// Requires: the test reads one column of the layout, rejects NULL, and cannot itself fail.
+  virtual void Narrow(const ExpressionPtr& /*test*/) {}
+
   /// Does all that must come before the first row, in parallel where it can, and returns the
   /// number of morsels. Called once, outside any morsel.
   virtual std::size_t Open() = 0;

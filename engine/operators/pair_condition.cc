@@ -6,8 +6,8 @@
 
 namespace orrery {
 
-PairCondition::PairCondition(const ExpressionPtr& condition, const Layout& streamed, const Layout& held,
-                   const Cancellation& cancellation)
+PairCondition::PairCondition(const ExpressionPtr& condition, const Layout& streamed,
+                             const Layout& held, const Cancellation& cancellation)
     : cancellation_(cancellation) {
   if (!condition) {
     return;
@@ -44,36 +44,43 @@ void PairCondition::KeepPassing(const Batch& streamed, const Batch& held, RowPai
 }
 
 void PairCondition::ForAll(const Batch& streamed, const Batch& held, const Candidates& candidates,
-                      const std::function<void(const RowPairs&)>& sink) const {
+                           const std::function<void(const RowPairs&)>& sink) const {
   RowPairs pairs;
-  const auto flush = [&] {
+  std::uint32_t row = 0;
+  std::size_t next_match = 0;
+  while (row < candidates.size()) {
     cancellation_.Check();
-    if (evaluator_) {
+    // A batch in which each row has one match passes whole.
+    const std::size_t room = std::max(kBatchRows, candidates.size());
+    pairs.streamed.resize(room);
+    pairs.held.resize(room);
+    std::uint32_t* streamed_rows = pairs.streamed.data();
+    std::uint32_t* held_rows = pairs.held.data();
+    std::size_t count = 0;
+    for (; row < candidates.size() && count < room; ++row, next_match = 0) {
+      const std::span<const std::uint32_t> matches = candidates[row];
+      for (; next_match < matches.size() && count < room; ++count) {
+        streamed_rows[count] = row;
+        held_rows[count] = matches[next_match++];
+      }
+      if (next_match < matches.size()) {
+        break;
+      }
+    }
+    pairs.streamed.resize(count);
+    pairs.held.resize(count);
+    if (evaluator_ && count > 0) {
       KeepPassing(streamed, held, pairs);
     }
     if (!pairs.held.empty()) {
       sink(pairs);
     }
-    pairs.streamed.clear();
-    pairs.held.clear();
-  };
-  for (std::uint32_t row = 0; row < candidates.size(); ++row) {
-    for (const std::uint32_t match : candidates[row]) {
-      pairs.streamed.push_back(row);
-      pairs.held.push_back(match);
-      if (pairs.held.size() == kBatchRows) {
-        flush();
-      }
-    }
-  }
-  if (!pairs.held.empty()) {
-    flush();
   }
 }
 
 // Each round tries twice as many candidates, so a row costs at most twice what finds its match.
 void PairCondition::FindAny(const Batch& streamed, const Batch& held, Candidates candidates,
-                       std::span<std::uint8_t> found) const {
+                            std::span<std::uint8_t> found) const {
   if (always_passes()) {
     for (std::size_t row = 0; row < candidates.size(); ++row) {
       found[row] |= static_cast<std::uint8_t>(!candidates[row].empty());

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/expression/builders.h"
 #include "engine/operators/batch_flow.h"
 
 namespace orrery {
@@ -33,6 +34,17 @@ class Append final : public Operator {
       : inputs_(std::move(inputs)), layout_(std::move(layout)) {}
 
   const Layout& layout() const override { return layout_; }
+
+  void Narrow(const ExpressionPtr& test) override {
+    const std::size_t position = PositionOf(layout_, ColumnsOf(*test).front());
+    for (const OperatorPtr& input : inputs_) {
+      input->Narrow(Rewrite(test, [&](const ExpressionPtr& node) {
+        return node->kind == ExpressionKind::kColumn
+                   ? MakeColumn(input->layout()[position], node->type)
+                   : nullptr;
+      }));
+    }
+  }
 
   std::size_t Open() override {
     for (const OperatorPtr& input : inputs_) {

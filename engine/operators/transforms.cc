@@ -15,13 +15,21 @@ namespace {
 
 class Transform final : public Operator {
  public:
-  Transform(OperatorPtr input, Layout layout, BatchTransform transform, Describer describe)
+  Transform(OperatorPtr input, Layout layout, BatchTransform transform, Describer describe,
+            TestPasser pass)
       : input_(std::move(input)),
         layout_(std::move(layout)),
         transform_(std::move(transform)),
-        describe_(std::move(describe)) {}
+        describe_(std::move(describe)),
+        pass_(std::move(pass)) {}
 
   const Layout& layout() const override { return layout_; }
+  void Narrow(const ExpressionPtr& test) override {
+    if (const ExpressionPtr below = pass_ ? pass_(test) : nullptr) {
+      input_->Narrow(below);
+    }
+  }
+
   std::size_t Open() override { return input_->Open(); }
   void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
     input_->Produce(morsel, worker, [&](Batch batch) {
@@ -40,6 +48,7 @@ class Transform final : public Operator {
   Layout layout_;
   BatchTransform transform_;
   Describer describe_;
+  TestPasser pass_;
 };
 
 class Limit final : public Operator {
@@ -75,6 +84,8 @@ class Measured final : public Operator {
   explicit Measured(OperatorPtr input) : input_(std::move(input)) {}
 
   const Layout& layout() const override { return input_->layout(); }
+  void Narrow(const ExpressionPtr& test) override { input_->Narrow(test); }
+
   std::size_t Open() override {
     const Clock::time_point start = Clock::now();
     const std::size_t morsel_count = input_->Open();
@@ -112,9 +123,9 @@ class Measured final : public Operator {
 }  // namespace
 
 OperatorPtr MakeTransform(OperatorPtr input, Layout layout, BatchTransform transform,
-                          Describer describe) {
+                          Describer describe, TestPasser pass) {
   return std::make_unique<Transform>(std::move(input), std::move(layout), std::move(transform),
-                                     std::move(describe));
+                                     std::move(describe), std::move(pass));
 }
 
 OperatorPtr MakeFilter(OperatorPtr input, const ExpressionPtr& condition) {
@@ -129,7 +140,8 @@ OperatorPtr MakeFilter(OperatorPtr input, const ExpressionPtr& condition) {
       },
       [condition](const ColumnNamer& name) {
         return "Filter: " + ExpressionText(*condition, name);
-      });
+      },
+      std::identity());
 }
 
 OperatorPtr MakeProject(OperatorPtr input, const std::vector<NamedExpression>& columns) {
@@ -159,7 +171,8 @@ OperatorPtr MakeProject(OperatorPtr input, const std::vector<NamedExpression>& c
       [evaluator = std::move(evaluator)](const Batch& batch, const BatchSink& sink) {
         sink(evaluator.Evaluate(batch));
       },
-      std::move(describe));
+      std::move(describe),
+      [columns](const ExpressionPtr& test) { return TestBelow(test, columns); });
 }
 
 OperatorPtr MakeColumnChoice(OperatorPtr input, Layout layout) {
@@ -179,7 +192,7 @@ OperatorPtr MakeColumnChoice(OperatorPtr input, Layout layout) {
         }
         sink(std::move(chosen));
       },
-      nullptr);
+      nullptr, std::identity());
 }
 
 OperatorPtr MakeLimit(OperatorPtr input, LimitNode limit, const TaskContext& context) {

@@ -13,10 +13,13 @@ namespace orrery {
 using BatchTransform = std::function<void(Batch, const BatchSink&)>;
 using Describer = std::function<std::string(const ColumnNamer&)>;
 
+/// For `Operator::Narrow`: the test in terms of the input, or null.
+using TestPasser = std::function<ExpressionPtr(const ExpressionPtr&)>;
+
 /// Turns each batch of its input into any number of batches. Without a describer, EXPLAIN does not
 /// show it.
 [[nodiscard]] OperatorPtr MakeTransform(OperatorPtr input, Layout layout, BatchTransform transform,
-                                        Describer describe);
+                                        Describer describe, TestPasser pass = nullptr);
 
 [[nodiscard]] OperatorPtr MakeFilter(OperatorPtr input, const ExpressionPtr& condition);
 [[nodiscard]] OperatorPtr MakeProject(OperatorPtr input,

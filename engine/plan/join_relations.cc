@@ -41,12 +41,10 @@ bool IsStoredBy(const Relation& relation, const Expression& key) {
          std::any_of(tables.begin() + 1, tables.end(), repeats_it);
 }
 
-MergeInput MergeInputOf(StarQuery star, ColumnId key, const ColumnSet& read,
-                        const TaskContext& context) {
-  const Table* table = star.tables.front().scan.table;
+MergeInput MergeInputOf(StarQuery star, ColumnId key, const ColumnSet& read) {
+  const std::size_t sort_column = StoredOrder(*star.tables.front().scan.table).front();
   Layout layout = read.Among(ColumnsOf(star));
-  return {MakeStarListing(TrimStar(std::move(star), read), std::move(layout), context), table,
-          StoredOrder(*table).front(), key};
+  return {TrimStar(std::move(star), read), std::move(layout), sort_column, key};
 }
 
 }  // namespace
@@ -60,20 +58,21 @@ OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node
   const JoinSide held =
       may_hold_left && left.rows < right.rows ? JoinSide::kLeft : JoinSide::kRight;
   Layout output = JoinOutput(left.columns, right.columns, node, needed);
-  JoinSpec spec{std::move(node), std::move(output), &context.columns};
+  JoinSpec spec{std::move(node), std::move(output), &context.columns, held,
+                held == JoinSide::kLeft ? right.rows : left.rows};
   const JoinKeys keys = JoinKeys::Of(Conjuncts(spec.node.condition), ColumnSet(left.columns));
   for (std::size_t key = 0; key < keys.size() && !spec.node.membership; ++key) {
     if (!keys.nulls_match[key] && IsStoredBy(left.relation, *keys.left[key]) &&
         IsStoredBy(right.relation, *keys.right[key])) {
       return context.Step(MakeMergeJoin(
-          MergeInputOf(std::move(*left.relation.star), keys.left[key]->column, read, context.task),
-          MergeInputOf(std::move(*right.relation.star), keys.right[key]->column, read, context.task),
-          std::move(spec), held, context.task));
+          MergeInputOf(std::move(*left.relation.star), keys.left[key]->column, read),
+          MergeInputOf(std::move(*right.relation.star), keys.right[key]->column, read),
+          std::move(spec), context.task));
     }
   }
   return context.Step(MakeHashJoin(ListRows(std::move(left.relation), read, context),
                                    ListRows(std::move(right.relation), read, context),
-                                   std::move(spec), held, context.task));
+                                   std::move(spec), context.task));
 }
 
 }  // namespace orrery::planning

@@ -79,6 +79,9 @@ void PruneNode(JoinNode& node, PlanPtr& plan, ColumnSet& needed) {
     Prune(plan, std::move(needed));
     return;
   }
+  if (node.kind == JoinKind::kSingle && node.condition && matches_once()) {
+    node.kind = JoinKind::kLeft;
+  }
   // Either side may be the one that only drops rows. Two swaps leave the join as it was.
   for (int turn = 0; turn < 2 && node.kind == JoinKind::kInner; ++turn) {
     if (node.condition && IsDerived(*plan->inputs[1]) && right_is_unused() && matches_once()) {

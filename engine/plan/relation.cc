@@ -14,11 +14,12 @@ namespace {
 // A constant, and its place in an IN list.
 constexpr std::size_t kBytesPerListedValue = sizeof(Expression) + sizeof(Value) + 64;
 
-/// A star scan that is made only when its subqueries have run.
+/// A star scan that is made again when its subqueries and the joins above it have added filters.
 class LateStar final : public Operator {
  public:
-  LateStar(Relation relation, StarRunner run, const BuildContext& context)
+  LateStar(Relation relation, StarRunner run, TestPasser pass, const BuildContext& context)
       : relation_(std::move(relation)),
+        pass_(std::move(pass)),
         run_(std::move(run)),
         context_(context),
         scan_(run_(*relation_.star)),
@@ -27,7 +28,16 @@ class LateStar final : public Operator {
 
   const Layout& layout() const override { return layout_; }
 
+  void Narrow(const ExpressionPtr& test) override {
+    if (ExpressionPtr below = pass_(test)) {
+      sieves_.push_back(std::move(below));
+    }
+  }
+
   std::size_t Open() override {
+    if (relation_.subqueries.empty() && sieves_.empty()) {
+      return scan_->Open();
+    }
     Substitution values;
     for (const EarlySubquery& subquery : relation_.subqueries) {
       if (subquery.member) {
@@ -39,6 +49,7 @@ class LateStar final : public Operator {
     for (const ExpressionPtr& filter : relation_.late_filters) {
       AppendConditions(Conjuncts(Simplify(Substitute(filter, values))), relation_.star->filters);
     }
+    AppendConditions(sieves_, relation_.star->filters);
     scan_ = run_(*relation_.star);
     return scan_->Open();
   }
@@ -48,6 +59,9 @@ class LateStar final : public Operator {
   }
 
   ExplainNode Explain(const ColumnNamer& name) const override {
+    if (relation_.subqueries.empty()) {
+      return scan_->Explain(name);
+    }
     const ColumnNamer with_lists = [&](ColumnId id) {
       for (const EarlySubquery& subquery : relation_.subqueries) {
         if (subquery.member && subquery.mark == id) {
@@ -96,6 +110,8 @@ class LateStar final : public Operator {
   }
 
   Relation relation_;
+  TestPasser pass_;
+  Conditions sieves_;
   StarRunner run_;
   BuildContext context_;
   OperatorPtr scan_;
@@ -137,17 +153,15 @@ Layout ColumnsOf(const StarQuery& star) {
   return columns;
 }
 
-OperatorPtr RunStar(Relation relation, ColumnSet needed, StarRunner run,
+OperatorPtr RunStar(Relation relation, ColumnSet needed, StarRunner run, TestPasser pass,
                     const BuildContext& context) {
   needed.AddReadBy(relation.late_filters);
   for (const EarlySubquery& subquery : relation.subqueries) {
     needed.AddReadBy(subquery.member);
   }
   relation.star = TrimStar(std::move(*relation.star), std::move(needed));
-  if (relation.subqueries.empty()) {
-    return run(*relation.star);
-  }
-  return std::make_unique<LateStar>(std::move(relation), std::move(run), context);
+
+  return std::make_unique<LateStar>(std::move(relation), std::move(run), std::move(pass), context);
 }
 
 OperatorPtr ListRows(Relation relation, const ColumnSet& needed, const BuildContext& context) {
@@ -159,7 +173,7 @@ OperatorPtr ListRows(Relation relation, const ColumnSet& needed, const BuildCont
                      context](const StarQuery& star) {
     return context.Step(MakeStarListing(star, layout, context.task));
   };
-  return RunStar(std::move(relation), needed, list, context);
+  return RunStar(std::move(relation), needed, list, std::identity(), context);
 }
 
 }  // namespace orrery::planning

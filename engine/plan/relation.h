@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/operators/transforms.h"
 #include "engine/plan/plan_tree.h"
 #include "engine/scan/star_query.h"
 
@@ -46,7 +47,7 @@ using StarRunner = std::function<OperatorPtr(const StarQuery&)>;
 /// Gives `run` the relation's star, with only the columns that it or `needed` reads, once the
 /// subqueries' values are known. It may also be called earlier, to describe the scan.
 [[nodiscard]] OperatorPtr RunStar(Relation relation, ColumnSet needed, StarRunner run,
-                                  const BuildContext& context);
+                                  TestPasser pass, const BuildContext& context);
 
 /// The star without the columns that neither it nor `needed` reads.
 [[nodiscard]] StarQuery TrimStar(StarQuery star, ColumnSet needed);

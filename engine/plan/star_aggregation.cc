@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/expression/builders.h"
+#include "engine/operators/batch_flow.h"
 #include "engine/operators/hash_aggregate.h"
 #include "engine/operators/sources.h"
 #include "engine/operators/transforms.h"
@@ -62,13 +63,16 @@ OperatorPtr AggregateRelation(Relation input, AggregateNode node, GroupPruning p
     return context.Step(MakeHashAggregate(ListRows(std::move(input), read, context),
                                           std::move(node), context.task));
   }
+  const auto pass = [groups =
+                         node.grouping_sets.empty() ? node.groups : std::vector<NamedExpression>{}](
+                        const ExpressionPtr& test) { return TestBelow(test, groups); };
   const auto aggregate = [node = std::move(node), pruning = std::move(pruning),
                           context](const StarQuery& star) {
     return context.Step(node.grouping_sets.empty()
                             ? MakeStarAggregate(star, node, pruning, context.task)
                             : ScanGroupingSets(star, node, context));
   };
-  return RunStar(std::move(input), read, aggregate, context);
+  return RunStar(std::move(input), read, aggregate, pass, context);
 }
 
 }  // namespace orrery::planning
