@@ -1,0 +1,1 @@
+SELECT item.kind.above, date_trunc('day', l.t) AS d, sum(n * p.price), count(DISTINCT sale) FILTER (WHERE n > 2) FROM line l JOIN item p ON l.item = p.id WHERE p.kind IN ('tea', $1) AND l.t BETWEEN '2024-01-02' AND '2024-02-01' GROUP BY ROLLUP (1, 2) HAVING min(n) < 30 ORDER BY 3 DESC NULLS LAST LIMIT 5 OFFSET 1

@@ -1,0 +1,1 @@
+WITH w AS (SELECT * FROM wide) SELECT id, (SELECT max(n) FROM w WHERE w.t = s.t) FROM sale s WHERE EXISTS (SELECT 1 FROM line WHERE sale = s.id AND n <> s.x) OR id NOT IN (SELECT id FROM item_history) UNION ALL SELECT DISTINCT 1, 2 FROM kind a FULL JOIN kind b USING (id) EXCEPT VALUES (1, NULL)

@@ -1,0 +1,1 @@
+SELECT substring(s FROM 1 FOR 2) || lpad(upper(s), 9, 'é'), s LIKE '_%1' ESCAPE '!', regexp_replace(s, '(.)+', '\1', 'g'), split_part(s, 'é', -1), to_char(x, 'FM999,990.00'), CASE WHEN b THEN -id % 3 ELSE round(x::numeric(9,3), -1) END FROM sale

@@ -1,0 +1,1 @@
+SELECT to_char(t AT TIME ZONE 'Europe/Paris', 'YYYY-Mon-DD HH24:MI'), to_date('01 02 2024', 'DD MM YYYY'), date_bin('15 min', t, '2001-01-01'), extract(epoch FROM t - d), d + 9 * interval '1 year 2 mons', coalesce(z, 'infinity') FROM sale WHERE extract(year FROM d) = 2024

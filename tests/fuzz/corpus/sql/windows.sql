@@ -1,0 +1,1 @@
+SELECT rank() OVER w, lag(s, 2, '') OVER w, avg(x) OVER (ORDER BY d RANGE BETWEEN interval '1 day' PRECEDING AND CURRENT ROW), sum(id) OVER (w ROWS 3 PRECEDING) FROM sale WINDOW w AS (PARTITION BY b ORDER BY t)
