@@ -215,7 +215,7 @@ void AddImport(CLI::App& app, ImportCommand& command) {
   import.add_option("TABLE", command.tables, "By default, every table of the schema");
   import.add_option("--schema", command.schema, "By default, the connection's own")
       ->type_name("NAME");
-  import.add_flag("--dry-run", command.dry_run, "Print the DDL and the plan, and change nothing");
+  import.add_flag("--dry-run", command.dry_run, "Print the proposed tables, and change nothing");
   AddRepeated(import, "--watermark", command.watermarks,
               "Append rows past this column's greatest value")
       ->type_name("TABLE.COLUMN");
@@ -223,6 +223,7 @@ void AddImport(CLI::App& app, ImportCommand& command) {
       ->type_name("TABLE.COLUMN");
   AddRepeated(import, "--dimension", command.dimensions, "Treat this table as a dimension")
       ->type_name("TABLE");
+  import.add_flag("--full", command.full, "Read every row, and overwrite what the tables hold");
   import.add_option("--as-of", command.as_of, "When changed dimension rows take effect")
       ->type_name("TIME");
   import.add_flag("--strict", command.strict, "Refuse keys that their dimension lacks");

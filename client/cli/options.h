@@ -77,6 +77,8 @@ struct ImportCommand {
   std::vector<std::string> watermarks;
   std::vector<std::string> time_keys;
   std::vector<std::string> dimensions;
+  /// Reads every row, whatever the watermarks, even into tables that hold other rows.
+  bool full = false;
   bool dry_run = false;
   bool strict = false;
   bool round = false;

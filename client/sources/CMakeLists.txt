@@ -1,7 +1,8 @@
 find_package(hwy REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
-pkg_check_modules(SOURCE_LIBRARIES REQUIRED IMPORTED_TARGET libzstd snappy liblz4 libbrotlidec)
+pkg_check_modules(SOURCE_LIBRARIES REQUIRED IMPORTED_TARGET
+  libzstd snappy liblz4 libbrotlidec libpq odbc)
 
 orrery_library(orrery_sources FOLDERS .
   PUBLIC orrery_types

@@ -3,13 +3,23 @@
 #include <utility>
 
 #include "client/sources/csv/csv_source.h"
+#include "client/sources/database/connect.h"
+#include "client/sources/database/row_source.h"
 #include "client/sources/input/input_file.h"
 #include "client/sources/json/json_source.h"
 #include "client/sources/parquet/parquet_source.h"
+#include "proto/types/error.h"
 
 namespace orrery::sources {
 
 std::unique_ptr<Source> OpenSource(const std::string& location, const SourceOptions& options) {
+  if (IsDatabaseLocation(location)) {
+    const auto database = Connect(location, Consistency::kEachQuery);
+    return MakeQuerySource(database->name(), database, options);
+  }
+  if (!options.query.empty()) {
+    Fail(ErrorCode::kInvalidArgument, "--query needs a database: postgresql://... or odbc:...");
+  }
   auto file = std::make_shared<InputFile>(location);
   if (options.format == FileFormat::kParquet ||
       (options.format == FileFormat::kDetect && IsParquet(file->magic()))) {

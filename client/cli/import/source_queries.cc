@@ -1,0 +1,36 @@
+#include "client/cli/import/source_queries.h"
+
+#include <cstddef>
+
+#include "client/sources/database/row_source.h"
+
+namespace orrery::cli {
+
+std::uint64_t CountRows(const std::shared_ptr<sources::SourceDatabase>& database,
+                        const ImportedTable& table) {
+  const auto source = sources::MakeQuerySource(
+      database->name(), database, {.query = "SELECT count(*) FROM " + table.source.sql_name});
+  const sources::PieceReader reader = source->Read({{.type = kBigIntType}});
+  return reader()().rows.columns.front().values<std::int64_t>().front();
+}
+
+std::vector<ColumnSample> SampleColumns(const std::shared_ptr<sources::SourceDatabase>& database,
+                                        const ImportedTable& table) {
+  const auto source = sources::MakeQuerySource(database->name(), database,
+                                               {.query = "SELECT * FROM " + table.source.sql_name});
+  std::vector<sources::ColumnRequest> as_text(table.columns.size());
+  for (std::size_t i = 0; i < as_text.size(); ++i) {
+    as_text[i].position = i;
+  }
+  std::vector<ColumnSample> samples(as_text.size());
+  const sources::PieceReader reader = source->ReadSample(as_text, ColumnSample::kRows);
+  while (const sources::PieceTask task = reader()) {
+    const sources::Piece piece = task();
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      samples[i].Add(piece.rows.columns[i]);
+    }
+  }
+  return samples;
+}
+
+}  // namespace orrery::cli

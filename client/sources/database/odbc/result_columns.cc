@@ -1,0 +1,104 @@
+#include "client/sources/database/odbc/result_columns.h"
+
+#include <string>
+#include <utility>
+
+namespace orrery::sources::odbc {
+namespace {
+
+/// SQL Server's datetimeoffset.
+constexpr SQLSMALLINT kSqlTimestampOffset = -155;
+constexpr std::size_t kShortTextBytes = 64;
+constexpr SQLULEN kMaxBoundSize = 4000;
+constexpr SQLSMALLINT kMicrosecondDigits = 6;
+
+struct Declaration {
+  SQLSMALLINT sql_type = 0;
+  SQLULEN size = 0;
+  SQLSMALLINT digits = 0;
+  bool is_unsigned = false;
+};
+
+FetchedColumn AsShortText(Type type) { return {{.type = type}, SQL_C_CHAR, kShortTextBytes}; }
+
+FetchedColumn HowToFetch(const Declaration& declared) {
+  const bool is_bounded = declared.size > 0 && declared.size <= kMaxBoundSize;
+  switch (declared.sql_type) {
+    case SQL_BIT:
+      return {{.type = kBooleanType}, SQL_C_BIT, 1};
+    case SQL_TINYINT:
+      return AsShortText(kSmallIntType);
+    case SQL_SMALLINT:
+      return AsShortText(declared.is_unsigned ? kIntegerType : kSmallIntType);
+    case SQL_INTEGER:
+      return AsShortText(declared.is_unsigned ? kBigIntType : kIntegerType);
+    case SQL_BIGINT:
+      return AsShortText(declared.is_unsigned ? Type::Numeric(20, 0) : kBigIntType);
+    // Some drivers round the text of a float.
+    case SQL_REAL:
+      return {{.type = kRealType}, SQL_C_FLOAT, sizeof(float)};
+    case SQL_FLOAT:
+    case SQL_DOUBLE:
+      return {{.type = kDoubleType}, SQL_C_DOUBLE, sizeof(double)};
+    case SQL_NUMERIC:
+    case SQL_DECIMAL: {
+      const auto type =
+          DeclaredNumeric(is_bounded ? static_cast<int>(declared.size) : 0, declared.digits);
+      return type ? AsShortText(*type) : FetchedColumn{{}, SQL_C_CHAR};
+    }
+    case SQL_TYPE_DATE:
+      return AsShortText(kDateType);
+    case SQL_TYPE_TIMESTAMP:
+      return AsShortText(kTimestampType);
+    case kSqlTimestampOffset:
+      return AsShortText(kTimestampTzType);
+    case SQL_TYPE_TIME:
+    case SQL_GUID:
+      return AsShortText(kTextType);
+    case SQL_BINARY:
+    case SQL_VARBINARY:
+    case SQL_LONGVARBINARY:
+      return {{.type = kTextType}, SQL_C_BINARY, is_bounded ? declared.size : 0};
+    case SQL_CHAR:
+    case SQL_WCHAR:
+    case SQL_VARCHAR:
+    case SQL_WVARCHAR:
+      // A character may take two units.
+      return {{.type = kTextType,
+               .padded = declared.sql_type == SQL_CHAR || declared.sql_type == SQL_WCHAR},
+              SQL_C_WCHAR,
+              is_bounded ? (2 * declared.size + 1) * sizeof(SQLWCHAR) : 0};
+    default:
+      return {{.type = kTextType}, SQL_C_WCHAR};
+  }
+}
+
+}  // namespace
+
+std::vector<FetchedColumn> ResultColumns(const Handle& statement) {
+  SQLSMALLINT count = 0;
+  statement.Check(SQLNumResultCols(statement.get(), &count));
+  std::vector<FetchedColumn> columns;
+  for (int number = 1; number <= count; ++number) {
+    Declaration declared;
+    std::string name = ReadWideText([&](SQLWCHAR* text, SQLSMALLINT size) {
+      SQLSMALLINT length = 0;
+      SQLSMALLINT nullable = 0;
+      statement.Check(SQLDescribeColW(statement.get(), number, text, size, &length,
+                                      &declared.sql_type, &declared.size, &declared.digits,
+                                      &nullable));
+    });
+    SQLLEN is_unsigned = 0;
+    statement.Check(SQLColAttributeW(statement.get(), number, SQL_DESC_UNSIGNED, nullptr, 0,
+                                     nullptr, &is_unsigned));
+    declared.is_unsigned = is_unsigned == SQL_TRUE;
+
+    ResultColumn& column = columns.emplace_back(HowToFetch(declared)).description;
+    column.name = std::move(name);
+    column.finer_than_microseconds =
+        column.type && column.type->is_timestamp() && declared.digits > kMicrosecondDigits;
+  }
+  return columns;
+}
+
+}  // namespace orrery::sources::odbc
