@@ -7,6 +7,7 @@
 #include "engine/expression/builders.h"
 #include "engine/operators/batch_flow.h"
 #include "engine/operators/sources.h"
+#include "engine/operators/transforms.h"
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "proto/types/interval.h"
@@ -135,6 +136,47 @@ class Series final : public Operator {
 
 OperatorPtr MakeSeries(SeriesNode node, const TaskContext& context) {
   return std::make_unique<Series>(std::move(node), context);
+}
+
+OperatorPtr MakeExpand(OperatorPtr input, const ExpandNode& node, const TaskContext& context) {
+  const Layout below = input->layout();
+  Layout layout = below;
+  layout.push_back(node.id);
+  const auto expand = [node, below, context](const Batch& batch, const BatchSink& sink) {
+    const auto value_at = [&](ColumnId id, std::size_t row) {
+      return batch.columns[PositionOf(below, id)].ValueAt(row);
+    };
+    RowList sources;
+    Batch values;
+    const auto flush = [&] {
+      Batch expanded = batch.Take(std::exchange(sources, {}));
+      expanded.columns.push_back(std::move(std::exchange(values, {}).columns[0]));
+      sink(std::move(expanded));
+    };
+    for (std::uint32_t row = 0; row < batch.row_count; ++row) {
+      Series series({value_at(node.first, row), value_at(node.last, row), value_at(node.step, row),
+                     node.id, node.zone},
+                    context);
+      for (std::size_t morsel = 0, count = series.Open(); morsel < count; ++morsel) {
+        context.cancellation.Check();
+        series.Produce(morsel, 0, [&](const Batch& more) {
+          values.Append(more);
+          sources.resize(values.row_count, row);
+          if (sources.size() >= kBatchRows) {
+            flush();
+          }
+        });
+      }
+    }
+    if (!sources.empty()) {
+      flush();
+    }
+  };
+  return MakeTransform(std::move(input), std::move(layout), expand,
+                       [node](const ColumnNamer& name) {
+                         return fmt::format("Series for each row: {} to {} by {}", name(node.first),
+                                            name(node.last), name(node.step));
+                       });
 }
 
 double SeriesLength(const SeriesNode& node) { return static_cast<double>(CountOfEvenSteps(node)); }

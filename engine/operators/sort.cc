@@ -17,9 +17,11 @@ namespace {
 constexpr std::size_t kMaxRunBytes = std::size_t{16} << 20;
 constexpr std::size_t kBlockBytes = std::size_t{32} << 10;
 constexpr std::size_t kMinMorselBlocks = 64;
+// A partition larger than this is worth sharing among the workers.
+constexpr std::size_t kMaxMorselBlocks = 512;
 constexpr std::string_view kSortPurpose = "ORDER BY";
 
-class Sort final : public Operator {
+class Sort final : public PartitionSort {
  public:
   Sort(OperatorPtr input, std::vector<SortKey> keys, std::optional<std::size_t> partition_keys,
        const TaskContext& context)
@@ -33,6 +35,8 @@ class Sort final : public Operator {
   }
 
   const Layout& layout() const override { return input_->layout(); }
+
+  bool keeps_partitions_whole() const override { return whole_partitions_; }
 
   std::size_t Open() override {
     const std::size_t morsel_count = input_->Open();
@@ -61,7 +65,11 @@ class Sort final : public Operator {
     }
     context_.ParallelFor(workers_.size(),
                          [&](std::size_t worker, std::size_t) { EndRun(workers_[worker]); });
-    ChooseSplitters();
+    if (ChooseSplitters() > kMaxMorselBlocks && whole_partitions_ && FitsInMemory()) {
+      whole_partitions_ = false;
+      split_order_ = order_;
+      ChooseSplitters();
+    }
     return workers_.empty() ? 0 : splitters_.row_count + 1;
   }
 
@@ -126,8 +134,17 @@ class Sort final : public Operator {
     worker.pending.Clear();
   }
 
-  // A morsel reads a block of each run that it only partly needs, so more runs need larger morsels.
-  void ChooseSplitters() {
+  /// Whether there is room for a second copy of the rows, and for the work of a window.
+  bool FitsInMemory() const {
+    std::size_t bytes = 0;
+    for (const Worker& worker : workers_) {
+      bytes += worker.blocks.size() * kBlockBytes;
+    }
+    return bytes < context_.memory.free_bytes() / 4;
+  }
+
+  /// Returns the number of blocks in the largest morsel.
+  std::size_t ChooseSplitters() {
     RowBuffer all(context_.memory, kSortPurpose);
     std::size_t run_count = 0;
     for (const Worker& worker : workers_) {
@@ -136,14 +153,20 @@ class Sort final : public Operator {
     }
     const Batch& fences = all.rows();
     const RowList sorted = SortedRows(fences, split_order_, context_);
+    // A morsel reads a block of each run that it only partly needs, so more runs need larger
+    // morsels.
     const std::size_t step = std::max(kMinMorselBlocks, run_count);
     RowList chosen;
-    for (std::size_t index = step; index < sorted.size(); index += step) {
+    std::size_t largest = 0;
+    for (std::size_t index = step, start = 0; index < sorted.size(); index += step) {
+      largest = std::max(largest, index - start);
       if (CompareRows(fences, sorted[index - step], fences, sorted[index], split_order_) != 0) {
         chosen.push_back(sorted[index]);
+        start = index;
       }
     }
-    splitters_.Append(fences.Take(chosen));
+    splitters_ = fences.Take(chosen);
+    return largest;
   }
 
   /// The first of these sorted rows that belongs to this morsel or a later one.
@@ -190,8 +213,9 @@ OperatorPtr MakeSort(OperatorPtr input, std::vector<SortKey> keys, const TaskCon
   return std::make_unique<Sort>(std::move(input), std::move(keys), std::nullopt, context);
 }
 
-OperatorPtr MakePartitionSort(OperatorPtr input, std::vector<SortKey> keys,
-                              std::size_t partition_keys, const TaskContext& context) {
+std::unique_ptr<PartitionSort> MakePartitionSort(OperatorPtr input, std::vector<SortKey> keys,
+                                                 std::size_t partition_keys,
+                                                 const TaskContext& context) {
   return std::make_unique<Sort>(std::move(input), std::move(keys), partition_keys, context);
 }
 

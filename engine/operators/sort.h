@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -17,9 +18,18 @@ namespace orrery {
 [[nodiscard]] OperatorPtr MakeSort(OperatorPtr input, std::vector<SortKey> keys,
                                    const TaskContext& context);
 
-/// The same, but rows that are equal in the first `partition_keys` keys come in one batch.
-[[nodiscard]] OperatorPtr MakePartitionSort(OperatorPtr input, std::vector<SortKey> keys,
-                                            std::size_t partition_keys, const TaskContext& context);
+class PartitionSort : public Operator {
+ public:
+  /// After `Open`: whether each partition comes in one batch. Otherwise one is too large for a
+  /// morsel, and there is memory to hold all the rows.
+  [[nodiscard]] virtual bool keeps_partitions_whole() const = 0;
+};
+
+/// The same, for partitions of rows that are equal in the first `partition_keys` keys.
+[[nodiscard]] std::unique_ptr<PartitionSort> MakePartitionSort(OperatorPtr input,
+                                                               std::vector<SortKey> keys,
+                                                               std::size_t partition_keys,
+                                                               const TaskContext& context);
 
 /// Sorts and limits at once, and holds only the rows that may come first.
 /// Requires: the limit has a count.

@@ -9,6 +9,8 @@ namespace orrery {
 
 [[nodiscard]] OperatorPtr MakeValues(ValuesNode node);
 [[nodiscard]] OperatorPtr MakeSeries(SeriesNode node, const TaskContext& context);
+[[nodiscard]] OperatorPtr MakeExpand(OperatorPtr input, const ExpandNode& node,
+                                     const TaskContext& context);
 /// Exact, unless the step is in months or in a zone's days.
 [[nodiscard]] double SeriesLength(const SeriesNode& node);
 

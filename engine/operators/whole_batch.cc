@@ -13,8 +13,6 @@
 namespace orrery {
 namespace {
 
-constexpr std::size_t kStretchRows = 4 * kBatchRows;
-
 /// One column of all the parts, which give it up. It shares their text.
 Column Concatenate(std::span<Batch> parts, std::size_t position, const TaskContext& context) {
   std::vector<std::size_t> firsts{0};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -9,6 +10,8 @@
 // For the steps that need all their rows at once. Each works in parallel, and can be cancelled.
 
 namespace orrery {
+
+inline constexpr std::size_t kStretchRows = 16'384;
 
 /// One batch of any size, within the budget.
 struct WholeBatch {

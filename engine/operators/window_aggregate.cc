@@ -1,63 +1,84 @@
 #include <algorithm>
 #include <memory>
+#include <mutex>
+#include <utility>
 
 #include "engine/operators/group_table.h"
 #include "engine/operators/window_frames.h"
 
-// Neighbours with the same frame share one result. Frames that overlap much are put together from
-// a tree of partial aggregates, so a running or moving aggregate takes n log n steps.
-
 namespace orrery {
 namespace {
+
+// Neighbours with the same frame share one result, and a frame that only adds rows to the one
+// before starts from that one's state. Other frames that overlap much are put together from a tree
+// of partial aggregates, so no frame costs more than the logarithm of its length.
 
 constexpr std::uint32_t kFanOut = 4;
 // Frames are read row by row if that reads each row no more often than this.
 constexpr std::uint64_t kMaxDirectReads = 8;
+// For the aggregates that keep their rows.
 constexpr std::uint64_t kDirectRowsAtOnce = 1 << 18;
 
+std::unique_ptr<Accumulator> NewAccumulator(const Aggregate& aggregate, std::size_t group_count,
+                                            const TaskContext& context) {
+  std::unique_ptr<Accumulator> made = MakeAccumulator(aggregate, context.memory);
+  made->GrowTo(group_count);
+  return made;
+}
+
+/// Thread safety: safe.
 class FrameAggregator {
  public:
   FrameAggregator(const WindowRows& rows, const Aggregate& aggregate)
       : rows_(rows), feed_(aggregate, rows.layout) {}
 
-  bool has_tree() const { return !levels_.empty(); }
-
-  /// Group `g` of level `k` holds the `kFanOut^k` rows from `g * kFanOut^k` on.
-  void BuildTree() {
-    for (std::size_t below = 0, count = rows_.batch.row_count; count > 0;
-         below = count, count /= kFanOut) {
-      std::unique_ptr<Accumulator> level = NewAccumulator(count);
-      const std::size_t inputs = below == 0 ? count : count * kFanOut;
-      for (std::size_t first = 0; first < inputs; first += kBatchRows) {
-        rows_.context.cancellation.Check();
-        const RowList from = RowRange(first, std::min(kBatchRows, inputs - first));
-        if (below == 0) {
-          feed_.Update(*level, from, rows_.batch.Slice(first, from.size()));
-        } else {
-          RowList to(from.size());
-          std::ranges::transform(from, to.begin(), [](auto group) { return group / kFanOut; });
-          level->Merge(*levels_.back(), from, to);
-        }
-      }
-      levels_.push_back(std::move(level));
+  /// Requires: neighbours differ.
+  Column Compute(std::vector<RowSpan> frames) {
+    if (KeepsItsRows(feed_.aggregate())) {
+      return ComputeFewAtOnce(frames);
     }
-  }
-
-  Column Compute(std::span<const RowSpan> frames) const {
-    const std::unique_ptr<Accumulator> result = NewAccumulator(frames.size());
-    if (has_tree()) {
-      AddFromTree({frames.begin(), frames.end()}, *result);
+    RowList growing;
+    std::uint64_t rows_to_read = 0;
+    RowSpan previous;
+    for (std::uint32_t group = 0; group < frames.size(); ++group) {
+      const RowSpan frame = frames[group];
+      if (group > 0 && frame.begin == previous.begin && frame.end > previous.end) {
+        growing.push_back(group);
+        frames[group].begin = previous.end;
+      }
+      rows_to_read += frames[group].size();
+      previous = frame;
+    }
+    const std::unique_ptr<Accumulator> result = New(frames.size());
+    if (rows_to_read > kBatchRows * kMaxDirectReads) {
+      AddFromTree(frames, *result);
     } else {
       AddRows(frames, *result);
     }
+    RowList earlier = growing;
+    std::ranges::for_each(earlier, [](std::uint32_t& group) { --group; });
+    result->Merge(*result, earlier, growing);
     return result->Finish(RowRange(0, frames.size()));
   }
 
  private:
-  std::unique_ptr<Accumulator> NewAccumulator(std::size_t group_count) const {
-    std::unique_ptr<Accumulator> made = MakeAccumulator(feed_.aggregate(), rows_.context.memory);
-    made->GrowTo(group_count);
-    return made;
+  std::unique_ptr<Accumulator> New(std::size_t group_count) const {
+    return NewAccumulator(feed_.aggregate(), group_count, rows_.context);
+  }
+
+  Column ComputeFewAtOnce(std::span<const RowSpan> frames) const {
+    Column results(feed_.aggregate().type);
+    MemoryReservation reservation(rows_.context.memory, kWindowPurpose);
+    for (std::size_t begin = 0, end = 0; begin < frames.size(); begin = end) {
+      for (std::uint64_t read = 0; end < frames.size() && read < kDirectRowsAtOnce; ++end) {
+        read += frames[end].size();
+      }
+      const std::unique_ptr<Accumulator> result = New(end - begin);
+      AddRows(frames.subspan(begin, end - begin), *result);
+      results.AppendColumn(result->Finish(RowRange(0, end - begin)));
+      reservation.Resize(results.ByteSize());
+    }
+    return results;
   }
 
   void AddRows(std::span<const RowSpan> frames, Accumulator& result) const {
@@ -83,65 +104,107 @@ class FrameAggregator {
     }
   }
 
+  /// Group `g` of level `k` holds the `kFanOut^k` rows from `g * kFanOut^k` on.
+  const std::vector<std::unique_ptr<Accumulator>>& Tree() {
+    const std::scoped_lock lock(mutex_);
+    if (!levels_.empty()) {
+      return levels_;
+    }
+    std::vector<std::unique_ptr<Accumulator>> levels;
+    for (std::size_t count = rows_.batch.row_count; count > 0; count /= kFanOut) {
+      std::unique_ptr<Accumulator> level = New(count);
+      const std::size_t inputs = levels.empty() ? count : count * kFanOut;
+      for (std::size_t first = 0; first < inputs; first += kBatchRows) {
+        rows_.context.cancellation.Check();
+        const RowList from = RowRange(first, std::min(kBatchRows, inputs - first));
+        if (levels.empty()) {
+          feed_.Update(*level, from, rows_.batch.Slice(first, from.size()));
+        } else {
+          RowList to(from.size());
+          std::ranges::transform(from, to.begin(), [](auto group) { return group / kFanOut; });
+          level->Merge(*levels.back(), from, to);
+        }
+      }
+      levels.push_back(std::move(level));
+    }
+    return levels_ = std::move(levels);
+  }
+
   // Each level takes the ends of a frame that do not fill a group of the next.
-  void AddFromTree(std::vector<RowSpan> frames, Accumulator& result) const {
+  void AddFromTree(std::vector<RowSpan> frames, Accumulator& result) {
+    RowList open = RowRange(0, frames.size());
     RowList from;
     RowList to;
-    for (const std::unique_ptr<Accumulator>& level : levels_) {
-      for (std::uint32_t group = 0; group < frames.size(); ++group) {
+    for (const std::unique_ptr<Accumulator>& level : Tree()) {
+      for (const std::uint32_t group : open) {
         auto& [begin, end] = frames[group];
         while (begin < end && begin % kFanOut != 0) {
           from.push_back(begin++);
+          to.push_back(group);
         }
         while (begin < end && end % kFanOut != 0) {
           from.push_back(--end);
+          to.push_back(group);
         }
-        to.resize(from.size(), group);
         begin /= kFanOut;
         end /= kFanOut;
       }
       result.Merge(*level, from, to);
       from.clear();
       to.clear();
+      std::erase_if(open, [&](std::uint32_t group) { return frames[group].size() == 0; });
     }
   }
 
   const WindowRows& rows_;
   AggregateFeed feed_;
+  std::mutex mutex_;
+  /// Built when a piece first needs it. Guarded by `mutex_` until then.
   std::vector<std::unique_ptr<Accumulator>> levels_;
 };
 
+bool IsWholePartition(const WindowRows& rows, const WindowFrame& frame) {
+  const auto reaches_edge = [&](WindowFrame::Edge edge) {
+    return edge == WindowFrame::Edge::kUnbounded ||
+           (edge == WindowFrame::Edge::kCurrent && frame.unit != WindowFrame::Unit::kRows &&
+            rows.order.empty());
+  };
+  return reaches_edge(frame.start) && reaches_edge(frame.end);
+}
+
+PieceFunction AggregatePartitions(const WindowRows& rows, const Aggregate& aggregate) {
+  const AggregateFeed feed(aggregate, rows.layout);
+  const auto states = NewAccumulator(aggregate, rows.partitions.size(), rows.context);
+  for (std::uint32_t first = 0; first < rows.batch.row_count; first += kBatchRows) {
+    rows.context.cancellation.Check();
+    const Batch piece = Piece(rows.batch, first / kBatchRows);
+    const auto end = static_cast<std::uint32_t>(first + piece.row_count);
+    feed.Update(*states, rows.partitions.NumbersOf({first, end}), piece);
+  }
+  return [&rows,
+          results = states->Finish(RowRange(0, rows.partitions.size()))](const WindowPiece& piece) {
+    return results.Take(rows.partitions.NumbersOf(piece.span));
+  };
+}
+
 }  // namespace
 
-Column AggregateFrames(const WindowRows& rows, const Aggregate& aggregate,
-                       std::span<const RowSpan> frames) {
-  std::vector<RowSpan> distinct;
-  RowList frame_of_row(frames.size());
-  std::uint64_t rows_to_read = 0;
-  for (std::size_t row = 0; row < frames.size(); ++row) {
-    if (distinct.empty() || distinct.back() != frames[row]) {
-      distinct.push_back(frames[row]);
-      rows_to_read += frames[row].size();
+PieceFunction PrepareAggregate(const WindowRows& rows, const WindowCall& call) {
+  if (IsWholePartition(rows, call.frame)) {
+    return AggregatePartitions(rows, call.function);
+  }
+  return [&, aggregator =
+                 std::make_shared<FrameAggregator>(rows, call.function)](const WindowPiece& piece) {
+    std::vector<RowSpan> distinct;
+    RowList frame_of_row;
+    for (const RowSpan frame : FramesOf(rows, piece, call.frame)) {
+      if (distinct.empty() || distinct.back() != frame) {
+        distinct.push_back(frame);
+      }
+      frame_of_row.push_back(distinct.size() - 1);
     }
-    frame_of_row[row] = distinct.size() - 1;
-  }
-
-  FrameAggregator aggregator(rows, aggregate);
-  if (rows_to_read > frames.size() * kMaxDirectReads && !KeepsItsRows(aggregate)) {
-    aggregator.BuildTree();
-  }
-  Column results(aggregate.type);
-  MemoryReservation reservation(rows.context.memory, "A window function");
-  for (std::size_t begin = 0, end = 0; begin < distinct.size(); begin = end) {
-    rows.context.cancellation.Check();
-    for (std::uint64_t read = 0;
-         end < distinct.size() && end - begin < kBatchRows && read < kDirectRowsAtOnce; ++end) {
-      read += aggregator.has_tree() ? 0 : distinct[end].size();
-    }
-    results.AppendColumn(aggregator.Compute(std::span(distinct).subspan(begin, end - begin)));
-    reservation.Resize(results.ByteSize());
-  }
-  return results.Take(frame_of_row);
+    return aggregator->Compute(std::move(distinct)).Take(frame_of_row);
+  };
 }
 
 }  // namespace orrery

@@ -1,6 +1,8 @@
 #include "engine/operators/window_frames.h"
+#include "engine/operators/whole_batch.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace orrery {
 namespace {
@@ -13,13 +15,15 @@ enum class FrameEnd { kStart, kEnd };
 /// Finds one end of each row's frame.
 class EdgeFinder {
  public:
-  EdgeFinder(const WindowRows& rows, const WindowFrame& frame, FrameEnd which)
+  EdgeFinder(const WindowRows& rows, const WindowPiece& piece, const WindowFrame& frame,
+             FrameEnd which)
       : rows_(rows),
+        first_(piece.span.begin),
         unit_(frame.unit),
         edge_(which == FrameEnd::kStart ? frame.start : frame.end),
         past_(which == FrameEnd::kStart ? 0 : 1) {
     if (edge_ == Edge::kPreceding || edge_ == Edge::kFollowing) {
-      offsets_ = rows.Evaluate(which == FrameEnd::kStart ? frame.start_offset : frame.end_offset);
+      offsets_ = piece.Evaluate(which == FrameEnd::kStart ? frame.start_offset : frame.end_offset);
     }
   }
 
@@ -39,8 +43,8 @@ class EdgeFinder {
     }
     const SortColumn& key = rows_.order.front();
     return FirstNot(partition.begin, partition.end, [&](std::size_t other) {
-      return CompareValues(rows_.batch.columns[key.position], other, offsets_, row, key.order) <
-             past_;
+      return CompareValues(rows_.batch.columns[key.position], other, offsets_, row - first_,
+                           key.order) < past_;
     });
   }
 
@@ -49,11 +53,12 @@ class EdgeFinder {
     if (edge_ == Edge::kCurrent) {
       return 0;
     }
-    const Int128 count = offsets_.values<std::int64_t>()[row];
+    const Int128 count = offsets_.values<std::int64_t>()[row - first_];
     return edge_ == Edge::kPreceding ? -count : count;
   }
 
   const WindowRows& rows_;
+  std::uint32_t first_;
   Unit unit_;
   Edge edge_;
   /// 1 for the frame's end, which lies past the row or the peers that the edge names.
@@ -61,46 +66,66 @@ class EdgeFinder {
   Column offsets_;
 };
 
+/// Flags the rows from `first` on whose value differs from the one before. Requires: `first > 0`.
+void FlagChanges(const Column& column, std::size_t first, std::span<std::uint32_t> flags) {
+  if (column.type().id == TypeId::kInterval || column.type().is_float()) {
+    for (std::size_t row = first; std::uint32_t& flag : flags) {
+      flag |= CompareValues(column, row - 1, column, row, {}) != 0 ? 1 : 0;
+      ++row;
+    }
+    return;
+  }
+  VisitPhysical(column.type(), [&]<typename T>() {
+    const T* values = column.values<T>().data();
+    for (std::size_t row = first; std::uint32_t& flag : flags) {
+      const bool is_null = column.IsNull(row);
+      flag |= is_null != column.IsNull(row - 1) || (!is_null && values[row] != values[row - 1]);
+      ++row;
+    }
+  });
+}
+
 }  // namespace
 
-Runs::Runs(const Batch& rows, std::span<const SortColumn> keys, const Cancellation& cancellation)
-    : numbers_(rows.row_count) {
-  for (std::uint32_t row = 0; row < rows.row_count; ++row) {
-    if (row % kBatchRows == 0) {
-      cancellation.Check();
+// Each row first holds a flag for the start of a run.
+Runs::Runs(const Batch& rows, std::span<const SortColumn> keys, const TaskContext& context)
+    : numbers_(context.memory, kWindowPurpose, rows.row_count),
+      starts_(context.memory, kWindowPurpose) {
+  std::vector<std::uint32_t> runs_before(PieceCount(rows.row_count, kStretchRows) + 1);
+  ForEachStretch(rows.row_count, context, [&](std::size_t first, std::size_t end) {
+    const std::size_t from = std::max<std::size_t>(first, 1);
+    const std::span<std::uint32_t> flags = numbers_.span().subspan(from, end - from);
+    for (const SortColumn& key : keys) {
+      FlagChanges(rows.columns[key.position], from, flags);
     }
-    if (row == 0 || CompareRows(rows, row - 1, rows, row, keys) != 0) {
-      starts_.push_back(row);
+    runs_before[first / kStretchRows + 1] = std::ranges::count(flags, 1U);
+  });
+  std::partial_sum(runs_before.begin(), runs_before.end(), runs_before.begin());
+  starts_.GrowTo(runs_before.back() + 2);
+  starts_.span().back() = rows.row_count;
+  ForEachStretch(rows.row_count, context, [&](std::size_t first, std::size_t end) {
+    std::uint32_t run = runs_before[first / kStretchRows];
+    for (std::size_t row = first; row < end; ++row) {
+      if (numbers_[row] != 0) {
+        starts_[++run] = row;
+      }
+      numbers_[row] = run;
     }
-    numbers_[row] = starts_.size() - 1;
-  }
-  starts_.push_back(rows.row_count);
+  });
 }
 
-Column WindowRows::Evaluate(const ExpressionPtr& expression) const {
-  if (expression->kind == ExpressionKind::kColumn) {
-    return batch.columns[PositionOf(layout, expression->column)];
-  }
-  const Evaluator evaluator(expression, layout);
-  Column values(expression->type);
-  values.Reserve(batch.row_count);
-  for (std::size_t piece = 0; piece < PieceCount(batch.row_count, kBatchRows); ++piece) {
-    context.cancellation.Check();
-    values.AppendColumn(evaluator.Evaluate(Piece(batch, piece)));
-  }
-  return values;
+Column WindowPiece::Evaluate(const ExpressionPtr& expression) const {
+  return Evaluator(expression, layout).Evaluate(batch);
 }
 
-std::vector<RowSpan> FramesOf(const WindowRows& rows, const WindowFrame& frame) {
-  const EdgeFinder start(rows, frame, FrameEnd::kStart);
-  const EdgeFinder end(rows, frame, FrameEnd::kEnd);
-  std::vector<RowSpan> frames(rows.batch.row_count);
-  for (std::uint32_t row = 0; row < frames.size(); ++row) {
-    if (row % kBatchRows == 0) {
-      rows.context.cancellation.Check();
-    }
+std::vector<RowSpan> FramesOf(const WindowRows& rows, const WindowPiece& piece,
+                              const WindowFrame& frame) {
+  const EdgeFinder start(rows, piece, frame, FrameEnd::kStart);
+  const EdgeFinder end(rows, piece, frame, FrameEnd::kEnd);
+  std::vector<RowSpan> frames(piece.span.size());
+  for (std::uint32_t row = piece.span.begin; RowSpan& found : frames) {
     const std::uint32_t begin = start.At(row);
-    frames[row] = {begin, std::max(begin, end.At(row))};
+    found = {begin, std::max(begin, end.At(row++))};
   }
   return frames;
 }

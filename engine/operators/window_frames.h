@@ -1,12 +1,18 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "engine/operators/row_order.h"
+#include "runtime/budgeted_array.h"
 
 namespace orrery {
+
+inline constexpr std::string_view kWindowPurpose = "A window function";
 
 /// Rows `begin` to `end - 1`.
 struct RowSpan {
@@ -20,8 +26,12 @@ struct RowSpan {
 /// Runs of sorted rows that are equal in some keys.
 class Runs {
  public:
-  Runs(const Batch& rows, std::span<const SortColumn> keys, const Cancellation& cancellation);
+  Runs(const Batch& rows, std::span<const SortColumn> keys, const TaskContext& context);
 
+  [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
+  [[nodiscard]] std::span<const std::uint32_t> NumbersOf(RowSpan rows) const {
+    return numbers_.span().subspan(rows.begin, rows.size());
+  }
   [[nodiscard]] std::uint32_t NumberOf(std::size_t row) const { return numbers_[row]; }
   /// One past the last run, this is the row count.
   [[nodiscard]] std::uint32_t StartOf(std::size_t run) const { return starts_[run]; }
@@ -30,29 +40,39 @@ class Runs {
   }
 
  private:
-  RowList numbers_;
-  RowList starts_;
+  BudgetedArray<std::uint32_t> numbers_;
+  BudgetedArray<std::uint32_t> starts_;
 };
 
 /// Whole partitions, sorted.
 struct WindowRows {
-  const Batch& batch;
+  Batch batch;
   const Layout& layout;
   /// The window's ORDER BY.
   std::span<const SortColumn> order;
   Runs partitions;
   Runs peers;
   const TaskContext& context;
+};
 
-  /// In pieces, so that a large partition can be cancelled.
+/// Some of the rows, whose results are computed together.
+struct WindowPiece {
+  RowSpan span;
+  Batch batch;
+  const Layout& layout;
+
   [[nodiscard]] Column Evaluate(const ExpressionPtr& expression) const;
 };
 
-/// The frame of each row.
-[[nodiscard]] std::vector<RowSpan> FramesOf(const WindowRows& rows, const WindowFrame& frame);
+/// One call's results. It is called by many workers at once, and the rows outlive it.
+using PieceFunction = std::function<Column(const WindowPiece&)>;
 
-/// The aggregate over each frame.
-[[nodiscard]] Column AggregateFrames(const WindowRows& rows, const Aggregate& aggregate,
-                                     std::span<const RowSpan> frames);
+/// The frame of each row of the piece.
+[[nodiscard]] std::vector<RowSpan> FramesOf(const WindowRows& rows, const WindowPiece& piece,
+                                            const WindowFrame& frame);
+
+/// These do, in parallel where they can, the work that all pieces share. The call outlives them.
+[[nodiscard]] PieceFunction PrepareCall(const WindowRows& rows, const WindowCall& call);
+[[nodiscard]] PieceFunction PrepareAggregate(const WindowRows& rows, const WindowCall& call);
 
 }  // namespace orrery

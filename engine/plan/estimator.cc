@@ -177,6 +177,9 @@ double Estimator::Rows(const Plan& plan) {
     return SourceRows(plan);
   }
   double rows = Rows(*plan.inputs[0]);
+  if (NodeOf<ExpandNode>(plan) != nullptr) {
+    return rows * kUnknownDistinct;
+  }
   if (const auto* filter = NodeOf<FilterNode>(plan)) {
     return rows * Selectivity(Conjuncts(filter->condition));
   }
@@ -200,6 +203,9 @@ double MostRows(const Plan& plan) {
   if (plan.inputs.empty()) {
     // Months are not all 30 days long.
     return SourceRows(plan) * (NodeOf<SeriesNode>(plan) != nullptr ? 2 : 1);
+  }
+  if (NodeOf<ExpandNode>(plan) != nullptr) {
+    return std::numeric_limits<double>::infinity();
   }
   double rows = MostRows(*plan.inputs[0]);
   if (const auto* join = NodeOf<JoinNode>(plan)) {

@@ -215,6 +215,12 @@ class Flattener {
     return {std::move(plan), std::move(pending)};
   }
 
+  FlatPlan Visit(ExpandNode& node, PlanPtr& plan) {
+    Substitution pending = FlattenInput(*plan);
+    MaterializeKeys(plan->inputs[0], pending, {&node.first, &node.last, &node.step});
+    return {std::move(plan), std::move(pending)};
+  }
+
   FlatPlan Visit(LimitNode&, PlanPtr& plan) {
     Substitution pending = FlattenInput(*plan);
     return {std::move(plan), std::move(pending)};

@@ -134,7 +134,8 @@ bool IsUniqueIn(const Plan& plan, const ColumnSet& fixed) {
   if (const auto* values = NodeOf<ValuesNode>(plan)) {
     return values->rows.row_count <= 1;
   }
-  return plan.inputs.size() == 1 && IsUniqueIn(*plan.inputs[0], fixed);
+  return plan.inputs.size() == 1 && NodeOf<ExpandNode>(plan) == nullptr &&
+         IsUniqueIn(*plan.inputs[0], fixed);
 }
 
 }  // namespace

@@ -71,6 +71,16 @@ struct SeriesNode {
   absl::TimeZone zone = absl::UTCTimeZone();
 };
 
+/// `generate_series` over columns, with types as in `SeriesNode`. Gives its input's columns and
+/// `id`: each row once for every value of its series, which is empty if a column is NULL.
+struct ExpandNode {
+  ColumnId first = 0;
+  ColumnId last = 0;
+  ColumnId step = 0;
+  ColumnId id = 0;
+  absl::TimeZone zone = absl::UTCTimeZone();
+};
+
 struct FilterNode {
   ExpressionPtr condition;
 };
@@ -177,7 +187,7 @@ struct WindowNode {
 /// What a query means, before any choice of how to run it.
 struct Plan {
   std::variant<ScanNode, ValuesNode, SeriesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
-               SortNode, LimitNode, SetNode, WindowNode>
+               SortNode, LimitNode, SetNode, WindowNode, ExpandNode>
       node;
   std::vector<PlanPtr> inputs;
 };

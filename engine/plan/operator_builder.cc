@@ -65,6 +65,12 @@ class OperatorBuilder {
     return context_.Step(MakeSeries(std::move(node), context_.task));
   }
 
+  OperatorPtr Visit(ExpandNode& node, Plan& plan, const Demand& demand) {
+    Demand below{demand.columns};
+    below.columns.Add(Layout{node.first, node.last, node.step});
+    return context_.Step(MakeExpand(Build(std::move(plan.inputs[0]), below), node, context_.task));
+  }
+
   OperatorPtr Visit(FilterNode& node, Plan& plan, Demand demand) {
     demand.columns.AddReadBy(node.condition);
     const auto top = std::exchange(demand.pruning, {}).top;

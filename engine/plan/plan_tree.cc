@@ -82,6 +82,8 @@ Layout OutputsOf(const Plan& plan) {
   layout = OutputsOf(*plan.inputs[0]);
   if (const auto* window = NodeOf<WindowNode>(plan)) {
     AppendIds(window->calls, layout);
+  } else if (const auto* expand = NodeOf<ExpandNode>(plan)) {
+    layout.push_back(expand->id);
   } else if (const auto* join = NodeOf<JoinNode>(plan)) {
     std::ranges::copy(AddedColumns(*join, *plan.inputs[1]), std::back_inserter(layout));
   }

@@ -46,6 +46,11 @@ void PruneNode(ValuesNode& node, PlanPtr&, ColumnSet& needed) {
 
 void PruneNode(SeriesNode&, PlanPtr&, ColumnSet&) {}
 
+void PruneNode(ExpandNode& node, PlanPtr& plan, ColumnSet& needed) {
+  needed.Add(Layout{node.first, node.last, node.step});
+  Prune(plan->inputs[0], std::move(needed));
+}
+
 void PruneNode(FilterNode& node, PlanPtr& plan, ColumnSet& needed) {
   needed.AddReadBy(node.condition);
   Prune(plan->inputs[0], std::move(needed));

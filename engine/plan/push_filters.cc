@@ -96,6 +96,10 @@ class FilterPusher {
     Push(plan.inputs[0], has_totals ? Conditions{} : TakeRewritten(conditions, node.groups));
   }
 
+  void Visit(ExpandNode&, Plan& plan, Conditions& conditions) const {
+    Push(plan.inputs[0], TakeCovered(conditions, ColumnSet(OutputsOf(*plan.inputs[0]))));
+  }
+
   void Visit(WindowNode& node, Plan& plan, Conditions& conditions) const {
     Push(plan.inputs[0], TakeCovered(conditions, ColumnSet(node.partition)));
   }

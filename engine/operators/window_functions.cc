@@ -1,0 +1,185 @@
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#include "engine/operators/whole_batch.h"
+#include "engine/operators/window_frames.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+template <typename T, typename Function>
+Column ForEachRow(const WindowRows& rows, const WindowPiece& piece, const WindowCall& call,
+                  const Function& value_at) {
+  Column column = Column::Uninitialized(call.function.type, piece.span.size());
+  for (std::uint32_t row = piece.span.begin; T& value : column.mutable_values<T>()) {
+    value = value_at(row, rows.partitions.Around(row));
+    ++row;
+  }
+  return column;
+}
+
+/// A function of a row's place in its partition.
+template <typename T, typename Function>
+PieceFunction Ranking(const WindowRows& rows, const WindowCall& call, Function value_at) {
+  return [&, value_at](const WindowPiece& piece) {
+    return ForEachRow<T>(rows, piece, call, value_at);
+  };
+}
+
+PieceFunction RowNumber(const WindowRows& rows, const WindowCall& call) {
+  return Ranking<std::int64_t>(
+      rows, call, [](auto row, RowSpan partition) { return row - partition.begin + 1; });
+}
+
+PieceFunction Rank(const WindowRows& rows, const WindowCall& call) {
+  return Ranking<std::int64_t>(rows, call, [&](auto row, RowSpan partition) {
+    return rows.peers.Around(row).begin - partition.begin + 1;
+  });
+}
+
+PieceFunction DenseRank(const WindowRows& rows, const WindowCall& call) {
+  return Ranking<std::int64_t>(rows, call, [&](auto row, RowSpan partition) {
+    return rows.peers.NumberOf(row) - rows.peers.NumberOf(partition.begin) + 1;
+  });
+}
+
+PieceFunction PercentRank(const WindowRows& rows, const WindowCall& call) {
+  return Ranking<double>(rows, call, [&](auto row, RowSpan partition) {
+    return (rows.peers.Around(row).begin - partition.begin) / std::max(partition.size() - 1.0, 1.0);
+  });
+}
+
+PieceFunction CumulativeDistribution(const WindowRows& rows, const WindowCall& call) {
+  return Ranking<double>(rows, call, [&](auto row, RowSpan partition) {
+    return static_cast<double>(rows.peers.Around(row).end - partition.begin) / partition.size();
+  });
+}
+
+std::int64_t PositiveAt(const Column& counts, std::size_t row, const WindowCall& call) {
+  const std::int64_t count = counts.values<std::int64_t>()[row];
+  if (count <= 0) {
+    Fail(ErrorCode::kBadValue, "The argument of {} must be greater than zero, but is {}.",
+         call.function.name, count);
+  }
+  return count;
+}
+
+// The first buckets are one row larger than the rest.
+std::int64_t TileOf(std::int64_t position, std::int64_t row_count, std::int64_t tile_count) {
+  const std::int64_t size = row_count / tile_count;
+  const std::int64_t larger = row_count % tile_count;
+  return 1 + (position < larger * (size + 1) ? position / (size + 1) : (position - larger) / size);
+}
+
+PieceFunction Ntile(const WindowRows& rows, const WindowCall& call) {
+  return [&](const WindowPiece& piece) {
+    const Column counts = piece.Evaluate(call.function.arguments[0]);
+    Column tiles = ForEachRow<std::int64_t>(rows, piece, call, [&](auto row, RowSpan partition) {
+      const std::size_t at = row - piece.span.begin;
+      return counts.IsNull(at)
+                 ? 0
+                 : TileOf(row - partition.begin, partition.size(), PositiveAt(counts, at, call));
+    });
+    tiles.AddNullsOf(counts);
+    return tiles;
+  };
+}
+
+/// The call's first argument for all rows, as the one column of a batch.
+std::shared_ptr<const WholeBatch> ValuesOf(const WindowRows& rows, const WindowCall& call) {
+  const ExpressionPtr& argument = call.function.arguments[0];
+  WholeBatch values{
+      {rows.batch.row_count, {EvaluateWhole(argument, rows.batch, rows.layout, rows.context)}},
+      {rows.context.memory, kWindowPurpose}};
+  values.reservation.Resize(argument->kind == ExpressionKind::kColumn ? 0 : values.rows.ByteSize());
+  return std::make_shared<const WholeBatch>(std::move(values));
+}
+
+/// The second argument, which is 1 if it is left out.
+Column DistancesOf(const WindowPiece& piece, const WindowCall& call) {
+  return call.function.arguments.size() > 1 ? piece.Evaluate(call.function.arguments[1])
+                                            : Column::Repeat(Value::BigInt(1), piece.span.size());
+}
+
+PieceFunction LagOrLead(const WindowRows& rows, const WindowCall& call) {
+  return [&, values = ValuesOf(rows, call)](const WindowPiece& piece) {
+    const Column distances = DistancesOf(piece, call);
+    const Int128 direction = call.function.name == "lag" ? -1 : 1;
+    const std::uint32_t count = piece.span.size();
+    RowList sources(count, Column::kNoRow);
+    // Positions in the values that are found, followed by the defaults.
+    RowList choices = RowRange(0, count);
+    for (std::uint32_t at = 0; at < count; ++at) {
+      const std::uint32_t row = piece.span.begin + at;
+      const RowSpan partition = rows.partitions.Around(row);
+      const Int128 source = row + direction * distances.values<std::int64_t>()[at];
+      if (distances.IsNull(at)) {
+        continue;
+      }
+      if (source >= partition.begin && source < partition.end) {
+        sources[at] = source;
+      } else {
+        choices[at] += count;
+      }
+    }
+    Column found = values->rows.columns[0].Take(sources);
+    if (call.function.arguments.size() < 3) {
+      return found;
+    }
+    found.AppendColumn(piece.Evaluate(call.function.arguments[2]));
+    return found.Take(choices);
+  };
+}
+
+PieceFunction ValueInFrame(const WindowRows& rows, const WindowCall& call) {
+  return [&, values = ValuesOf(rows, call)](const WindowPiece& piece) {
+    const std::vector<RowSpan> frames = FramesOf(rows, piece, call.frame);
+    const Column places = DistancesOf(piece, call);
+    const bool from_end = call.function.name == "last_value";
+    RowList sources(frames.size(), Column::kNoRow);
+    for (std::size_t at = 0; at < frames.size(); ++at) {
+      if (places.IsNull(at)) {
+        continue;
+      }
+      const std::int64_t place = PositiveAt(places, at, call);
+      if (place <= frames[at].size()) {
+        sources[at] = from_end ? frames[at].end - place : frames[at].begin + place - 1;
+      }
+    }
+    return values->rows.columns[0].Take(sources);
+  };
+}
+
+struct WindowFunction {
+  std::string_view name;
+  PieceFunction (*prepare)(const WindowRows&, const WindowCall&);
+};
+
+constexpr auto kWindowFunctions = std::to_array<WindowFunction>({
+    {"row_number", RowNumber},
+    {"rank", Rank},
+    {"dense_rank", DenseRank},
+    {"percent_rank", PercentRank},
+    {"cume_dist", CumulativeDistribution},
+    {"ntile", Ntile},
+    {"lag", LagOrLead},
+    {"lead", LagOrLead},
+    {"first_value", ValueInFrame},
+    {"last_value", ValueInFrame},
+    {"nth_value", ValueInFrame},
+});
+
+}  // namespace
+
+PieceFunction PrepareCall(const WindowRows& rows, const WindowCall& call) {
+  const auto* found =
+      std::ranges::find(kWindowFunctions, call.function.name, &WindowFunction::name);
+  return found != kWindowFunctions.end() ? found->prepare(rows, call)
+                                         : PrepareAggregate(rows, call);
+}
+
+}  // namespace orrery
