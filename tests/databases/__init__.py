@@ -1,0 +1,1 @@
+"""Loads and imports from real PostgreSQL and MariaDB servers."""
