@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 
 #include "storage/encoding/bit_packing.h"
 
@@ -35,19 +37,27 @@ void OrWordsKernel(const std::uint64_t* HWY_RESTRICT words, std::size_t word_cou
   }
 }
 
-template <bool kSetFitsALane>
-HWY_INLINE std::uint64_t BitsInSet(const std::uint32_t* positions, const std::uint32_t* set) {
+HWY_NOINLINE void LoadWords(const std::uint32_t* HWY_RESTRICT positions, std::size_t count,
+                            const std::uint32_t* HWY_RESTRICT set,
+                            std::uint32_t* HWY_RESTRICT words) {
+#pragma clang loop vectorize(disable) unroll_count(8)
+  for (std::size_t row = 0; row < count; row += 2) {
+    std::uint64_t pair = 0;
+    std::memcpy(&pair, positions + row, sizeof(pair));
+    words[row] = set[static_cast<std::uint32_t>(pair) >> 5];
+    words[row + 1] = set[pair >> 37];
+  }
+}
+
+/// `word_of(lane)` gives the 32-bit words of the set for the positions from `lane` on.
+template <typename WordOf>
+HWY_INLINE std::uint64_t BitsInSet(const std::uint32_t* positions, WordOf word_of) {
   std::uint64_t word = 0;
   for (std::size_t lane = 0; lane < 64; lane += kLanes) {
-    const Vector next = hn::LoadU(kTag, positions + lane);
-    const Vector words =
-        kSetFitsALane
-            ? hn::Set(kTag, *set)
-            : hn::GatherIndex(kTag, set,
-                              hn::BitCast(hn::RebindToSigned<Tag>(), hn::ShiftRight<5>(next)));
-    const auto found = hn::TestBit(words >> hn::And(next, hn::Set(kTag, 31)), hn::Set(kTag, 1));
+    const Vector places = hn::And(hn::LoadU(kTag, positions + lane), hn::Set(kTag, 31));
     std::uint64_t bits = 0;
-    hn::StoreMaskBits(kTag, found, reinterpret_cast<std::uint8_t*>(&bits));
+    hn::StoreMaskBits(kTag, hn::TestBit(word_of(lane) >> places, hn::Set(kTag, 1)),
+                      reinterpret_cast<std::uint8_t*>(&bits));
     word |= bits << lane;
   }
   return word;
@@ -56,15 +66,61 @@ HWY_INLINE std::uint64_t BitsInSet(const std::uint32_t* positions, const std::ui
 void KeepInSetKernel(const std::uint32_t* positions, std::size_t count, const std::uint64_t* set,
                      std::size_t set_size, std::uint64_t* mask) {
   const auto* halves = reinterpret_cast<const std::uint32_t*>(set);
-  std::size_t row = 0;
-  for (; row + 64 <= count; row += 64) {
-    if (mask[row / 64] != 0) {
-      mask[row / 64] &= set_size <= 32 ? BitsInSet<true>(positions + row, halves)
-                                       : BitsInSet<false>(positions + row, halves);
+  const std::size_t whole = count / 64 * 64;
+  if (set_size <= 32 * kLanes) {
+    alignas(64) std::array<std::uint32_t, kLanes> table{};
+    std::copy_n(halves, (set_size + 31) / 32, table.begin());
+    const Vector words = hn::Load(kTag, table.data());
+    for (std::size_t row = 0; row < whole; row += 64) {
+      mask[row / 64] &= BitsInSet(positions + row, [&](std::size_t lane) HWY_ATTR {
+        const Vector places = hn::ShiftRight<5>(hn::LoadU(kTag, positions + row + lane));
+        return hn::TableLookupLanes(words, hn::IndicesFromVec(kTag, places));
+      });
+    }
+  } else {
+    // On AMD's cores plain loads take half the time of a gather instruction.
+    alignas(64) std::array<std::uint32_t, kPackRows> words;
+    for (std::size_t first = 0; first < whole; first += kPackRows) {
+      const std::size_t size = std::min(kPackRows, whole - first);
+      LoadWords(positions + first, size, halves, words.data());
+      for (std::size_t row = 0; row < size; row += 64) {
+        mask[(first + row) / 64] &= BitsInSet(
+            positions + first + row,
+            [&](std::size_t lane) HWY_ATTR { return hn::Load(kTag, words.data() + row + lane); });
+      }
     }
   }
-  for (; row < count; ++row) {
+  for (std::size_t row = whole; row < count; ++row) {
     mask[row / 64] &= ~((~set[positions[row] / 64] >> (positions[row] % 64) & 1) << (row % 64));
+  }
+}
+
+void ExpandBitsKernel(const std::uint64_t* bits, std::size_t count, std::uint8_t* flags) {
+  const hn::CappedTag<std::uint8_t, 64> tag;
+  for (std::size_t first = 0; first < count; first += 64) {
+    for (std::size_t lane = 0; lane < 64; lane += hn::MaxLanes(tag)) {
+      const std::uint64_t word = bits[first / 64] >> lane;
+      const auto set = hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&word));
+      hn::StoreU(hn::IfThenElseZero(set, hn::Set(tag, 1)), tag, flags + first + lane);
+    }
+  }
+}
+
+void CountStepsKernel(const std::int64_t* HWY_RESTRICT values, std::size_t count,
+                      const Progression& progression, std::uint32_t first,
+                      std::uint32_t* HWY_RESTRICT numbers) {
+  // Multiplying by the inverse divides exactly, and sends what does not divide out of range.
+  const int twos = std::countr_zero(progression.step);
+  const std::uint64_t odd = progression.step >> twos;
+  std::uint64_t inverse = odd;
+  for (int round = 0; round < 5; ++round) {
+    inverse *= 2 - odd * inverse;
+  }
+  const auto [origin, step, size] = progression;
+  for (std::size_t row = 0; row < count; ++row) {
+    const std::uint64_t steps =
+        std::rotr((static_cast<std::uint64_t>(values[row]) - origin) * inverse, twos);
+    numbers[row] = steps < size ? first + steps : numbers[row];
   }
 }
 
@@ -214,6 +270,8 @@ namespace orrery::scan {
 HWY_EXPORT(CountBitsKernel);
 HWY_EXPORT(OrWordsKernel);
 HWY_EXPORT(KeepInSetKernel);
+HWY_EXPORT(ExpandBitsKernel);
+HWY_EXPORT(CountStepsKernel);
 HWY_EXPORT(KeepFlaggedKernel);
 HWY_EXPORT(KeepValuesBetweenKernel);
 HWY_EXPORT(CompactKernel);
@@ -238,6 +296,15 @@ void OrWords(const std::uint64_t* words, std::size_t word_count, std::uint64_t* 
 void KeepInSet(const std::uint32_t* positions, std::size_t count, const std::uint64_t* set,
                std::size_t set_size, std::uint64_t* mask) {
   HWY_DYNAMIC_DISPATCH(KeepInSetKernel)(positions, count, set, set_size, mask);
+}
+
+void ExpandBits(const std::uint64_t* bits, std::size_t count, std::uint8_t* flags) {
+  HWY_DYNAMIC_DISPATCH(ExpandBitsKernel)(bits, count, flags);
+}
+
+void CountSteps(const std::int64_t* values, std::size_t count, const Progression& progression,
+                std::uint32_t first, std::uint32_t* numbers) {
+  HWY_DYNAMIC_DISPATCH(CountStepsKernel)(values, count, progression, first, numbers);
 }
 
 void KeepFlagged(const std::uint8_t* flags, std::size_t count, std::uint64_t* mask) {

@@ -23,6 +23,9 @@ void KeepValuesBetween(const std::int64_t* values, const std::uint8_t* nulls, st
 /// The same for each row whose flag is 0 and not 1.
 void KeepFlagged(const std::uint8_t* flags, std::size_t count, std::uint64_t* mask);
 
+/// Writes a byte, 0 or 1, for each bit.
+void ExpandBits(const std::uint64_t* bits, std::size_t count, std::uint8_t* flags);
+
 /// Copies the numbers whose bit is set to the front of `out`, which may be `numbers` itself.
 /// Null `numbers` stands for 0, 1, 2, ...
 void Compact(const std::uint32_t* numbers, std::size_t count, const std::uint64_t* mask,
@@ -46,6 +49,17 @@ void AddDigits(const std::uint32_t* digits, std::size_t count, std::uint64_t str
 /// Writes `1 + (value - origin) / width`. Requires: that fits 32 bits wherever it is used.
 void Bucket(const std::int64_t* values, std::size_t count, std::int64_t origin, std::int64_t width,
             std::uint32_t* buckets);
+
+/// The `size` values `origin`, `origin + step`, and so on.
+struct Progression {
+  std::int64_t origin = 0;
+  std::uint64_t step = 1;
+  std::uint64_t size = 0;
+};
+
+/// Writes `first` plus the place of each value that is in the progression, and leaves the rest.
+void CountSteps(const std::int64_t* values, std::size_t count, const Progression& progression,
+                std::uint32_t first, std::uint32_t* numbers);
 
 /// Adds, subtracts or multiplies into `left`, wrapping around.
 void Combine(ArithmeticOp op, const std::int64_t* right, std::size_t count, std::int64_t* left);

@@ -1,7 +1,10 @@
 #include <algorithm>
+#include <optional>
+#include <vector>
 
 #include "engine/scan/star_query.h"
 #include "engine/scan/star_scan.h"
+#include "engine/scan/top_rows.h"
 
 namespace orrery::scan {
 namespace {
@@ -11,18 +14,30 @@ constexpr std::size_t kPiecesPerMorsel = 4;
 
 class StarListing final : public BlockListing {
  public:
-  StarListing(StarQuery query, Layout columns, const TaskContext& context)
-      : scan_(std::move(query), context), columns_(std::move(columns)) {}
+  StarListing(StarQuery query, Layout columns, const TaskContext& context,
+              const std::optional<GroupPruning::Top>& top)
+      : scan_(std::move(query), context), columns_(std::move(columns)) {
+    if (top && top->count > 0 && std::ranges::count(columns_, top->key.id) > 0) {
+      const ColumnPlace place = scan_.star().place(top->key.id);
+      if (TopRows::Takes(scan_.star().rows(place.table).TypeOf(place.column))) {
+        top_.emplace(scan_.star(), *top);
+      }
+    }
+  }
 
   [[nodiscard]] const Layout& layout() const override { return columns_; }
 
   std::size_t Open() override {
     scan_.Open();
-    return (scan_.extent().pieces().size() + kPiecesPerMorsel - 1) / kPiecesPerMorsel;
+    pieces_ = scan_.extent().pieces();
+    if (top_) {
+      top_->Order(pieces_);
+    }
+    return (pieces_.size() + kPiecesPerMorsel - 1) / kPiecesPerMorsel;
   }
 
   void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
-    const auto pieces = std::span(scan_.extent().pieces()).subspan(morsel * kPiecesPerMorsel);
+    const auto pieces = std::span(pieces_).subspan(morsel * kPiecesPerMorsel);
     for (const Piece& piece : pieces.first(std::min(kPiecesPerMorsel, pieces.size()))) {
       List(piece, worker, sink);
     }
@@ -43,11 +58,20 @@ class StarListing final : public BlockListing {
 
  private:
   void List(const Piece& piece, std::size_t worker, const BatchSink& sink) {
-    scan_.Scan(piece, worker, [&](Frame& frame) { sink(frame.Read(columns_)); });
+    if (top_ && top_->RulesOut(piece)) {
+      return;
+    }
+    scan_.Scan(piece, worker, [&](Frame& frame) {
+      if (!top_ || top_->Narrow(frame)) {
+        sink(frame.Read(columns_));
+      }
+    });
   }
 
   StarScan scan_;
   const Layout columns_;
+  std::optional<TopRows> top_;
+  std::vector<Piece> pieces_;
 };
 
 }  // namespace
@@ -56,8 +80,9 @@ class StarListing final : public BlockListing {
 namespace orrery {
 
 std::unique_ptr<BlockListing> MakeStarListing(StarQuery query, Layout columns,
-                                              const TaskContext& context) {
-  return std::make_unique<scan::StarListing>(std::move(query), std::move(columns), context);
+                                              const TaskContext& context,
+                                              const std::optional<GroupPruning::Top>& top) {
+  return std::make_unique<scan::StarListing>(std::move(query), std::move(columns), context, top);
 }
 
 }  // namespace orrery

@@ -56,7 +56,7 @@ struct GroupPruning {
   ExpressionPtr having;
   /// Of the groups that meet `having`, only the first `count` by `key`, and ties, are needed.
   struct Top {
-    SortKey key;  ///< An aggregate.
+    SortKey key;  ///< An aggregate, or a listing's column.
     std::uint64_t count = 0;
   };
   std::optional<Top> top;
@@ -70,9 +70,12 @@ class BlockListing : public Operator {
                             const BatchSink& sink) = 0;
 };
 
-/// Gives `columns`, which are columns of the tables. Rows keep their stored order.
-[[nodiscard]] std::unique_ptr<BlockListing> MakeStarListing(StarQuery query, Layout columns,
-                                                            const TaskContext& context);
+/// Gives `columns`, which are columns of the tables. Rows keep their stored order, unless `top` has
+/// one of the columns as its key: then they come in any order, and those that it does not need may
+/// be left out.
+[[nodiscard]] std::unique_ptr<BlockListing> MakeStarListing(
+    StarQuery query, Layout columns, const TaskContext& context,
+    const std::optional<GroupPruning::Top>& top = std::nullopt);
 
 /// Takes any groups and aggregates over the tables' columns. Requires: no grouping sets.
 [[nodiscard]] OperatorPtr MakeStarAggregate(StarQuery query, AggregateNode node,

@@ -30,6 +30,12 @@ class IntegerStream {
   /// Whether every offset fits 32 bits.
   [[nodiscard]] bool is_narrow() const { return is_narrow_; }
 
+  /// For `PackedNumber`. Null unless the offsets are packed as they are.
+  [[nodiscard]] const std::uint32_t* packed_offsets() const {
+    return layout_ == Layout::kPacked ? words_ : nullptr;
+  }
+  [[nodiscard]] unsigned width() const { return width_; }
+
   /// Here and below `rows` never descend, and nothing is written past the last result.
   void Decode(std::int64_t* values) const;
   void Gather(std::span<const std::uint32_t> rows, std::int64_t* values) const;

@@ -25,14 +25,6 @@ Aggregate WithCaseAsFilter(Aggregate aggregate) {
   return aggregate;
 }
 
-std::vector<Condition> ConditionsOf(const ExpressionPtr& filter) {
-  std::vector<Condition> conditions;
-  for (const ExpressionPtr& term : Conjuncts(filter)) {
-    conditions.push_back({term});
-  }
-  return conditions;
-}
-
 }  // namespace
 
 AggregateSet::Selection::Selection(Extent whole, ExpressionPtr filter)

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "engine/expression/builders.h"
+#include "engine/scan/filters/filter_chain.h"
 #include "engine/scan/groups/key_numbers.h"
 #include "engine/scan/kernels.h"
 #include "engine/scan/rows/axis.h"
@@ -198,13 +199,67 @@ class CombinedMeasure final : public Measure {
   MeasurePtr right_;
 };
 
-MeasurePtr TryConstant(const Value& value) {
-  if (value.is_null()) {
-    return nullptr;
+/// `CASE WHEN condition THEN value ELSE constant END`, with the condition run as a filter.
+class ChosenMeasure final : public Measure {
+ public:
+  ChosenMeasure(Extent whole, const ExpressionList& parts, std::int64_t otherwise)
+      : extent_(std::move(whole)),
+        chain_(extent_, ConditionsOf(parts[0])),
+        value_(MakeMeasure(extent_, parts[1])),
+        otherwise_(otherwise) {}
+
+  std::optional<Bounds> Read(Frame& frame, std::int64_t* values,
+                             const Nulls& nulls) const override {
+    std::fill_n(values, frame.size(), otherwise_);
+    Frame chosen(frame, FirstRows(frame.size()));
+    RowMask mask(chosen.size());
+    if (!extent_.Has(frame.piece()) || !chain_.Apply(chosen, mask)) {
+      return Bounds{otherwise_, otherwise_};
+    }
+    const Scratch<std::int64_t> found;
+    const Nulls found_nulls;
+    const std::optional<Bounds> bounds = value_->Read(chosen, found.data(), found_nulls);
+    if (!bounds) {
+      return std::nullopt;
+    }
+    Scatter(found.data(), chosen.tags(), values);
+    if (found_nulls.in_use()) {
+      const Nulls flags;
+      std::fill_n(flags.data(), frame.size(), 0);
+      Scatter(found_nulls.data(), chosen.tags(), flags.data());
+      AddNulls(flags.data(), frame.size(), nulls);
+    }
+    return Bounds{std::min(bounds->min, otherwise_), std::max(bounds->max, otherwise_)};
+  }
+
+ private:
+  template <typename T>
+  static void Scatter(const T* values, Rows places, T* out) {
+    for (const std::uint32_t place : places) {
+      out[place] = *values++;
+    }
+  }
+
+  Extent extent_;
+  mutable FilterChain chain_;
+  MeasurePtr value_;
+  std::int64_t otherwise_;
+};
+
+std::optional<std::int64_t> SmallConstant(const Expression& expression) {
+  const Value& value = expression.constant;
+  if (expression.kind != ExpressionKind::kConstant || value.is_null()) {
+    return std::nullopt;
   }
   const Int128 units =
       value.type().physical() == Physical::kInt64 ? value.As<std::int64_t>() : value.As<Int128>();
-  return kInt64Range.Contains(units) ? std::make_unique<ConstantMeasure>(units) : nullptr;
+  return kInt64Range.Contains(units) ? std::optional<std::int64_t>(units) : std::nullopt;
+}
+
+MeasurePtr TryChosen(const Extent& extent, const Expression& expression) {
+  const ExpressionList& parts = expression.arguments;
+  const auto otherwise = parts.size() == 3 ? SmallConstant(*parts[2]) : std::nullopt;
+  return otherwise ? std::make_unique<ChosenMeasure>(extent, parts, *otherwise) : nullptr;
 }
 
 MeasurePtr TryStored(const Extent& extent, const Expression& column) {
@@ -219,7 +274,8 @@ MeasurePtr TryStored(const Extent& extent, const Expression& column) {
 MeasurePtr TryFolded(const Extent& extent, std::size_t table, const ExpressionPtr& expression) {
   const Axis axis = Axis::OfTable(extent, table);
   std::unique_ptr<FoldedMeasure> folded;
-  if (axis.IsWorthFolding(extent) && extent.star().table(table).method != JoinMethod::kAttached) {
+  if (axis.IsWorthFolding(extent, RowCost::kOneRead) &&
+      extent.star().table(table).method != JoinMethod::kAttached) {
     TryFold([&] { folded = std::make_unique<FoldedMeasure>(axis, extent, expression); });
   }
   return folded && folded->fits() ? std::move(folded) : nullptr;
@@ -263,8 +319,10 @@ MeasurePtr MakeMeasure(const Extent& extent, const ExpressionPtr& expression) {
   MeasurePtr measure;
   if (const auto branch = extent.star().Branch(extent.root(), *expression)) {
     measure = TryFolded(extent, *branch, expression);
-  } else if (expression->kind == ExpressionKind::kConstant) {
-    measure = TryConstant(expression->constant);
+  } else if (const std::optional<std::int64_t> constant = SmallConstant(*expression)) {
+    measure = std::make_unique<ConstantMeasure>(*constant);
+  } else if (expression->kind == ExpressionKind::kCase) {
+    measure = TryChosen(extent, *expression);
   } else if (expression->kind == ExpressionKind::kColumn) {
     measure = TryStored(extent, *expression);
   } else {

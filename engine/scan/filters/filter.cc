@@ -86,13 +86,13 @@ class SetFilter final : public Filter {
   }
 
   [[nodiscard]] double cost() const override {
-    if (axis_.joined_table() && !axis_.coded_column()) {
+    if ((axis_.joined_table() && !axis_.coded_column()) || axis_.is_numbering()) {
       return 30;
     }
     if (packed_column_) {
       return 1;
     }
-    return is_range_ || set_->size() <= 32 ? 2 : 8;
+    return is_range_ || set_->size() <= 512 ? 2 : 5;
   }
   [[nodiscard]] double compact_below() const override {
     return cost() <= 2 ? cost() / 32 : std::min(0.9, cost() / 16);
@@ -156,6 +156,14 @@ class ExpressionFilter final : public Filter {
 };
 
 }  // namespace
+
+std::vector<Condition> ConditionsOf(const ExpressionPtr& filter) {
+  std::vector<Condition> conditions;
+  for (const ExpressionPtr& term : Conjuncts(filter)) {
+    conditions.push_back({term});
+  }
+  return conditions;
+}
 
 FilterPtr MakeRangeFilter(ColumnPlace place, std::int64_t low, std::int64_t high) {
   return std::make_unique<RangeFilter>(place, low, high);

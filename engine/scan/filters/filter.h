@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <vector>
 
 #include "engine/scan/rows/axis.h"
 
@@ -15,6 +16,9 @@ struct Condition {
   ExpressionPtr expression;
   std::size_t table = 0;
 };
+
+/// One for each term of nested ANDs. None for a null pointer.
+[[nodiscard]] std::vector<Condition> ConditionsOf(const ExpressionPtr& filter);
 
 /// Thread safety: safe.
 class Filter {

@@ -8,6 +8,7 @@
 #include "engine/expression/builders.h"
 #include "engine/scan/filters/block_judge.h"
 #include "engine/scan/filters/filter_chain.h"
+#include "engine/scan/groups/term_axis.h"
 
 namespace orrery::scan {
 namespace {
@@ -53,6 +54,11 @@ class FilterBuilder {
                       [&](const auto& branch) { return star_.rows(branch.first).limit(); });
     for (const auto& [table, members] : branches) {
       FoldBranch(table, members);
+    }
+    for (const std::size_t index : mixed_) {
+      if (const auto terms = MakeTermAxis(extent_, conditions_[index].expression)) {
+        Fold(terms->axis, terms->expression, {index});
+      }
     }
     for (std::size_t index = 0; index < conditions_.size(); ++index) {
       if (!progress_[index].is_done) {
@@ -106,6 +112,8 @@ class FilterBuilder {
     }
     if (place) {
       by_column_[place->column].push_back(index);
+    } else if (!star_.rows(root).is_resident()) {
+      mixed_.push_back(index);
     }
   }
 
@@ -149,20 +157,23 @@ class FilterBuilder {
       terms.push_back(conditions_[index].expression);
     }
     const std::optional<Axis> axis = Axis::OfColumn(extent_, column, terms);
-    if (!axis || !axis->IsWorthFolding(extent_)) {
-      return;
+    if (axis && axis->IsWorthFolding(extent_)) {
+      Fold(*axis, MakeAnd(terms), members);
     }
+  }
+
+  void Fold(const Axis& axis, const ExpressionPtr& expression, const Members& members) {
     TryFold([&] {
-      const FrameExpression condition(MakeAnd(terms));
-      const auto set = std::make_shared<PositionSet>(axis->size(), star_.context().memory);
-      axis->ForEachPart([&](Rows positions) {
-        auto passing = condition.evaluator.Select(axis->Read(condition.layout, positions));
+      const FrameExpression condition(expression);
+      const auto set = std::make_shared<PositionSet>(axis.size(), star_.context().memory);
+      axis.ForEachPart([&](Rows positions) {
+        auto passing = condition.evaluator.Select(axis.Read(condition.layout, positions));
         for (std::uint32_t& position : passing) {
           position += positions[0];
         }
         set->Add(passing);
       });
-      AddSet(*axis, set, axis->size(), members);
+      AddSet(axis, set, axis.size(), members);
     });
   }
 
@@ -209,6 +220,8 @@ class FilterBuilder {
   std::map<std::size_t, Interval> intervals_;
   std::map<std::size_t, Members> by_column_;
   std::map<std::size_t, Members> by_branch_;
+  /// The conditions that read several columns or branches.
+  Members mixed_;
   Filters filters_;
 };
 

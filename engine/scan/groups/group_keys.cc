@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/scan/groups/folded_key.h"
+#include "engine/scan/groups/term_axis.h"
 #include "engine/scan/kernels.h"
 
 namespace orrery::scan {
@@ -37,31 +38,29 @@ class GroupKeysBuilder {
   }
 
   void TakeCodedKeys() {
-    std::map<std::size_t, Places> by_column;
-    std::map<std::size_t, Places> by_branch;
-    Places constants;
-    for (const std::size_t place : left_) {
-      const Expression& expression = *expressions_[place];
-      if (const auto column = star_.OnlyColumn(expression, extent_.root())) {
-        by_column[column->column].push_back(place);
-      } else if (const auto branch = star_.Branch(extent_.root(), expression)) {
-        by_branch[*branch].push_back(place);
-      } else if (expression.kind == ExpressionKind::kConstant) {
-        constants.push_back(place);
-      }
-    }
-    for (const auto& [column, places] : by_column) {
-      TakeColumn(column, places);
-    }
-    for (const auto& [table, places] : by_branch) {
-      const Axis axis = Axis::OfTable(extent_, table);
-      if (axis.IsWorthFolding(extent_)) {
-        TryFold([&] { Add(FoldTableKey(axis, extent_, Expressions(places)), places); });
-      }
-    }
+    TakeBelow(extent_.root(), Places(left_));
+    Places constants = left_;
+    std::erase_if(constants, [&](std::size_t place) {
+      return expressions_[place]->kind != ExpressionKind::kConstant;
+    });
     if (!constants.empty()) {
       Add(MakeValueKey(extent_, Expressions(constants)), constants);
     }
+  }
+
+  void TakeTermKeys() {
+    for (const std::size_t place : Places(left_)) {
+      if (const std::optional<TermAxis> terms = MakeTermAxis(extent_, expressions_[place])) {
+        TryFold([&] {
+          Add(FoldColumnKey(terms->axis, {terms->expression}, star_.context().memory), {place});
+        });
+      }
+    }
+  }
+
+  [[nodiscard]] bool has_empty_key() const {
+    return std::ranges::any_of(keys_.parts_,
+                               [](const auto& part) { return part.key->radix() == 0; });
   }
 
   void TakeValueKey() {
@@ -102,9 +101,43 @@ class GroupKeysBuilder {
     std::erase_if(left_, [&](std::size_t place) { return std::ranges::count(taken, place) > 0; });
   }
 
-  void TakeColumn(std::size_t column, const Places& places) {
+  /// Takes what it can of `places`, by the columns of `table` and by the tables joined to it.
+  void TakeBelow(std::size_t table, const Places& places) {
+    std::map<std::size_t, Places> by_column;
+    std::map<std::size_t, Places> by_branch;
+    for (const std::size_t place : places) {
+      if (const auto column = star_.OnlyColumn(*expressions_[place], table)) {
+        by_column[column->column].push_back(place);
+      } else if (const auto branch = star_.Branch(table, *expressions_[place])) {
+        by_branch[*branch].push_back(place);
+      }
+    }
+    for (const auto& [column, members] : by_column) {
+      TakeColumn({table, column}, members);
+    }
+    for (const auto& [branch, members] : by_branch) {
+      TakeBranch(branch, members);
+    }
+  }
+
+  /// Where few rows lead to a large table, following each of them beats folding it.
+  void TakeBranch(std::size_t table, Places places) {
+    const Axis axis = Axis::OfTable(extent_, table);
+    if (!axis.IsWorthFolding(extent_, RowCost::kOneRead)) {
+      TakeBelow(table, places);
+      std::erase_if(places,
+                    [&](std::size_t place) { return std::ranges::count(left_, place) == 0; });
+    }
+    if (!places.empty() && axis.IsWorthFolding(extent_)) {
+      TryFold([&] { Add(FoldTableKey(axis, extent_, Expressions(places)), places); });
+    }
+  }
+
+  void TakeColumn(ColumnPlace column, const Places& places) {
     const ExpressionList expressions = Expressions(places);
-    const std::optional<Axis> axis = Axis::OfColumn(extent_, column, expressions);
+    const std::optional<Axis> axis = column.table == extent_.root()
+                                         ? Axis::OfColumn(extent_, column.column, expressions)
+                                         : Axis::OfCodes(extent_, column);
     if (!axis || !std::ranges::all_of(extent_.pieces(),
                                       [&](const Piece& piece) { return axis->Covers(piece); })) {
       return;
@@ -132,7 +165,14 @@ std::optional<GroupKeys> GroupKeys::Of(const Extent& extent, const ExpressionLis
   GroupKeysBuilder builder(extent, expressions);
   builder.TakeRowKeys();
   builder.TakeCodedKeys();
+  builder.TakeTermKeys();
   return builder.Finish();
+}
+
+std::optional<GroupKeys> GroupKeys::OfTerms(const Extent& extent, const ExpressionList& terms) {
+  GroupKeysBuilder builder(extent, terms);
+  builder.TakeCodedKeys();
+  return builder.has_empty_key() ? std::nullopt : builder.Finish();
 }
 
 GroupKeys GroupKeys::OfJoined(const Extent& extent, const ExpressionList& expressions) {

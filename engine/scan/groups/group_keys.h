@@ -25,6 +25,9 @@ class GroupKeys {
   /// For the rows of a joined table, absent ones and row 0 included.
   static GroupKeys OfJoined(const Extent& extent, const ExpressionList& expressions);
 
+  /// For rows that may yet fail a join. Every number below the radix can be labelled.
+  static std::optional<GroupKeys> OfTerms(const Extent& extent, const ExpressionList& terms);
+
   /// Above every key.
   [[nodiscard]] std::uint64_t radix() const { return radix_; }
 

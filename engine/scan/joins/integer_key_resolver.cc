@@ -3,13 +3,19 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <optional>
 #include <vector>
 
+#include "engine/scan/kernels.h"
+#include "engine/scan/rows/common_step.h"
 #include "engine/scan/rows/frame.h"
 #include "runtime/budgeted_array.h"
 
 namespace orrery::scan {
 namespace {
+
+/// After this many keys for each block, it pays to look at the headers of all blocks.
+constexpr std::uint64_t kKeysPerHeader = 4;
 
 std::uint64_t Distance(std::int64_t from, std::int64_t to) {
   return static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
@@ -61,6 +67,8 @@ struct Directory {
   std::vector<KeyBlock> blocks;
   std::vector<std::int64_t> maxima;
   double blocks_per_unit = 0;
+  /// If the keys are evenly spaced, and none is deleted.
+  std::optional<Progression> progression;
 
   [[nodiscard]] std::int64_t min() const { return blocks.front().min; }
   [[nodiscard]] std::int64_t max() const { return maxima.back(); }
@@ -83,6 +91,7 @@ class IntegerKeyResolver final : public Resolver {
     for (const auto& segment : target.table().segments()) {
       if (segment->block_count() > 0) {
         directories_.push_back(ListBlocks(target.BlocksOf(*segment)));
+        block_count_ += segment->block_count();
       }
     }
   }
@@ -90,8 +99,20 @@ class IntegerKeyResolver final : public Resolver {
   void Resolve(Frame& frame, std::span<std::uint32_t> rows) override {
     const Column keys = frame.Read(source_);
     std::ranges::fill(rows, 0);
+    const bool has_many_keys = (keys_seen_ += rows.size()) > kKeysPerHeader * block_count_;
+    if (has_many_keys) {
+      std::call_once(spacing_known_, [&] { FindProgressions(); });
+    }
     for (Directory& directory : directories_) {
-      Find(directory, keys, rows);
+      if (has_many_keys && directory.progression) {
+        CountSteps(keys.values<std::int64_t>().data(), rows.size(), *directory.progression,
+                   directory.blocks[0].piece->first_row, rows.data());
+      } else {
+        Find(directory, keys, rows);
+      }
+    }
+    for (std::size_t row = 0; row < keys.nulls().size(); ++row) {
+      rows[row] = keys.IsNull(row) ? 0 : rows[row];
     }
   }
 
@@ -133,6 +154,23 @@ class IntegerKeyResolver final : public Resolver {
         static_cast<double>(last) /
         std::max(1.0, static_cast<double>(Distance(directory.min(), directory.blocks[last].min)));
     return directory;
+  }
+
+  void FindProgressions() {
+    for (Directory& directory : directories_) {
+      const std::span pieces(directory.blocks[0].piece, directory.blocks.size());
+      const std::uint64_t size =
+          pieces.back().first_row + pieces.back().row_count - pieces.front().first_row;
+      const std::uint64_t distance = Distance(directory.min(), directory.max());
+      if (distance % std::max<std::uint64_t>(size - 1, 1) != 0 ||
+          std::ranges::any_of(directory.blocks, &KeyBlock::deleted)) {
+        continue;
+      }
+      const std::uint64_t step = CommonStep(pieces, column_, directory.min());
+      if (distance / step == size - 1) {
+        directory.progression = {directory.min(), step, size};
+      }
+    }
   }
 
   State Inspect(KeyBlock& block, std::int64_t max) {
@@ -202,6 +240,9 @@ class IntegerKeyResolver final : public Resolver {
   /// Then no block is needed for long, and none is kept.
   const bool keys_come_in_order_;
   std::vector<Directory> directories_;
+  std::uint64_t block_count_ = 0;
+  std::atomic<std::uint64_t> keys_seen_ = 0;
+  std::once_flag spacing_known_;
   std::mutex mutex_;
 };
 

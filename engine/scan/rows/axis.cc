@@ -5,6 +5,7 @@
 #include <mutex>
 #include <numeric>
 
+#include "engine/scan/rows/common_step.h"
 #include "proto/types/error.h"
 
 namespace orrery::scan {
@@ -17,6 +18,9 @@ constexpr double kAlwaysFolded = 512;
 constexpr double kColumnFoldGain = 0.5;
 constexpr double kDimensionFoldGain = 12;
 constexpr double kDiskFoldGain = 64;
+constexpr double kGainOverOneRead = 3;
+/// A smaller range is not worth a look at the blocks for gaps in it.
+constexpr std::uint64_t kSmallRange = 256;
 
 struct IntegerRange {
   std::int64_t min = std::numeric_limits<std::int64_t>::max();
@@ -68,8 +72,16 @@ std::int64_t CommonResolution(std::span<const ExpressionPtr> expressions) {
 
 }  // namespace
 
+Axis::Axis(const Extent& extent, Kind kind, ColumnPlace place)
+    : star_(&extent.star()),
+      kind_(kind),
+      place_(place),
+      is_direct_(kind != Kind::kNumbering &&
+                 (kind == Kind::kTable ? star_->table(place.table).parent : place.table) ==
+                     extent.root()) {}
+
 Axis Axis::OfTable(const Extent& extent, std::size_t table) {
-  Axis axis(extent.star(), Kind::kTable, {table});
+  Axis axis(extent, Kind::kTable, {table});
   axis.size_ = extent.star().rows(table).limit();
   for (const Piece& piece : extent.pieces()) {
     const std::optional<Reach> reach = axis.ReachOf(piece);
@@ -85,20 +97,24 @@ std::optional<Axis> Axis::OfColumn(const Extent& extent, std::size_t column,
                                    std::span<const ExpressionPtr> expressions) {
   const TableRows& table = extent.star().rows(extent.root());
   if (const KeySpace* keys = table.KeySpaceOf(column)) {
-    Axis axis(extent.star(), Kind::kCodes, {extent.root(), column});
+    Axis axis(extent, Kind::kCodes, {extent.root(), column});
     axis.size_ = keys->size();
     return axis;
   }
   if (table.TypeOf(column).physical() != Physical::kInt64 || column == ScanColumn::kRowId) {
     return std::nullopt;
   }
-  Axis axis(extent.star(), Kind::kRange, {extent.root(), column});
+  Axis axis(extent, Kind::kRange, {extent.root(), column});
   const IntegerRange range = RangeIn(extent, axis.place_);
   if (range.min > range.max) {
     return axis;
   }
   axis.width_ = CommonResolution(expressions);
   const Int128 origin = Int128{range.min} - (range.min % axis.width_ + axis.width_) % axis.width_;
+  if (const Int128 span = Int128{range.max} - range.min;
+      axis.width_ == 1 && !table.is_resident() && span > kSmallRange && span < kTimeInfinity) {
+    axis.width_ = CommonStep(extent.pieces(), column, range.min);
+  }
   const Int128 positions = (range.max - origin) / axis.width_ + 2;
   if (positions > kMaxPositions || origin <= kTimeMinusInfinity || range.max == kTimeInfinity) {
     return std::nullopt;
@@ -108,11 +124,31 @@ std::optional<Axis> Axis::OfColumn(const Extent& extent, std::size_t column,
   return axis;
 }
 
+std::optional<Axis> Axis::OfCodes(const Extent& extent, ColumnPlace place) {
+  const TableRows& table = extent.star().rows(place.table);
+  if (!table.IsCoded(place.column)) {
+    return std::nullopt;
+  }
+  Axis axis(extent, Kind::kCodes, place);
+  axis.size_ = table.KeySpaceOf(place.column)->size();
+  return axis;
+}
+
+Axis Axis::OfNumbering(const Extent& extent, std::shared_ptr<const Numbering> numbering) {
+  Axis axis(extent, Kind::kNumbering, {});
+  axis.size_ = numbering->size();
+  axis.numbering_ = std::move(numbering);
+  return axis;
+}
+
 std::optional<std::size_t> Axis::joined_table() const {
   return kind_ == Kind::kTable ? std::optional(place_.table) : std::nullopt;
 }
 
 std::optional<std::size_t> Axis::coded_column() const {
+  if (!is_direct_) {
+    return std::nullopt;
+  }
   if (kind_ == Kind::kTable && !star_->table(place_.table).condition) {
     return star_->resolver(place_.table).ordinal_column();
   }
@@ -120,20 +156,23 @@ std::optional<std::size_t> Axis::coded_column() const {
 }
 
 bool Axis::Covers(const Piece& piece) const {
-  if (kind_ != Kind::kCodes || !piece.is_block()) {
+  if (kind_ != Kind::kCodes || !is_direct_ || !piece.is_block()) {
     return true;
   }
   const BlockStatistics& statistics = piece.statistics(place_.column);
   return statistics.max_code > 0 || statistics.all_null();
 }
 
-bool Axis::IsWorthFolding(const Extent& extent) const {
+bool Axis::IsWorthFolding(const Extent& extent, RowCost cost) const {
   if (kind_ != Kind::kTable) {
     return static_cast<double>(size_) <= kAlwaysFolded + kColumnFoldGain * extent.estimated_rows();
   }
   const auto wanted = extent.joined_rows(place_.table);
   const std::size_t rows = std::min(reach_.count(), wanted ? wanted->count() : size_);
-  const double gain = star_->rows(place_.table).is_resident() ? kDimensionFoldGain : kDiskFoldGain;
+  double gain = star_->rows(place_.table).is_resident() ? kDimensionFoldGain : kDiskFoldGain;
+  if (cost == RowCost::kOneRead) {
+    gain = kGainOverOneRead;
+  }
   return static_cast<double>(rows) <= kAlwaysFolded + gain * extent.estimated_rows();
 }
 
@@ -142,7 +181,7 @@ std::uint32_t Axis::PositionOf(std::int64_t value) const {
 }
 
 std::optional<Reach> Axis::ReachOf(const Piece& piece) const {
-  if (!piece.is_block()) {
+  if (!piece.is_block() || !is_direct_) {
     return std::nullopt;
   }
   if (kind_ == Kind::kTable) {
@@ -166,6 +205,8 @@ Rows Axis::Positions(Frame& frame, const Scratch<std::uint32_t>& room) const {
   }
   if (kind_ == Kind::kCodes) {
     frame.ReadCodes(place_, room.first(frame.size()));
+  } else if (kind_ == Kind::kNumbering) {
+    numbering_->Number(frame, room.data());
   } else {
     RangePositions(frame, room.data());
   }
@@ -179,10 +220,11 @@ void Axis::RangePositions(Frame& frame, std::uint32_t* positions) const {
       positions[row] &= nulls[row] - 1U;
     }
   };
-  if (frame.piece().is_block() && width_ == 1) {
+  if (frame.piece().is_block()) {
     const ColumnBlock block = frame.piece().Read(place_.column);
-    if (const IntegerStream& stream = block.integers(); stream.is_narrow()) {
-      frame.ReadOffsets(stream, stream.step(), PositionOf(stream.base()), positions);
+    if (const IntegerStream& stream = block.integers();
+        stream.is_narrow() && stream.step() % width_ == 0) {
+      frame.ReadOffsets(stream, stream.step() / width_, PositionOf(stream.base()), positions);
       if (block.null_bits() != nullptr) {
         const Scratch<std::uint8_t> nulls;
         frame.ReadFlags(block.null_bits(), nulls.data());
@@ -226,6 +268,14 @@ Column Axis::Values(Rows positions) const {
 Batch Axis::Read(const Layout& layout, Rows positions) const {
   if (kind_ == Kind::kTable) {
     return Frame(*star_, place_.table, positions).Read(layout);
+  }
+  if (kind_ == Kind::kNumbering) {
+    const std::vector<Column> values = numbering_->Values(positions);
+    Batch batch{.row_count = positions.size()};
+    for (const ColumnId place : layout) {
+      batch.columns.push_back(values[place]);
+    }
+    return batch;
   }
   return {positions.size(), std::vector<Column>(layout.size(), Values(positions))};
 }

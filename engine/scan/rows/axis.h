@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -11,9 +12,24 @@
 
 namespace orrery::scan {
 
+/// Positions that are computed from several columns or tables.
+class Numbering {
+ public:
+  virtual ~Numbering() = default;
+
+  [[nodiscard]] virtual std::size_t size() const = 0;
+  virtual void Number(Frame& frame, std::uint32_t* positions) const = 0;
+  /// What the positions stand for. Expressions name these columns by their places.
+  [[nodiscard]] virtual std::vector<Column> Values(Rows positions) const = 0;
+};
+
+/// What a row costs if an expression is not folded.
+enum class RowCost { kOneRead, kEvaluation };
+
 /// Gives each row of an extent a small number, its position, that decides some expressions: the
-/// row of a joined table, a dictionary code, or a place in a column's range. Position 0 is NULL.
-/// To fold an expression is to compute it once for each position instead of for each row.
+/// row of a joined table, a dictionary code, or a place in a column's range, where 0 is NULL; or a
+/// `Numbering`. To fold an expression is to compute it once for each position instead of for each
+/// row.
 ///
 /// Thread safety: safe.
 class Axis {
@@ -23,13 +39,18 @@ class Axis {
   /// codes nor a small enough range.
   static std::optional<Axis> OfColumn(const Extent& extent, std::size_t column,
                                       std::span<const ExpressionPtr> expressions);
+  /// For a column of a joined table. None unless all its rows have codes.
+  static std::optional<Axis> OfCodes(const Extent& extent, ColumnPlace place);
+  static Axis OfNumbering(const Extent& extent, std::shared_ptr<const Numbering> numbering);
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::optional<std::size_t> joined_table() const;
+  [[nodiscard]] bool is_numbering() const { return kind_ == Kind::kNumbering; }
   /// False for a block of text that was stored without codes.
   [[nodiscard]] bool Covers(const Piece& piece) const;
   /// Whether folding costs less than computing an expression for each of the extent's rows.
-  [[nodiscard]] bool IsWorthFolding(const Extent& extent) const;
+  [[nodiscard]] bool IsWorthFolding(const Extent& extent,
+                                    RowCost cost = RowCost::kEvaluation) const;
 
   [[nodiscard]] std::optional<Reach> ReachOf(const Piece& piece) const;
   /// The result lies in `room` or in the frame.
@@ -46,9 +67,9 @@ class Axis {
   void ForEachPart(const std::function<void(Rows)>& visit) const;
 
  private:
-  enum class Kind { kTable, kCodes, kRange };
+  enum class Kind { kTable, kCodes, kRange, kNumbering };
 
-  Axis(const Star& star, Kind kind, ColumnPlace place) : star_(&star), kind_(kind), place_(place) {}
+  Axis(const Extent& extent, Kind kind, ColumnPlace place);
 
   [[nodiscard]] std::uint32_t PositionOf(std::int64_t value) const;
   void RangePositions(Frame& frame, std::uint32_t* positions) const;
@@ -57,7 +78,10 @@ class Axis {
   const Star* star_;
   Kind kind_;
   ColumnPlace place_;
+  /// Whether the extent's own blocks tell about the positions.
+  bool is_direct_;
   std::size_t size_ = 1;
+  std::shared_ptr<const Numbering> numbering_;
   /// A joined table: the rows that the extent can reach.
   Reach reach_;
   /// A range: position `p` stands for `width_` values from `origin_ + (p - 1) * width_` on.

@@ -9,15 +9,6 @@
 namespace orrery::scan {
 namespace {
 
-Rows FirstRows(std::size_t count) {
-  static const auto all_rows = [] {
-    std::array<std::uint32_t, kMaxBlockRows> rows{};
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-  }();
-  return {all_rows.data(), count};
-}
-
 void CopyIfInUse(const Scratch<std::uint32_t>& from, std::size_t count,
                  const Scratch<std::uint32_t>& to) {
   if (from.in_use()) {
@@ -26,6 +17,15 @@ void CopyIfInUse(const Scratch<std::uint32_t>& from, std::size_t count,
 }
 
 }  // namespace
+
+Rows FirstRows(std::size_t count) {
+  static const auto all_rows = [] {
+    std::array<std::uint32_t, kMaxBlockRows> rows{};
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+  }();
+  return {all_rows.data(), count};
+}
 
 Frame::Frame(const Star& star, std::size_t root, const Piece& piece, std::size_t worker)
     : star_(star),
@@ -169,9 +169,13 @@ void Frame::ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::u
 }
 
 void Frame::ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const {
-  for (const std::uint32_t row : selection()) {
-    *flags++ = bits[row / 64] >> (row % 64) & 1;
+  if (is_whole_block()) {
+    ExpandBits(bits, size_, flags);
+    return;
   }
+  RowMask flagged(size_);
+  KeepInSet(selection_.data(), size_, bits, piece_.row_count, flagged.words());
+  ExpandBits(flagged.words(), size_, flags);
 }
 
 }  // namespace orrery::scan

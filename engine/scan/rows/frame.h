@@ -13,6 +13,9 @@
 
 namespace orrery::scan {
 
+/// 0, 1, 2, and so on, for up to a block.
+[[nodiscard]] Rows FirstRows(std::size_t count);
+
 /// An expression with the columns that it needs from a frame.
 struct FrameExpression {
   explicit FrameExpression(const ExpressionPtr& expression)
@@ -59,7 +62,7 @@ class Frame {
   void ReadIntegers(const IntegerStream& stream, std::int64_t* values) const;
   void ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::uint32_t shift,
                    std::uint32_t* out) const;
-  /// Turns a bit for each row of the block into a byte for each row that is left.
+  /// Turns a bit for each row of the block into a byte for each row that is left, in scratch.
   void ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const;
 
   [[nodiscard]] Column Evaluate(const FrameExpression& expression) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/plan/logical_plan.h"
+#include "storage/encoding/bit_packing.h"
 #include "storage/encoding/block_encoder.h"
 #include "storage/table/block_values.h"
 
@@ -14,6 +15,12 @@ Column RowIds(std::int64_t prefix, Rows rows) {
   std::ranges::transform(rows, ids.mutable_values<std::int64_t>().begin(),
                          [&](std::uint32_t row) { return prefix | row; });
   return ids;
+}
+
+std::vector<std::uint32_t> Subset(Rows rows, Rows places) {
+  std::vector<std::uint32_t> subset(places.size());
+  Pick(rows.data(), 0, places.data(), places.size(), subset.data());
+  return subset;
 }
 
 }  // namespace
@@ -30,6 +37,7 @@ TableRows::TableRows(const Table& table) : table_(table) {
     }
     return;
   }
+  readers_ = std::vector<Reader>(table.definition().columns.size());
   pieces_.push_back({.row_count = 1});
   const auto segments = table.segments();
   for (std::uint32_t number = 0; number < segments.size(); ++number) {
@@ -83,13 +91,63 @@ std::vector<std::uint32_t> TableRows::ForEachBlock(Rows rows, Visitor visit) con
   return places;
 }
 
+bool TableRows::IsCoded(std::size_t column) const {
+  return KeySpaceOf(column) != nullptr && std::ranges::all_of(pieces_, [&](const Piece& piece) {
+           return !piece.is_block() || piece.statistics(column).max_code > 0 ||
+                  piece.statistics(column).all_null();
+         });
+}
+
+ScatteredColumn* TableRows::Scattered(std::size_t column) const {
+  if (column >= readers_.size()) {
+    return nullptr;
+  }
+  Reader& reader = readers_[column];
+  std::call_once(reader.made, [&] {
+    const bool has_codes = KeySpaceOf(column) != nullptr;
+    if (has_codes ? IsCoded(column) : TypeOf(column).physical() == Physical::kInt64) {
+      reader.scattered = std::make_unique<ScatteredColumn>(pieces_, column, has_codes);
+    }
+  });
+  return reader.scattered.get();
+}
+
+Column TableRows::ReadByBlock(std::size_t column, Rows rows) const {
+  Column values(TypeOf(column));
+  const auto places = ForEachBlock(rows, [&](const Piece& block, Rows in_block) {
+    values.AppendColumn(Gather(block, column, in_block));
+  });
+  return values.Take(places);
+}
+
+Column TableRows::ReadFromDisk(std::size_t column, Rows rows) const {
+  ScatteredColumn* scattered = Scattered(column);
+  if (scattered == nullptr) {
+    return ReadByBlock(column, rows);
+  }
+  if (const KeySpace* keys = KeySpaceOf(column)) {
+    std::vector<Code> codes(rows.size());
+    ReadCodes(column, rows, codes);
+    return keys->Decode(codes, 0).WithType(TypeOf(column));
+  }
+  Column result = Column::Uninitialized(TypeOf(column), rows.size());
+  const auto values = result.mutable_values<std::int64_t>();
+  std::vector<std::uint8_t> nulls(rows.size());
+  const auto unread = scattered->ReadIntegers(rows, values.data(), nulls.data());
+  const Column rest = ReadByBlock(column, Subset(rows, unread));
+  for (std::size_t index = 0; index < unread.size(); ++index) {
+    values[unread[index]] = rest.values<std::int64_t>()[index];
+    nulls[unread[index]] = rest.IsNull(index) ? 1 : 0;
+  }
+  if (std::ranges::find(nulls, 1) != nulls.end()) {
+    std::ranges::copy(nulls, result.mutable_nulls().begin());
+  }
+  return result;
+}
+
 Column TableRows::Read(std::size_t column, Rows rows) const {
   if (!is_resident()) {
-    Column values(TypeOf(column));
-    const auto places = ForEachBlock(rows, [&](const Piece& block, Rows in_block) {
-      values.AppendColumn(Gather(block, column, in_block));
-    });
-    return values.Take(places);
+    return ReadFromDisk(column, rows);
   }
   if (column == ScanColumn::kRowId) {
     return RowIds(0, rows);
@@ -104,15 +162,16 @@ void TableRows::ReadCodes(std::size_t column, Rows rows, std::span<Code> codes) 
     table_.dimension().ReadCodes(column, rows, codes);
     return;
   }
-  std::vector<Code> found(rows.size());
+  const auto unread = Scattered(column)->ReadCodes(rows, codes.data());
+  std::vector<Code> found(unread.size());
   std::size_t count = 0;
-  const auto places = ForEachBlock(rows, [&](const Piece& block, Rows in_block) {
+  const auto places = ForEachBlock(Subset(rows, unread), [&](const Piece& block, Rows in_block) {
     block.Read(column).GatherCodes(in_block, std::span(found).subspan(count, in_block.size()));
     count += in_block.size();
   });
-  std::ranges::transform(places, codes.begin(), [&](std::uint32_t place) {
-    return place == Column::kNoRow ? 0 : found[place];
-  });
+  for (std::size_t index = 0; index < unread.size(); ++index) {
+    codes[unread[index]] = found[places[index]];
+  }
 }
 
 Column TableRows::Gather(const Piece& block, std::size_t column, Rows rows) const {

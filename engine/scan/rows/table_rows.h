@@ -4,10 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "engine/scan/rows/piece.h"
+#include "engine/scan/rows/scattered_column.h"
 #include "storage/table/table.h"
 
 namespace orrery::scan {
@@ -39,15 +42,27 @@ class TableRows {
   /// Null for a column without codes.
   [[nodiscard]] const KeySpace* KeySpaceOf(std::size_t column) const;
 
+  /// Whether every row has a code in the column. Text on disk may lack them.
+  [[nodiscard]] bool IsCoded(std::size_t column) const;
+
   /// These take up to a block's worth of rows, in any order.
   [[nodiscard]] Column Read(std::size_t column, Rows rows) const;
-  /// Requires: an ordinal column, or a coded one of a resident table.
+  /// Requires: `IsCoded(column)`.
   void ReadCodes(std::size_t column, Rows rows, std::span<Code> codes) const;
 
   /// Reads rows of one block, given by their positions in it, which never descend.
   [[nodiscard]] Column Gather(const Piece& block, std::size_t column, Rows rows) const;
 
  private:
+  struct Reader {
+    std::once_flag made;
+    /// Null where blocks must be decoded.
+    std::unique_ptr<ScatteredColumn> scattered;
+  };
+
+  [[nodiscard]] ScatteredColumn* Scattered(std::size_t column) const;
+  [[nodiscard]] Column ReadFromDisk(std::size_t column, Rows rows) const;
+  [[nodiscard]] Column ReadByBlock(std::size_t column, Rows rows) const;
   /// Calls `visit(block, rows_in_it)` in stored order. Returns each row's place in that order.
   template <typename Visitor>
   std::vector<std::uint32_t> ForEachBlock(Rows rows, Visitor visit) const;
@@ -56,6 +71,8 @@ class TableRows {
   std::uint64_t limit_ = 1;
   std::vector<Piece> pieces_;
   absl::flat_hash_map<const Segment*, std::size_t> first_pieces_;
+  /// By column, for a table on disk.
+  mutable std::vector<Reader> readers_;
 };
 
 }  // namespace orrery::scan
