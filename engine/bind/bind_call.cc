@@ -58,10 +58,11 @@ ExpressionPtr BindSeriesCall(const Clause& clause, const ast::Expr& call) {
   if (++*clause.series_count > 1) {
     Refuse(call.position, "A second generate_series in a SELECT list", "Put them in FROM.");
   }
-  BoundQuery series = BindSeries(clause.binding, {&clause.scope}, call);
-  const ExpressionPtr value = clause.binding.Read(series.columns[0].id);
+  ExpressionList bounds = BindSeriesBounds(clause, call);
+  const Type type = bounds[0]->type;
   return clause.binding.Defer(
-      {Deferred::Kind::kSeries, call.position, std::move(series.plan), value}, value->type);
+      {.kind = Deferred::Kind::kSeries, .position = call.position, .bounds = std::move(bounds)},
+      type);
 }
 
 }  // namespace

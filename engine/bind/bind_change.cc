@@ -48,12 +48,13 @@ class ChangedRows {
     for (const ColumnId id : AddProjection(binding_, query.plan, values)) {
       query.columns.push_back({values[query.columns.size()].name, id});
     }
+    with_.CheckUnused(binding_);
     return Finish(binding_, std::move(query));
   }
 
  private:
   Binding& binding_;
-  const WithClause with_;
+  WithClause with_;
   const Table& table_;
   Relation rows_;
   const std::vector<NamedValue> old_row_;

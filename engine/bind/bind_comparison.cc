@@ -77,8 +77,10 @@ ExpressionPtr BindQuantifiedSubquery(const Clause& clause, const ast::Expr& synt
   if (all && !is_not_in) {
     test = MakeNot(std::move(test));
   }
-  const ExpressionPtr any = binding.Defer(
-      {Deferred::Kind::kAny, syntax.position, std::move(subquery.plan), test}, kBooleanType);
+  const ExpressionPtr any =
+      binding.Defer({Deferred::Kind::kAny, syntax.position, std::move(subquery.plan), test,
+                     IdentityOf(syntax, left)},
+                    kBooleanType);
   return all ? MakeNot(any) : any;
 }
 
@@ -117,7 +119,8 @@ ExpressionPtr BindBetween(const Clause& clause, const ast::Expr& syntax) {
   const ExpressionList first = BindFields(clause, syntax.arguments[1], ways);
   const ExpressionList second = BindFields(clause, syntax.arguments[2], ways);
   const auto between = [&](const ExpressionList& low, const ExpressionList& high) {
-    return MakeAnd({CompareRows(">=", value, low, context), CompareRows("<=", value, high, context)});
+    return MakeAnd(
+        {CompareRows(">=", value, low, context), CompareRows("<=", value, high, context)});
   };
   return ways == 1 ? between(first, second)
                    : MakeOr({between(first, second), between(second, first)});

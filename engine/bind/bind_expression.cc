@@ -7,6 +7,7 @@
 #include "engine/bind/bind_comparison.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/grouping.h"
+#include "engine/bind/subqueries.h"
 #include "engine/expression/analysis.h"
 #include "engine/expression/evaluator.h"
 #include "engine/parse/fail_at.h"
@@ -62,7 +63,10 @@ ExpressionList BindTerms(const Clause& clause, const ast::Expr& syntax, std::str
   return terms;
 }
 
-ExpressionPtr BindCase(const Clause& clause, const ast::Expr& syntax) {
+ExpressionPtr BindCase(Clause clause, const ast::Expr& syntax) {
+  if (std::exchange(clause.series_count, nullptr) != nullptr) {
+    clause.name = "CASE";
+  }
   Binding& binding = clause.binding;
   std::span<const ast::Expr> parts = syntax.arguments;
   ExpressionPtr operand;
@@ -70,31 +74,54 @@ ExpressionPtr BindCase(const Clause& clause, const ast::Expr& syntax) {
     operand = BindRepeated(clause, parts[0], parts.size() / 2 - 1);
     parts = parts.subspan(1);
   }
+  const std::size_t terms_before = binding.term_count;
+  std::size_t repeated_terms = 0;
   std::vector<CaseBranch> branches;
+  const auto bind_result = [&](const ast::Expr& written, const ExpressionPtr& condition) {
+    ExpressionPtr result = BindExpression(clause, written);
+    GuardSubqueries(binding, *result, [&] {
+      const std::size_t terms = binding.term_count - terms_before - repeated_terms;
+      repeated_terms += terms;
+      binding.CountTerms(terms, written.position);
+      ExpressionList terms_of_guard;
+      for (const CaseBranch& earlier : branches) {
+        terms_of_guard.push_back(MakeNot(MakeIsTruth(earlier.condition, true)));
+      }
+      if (condition) {
+        terms_of_guard.push_back(condition);
+      }
+      return MakeAnd(std::move(terms_of_guard));
+    });
+    return result;
+  };
   for (; parts.size() > 1; parts = parts.subspan(2)) {
     ExpressionPtr condition = Locating(parts[0].position, [&] {
       ExpressionPtr when = BindExpression(clause, parts[0]);
       return operand ? MakeCompare(CompareOp::kEqual, operand, std::move(when), binding.expressions)
                      : MakeCondition(std::move(when), "WHEN");
     });
-    branches.push_back({std::move(condition), BindExpression(clause, parts[1])});
+    ExpressionPtr result = bind_result(parts[1], condition);
+    branches.push_back({std::move(condition), std::move(result)});
   }
-  return MakeCase(std::move(branches), BindExpression(clause, parts[0]), binding.expressions);
+  ExpressionPtr otherwise = bind_result(parts[0], nullptr);
+  return MakeCase(std::move(branches), std::move(otherwise), binding.expressions);
 }
 
 ExpressionPtr BindScalarSubquery(const Clause& clause, const ast::Expr& syntax) {
   BoundQuery subquery = BindSubquery(clause.binding, clause.scope, *syntax.query);
   if (syntax.kind == ast::ExprKind::kExists) {
-    return clause.binding.Defer(
-        {Deferred::Kind::kExists, syntax.position, std::move(subquery.plan)}, kBooleanType);
+    return clause.binding.Defer({Deferred::Kind::kExists, syntax.position, std::move(subquery.plan),
+                                 nullptr, IdentityOf(syntax)},
+                                kBooleanType);
   }
   if (subquery.columns.size() != 1) {
     Reject(syntax.position, "A subquery that stands for a value must have one column, not {}.",
            subquery.columns.size());
   }
   const ExpressionPtr value = clause.binding.Read(subquery.columns[0].id);
-  return clause.binding.Defer(
-      {Deferred::Kind::kScalar, syntax.position, std::move(subquery.plan), value}, value->type);
+  return clause.binding.Defer({Deferred::Kind::kScalar, syntax.position, std::move(subquery.plan),
+                               value, IdentityOf(syntax)},
+                              value->type);
 }
 
 ExpressionPtr BindTruthTest(const Clause& clause, const ast::Expr& syntax) {
@@ -204,6 +231,12 @@ ExpressionPtr BindRepeated(const Clause& clause, const ast::Expr& syntax, std::s
     binding.CountTerms((binding.term_count - terms_before) * (copies - 1), syntax.position);
   }
   return operand;
+}
+
+ExpressionList IdentityOf(const ast::Expr& subquery, ExpressionList compared) {
+  compared.push_back(MakeConstant(Value::Text(
+      fmt::format("{} {} {}", static_cast<int>(subquery.kind), subquery.text, subquery.number))));
+  return compared;
 }
 
 ExpressionPtr BindRowless(Binding& binding, const Environment& environment, const ast::Expr& syntax,

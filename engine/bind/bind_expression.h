@@ -34,6 +34,9 @@ struct Clause {
 [[nodiscard]] ExpressionPtr BindRepeated(const Clause& clause, const ast::Expr& syntax,
                                          std::size_t copies);
 
+/// The `Deferred::identity` of a subquery, and of the values that are compared with its rows.
+[[nodiscard]] ExpressionList IdentityOf(const ast::Expr& subquery, ExpressionList compared = {});
+
 /// Binds an expression that must not read any row, such as a LIMIT.
 [[nodiscard]] ExpressionPtr BindRowless(Binding& binding, const Environment& environment,
                                         const ast::Expr& syntax, std::string_view clause_name);

@@ -27,7 +27,8 @@ Relation BindRightOf(Binding& binding, const Environment& environment, const Env
   return BindFromItem(binding, environment, {&left_scope, environment.common_tables}, item);
 }
 
-ExpressionList LiftLateral(Binding& binding, Relation& left, Relation& right, std::size_t position) {
+ExpressionList LiftLateral(Binding& binding, Relation& left, Relation& right,
+                           std::size_t position) {
   left.lateral = left.lateral || right.lateral;
   return right.lateral ? Decorrelator(binding, *left.plan, position).Lift(right.plan)
                        : ExpressionList{};
@@ -55,8 +56,9 @@ PlanPtr MakeOuterJoin(Binding& binding, JoinKind kind, PlanPtr kept, PlanPtr oth
   const Plan& join = *kept;
   for (const AsOfJoin& as_of : as_of_joins) {
     if (as_of.input == 0 || kind == JoinKind::kFull) {
-      DropUnmatchedVersions(binding, kept, as_of,
-                            OtherColumnsRead(binding, *condition, *join.inputs[as_of.input], as_of));
+      DropUnmatchedVersions(
+          binding, kept, as_of,
+          OtherColumnsRead(binding, *condition, *join.inputs[as_of.input], as_of));
     }
   }
   return kept;
@@ -68,8 +70,8 @@ Relation BindJoin(Binding& binding, const Environment& environment, const Enviro
   Relation left = BindFromItem(binding, environment, lateral, *join.left);
   Relation right = BindRightOf(binding, environment, lateral, left, *join.right);
   ExpressionList conditions;
-  VisibleNames names = JoinNames(binding, join, std::move(left.names), std::move(right.names),
-                                 position, conditions);
+  VisibleNames names =
+      JoinNames(binding, join, std::move(left.names), std::move(right.names), position, conditions);
   Relation& first = join.kind == Kind::kRight ? right : left;
   Relation& second = join.kind == Kind::kRight ? left : right;
   const Scope scope{&names, {&first.plan, &second.plan}, environment};
@@ -103,25 +105,30 @@ Relation BindJoin(Binding& binding, const Environment& environment, const Enviro
       AddJoin(result.plan, JoinKind::kInner, std::move(right.plan), std::move(conditions));
     }
   } else {
-    result.plan = MakeOuterJoin(binding, join.kind == Kind::kFull ? JoinKind::kFull : JoinKind::kLeft,
-                                std::move(first.plan), std::move(second.plan), std::move(conditions),
-                                as_of_joins);
+    result.plan = MakeOuterJoin(
+        binding, join.kind == Kind::kFull ? JoinKind::kFull : JoinKind::kLeft,
+        std::move(first.plan), std::move(second.plan), std::move(conditions), as_of_joins);
   }
   result.names = std::move(names);
   return result;
 }
 
-Relation BindTableFunction(Binding& binding, const Environment& lateral, const ast::FromItem& item) {
+Relation BindTableFunction(Binding& binding, const Environment& lateral,
+                           const ast::FromItem& item) {
   const ast::Expr& call = std::get<ast::TableFunction>(item.source).call;
   if (call.kind != ast::ExprKind::kCall || call.text != kSeriesFunction) {
     Refuse(item.position, fmt::format("The function {}() in FROM", call.text),
            "Only generate_series is.");
   }
-  BoundQuery series = BindSeries(binding, lateral, call);
-  if (item.alias) {
-    series.columns[0].name = item.alias->name.text;
-  }
-  return RelationOf(binding, std::move(series), call.text);
+  const VisibleNames nothing;
+  const Scope scope{&nothing, {}, lateral};
+  BoundQuery series{MakeOneRow()};
+  const ColumnId id =
+      AddSeries(binding, series.plan, BindSeriesBounds({binding, scope, kSeriesFunction}, call));
+  series.columns.push_back({item.alias ? item.alias->name.text : call.text, id});
+  Relation relation = RelationOf(binding, std::move(series), call.text);
+  relation.lateral = true;
+  return relation;
 }
 
 Relation BindFromItem(Binding& binding, const Environment& environment, const Environment& lateral,

@@ -181,7 +181,7 @@ class ConflictBinder {
 }  // namespace
 
 InsertStatement BindInsert(Binding& binding, const ast::Insert& syntax) {
-  const WithClause with(syntax.with, {});
+  WithClause with(syntax.with, {});
   const Table& table = StoredTable(binding.snapshot(), syntax.target.table);
   InsertStatement insert{table.definition().id};
   BoundQuery rows =
@@ -195,6 +195,7 @@ InsertStatement BindInsert(Binding& binding, const ast::Insert& syntax) {
       conflicts.SkipConflicts();
     }
   }
+  with.CheckUnused(binding);
   insert.rows = Finish(binding, std::move(rows));
   return insert;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/bind/bind_select.h"
+#include "engine/bind/bind_table.h"
 #include "engine/bind/bind_values.h"
 #include "engine/bind/ordering.h"
 #include "engine/parse/fail_at.h"
@@ -84,24 +85,29 @@ BoundQuery BindSetOperation(Binding& binding, const Environment& environment,
   return result;
 }
 
-BoundQuery BindQueryBody(Binding& binding, const Environment& around, const ast::Query& query) {
-  binding.CountRelation(query.position);
-  const WithClause with(query.with, around);
-  const Environment& environment = with.environment();
+BoundQuery BindAfterWith(Binding& binding, const Environment& environment,
+                         const ast::Query& query) {
   if (std::holds_alternative<ast::Select>(query.body)) {
     return BindSelect(binding, environment, query);
   }
   const auto* values = std::get_if<ast::Values>(&query.body);
-  BoundQuery result =
-      values != nullptr
-          ? BindValues(binding, environment, *values)
-          : BindSetOperation(binding, environment, std::get<ast::SetOperation>(query.body));
+  BoundQuery result = values != nullptr ? BindValues(binding, environment, *values)
+                                        : BindSetOperation(binding, environment,
+                                                           std::get<ast::SetOperation>(query.body));
   std::vector<SortKey> keys;
   for (const ast::OrderItem& item : query.order) {
-    keys.push_back({FindOutputColumn(result.columns, item.value).id,
-                    {item.descending, item.nulls_first}});
+    keys.push_back(
+        {FindOutputColumn(result.columns, item.value).id, {item.descending, item.nulls_first}});
   }
   AddSortAndLimit(binding, environment, query, std::move(keys), result.plan);
+  return result;
+}
+
+BoundQuery BindQueryBody(Binding& binding, const Environment& around, const ast::Query& query) {
+  binding.CountRelation(query.position);
+  WithClause with(query.with, around);
+  BoundQuery result = BindAfterWith(binding, with.environment(), query);
+  with.CheckUnused(binding);
   return result;
 }
 
@@ -119,6 +125,16 @@ WithClause::WithClause(const ast::With& syntax, Environment around) : environmen
       Reject(name.position, "WITH names \"{}\" twice.", name.text);
     }
     environment_.common_tables = &tables_.emplace_back(&table, environment_, syntax.recursive);
+  }
+}
+
+void WithClause::CheckUnused(Binding& binding) {
+  // From the last, since each may read those before it.
+  for (auto table = tables_.rbegin(); table != tables_.rend(); ++table) {
+    if (!table->used) {
+      binding.unused_plans.push_back(
+          BindCommonTable(binding, *table, table->syntax->alias.name).plan);
+    }
   }
 }
 

@@ -44,6 +44,9 @@ class WithClause {
 
   [[nodiscard]] const Environment& environment() const { return environment_; }
 
+  /// Binds the queries that nothing has read, only to report their errors.
+  void CheckUnused(Binding& binding);
+
  private:
   std::deque<CommonTable> tables_;
   Environment environment_;
@@ -53,7 +56,8 @@ class WithClause {
                                    const ast::Query& query);
 
 /// A query within an expression, which may read the row of `scope`.
-[[nodiscard]] BoundQuery BindSubquery(Binding& binding, const Scope& scope, const ast::Query& query);
+[[nodiscard]] BoundQuery BindSubquery(Binding& binding, const Scope& scope,
+                                      const ast::Query& query);
 
 /// Makes each column have its entry of `types`, by `cast`.
 using CastFunction = ExpressionPtr (*)(ExpressionPtr, Type, const ExpressionContext&);

@@ -21,26 +21,6 @@ CommonTable* FindCommonTable(const Environment& environment, const ast::Name& na
   return table;
 }
 
-Relation BindCommonTable(Binding& binding, CommonTable& table, const ast::Name& name) {
-  if (table.being_bound) {
-    Refuse(name.position, "A recursive WITH query");
-  }
-  Environment environment = table.environment;
-  if (table.recursive) {
-    environment.common_tables = &table;
-  }
-  const std::size_t volatile_calls = binding.volatile_call_count;
-  table.being_bound = true;
-  Relation relation = RelationOf(binding, BindQuery(binding, environment, *table.syntax->query), "");
-  table.being_bound = false;
-  if (std::exchange(table.used, true) && binding.volatile_call_count > volatile_calls) {
-    Refuse(name.position, "Reading a WITH query that calls random() twice",
-           "Store its rows in a table first.");
-  }
-  ApplyAlias(table.syntax->alias, relation.names);
-  return relation;
-}
-
 void AddValidity(Binding& binding, Relation& history) {
   auto& scan = std::get<ScanNode>(history.plan->node);
   const TableDefinition& table = scan.table->definition();
@@ -80,8 +60,8 @@ Relation BindTable(Binding& binding, const Environment& environment, const ast::
   }
   const Snapshot& snapshot = binding.snapshot();
   if (const Table* stored = snapshot.FindTable(name.text)) {
-    Relation relation =
-        RelationOfTable(binding, *stored, alias != nullptr ? alias->text : stored->definition().name);
+    Relation relation = RelationOfTable(binding, *stored,
+                                        alias != nullptr ? alias->text : stored->definition().name);
     if (stored->definition().kind == TableKind::kVersioned) {
       binding.versioned_scans.emplace(&std::get<ScanNode>(relation.plan->node), std::nullopt);
     }
@@ -105,6 +85,27 @@ Relation BindTable(Binding& binding, const Environment& environment, const ast::
     common_names.push_back(common->syntax->alias.name.text);
   }
   FailOnUnknownTable(snapshot, name, std::move(common_names));
+}
+
+Relation BindCommonTable(Binding& binding, CommonTable& table, const ast::Name& name) {
+  if (table.being_bound) {
+    Refuse(name.position, "A recursive WITH query");
+  }
+  Environment environment = table.environment;
+  if (table.recursive) {
+    environment.common_tables = &table;
+  }
+  const std::size_t volatile_calls = binding.volatile_call_count;
+  table.being_bound = true;
+  Relation relation =
+      RelationOf(binding, BindQuery(binding, environment, *table.syntax->query), "");
+  table.being_bound = false;
+  if (std::exchange(table.used, true) && binding.volatile_call_count > volatile_calls) {
+    Refuse(name.position, "Reading a WITH query that calls random() twice",
+           "Store its rows in a table first.");
+  }
+  ApplyAlias(table.syntax->alias, relation.names);
+  return relation;
 }
 
 Relation RelationOfTable(Binding& binding, const Table& table, std::string name) {

@@ -12,6 +12,8 @@ namespace orrery::binder {
 [[nodiscard]] Relation BindTable(Binding& binding, const Environment& environment,
                                  const ast::TableName& table, const ast::Name* alias);
 
+[[nodiscard]] Relation BindCommonTable(Binding& binding, CommonTable& table, const ast::Name& name);
+
 /// A table's rows (in a versioned dimension, the latest versions), never read as-of.
 [[nodiscard]] Relation RelationOfTable(Binding& binding, const Table& table, std::string name);
 

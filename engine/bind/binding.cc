@@ -27,6 +27,12 @@ const Origin* Binding::OriginOf(const Expression& expression) const {
   return found == origins.end() ? nullptr : &found->second;
 }
 
+void Binding::ShareOrigin(const Expression& value, ColumnId id) {
+  if (const Origin* origin = OriginOf(value)) {
+    origins[id] = *origin;
+  }
+}
+
 ExpressionPtr Binding::Defer(Deferred part, Type type) {
   const ColumnId id = columns.Add(fmt::format("subquery{}", deferred.size() + 1), type);
   deferred.emplace(id, std::move(part));

@@ -35,10 +35,10 @@ struct KeyUse {
 /// clause knows where that step goes.
 struct Deferred {
   enum class Kind {
-    kScalar,  ///< `operand` is the column of `plan`, as it is for a series.
+    kScalar,  ///< `operand` is the column of `plan`.
     kExists,
     kAny,     ///< `operand` compares with a row of `plan`.
-    kSeries,  ///< `generate_series` in a SELECT list.
+    kSeries,  ///< `generate_series` in a SELECT list, over `bounds`.
     kOnce,    ///< `operand` is volatile, and read more than once.
   };
 
@@ -46,6 +46,11 @@ struct Deferred {
   std::size_t position = 0;
   PlanPtr plan;
   ExpressionPtr operand;
+  /// Equal for two subqueries of one SELECT that mean the same.
+  ExpressionList identity;
+  /// For a scalar subquery in a branch of CASE: the rows that reach it. Null for all rows.
+  ExpressionPtr guard;
+  ExpressionList bounds;
   /// What replaces the stand-in, once the step is in place.
   ExpressionPtr result;
 };
@@ -69,6 +74,8 @@ struct Binding {
   [[nodiscard]] std::string TextOf(const Expression& expression) const;
   /// Null unless the expression is a column that has one.
   [[nodiscard]] const Origin* OriginOf(const Expression& expression) const;
+  /// Gives column `id` the origin of `value`, if that has one.
+  void ShareOrigin(const Expression& value, ColumnId id);
   /// Returns the stand-in.
   ExpressionPtr Defer(Deferred part, Type type);
 
@@ -92,6 +99,7 @@ struct Binding {
   std::map<const ScanNode*, std::optional<KeyUse>> versioned_scans;
   /// The copies of each scan, which must read the same versions as it does.
   std::multimap<const ScanNode*, ScanNode*> scan_copies;
+  std::vector<PlanPtr> unused_plans;
   Dependencies dependencies;
 
   std::size_t term_count = 0;

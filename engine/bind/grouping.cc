@@ -63,17 +63,41 @@ void Grouping::BindGroupBy(const ast::Select& select, const KeyBinder& bind_key)
   }
 }
 
-std::size_t Grouping::FindGroup(const Expression& key) const {
+std::size_t Grouping::FindGroup(const ExpressionPtr& key) const {
+  const ExpressionPtr wanted = key_subqueries_.empty() ? key : WithKeySubqueries(key);
   const auto found = std::ranges::find_if(node_.groups, [&](const NamedExpression& group) {
-    return group.expression.get() == &key || SameExpression(*group.expression, key);
+    return group.expression == key || SameExpression(*group.expression, *wanted);
   });
   return found - node_.groups.begin();
 }
 
+/// Replaces each subquery that repeats one of GROUP BY with that one.
+ExpressionPtr Grouping::WithKeySubqueries(const ExpressionPtr& expression) const {
+  Substitutes repeats;
+  for (const ColumnId id : ColumnsOf(*expression)) {
+    const auto part = binding_.deferred.find(id);
+    if (part == binding_.deferred.end() || !part->second.plan) {
+      continue;
+    }
+    const auto same = std::ranges::find_if(key_subqueries_, [&](ColumnId key) {
+      return AreSameExpressions(binding_.deferred.at(key).identity, part->second.identity);
+    });
+    if (same != key_subqueries_.end()) {
+      repeats[id] = binding_.Read(*same);
+    }
+  }
+  return repeats.empty() ? expression : Substitute(expression, repeats);
+}
+
 std::size_t Grouping::AddGroup(const ExpressionPtr& key) {
-  const std::size_t index = FindGroup(*key);
+  const std::size_t index = FindGroup(key);
   if (index == node_.groups.size()) {
-    node_.groups.push_back({binding_.AddColumnFor(*key), key});
+    node_.groups.push_back({binding_.AddColumnFor(*key), WithKeySubqueries(key)});
+    for (const ColumnId id : ColumnsOf(*node_.groups.back().expression)) {
+      if (binding_.deferred.contains(id) && binding_.deferred.at(id).plan) {
+        key_subqueries_.insert(id);
+      }
+    }
   }
   return index;
 }
@@ -139,7 +163,7 @@ ExpressionPtr Grouping::GroupingBits(const ExpressionList& keys) const {
   }
   std::vector<std::size_t> groups;
   for (const ExpressionPtr& key : keys) {
-    groups.push_back(FindGroup(*key));
+    groups.push_back(FindGroup(key));
     if (groups.back() == node_.groups.size()) {
       Fail(ErrorCode::kInvalidArgument, "Each argument of GROUPING must appear in GROUP BY.");
     }
@@ -173,7 +197,7 @@ void Grouping::SetInput(const Plan& input, std::size_t position) {
 
 ExpressionPtr Grouping::Regroup(const ExpressionPtr& expression) {
   return Rewrite(expression, [&](const ExpressionPtr& part) -> ExpressionPtr {
-    const std::size_t group = FindGroup(*part);
+    const std::size_t group = FindGroup(part);
     // A constant that merely equals a key must not turn NULL in the sets that lack the key.
     if (group < node_.groups.size() &&
         (part->kind != ExpressionKind::kConstant || part == node_.groups[group].expression)) {
@@ -198,14 +222,7 @@ ExpressionPtr Grouping::RegroupColumn(const ExpressionPtr& column) {
   }
   const auto deferred = binding_.deferred.find(column->column);
   if (deferred != binding_.deferred.end()) {
-    Deferred& part = deferred->second;
-    const auto regroup = [&](ExpressionPtr& expression) { expression = Regroup(expression); };
-    if (part.operand) {
-      regroup(part.operand);
-    }
-    if (part.plan) {
-      VisitAllSteps(*part.plan, regroup);
-    }
+    VisitDeferred(deferred->second, [&](ExpressionPtr& part) { part = Regroup(part); });
   }
   return column;
 }
@@ -234,6 +251,11 @@ bool Grouping::DeterminesRow(ScanNode* scan) const {
 }
 
 void Grouping::AddStep(PlanPtr& plan) {
+  if (node_.grouping_sets.empty()) {
+    for (const auto& [id, key] : node_.groups) {
+      binding_.ShareOrigin(*key, id);
+    }
+  }
   PlanPtr step = MakePlan(std::move(node_));
   VisitStep(*step, [&](ExpressionPtr& part) { part = AttachSubqueries(binding_, plan, part); });
   step->inputs.push_back(std::move(plan));

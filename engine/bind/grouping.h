@@ -42,13 +42,16 @@ class Grouping {
   std::size_t AddGroup(const ExpressionPtr& key);
   Set BindSet(const ast::Expr& syntax, const KeyBinder& bind_key);
   std::vector<Set> BindSets(const ast::Expr& syntax, const KeyBinder& bind_key);
-  [[nodiscard]] std::size_t FindGroup(const Expression& key) const;
+  [[nodiscard]] std::size_t FindGroup(const ExpressionPtr& key) const;
+  [[nodiscard]] ExpressionPtr WithKeySubqueries(const ExpressionPtr& expression) const;
   [[nodiscard]] bool IsGrouped(Origin column) const;
   [[nodiscard]] bool DeterminesRow(ScanNode* scan) const;
   ExpressionPtr RegroupColumn(const ExpressionPtr& column);
 
   Binding& binding_;
   AggregateNode node_;
+  /// The stand-ins that the groups read.
+  std::set<ColumnId> key_subqueries_;
   std::set<ColumnId> input_;
   std::size_t position_ = 0;
 };

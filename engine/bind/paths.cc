@@ -52,8 +52,9 @@ ScanNode& JoinTarget(Binding& binding, PlanPtr& input, const NamedValue& start, 
   const std::optional<ScanRoute> route = ScanRoute::Find(*input, *use.scan);
   if (!route && (key.columns.size() > 1 || key.time_column)) {
     Reject(position,
-           "The foreign key of \"{}\" needs other columns of its row, and a subquery with LIMIT or "
-           "a window function lies in between. Follow the path inside that subquery.",
+           "The foreign key of \"{}\" needs other columns of its row, and a subquery with GROUP "
+           "BY, DISTINCT, LIMIT or a window function lies in between. Follow the path inside that "
+           "subquery.",
            start.name);
   }
   const auto source = [&](std::size_t column) {

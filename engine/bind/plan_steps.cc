@@ -60,9 +60,7 @@ Layout AddProjection(Binding& binding, PlanPtr& plan, std::span<const NamedValue
       ids.push_back(value->column);
     } else {
       ids.push_back(binding.columns.Add(name, value->type));
-      if (const Origin* origin = binding.OriginOf(*value)) {
-        binding.origins[ids.back()] = *origin;
-      }
+      binding.ShareOrigin(*value, ids.back());
     }
     projection.columns.push_back({ids.back(), value});
   }
@@ -104,6 +102,7 @@ Layout AddDistinct(Binding& binding, PlanPtr& plan, const Layout& ids) {
   for (const ColumnId id : ids) {
     new_ids.push_back(binding.AddColumnFor(*binding.Read(id)));
     distinct.groups.push_back({new_ids.back(), binding.Read(id)});
+    binding.ShareOrigin(*binding.Read(id), new_ids.back());
   }
   plan = MakePlan(std::move(distinct), std::move(plan));
   return new_ids;

@@ -23,6 +23,8 @@ void VisitDefinedIds(Step& step, Visitor visit) {
     std::ranges::for_each(values->ids, visit);
   } else if (auto* series = std::get_if<SeriesNode>(&step.node)) {
     visit(series->id);
+  } else if (auto* expansion = std::get_if<ExpandNode>(&step.node)) {
+    visit(expansion->id);
   } else if (auto* projection = std::get_if<ProjectNode>(&step.node)) {
     each(projection->columns);
   } else if (auto* join = std::get_if<JoinNode>(&step.node)) {
@@ -48,6 +50,10 @@ void VisitNamedIds(Plan& step, const std::function<void(ColumnId&)>& visit) {
     for (SortKey& key : sort->keys) {
       visit(key.id);
     }
+  } else if (auto* expansion = std::get_if<ExpandNode>(&step.node)) {
+    visit(expansion->first);
+    visit(expansion->last);
+    visit(expansion->step);
   } else if (auto* set = std::get_if<SetNode>(&step.node)) {
     for (Layout& ids : set->input_ids) {
       std::ranges::for_each(ids, visit);
@@ -126,6 +132,21 @@ void VisitAllSteps(Plan& plan, const ExpressionVisitor& visit) {
   for (const PlanPtr& input : plan.inputs) {
     VisitAllSteps(*input, visit);
   }
+}
+
+void VisitDeferred(Deferred& part, const ExpressionVisitor& visit) {
+  VisitIfPresent(part.operand, visit);
+  VisitIfPresent(part.guard, visit);
+  std::ranges::for_each(part.bounds, visit);
+  if (part.plan) {
+    VisitAllSteps(*part.plan, visit);
+  }
+}
+
+bool AreSameExpressions(const ExpressionList& left, const ExpressionList& right) {
+  return std::ranges::equal(left, right, [](const ExpressionPtr& a, const ExpressionPtr& b) {
+    return SameExpression(*a, *b);
+  });
 }
 
 ExpressionPtr Substitute(const ExpressionPtr& expression, const Substitutes& substitutes) {

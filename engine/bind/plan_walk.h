@@ -17,6 +17,9 @@ using ExpressionVisitor = std::function<void(ExpressionPtr&)>;
 void VisitAggregate(Aggregate& aggregate, const ExpressionVisitor& visit);
 void VisitStep(Plan& step, const ExpressionVisitor& visit);
 void VisitAllSteps(Plan& plan, const ExpressionVisitor& visit);
+void VisitDeferred(Deferred& part, const ExpressionVisitor& visit);
+
+[[nodiscard]] bool AreSameExpressions(const ExpressionList& left, const ExpressionList& right);
 
 using Substitutes = std::map<ColumnId, ExpressionPtr>;
 [[nodiscard]] ExpressionPtr Substitute(const ExpressionPtr& expression,

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/bind/bind_expression.h"
+#include "engine/bind/subqueries.h"
 #include "engine/parse/fail_at.h"
-#include "proto/types/interval.h"
 
 namespace orrery::binder {
 namespace {
@@ -35,47 +34,45 @@ Type ElementType(const ExpressionList& arguments, std::size_t position) {
   return type;
 }
 
-bool IsZeroStep(const Value& step) {
-  if (step.type() == kIntervalType) {
-    return IntervalLength(step.As<Int128>()) == 0;
-  }
-  return step.type().physical() == Physical::kInt128 ? step.As<Int128>() == 0
-                                                     : step.As<std::int64_t>() == 0;
-}
-
 }  // namespace
 
-BoundQuery BindSeries(Binding& binding, const Environment& environment, const ast::Expr& call) {
+ExpressionList BindSeriesBounds(const Clause& clause, const ast::Expr& call) {
   if (call.arguments.size() < 2 || call.arguments.size() > 3 || call.clauses) {
     Reject(call.position, "generate_series takes a first value, a last value and perhaps a step.");
   }
-  ExpressionList arguments;
-  for (const ast::Expr& argument : call.arguments) {
-    arguments.push_back(BindRowless(binding, environment, argument, kSeriesFunction));
+  ExpressionList bounds = BindExpressions(clause, call.arguments);
+  if (bounds.size() == 2 && !IsTimeSeries(bounds)) {
+    bounds.push_back(MakeNumberLiteral("1"));
   }
-  if (arguments.size() == 2 && !IsTimeSeries(arguments)) {
-    arguments.push_back(MakeNumberLiteral("1"));
-  }
-  const Type type = Locating(call.position, [&] { return ElementType(arguments, call.position); });
-  std::vector<Value> values;
-  for (ExpressionPtr& argument : arguments) {
-    const Type wanted = values.size() == 2 && type.is_time() ? kIntervalType : type;
-    values.push_back(Locating(call.position, [&] {
-      return ValueOf(MakeAssignmentCast(std::move(argument), wanted, binding.expressions),
-                     call.position);
-    }));
-  }
+  Locating(call.position, [&] {
+    const Type type = ElementType(bounds, call.position);
+    for (ExpressionPtr& bound : bounds) {
+      const Type wanted = &bound == &bounds[2] && type.is_time() ? kIntervalType : type;
+      bound = MakeAssignmentCast(std::move(bound), wanted, clause.binding.expressions);
+    }
+  });
+  return bounds;
+}
 
-  const ColumnId id = binding.columns.Add(std::string(kSeriesFunction), type);
-  BoundQuery series{nullptr, {{std::string(kSeriesFunction), id}}};
-  if (std::ranges::any_of(values, &Value::is_null)) {
-    series.plan = MakePlan(ValuesNode{Batch{0, {Column(type)}}, {id}});
-  } else if (IsZeroStep(values[2])) {
-    Reject(call.arguments[2].position, "The step of generate_series cannot be zero.");
-  } else {
-    series.plan = MakePlan(SeriesNode{values[0], values[1], values[2], id, binding.context.zone});
+ColumnId AddSeries(Binding& binding, PlanPtr& plan, ExpressionList bounds) {
+  const ColumnId id = binding.columns.Add(std::string(kSeriesFunction), bounds[0]->type);
+  if (std::ranges::count(bounds, ExpressionKind::kConstant, &Expression::kind) < 3) {
+    for (ExpressionPtr& bound : bounds) {
+      bound = AttachSubqueries(binding, plan, bound);
+    }
+    const Layout ids = AddColumns(binding, plan, bounds);
+    plan = MakePlan(ExpandNode{ids[0], ids[1], ids[2], id, binding.context.zone}, std::move(plan));
+    return id;
   }
-  return series;
+  PlanPtr series = MakePlan(SeriesNode{bounds[0]->constant, bounds[1]->constant,
+                                       bounds[2]->constant, id, binding.context.zone});
+  const auto* values = std::get_if<ValuesNode>(&plan->node);
+  if (values != nullptr && values->ids.empty()) {
+    plan = std::move(series);
+  } else {
+    AddJoin(plan, JoinKind::kInner, std::move(series), {});
+  }
+  return id;
 }
 
 }  // namespace orrery::binder

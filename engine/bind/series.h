@@ -2,14 +2,16 @@
 
 #include <string_view>
 
-#include "engine/bind/bind_query.h"
+#include "engine/bind/bind_expression.h"
 
 namespace orrery::binder {
 
 inline constexpr std::string_view kSeriesFunction = "generate_series";
 
-/// `generate_series(first, last [, step])`, over numbers or times that are constant.
-[[nodiscard]] BoundQuery BindSeries(Binding& binding, const Environment& environment,
-                                    const ast::Expr& call);
+/// The first value, the last value and the step of a call of `generate_series`.
+[[nodiscard]] ExpressionList BindSeriesBounds(const Clause& clause, const ast::Expr& call);
+
+/// Repeats each row of `plan` for each value of its series, and returns the values' column.
+ColumnId AddSeries(Binding& binding, PlanPtr& plan, ExpressionList bounds);
 
 }  // namespace orrery::binder

@@ -1,12 +1,14 @@
 #include "engine/bind/subqueries.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
 #include "engine/bind/decorrelate.h"
 #include "engine/bind/plan_steps.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/series.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
 
@@ -38,12 +40,25 @@ ExpressionPtr AttachAggregate(Binding& binding, PlanPtr& host, PlanPtr aggregate
   return Substitute(value, results);
 }
 
+bool HasAtMostOneRow(const Plan& plan) {
+  if (const auto* limit = std::get_if<LimitNode>(&plan.node)) {
+    return limit->count && *limit->count <= 1;
+  }
+  const bool adds_no_rows = std::holds_alternative<ProjectNode>(plan.node) ||
+                            std::holds_alternative<FilterNode>(plan.node);
+  return adds_no_rows ? HasAtMostOneRow(*plan.inputs[0]) : IsScalarAggregate(plan);
+}
+
 ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part) {
+  ExpressionList conditions;
+  if (part.guard) {
+    conditions.push_back(AttachSubqueries(binding, host, part.guard));
+  }
   Decorrelator decorrelator(binding, *host, part.position);
   PlanPtr plan = std::move(part.plan);
   ExpressionPtr value = part.operand;
   if (!decorrelator.IsCorrelated(*plan)) {
-    AddJoin(host, JoinKind::kSingle, std::move(plan), {});
+    AddJoin(host, JoinKind::kSingle, std::move(plan), std::move(conditions));
     return value;
   }
   // The value is computed after the join, so that it cannot fail on a row that nothing asks for.
@@ -59,7 +74,7 @@ ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part) {
   if (IsScalarAggregate(*plan)) {
     return AttachAggregate(binding, host, std::move(plan), value, decorrelator);
   }
-  ExpressionList conditions = decorrelator.Lift(plan);
+  std::ranges::move(decorrelator.Lift(plan), std::back_inserter(conditions));
   if (value->kind != ExpressionKind::kColumn || !OutputSet(*plan).contains(value->column)) {
     const ExpressionPtr found = MakeConstant(Value::Boolean(true));
     value = OnlyWhen(binding, binding.Read(AddColumns(binding, plan, {&found, 1})[0]), value);
@@ -105,8 +120,7 @@ ExpressionPtr AttachPart(Binding& binding, PlanPtr& host, ColumnId id) {
     case Deferred::Kind::kScalar:
       return AttachScalar(binding, host, part);
     case Deferred::Kind::kSeries:
-      AddJoin(host, JoinKind::kInner, std::move(part.plan), {});
-      return part.operand;
+      return binding.Read(AddSeries(binding, host, part.bounds));
     case Deferred::Kind::kOnce: {
       const ExpressionPtr value = AttachSubqueries(binding, host, part.operand);
       return binding.Read(AddColumns(binding, host, {&value, 1})[0]);
@@ -144,12 +158,7 @@ bool ReadsAnyOf(Binding& binding, Deferred& part, const std::set<ColumnId>& colu
                ReadsAnyOf(binding, nested->second, columns));
     }
   };
-  if (part.operand) {
-    check(part.operand);
-  }
-  if (part.plan) {
-    VisitAllSteps(*part.plan, check);
-  }
+  VisitDeferred(part, check);
   return reads;
 }
 
@@ -170,6 +179,22 @@ ExpressionPtr AttachSubqueriesToSides(Binding& binding, PlanPtr& left, PlanPtr& 
     }
     return right;
   });
+}
+
+void GuardSubqueries(Binding& binding, const Expression& branch,
+                     const std::function<ExpressionPtr()>& reaches_branch) {
+  for (const ColumnId id : ColumnsOf(branch)) {
+    const auto found = binding.deferred.find(id);
+    if (found == binding.deferred.end() || found->second.kind != Deferred::Kind::kScalar ||
+        HasAtMostOneRow(*found->second.plan)) {
+      continue;
+    }
+    const ExpressionPtr guard = reaches_branch();
+    if (!IsVolatile(*guard)) {
+      Deferred& part = found->second;
+      part.guard = part.guard ? MakeAnd({guard, part.guard}) : guard;
+    }
+  }
 }
 
 bool HasSubquery(const Binding& binding, const Expression& expression) {

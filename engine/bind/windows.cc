@@ -89,12 +89,14 @@ ExpressionPtr AsDistance(ExpressionPtr offset, Type key, const ExpressionContext
   } else if (key.is_number() && (offset->untyped || offset->type.is_number())) {
     return offset->untyped ? MakeCast(std::move(offset), key, context) : offset;
   }
-  Fail(ErrorCode::kInvalidArgument, "RANGE cannot move a sort key of type {} by a value of type {}.",
-       key.ToString(), offset->type.ToString());
+  Fail(ErrorCode::kInvalidArgument,
+       "RANGE cannot move a sort key of type {} by a value of type {}.", key.ToString(),
+       offset->type.ToString());
 }
 
 /// `key` is null for a frame that counts rows or groups.
-ExpressionPtr BindFrameOffset(const Clause& clause, const ast::Expr& syntax, const Expression* key) {
+ExpressionPtr BindFrameOffset(const Clause& clause, const ast::Expr& syntax,
+                              const Expression* key) {
   Binding& binding = clause.binding;
   const ExpressionContext& context = binding.expressions;
   return Locating(syntax.position, [&] {
@@ -123,12 +125,6 @@ WindowFrame::Edge EdgeOf(ast::FrameEdge::Kind kind) {
       break;
   }
   return WindowFrame::Edge::kUnbounded;
-}
-
-bool AreSameExpressions(const ExpressionList& left, const ExpressionList& right) {
-  return std::ranges::equal(left, right, [](const ExpressionPtr& a, const ExpressionPtr& b) {
-    return SameExpression(*a, *b);
-  });
 }
 
 /// Turns the distances of a RANGE frame into the values at its edges.

@@ -39,7 +39,7 @@ enum class ExprKind {
   kIsNull,
   kIsTruth,  ///< `text` is "true", "false" or "unknown".
   kDistinctFrom,
-  kBetween,  ///< `text` is "symmetric" or empty.
+  kBetween,     ///< `text` is "symmetric" or empty.
   kAnyOf,       ///< The first argument against the others, or against `query`, by operator `text`.
   kAllOf,       ///< Likewise.
   kCase,        ///< Condition, result, ..., and the ELSE result.
@@ -47,7 +47,7 @@ enum class ExprKind {
   kCast,        ///< To `type`. For `INTERVAL '3' MONTH`, `text` is the unit.
   kCall,        ///< `text` is in lower case.
   kRow,
-  kSubquery,
+  kSubquery,  ///< Wherever there is a `query`, those that are written alike have one `number`.
   kExists,
   kGrouping,  ///< The function.
   kRollup,

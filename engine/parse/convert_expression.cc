@@ -320,6 +320,7 @@ ast::Expr Converter::Subquery(const PgQuery__SubLink& link) {
       Refuse(result.position, "ARRAY(subquery)", "Use string_agg.");
   }
   result.query = Query(*link.subselect);
+  result.number = text_.NumberOfGroup(result.position);
   return result;
 }
 

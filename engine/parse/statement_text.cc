@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
 
 namespace orrery::parser {
@@ -36,6 +38,35 @@ std::span<const Token> StatementText::TokensFrom(std::size_t position) const {
 
 const Token* StatementText::StandsFor(std::string_view name) const {
   return name.starts_with(kStandInMark) ? &tokens_[NumberAfterMark(name)] : nullptr;
+}
+
+std::size_t StatementText::NumberOfGroup(std::size_t position) const {
+  if (group_numbers_.empty()) {
+    NumberGroups();
+  }
+  return group_numbers_.lower_bound(position)->second;
+}
+
+/// A group's number stands for it in the text of the one around it, so this takes one pass.
+void StatementText::NumberGroups() const {
+  std::map<std::string, std::size_t> numbers;
+  std::vector<std::pair<std::size_t, std::string>> open(1);
+  for (const Token& token : tokens_) {
+    if (token.Is("(")) {
+      open.emplace_back(token.position, "");
+    } else if (token.Is(")")) {
+      auto& [position, text] = open.back();
+      const std::size_t number = numbers.emplace(std::move(text), numbers.size()).first->second;
+      group_numbers_[position] = number;
+      open.pop_back();
+      open.back().second += fmt::format("({}) ", number);
+    } else if (token.kind == TokenKind::kSymbol && token.text.find('?') != std::string_view::npos) {
+      open.back().second += fmt::format("?{} ", token.position);
+    } else {
+      open.back().second += token.is_word() ? LowerCase(token.text) : std::string(token.text);
+      open.back().second += ' ';
+    }
+  }
 }
 
 void StatementText::NameSubquery(std::size_t position) {

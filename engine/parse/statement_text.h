@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -30,11 +31,16 @@ class StatementText {
   /// The token that a parsed name stands in for, if it does.
   [[nodiscard]] const Token* StandsFor(std::string_view name) const;
 
+  /// A number for the text within the first parentheses from `position` on. It is the same for
+  /// texts that differ only in spacing and in the case of their words.
+  [[nodiscard]] std::size_t NumberOfGroup(std::size_t position) const;
+
   /// Gives the alias `kUnnamedSubquery` to the subquery that opens at `position`.
   void NameSubquery(std::size_t position);
   static constexpr std::string_view kUnnamedSubquery = "\x02";
 
  private:
+  void NumberGroups() const;
   void Translate();
   std::size_t TranslateDescribe();
   void TranslateToken(std::size_t index);
@@ -46,6 +52,8 @@ class StatementText {
   std::string translation_;
   /// Where each token starts in the translation.
   std::vector<std::size_t> starts_;
+  /// By the position of each opening parenthesis. Filled on first use.
+  mutable std::map<std::size_t, std::size_t> group_numbers_;
   std::size_t parameter_count_ = 0;
   std::optional<char> parameter_style_;
   bool is_describe_ = false;

@@ -1,0 +1,1 @@
+orrery_test(parse_test FOLDERS . LIBRARIES orrery_engine)
