@@ -1,0 +1,3 @@
+find_package(benchmark REQUIRED)
+add_executable(expression_bench expression_bench.cc)
+target_link_libraries(expression_bench PRIVATE orrery_engine benchmark::benchmark)
