@@ -1,6 +1,6 @@
 find_program(FLATC flatc REQUIRED)
 
-orrery_protocol(orrery_flight_api FILES flight.proto flight_sql.proto)
+orrery_protocol(orrery_flight_api FILES flight.proto flight_sql.proto shard.proto)
 
 set(generated ${PROJECT_BINARY_DIR}/generated/proto/flight)
 add_custom_command(

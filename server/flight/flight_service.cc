@@ -15,6 +15,7 @@
 #include "proto/types/error.h"
 #include "server/flight/catalog.h"
 #include "server/flight/ingest.h"
+#include "server/flight/shard_service.h"
 #include "server/flight/sql_info.h"
 #include "server/flight/statements.h"
 
@@ -23,11 +24,19 @@ namespace {
 
 namespace sql = protocol::sql;
 
+protocol::PutResult CountReply(std::uint64_t row_count) {
+  sql::DoPutUpdateResult result;
+  result.set_record_count(static_cast<std::int64_t>(row_count));
+  protocol::PutResult reply;
+  reply.set_app_metadata(result.SerializeAsString());
+  return reply;
+}
+
 /// Hands each RPC to the part that knows its command. Whether a statement needs more than the
 /// role to read is for the engine to say.
 class FlightService final : public protocol::FlightService::Service {
  public:
-  FlightService(Engine& engine, Gate& gate) : engine_(engine), gate_(gate), statements_(engine) {}
+  FlightService(Engine& engine, Gate& gate) : engine_(engine), gate_(gate), statements_(engine), shard_(engine) {}
 
   grpc::Status Handshake(grpc::ServerContext* context,
                          grpc::ServerReaderWriter<protocol::HandshakeResponse,
@@ -83,7 +92,7 @@ class FlightService final : public protocol::FlightService::Service {
         download.SendSchema(SqlInfoSchema());
         download.Send(
             EncodeSqlInfo({wanted->info().data(), static_cast<std::size_t>(wanted->info_size())}));
-      } else {
+      } else if (!shard_.SendPartials(call, command, download)) {
         CatalogAnswer answer = Look(call, command);
         download.SendSchema(std::move(answer.schema));
         download.SendRows(answer.rows);
@@ -91,24 +100,36 @@ class FlightService final : public protocol::FlightService::Service {
     });
   }
 
-  grpc::Status DoPut(grpc::ServerContext* context, Upload::Stream* stream) override {
+  grpc::Status DoPut(grpc::ServerContext* context, grpc::ServerReaderWriter<protocol::PutResult, protocol::FlightData>* stream) override {
     return Serve(*context, "Flight.DoPut", [&](Call& call) {
       Upload upload(call, *stream);
       const Command& command = upload.command();
+      protocol::PutResult reply;
       if (const auto query = command.As<sql::CommandPreparedStatementQuery>()) {
         statements_.Bind(call, query->prepared_statement_handle(), upload);
         sql::DoPutPreparedStatementResult result;
         result.set_prepared_statement_handle(query->prepared_statement_handle());
-        upload.Reply(result);
+        reply.set_app_metadata(result.SerializeAsString());
       } else if (const auto prepared = command.As<sql::CommandPreparedStatementUpdate>()) {
-        upload.ReplyWithCount(
+        reply = CountReply(
             statements_.UpdatePrepared(call, prepared->prepared_statement_handle(), upload));
       } else if (const auto update = command.As<sql::CommandStatementUpdate>()) {
-        upload.ReplyWithCount(statements_.Update(call, {.sql = update->query()}));
+        reply = CountReply(statements_.Update(call, {.sql = update->query()}));
       } else if (const auto ingest = command.As<sql::CommandStatementIngest>()) {
-        upload.ReplyWithCount(Ingest(engine_, call, *ingest, upload));
+        reply = CountReply(Ingest(engine_, call, *ingest, upload));
       } else {
         command.Refuse(call.activity().kind());
+      }
+      call.rpc.Write(*stream, reply);
+    });
+  }
+
+  grpc::Status DoExchange(grpc::ServerContext* context, grpc::ServerReaderWriter<protocol::FlightData, protocol::FlightData>* stream) override {
+    return Serve(*context, "Flight.DoExchange", [&](Call& call) {
+      Upload upload(call, *stream);
+      Download download(call, *stream);
+      if (!shard_.Finish(call, upload, download)) {
+        upload.command().Refuse(call.activity().kind());
       }
     });
   }
@@ -129,6 +150,9 @@ class FlightService final : public protocol::FlightService::Service {
         protocol::CloseSessionResult closed;
         closed.set_status(protocol::CloseSessionResult::CLOSED);
         result.set_body(closed.SerializeAsString());
+        call.rpc.Write(*stream, result);
+      } else if (action->type().starts_with(ShardService::kActionPrefix)) {
+        result.set_body(shard_.Act(call, action->type(), action->body()));
         call.rpc.Write(*stream, result);
       } else {
         Fail(ErrorCode::kUnsupported, "The Flight action \"{}\" is not supported.", action->type());
@@ -181,6 +205,7 @@ class FlightService final : public protocol::FlightService::Service {
   Engine& engine_;
   Gate& gate_;
   Statements statements_;
+  ShardService shard_;
 };
 
 }  // namespace

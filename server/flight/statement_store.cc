@@ -68,6 +68,11 @@ void StatementStore::Remove(const std::string& caller, const std::string& handle
   shelves_[caller].Erase(handle);
 }
 
+void StatementStore::Sweep() {
+  const std::scoped_lock lock(mutex_);
+  DropExpired(Clock::now());
+}
+
 void StatementStore::Put(const std::string& caller, const std::string& handle,
                          StoredStatement statement, Clock::time_point now) {
   std::size_t bytes = statement.sql.size();

@@ -12,6 +12,10 @@
 
 #include "proto/types/value.h"
 
+namespace orrery::shard {
+struct PinnedQuery;
+}
+
 namespace orrery::flight {
 
 using ParameterSets = std::vector<std::vector<Value>>;
@@ -22,6 +26,8 @@ using ParameterSets = std::vector<std::vector<Value>>;
 struct StoredStatement {
   std::string sql;
   ParameterSets parameters;
+  /// For a query on shards.
+  std::shared_ptr<const shard::PinnedQuery> pinned;
 };
 
 /// Keeps statements under random handles, each for the caller that stored it. A statement expires
@@ -55,6 +61,9 @@ class StatementStore {
 
   /// Does nothing if the caller has no such statement.
   void Remove(const std::string& caller, const std::string& handle);
+
+  /// Drops what has expired, as `Add` and `Find` also do.
+  void Sweep();
 
  private:
   struct Entry {

@@ -114,9 +114,8 @@ void Statements::Fetch(Call& call, const std::string& handle, Download& download
   const auto stored = tickets_.Find(call.caller(), handle);
   call.rpc.Admit(stored->sql);
   tickets_.Remove(call.caller(), handle);
-  Result result = engine_.Execute(PreparedStatement(stored->sql),
-                                  QueryOptions(call, stored->parameters), call.activity());
-  download.SendResult(result);
+  download.SendResult(engine_.Execute(PreparedStatement(stored->sql),
+                                  QueryOptions(call, stored->parameters), call.activity()));
 }
 
 std::uint64_t Statements::Update(Call& call, const StoredStatement& stored) {

@@ -1,11 +1,7 @@
 #include "server/flight/streams.h"
 
-#include <grpcpp/grpcpp.h>
-#include <grpcpp/impl/codegen/proto_utils.h>
-
 #include <utility>
 
-#include "proto/flight/flight_sql.pb.h"
 #include "proto/flight/ipc_schema.h"
 #include "proto/types/error.h"
 #include "proto/wire/batches.h"
@@ -29,7 +25,7 @@ void Download::Send(IpcMessage message) {
   protocol::FlightData data;
   data.set_data_header(std::move(message.header));
   data.set_data_body(std::move(message.body));
-  call_.rpc.Write(stream_, data);
+  write_(data);
 }
 
 void Download::SendRows(const Batch& rows) {
@@ -38,8 +34,12 @@ void Download::SendRows(const Batch& rows) {
   }
 }
 
-void Download::SendResult(Result& result) {
+void Download::SendResult(const Result& result) {
   SendSchema(ToArrow(result.schema, call_.result_types));
+  SendAllRows(result);
+}
+
+void Download::SendAllRows(const Result& result) {
   Batch gathered;
   while (const std::optional<Batch> rows = result.next()) {
     gathered.Append(*rows);
@@ -50,13 +50,13 @@ void Download::SendResult(Result& result) {
   SendRows(gathered);
 }
 
-Upload::Upload(Call& call, Stream& stream) : call_(call), stream_(stream) {
+void Upload::ReadCommand() {
   ReadMessage();
   command_.emplace(message_.flight_descriptor().cmd());
 }
 
 bool Upload::ReadMessage() {
-  return call_.rpc.AwaitClient([&] { return stream_.Read(&message_); });
+  return call_.rpc.AwaitClient([&] { return read_(message_); });
 }
 
 const ArrowSchema& Upload::ReadSchema() {
@@ -79,21 +79,9 @@ void Upload::ReadBatches(const std::function<void(const RecordBatch&)>& consume)
   // A read fails alike when the client is done and when it is gone, and gRPC may report the loss
   // only a moment later. A write passes through the transport, and so settles which it was.
   call_.rpc.AwaitClient([&] {
-    stream_.SendInitialMetadata();
+    send_headers_();
     return false;
   });
-}
-
-void Upload::Reply(const google::protobuf::Message& result) {
-  protocol::PutResult reply;
-  reply.set_app_metadata(result.SerializeAsString());
-  call_.rpc.Write(stream_, reply);
-}
-
-void Upload::ReplyWithCount(std::uint64_t row_count) {
-  protocol::sql::DoPutUpdateResult result;
-  result.set_record_count(static_cast<std::int64_t>(row_count));
-  Reply(result);
 }
 
 }  // namespace orrery::flight

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <grpcpp/support/sync_stream.h>
-
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
@@ -19,33 +16,39 @@ namespace orrery::flight {
 
 namespace protocol = ::arrow::flight::protocol;
 
-/// The response of DoGet. Every call throws kCancelled if the client has gone.
+/// The response of DoGet or DoExchange. Every call throws kCancelled if the client has gone.
 class Download {
  public:
-  Download(Call& call, grpc::ServerWriter<protocol::FlightData>& stream)
-      : call_(call), stream_(stream) {}
+  template <typename Stream>
+  Download(Call& call, Stream& stream)
+      : call_(call), write_([&](const protocol::FlightData& data) { call.rpc.Write(stream, data); }) {}
 
   /// Starts the stream.
   void SendSchema(ArrowSchema schema);
   void Send(IpcMessage message);
   /// In messages of a size that any client accepts.
   void SendRows(const Batch& rows);
+  void SendAllRows(const Result& result);
   /// The schema and all the rows.
-  void SendResult(Result& result);
+  void SendResult(const Result& result);
 
  private:
   Call& call_;
-  grpc::ServerWriter<protocol::FlightData>& stream_;
+  std::function<void(const protocol::FlightData&)> write_;
   ArrowSchema schema_;
 };
 
-/// The request and response of DoPut.
+/// The request of DoPut or DoExchange.
 class Upload {
  public:
-  using Stream = grpc::ServerReaderWriter<protocol::PutResult, protocol::FlightData>;
-
   /// Reads the first message. Throws: kInvalidArgument if it has no command.
-  Upload(Call& call, Stream& stream);
+  template <typename Stream>
+  Upload(Call& call, Stream& stream)
+      : call_(call),
+        read_([&](protocol::FlightData& data) { return stream.Read(&data); }),
+        send_headers_([&] { stream.SendInitialMetadata(); }) {
+    ReadCommand();
+  }
 
   [[nodiscard]] const Command& command() const { return *command_; }
 
@@ -57,14 +60,13 @@ class Upload {
   /// Returns only if the client ended the stream on purpose. Requires: `ReadSchema` came first.
   void ReadBatches(const std::function<void(const RecordBatch&)>& consume);
 
-  void Reply(const google::protobuf::Message& result);
-  void ReplyWithCount(std::uint64_t row_count);
-
  private:
+  void ReadCommand();
   bool ReadMessage();
 
   Call& call_;
-  Stream& stream_;
+  std::function<bool(protocol::FlightData&)> read_;
+  std::function<void()> send_headers_;
   protocol::FlightData message_;
   std::optional<Command> command_;
   std::optional<IpcReader> reader_;

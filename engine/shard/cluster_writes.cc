@@ -1,0 +1,155 @@
+#include "engine/shard/cluster_writes.h"
+
+#include <algorithm>
+#include <variant>
+
+#include "engine/shard/spread.h"
+#include "engine/system/descriptions.h"
+#include "proto/types/error.h"
+
+namespace orrery::shard {
+namespace {
+
+class WriteChecker {
+ public:
+  explicit WriteChecker(const ShardRecord& record) : record_(record) {}
+
+  void operator()(const CreateTableStatement& create) const {
+    if (create.rows) {
+      CheckRows(create.definition, *create.rows);
+    }
+  }
+
+  void operator()(const InsertStatement& insert) const {
+    const TableDefinition& table = Definition(insert.table);
+    if (record_.KeyOf(table)) {
+      Fail(ErrorCode::kUnsupported,
+           "\"{}\" is split, and INSERT would put each row on every shard. Load the rows instead.",
+           table.name);
+    }
+    if (table.time_key && std::ranges::count(insert.columns, *table.time_key) == 0) {
+      RefuseOwnClocks(table);
+    }
+    CheckRows(table, insert.rows);
+  }
+
+  void operator()(const UpdateStatement& update) const {
+    const TableDefinition& table = Definition(update.table);
+    if (table.time_key) {
+      RefuseOwnClocks(table);
+    }
+    for (const std::size_t column : update.assigned) {
+      RefuseIfKey(table, column);
+    }
+    CheckRows(table, update.rows);
+  }
+
+  void operator()(const DeleteStatement& remove) const {
+    CheckRows(Definition(remove.table), remove.rows);
+  }
+
+  void operator()(const AlterTableStatement& alter) const {
+    const TableDefinition& table = Definition(alter.table);
+    for (const TableChange& change : alter.changes) {
+      if (const auto* drop = std::get_if<DropColumn>(&change)) {
+        RefuseIfKey(table, table.FindColumn(drop->name));
+      }
+    }
+  }
+
+  void operator()(const Query& /*query*/) const { RefuseQuery(); }
+  void operator()(const ExplainStatement& /*explain*/) const { RefuseQuery(); }
+  void operator()(const DropStatement& /*drop*/) const {}
+  void operator()(const CreateViewStatement& /*create*/) const {}
+  void operator()(const TruncateStatement& /*truncate*/) const {}
+  void operator()(const SkippedStatement& /*skipped*/) const {}
+
+ private:
+  [[nodiscard]] const TableDefinition& Definition(TableId id) const {
+    return record_.snapshot()->table(id).definition();
+  }
+
+  void CheckRows(const TableDefinition& table, const Query& rows) const {
+    const Spread spread = SpreadOf(*rows.plan, record_);
+    if (spread.is_split() && !record_.KeyOf(table)) {
+      Fail(ErrorCode::kUnsupported,
+           "Each shard would change its copy of \"{}\" by its own part of \"{}\". Query the "
+           "cluster, and load the result instead.",
+           table.name, spread.split_table);
+    }
+  }
+
+  void RefuseIfKey(const TableDefinition& table, std::optional<std::size_t> column) const {
+    if (column && column == record_.KeyOf(table)) {
+      Fail(ErrorCode::kUnsupported, R"("{}" is the shard key of "{}", so it cannot change.)",
+           table.columns[*column].name, table.name);
+    }
+  }
+
+  [[noreturn]] static void RefuseOwnClocks(const TableDefinition& table) {
+    Fail(ErrorCode::kUnsupported,
+         "Each shard would date the new version of \"{}\" by its own clock. Load it with its time "
+         "key or with as_of instead.",
+         table.name);
+  }
+
+  [[noreturn]] static void RefuseQuery() {
+    Fail(ErrorCode::kUnsupported, "The statement returns rows. Run it as a query.");
+  }
+
+  const ShardRecord& record_;
+};
+
+void CheckNewKey(const Table& table, std::size_t key) {
+  const TableDefinition& definition = table.definition();
+  const ColumnDefinition& column = definition.columns[key];
+  const auto refuse = [&](std::string_view reason) {
+    Fail(ErrorCode::kInvalidArgument, R"("{}" cannot be split by "{}": {}.)", definition.name,
+         column.name, reason);
+  };
+  if (definition.is_resident()) {
+    refuse("it is a dimension, which every shard holds whole");
+  }
+  if (definition.parent_key) {
+    refuse("it follows its parent, which is not split");
+  }
+  if (!definition.primary_key.empty() && std::ranges::count(definition.primary_key, key) == 0) {
+    refuse("the shard key must be part of the primary key, so that an upsert finds its row");
+  }
+  if (!column.type.is_integer() && column.type.id != TypeId::kText && column.type != kDateType) {
+    refuse("a shard key is an integer, text or a date");
+  }
+  if (table.row_count() > 0) {
+    refuse("it has rows that were not split. TRUNCATE it first");
+  }
+}
+
+}  // namespace
+
+void CheckRunsOnEveryShard(const Statement& statement, const ShardRecord& record) {
+  std::visit(WriteChecker(record), statement);
+}
+
+std::optional<std::size_t> ChooseShardKey(const Table& table, std::string_view shard_by,
+                                          const ShardRecord& record) {
+  const TableDefinition& definition = table.definition();
+  const std::optional<std::size_t> recorded = record.KeyOf(definition);
+  if (shard_by.empty()) {
+    if (!recorded && definition.primary_key.empty() && !definition.parent_key) {
+      Fail(ErrorCode::kInvalidArgument,
+           "\"{}\" holds facts, so its first load needs shard_by: the column to split it by.",
+           definition.name);
+    }
+    return recorded;
+  }
+  const std::size_t key = ColumnNamed(definition, shard_by);
+  if (!recorded) {
+    CheckNewKey(table, key);
+  } else if (key != *recorded) {
+    Fail(ErrorCode::kInvalidArgument, R"("{}" is split by "{}", not by "{}".)", definition.name,
+         definition.columns[*recorded].name, definition.columns[key].name);
+  }
+  return key;
+}
+
+}  // namespace orrery::shard

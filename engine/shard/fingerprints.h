@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "engine/plan/logical_plan.h"
+#include "engine/shard/shard_record.h"
+
+namespace orrery::shard {
+
+/// Hashes what must be the same on every shard for a query's answer to be right. A hash sees only
+/// values, so it depends neither on ordinals nor on the order of loads.
+///
+/// Thread safety: safe.
+class Fingerprints {
+ public:
+  explicit Fingerprints(Engine& engine) : engine_(engine) {}
+
+  /// By lower-case name: each view's text, and for each table that `plan` reads, its definition and
+  /// its shard key or else its rows.
+  [[nodiscard]] std::map<std::string, std::string> Of(const Plan& plan, const ShardRecord& record,
+                                                      Activity& activity);
+
+ private:
+  struct RowsHash {
+    std::uint64_t revision = 0;
+    std::uint64_t hash = 0;
+  };
+
+  std::uint64_t HashRows(const Table& table, const ShardRecord& record, Activity& activity);
+
+  Engine& engine_;
+  std::mutex mutex_;
+  std::map<TableId, RowsHash> latest_;  ///< Guarded by `mutex_`.
+};
+
+}  // namespace orrery::shard

@@ -1,0 +1,165 @@
+#include "engine/shard/measure_split.h"
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "engine/aggregates/bind_aggregate.h"
+#include "engine/aggregates/exact_average.h"
+#include "engine/expression/analysis.h"
+#include "engine/expression/folding.h"
+#include "engine/functions/row_kernel.h"
+#include "proto/types/error.h"
+
+namespace orrery::shard {
+namespace {
+
+ExpressionPtr Integer(std::int64_t value) { return MakeConstant(Value::BigInt(value)); }
+
+ExpressionPtr CastTo(Type type, const ExpressionPtr& value) {
+  return value->type == type ? value : MakeCast(value, type, {});
+}
+
+/// Wide enough that the sum over all shards overflows only where one server's would.
+Type TotalType(Type type) {
+  return type.is_float() ? kDoubleType : Type::Numeric(kMaxNumericDigits, type.scale);
+}
+
+/// The sum is NULL wherever the count is 0.
+ExpressionPtr Mean(const ExpressionPtr& sum, const ExpressionPtr& count) {
+  if (sum->type.is_float()) {
+    return MakeOperator("/", sum, CastTo(kDoubleType, count), {});
+  }
+  const auto kernel = [scale = sum->type.scale](const Call& call) {
+    return MapRows<Int128, std::int64_t>(call, [&](Int128 total, std::int64_t rows) {
+      return MeanOfExactSum(static_cast<long double>(total), rows, scale);
+    });
+  };
+  return FoldCall({.name = "mean", .kernel = kernel}, {sum, count}, kDoubleType);
+}
+
+class MeasureSplitter {
+ public:
+  MeasureSplitter(const Spread& input, ColumnRegistry& columns, MeasureSplit& split)
+      : input_(input), columns_(columns), split_(split) {}
+
+  ExpressionPtr Finish(const Aggregate& aggregate) {
+    const std::string& name = aggregate.name;
+    const bool by_value = aggregate.distinct && !input_.IsKey(*aggregate.arguments[0]);
+    if (name == "count" || name == "regr_count") {
+      return by_value ? Merged("count_distinct", {DistinctValue(aggregate)}, kBigIntType)
+                      : Merged("sum", {Partial(name, aggregate)}, kBigIntType);
+    }
+    if ((name == "sum" || name == "avg") && aggregate.type.is_number()) {
+      return by_value ? DistinctSumOrMean(aggregate) : SumOrMean(aggregate);
+    }
+    if (name == "min" || name == "bool_and" || name == "every") {
+      return Merged("min", {Partial(name, aggregate)}, aggregate.type);
+    }
+    if (name == "max" || name == "bool_or") {
+      return Merged("max", {Partial(name, aggregate)}, aggregate.type);
+    }
+    if (!by_value && name.starts_with("bit_")) {
+      return Merged(name, {Partial(name, aggregate)}, aggregate.type);
+    }
+    if (!by_value && (name.starts_with("var") || name.starts_with("stddev"))) {
+      return VarianceOrDeviation(aggregate);
+    }
+    Fail(ErrorCode::kUnsupported,
+         "{}({}{}) cannot be merged from shards. Also group by the shard key of \"{}\", or query "
+         "the rows and aggregate them in Spark.",
+         name, aggregate.distinct ? "DISTINCT " : "", aggregate.arguments.back()->type.ToString(),
+         input_.split_table);
+  }
+
+ private:
+  ExpressionPtr SumOrMean(Aggregate aggregate) {
+    ExpressionPtr& argument = aggregate.arguments[0];
+    if (argument->type.is_float()) {
+      argument = CastTo(kDoubleType, argument);
+    }
+    const ColumnId partial = Partial("sum", aggregate);
+    if (aggregate.name == "sum") {
+      return CastTo(aggregate.type, Merged("sum", {partial}, columns_[partial].type));
+    }
+    const ExpressionPtr sum = Merged("sum", {partial}, TotalType(argument->type));
+    return Mean(sum, Merged("sum", {Partial("count", aggregate)}, kBigIntType));
+  }
+
+  ExpressionPtr DistinctSumOrMean(const Aggregate& aggregate) {
+    const ColumnId value = DistinctValue(aggregate);
+    const ExpressionPtr sum = Merged("sum_distinct", {value}, TotalType(columns_[value].type));
+    return aggregate.name == "sum" ? CastTo(aggregate.type, sum)
+                                   : Mean(sum, Merged("count_distinct", {value}, kBigIntType));
+  }
+
+  ExpressionPtr VarianceOrDeviation(const Aggregate& aggregate) {
+    const ColumnId count = Partial("count", aggregate);
+    ExpressionPtr variance = Merged(
+        "pooled_variance", {Partial("var_pop", aggregate), count, Partial("avg", aggregate)},
+        kDoubleType);
+    if (!aggregate.name.ends_with("_pop")) {
+      const ExpressionPtr rows = Merged("sum", {count}, kBigIntType);
+      const ExpressionPtr freedom =
+          MakeCall("nullif", {MakeOperator("-", rows, Integer(1), {}), Integer(0)}, {});
+      variance =
+          MakeOperator("*", variance, MakeOperator("/", CastTo(kDoubleType, rows), freedom, {}), {});
+    }
+    return aggregate.name.starts_with("stddev") ? MakeCall("sqrt", {variance}, {}) : variance;
+  }
+
+  /// `name` over the rows that `original` reads.
+  ColumnId Partial(const std::string& name, const Aggregate& original) {
+    Aggregate partial = BindAggregate({.name = name,
+                                       .arguments = original.arguments,
+                                       .distinct = original.distinct,
+                                       .filter = original.filter},
+                                      {});
+    for (const NamedAggregate& earlier : split_.partial_aggregates) {
+      if (SameAggregate(earlier.aggregate, partial)) {
+        return earlier.id;
+      }
+    }
+    const ColumnId id = columns_.Add(name, partial.type);
+    split_.partial_aggregates.push_back({id, std::move(partial)});
+    return id;
+  }
+
+  ColumnId DistinctValue(const Aggregate& aggregate) {
+    ExpressionPtr value = aggregate.arguments[0];
+    if (aggregate.filter) {
+      value = MakeCase({{aggregate.filter, value}}, nullptr, {});
+    }
+    for (const NamedExpression& earlier : split_.distinct_values) {
+      if (SameExpression(*earlier.expression, *value)) {
+        return earlier.id;
+      }
+    }
+    split_.distinct_values.push_back({columns_.Add("value", value->type), value});
+    return split_.distinct_values.back().id;
+  }
+
+  ExpressionPtr Merged(const std::string& function, Layout inputs, Type type) {
+    split_.merges.push_back({function, std::move(inputs), columns_.Add(function, type)});
+    return MakeColumn(split_.merges.back().id, type);
+  }
+
+  const Spread& input_;
+  ColumnRegistry& columns_;
+  MeasureSplit& split_;
+};
+
+}  // namespace
+
+MeasureSplit SplitMeasures(const std::vector<NamedAggregate>& aggregates, const Spread& input,
+                           ColumnRegistry& columns) {
+  MeasureSplit split;
+  MeasureSplitter splitter(input, columns, split);
+  for (const auto& [id, aggregate] : aggregates) {
+    ExpressionPtr finish = splitter.Finish(aggregate);
+    split.finishes.push_back({id, std::move(finish)});
+  }
+  return split;
+}
+
+}  // namespace orrery::shard

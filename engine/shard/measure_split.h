@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "engine/plan/logical_plan.h"
+#include "engine/shard/spread.h"
+
+namespace orrery::shard {
+
+/// How one column of the merged rows comes from the shards' partial rows of a group.
+struct Merge {
+  /// sum, min, max, bit_and, bit_or, bit_xor, count_distinct, sum_distinct, or pooled_variance,
+  /// which reads a population variance, its count and its mean.
+  std::string function;
+  /// Columns of the partial rows.
+  Layout inputs;
+  ColumnId id = 0;
+};
+
+/// The aggregates of one GROUP BY, each as three steps.
+struct MeasureSplit {
+  /// What each shard computes for each group.
+  std::vector<NamedAggregate> partial_aggregates;
+  /// What shards must send each value of, because the same value may be on several.
+  std::vector<NamedExpression> distinct_values;
+  std::vector<Merge> merges;
+  /// Each original aggregate, from the merged columns.
+  std::vector<NamedExpression> finishes;
+};
+
+/// Throws: kUnsupported for an aggregate that has no partial form.
+[[nodiscard]] MeasureSplit SplitMeasures(const std::vector<NamedAggregate>& aggregates,
+                                         const Spread& input, ColumnRegistry& columns);
+
+}  // namespace orrery::shard
