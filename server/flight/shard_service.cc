@@ -131,9 +131,10 @@ std::string ShardService::Act(Call& call, std::string_view action, const std::st
   } else if (name == "Split") {
     Split(call, request, record, response);
   } else if (name == "Release") {
-    if (const auto ticket = Command(request.ticket()).As<v1::SplitTicket>()) {
+    for (const std::string& bytes : request.tickets()) {
+    if (const auto ticket = Command(bytes).As<v1::SplitTicket>()) {
       queries_.Remove(call.caller(), ticket->handle());
-    }
+    }}
   } else {
     Fail(ErrorCode::kUnsupported, "The Flight action \"{}\" is not supported.", action);
   }

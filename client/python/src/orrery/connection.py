@@ -1,8 +1,6 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import date
-from os import PathLike
-from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakSet
 
@@ -10,6 +8,7 @@ import adbc_driver_flightsql
 from adbc_driver_flightsql import DatabaseOptions
 from adbc_driver_manager import AdbcConnection, AdbcDatabase, dbapi
 
+from orrery.access import Access, FilePath
 from orrery.cursor import Cursor
 from orrery.errors import classified_errors
 from orrery.loading import load_stream
@@ -19,7 +18,6 @@ DEFAULT_ADDRESS = "127.0.0.1:7654"
 _MAX_MESSAGE_BYTES = 65 << 20
 
 LoadMode = Literal["append", "create", "create_append", "replace"]
-FilePath = str | PathLike[str]
 
 
 class Connection(dbapi.Connection):
@@ -91,25 +89,26 @@ def connect(
     Any of the PEM files implies `tls`; without `tls_ca` the system's authorities are trusted.
     `timeout` is the deadline of each call to the server, in seconds.
     """
-    files = {
-        DatabaseOptions.TLS_ROOT_CERTS: tls_ca,
-        DatabaseOptions.MTLS_CERT_CHAIN: tls_certificate,
-        DatabaseOptions.MTLS_PRIVATE_KEY: tls_key,
+    access = Access.read(token, tls, tls_ca, tls_certificate, tls_key, time_zone, timeout)
+    return open_connection(address, access)
+
+
+def open_connection(address: str, access: Access) -> Connection:
+    options = {
+        DatabaseOptions.WITH_MAX_MSG_SIZE.value: _MAX_MESSAGE_BYTES,
+        DatabaseOptions.TLS_ROOT_CERTS.value: access.ca,
+        DatabaseOptions.MTLS_CERT_CHAIN.value: access.certificate,
+        DatabaseOptions.MTLS_PRIVATE_KEY.value: access.key,
+        DatabaseOptions.TIMEOUT_QUERY.value: access.timeout,
+        DatabaseOptions.TIMEOUT_FETCH.value: access.timeout,
+        DatabaseOptions.TIMEOUT_UPDATE.value: access.timeout,
     }
-    options = {option.value: Path(path).read_text() for option, path in files.items() if path}
-    scheme = "grpc+tls" if tls or options else "grpc+tcp"
-    options[DatabaseOptions.WITH_MAX_MSG_SIZE.value] = str(_MAX_MESSAGE_BYTES)
-    if token:
-        options[DatabaseOptions.AUTHORIZATION_HEADER.value] = f"Bearer {token}"
-    if time_zone:
-        options[f"{DatabaseOptions.RPC_CALL_HEADER_PREFIX.value}orrery-time-zone"] = time_zone
-    if timeout is not None:
-        options[DatabaseOptions.TIMEOUT_QUERY.value] = str(timeout)
-        options[DatabaseOptions.TIMEOUT_FETCH.value] = str(timeout)
-        options[DatabaseOptions.TIMEOUT_UPDATE.value] = str(timeout)
+    for name, value in access.headers().items():
+        options[DatabaseOptions.RPC_CALL_HEADER_PREFIX.value + name] = value
+    given = {name: str(value) for name, value in options.items() if value is not None}
 
     with ExitStack() as on_failure:
-        database = adbc_driver_flightsql.connect(f"{scheme}://{address}", options)
+        database = adbc_driver_flightsql.connect(access.uri(address), given)
         on_failure.callback(database.close)
         connection = Connection(database, AdbcConnection(database))
         on_failure.pop_all()

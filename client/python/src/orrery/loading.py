@@ -13,7 +13,7 @@ def load_stream(data: Any, options: Mapping[str, str]) -> pa.RecordBatchReader:
     """The options travel in the schema, because the driver has no other place for them."""
     source = pa.RecordBatchReader.from_stream(_as_arrow(data))
     metadata = {f"orrery.{name}": value for name, value in options.items()}
-    parts = (part for batch in source for part in _parts(batch))
+    parts = (part for batch in source for part in message_sized(batch))
     return pa.RecordBatchReader.from_batches(source.schema.with_metadata(metadata), parts)
 
 
@@ -25,7 +25,7 @@ def _as_arrow(data: Any) -> Any:
     return pa.table(data) if isinstance(data, Mapping) else data
 
 
-def _parts(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
+def message_sized(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
     part_rows = max(1, batch.num_rows * _MESSAGE_BYTES // max(batch.nbytes, 1))
     for first in range(0, batch.num_rows, part_rows):
         yield batch.slice(first, part_rows)

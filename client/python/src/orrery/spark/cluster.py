@@ -1,0 +1,167 @@
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from typing import Self
+
+from pyspark.sql import DataFrame, SparkSession
+
+from orrery.access import Access, FilePath
+from orrery.spark.loading import Load
+from orrery.spark.membership import check_agreement, open_shards
+from orrery.spark.querying import check_splits, result_frame
+from orrery.spark.shard import Message, Shard, ShardError, side_by_side
+
+Expressions = Mapping[str, str] | Sequence[str]
+"""SQL expressions by the names of their result columns, or each as its own name."""
+
+
+class Cluster:
+    """The shards at `addresses`, always listed in the same order. Empty servers form a new cluster.
+
+    The keywords are those of `orrery.connect`, and `restart_seconds`: how long a load's task waits
+    for a shard that is down. What goes wrong on a shard raises a `ShardError` that names it.
+    """
+
+    def __init__(
+        self,
+        spark: SparkSession,
+        addresses: Sequence[str],
+        *,
+        token: str | None = None,
+        tls: bool = False,
+        tls_ca: FilePath | None = None,
+        tls_certificate: FilePath | None = None,
+        tls_key: FilePath | None = None,
+        time_zone: str | None = None,
+        timeout: float | None = None,
+        restart_seconds: float = 30,
+    ) -> None:
+        access = Access.read(token, tls, tls_ca, tls_certificate, tls_key, time_zone, timeout)
+        self._spark = spark
+        self._shards = open_shards(addresses, access)
+        self._restart_seconds = restart_seconds
+        self._tickets: dict[Shard, list[str]] = {shard: [] for shard in self._shards}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.release()
+
+    def execute(self, script: str) -> None:
+        """Runs each statement on every shard, and stops at the first that fails on any."""
+        self._check_places()
+        for statement in self._shards[0].ask("Statements", sql=script)["statements"]:
+            for shard in self._shards:
+                try:
+                    shard.ask("Write", sql=statement)
+                except ShardError as error:
+                    if shard.position == 0:
+                        raise
+                    done = ", ".join(other.address for other in self._shards[: shard.position])
+                    raise type(error)(
+                        f"{error}\nThis statement has run only on {done}: {statement.strip()}"
+                    ) from None
+
+    def load(
+        self,
+        table: str,
+        frame: DataFrame,
+        *,
+        shard_by: str = "",
+        batch_id: str = "",
+        as_of: date | str = "",
+        strict: bool = False,
+    ) -> int:
+        """Splits the rows by the table's shard key, or copies them if it has none.
+
+        The first load of a table fixes its shard key. Each shard commits by itself, and skips a
+        `batch_id` that it has already loaded into this table. Returns how many rows were not skipped.
+        """
+        self._check_places()
+        request = {
+            "table": table,
+            "shard_by": shard_by,
+            "columns": frame.columns,
+            "has_as_of": bool(as_of),
+        }
+        plans = [shard.ask("PlanLoad", load=request)["load"] for shard in self._shards]
+        check_agreement(
+            self._shards,
+            [str(plan) for plan in plans],
+            f'The definition or shard key of "{table}"',
+            "A statement or a first load reached only some shards: run it again.",
+        )
+        load = Load(
+            self._shards,
+            table,
+            frame.columns,
+            batch_id=batch_id or uuid.uuid4().hex,
+            as_of=as_of,
+            strict=strict,
+            restart_seconds=self._restart_seconds,
+        )
+        return load.run(frame, plans[0])
+
+    def aggregate(
+        self,
+        table: str,
+        *,
+        group_by: Expressions = (),
+        measures: Expressions = (),
+        where: str = "",
+    ) -> DataFrame:
+        """The groups and then the measures of a table or view. Otherwise like `sql`."""
+        groups = _select_items(group_by)
+        items = groups + _select_items(measures)
+        if not items:
+            raise ValueError("Give group_by, measures or both.")
+        numbers = ", ".join(str(number + 1) for number in range(len(groups)))
+        return self.sql(
+            f"SELECT {', '.join(items)} FROM {_quoted(table)} "
+            f"WHERE ({where or 'true'}\n) GROUP BY {numbers or '()'}"
+        )
+
+    def sql(self, query: str) -> DataFrame:
+        """Pins a snapshot on each shard now. The frame reads those whenever Spark computes it."""
+        now = time.time_ns() // 1000
+
+        def split_on(shard: Shard) -> Message:
+            shard.check_place()
+            split: Message = shard.ask("Split", sql=query, now_micros=now)["split"]
+            self._tickets[shard].append(split["ticket"])
+            return split
+
+        splits = side_by_side(split_on, self._shards)
+        check_splits(self._shards, splits)
+        pins = [(shard, split["ticket"]) for shard, split in zip(self._shards, splits, strict=True)]
+        return result_frame(self._spark, pins, splits[0])
+
+    def release(self) -> None:
+        """Lets go of the snapshots of all frames so far, which can then no longer be computed."""
+
+        def release_on(shard: Shard) -> None:
+            tickets, self._tickets[shard] = self._tickets[shard], []
+            # A shard drops by itself the snapshots that it is not told of.
+            with suppress(ShardError):
+                shard.ask("Release", tickets=tickets)
+
+        side_by_side(release_on, self._shards)
+
+    def _check_places(self) -> None:
+        side_by_side(Shard.check_place, self._shards)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _select_items(expressions: Expressions) -> list[str]:
+    if isinstance(expressions, str):
+        expressions = [expressions]
+    if not isinstance(expressions, Mapping):
+        expressions = {expression: expression for expression in expressions}
+    # The line break ends any comment.
+    return [f"({sql}\n) AS {_quoted(name)}" for name, sql in expressions.items()]
