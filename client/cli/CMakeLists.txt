@@ -9,7 +9,7 @@ target_link_libraries(orrery PRIVATE orrery_client orrery_sources PkgConfig::LIB
 if(NOT ORRERY_SANITIZE)
   # The C library would return each piece's memory to the kernel, and fault it in again.
   find_library(JEMALLOC jemalloc REQUIRED)
-  target_link_libraries(orrery PRIVATE -Wl,--push-state,--no-as-needed ${JEMALLOC} -Wl,--pop-state)
+  target_link_libraries(orrery PRIVATE ${JEMALLOC})
 endif()
 
 set(man_page ${PROJECT_BINARY_DIR}/orrery.1)

@@ -1,0 +1,81 @@
+import gzip
+import json
+
+import pytest
+
+from harness.daemon import CommandError
+from sources.loading import load, rows
+
+LINES = (
+    '{"id": 1, "price": 12345678901234567890.25, "code": "42", "at": "2022-06-01T10:20:00"}\n'
+    "\n"
+    '{"code":"\\u00e9\\n","id":2,"price":null,"ok":true,"tags":["a", {"b": 1}] }\n'
+)
+ROWS = [
+    ("1", "12345678901234567890.25", "42", "2022-06-01 10:20:00", None, None),
+    ("2", None, "é\n", None, "true", '["a", {"b": 1}]'),
+]
+
+
+@pytest.mark.parametrize("pipe", [False, True])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        [LINES],
+        ["\ufeff" + LINES.replace("\n", "\r\n").rstrip()],
+        [gzip.compress(LINES.encode())],
+        [LINES.encode("utf-16"), "--encoding", "utf-16"],
+    ],
+)
+def test_ways_of_saving(daemon, saved, pipe):
+    report = load(daemon, *saved, "--create")
+    assert "tags were loaded as JSON text" in report
+    assert rows(daemon) == ROWS
+    daemon.execute("TRUNCATE t")
+    load(daemon, *saved, pipe=pipe)
+    assert rows(daemon) == ROWS
+
+
+def test_strings_of_digits_stay_text(daemon):
+    assert "code text" in load(daemon, '{"code": "42"}\n', "--create")
+
+
+def test_a_member_of_the_last_line_is_a_column(daemon):
+    text = "".join(json.dumps({"id": number}) + "\n" for number in range(200_000))
+    load(daemon, text + '{"late": 1.5}\n', "--create", pipe=True)
+    assert daemon.query("SELECT count(*), max(id), sum(late) FROM t") == [("200001", "199999", "1.5")]
+
+
+def test_numbers_keep_their_point_beside_decimal_commas(daemon):
+    daemon.execute("CREATE TABLE t (v numeric(8,3))")
+    load(daemon, '{"v": 1.234}\n{"v": "2,5"}\n', "--decimal", "comma")
+    assert rows(daemon) == [("1.234",), ("2.500",)]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('{"id": "x"}', 'line 3, column id: .*"x"'),
+        ('{"id": 1.5}', "line 3.*--round"),
+        ('{"id": 1, "id": 2}', 'line 3: The object has "id" twice'),
+        ('{"id": 1', "line 3: .*not one whole JSON object"),
+        ("[1]", "line 3: .*not one whole JSON object"),
+        ('{"id": 1} {"id": 2}', "line 3: Text follows"),
+        ('{"id" 1}', "line 3: .*not valid JSON"),
+        ('{"note": 1x}', "line 3: .*not valid JSON"),
+        ('{"note": nul}', "line 3: .*not valid JSON"),
+        ('{"note": "open}', "line 3: .*not valid JSON"),
+        ('{"other": 1}', '"other", which table "t" lacks'),
+    ],
+)
+def test_refusals(daemon, line, message):
+    daemon.execute("CREATE TABLE t (id integer, note text)")
+    with pytest.raises(CommandError, match=message):
+        load(daemon, f'{{"id": 7, "note": "a"}}\n\n{line}\n')
+    assert rows(daemon) == []
+
+
+@pytest.mark.parametrize("document", [[{"id": 1}], {"id": 1}])
+def test_a_document_is_refused_with_a_remedy(daemon, document):
+    with pytest.raises(CommandError, match=r"line 1: .*jq -c"):
+        load(daemon, json.dumps(document, indent=2), "--create")
