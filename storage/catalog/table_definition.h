@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "proto/types/value.h"
@@ -67,6 +68,9 @@ struct ViewDefinition {
   /// Replace the first names of the query's columns.
   std::vector<std::string> column_names;
   std::string query;
+  /// The highest column id that each table had when the view was made. Later columns are hidden
+  /// from the view.
+  std::vector<std::pair<TableId, std::uint32_t>> last_columns;
 };
 
 }  // namespace orrery

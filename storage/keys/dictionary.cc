@@ -18,7 +18,7 @@ constexpr std::size_t kSampleRows = 1024;
 
 std::vector<Code> FindCodes(const Column& texts, const KeyStore& dictionary) {
   std::vector<Code> codes(texts.size());
-  dictionary.Find({&texts, 1}, codes);
+  dictionary.FindInDraft({&texts, 1}, codes);
   return codes;
 }
 
@@ -35,7 +35,7 @@ bool LooksRepetitive(const Column& texts, const KeyStore& dictionary, std::size_
       repeats += codes[row] != 0 || (row > 0 && values[row] == values[row - 1]) ? 1 : 0;
     }
   }
-  return dictionary.size() * rows <= max_entries * repeats;
+  return dictionary.draft_size() * rows <= max_entries * repeats;
 }
 
 std::size_t BytesToAdd(const Column& texts, const KeyStore& dictionary) {
@@ -62,7 +62,7 @@ bool HasRoom(const Column& texts, const KeyStore& dictionary, std::size_t max_by
 std::optional<std::vector<Code>> CodeIfRepetitive(const Column& texts, KeyStore& dictionary) {
   const std::size_t max_bytes = dictionary.memory().limit_bytes() / kMemoryDivisor;
   const std::size_t max_entries = std::min(kMaxEntries, max_bytes / kEntryBytes);
-  const std::size_t entries = dictionary.size();
+  const std::size_t entries = dictionary.draft_size();
   if (entries >= max_entries ||
       (entries >= kTrialEntries && !LooksRepetitive(texts, dictionary, max_entries)) ||
       !HasRoom(texts, dictionary, max_bytes)) {
@@ -84,7 +84,8 @@ std::optional<std::vector<Code>> CodeIfKnown(const Column& texts, const KeyStore
   constexpr std::size_t kGlanceRows = 32;
   std::vector<Code> codes;
   for (const Column& part : {texts.Slice(0, std::min(texts.size(), kGlanceRows)), texts}) {
-    codes = FindCodes(part, dictionary);
+    codes.resize(part.size());
+    dictionary.Find({&part, 1}, codes);
     if (std::ranges::count(codes, 0) != std::ranges::count(part.nulls(), 1)) {
       return std::nullopt;
     }

@@ -53,7 +53,8 @@ void KeyLog::Replay() const {
     keys->Intern(parts, codes);
   });
   keys->set_disk_bytes(log.bytes);
-  if (keys->size() != size) {
+  keys->MarkCommitted(size);
+  if (keys->draft_size() != size) {
     FailDamaged(log.file ? log.file->path() : "The manifest", "the number of keys is wrong");
   }
 }

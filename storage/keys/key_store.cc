@@ -7,6 +7,7 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 
@@ -109,7 +110,7 @@ KeyStore::Contents KeyStore::contents() const {
   return contents_;
 }
 
-Code KeyStore::size() const {
+Code KeyStore::draft_size() const {
   const std::lock_guard lock(publishing_);
   return contents_.size;
 }
@@ -208,7 +209,22 @@ void KeyStore::FindInIndex(const Contents& contents, std::span<const Column> key
 }
 
 void KeyStore::Find(std::span<const Column> keys, std::span<Code> codes) const {
-  const Contents now = contents();
+  const Code size = committed_size_;
+  Contents now = contents();
+  now.size = size;
+  if (now.range.count + 1 >= size) {
+    now.range.count = size - 1;
+    now.index = nullptr;
+  }
+  FindIn(now, keys, codes);
+}
+
+void KeyStore::FindInDraft(std::span<const Column> keys, std::span<Code> codes) const {
+  FindIn(contents(), keys, codes);
+}
+
+void KeyStore::FindIn(const Contents& now, std::span<const Column> keys,
+                      std::span<Code> codes) const {
   if (now.range.count > 0) {
     std::ranges::transform(keys[0].values<std::int64_t>(), codes.begin(),
                            [range = now.range](std::int64_t key) { return range.Find(key); });
@@ -227,7 +243,7 @@ void KeyStore::Find(std::span<const Column> keys, std::span<Code> codes) const {
 }
 
 void KeyStore::Intern(std::span<const Column> keys, std::span<Code> codes) {
-  Find(keys, codes);
+  FindInDraft(keys, codes);
   std::vector<std::uint32_t> unknown;
   for (std::size_t row = 0; row < codes.size(); ++row) {
     if (codes[row] == 0 && !HasNullPart(keys, row)) {
@@ -264,6 +280,50 @@ void KeyStore::Intern(std::span<const Column> keys, std::span<Code> codes) {
     }
     codes[unknown[index]] = code != 0 ? code : Add(draft, key, hashes[index]);
   }
+}
+
+void KeyStore::BeginWriting() {
+  const std::lock_guard adding(adding_);
+  ++writers_;
+}
+
+void KeyStore::EndWriting() {
+  const std::lock_guard adding(adding_);
+  if (--writers_ > 0) {
+    return;
+  }
+  try {
+    DropUncommitted();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the keys stay, which only costs memory.
+  }
+}
+
+void KeyStore::DropUncommitted() {
+  const Code size = committed_size_;
+  const Contents kept = contents();
+  if (kept.size == size) {
+    return;
+  }
+  const Code in_range = std::min(kept.range.count, size - 1);
+  if (kept.size - size < (size - 1 - in_range) / 4) {
+    return;
+  }
+  KeyStore fresh(id_, types(), memory_);
+  fresh.contents_.range = {kept.range.first, in_range > 1 ? kept.range.step : 1, in_range};
+  fresh.contents_.size = in_range + 1;
+  constexpr Code kBatchKeys = 16384;
+  for (Code first = in_range + 1; first < size; first += kBatchKeys) {
+    std::vector<Code> codes(std::min(kBatchKeys, size - first));
+    std::iota(codes.begin(), codes.end(), first);
+    std::vector<Column> keys(types().size());
+    for (std::size_t part = 0; part < keys.size(); ++part) {
+      keys[part] = Decode(codes, part);
+    }
+    fresh.Intern(keys, codes);
+  }
+  long_texts_ = fresh.long_texts_;
+  const std::lock_guard lock(publishing_);
+  contents_ = fresh.contents_;
 }
 
 Code KeyStore::Add(Contents& contents, const std::uint64_t* key, std::uint64_t hash) {

@@ -15,7 +15,8 @@
 namespace orrery {
 
 /// A key space that loads add to. Integer keys that arrive in even steps take no memory; all others
-/// lie in an array by code, with an open hash table over it.
+/// lie in an array by code, with an open hash table over it. As a `KeySpace` it shows only the
+/// committed keys, so those of a failed load can be forgotten.
 ///
 /// Thread safety: safe. Those who add take turns by the batch; readers work on a copy of
 /// `Contents`.
@@ -32,14 +33,23 @@ class KeyStore final : public KeySpace {
   [[nodiscard]] std::uint64_t disk_bytes() const { return disk_bytes_; }
   void set_disk_bytes(std::uint64_t bytes) { disk_bytes_ = bytes; }
 
-  [[nodiscard]] Code size() const override;
+  [[nodiscard]] Code size() const override { return committed_size_; }
+  /// Also takes uncommitted codes.
   [[nodiscard]] Column Decode(std::span<const Code> codes, std::size_t key_column) const override;
   void Find(std::span<const Column> keys, std::span<Code> codes) const override;
 
-  /// As `Find`, but unknown keys get the next codes. Throws: kResourceExhausted.
+  /// These three see uncommitted keys too. They require a `KeyLease`, if others can reach the
+  /// store.
+  [[nodiscard]] Code draft_size() const;
+  void FindInDraft(std::span<const Column> keys, std::span<Code> codes) const;
+  /// Unknown keys get the next codes. Throws: kResourceExhausted.
   void Intern(std::span<const Column> keys, std::span<Code> codes);
 
+  /// Says that the codes below `size` are durable.
+  void MarkCommitted(Code size) { committed_size_ = size; }
+
  private:
+  friend class KeyLease;
   struct Entries;
   struct Index;
   struct LongTexts;
@@ -67,6 +77,11 @@ class KeyStore final : public KeySpace {
   [[nodiscard]] const std::uint64_t* EntryOf(const Contents& contents, Code code) const;
   [[nodiscard]] Code Probe(const Contents& contents, const std::uint64_t* key,
                            std::uint64_t hash) const;
+  void BeginWriting();
+  /// The last writer to leave drops the uncommitted keys, if there are enough to pay for it.
+  void EndWriting();
+  void DropUncommitted();
+  void FindIn(const Contents& contents, std::span<const Column> keys, std::span<Code> codes) const;
   void FindInIndex(const Contents& contents, std::span<const Column> keys,
                    std::span<Code> codes) const;
   Code Add(Contents& contents, const std::uint64_t* key, std::uint64_t hash);
@@ -76,11 +91,14 @@ class KeyStore final : public KeySpace {
   const KeyPacking packing_;
   const bool has_range_;
   MemoryBudget& memory_;
-  const std::shared_ptr<LongTexts> long_texts_;  ///< Changed under `adding_`.
 
   std::atomic<std::uint64_t> disk_bytes_ = 0;
 
+  std::atomic<Code> committed_size_ = 1;
+
   std::mutex adding_;
+  std::shared_ptr<LongTexts> long_texts_;  ///< Guarded by `adding_`.
+  std::size_t writers_ = 0;                ///< Guarded by `adding_`.
   mutable std::mutex publishing_;
   Contents contents_;  ///< Guarded by `publishing_`.
 };

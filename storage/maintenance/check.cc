@@ -104,7 +104,7 @@ CheckReport CheckState(const DatabaseState& state, FileSystem& files, const Task
   for (const auto& [id, table] : state.stored_tables()) {
     for (SegmentState segment : table->state().segments) {
       const SegmentSummary summary = segment.file->summary();
-      segment.file = std::make_shared<SegmentFile>(summary);
+      segment.file = std::make_shared<SegmentFile>(summary, SegmentFile::OnDamage::kDefer);
       const SegmentPtr view = std::make_shared<StoredSegment>(
           table->layout(), segment, summary.parent_id != 0 ? fresh.at(summary.parent_id) : nullptr);
       fresh.emplace(view->id(), view);

@@ -19,10 +19,14 @@ std::span<const T> TakeArray(FrameReader& frame) {
 
 }  // namespace
 
-SegmentFile::SegmentFile(SegmentSummary summary) : summary_(std::move(summary)) {
+SegmentFile::SegmentFile(SegmentSummary summary, OnDamage on_damage)
+    : summary_(std::move(summary)) {
   try {
     ReadDirectory();
   } catch (const Error& error) {
+    if (on_damage == OnDamage::kThrow) {
+      throw;
+    }
     damage_ = error.what();
   }
 }

@@ -51,8 +51,12 @@ struct SegmentSummary {
 /// Thread safety: safe, except for `moves`, which only the committer's lock holder uses.
 class SegmentFile {
  public:
-  /// A damaged file opens as one without blocks, and `CheckIntact` tells why.
-  explicit SegmentFile(SegmentSummary summary);
+  enum class OnDamage : std::uint8_t {
+    kThrow,
+    kDefer,  ///< The file opens as one without blocks, and `CheckIntact` tells why.
+  };
+
+  SegmentFile(SegmentSummary summary, OnDamage on_damage);
 
   [[nodiscard]] const SegmentSummary& summary() const { return summary_; }
   [[nodiscard]] std::uint64_t id() const { return summary_.file.file->id(); }

@@ -246,9 +246,7 @@ SegmentFilePtr SegmentWriter::Finish() {
   file_->Write(start, ending);
   file_.reset();
   summary_.file.bytes = start + ending.size();
-  auto segment = std::make_shared<SegmentFile>(std::move(summary_));
-  segment->CheckIntact();
-  return segment;
+  return std::make_shared<SegmentFile>(std::move(summary_), SegmentFile::OnDamage::kThrow);
 }
 
 }  // namespace orrery

@@ -68,7 +68,7 @@ std::vector<std::uint32_t> RanksByComparison(const Column& column) {
   return ranks;
 }
 
-void AddCodeDigit(const Column& column, const KeySpace& key_space, Digits& digits) {
+void AddCodeDigit(const Column& column, const KeyStore& key_space, Digits& digits) {
   const auto codes = column.values<std::int64_t>();
   std::vector<Code> distinct;
   std::vector<std::uint32_t> places(codes.size());
@@ -82,7 +82,7 @@ void AddCodeDigit(const Column& column, const KeySpace& key_space, Digits& digit
       places[row] = after - 1;
     }
   };
-  if (const std::size_t limit = key_space.size(); limit <= codes.size() * 2) {
+  if (const std::size_t limit = key_space.draft_size(); limit <= codes.size() * 2) {
     std::vector<std::uint32_t> array(limit);
     number_distinct(array);
   } else {

@@ -14,7 +14,7 @@ namespace orrery {
 struct SortColumn {
   Column column;
   /// If set and the column is coded, it sorts by the values that the codes stand for.
-  const KeySpace* key_space = nullptr;
+  const KeyStore* key_space = nullptr;
 };
 
 /// The rows in order, NULLs last. Equal rows keep their order. Each column is turned into small

@@ -108,6 +108,9 @@ void Committer::Install(const DatabaseState& before,
   for (const auto& file : FilesOnlyIn(before, *after)) {
     file->MarkUnlisted();
   }
+  for (const auto& [id, log] : after->key_logs) {
+    log.keys->MarkCommitted(log.size);
+  }
   const std::lock_guard lock(publishing_);
   state_ = after;
 }

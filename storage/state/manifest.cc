@@ -25,6 +25,10 @@ class ManifestWriter {
       frame_.AddBytes(view->name);
       AddList(view->column_names, [&](const std::string& name) { frame_.AddBytes(name); });
       frame_.AddBytes(view->query);
+      AddList(view->last_columns, [&](const auto& last) {
+        Add(last.first);
+        Add(last.second);
+      });
     });
     return FileHeader() + frame_.Finish();
   }
@@ -135,7 +139,8 @@ class ManifestReader {
     Catalog catalog = state_->catalog();
     catalog.views = List([&] {
       return std::make_shared<const ViewDefinition>(
-          ViewDefinition{Text(), List([&] { return Text(); }), Text()});
+          ViewDefinition{Text(), List([&] { return Text(); }), Text(),
+                         List([&] { return std::pair{Number(), Number<std::uint32_t>()}; })});
     });
     state_->SetCatalog(catalog);
     frame_.Expect(frame_.at_end());
@@ -200,8 +205,9 @@ class ManifestReader {
   }
 
   SegmentState TakeSegment() {
-    SegmentState segment{std::make_shared<SegmentFile>(
-        SegmentSummary{File(FileKind::kSegment), Number(), Number()})};
+    SegmentState segment{
+        std::make_shared<SegmentFile>(SegmentSummary{File(FileKind::kSegment), Number(), Number()},
+                                      SegmentFile::OnDamage::kDefer)};
     segment.deletion_file = File(FileKind::kDeletions);
     if (segment.deletion_file.file) {
       segment.deleted = std::make_shared<RowSet>(RowSet::Load(segment.deletion_file));

@@ -51,7 +51,9 @@ void SaveChanges(const DatabaseState& before, DatabaseState& after, DataFolder& 
     for (const std::shared_ptr<KeyStore>& keys : table->layout()->OwnKeyStores()) {
       const auto old = before.key_logs.find(keys->id());
       KeyLog log = old != before.key_logs.end() ? old->second : KeyLog{keys};
-      log.Extend(codes.highest(*keys), folder);
+      // The default of a dimension's new column is in no logged row.
+      const bool is_new = old == before.key_logs.end() && table->definition().is_resident();
+      log.Extend(is_new ? keys->draft_size() - 1 : codes.highest(*keys), folder);
       after.key_logs.emplace(keys->id(), std::move(log));
     }
   }

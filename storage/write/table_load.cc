@@ -38,6 +38,8 @@ TableLoad::TableLoad(LayoutPtr layout, LoadRules rules, const WriteContext& cont
     : layout_(std::move(layout)),
       rules_(std::move(rules)),
       context_(context),
+      column_lease_(layout_->key_stores),
+      key_lease_({layout_->keys}),
       reservation_(context.task.memory, "Loading a dimension") {
   const TableDefinition& definition = layout_->definition;
   if (!definition.is_resident()) {

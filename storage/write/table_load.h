@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "storage/keys/key_lease.h"
 #include "storage/segment/stored_segment.h"
 #include "storage/sort/external_sorter.h"
 #include "storage/write/write_options.h"
@@ -53,6 +54,8 @@ class TableLoad {
   LayoutPtr layout_;
   LoadRules rules_;
   WriteContext context_;
+  KeyLease column_lease_;
+  KeyLease key_lease_;
   /// Small batches, as values, until they make up one worth the workers' time.
   Batch gathered_;
 

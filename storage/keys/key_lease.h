@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "storage/keys/key_store.h"
+
+namespace orrery {
+
+/// The right to add keys to some key spaces, and to use their uncommitted codes.
+class KeyLease {
+ public:
+  /// Null stores are ignored.
+  explicit KeyLease(std::vector<std::shared_ptr<KeyStore>> stores) : stores_(std::move(stores)) {
+    std::erase(stores_, nullptr);
+    for (const auto& store : stores_) {
+      store->BeginWriting();
+    }
+  }
+  KeyLease(const KeyLease&) = delete;
+  KeyLease& operator=(const KeyLease&) = delete;
+  ~KeyLease() {
+    for (const auto& store : stores_) {
+      store->EndWriting();
+    }
+  }
+
+ private:
+  std::vector<std::shared_ptr<KeyStore>> stores_;
+};
+
+}  // namespace orrery

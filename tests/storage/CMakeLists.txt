@@ -1,0 +1,1 @@
+orrery_test(storage_test FOLDERS . LIBRARIES orrery_storage)
