@@ -72,6 +72,33 @@ TEST_P(KernelTest, KeepsValuesInARangeAndNoNulls) {
   }
 }
 
+TEST_P(KernelTest, ExpandsBitsToBytes) {
+  for (const std::size_t size : Sizes()) {
+    const auto bits = Random<std::uint64_t>(size / 64, ~std::uint64_t{0});
+    std::vector<std::uint8_t> flags(size + kOverrun);
+    ExpandBits(bits.data(), size, flags.data());
+    for (std::size_t row = 0; row < size; ++row) {
+      ASSERT_EQ(flags[row], bits[row / 64] >> row % 64 & 1);
+    }
+  }
+}
+
+TEST_P(KernelTest, CountsStepsOnlyOfValuesInTheProgression) {
+  for (const std::int64_t step : {1, 2, 3, 12, 13, 64}) {
+    const Progression progression{-100, static_cast<std::uint64_t>(step), 9};
+    Integers values = Random<std::int64_t>(3000, 900, -200);
+    values.insert(values.end(), {INT64_MIN, INT64_MAX});
+    Numbers expected;
+    for (const std::int64_t value : values) {
+      const bool is_in = value >= -100 && value < -100 + 9 * step && (value + 100) % step == 0;
+      expected.push_back(is_in ? 5 + (value + 100) / step : 1);
+    }
+    Numbers numbers(values.size(), 1);
+    CountSteps(values.data(), values.size(), progression, 5, numbers.data());
+    EXPECT_EQ(numbers, expected) << "step " << step;
+  }
+}
+
 TEST_P(KernelTest, CompactsInPlace) {
   for (const std::size_t size : Sizes()) {
     auto numbers = Random<std::uint32_t>(size, 1000);
