@@ -45,6 +45,7 @@ class SpreadFinder {
   Spread operator()(const ValuesNode& /*node*/) const { return {}; }
   Spread operator()(const SeriesNode& /*node*/) const { return {}; }
   Spread operator()(const SortNode& /*node*/) const { return Input(0); }
+  Spread operator()(const ExpandNode& /*node*/) const { return Input(0); }
   Spread operator()(const ProjectNode& node) const { return Computed(Input(0), node.columns); }
   Spread operator()(const FilterNode& node) const { return Input(0, AboveAnd(node.condition)); }
 
@@ -111,7 +112,8 @@ class SpreadFinder {
       }
     }
     const bool compares_rows = node.kind != SetKind::kUnion || !node.all;
-    if (output.is_split() && (has_whole_input || (compares_rows && output.keys_with_nulls.empty()))) {
+    if (output.is_split() &&
+        (has_whole_input || (compares_rows && output.keys_with_nulls.empty()))) {
       RefuseStep("This UNION, INTERSECT or EXCEPT", output);
     }
     return output;
@@ -225,10 +227,13 @@ bool Spread::IsKeyWithNulls(const Expression& value) const {
 }
 
 bool Spread::KeepsGroupsWhole(const AggregateNode& node) const {
-  const auto is_key = [&](const NamedExpression& group) { return IsKeyWithNulls(*group.expression); };
+  const auto is_key = [&](const NamedExpression& group) {
+    return IsKeyWithNulls(*group.expression);
+  };
   return std::ranges::any_of(node.groups, is_key) &&
          std::ranges::all_of(node.grouping_sets, [&](const std::vector<std::size_t>& set) {
-           return std::ranges::any_of(set, [&](std::size_t group) { return is_key(node.groups[group]); });
+           return std::ranges::any_of(
+               set, [&](std::size_t group) { return is_key(node.groups[group]); });
          });
 }
 

@@ -1,9 +1,15 @@
 #include "storage/state/stored_table.h"
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
 namespace orrery {
+namespace {
+
+std::atomic<std::uint64_t> last_revision = 0;
+
+}  // namespace
 
 TableState TableState::Empty(LayoutPtr layout) {
   auto rows = layout->keys ? std::make_shared<DimensionRows>(layout) : nullptr;
@@ -17,7 +23,9 @@ SegmentState* TableState::FindSegment(std::uint64_t id) {
 }
 
 StoredTable::StoredTable(TableState state, const StoredTable* parent)
-    : state_(std::move(state)), row_count_(state_.rows ? state_.rows->row_count() : 0) {
+    : state_(std::move(state)),
+      row_count_(state_.rows ? state_.rows->row_count() : 0),
+      revision_(++last_revision) {
   for (const SegmentState& segment : std::exchange(state_.segments, {})) {
     SegmentPtr parent_segment =
         parent != nullptr ? parent->FindSegment(segment.file->summary().parent_id) : nullptr;

@@ -40,6 +40,7 @@ class StoredTable final : public Table {
 
   [[nodiscard]] const TableDefinition& definition() const override { return layout()->definition; }
   [[nodiscard]] std::uint64_t row_count() const override { return row_count_; }
+  [[nodiscard]] std::uint64_t revision() const override { return revision_; }
   [[nodiscard]] const KeySpace* key_space(std::size_t column) const override {
     return layout()->key_stores[column].get();
   }
@@ -54,6 +55,7 @@ class StoredTable final : public Table {
   std::vector<SegmentPtr> stored_segments_;
   std::vector<std::shared_ptr<const Segment>> segments_;
   std::uint64_t row_count_ = 0;
+  std::uint64_t revision_;
 };
 
 using TablePtr = std::shared_ptr<const StoredTable>;

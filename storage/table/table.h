@@ -23,6 +23,8 @@ class Table {
   [[nodiscard]] virtual const TableDefinition& definition() const = 0;
   /// Rows that are not deleted. Each version of a key counts.
   [[nodiscard]] virtual std::uint64_t row_count() const = 0;
+  /// Within one process, tables of the same revision have the same rows.
+  [[nodiscard]] virtual std::uint64_t revision() const = 0;
 
   /// What the column's codes stand for, or null if it has none. For an ordinal column this is the
   /// very object that the target's `keys()` returns. Every text column of a resident table has one.
