@@ -64,12 +64,12 @@ void AppendCodePoint(char32_t code, std::string& text) {
   }
 }
 
-std::string LowerCase(std::string_view text) {
+std::string ToLowerCase(std::string_view text) {
   return IsAscii(text) ? MapBytes(text, LowerAscii)
                        : MapCharacters(text, [](wchar_t c) { return Unicode().tolower(c); });
 }
 
-std::string UpperCase(std::string_view text) {
+std::string ToUpperCase(std::string_view text) {
   return IsAscii(text) ? MapBytes(text, [](char c) { return IsLetter(c) ? c & ~0x20 : c; })
                        : MapCharacters(text, [](wchar_t c) { return Unicode().toupper(c); });
 }

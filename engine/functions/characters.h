@@ -13,8 +13,8 @@ std::string_view TakeCharacter(std::string_view& text);
 [[nodiscard]] char32_t CodePointOf(std::string_view character);
 void AppendCodePoint(char32_t code, std::string& text);
 
-[[nodiscard]] std::string LowerCase(std::string_view text);
-[[nodiscard]] std::string UpperCase(std::string_view text);
+[[nodiscard]] std::string ToLowerCase(std::string_view text);
+[[nodiscard]] std::string ToUpperCase(std::string_view text);
 /// Each run of letters and digits starts in upper case and goes on in lower case.
 [[nodiscard]] std::string TitleCase(std::string_view text);
 

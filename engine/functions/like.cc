@@ -97,9 +97,10 @@ Prepared PrepareLike(const Preparation& preparation) {
 }
 
 Prepared PrepareLikeInAnyCase(const Preparation& preparation) {
-  return {[pattern = LikePattern(LowerCase(preparation.settings[0].As<Text>()))](const Call& call) {
-    return MapRows<Text>(call, [&](Text text) { return pattern.Matches(LowerCase(text)); });
-  }};
+  return {
+      [pattern = LikePattern(ToLowerCase(preparation.settings[0].As<Text>()))](const Call& call) {
+        return MapRows<Text>(call, [&](Text text) { return pattern.Matches(ToLowerCase(text)); });
+      }};
 }
 
 /// Rewrites a pattern with an ESCAPE clause to use the backslash.

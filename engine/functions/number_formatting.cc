@@ -21,7 +21,8 @@ class NumberPattern {
       ReadToken(cursor);
     }
     if (decimals_ > kMaxNumericDigits) {
-      Fail(ErrorCode::kInvalidArgument, "A pattern may have at most {} decimals.", kMaxNumericDigits);
+      Fail(ErrorCode::kInvalidArgument, "A pattern may have at most {} decimals.",
+           kMaxNumericDigits);
     }
   }
 
@@ -93,11 +94,14 @@ class NumberPattern {
       sign_ = whole_places_ + decimals_ == 0 ? Sign::kAlwaysBefore : Sign::kAlwaysAfter;
     } else if (cursor.AcceptWord("TH")) {
       tokens_.push_back({Kind::kOrdinal, std::string(rest.substr(0, 2))});
-    } else if (cursor.AcceptWord("EEEE") || cursor.AcceptWord("RN") || cursor.AcceptWord("V") || cursor.AcceptWord("L")) {
-      Fail(ErrorCode::kUnsupported, "The number pattern {} is not supported. Put text in double quotes.",
+    } else if (cursor.AcceptWord("EEEE") || cursor.AcceptWord("RN") || cursor.AcceptWord("V") ||
+               cursor.AcceptWord("L")) {
+      Fail(ErrorCode::kUnsupported,
+           "The number pattern {} is not supported. Put text in double quotes.",
            rest.substr(0, rest.size() - cursor.rest().size()));
     } else if (cursor.Accept('"')) {
-      tokens_.push_back({Kind::kText, std::string(cursor.TakeWhile([](char c) { return c != '"'; }))});
+      tokens_.push_back(
+          {Kind::kText, std::string(cursor.TakeWhile([](char c) { return c != '"'; }))});
       cursor.Accept('"');
     } else {
       tokens_.push_back({Kind::kText, std::string(cursor.Take(1))});
@@ -126,7 +130,8 @@ class NumberPattern {
     return sign_ != Sign::kBrackets ? "" : (negative ? ">" : Blank());
   }
 
-  [[nodiscard]] std::string Lay(const std::string& whole, const std::string& fraction, bool negative) const {
+  [[nodiscard]] std::string Lay(const std::string& whole, const std::string& fraction,
+                                bool negative) const {
     const std::string shown = whole + (has_point_ ? "." : "") + fraction;
     const int place_count = whole_places_ + (has_point_ ? 1 : 0) + decimals_;
     const int first_shown = whole_places_ - static_cast<int>(whole.size());
@@ -137,7 +142,10 @@ class NumberPattern {
         case Kind::kDigit:
         case Kind::kPoint:
           text += place == first_shown ? SignBefore(negative) : "";
-          text += place < first_shown ? Blank() : std::string_view(shown).substr(std::min<std::size_t>(place - first_shown, shown.size()), 1);
+          text += place < first_shown
+                      ? Blank()
+                      : std::string_view(shown).substr(
+                            std::min<std::size_t>(place - first_shown, shown.size()), 1);
           text += ++place == place_count ? SignAfter(negative) : "";
           break;
         case Kind::kComma:
@@ -154,8 +162,9 @@ class NumberPattern {
           break;
         case Kind::kOrdinal:
           if (!negative && !has_point_ && !whole.empty() && IsDigit(whole.back())) {
-            const std::string_view suffix = OrdinalSuffix(std::stoi(whole.substr(whole.size() < 2 ? 0 : whole.size() - 2)));
-            text += token.text == "TH" ? UpperCase(suffix) : suffix;
+            const std::string_view suffix =
+                OrdinalSuffix(std::stoi(whole.substr(whole.size() < 2 ? 0 : whole.size() - 2)));
+            text += token.text == "TH" ? ToUpperCase(suffix) : suffix;
           }
           break;
         case Kind::kText:
@@ -177,23 +186,30 @@ class NumberPattern {
 
 std::string RoundedDigits(Int128 units, int scale, int decimals) {
   std::string digits;
-  AppendDecimal(*Rescale(units, scale, std::min(scale, decimals)), std::min(scale, decimals), digits);
+  AppendDecimal(*Rescale(units, scale, std::min(scale, decimals)), std::min(scale, decimals),
+                digits);
   return digits;
 }
 
 std::string RoundedDigits(double value, int decimals) {
   const std::optional<Int128> units = DoubleToDecimal(value, decimals);
-  return units ? RoundedDigits(*units, decimals, decimals) : fmt::format("{:.{}f}", value, decimals);
+  return units ? RoundedDigits(*units, decimals, decimals)
+               : fmt::format("{:.{}f}", value, decimals);
 }
 
 Prepared PrepareNumberText(const Preparation& preparation) {
-  return {[pattern = NumberPattern(preparation.settings[0].As<std::string_view>())](const Call& call) {
-    const Type type = call.arguments[0].type();
-    if (type.is_float()) {
-      return MapRows<double>(call, [&](double value) { return pattern.Show(RoundedDigits(value, pattern.decimals())); });
-    }
-    return MapRows<Int128>(call, [&](Int128 units) { return pattern.Show(RoundedDigits(units, type.scale, pattern.decimals())); });
-  }};
+  return {
+      [pattern = NumberPattern(preparation.settings[0].As<std::string_view>())](const Call& call) {
+        const Type type = call.arguments[0].type();
+        if (type.is_float()) {
+          return MapRows<double>(call, [&](double value) {
+            return pattern.Show(RoundedDigits(value, pattern.decimals()));
+          });
+        }
+        return MapRows<Int128>(call, [&](Int128 units) {
+          return pattern.Show(RoundedDigits(units, type.scale, pattern.decimals()));
+        });
+      }};
 }
 
 }  // namespace

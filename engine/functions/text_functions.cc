@@ -333,8 +333,8 @@ void AddTextFunctions(FunctionRegistry& registry) {
   registry.Add("starts_with", {kText, kText}, kBooleanType,
                [](Text text, Text start) { return text.starts_with(start); });
   registry.AddAlias("^@", "starts_with");
-  registry.Add("lower", {kText}, kTextType, LowerCase);
-  registry.Add("upper", {kText}, kTextType, UpperCase);
+  registry.Add("lower", {kText}, kTextType, ToLowerCase);
+  registry.Add("upper", {kText}, kTextType, ToUpperCase);
   registry.Add("initcap", {kText}, kTextType, TitleCase);
   registry.Add("reverse", {kText}, kTextType, Reverse);
   registry.Add("repeat", {kText, kInteger}, kTextType, Repeat);

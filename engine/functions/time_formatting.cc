@@ -38,7 +38,8 @@ std::int64_t ShownNumber(const TimeToken& token, const ShownTime& time) {
   const auto day_of_year = [&] { return time.days - DaysFromCivil({time.date.year, 1, 0}); };
   switch (token.part) {
     case kFraction:
-      return time.micros % kMicrosPerSecond / static_cast<std::int64_t>(kPowersOfTen[6 - token.width]);
+      return time.micros % kMicrosPerSecond /
+             static_cast<std::int64_t>(kPowersOfTen[6 - token.width]);
     case kSecond:
       return time.micros / kMicrosPerSecond % 60;
     case kSecondOfDay:
@@ -89,7 +90,8 @@ std::string ShownName(const TimeToken& token, const ShownTime& time, absl::TimeZ
   const bool dotted = token.text.ends_with('.');
   switch (token.part) {
     case kMeridiem:
-      return time.micros % kMicrosPerDay < 12 * kMicrosPerHour ? (dotted ? "A.M." : "AM") : (dotted ? "P.M." : "PM");
+      return time.micros % kMicrosPerDay < 12 * kMicrosPerHour ? (dotted ? "A.M." : "AM")
+                                                               : (dotted ? "P.M." : "PM");
     case kEra:
       return time.date.year > 0 ? (dotted ? "A.D." : "AD") : (dotted ? "B.C." : "BC");
     case kWeekdayName:
@@ -109,7 +111,7 @@ std::string ShownName(const TimeToken& token, const ShownTime& time, absl::TimeZ
 
 void AppendName(const TimeToken& token, const std::string& name, std::string& text) {
   const bool starts_upper = token.text[0] < 'a';
-  text += !starts_upper ? LowerCase(name) : (token.text[1] < 'a' ? UpperCase(name) : name);
+  text += !starts_upper ? ToLowerCase(name) : (token.text[1] < 'a' ? ToUpperCase(name) : name);
   text.append(token.padded ? std::max(token.width - static_cast<int>(name.size()), 0) : 0, ' ');
 }
 
@@ -118,21 +120,24 @@ void AppendNumber(const TimeToken& token, const ShownTime& time, std::string& te
   if (token.part == TimePart::kZoneHours) {
     text += time.offset_seconds < 0 ? '-' : '+';
   }
-  const bool padded = token.padded || token.part == TimePart::kFraction || token.part > TimePart::kEra;
+  const bool padded =
+      token.padded || token.part == TimePart::kFraction || token.part > TimePart::kEra;
   char digits[20];
   char* end = std::to_chars(digits, digits + sizeof(digits), std::abs(number)).ptr;
   text.append(number < 0 ? 1 : 0, '-');
-  text.append(padded ? std::max<std::ptrdiff_t>(token.width - (end - digits), 0) : 0, '0').append(digits, end);
+  text.append(padded ? std::max<std::ptrdiff_t>(token.width - (end - digits), 0) : 0, '0')
+      .append(digits, end);
   if (token.part == TimePart::kYearWithComma && text.size() > 3) {
     text.insert(text.size() - 3, ",");
   }
   if (!token.ordinal.empty()) {
-    text += token.ordinal == "TH" ? UpperCase(OrdinalSuffix(number)) : OrdinalSuffix(number);
+    text += token.ordinal == "TH" ? ToUpperCase(OrdinalSuffix(number)) : OrdinalSuffix(number);
   }
 }
 
 /// An empty pattern gives NULL.
-std::optional<std::string> ShowTime(const std::vector<TimeToken>& tokens, const ShownTime& time, absl::TimeZone zone) {
+std::optional<std::string> ShowTime(const std::vector<TimeToken>& tokens, const ShownTime& time,
+                                    absl::TimeZone zone) {
   std::string text;
   for (const TimeToken& token : tokens) {
     if (token.part == TimePart::kLiteral) {
@@ -185,15 +190,19 @@ Prepared PrepareIntervalText(const Preparation& preparation) {
   const auto tokens = ParseTimePattern(preparation.settings[0].As<std::string_view>());
   for (const TimeToken& token : tokens) {
     using enum TimePart;
-    if (token.part > kDay && token.part != kMonth && token.part != kYear && token.part != kLiteral) {
-      Fail(ErrorCode::kInvalidArgument, "The pattern {} is not supported for an interval.", token.text);
+    if (token.part > kDay && token.part != kMonth && token.part != kYear &&
+        token.part != kLiteral) {
+      Fail(ErrorCode::kInvalidArgument, "The pattern {} is not supported for an interval.",
+           token.text);
     }
   }
   return {[=](const Call& call) {
     return MapRows<Int128>(call, [&](Int128 packed) {
       const Interval interval = Interval::Unpack(packed);
       return ShowTime(tokens,
-                      {.date = {0, interval.months % 12, interval.days}, .micros = interval.micros, .year = interval.months / 12},
+                      {.date = {0, interval.months % 12, interval.days},
+                       .micros = interval.micros,
+                       .year = interval.months / 12},
                       call.zone);
     });
   }};

@@ -19,22 +19,59 @@ struct TimeKeyword {
 constexpr auto kTimeKeywords = [] {
   using enum TimePart;
   return std::to_array<TimeKeyword>({
-      {"A.D.", kEra}, {"B.C.", kEra}, {"AD", kEra}, {"BC", kEra},
-      {"A.M.", kMeridiem}, {"P.M.", kMeridiem}, {"AM", kMeridiem}, {"PM", kMeridiem},
-      {"CC", kCentury, 2}, {"DAY", kWeekdayName, 9}, {"DY", kWeekdayName, 3},
-      {"DDD", kDayOfYear, 3}, {"DD", kDay, 2}, {"D", kWeekday, 1},
-      {"FF1", kFraction, 1}, {"FF2", kFraction, 2}, {"FF3", kFraction, 3},
-      {"FF4", kFraction, 4}, {"FF5", kFraction, 5}, {"FF6", kFraction, 6},
-      {"HH24", kHour24, 2}, {"HH12", kHour12, 2}, {"HH", kHour12, 2},
-      {"IDDD", kIsoDayOfYear, 3}, {"ID", kIsoWeekday, 1}, {"IW", kIsoWeek, 2},
-      {"IYYY", kIsoYear, 4}, {"IYY", kIsoYear, 3}, {"IY", kIsoYear, 2}, {"I", kIsoYear, 1},
-      {"J", kJulianDay, 1}, {"MI", kMinute, 2}, {"MM", kMonth, 2},
-      {"MONTH", kMonthName, 9}, {"MON", kMonthName, 3}, {"MS", kFraction, 3},
-      {"OF", kZoneOffset}, {"Q", kQuarter, 1}, {"RM", kRomanMonth, 4},
-      {"SSSSS", kSecondOfDay, 1}, {"SSSS", kSecondOfDay, 1}, {"SS", kSecond, 2},
-      {"TZH", kZoneHours, 2}, {"TZM", kZoneMinutes, 2}, {"TZ", kZoneName},
-      {"US", kFraction, 6}, {"WW", kWeekOfYear, 2}, {"W", kWeekOfMonth, 1},
-      {"Y,YYY", kYearWithComma, 4}, {"YYYY", kYear, 4}, {"YYY", kYear, 3}, {"YY", kYear, 2}, {"Y", kYear, 1},
+      {"A.D.", kEra},
+      {"B.C.", kEra},
+      {"AD", kEra},
+      {"BC", kEra},
+      {"A.M.", kMeridiem},
+      {"P.M.", kMeridiem},
+      {"AM", kMeridiem},
+      {"PM", kMeridiem},
+      {"CC", kCentury, 2},
+      {"DAY", kWeekdayName, 9},
+      {"DY", kWeekdayName, 3},
+      {"DDD", kDayOfYear, 3},
+      {"DD", kDay, 2},
+      {"D", kWeekday, 1},
+      {"FF1", kFraction, 1},
+      {"FF2", kFraction, 2},
+      {"FF3", kFraction, 3},
+      {"FF4", kFraction, 4},
+      {"FF5", kFraction, 5},
+      {"FF6", kFraction, 6},
+      {"HH24", kHour24, 2},
+      {"HH12", kHour12, 2},
+      {"HH", kHour12, 2},
+      {"IDDD", kIsoDayOfYear, 3},
+      {"ID", kIsoWeekday, 1},
+      {"IW", kIsoWeek, 2},
+      {"IYYY", kIsoYear, 4},
+      {"IYY", kIsoYear, 3},
+      {"IY", kIsoYear, 2},
+      {"I", kIsoYear, 1},
+      {"J", kJulianDay, 1},
+      {"MI", kMinute, 2},
+      {"MM", kMonth, 2},
+      {"MONTH", kMonthName, 9},
+      {"MON", kMonthName, 3},
+      {"MS", kFraction, 3},
+      {"OF", kZoneOffset},
+      {"Q", kQuarter, 1},
+      {"RM", kRomanMonth, 4},
+      {"SSSSS", kSecondOfDay, 1},
+      {"SSSS", kSecondOfDay, 1},
+      {"SS", kSecond, 2},
+      {"TZH", kZoneHours, 2},
+      {"TZM", kZoneMinutes, 2},
+      {"TZ", kZoneName},
+      {"US", kFraction, 6},
+      {"WW", kWeekOfYear, 2},
+      {"W", kWeekOfMonth, 1},
+      {"Y,YYY", kYearWithComma, 4},
+      {"YYYY", kYear, 4},
+      {"YYY", kYear, 3},
+      {"YY", kYear, 2},
+      {"Y", kYear, 1},
   });
 }();
 
@@ -44,12 +81,14 @@ bool StartsWithKeyword(std::string_view text, const TimeKeyword& keyword) {
   if (!EqualsIgnoringCase(text, keyword.spelling)) {
     return false;
   }
-  const bool is_name = keyword.part == TimePart::kMonthName || keyword.part == TimePart::kWeekdayName;
-  return text == keyword.spelling || text == LowerCase(text) || (is_name && text == TitleCase(text));
+  const bool is_name =
+      keyword.part == TimePart::kMonthName || keyword.part == TimePart::kWeekdayName;
+  return text == keyword.spelling || text == ToLowerCase(text) ||
+         (is_name && text == TitleCase(text));
 }
 
 bool SkipModifier(std::string_view& pattern, std::string_view upper) {
-  const bool found = pattern.starts_with(upper) || pattern.starts_with(LowerCase(upper));
+  const bool found = pattern.starts_with(upper) || pattern.starts_with(ToLowerCase(upper));
   pattern.remove_prefix(found ? upper.size() : 0);
   return found;
 }
@@ -96,7 +135,8 @@ std::vector<TimeToken> ParseTimePattern(std::string_view pattern) {
       }
       continue;
     }
-    TimeToken token{keyword->part, std::string(pattern.substr(0, keyword->spelling.size())), keyword->width};
+    TimeToken token{keyword->part, std::string(pattern.substr(0, keyword->spelling.size())),
+                    keyword->width};
     token.padded = !filled && !(translated && token.is_name());
     pattern.remove_prefix(token.text.size());
     if (const bool upper = pattern.starts_with("TH"); SkipModifier(pattern, "TH")) {

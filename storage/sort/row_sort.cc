@@ -157,7 +157,7 @@ void SortByDigits(std::span<const Digit> digits, int position_bits,
 
 }  // namespace
 
-std::vector<std::uint32_t> SortedOrder(std::span<const SortColumn> key,
+std::vector<std::uint32_t> SortedOrder(std::span<const SortKeyColumn> key,
                                        const TaskContext& context) {
   std::vector<Digits> by_column(key.size());
   context.ParallelFor(key.size(), [&](std::size_t part, std::size_t) {
@@ -196,7 +196,7 @@ std::vector<std::uint32_t> SortedOrder(std::span<const SortColumn> key,
 
 Batch SortRows(const TableLayout& layout, std::span<const std::size_t> order,
                std::vector<Batch> pieces, const TaskContext& context) {
-  std::vector<SortColumn> key(order.size());
+  std::vector<SortKeyColumn> key(order.size());
   context.ParallelFor(order.size(), [&](std::size_t part, std::size_t) {
     key[part] = {ExtractColumn(layout, order[part], pieces), layout.key_stores[order[part]].get()};
   });

@@ -11,7 +11,7 @@
 
 namespace orrery {
 
-struct SortColumn {
+struct SortKeyColumn {
   Column column;
   /// If set and the column is coded, it sorts by the values that the codes stand for.
   const KeyStore* key_space = nullptr;
@@ -19,7 +19,7 @@ struct SortColumn {
 
 /// The rows in order, NULLs last. Equal rows keep their order. Each column is turned into small
 /// numbers that order as it does, and those are packed into words for a vectorised sort.
-[[nodiscard]] std::vector<std::uint32_t> SortedOrder(std::span<const SortColumn> key,
+[[nodiscard]] std::vector<std::uint32_t> SortedOrder(std::span<const SortKeyColumn> key,
                                                      const TaskContext& context);
 
 /// Joins pieces in stored form and sorts them by the values of the columns in `order`.

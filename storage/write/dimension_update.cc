@@ -39,7 +39,8 @@ void DimensionUpdate::ApplyPiece(const LoadRules& rules, Batch& piece) {
     SetSnapshotTimes(rules, piece);
   } else if (const auto time_key = layout_.definition.time_key) {
     // In this order each search for a version starts where the last one ended.
-    const std::array key = {SortColumn{piece.columns.back()}, SortColumn{piece.columns[*time_key]}};
+    const std::array key = {SortKeyColumn{piece.columns.back()},
+                            SortKeyColumn{piece.columns[*time_key]}};
     piece = piece.Take(SortedOrder(key, context_));
   }
   if (!rules.kept_columns.empty()) {

@@ -78,7 +78,7 @@ class DiskKeyCounter {
       return;
     }
     std::vector<Column> key = Concatenate(*target_.layout(), std::exchange(pending_, {})).columns;
-    std::vector<SortColumn> order;
+    std::vector<SortKeyColumn> order;
     order.reserve(key.size());
     for (const Column& part : key) {
       order.push_back({part});

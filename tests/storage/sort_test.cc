@@ -40,8 +40,8 @@ TEST(SortTest, OrdersAsComparingValuesDoes) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 120; ++trial) {
     std::vector<std::uint32_t> expected(random() % 400);
-    std::vector<SortColumn> key(1 + random() % 4);
-    for (SortColumn& part : key) {
+    std::vector<SortKeyColumn> key(1 + random() % 4);
+    for (SortKeyColumn& part : key) {
       part.column = Column(types[random() % types.size()]);
       const bool has_nulls = random() % 2 == 0;
       while (part.column.size() < expected.size()) {
@@ -52,7 +52,7 @@ TEST(SortTest, OrdersAsComparingValuesDoes) {
     }
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::sort(expected, [&](std::uint32_t left, std::uint32_t right) {
-      for (const SortColumn& part : key) {
+      for (const SortKeyColumn& part : key) {
         if (const int order = Compare(part.column.ValueAt(left), part.column.ValueAt(right))) {
           return order < 0;
         }
