@@ -26,7 +26,7 @@ std::vector<ViewUse> ViewUses(const BindContext& context) {
     try {
       static_cast<void>(BindView(binding, *view));
     } catch (const Error& error) {
-      // A view can break, as when a new column makes one of its names ambiguous. What it read
+      // A view can break, as when a view that it reads is given new columns. What it read
       // before failing still counts, and it must not stop other changes.
       if (error.code() == ErrorCode::kInternal) {
         throw;
@@ -61,8 +61,7 @@ const ViewDefinition* FindViewToDrop(const Snapshot& snapshot, const ast::TableN
 
 class TableAlterer {
  public:
-  TableAlterer(Binding& binding, const TableDefinition& table)
-      : binding_(binding), table_(table) {}
+  TableAlterer(Binding& binding, const TableDefinition& table) : binding_(binding), table_(table) {}
 
   void Apply(const ast::AddColumn& change) {
     if (change.if_not_exists && table_.FindColumn(change.column.name.text)) {
@@ -149,6 +148,11 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   for (const ast::Name& column : syntax.column_names) {
     schema[create.definition.column_names.size()].name = column.text;
     create.definition.column_names.push_back(column.text);
+  }
+  for (const TableId table : binding.dependencies.tables) {
+    const auto& columns = binding.snapshot().table(table).definition().columns;
+    create.definition.last_columns.emplace_back(
+        table, std::ranges::max_element(columns, {}, &ColumnDefinition::id)->id);
   }
   std::set<std::string> names;
   for (const Field& field : schema) {

@@ -1,5 +1,7 @@
 #include "engine/bind/bind_table.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <optional>
 #include <utility>
 
@@ -129,6 +131,8 @@ BoundQuery BindView(Binding& binding, const ViewDefinition& view) {
   constexpr std::string_view kPrefix = "In view \"";
   constexpr std::size_t kBytesPerTerm = 16;
   binding.dependencies.views.insert(&view);
+  const ViewDefinition* outer = std::exchange(binding.view, &view);
+  const absl::Cleanup leave = [&] { binding.view = outer; };
   try {
     const ParsedStatement parsed = ParseSql(view.query).at(0);
     // Its text is parsed again for each use, so the length counts too.

@@ -101,6 +101,8 @@ struct Binding {
   std::multimap<const ScanNode*, ScanNode*> scan_copies;
   std::vector<PlanPtr> unused_plans;
   Dependencies dependencies;
+  /// The innermost view whose text is being bound, if any.
+  const ViewDefinition* view = nullptr;
 
   std::size_t term_count = 0;
   std::size_t relation_count = 0;

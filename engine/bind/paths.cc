@@ -1,6 +1,7 @@
 #include "engine/bind/paths.h"
 
 #include <algorithm>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -81,6 +82,17 @@ ScanNode& JoinTarget(Binding& binding, PlanPtr& input, const NamedValue& start, 
   return scan;
 }
 
+std::uint32_t LastKnownColumn(const ViewDefinition* view, TableId table) {
+  if (view != nullptr) {
+    for (const auto& [id, last] : view->last_columns) {
+      if (id == table) {
+        return last;
+      }
+    }
+  }
+  return std::numeric_limits<std::uint32_t>::max();
+}
+
 }  // namespace
 
 Range FollowForeignKey(Binding& binding, const Scope& scope, const NamedValue& column,
@@ -108,9 +120,10 @@ Range FollowForeignKey(Binding& binding, const Scope& scope, const NamedValue& c
 
 Range RangeOfScan(Binding& binding, ScanNode& scan) {
   const TableDefinition& table = scan.table->definition();
+  const std::uint32_t last_id = LastKnownColumn(binding.view, table.id);
   Range range{table.name};
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    if (!table.columns[column].hidden) {
+    if (!table.columns[column].hidden && table.columns[column].id <= last_id) {
       range.columns.push_back({table.columns[column].name, binding.Read(scan.columns[column].id)});
     }
   }

@@ -82,7 +82,8 @@ QUERIES = [
     # CASE in a sum.
     f"""SELECT l.units, sum(CASE WHEN p.kind = 'kind 1' THEN l.price ELSE 0 END),
       sum(CASE WHEN l.a = 1 AND l.tag < 'tag 3' THEN 1 ELSE -1 END),
-      avg(CASE WHEN l.a = 0 THEN l.b ELSE 7 END), sum(CASE WHEN l.a > 5 THEN l.b ELSE 0 END),
+      avg(CASE WHEN l.a = 0 THEN l.b ELSE 7 END)::float8,
+      sum(CASE WHEN l.a > 5 THEN l.b ELSE 0 END),
       sum(CASE WHEN l.b <> 0 THEN l.units / l.b ELSE 0 END) FROM line l {PARTS} GROUP BY 1""",
     # Large dimensions, for many facts and for few.
     f"SELECT p.kind, sum(l.units), sum(p.weight), max(p.serial) FROM line l {PARTS} GROUP BY 1",
@@ -124,5 +125,5 @@ def test_fast_paths_agree_with_postgres(pair, block_rows):
         pair.postgres.execute("DELETE FROM line WHERE deal NOT IN (SELECT id FROM deal)")
         pair.compare(queries)
 
-    assert [str(mismatch) for mismatch in pair.mismatches] == []
+    assert not pair.mismatches, "\n".join(map(str, pair.mismatches))
     assert pair.skipped == 0
