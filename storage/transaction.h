@@ -41,6 +41,8 @@ class Transaction {
   [[nodiscard]] virtual const std::shared_ptr<const Snapshot>& snapshot() const = 0;
   /// With the transaction's own changes; valid until the next one. Null for an unknown name.
   [[nodiscard]] virtual const TableDefinition* FindTable(std::string_view name) const = 0;
+  /// `snapshot()` with the transaction's own changes of definition, but none of its rows.
+  [[nodiscard]] virtual std::shared_ptr<const Snapshot> PreviewDefinitions() const = 0;
 
   /// Give the name, the visible columns, the keys and `parent_key`; storage works out the rest.
   /// A time key that is listed in the primary key is taken out of it.

@@ -159,18 +159,16 @@ class LoadTransaction final : public Load {
 
   void CreateTables(const std::string& sql) {
     for (const ParsedStatement& parsed : ParseSql(sql)) {
-      Statement statement = Bind(parsed, context_);
+      BindContext context = context_;
+      context.snapshot = definitions_.get();
+      Statement statement = Bind(parsed, context);
       if (!std::holds_alternative<CreateTableStatement>(statement) &&
           !std::holds_alternative<SkippedStatement>(statement)) {
         Fail(ErrorCode::kUnsupported, "A load can run no other statement than CREATE TABLE.");
       }
       Apply(std::move(statement), *transaction_, task_);
+      definitions_ = transaction_->PreviewDefinitions();
     }
-  }
-
-  [[nodiscard]] const TableDefinition& Definition(const std::string& name) const {
-    const TableDefinition* table = transaction_->FindTable(name);
-    return table != nullptr ? *table : TableNamed(*context_.snapshot, name).definition();
   }
 
   void DeleteReplacedRows(const LoadTarget& target) {
@@ -187,7 +185,7 @@ class LoadTransaction final : public Load {
   }
 
   void OpenTarget(const LoadTarget& wanted, const LoadRequest& request) {
-    const TableDefinition table = Definition(wanted.table);
+    const TableDefinition& table = TableNamed(*definitions_, wanted.table).definition();
     WriteOptions options{.columns = ColumnsNamed(table, wanted.columns), .strict = request.strict};
     Target target{.is_snapshot =
                       table.time_key && std::ranges::count(options.columns, *table.time_key) == 0};
@@ -202,7 +200,7 @@ class LoadTransaction final : public Load {
         Fail(error.code(), "In --as-of: {}", error.what());
       }
     }
-    tables_.push_back(DescribeDefinition(table, *context_.snapshot));
+    tables_.push_back(DescribeDefinition(table, *definitions_));
     target.writer = &transaction_->OpenWriter(table.id, std::move(options));
     targets_.push_back(std::move(target));
   }
@@ -212,6 +210,8 @@ class LoadTransaction final : public Load {
   const std::unique_ptr<Transaction> transaction_;
   const BindContext context_;
   const bool already_loaded_;
+  /// Has the tables that this load creates too, since they may reference each other.
+  std::shared_ptr<const Snapshot> definitions_ = transaction_->snapshot();
   std::vector<Target> targets_;
   std::vector<TableDescription> tables_;
   std::map<std::string, std::uint64_t> received_;

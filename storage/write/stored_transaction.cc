@@ -53,6 +53,12 @@ class StoredTransaction final : public Transaction {
     return layout != nullptr ? &layout->definition : nullptr;
   }
 
+  [[nodiscard]] std::shared_ptr<const Snapshot> PreviewDefinitions() const override {
+    auto preview = std::make_shared<DatabaseState>(*base_);
+    preview->SetCatalog(catalog_);
+    return preview;
+  }
+
   TableId CreateTable(TableDefinition definition) override {
     return catalog_.CreateTable(std::move(definition), factory_);
   }

@@ -86,4 +86,4 @@ def test_a_private_server_keeps_data_and_leaves_nothing_behind(tmp_path_factory)
 def test_a_private_server_respects_the_lock(daemon):
     done = orrery("--data", daemon.data, "check")
     assert done.returncode == 1
-    assert "in use" in done.stderr
+    assert "another orreryd" in done.stderr
