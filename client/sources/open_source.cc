@@ -11,6 +11,14 @@
 #include "proto/types/error.h"
 
 namespace orrery::sources {
+namespace {
+
+/// Such a file is read as JSON even if its first line is not, so that the error says what is wrong.
+bool IsNamedAsJson(const std::string& location) {
+  return location.ends_with(".jsonl") || location.ends_with(".ndjson");
+}
+
+}  // namespace
 
 std::unique_ptr<Source> OpenSource(const std::string& location, const SourceOptions& options) {
   if (IsDatabaseLocation(location)) {
@@ -31,7 +39,8 @@ std::unique_ptr<Source> OpenSource(const std::string& location, const SourceOpti
   TextFile text(file, options);
   const bool has_csv_flags = options.delimiter || !options.has_header || options.skip_lines;
   if (options.format == FileFormat::kJsonLines ||
-      (options.format == FileFormat::kDetect && !has_csv_flags && LooksLikeJson(text.head()))) {
+      (options.format == FileFormat::kDetect && !has_csv_flags &&
+       (IsNamedAsJson(location) || LooksLikeJson(text.head())))) {
     return OpenJsonLines(std::move(text), options);
   }
   return OpenCsv(std::move(text), options);

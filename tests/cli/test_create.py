@@ -19,13 +19,19 @@ from sources.loading import load, rows
         (["1", "9" * 39], "text", ["1", "9" * 39]),
         (["1", "2.50"], "numeric(18,2)", ["1.00", "2.50"]),
         (["1.234,5", "2"], "numeric(18,1)", ["1234.5", "2.0"]),
+        (["1 234,5", "12\u00a0000"], "numeric(18,1)", ["1234.5", "12000.0"]),
+        (["555 123", "7"], "text", ["555 123", "7"]),
         (["0.30000000000000004", "1e3"], "double precision", ["0.30000000000000004", "1000"]),
         (["TRUE", "no"], "boolean", ["true", "false"]),
         (["2024-02-29", None], "date", ["2024-02-29", None]),
         (["2024-02-29", "2023-02-29"], "text", ["2024-02-29", "2023-02-29"]),
         (["01/02/2024", "13/02/2024"], "date", ["2024-02-01", "2024-02-13"]),
         (["1.2.10", "10-12-14"], "text", ["1.2.10", "10-12-14"]),
-        (["2024-01-01", "2024/1/2 3:04"], "timestamp", ["2024-01-01 00:00:00", "2024-01-02 03:04:00"]),
+        (
+            ["2024-01-01", "2024/1/2 3:04"],
+            "timestamp",
+            ["2024-01-01 00:00:00", "2024-01-02 03:04:00"],
+        ),
         (["2024-01-01T12:00:00+02:00"], "timestamptz", ["2024-01-01 10:00:00+00"]),
         ([None], "text", [None]),
     ],
@@ -41,6 +47,14 @@ def test_the_last_row_can_change_a_type(daemon, pipe):
     report = load(daemon, "a,b\n" + "1,2\n" * 600_000 + "007,0.5\n", "--create", pipe=pipe)
     assert "a text" in report
     assert daemon.query("SELECT min(a), sum(b) FROM t") == [("007", "1200000.5")]
+
+
+def test_a_stray_value_that_makes_a_column_text_is_named(daemon):
+    report = load(daemon, "id,price,name\n1,n/a,a\n2,2.5,b\n3,4,7\nTotal,6.5,\n", "--create")
+    assert re.findall(r'Column (\w+) is text because of values such as "(.*)"', report) == [
+        ("id", "Total"),
+        ("price", "n/a"),
+    ]
 
 
 def test_a_failed_load_creates_nothing(daemon):

@@ -100,7 +100,9 @@ def test_bad_rows_are_set_aside_up_to_a_limit(shop, tmp_path):
         shop.load_text("sales", text, "--max-errors", "1")
     assert units(shop) == [10, 20]
     rejects = tmp_path / "rejects.csv"
-    assert "Rejected 2 rows" in shop.load_text("sales", text, "--max-errors=2", f"--rejects={rejects}")
+    assert "Rejected 2 rows" in shop.load_text(
+        "sales", text, "--max-errors=2", f"--rejects={rejects}"
+    )
     assert units(shop) == [1, 2, 10, 20]
     with rejects.open(newline="") as lines:
         first, second = csv.DictReader(lines)

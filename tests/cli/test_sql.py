@@ -78,7 +78,9 @@ def test_chart(towns, daemon):
 
 def test_a_spreadsheet_gets_no_formulas(daemon):
     sql = """SELECT '=1+1' AS "@a", ' -2' AS b, -2 AS c, 'x;=1' AS d, 'plain' AS e"""
-    assert shown(daemon, sql, "spreadsheet") == '''"'@a",b,c,d,e\n"'=1+1","' -2",-2,"x;=1",plain\n'''
+    assert (
+        shown(daemon, sql, "spreadsheet") == """"'@a",b,c,d,e\n"'=1+1","' -2",-2,"x;=1",plain\n"""
+    )
 
 
 def test_semicolons_inside_strings_names_and_comments(daemon):
@@ -91,7 +93,9 @@ def test_semicolons_inside_strings_names_and_comments(daemon):
 
 def test_a_script_stops_at_its_first_error_and_points_at_it(daemon, tmp_path):
     script = tmp_path / "script.sql"
-    script.write_bytes("\ufeffCREATE TABLE t (a integer);\r\nSELECT a,\r\n '語', b FROM t;\r\nDROP TABLE t;".encode())
+    script.write_bytes(
+        "\ufeffCREATE TABLE t (a integer);\r\nSELECT a,\r\n '語', b FROM t;\r\nDROP TABLE t;".encode()
+    )
     with pytest.raises(CommandError) as error:
         daemon.run("sql", "-f", script)
     *_, message, line, caret = str(error.value).splitlines()
@@ -101,12 +105,16 @@ def test_a_script_stops_at_its_first_error_and_points_at_it(daemon, tmp_path):
 
 
 def test_parameters_stay_values(daemon):
-    done = daemon.run("sql", "SELECT $1 AS a, $2 + 1 AS b", "--param", "'; --", "--param=-3", "--format=csv")
+    done = daemon.run(
+        "sql", "SELECT $1 AS a, $2 + 1 AS b", "--param", "'; --", "--param=-3", "--format=csv"
+    )
     assert done.stdout == "a,b\n'; --,-2\n"
 
 
 def test_only_results_go_to_standard_output(daemon):
-    done = daemon.run("sql", "--timing", "--format=csv", stdin="CREATE TABLE t (a integer); SELECT a FROM t")
+    done = daemon.run(
+        "sql", "--timing", "--format=csv", stdin="CREATE TABLE t (a integer); SELECT a FROM t"
+    )
     assert done.stdout == "a\n"
     assert re.fullmatch(r"CREATE TABLE\n(Time: \d+\.\d{3} ms\n){2}", done.stderr)
 

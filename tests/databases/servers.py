@@ -22,7 +22,9 @@ class Postgres:
         return f"postgresql://{user}@/{self.name}?host={folder}"
 
     def connect(self):
-        return psycopg.connect(host=str(self.socket.parent), user="postgres", dbname=self.name, autocommit=True)
+        return psycopg.connect(
+            host=str(self.socket.parent), user="postgres", dbname=self.name, autocommit=True
+        )
 
     def execute(self, sql):
         with self.connect() as connection:
@@ -47,7 +49,9 @@ class MariaDb:
         return f"odbc:Driver={{MariaDB Unicode}};Socket={socket or self.socket};Database={self.name};UID={user}"
 
     def execute(self, sql):
-        return run_mariadb(self.socket, f"SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'; {sql}", self.name)
+        return run_mariadb(
+            self.socket, f"SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES'; {sql}", self.name
+        )
 
     def query(self, sql):
         return [tuple(line.split("\t")) for line in self.execute(sql).splitlines()]

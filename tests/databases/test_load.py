@@ -35,8 +35,12 @@ POSTGRES_TYPES = [
     ("date", "'0044-03-15 BC'", "date", "0044-03-15 BC"),
     ("time", "'10:20:30.5'", "text", "10:20:30.5"),
     ("numeric", "12.5", "numeric(18,1)", "12.5"),
-    ("numeric(3,-2)", "12300", "numeric(5,0)", "12300"),
-    ("uuid", "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "text", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"),
+    (
+        "uuid",
+        "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'",
+        "text",
+        "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+    ),
     ("jsonb", "'{\"a\":[1]}'", "text", '{"a": [1]}'),
     ("integer[]", "'{1,2}'", "text", "{1,2}"),
     ("interval", "'1 day 2 hours'", "text", "1 day 02:00:00"),
@@ -51,7 +55,7 @@ MARIADB_TYPES = [
     ("bigint unsigned", "18446744073709551615", "numeric(20,0)", "18446744073709551615"),
     ("datetime(6)", "'2024-02-29 10:20:30.000005'", "timestamp", "2024-02-29 10:20:30.000005"),
     ("time(1)", "'-100:20:30.5'", "text", "-100:20:30.5"),
-    ("year", "2024", "smallint", "2024"),
+    ("year", "2024", "integer", "2024"),
     ("enum('low', 'high')", "'high'", "text", "high"),
     ("varbinary(4)", "x'00ff'", "text", "\\x00ff"),
     ("varchar(9) CHARACTER SET latin1", "'été'", "text", "été"),
@@ -73,7 +77,10 @@ def copy_types(daemon, source, types):
     filled, empty = daemon.query("SELECT * FROM copy ORDER BY id")
     assert set(empty) == {"2", None}
     found_types = [line.strip(" ,").split(" ", 1)[1] for line in definition.splitlines()[2:-1]]
-    return [(declared, kind, value) for (declared, *_), kind, value in zip(types, found_types, filled[1:], strict=True)]
+    return [
+        (declared, kind, value)
+        for (declared, *_), kind, value in zip(types, found_types, filled[1:], strict=True)
+    ]
 
 
 def expected_types(types):
@@ -91,7 +98,10 @@ def test_postgres_types_keep_their_values_whatever_the_settings(daemon, request,
     source = request.getfixturevalue(route)
     for setting in ("timezone = 'Europe/Paris'", "datestyle = 'German'", "extra_float_digits = 0"):
         source.execute(f"ALTER DATABASE {source.name} SET {setting}")
-    assert copy_types(daemon, source, POSTGRES_TYPES) == expected_types(POSTGRES_TYPES)
+    # The ODBC driver garbles a negative scale, so the values choose the type.
+    hundreds = ("numeric(3,-2)", "12300", "numeric(5,0)" if route == "libpq" else "bigint", "12300")
+    types = [*POSTGRES_TYPES, hundreds]
+    assert copy_types(daemon, source, types) == expected_types(types)
 
 
 @pytest.mark.parametrize("types", [MARIADB_TYPES, MARIADB_TYPES[:-1]], ids=["long", "short"])
@@ -141,7 +151,10 @@ def test_a_dropped_connection_loads_nothing(daemon, source):
 @pytest.mark.parametrize("route", ["libpq", "postgres_odbc"])
 @pytest.mark.parametrize(
     ("fault", "message"),
-    [("pg_terminate_backend(pg_backend_pid())", "terminating connection"), ("1 / (seq - seq) = 1", "division by zero")],
+    [
+        ("pg_terminate_backend(pg_backend_pid())", "terminating connection"),
+        ("1 / (seq - seq) = 1", "division by zero"),
+    ],
 )
 def test_a_failure_after_many_rows_loads_nothing(daemon, request, route, fault, message):
     source = request.getfixturevalue(route)
@@ -158,6 +171,14 @@ def test_the_source_is_never_changed(daemon, source):
     with pytest.raises(CommandError):
         load(daemon, source.url(), "DELETE FROM sample RETURNING id")
     assert source.query("SELECT * FROM sample") == [("1",)]
+
+
+@pytest.mark.parametrize("route", ["libpq", "postgres_odbc"])
+def test_postgres_is_read_only_even_for_what_a_rollback_would_not_undo(daemon, request, route):
+    source = request.getfixturevalue(route)
+    source.execute("CREATE SEQUENCE counter")
+    with pytest.raises(CommandError, match="read-only transaction"):
+        load(daemon, source.url(), "SELECT nextval('counter')", "--create")
 
 
 def test_mistakes_are_named(daemon, source, tmp_path):
@@ -181,9 +202,13 @@ def test_postgres_takes_its_password_from_the_environment(daemon, libpq, monkeyp
     assert daemon.query("SELECT * FROM copy") == [("1",)]
 
 
-def test_odbc_takes_a_data_source_and_a_password_from_the_environment(daemon, mariadb, monkeypatch, tmp_path):
+def test_odbc_takes_a_data_source_and_a_password_from_the_environment(
+    daemon, mariadb, monkeypatch, tmp_path
+):
     mariadb.execute("CREATE USER reader@localhost IDENTIFIED BY 'se;sa}me'")
-    (tmp_path / "odbc.ini").write_text(f"[shop]\nDriver=MariaDB Unicode\nSocket={mariadb.socket}\nUser=reader\n")
+    (tmp_path / "odbc.ini").write_text(
+        f"[shop]\nDriver=MariaDB Unicode\nSocket={mariadb.socket}\nUser=reader\n"
+    )
     monkeypatch.setenv("ODBCINI", str(tmp_path / "odbc.ini"))
     with pytest.raises(CommandError, match="Access denied"):
         load(daemon, "odbc:shop", "SELECT 1 AS id", "--create")
@@ -201,7 +226,10 @@ def test_odbc_takes_a_data_source_and_a_password_from_the_environment(daemon, ma
         ("postgresql://postgres:open@sesame@/postgres?host={folder}", "malformed"),
         ("postgresql://postgres:open/sesame@/postgres?host={folder}", "malformed"),
         ("mysql://root:sesame@/shop", "odbc:DSN"),
-        ("odbc:Driver=PostgreSQL Unicode;Server={folder};UID=postgres;PWD=sesame;Database=postgres", "nowhere"),
+        (
+            "odbc:Driver=PostgreSQL Unicode;Server={folder};UID=postgres;PWD=sesame;Database=postgres",
+            "nowhere",
+        ),
         ("odbc:Driver=Absent;PWD={{open;sesame}}", "Absent"),
         ("odbc:Driver=Absent;PWD=open;sesame", "malformed"),
     ],

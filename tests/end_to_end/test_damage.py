@@ -75,7 +75,7 @@ def complaint(daemon):
     try:
         assert whole_batches(daemon) == {1, 2, 3}
     except CommandError as error:
-        assert re.search("damaged|checksum|missing", str(error))
+        assert re.search("damaged|No such file", str(error))
     with pytest.raises(CommandError) as failure:
         daemon.run("check")
     daemon.stop()

@@ -24,9 +24,20 @@ def mariadb_server() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="orrery-mariadb-") as folder:
         socket = Path(folder, "socket")
         common = ["--no-defaults", f"--datadir={folder}/data", *SETTINGS]
-        install = ["--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"]
-        subprocess.run(["mariadb-install-db", *common, *install], check=True, stdout=subprocess.DEVNULL)
-        command = ["/usr/sbin/mariadbd", *common, f"--socket={socket}", f"--user={getpass.getuser()}"]
+        install = [
+            "--auth-root-authentication-method=normal",
+            "--skip-test-db",
+            "--skip-name-resolve",
+        ]
+        subprocess.run(
+            ["mariadb-install-db", *common, *install], check=True, stdout=subprocess.DEVNULL
+        )
+        command = [
+            "/usr/sbin/mariadbd",
+            *common,
+            f"--socket={socket}",
+            f"--user={getpass.getuser()}",
+        ]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
             try:
                 assert server.stderr

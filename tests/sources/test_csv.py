@@ -56,7 +56,9 @@ SAVED = {
     "padded title": ["Sales report,,,\n,,,\n" + CLEAN],
     "skipped lines": ["id,sold\n" + CLEAN, "--skip", "1"],
     "header spelling": [changed("id,unit_price,sold", " ID ,Unit Price,SOLD")],
-    "column order": [format_csv(row[::-1] for row in [("id", "unit_price", "sold", "note"), *ROWS])],
+    "column order": [
+        format_csv(row[::-1] for row in [("id", "unit_price", "sold", "note"), *ROWS])
+    ],
     "no header": [CLEAN.partition("\n")[2], "--no-header"],
     "spaces after commas": [changed(",", ", ", "a,  ", "a, ")],
     "empty margin": [changed("\n", ",\n")],
@@ -137,7 +139,12 @@ def test_refusals_name_the_cause_and_keep_nothing(daemon, content, message):
         ("double precision", "-Infinity", [], "-Infinity"),
         ("boolean", "Yes", [], "true"),
         ("boolean", "FALSE", [], "false"),
-        ("timestamptz", "2024-07-01 12:00", ["--time-zone", "Europe/Paris"], "2024-07-01 10:00:00+00"),
+        (
+            "timestamptz",
+            "2024-07-01 12:00",
+            ["--time-zone", "Europe/Paris"],
+            "2024-07-01 10:00:00+00",
+        ),
         ("text", "", [], ""),
         ("text", " NULL ", [], " NULL "),
     ],
@@ -151,7 +158,13 @@ def test_spellings(daemon, kind, text, flags, value):
 def test_what_is_skipped_or_filled_in_is_reported(daemon):
     daemon.execute(TABLE)
     report = load(daemon, "Title\nid,note,sold\n1,NULL,\n,,\n2\n")
-    for note in ["1 line above", "1 row of empty", "1 row ended early", "spelled NULL", "unit_price"]:
+    for note in [
+        "1 line above",
+        "1 row of empty",
+        "1 row ended early",
+        "spelled NULL",
+        "unit_price",
+    ]:
         assert note in report
 
 
@@ -192,3 +205,8 @@ def test_limits(daemon):
         load(daemon, 'id,note\n1,a\n2,"open\n' + "3,b\n" * 5_000_000)
     with pytest.raises(CommandError, match="5000 columns, but the limit is 4096"):
         load(daemon, ",".join(f"c{number}" for number in range(5000)))
+
+
+def test_a_file_that_quotes_every_field_can_spell_null(daemon):
+    load(daemon, '"id","name"\n"1",""\n"2","b"\n', "--create", "--null", '""')
+    assert rows(daemon) == [("1", None), ("2", "b")]

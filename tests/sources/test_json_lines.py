@@ -43,7 +43,9 @@ def test_strings_of_digits_stay_text(daemon):
 def test_a_member_of_the_last_line_is_a_column(daemon):
     text = "".join(json.dumps({"id": number}) + "\n" for number in range(200_000))
     load(daemon, text + '{"late": 1.5}\n', "--create", pipe=True)
-    assert daemon.query("SELECT count(*), max(id), sum(late) FROM t") == [("200001", "199999", "1.5")]
+    assert daemon.query("SELECT count(*), max(id), sum(late) FROM t") == [
+        ("200001", "199999", "1.5")
+    ]
 
 
 def test_numbers_keep_their_point_beside_decimal_commas(daemon):
@@ -79,3 +81,9 @@ def test_refusals(daemon, line, message):
 def test_a_document_is_refused_with_a_remedy(daemon, document):
     with pytest.raises(CommandError, match=r"line 1: .*jq -c"):
         load(daemon, json.dumps(document, indent=2), "--create")
+
+
+def test_a_file_named_as_json_lines_is_never_read_as_csv(daemon, tmp_path):
+    (tmp_path / "t.jsonl").write_text('// exported on Monday\n{"id":1,"name":"a"}\n')
+    with pytest.raises(CommandError, match=r"line 1: .*JSON"):
+        daemon.run("load", "t", tmp_path / "t.jsonl", "--create")

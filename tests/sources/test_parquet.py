@@ -41,22 +41,39 @@ COLUMNS = [
     ("i64", pa.int64(), "bigint", integer(-(2**63), 2**63 - 1)),
     ("u64", pa.uint64(), "numeric(20,0)", integer(0, 2**64 - 1)),
     ("f32", pa.float32(), "real", lambda draw: draw.randrange(-999, 999) / 8),
-    ("f64", pa.float64(), "double precision", lambda draw: draw.choice([draw.gauss(0, 1e9), math.nan, -math.inf])),
+    (
+        "f64",
+        pa.float64(),
+        "double precision",
+        lambda draw: draw.choice([draw.gauss(0, 1e9), math.nan, -math.inf]),
+    ),
     ("d7", pa.decimal128(7, 2), "numeric(7,2)", number(7, 2)),
     ("d18", pa.decimal128(18, 0), "numeric(18,0)", number(18, 0)),
     ("d38", pa.decimal128(38, 10), "numeric(38,10)", number(38, 10)),
-    ("word", pa.string(), "text", lambda draw: draw.choice(["", "prefix", "prefixé", '語,"\n']) * draw.randrange(4)),
+    (
+        "word",
+        pa.string(),
+        "text",
+        lambda draw: draw.choice(["", "prefix", "prefixé", '語,"\n']) * draw.randrange(4),
+    ),
     ("day", pa.date32(), "date", lambda draw: moment(draw, 1).date()),
     ("ms", pa.timestamp("ms"), "timestamp", lambda draw: moment(draw, 1000)),
     ("ns", pa.timestamp("ns"), "timestamp", lambda draw: moment(draw, 1)),
-    ("utc", pa.timestamp("us", "UTC"), "timestamptz", lambda draw: moment(draw, 1).replace(tzinfo=UTC)),
+    (
+        "utc",
+        pa.timestamp("us", "UTC"),
+        "timestamptz",
+        lambda draw: moment(draw, 1).replace(tzinfo=UTC),
+    ),
 ]
 INTEGERS = ["id", "i8", "u16", "i32", "u32", "i64", "u64", "day", "ms", "ns", "utc"]
 DECIMALS = ["d7", "d18", "d38"]
 
 
 def encoded(**columns_by_encoding):
-    encodings = {name: encoding for encoding, names in columns_by_encoding.items() for name in names}
+    encodings = {
+        name: encoding for encoding, names in columns_by_encoding.items() for name in names
+    }
     return {"use_dictionary": False, "column_encoding": encodings}
 
 
@@ -75,7 +92,10 @@ def sample(rows):
     draw = random.Random(1)
 
     def values(make):
-        return [None if draw.random() < (0, 1, 0.2)[row * 3 // rows] else make(draw) for row in range(rows)]
+        return [
+            None if draw.random() < (0, 1, 0.2)[row * 3 // rows] else make(draw)
+            for row in range(rows)
+        ]
 
     schema = pa.schema([pa.field("id", pa.int32(), nullable=False), *[c[:2] for c in COLUMNS]])
     return pa.table([list(range(rows)), *[values(make) for *_, make in COLUMNS]], schema=schema)
@@ -104,7 +124,9 @@ def test_every_encoding_and_codec(daemon, tmp_path, version):
     columns = ", ".join(f"{name} {declared}" for name, _, declared, _ in COLUMNS)
     pages = {"data_page_size": 300, "write_batch_size": 70, "row_group_size": 700}
     for count, options in enumerate(WRITER_OPTIONS):
-        path = write(tmp_path, table, data_page_version=version, write_page_checksum=True, **pages, **options)
+        path = write(
+            tmp_path, table, data_page_version=version, write_page_checksum=True, **pages, **options
+        )
         daemon.execute(f"CREATE TABLE t{count} (id integer NOT NULL, {columns})")
         daemon.run("load", f"t{count}", path)
         assert_holds(daemon, f"t{count}", table)
@@ -113,7 +135,9 @@ def test_every_encoding_and_codec(daemon, tmp_path, version):
 def test_create_takes_the_types_of_the_file(daemon, tmp_path):
     table = sample(30)
     daemon.run("load", "t", write(tmp_path, table), "--create")
-    types = daemon.query(f"SELECT {', '.join(f'pg_typeof({c[0]})' for c in COLUMNS)} FROM t LIMIT 1")
+    types = daemon.query(
+        f"SELECT {', '.join(f'pg_typeof({c[0]})' for c in COLUMNS)} FROM t LIMIT 1"
+    )
     assert list(types[0]) == [declared for _, _, declared, _ in COLUMNS]
     assert_holds(daemon, "t", table)
 
@@ -128,8 +152,17 @@ def test_rarer_types(daemon, tmp_path):
         "raw": pa.array([b"bytes"]),
         "nothing": pa.nulls(1),
     }
-    daemon.run("load", "t", write(tmp_path, columns, use_deprecated_int96_timestamps=True), "--create")
-    assert list(daemon.query("SELECT * FROM t")[0]) == ["1500-02-03 04:05:06.000007", "-1.5", "10:20:00.5", str(key), "bytes", None]
+    daemon.run(
+        "load", "t", write(tmp_path, columns, use_deprecated_int96_timestamps=True), "--create"
+    )
+    assert list(daemon.query("SELECT * FROM t")[0]) == [
+        "1500-02-03 04:05:06.000007",
+        "-1.5",
+        "10:20:00.5",
+        str(key),
+        "bytes",
+        None,
+    ]
 
 
 def test_pieces_that_share_pages_and_several_files(daemon, tmp_path):

@@ -14,9 +14,12 @@
 #include "client/cli/load/progress.h"
 #include "client/cli/load/rejects.h"
 #include "client/cli/load/sort_key.h"
+#include "client/cli/load/stray_texts.h"
+#include "client/cli/terminal/messages.h"
 #include "client/sources/column_names.h"
 #include "client/sources/read_in_order.h"
 #include "client/sources/values/type_evidence.h"
+#include "client/sources/values/value_reader.h"
 
 namespace orrery::cli {
 namespace {
@@ -40,6 +43,7 @@ class Survey {
         names_.push_back(column.name);
         evidence_.emplace_back(options_);
         samples_.emplace_back();
+        strays_.emplace_back();
       }
       evidence_[index].AddDeclaration(column);
       needs_every_row = needs_every_row || !column.type;
@@ -47,9 +51,9 @@ class Survey {
       columns.push_back(index);
     }
     if (needs_every_row) {
-      Read(source, source.Read(requests), columns);
+      Read(source, source.Read(requests), requests, columns);
     } else if (!samples_[columns.front()].full()) {
-      Read(source, source.ReadSample(requests, ColumnSample::kRows), columns);
+      Read(source, source.ReadSample(requests, ColumnSample::kRows), requests, columns);
     }
   }
 
@@ -67,19 +71,36 @@ class Survey {
     return columns;
   }
 
+  void ReportStrayTexts(const TableDescription& table) const {
+    for (std::size_t i = 0; i < strays_.size(); ++i) {
+      if (const auto example = strays_[i].example();
+          example && table.columns[i].type == kTextType) {
+        Say("Note: Column {} is text because of values such as {}. Most of the others are not "
+            "text.",
+            names_[i], sources::Quoted(*example));
+      }
+    }
+  }
+
   [[nodiscard]] const std::vector<ColumnSample>& samples() const { return samples_; }
 
  private:
   void Read(const sources::Source& source, const sources::PieceReader& reader,
+            const std::vector<sources::ColumnRequest>& requests,
             const std::vector<std::size_t>& columns) {
     Progress progress(source.extent());
     std::uint64_t line = source.first_line();
     sources::ReadInOrder(reader, sources::ReaderThreads(), [&](sources::Piece piece) {
       std::vector<TypeEvidence> found(piece.rows.columns.size(), TypeEvidence(options_));
+      std::vector<StrayTexts> strays(found.size());
       for (std::size_t i = 0; i < found.size(); ++i) {
         found[i].AddTexts(piece.rows.columns[i]);
+        if (const auto& column = source.columns()[requests[i].position];
+            !column.type && !column.holds_strings) {
+          strays[i].Add(piece.rows.columns[i], found[i], options_);
+        }
       }
-      return [&, found = std::move(found), piece = std::move(piece)] {
+      return [&, found = std::move(found), strays = std::move(strays), piece = std::move(piece)] {
         // Other bad rows are for the load to report or set aside.
         for (const sources::BadRow& row : piece.bad_rows) {
           if (row.fatal) {
@@ -89,6 +110,7 @@ class Survey {
         line += piece.line_count;
         for (std::size_t i = 0; i < found.size(); ++i) {
           evidence_[columns[i]].Merge(found[i]);
+          strays_[columns[i]].Merge(strays[i]);
           samples_[columns[i]].Add(piece.rows.columns[i]);
         }
         progress.Advance("Finding types", piece.rows.row_count, piece.progress);
@@ -100,6 +122,7 @@ class Survey {
   std::vector<std::string> names_;
   std::vector<TypeEvidence> evidence_;
   std::vector<ColumnSample> samples_;
+  std::vector<StrayTexts> strays_;
 };
 
 ColumnDescription& ColumnNamed(TableDescription& table, const std::string& name,
@@ -168,6 +191,7 @@ TableDescription InferTable(const TableLoad& load, const std::vector<SourceOpene
   for (const std::string& reference : shape.references) {
     AddReference(reference, find_table, table);
   }
+  survey.ReportStrayTexts(table);
   if (!shape.sort_key && shape.key.empty() && shape.parent.empty()) {
     table.sort_key = ProposeSortKey(table, survey.samples());
   } else if (shape.sort_key && *shape.sort_key != std::vector<std::string>{"none"}) {

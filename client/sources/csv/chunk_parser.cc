@@ -104,7 +104,7 @@ class ChunkParser {
       }
       if (has_quotes && (field.front() == '"' || field.front() == ' ')) {
         value = WithoutQuotes(field);
-        return value.find('"') == value.npos && field.front() == '"';
+        return value.find('"') == value.npos && field.front() == '"' && field != null_text;
       }
       // The first byte rules out nearly every value without a branch on its length.
       return (field.front() != null_start && field.front() != '\\') ||

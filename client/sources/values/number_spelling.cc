@@ -66,12 +66,14 @@ bool TakeWholePart(std::string_view& text, DecimalMark mark, std::string& digits
   const std::string_view separator = mark == DecimalMark::kPoint ? "," : ".";
   std::size_t last_group = 3;
   while (may_group) {
+    // Telephone numbers and postcodes have plain spaces too, but no decimals.
+    number.looks_like_code =
+        number.looks_like_code || (text.starts_with(' ') && text.find_first_of(".,") == text.npos);
     const bool spaced = DropPrefix(text, kSpaces);
     const bool may_be_two = text.starts_with(',');
     if (!spaced && !DropPrefix(text, {separator, "'", "’"})) {
       break;
     }
-    number.looks_like_code = number.looks_like_code || spaced;
     const std::string_view group = TakeDigits(text);
     last_group = group.size();
     if (last_group != 3 && (last_group != 2 || !may_be_two)) {

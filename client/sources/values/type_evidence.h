@@ -14,14 +14,19 @@ class TypeEvidence {
   explicit TypeEvidence(const ValueOptions& options);
 
   void AddDeclaration(const SourceColumn& column);
+  void AddText(std::string_view text);
   void AddTexts(const Column& texts);
   /// Takes in the texts that `other` has seen.
   void Merge(const TypeEvidence& other);
 
+  /// Whether any text was other than blank or NULL.
+  [[nodiscard]] bool has_values() const { return has_values_; }
   /// The only decimal mark under which every text is a number, or kUnknown.
   [[nodiscard]] DecimalMark shown_mark() const;
   /// `usual_mark` decides if the column's own values do not.
   [[nodiscard]] Type BestType(DecimalMark usual_mark) const;
+  /// The same, whatever was declared. Boolean if there are no values.
+  [[nodiscard]] Type TypeOfTexts(DecimalMark usual_mark) const;
 
  private:
   /// The texts as numbers, under one decimal mark.
@@ -38,9 +43,7 @@ class TypeEvidence {
     [[nodiscard]] Type BestType() const;
   };
 
-  void AddText(std::string_view text);
   void AddTime(std::string_view text);
-  [[nodiscard]] Type TypeOfTexts(DecimalMark usual_mark) const;
 
   DateOrder date_order_;
   std::optional<Type> declared_;

@@ -17,11 +17,10 @@ namespace {
 constexpr std::array kNamingKeys = {"dsn",  "server",   "servername", "host", "socket",
                                     "port", "database", "db",         "dbq"};
 
-/// Drivers ignore the attributes of others. Without these, PostgreSQL's holds a whole result in
-/// memory, reports booleans as text and makes up the sizes of columns, and MySQL's holds it too.
-constexpr std::array<std::pair<const char*, const char*>, 6> kDriverSettings = {{
-    {"UseDeclareFetch", "1"},
-    {"Fetch", "10000"},
+/// Drivers ignore the attributes of others. Without these, PostgreSQL's reports booleans as text
+/// and makes up the sizes of columns, and MySQL's holds a whole result in memory.
+constexpr std::array<std::pair<const char*, const char*>, 5> kDriverSettings = {{
+    {"NumericAs", "-1"},  // SQL_LONGVARCHAR, for a numeric without a precision.
     {"BoolsAsChar", "0"},
     {"UnknownSizes", "1"},
     {"NO_CACHE", "1"},

@@ -45,4 +45,23 @@ bool Handle::Check(SQLRETURN result) const {
        source_name(), message.empty() ? "The driver failed without saying why." : message);
 }
 
+std::unique_ptr<Handle> Prepare(const Handle& connection, const std::string& sql) {
+  auto statement = std::make_unique<Handle>(SQL_HANDLE_STMT, connection);
+  std::u16string text = ToUtf16(sql);
+  statement->Check(SQLPrepareW(statement->get(), AsWide(text), SQL_NTS));
+  return statement;
+}
+
+std::unique_ptr<Handle> Execute(const Handle& connection, const std::string& sql,
+                                std::optional<std::size_t> row_limit) {
+  auto statement = std::make_unique<Handle>(SQL_HANDLE_STMT, connection);
+  if (row_limit) {
+    statement->Check(
+        SQLSetStmtAttrW(statement->get(), SQL_ATTR_MAX_ROWS, AsPointer(*row_limit), 0));
+  }
+  std::u16string text = ToUtf16(sql);
+  statement->Check(SQLExecDirectW(statement->get(), AsWide(text), SQL_NTS));
+  return statement;
+}
+
 }  // namespace orrery::sources::odbc

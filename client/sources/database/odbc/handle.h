@@ -3,7 +3,10 @@
 #include <sql.h>
 #include <sqlext.h>
 
+#include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 
 #include "client/sources/database/odbc/connection_string.h"
@@ -33,6 +36,11 @@ class Handle {
   SQLSMALLINT type_;
   SQLHANDLE handle_ = nullptr;
 };
+
+/// Both give the statement.
+[[nodiscard]] std::unique_ptr<Handle> Prepare(const Handle& connection, const std::string& sql);
+std::unique_ptr<Handle> Execute(const Handle& connection, const std::string& sql,
+                                std::optional<std::size_t> row_limit = std::nullopt);
 
 /// ODBC passes numbers where it declares pointers.
 inline SQLPOINTER AsPointer(std::uintptr_t number) {

@@ -11,6 +11,7 @@
 
 #include "client/sources/database/copy_text.h"
 #include "client/sources/database/odbc/cursor.h"
+#include "client/sources/database/odbc/postgres_driver.h"
 #include "proto/types/error.h"
 #include "proto/types/value_text.h"
 
@@ -39,6 +40,20 @@ class Name {
   std::u16string text_;
 };
 
+/// NULL is read as empty text.
+std::vector<Row> RowsOf(std::unique_ptr<Handle> statement) {
+  Cursor cursor(std::move(statement), Fetching::kByRow);
+  std::vector<Row> rows;
+  std::string scratch;
+  for (std::string line; cursor.AppendRows(line); line.clear()) {
+    line.pop_back();
+    for (std::string& field : rows.emplace_back(Row(absl::StrSplit(line, '\t')))) {
+      field = field == kNullField ? "" : std::string(Unescaped(field, scratch));
+    }
+  }
+  return rows;
+}
+
 class OdbcDatabase final : public SourceDatabase {
  public:
   OdbcDatabase(const std::string& connection_string, Consistency consistency)
@@ -54,31 +69,30 @@ class OdbcDatabase final : public SourceDatabase {
     }
     Set(SQL_ATTR_ACCESS_MODE, SQL_MODE_READ_ONLY);
     Set(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF);
+    is_postgres_ = TextInfo(SQL_DBMS_NAME) == "PostgreSQL";
+    if (is_postgres_) {
+      BeginPostgresTransaction(connection_);
+      partitions_ = RowsOf(Execute(connection_, kPostgresPartitions));
+    }
   }
 
   [[nodiscard]] const std::string& name() const override { return target_.name(); }
 
   std::vector<ResultColumn> Describe(const std::string& query) override {
-    const Handle statement(SQL_HANDLE_STMT, connection_);
-    std::u16string text = ToUtf16(query);
-    statement.Check(SQLPrepareW(statement.get(), AsWide(text), SQL_NTS));
     std::vector<ResultColumn> columns;
-    for (FetchedColumn& column : ResultColumns(statement)) {
+    for (FetchedColumn& column : ResultColumns(*Prepare(connection_, query))) {
       columns.push_back(std::move(column.description));
     }
     return columns;
   }
 
   RowStream Run(const std::string& query, std::optional<std::size_t> row_limit) override {
-    auto statement = std::make_unique<Handle>(SQL_HANDLE_STMT, connection_);
-    if (row_limit) {
-      statement->Check(
-          SQLSetStmtAttrW(statement->get(), SQL_ATTR_MAX_ROWS, AsPointer(*row_limit), 0));
+    if (is_postgres_) {
+      return RunOnPostgres(connection_, query, row_limit);
     }
-    std::u16string text = ToUtf16(query);
-    statement->Check(SQLExecDirectW(statement->get(), AsWide(text), SQL_NTS));
-    return [cursor = std::make_shared<Cursor>(std::move(statement), Fetching::kByBlock)](
-               std::string& rows) { return cursor->AppendRows(rows); };
+    const auto cursor =
+        std::make_shared<Cursor>(Execute(connection_, query, row_limit), Fetching::kByBlock);
+    return [cursor](std::string& rows) { return cursor->AppendRows(rows); };
   }
 
   std::vector<CatalogTable> Tables(const std::string& schema) override {
@@ -99,7 +113,7 @@ class OdbcDatabase final : public SourceDatabase {
         tables.push_back(
             {row[kTableName], place,
              (place.empty() ? "" : QuoteName(place) + ".") + QuoteName(row[kTableName]),
-             row[kTableType] == "VIEW"});
+             row[kTableType] == "VIEW" || IsPartition(row)});
       }
     }
     if (schemas.size() > 1) {
@@ -130,6 +144,10 @@ class OdbcDatabase final : public SourceDatabase {
                                   catalog.size(), owner.get(), owner.size(), table_name.get(),
                                   table_name.size());
          })) {
+      // A foreign key to a partitioned table has a hidden copy for each partition.
+      if (IsPartition(row)) {
+        continue;
+      }
       const std::string& place = row[by_schema ? kSchema : kCatalog];
       ForeignKeyDescription& key = by_name[{row[kTableName], row[kConstraintName]}];
       key.referenced_table = (place == table.schema ? "" : place + ".") + row[kTableName];
@@ -160,6 +178,10 @@ class OdbcDatabase final : public SourceDatabase {
   }
 
  private:
+  [[nodiscard]] bool IsPartition(const Row& table) const {
+    return std::ranges::count(partitions_, Row{table[kSchema], table[kTableName]}) > 0;
+  }
+
   void Set(SQLINTEGER attribute, SQLUINTEGER value) const {
     connection_.Check(SQLSetConnectAttrW(connection_.get(), attribute, AsPointer(value), 0));
   }
@@ -193,27 +215,19 @@ class OdbcDatabase final : public SourceDatabase {
          name());
   }
 
-  /// NULL is read as empty text.
   template <typename Call>
   [[nodiscard]] std::vector<Row> CatalogRows(Call call) const {
     auto statement = std::make_unique<Handle>(SQL_HANDLE_STMT, connection_);
     statement->Check(call(statement->get()));
-    Cursor cursor(std::move(statement), Fetching::kByRow);
-    std::vector<Row> rows;
-    std::string scratch;
-    for (std::string line; cursor.AppendRows(line); line.clear()) {
-      line.pop_back();
-      for (std::string& field : rows.emplace_back(Row(absl::StrSplit(line, '\t')))) {
-        field = field == kNullField ? "" : std::string(Unescaped(field, scratch));
-      }
-    }
-    return rows;
+    return RowsOf(std::move(statement));
   }
 
   ConnectionString target_;
   Handle environment_;
   Handle connection_;
   std::string quote_;
+  bool is_postgres_ = false;
+  std::vector<Row> partitions_;
 };
 
 }  // namespace

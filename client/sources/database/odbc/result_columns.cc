@@ -17,12 +17,18 @@ struct Declaration {
   SQLULEN size = 0;
   SQLSMALLINT digits = 0;
   bool is_unsigned = false;
+  /// In the source's own SQL.
+  std::string type_name;
 };
 
 FetchedColumn AsShortText(Type type) { return {{.type = type}, SQL_C_CHAR, kShortTextBytes}; }
+FetchedColumn AsTime(Type type) { return {{.type = type}, SQL_C_CHAR, kShortTextBytes, true}; }
 
 FetchedColumn HowToFetch(const Declaration& declared) {
   const bool is_bounded = declared.size > 0 && declared.size <= kMaxBoundSize;
+  if (declared.type_name == "numeric" && declared.sql_type != SQL_NUMERIC) {
+    return {{}, SQL_C_CHAR};
+  }
   switch (declared.sql_type) {
     case SQL_BIT:
       return {{.type = kBooleanType}, SQL_C_BIT, 1};
@@ -47,12 +53,13 @@ FetchedColumn HowToFetch(const Declaration& declared) {
       return type ? AsShortText(*type) : FetchedColumn{{}, SQL_C_CHAR};
     }
     case SQL_TYPE_DATE:
-      return AsShortText(kDateType);
+      return AsTime(kDateType);
     case SQL_TYPE_TIMESTAMP:
-      return AsShortText(kTimestampType);
+      return AsTime(declared.type_name == "timestamptz" ? kTimestampTzType : kTimestampType);
     case kSqlTimestampOffset:
-      return AsShortText(kTimestampTzType);
+      return AsTime(kTimestampTzType);
     case SQL_TYPE_TIME:
+      return AsTime(kTextType);
     case SQL_GUID:
       return AsShortText(kTextType);
     case SQL_BINARY:
@@ -92,6 +99,11 @@ std::vector<FetchedColumn> ResultColumns(const Handle& statement) {
     statement.Check(SQLColAttributeW(statement.get(), number, SQL_DESC_UNSIGNED, nullptr, 0,
                                      nullptr, &is_unsigned));
     declared.is_unsigned = is_unsigned == SQL_TRUE;
+    declared.type_name = ReadWideText([&](SQLWCHAR* text, SQLSMALLINT size) {
+      SQLSMALLINT length = 0;
+      statement.Check(SQLColAttributeW(statement.get(), number, SQL_DESC_TYPE_NAME, text, size,
+                                       &length, nullptr));
+    });
 
     ResultColumn& column = columns.emplace_back(HowToFetch(declared)).description;
     column.name = std::move(name);

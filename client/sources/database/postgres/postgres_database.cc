@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include "client/sources/database/postgres/output_settings.h"
 #include "client/sources/database/postgres/postgres_connection.h"
 #include "proto/types/value_text.h"
 
@@ -24,12 +25,6 @@ enum TypeOid : Oid {
   kTimestampTz = 1184,
   kNumeric = 1700,
 };
-
-/// How values are written, whatever the server's or the role's settings. DateStyle keeps its order
-/// of day and month, which the query's own literals may rely on.
-constexpr const char* kOutputSettings = R"(
-  SELECT set_config('DateStyle', 'ISO', true), set_config('IntervalStyle', 'postgres', true),
-         set_config('extra_float_digits', '3', true), set_config('bytea_output', 'hex', true))";
 
 constexpr const char* kTablesQuery = R"(
   SELECT relname, nspname, format('%I.%I', nspname, relname),
@@ -92,7 +87,7 @@ class PostgresDatabase final : public SourceDatabase {
  public:
   explicit PostgresDatabase(const std::string& url) : connection_(url) {
     connection_.Execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-    connection_.Execute(kOutputSettings);
+    connection_.Execute(kPostgresOutputSettings);
   }
 
   [[nodiscard]] const std::string& name() const override { return connection_.name(); }
