@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t kScratchBlockRows = 4096;
 /// Rows gather until they keep the workers busy, and each column's blocks lie in long stretches.
 constexpr std::size_t kMaxPendingBytes = std::size_t{16} << 20;
-constexpr std::size_t kMorselRows = 131072;
+constexpr std::size_t kEncodingMorselRows = 131072;
 /// A block ends early once its rows hold this much plain text.
 constexpr std::size_t kMaxBlockTextBytes = std::size_t{4} << 20;
 
@@ -118,7 +118,7 @@ void SegmentWriter::Flush(Rest rest) {
   for (std::vector<BlockEntry>& entries : entries_) {
     entries.resize(blocks_.size());
   }
-  const std::size_t group_blocks = kMorselRows / block_rows_;
+  const std::size_t group_blocks = kEncodingMorselRows / block_rows_;
   const std::size_t groups = (cuts.size() + group_blocks - 1) / group_blocks;
   context_.task.ParallelFor(groups * entries_.size(), [&](std::size_t morsel, std::size_t) {
     const std::size_t column = morsel / groups;
