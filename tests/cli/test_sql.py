@@ -94,7 +94,7 @@ def test_semicolons_inside_strings_names_and_comments(daemon):
 def test_a_script_stops_at_its_first_error_and_points_at_it(daemon, tmp_path):
     script = tmp_path / "script.sql"
     script.write_bytes(
-        "\ufeffCREATE TABLE t (a integer);\r\nSELECT a,\r\n '語', b FROM t;\r\nDROP TABLE t;".encode()
+        "\ufeffCREATE TABLE t (a int);\r\nSELECT a,\r\n '語', b FROM t;\r\nDROP TABLE t;".encode()
     )
     with pytest.raises(CommandError) as error:
         daemon.run("sql", "-f", script)

@@ -99,7 +99,8 @@ def test_a_long_result_is_paged(shell, daemon):
 def test_control_c_drops_a_statement_or_cancels_it_on_the_server(shell, daemon):
     def await_running(count):
         deadline = time.monotonic() + PATIENCE_SECONDS
-        running = "SELECT count(*) FROM system.queries WHERE query LIKE 'SELECT sum%' AND state = 'running'"
+        running = """SELECT count(*) FROM system.queries
+            WHERE query LIKE 'SELECT sum%' AND state = 'running'"""
         while daemon.query(running) != [(str(count),)]:
             assert time.monotonic() < deadline
             time.sleep(0.02)

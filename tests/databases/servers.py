@@ -18,7 +18,8 @@ class Postgres:
     def url(self, socket=None, user="postgres"):
         folder = (socket or self.socket).parent
         if self.through_odbc:
-            return f"odbc:Driver={{PostgreSQL Unicode}};Server={folder};Database={self.name};UID={user}"
+            place = f"Server={folder};Database={self.name}"
+            return f"odbc:Driver={{PostgreSQL Unicode}};{place};UID={user}"
         return f"postgresql://{user}@/{self.name}?host={folder}"
 
     def connect(self):
@@ -46,7 +47,8 @@ class MariaDb:
     timestamp = "datetime(6)"
 
     def url(self, socket=None, user="root"):
-        return f"odbc:Driver={{MariaDB Unicode}};Socket={socket or self.socket};Database={self.name};UID={user}"
+        place = f"Socket={socket or self.socket};Database={self.name}"
+        return f"odbc:Driver={{MariaDB Unicode}};{place};UID={user}"
 
     def execute(self, sql):
         return run_mariadb(

@@ -9,7 +9,8 @@ from databases.servers import MariaDb
 from harness.daemon import CommandError
 
 SHOP = """
-CREATE TABLE office (country varchar(2), number integer, city varchar(20), PRIMARY KEY (country, number));
+CREATE TABLE office (
+  country varchar(2), number integer, city varchar(20), PRIMARY KEY (country, number));
 CREATE TABLE clerk (
   id integer PRIMARY KEY, boss integer, number integer, country varchar(2),
   FOREIGN KEY (boss) REFERENCES clerk (id),
@@ -22,7 +23,8 @@ CREATE VIEW dear AS SELECT name FROM product WHERE price > 2;
 INSERT INTO office VALUES ('FR', 1, 'Paris'), ('FR', 2, 'Lyon');
 INSERT INTO clerk VALUES (1, NULL, 1, 'FR'), (2, 1, 2, 'FR');
 INSERT INTO product VALUES (1, 'tea', 2.50), (2, 'bun', 1.00);
-INSERT INTO sale VALUES (1, '2024-01-01 09:00', 1, 1, 2), (2, '2024-01-02 09:00:00.25', 2, 2, 3), (3, NULL, 1, 2, 1);
+INSERT INTO sale VALUES
+  (1, '2024-01-01 09:00', 1, 1, 2), (2, '2024-01-02 09:00:00.25', 2, 2, 3), (3, NULL, 1, 2, 1);
 """
 REVENUE = """
 SELECT city, name, count(*), sum(quantity * price) FROM sale
@@ -118,7 +120,8 @@ def test_full_brings_rows_behind_the_watermark(daemon, shop):
 def test_a_time_key_captures_versions(daemon, shop):
     run_import(daemon, shop, "--time-key", "product.since")
     shop.execute(
-        "UPDATE product SET price = 10 WHERE id = 1; INSERT INTO sale VALUES (4, '2024-06-01', 1, 1, 1)"
+        "UPDATE product SET price = 10 WHERE id = 1;"
+        " INSERT INTO sale VALUES (4, '2024-06-01', 1, 1, 1)"
     )
     run_import(daemon, shop, "--as-of", "2024-03-01")
     run_import(daemon, shop)
@@ -145,18 +148,21 @@ def test_a_history_table_brings_its_own_versions(daemon, source):
 def test_detail_is_attached_to_a_master_on_disk(daemon, shop):
     shop.execute("""
         CREATE TABLE payment (
-          sale integer, part integer, amount integer, PRIMARY KEY (sale, part), FOREIGN KEY (sale) REFERENCES sale (id));
+          sale integer, part integer, amount integer, PRIMARY KEY (sale, part),
+          FOREIGN KEY (sale) REFERENCES sale (id));
         INSERT INTO payment VALUES (1, 1, 5), (1, 2, 6), (3, 1, 7)""")
     tables = definitions(run_import(daemon, shop, "--watermark", "sale.id").stdout)
     assert tables["payment"].endswith("WITH (parent = 'sale')")
     shop.execute(
-        "INSERT INTO sale VALUES (4, NULL, 2, 1, 1); INSERT INTO payment VALUES (4, 1, 8), (2, 1, 9)"
+        "INSERT INTO sale VALUES (4, NULL, 2, 1, 1);"
+        " INSERT INTO payment VALUES (4, 1, 8), (2, 1, 9)"
     )
     run_import(daemon, shop)
     assert_same(
         daemon,
         shop,
-        "SELECT product, sum(amount) FROM payment JOIN sale ON payment.sale = sale.id GROUP BY 1 ORDER BY 1",
+        "SELECT product, sum(amount) FROM payment JOIN sale ON payment.sale = sale.id"
+        " GROUP BY 1 ORDER BY 1",
     )
 
 
@@ -170,7 +176,8 @@ def test_named_tables_and_views_can_come_later(daemon, shop):
 
 def test_keys_that_a_star_cannot_hold_are_reported(daemon, shop):
     shop.execute("""
-        ALTER TABLE office ADD head integer; ALTER TABLE office ADD FOREIGN KEY (head) REFERENCES clerk (id);
+        ALTER TABLE office ADD head integer;
+        ALTER TABLE office ADD FOREIGN KEY (head) REFERENCES clerk (id);
         ALTER TABLE product ADD UNIQUE (name);
         CREATE TABLE review (name varchar(20), FOREIGN KEY (name) REFERENCES product (name))""")
     script = run_import(daemon, shop).stdout
@@ -193,7 +200,8 @@ def test_names_stay_names(daemon, source):
 def test_another_schema_is_read_when_named(daemon, shop):
     schema = f"{shop.name}_archive"
     shop.execute(
-        f"CREATE SCHEMA {schema}; CREATE TABLE {schema}.sale (id integer); INSERT INTO {schema}.sale VALUES (77)"
+        f"CREATE SCHEMA {schema}; CREATE TABLE {schema}.sale (id integer);"
+        f" INSERT INTO {schema}.sale VALUES (77)"
     )
     assert list(definitions(run_import(daemon, shop, "--schema", schema).stdout)) == ["sale"]
     assert daemon.query("SELECT * FROM sale") == [("77",)]

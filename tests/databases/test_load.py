@@ -111,7 +111,8 @@ def test_mariadb_types_keep_their_values(daemon, mariadb, types):
 
 def test_a_result_larger_than_the_sample_arrives_whole(daemon, source):
     count = 150_001
-    query = f"SELECT seq AS id, cast(concat('n', seq) AS char(9)) AS name FROM {source.series(count)} -- all\n;"
+    name = "cast(concat('n', seq) AS char(9))"
+    query = f"SELECT seq AS id, {name} AS name FROM {source.series(count)} -- all\n;"
     load(daemon, source.url(), query, "--create")
     assert daemon.query("SELECT count(DISTINCT id), sum(id) FROM copy WHERE name = 'n' || id") == [
         (str(count), str(count * (count + 1) // 2))
@@ -134,7 +135,7 @@ def test_a_value_that_does_not_fit_is_named_or_set_aside(daemon, source):
 
 def test_a_date_of_zeros_is_not_taken_for_null(daemon, mariadb):
     mariadb.execute("CREATE TABLE sample (day date); INSERT INTO sample VALUES ('0000-00-00')")
-    with pytest.raises(CommandError, match='column day: .*"0000-00-00"'):
+    with pytest.raises(CommandError, match=r'column day: .*"0000-00-00"'):
         load(daemon, mariadb.url(), "SELECT * FROM sample", "--create")
 
 
@@ -143,7 +144,7 @@ def test_a_dropped_connection_loads_nothing(daemon, source):
     query = f"SELECT cast(concat('n', seq, '!') AS char(9)) AS name FROM {source.series(400_000)}"
     with relay_to(source.socket) as relay:
         relay.drop_at(b"n300000!")
-        with pytest.raises(CommandError, match="connection to .* was lost"):
+        with pytest.raises(CommandError, match=r"connection to .* was lost"):
             load(daemon, source.url(relay.path), query)
     assert daemon.query("SELECT count(*) FROM copy") == [("0",)]
 
@@ -227,7 +228,8 @@ def test_odbc_takes_a_data_source_and_a_password_from_the_environment(
         ("postgresql://postgres:open/sesame@/postgres?host={folder}", "malformed"),
         ("mysql://root:sesame@/shop", "odbc:DSN"),
         (
-            "odbc:Driver=PostgreSQL Unicode;Server={folder};UID=postgres;PWD=sesame;Database=postgres",
+            "odbc:Driver=PostgreSQL Unicode;Server={folder};UID=postgres;PWD=sesame;"
+            "Database=postgres",
             "nowhere",
         ),
         ("odbc:Driver=Absent;PWD={{open;sesame}}", "Absent"),

@@ -171,7 +171,8 @@ def test_pieces_that_share_pages_and_several_files(daemon, tmp_path):
     path = write(tmp_path, pq.read_table(tmp_path / "duck.parquet"))
     daemon.execute("CREATE TABLE t (word text, i bigint, few smallint)")
     daemon.run("load", "t", tmp_path / "duck.parquet", path)
-    check = "SELECT count(*), sum(i), count(word), count(*) FILTER (WHERE few <> i % 7 OR word <> 'w' || i % 1000)"
+    check = """SELECT count(*), sum(i), count(word),
+        count(*) FILTER (WHERE few <> i % 7 OR word <> 'w' || i % 1000)"""
     assert list(daemon.query(f"{check} FROM t")[0]) == ["1400000", "489999300000", "1398600", "0"]
 
 

@@ -1,0 +1,1 @@
+"""A data folder of each released format, which every later release must open."""
