@@ -66,13 +66,15 @@ protocol::sql::ActionCreatePreparedStatementResult Statements::Prepare(Call& cal
                                                                        const std::string& sql) {
   call.rpc.Admit(sql);
   const StatementTypes types = engine_.Describe(PreparedStatement(sql), call.activity());
-  Schema parameters;
+  ArrowSchema parameters;
   for (const Type type : types.parameter_types) {
-    parameters.push_back({fmt::format("${}", parameters.size() + 1), type});
+    parameters.push_back(ToArrow(Field{fmt::format("${}", parameters.size() + 1), type}));
+    // The JDBC driver binds milliseconds whatever unit it is told. Any unit may still be bound.
+    parameters.back().type.unit = TimeUnit::kMillisecond;
   }
   protocol::sql::ActionCreatePreparedStatementResult result;
   result.set_dataset_schema(EncodeFramedSchema(ToArrow(types.schema, call.result_types)));
-  result.set_parameter_schema(EncodeFramedSchema(ToArrow(parameters)));
+  result.set_parameter_schema(EncodeFramedSchema(parameters));
   result.set_prepared_statement_handle(prepared_.Add(call.caller(), {.sql = sql}));
   return result;
 }
@@ -115,7 +117,7 @@ void Statements::Fetch(Call& call, const std::string& handle, Download& download
   call.rpc.Admit(stored->sql);
   tickets_.Remove(call.caller(), handle);
   download.SendResult(engine_.Execute(PreparedStatement(stored->sql),
-                                  QueryOptions(call, stored->parameters), call.activity()));
+                                      QueryOptions(call, stored->parameters), call.activity()));
 }
 
 std::uint64_t Statements::Update(Call& call, const StoredStatement& stored) {

@@ -51,7 +51,11 @@ void Download::SendAllRows(const Result& result) {
 }
 
 void Upload::ReadCommand() {
-  ReadMessage();
+  if (!ReadMessage()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "The upload ended before its command, as ADBC's does when it has no rows. Send at least "
+         "one batch, which may be empty.");
+  }
   command_.emplace(message_.flight_descriptor().cmd());
 }
 

@@ -41,10 +41,10 @@ class Daemon:
     def __exit__(self, *exception: object) -> None:
         self.kill()
 
-    def start(self) -> None:
+    def start(self, address: str = "127.0.0.1:0") -> None:
         with self.log.open("w") as log:
             self.process = subprocess.Popen(
-                [BIN / "orreryd", "--data", self.data, "--listen", "127.0.0.1:0", *self.flags],
+                [BIN / "orreryd", "--data", self.data, "--listen", address, *self.flags],
                 stdin=subprocess.DEVNULL,
                 stderr=log,
             )

@@ -10,6 +10,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from harness.access import certificate
 from harness.daemon import BIN, CommandError
 
 ENDLESS = "SELECT sum(i % 7) FROM generate_series(1, 1000000000000) s(i)"
@@ -32,18 +33,6 @@ def answers(daemon, *flags):
         return daemon.run(*flags, "sql", "SELECT 1")
     except CommandError:
         return None
-
-
-def certificate(folder, name, authority=None):
-    """Makes NAME.crt and NAME.key, and returns the flags that present them."""
-    crt, key = folder / f"{name}.crt", folder / f"{name}.key"
-    signer = ["-CA", folder / f"{authority}.crt", "-CAkey", folder / f"{authority}.key"]
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc".split()
-    request += ["-subj", f"/CN={name}", "-out", crt, "-keyout", key, *(signer if authority else [])]
-    if name == "server":
-        request += ["-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run(request, check=True, capture_output=True)
-    return ["--tls-cert", crt, "--tls-key", key]
 
 
 def test_a_second_daemon_gets_neither_the_folder_nor_the_port(daemon, tmp_path):

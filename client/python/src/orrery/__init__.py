@@ -1,11 +1,6 @@
 """The Python client of Orrery: a DB-API 2.0 module over the ADBC driver for Flight SQL."""
 
 from adbc_driver_manager.dbapi import (
-    BINARY,
-    DATETIME,
-    NUMBER,
-    ROWID,
-    STRING,
     DatabaseError,
     DataError,
     Date,
@@ -24,6 +19,7 @@ from adbc_driver_manager.dbapi import (
 
 from orrery.connection import Connection, connect
 from orrery.cursor import Cursor
+from orrery.type_objects import BINARY, DATETIME, NUMBER, ROWID, STRING
 
 apilevel = "2.0"
 threadsafety = 1

@@ -13,7 +13,7 @@ def classified_errors() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        kind = _CLASSES.get(dict(error.details).get("orrery-error", b""))
+        kind = _CLASSES.get(dict(error.details).get(b"orrery-error", b""))
         if kind is None:
             raise
         raise kind(str(error), status_code=error.status_code, details=error.details) from None

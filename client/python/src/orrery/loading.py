@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import pyarrow as pa
@@ -14,7 +15,10 @@ def load_stream(data: Any, options: Mapping[str, str]) -> pa.RecordBatchReader:
     source = pa.RecordBatchReader.from_stream(_as_arrow(data))
     metadata = {f"orrery.{name}": value for name, value in options.items()}
     parts = (part for batch in source for part in message_sized(batch))
-    return pa.RecordBatchReader.from_batches(source.schema.with_metadata(metadata), parts)
+    # The driver sends not even the command until it has a batch.
+    empty = pa.RecordBatch.from_pylist([], source.schema)
+    schema = source.schema.with_metadata(metadata)
+    return pa.RecordBatchReader.from_batches(schema, chain([empty], parts))
 
 
 def _as_arrow(data: Any) -> Any:

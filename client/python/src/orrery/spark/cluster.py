@@ -78,7 +78,7 @@ class Cluster:
         """Splits the rows by the table's shard key, or copies them if it has none.
 
         The first load of a table fixes its shard key. Each shard commits by itself, and skips a
-        `batch_id` that it has already loaded into this table. Returns how many rows were not skipped.
+        `batch_id` that it has already loaded into this table. Returns how many rows were new.
         """
         self._check_places()
         request = {

@@ -23,7 +23,9 @@ def spark_type(arrow_type: pa.DataType) -> types.DataType:
     if pa.types.is_decimal(arrow_type):
         return types.DecimalType(arrow_type.precision, arrow_type.scale)
     if pa.types.is_interval(arrow_type):
-        raise NotSupportedError("An interval cannot pass through Spark. Use extract(epoch FROM ...).")
+        raise NotSupportedError(
+            "An interval cannot pass through Spark. Use extract(epoch FROM ...)."
+        )
     return _PLAIN_TYPES[arrow_type]
 
 

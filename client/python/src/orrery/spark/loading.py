@@ -4,6 +4,7 @@ What a task sends depends only on the frame's rows, never on how Spark partition
 batch id serves every retry and every rerun.
 """
 
+import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -39,13 +40,22 @@ class Load:
         else:
             position = f.explode(f.sequence(f.lit(0), f.lit(count - 1)))
         routed = rows.withColumn("position", position).repartitionById(count, "position")
-        outcomes = routed.mapInArrow(self._send, _OUTCOME).collect()
+        remedy = f"Load again with batch_id={self.batch_id!r} to fill only the others."
+        try:
+            outcomes = routed.mapInArrow(self._send, _OUTCOME).collect()
+        except Exception as error:
+            problem = f"Some shards may have committed their rows. {remedy}"
+            # An executor's exception reaches the driver only as text.
+            if lost := re.search(f"{ShardUnreachableError.__name__}: (On shard .*)", str(error)):
+                raise ShardUnreachableError(f"{lost[1]}\n{problem}") from error
+            error.add_note(problem)
+            raise
 
         if errors := [outcome.error for outcome in outcomes if outcome.error]:
             done = [self.shards[o.position].address for o in outcomes if not o.error]
             raise ShardError(
                 f"{errors[0]}\nShards that have committed their rows: {', '.join(done) or 'none'}. "
-                f"Load again with batch_id={self.batch_id!r} to fill only the others."
+                + remedy
             )
         row_counts = [outcome.row_count for outcome in outcomes]
         return int(sum(row_counts) if "key" in plan else max(row_counts, default=0))
@@ -65,12 +75,20 @@ class Load:
             self._await(shard)
             head = next(named)
             rows = pa.RecordBatchReader.from_batches(head.schema, chain([head], named))
-            row_count = shard.load(self.table, rows, batch_id=f"{self.table.lower()}/{self.batch_id}", as_of=self.as_of, strict=self.strict)
+            row_count = shard.load(
+                self.table,
+                rows,
+                batch_id=f"{self.table.lower()}/{self.batch_id}",
+                as_of=self.as_of,
+                strict=self.strict,
+            )
         except ShardUnreachableError:
             raise
         except ShardError as error:
             problem = str(error)
-        yield pa.record_batch({"position": [shard.position], "row_count": [row_count], "error": [problem]})
+        yield pa.record_batch(
+            {"position": [shard.position], "row_count": [row_count], "error": [problem]}
+        )
 
     def _await(self, shard: Shard) -> None:
         deadline = time.monotonic() + self.restart_seconds

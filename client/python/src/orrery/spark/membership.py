@@ -38,4 +38,6 @@ def check_agreement(shards: Sequence[Shard], values: Sequence[str], what: str, r
     usual = Counter(values).most_common(1)[0][0]
     for shard, value in zip(shards, values, strict=True):
         if value != usual:
-            raise shard.error(f"{what} differs from that on {shards[values.index(usual)]}. {remedy}")
+            raise shard.error(
+                f"{what} differs from that on {shards[values.index(usual)]}. {remedy}"
+            )

@@ -1,0 +1,168 @@
+"""The Apache Flight SQL JDBC driver, called through JdbcShell.java."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness.access import Credentials
+from interop.samples import EVERY_TYPE_COLUMNS, MILLION, MILLION_LABEL_BYTES, MILLION_SUM
+from interop.tools import jdbc_driver
+
+# Each column's JDBC type, its Java class, and its first two values as Java prints them.
+COLUMNS = {
+    "id": ("INTEGER", "Integer", "1", "2"),
+    "Flag": ("BOOLEAN", "Boolean", "true", "false"),
+    "small": ("SMALLINT", "Short", "32767", "-32768"),
+    "big": ("BIGINT", "Long", "9223372036854775807", "-9223372036854775808"),
+    "single": ("FLOAT", "Float", "1.5", "-0.25"),
+    "wide": ("DOUBLE", "Double", "0.1", "-1.0E300"),
+    "price": ("DECIMAL", "BigDecimal", "1234567890.12", "-0.01"),
+    "huge": ("DECIMAL", "BigDecimal", "9" * 29 + "." + "9" * 9, "-1E-9"),
+    "note": ("VARCHAR", "String", "Grüße, 世界 🪐", ""),
+    "code": ("VARCHAR", "String", "ab'c", ""),
+    "day": ("DATE", "Date", "2024-02-29", "1969-12-31"),
+    "moment": ("TIMESTAMP", "Timestamp", "2024-02-29 10:20:30.123456", "1969-12-31 23:59:59.0"),
+    "instant": (
+        "TIMESTAMP_WITH_TIMEZONE",
+        "Timestamp",
+        "2024-02-29 08:20:30.5",
+        "1969-12-31 23:59:59.0",
+    ),
+}
+JDBC_TYPES, CLASSES, *ROWS = map(list, zip(*COLUMNS.values(), strict=True))
+ROWS.append(["3"] + ["null"] * 12)
+
+
+class JdbcError(Exception):
+    pass
+
+
+@pytest.fixture(scope="module")
+def shell():
+    command = ["java", "--add-opens=java.base/java.nio=ALL-UNNAMED", "-Duser.timezone=UTC"]
+    command += ["-cp", jdbc_driver(), Path(__file__).with_name("JdbcShell.java")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, **pipes) as java:
+
+        def call(*fields):
+            print("\t".join(fields).replace("\n", " "), file=java.stdin, flush=True)
+            rows = []
+            while (line := java.stdout.readline().removesuffix("\n")).startswith("row\t"):
+                rows.append(line.split("\t")[1:])
+            if line != "ok":
+                raise JdbcError(line)
+            return rows
+
+        yield call
+        java.kill()
+
+
+@pytest.fixture
+def jdbc(shell, server):
+    shell("connect", f"jdbc:arrow-flight-sql://{server.address}?useEncryption=false")
+    yield shell
+    shell("close", "")
+
+
+def test_every_type_arrives_with_its_nulls(jdbc):
+    everything = "SELECT * FROM EveryType ORDER BY id"
+    assert jdbc("execute", everything) == ROWS
+    assert jdbc("describe", everything) == list(map(list, zip(COLUMNS, JDBC_TYPES, strict=True)))
+    assert jdbc("execute", "SELECT * FROM EveryType WHERE id < 0") == []
+
+
+def test_a_million_rows(jdbc):
+    assert jdbc("total", MILLION) == [[str(MILLION_SUM), str(MILLION_LABEL_BYTES)]]
+
+
+@pytest.mark.parametrize("column", COLUMNS)
+def test_a_parameter_of_each_type_finds_its_row(jdbc, column):
+    _, java_class, _, value = COLUMNS[column]
+    sql = f"SELECT id FROM EveryType WHERE {column} = ?"
+    assert jdbc("prepared", sql, f"{java_class}:{value}") == [["2"]]
+    assert jdbc("prepared", sql, "null") == []
+
+
+def test_updates_and_batches_write_once(jdbc):
+    assert jdbc("execute", f"CREATE TABLE Copy {EVERY_TYPE_COLUMNS}") == [["0"]]
+    second = [f"{name}:{value}" for name, value in zip(CLASSES, ROWS[1], strict=True)]
+    third = ["Integer:3"] + ["null"] * 12
+    insert = f"INSERT INTO Copy VALUES ({', '.join('?' * 13)})"
+    assert jdbc("prepared", insert, *second, "+", *third, "+") == [["2"]]
+    assert jdbc("execute", "SELECT * FROM Copy ORDER BY id") == ROWS[1:]
+    assert jdbc("execute", "UPDATE Copy SET id = id + 10") == [["2"]]
+    assert jdbc("prepared", "DELETE FROM Copy WHERE id = ?", "Integer:12") == [["1"]]
+    assert jdbc("execute", "SELECT id FROM Copy") == [["13"]]
+
+
+@pytest.mark.parametrize(
+    ("sql", "message"),
+    [
+        ("SELECT Quantiti FROM Sales", "Quantiti"),
+        ("SELECT 1 / (Quantity - 7) FROM Sales", "by zero"),
+        ("INSERT INTO Product VALUES (1, 'Tea')", "already"),
+    ],
+)
+def test_an_error_names_its_cause(jdbc, sql, message):
+    with pytest.raises(JdbcError, match=message):
+        jdbc("execute", sql)
+    assert jdbc("execute", "SELECT 1") == [["1"]]
+
+
+def test_tables_columns_and_keys(jdbc):
+    def metadata(method, *arguments, columns):
+        return [[row[at] for at in columns] for row in jdbc("metadata", method, *arguments)]
+
+    assert jdbc("metadata", "getCatalogs") == [["orrery"]]
+    assert ["public", "orrery"] in jdbc("metadata", "getSchemas")
+    assert metadata("getTables", "", "public", "%e_", "", columns=[2, 3]) == [
+        ["Named", "VIEW"],
+        ["Sales", "TABLE"],
+    ]
+    assert metadata("getColumns", "", "", "EveryType", "price", columns=[3, 6, 8]) == [
+        ["price", "12", "2"]
+    ]
+    assert metadata("getPrimaryKeys", "", "", "Office", columns=[3, 4]) == [
+        ["Country", "1"],
+        ["OfficeNo", "2"],
+    ]
+    to_office = [
+        ["Office", "Country", "Sales", "Land"],
+        ["Office", "OfficeNo", "Sales", "OfficeNo"],
+    ]
+    to_product = [["Product", "ProductID", "Sales", "ProductID"]]
+    ends = [2, 3, 6, 7]
+    assert metadata("getImportedKeys", "", "", "Sales", columns=ends) == to_office + to_product
+    assert metadata("getExportedKeys", "", "", "Product", columns=ends) == to_product
+    assert (
+        metadata("getCrossReference", "", "", "Office", "", "", "Sales", columns=ends) == to_office
+    )
+
+
+def test_what_a_sql_tool_asks_on_connecting(jdbc):
+    expected = {
+        "getDatabaseProductName": "Orrery",
+        "getIdentifierQuoteString": '"',
+        "isReadOnly": "false",
+        "supportsTransactions": "false",
+        "supportsGroupBy": "true",
+        "supportsFullOuterJoins": "true",
+        "supportsUnionAll": "true",
+        "getMaxConnections": "0",
+    }
+    assert {method: jdbc("metadata", method)[0][0] for method in expected} == expected
+
+
+def test_a_token_over_tls(shell, start_daemon, tmp_path):
+    credentials = Credentials(tmp_path)
+    daemon = start_daemon(*credentials.daemon_flags)
+    url = f"jdbc:arrow-flight-sql://{daemon.address}?tlsRootCerts={credentials.ca}"
+    for login in (f"token={credentials.reader}", f"user=any&password={credentials.reader}"):
+        shell("connect", f"{url}&{login}")
+        assert shell("execute", "SELECT 1") == [["1"]]
+        with pytest.raises(JdbcError, match="role"):
+            shell("execute", "CREATE TABLE t (a integer)")
+        shell("close", "")
+    with pytest.raises(JdbcError, match="UNAUTHENTICATED"):
+        shell("connect", f"{url}&user=any&password=wrong")

@@ -1,0 +1,34 @@
+"""The stock clients that pip does not install. Each is fetched once, into build/interop."""
+
+import asyncio
+import subprocess
+
+import rattler
+
+from harness.daemon import ROOT
+
+FOLDER = ROOT / "build" / "interop"
+GRPCURL_VERSION = "1.9.3"
+JDBC_VERSION = "18.3.0"
+
+
+def grpcurl_program():
+    prefix = FOLDER / f"grpcurl-{GRPCURL_VERSION}"
+
+    async def install():
+        packages = await rattler.solve(["conda-forge"], [f"grpcurl=={GRPCURL_VERSION}"])
+        await rattler.install(packages, prefix, show_progress=False)
+
+    if not (program := prefix / "bin" / "grpcurl").exists():
+        asyncio.run(install())
+    return program
+
+
+def jdbc_driver():
+    if not (jar := FOLDER / f"flight-sql-jdbc-driver-{JDBC_VERSION}.jar").exists():
+        goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
+        artifact = f"-Dartifact=org.apache.arrow:flight-sql-jdbc-driver:{JDBC_VERSION}"
+        subprocess.run(
+            ["mvn", "-B", "-q", goal, artifact, f"-DoutputDirectory={FOLDER}"], check=True
+        )
+    return jar

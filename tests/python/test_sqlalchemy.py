@@ -1,0 +1,132 @@
+"""The `orrery://` dialect."""
+
+import pandas as pd
+import pytest
+import sqlalchemy as sa
+
+from harness.access import Credentials
+from interop.samples import EVERY_ROW, EVERY_TYPE, EVERY_VALUE, MILLION, MILLION_SUM, SHOP
+
+
+@pytest.fixture
+def engine(daemon):
+    daemon.execute(EVERY_TYPE + SHOP)
+    engine = sa.create_engine(f"orrery://{daemon.address}")
+    yield engine
+    engine.dispose()
+
+
+def reflect(engine, name):
+    return sa.Table(name, sa.MetaData(), autoload_with=engine)
+
+
+def test_every_type_is_reflected_copied_and_read(engine):
+    table = reflect(engine, "EveryType")
+    assert table.columns.keys() == EVERY_VALUE.column_names
+    assert [column.name for column in table.columns if not column.nullable] == ["id"]
+    assert [column.type.compile(engine.dialect) for column in table.columns] == [
+        "INTEGER",
+        "BOOLEAN",
+        "SMALLINT",
+        "BIGINT",
+        "REAL",
+        "DOUBLE PRECISION",
+        "NUMERIC(12, 2)",
+        "NUMERIC(38, 9)",
+        "TEXT",
+        "VARCHAR(5)",
+        "DATE",
+        "TIMESTAMP WITHOUT TIME ZONE",
+        "TIMESTAMP WITH TIME ZONE",
+    ]
+    copy = table.to_metadata(sa.MetaData(), name="100% a copy")
+    copy.create(engine)
+    with engine.begin() as connection:
+        connection.execute(copy.insert(), EVERY_VALUE.to_pylist())
+        assert connection.execute(copy.select().order_by(copy.c.id)).all() == EVERY_ROW
+
+
+def test_tables_views_and_keys(engine):
+    inspector = sa.inspect(engine)
+    assert "public" in inspector.get_schema_names()
+    assert inspector.get_table_names() == ["EveryType", "Office", "Product", "Sales"]
+    assert inspector.get_view_names() == ["Named"]
+    assert "ProductID.Name" in inspector.get_view_definition("Named")
+    assert inspector.has_table("sales")
+    assert not inspector.has_table("Sal%")
+    assert inspector.get_pk_constraint("Office")["constrained_columns"] == ["Country", "OfficeNo"]
+    assert {
+        key["referred_table"]: (key["constrained_columns"], key["referred_columns"])
+        for key in inspector.get_foreign_keys("Sales")
+    } == {
+        "Office": (["Land", "OfficeNo"], ["Country", "OfficeNo"]),
+        "Product": (["ProductID"], ["ProductID"]),
+    }
+    with pytest.raises(sa.exc.NoSuchTableError):
+        reflect(engine, "Missing")
+
+
+def test_a_join_follows_a_reflected_key(engine):
+    metadata = sa.MetaData()
+    metadata.reflect(engine, views=True)
+    sales, product = metadata.tables["Sales"], metadata.tables["Product"]
+    month = sa.func.date_trunc("month", sales.c.Time)
+    query = (
+        sa.select(product.c.Name, sa.extract("month", month), sa.func.sum(sales.c.Quantity))
+        .join_from(sales, product)
+        .where(product.c.Name.in_(["Tea", "Rice"]), product.c.Name.ilike("%E%"))
+        .group_by(product.c.Name, month)
+        .order_by(product.c.Name, month)
+    )
+    with engine.connect() as connection:
+        assert connection.execute(query.limit(5).offset(1)).all() == [("Tea", 1, 5), ("Tea", 2, 1)]
+        assert connection.execute(sales.select().where(sales.c.Land.in_([]))).all() == []
+
+
+def test_a_star_is_declared_in_python(engine):
+    metadata = sa.MetaData()
+    sa.Table("Page", metadata, sa.Column("id", sa.Integer, primary_key=True))
+    columns = [sa.Column("at", sa.DateTime), sa.Column("page", sa.ForeignKey("Page.id"))]
+    sa.Table("Visit", metadata, *columns, orrery_sort_key="at")
+    metadata.create_all(engine)
+    with engine.connect() as connection:
+        assert (
+            connection.scalar(
+                sa.text("SELECT sort_key FROM system.tables WHERE table_name = 'Visit'")
+            )
+            == "at"
+        )
+    metadata.drop_all(engine)
+    assert not sa.inspect(engine).has_table("Page")
+
+
+def test_pandas_writes_and_reads(engine):
+    frame = pd.DataFrame({"name": ["a", None], "size": [1.5, None], "count": [1, 2]})
+    frame.to_sql("frame", engine, index=False)
+    pd.testing.assert_frame_equal(pd.read_sql_table("frame", engine), frame)
+
+
+def test_a_million_rows(engine):
+    with engine.connect() as connection:
+        assert sum(connection.scalars(sa.text(MILLION))) == MILLION_SUM
+
+
+def test_errors_have_their_classes(engine):
+    with engine.connect() as connection:
+        with pytest.raises(sa.exc.ProgrammingError, match="Quantiti"):
+            connection.execute(sa.text("SELECT Quantiti FROM Sales"))
+        with pytest.raises(sa.exc.IntegrityError):
+            connection.execute(sa.text("INSERT INTO Product VALUES (:id, 'Tea')"), {"id": 1})
+    with pytest.raises(sa.exc.ArgumentError, match="sslmode"):
+        sa.create_engine(engine.url.update_query_dict({"sslmode": "require"}))
+
+
+def test_a_url_carries_a_token_and_an_authority(start_daemon, tmp_path):
+    credentials = Credentials(tmp_path)
+    daemon = start_daemon(*credentials.daemon_flags)
+    engine = sa.create_engine(
+        f"orrery://:{credentials.reader}@{daemon.address}?tls_ca={credentials.ca}"
+    )
+    with engine.connect() as connection:
+        assert connection.scalar(sa.select(1)) == 1
+    engine.dispose()
