@@ -1,5 +1,3 @@
-foreach(part library sources cli)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(library)
+add_subdirectory(sources)
+add_subdirectory(cli)

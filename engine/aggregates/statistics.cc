@@ -1,4 +1,5 @@
-// Sums of squares are kept about the running mean, so large values with a small spread lose nothing.
+// Sums of squares are kept about the running mean, and that about the first value, so large values
+// with a small spread lose nothing.
 
 #include <cmath>
 #include <optional>
@@ -12,14 +13,24 @@ namespace {
 
 struct Moments {
   double count;
-  double mean;
+  double origin;   ///< The first value.
+  double offset;   ///< Of the mean from the origin.
   double squares;  ///< Of the distances from the mean.
   bool saw_infinity;
 
+  [[nodiscard]] double mean() const { return origin + offset; }
+  [[nodiscard]] double DistanceTo(double value) const {
+    return count == 0 ? 0 : value - origin - offset;
+  }
+  [[nodiscard]] double DistanceTo(const Moments& other) const {
+    return DistanceTo(other.origin) + other.offset;
+  }
+
   void Add(double value) {
-    const double distance = value - mean;
-    mean += distance / ++count;
-    squares += distance * (value - mean);
+    origin = count == 0 && std::isfinite(value) ? value : origin;
+    const double distance = value - origin - offset;
+    offset += distance / ++count;
+    squares += distance * DistanceTo(value);
     saw_infinity |= !std::isfinite(value);
   }
   void Merge(const Moments& other) {
@@ -27,10 +38,10 @@ struct Moments {
       *this = count == 0 ? other : *this;
       return;
     }
-    const double distance = other.mean - mean;
+    const double distance = DistanceTo(other);
     const double share = other.count / (count + other.count);
     squares += other.squares + distance * distance * count * share;
-    mean += distance * share;
+    offset += distance * share;
     count += other.count;
     saw_infinity |= other.saw_infinity;
   }
@@ -47,15 +58,16 @@ struct PairMoments {
   double products;
 
   void Add(double y_value, double x_value) {
-    const double x_distance = x_value - x.mean;
+    const double x_distance = x.DistanceTo(x_value);
     x.Add(x_value);
     y.Add(y_value);
-    products += x_distance * (y_value - y.mean);
+    products += x_distance * y.DistanceTo(y_value);
   }
   void Merge(const PairMoments& other) {
     products += other.products;
     if (x.count != 0 && other.x.count != 0) {
-      products += (other.x.mean - x.mean) * (other.y.mean - y.mean) * x.count * other.x.count / (x.count + other.x.count);
+      products += x.DistanceTo(other.x) * y.DistanceTo(other.y) * x.count * other.x.count /
+                  (x.count + other.x.count);
     }
     x.Merge(other.x);
     y.Merge(other.y);
@@ -72,8 +84,10 @@ std::optional<double> Ratio(double top, double bottom) {
 
 void FinishSpread(const Moments& moments, const Aggregate& aggregate, Column& result) {
   moments.CheckOverflow();
-  const auto variance = Ratio(moments.squares, moments.count - (aggregate.name.ends_with("_pop") ? 0 : 1));
-  AppendStatistic(variance && aggregate.name.starts_with("stddev") ? std::sqrt(*variance) : variance, result);
+  const auto variance =
+      Ratio(moments.squares, moments.count - (aggregate.name.ends_with("_pop") ? 0 : 1));
+  AppendStatistic(
+      variance && aggregate.name.starts_with("stddev") ? std::sqrt(*variance) : variance, result);
 }
 
 /// Requires: at least one row.
@@ -87,11 +101,11 @@ std::optional<double> PairStatistic(const PairMoments& pair, std::string_view na
     return Ratio(pair.products, std::sqrt(x.squares) * std::sqrt(y.squares));
   }
   if (name.starts_with("regr_avg")) {
-    return name == "regr_avgx" ? x.mean : y.mean;
+    return name == "regr_avgx" ? x.mean() : y.mean();
   }
   const std::optional<double> slope = Ratio(pair.products, x.squares);
   if (name == "regr_slope" || name == "regr_intercept") {
-    return slope && name == "regr_intercept" ? y.mean - *slope * x.mean : slope;
+    return slope && name == "regr_intercept" ? y.mean() - *slope * x.mean() : slope;
   }
   if (name == "regr_r2") {
     return slope ? Ratio(*slope * pair.products, y.squares).value_or(1) : slope;
@@ -112,7 +126,8 @@ AccumulatorPtr MakeSpread(const Aggregate& aggregate, MemoryBudget& memory) {
 }
 
 AccumulatorPtr MakeRegression(const Aggregate& aggregate, MemoryBudget& memory) {
-  return std::make_unique<StateAccumulator<PairMoments, double, double>>(aggregate, memory, FinishRegression);
+  return std::make_unique<StateAccumulator<PairMoments, double, double>>(aggregate, memory,
+                                                                         FinishRegression);
 }
 
 }  // namespace orrery

@@ -49,7 +49,8 @@ def test_window_spills(start_daemon):
     sql = f"""SELECT count(*) FROM (
         SELECT n, row_number() OVER (PARTITION BY n % 100 ORDER BY n, {LABEL}) AS place
         FROM {SHUFFLED}) ranked WHERE place = n / 100 + 1"""
-    assert answer_after_spilling(start_daemon(*SMALL_MEMORY), sql) == [(str(ROWS),)]
+    daemon = start_daemon("--memory-limit", "64M", "--threads", "2")
+    assert answer_after_spilling(daemon, sql) == [(str(ROWS),)]
 
 
 def test_spilling_stops_at_its_limit_and_frees_its_space(start_daemon):

@@ -56,7 +56,7 @@ REFUSED = {
     "columns": (f"SELECT {repeat('1', 2000)}", "more than 1600"),
     "cube": (f"SELECT 1 {ONE} GROUP BY CUBE ({repeat('n + {i}', 40)})", "grouping sets"),
     "with": (with_chain("t{next} AS (SELECT a.n FROM t{i} a, t{i} b)", 60), "more than 2000"),
-    "between": (f"SELECT {nest('(@ BETWEEN false AND true)', 60, 'n > 0')} {ONE}", "terms"),
+    "between": (f"SELECT {nest('(@ BETWEEN false AND true)', 60, '(n > 0)')} {ONE}", "terms"),
     "nullif": (f"SELECT {nest('nullif(@, 0)', 60, 'n')} {ONE}", "terms"),
 }
 

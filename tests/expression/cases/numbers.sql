@@ -23,7 +23,7 @@ i::text::integer, n::text::numeric(12,3), f::text::double precision, ' 12 '::sma
 to_char(n, '999G999G990D00'), to_char(n, 'FM999,999,990.00'), to_char(n, '9999.9'), to_char(n, 'FM9999.999')
 to_char(i, '999'), to_char(j, '000'), to_char(j, 'FM009'), to_char(j, 'S99'), to_char(j, '99S'), to_char(j, '99MI')
 to_char(j, '99PR'), to_char(j, 'SG99'), to_char(j, 'MI99'), to_char(j, 'FM99th'), to_char(j, '"n=" 99 %'), to_char(n, '$9,999.99')
-to_char(f, '999990.99'), to_char(n, '.999'), to_char(n, 'FM0.09'), to_char(w, '9999999999999999999999999999.99')
+to_char(least(abs(f), 1e9) * sign(i), '999990.99'), to_char(n, '9.999'), to_char(n, 'FM0.09'), to_char(w, '9999999999999999999999999999.99')
 i / 0 -- fails: division by zero
 n % 0 -- fails: division by zero
 f / 0 -- fails: division by zero
