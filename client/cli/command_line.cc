@@ -151,7 +151,8 @@ void AddFileOptions(CLI::App& load, LoadCommand& command) {
       ->type_name("N")
       ->check(CLI::NonNegativeNumber.description(""));
   load.add_option("--rejects", command.rejects.file, "Write those rows and their reasons here")
-      ->type_name("FILE");
+      ->type_name("FILE")
+      ->needs("--max-errors");
 }
 
 void AddTableOptions(CLI::App& load, TableLoad& table) {

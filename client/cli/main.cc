@@ -1,12 +1,33 @@
 #include <clocale>
 #include <csignal>
 #include <exception>
+#include <filesystem>
+#include <string>
 #include <type_traits>
 #include <variant>
 
 #include "client/cli/commands.h"
 #include "client/cli/output/output.h"
 #include "client/cli/terminal/messages.h"
+#include "proto/types/error.h"
+
+namespace orrery::cli {
+namespace {
+
+template <typename Command>
+constexpr bool kMayCreateData =
+    std::is_same_v<Command, SqlCommand> || std::is_same_v<Command, LoadCommand> ||
+    std::is_same_v<Command, ImportCommand>;
+
+/// A mistyped or unmounted folder must not pass a check, or give an empty backup.
+void RequireData(const std::string& folder) {
+  if (!folder.empty() && (!std::filesystem::exists(folder) || std::filesystem::is_empty(folder))) {
+    Fail(ErrorCode::kNotFound, "There is no data in {}.", folder);
+  }
+}
+
+}  // namespace
+}  // namespace orrery::cli
 
 int main(int argc, char** argv) {
   using namespace orrery::cli;
@@ -20,6 +41,9 @@ int main(int argc, char** argv) {
           if constexpr (std::is_same_v<Command, ExitCommand>) {
             return command.status;
           } else {
+            if (!kMayCreateData<Command>) {
+              RequireData(invocation.connection.data);
+            }
             return Run(Connection(invocation.connection), command) ? 0 : 1;
           }
         },

@@ -118,6 +118,6 @@ def test_wrong_names(shop, file):
     with pytest.raises(CommandError, match=r"nope\.csv: No such file"):
         shop.run("load", "sales", source, source.with_name("nope.csv"))
     with pytest.raises(CommandError, match="would overwrite"):
-        shop.run("load", "sales", source, "--rejects", source)
+        shop.run("load", "sales", source, "--max-errors=1", "--rejects", source)
     with pytest.raises(CommandError, match=r"line 2, column id: .*cannot be NULL"):
         shop.load_text("product", "id,name\n,Oats\n")

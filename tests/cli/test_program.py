@@ -52,7 +52,14 @@ def test_bash_completes(line, choices):
 
 @pytest.mark.parametrize(
     "arguments",
-    [[], ["nope"], ["load", "t"], ["sql", "--format", "xml"], ["--data=a", "--server=b", "check"]],
+    [
+        [],
+        ["nope"],
+        ["load", "t"],
+        ["load", "t", "-", "--rejects=r"],
+        ["sql", "--format", "xml"],
+        ["--data=a", "--server=b", "check"],
+    ],
 )
 def test_a_wrong_command_line_exits_with_2(arguments):
     done = orrery(*arguments)
@@ -81,6 +88,13 @@ def test_a_private_server_keeps_data_and_leaves_nothing_behind(tmp_path_factory)
     assert private("copy", "check").stderr.endswith("ok.\n")
     assert private("copy", "sql", "SELECT sum(a) AS s FROM t", "--format=csv").stdout == "s\n3\n"
     assert list(scratch.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", [["check"], ["compact"], ["backup", "copy"]])
+def test_a_mistyped_folder_is_not_taken_for_an_empty_database(tmp_path, command):
+    done = orrery("--data", "shpo", *command, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (1, "Error: There is no data in shpo.\n")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_private_server_respects_the_lock(daemon):

@@ -61,7 +61,8 @@ def test_history_outlives_the_shell(daemon, terminal):
     shell = terminal(["sh", "-c", '"$@"; clear; echo again; "$@"', "", *daemon.command("sql")])
     shell.expect("orrery>$")
     enter(shell, "SELECT 6 * 7;", "42")
-    enter(shell, "\\q", "again")
+    enter(shell, "help", "list the tables")
+    enter(shell, "exit", "again")
     shell.press("C-r", "6")
     shell.expect(r"orrery> SELECT 6 \* 7;")
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "client/cli/sql/completion.h"
 #include "client/cli/sql/session.h"
@@ -31,6 +32,15 @@ std::vector<TableDescription> TablesOrNone(const Connection& connection) {
   }
 }
 
+/// What newcomers type, in place of a backslash command.
+std::string_view MeaningOf(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find_last_not_of("; ") + 1);
+  if (word == "exit" || word == "quit") {
+    return "\\q";
+  }
+  return word == "help" ? "\\?" : line;
+}
+
 }  // namespace
 
 void RunShell(const Connection& connection, const SqlCommand& command) {
@@ -57,7 +67,7 @@ void RunShell(const Connection& connection, const SqlCommand& command) {
     }
     entry += line + "\n";
     try {
-      session.RunLine(line, interrupt.NewToken());
+      session.RunLine(session.pending() ? line : MeaningOf(line), interrupt.NewToken());
     } catch (const OutputClosed&) {
       session.Discard();
     }
