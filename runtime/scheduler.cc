@@ -4,6 +4,8 @@
 #include <chrono>
 #include <exception>
 
+#include "runtime/cancellation_scope.h"
+
 namespace orrery {
 namespace {
 
@@ -94,6 +96,7 @@ void Scheduler::Work(std::size_t worker) {
     const Clock::time_point start = Clock::now();
     std::exception_ptr failure;
     try {
+      const CancellationScope scope(job.cancellation);
       job.cancellation.Check();
       job.task(morsel, worker);
     } catch (...) {

@@ -21,8 +21,8 @@ using Grain = AggregateQuery::Grain;
 using Op = AggregateQuery::Op;
 
 /// Indexed by the enums.
-constexpr std::array kOps = {"=",    "<>", "<",      "<=",      ">",          ">=",
-                             "LIKE", "IN", "NOT IN", "IS NULL", "IS NOT NULL"};
+constexpr std::array kOps = {
+    "=", "<>", "<", "<=", ">", ">=", "LIKE", "IN", "NOT IN", "IS NULL", "IS NOT NULL"};
 constexpr std::array kFunctions = {"count", "count", "sum", "min", "max", "avg"};
 constexpr std::array kGrains = {"",     "second", "minute",  "hour", "day",
                                 "week", "month",  "quarter", "year"};
@@ -73,27 +73,31 @@ class SqlWriter {
     AddClause(" GROUP BY", group_positions, ", ");
     AddClause(" ORDER BY", SortKeys(), ", ");
     if (query_.limit) {
-      sql_.text += fmt::format(" LIMIT {}", std::min<std::uint64_t>(
-                                                *query_.limit,
-                                                std::numeric_limits<std::int64_t>::max()));
+      sql_.text += fmt::format(
+          " LIMIT {}",
+          std::min<std::uint64_t>(*query_.limit, std::numeric_limits<std::int64_t>::max()));
     }
     return std::move(sql_);
   }
 
  private:
   template <typename T>
-  void AddClause(std::string_view keyword, const std::vector<T>& items, std::string_view separator) {
+  void AddClause(std::string_view keyword, const std::vector<T>& items,
+                 std::string_view separator) {
     if (!items.empty()) {
       sql_.text += fmt::format("{} {}", keyword, fmt::join(items, separator));
     }
   }
 
+  /// A table may have a foreign key of its own name. Naming the table only in front of that one
+  /// keeps either from being taken for the other.
   [[nodiscard]] std::string Path(std::string_view path) const {
-    std::string text = QuoteIdentifier(query_.table);
-    for (const std::string& name : SplitPath(path)) {
-      text += '.' + QuoteIdentifier(name);
+    std::vector<std::string> names = SplitPath(path);
+    if (absl::EqualsIgnoreCase(names.front(), query_.table)) {
+      names.insert(names.begin(), query_.table);
     }
-    return text;
+    std::ranges::transform(names, names.begin(), QuoteIdentifier);
+    return fmt::format("{}", fmt::join(names, "."));
   }
 
   void AddOutput(std::string expression, const std::string& name, std::string default_name) {
@@ -103,9 +107,10 @@ class SqlWriter {
 
   void AddGroups() {
     if (query_.time && query_.time->grain != Grain::kNone) {
-      AddOutput(fmt::format("date_trunc('{}', {})", kGrains.at(static_cast<int>(query_.time->grain)),
-                            Path(query_.time->path)),
-                "", query_.time->path);
+      AddOutput(
+          fmt::format("date_trunc('{}', {})", kGrains.at(static_cast<int>(query_.time->grain)),
+                      Path(query_.time->path)),
+          "", query_.time->path);
     }
     for (const AggregateQuery::Group& group : query_.groups) {
       AddOutput(Path(group.path), group.name, group.path);

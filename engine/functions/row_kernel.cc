@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "proto/types/error.h"
+#include "runtime/cancellation_scope.h"
 
 namespace orrery {
 namespace {
@@ -10,6 +11,8 @@ namespace {
 // A batch's text lies outside the memory budget, so it has limits of its own.
 constexpr std::size_t kMaxValueMebibytes = 16;
 constexpr std::size_t kMaxBatchMebibytes = 256;
+/// One batch of long texts can take seconds.
+constexpr std::size_t kRowsPerCancellationCheck = 64;
 
 }  // namespace
 
@@ -23,7 +26,8 @@ void CheckTextSize(Int128 bytes) {
 ResultWriter::ResultWriter(const Call& call, Nulls nulls, bool wide) : call_(call) {
   const bool widens = wide && call.type.is_exact_number();
   result_ = StrictResult(widens ? Type::Numeric(kMaxNumericDigits, call.type.scale) : call.type,
-                         call.rows, call.arguments.first(nulls == Nulls::kNone ? 0 : call.arguments.size()));
+                         call.rows,
+                         call.arguments.first(nulls == Nulls::kNone ? 0 : call.arguments.size()));
   nulls_ = result_.nulls().data();
   VisitPhysical(result_.type(), [&]<typename T>() {
     const auto values = result_.mutable_values<T>();
@@ -35,6 +39,9 @@ ResultWriter::ResultWriter(const Call& call, Nulls nulls, bool wide) : call_(cal
 }
 
 void ResultWriter::Write(std::size_t row, const std::string& text) {
+  if (row % kRowsPerCancellationCheck == kRowsPerCancellationCheck - 1) {
+    CancellationScope::Check();
+  }
   CheckTextSize(text.size());
   text_bytes_ += text.size();
   if (text_bytes_ > kMaxBatchMebibytes << 20) {

@@ -10,6 +10,8 @@
 
 #include "proto/types/error.h"
 #include "proto/wire/status.h"
+#include "runtime/cancellation_scope.h"
+#include "server/admission/statement_memory.h"
 #include "server/telemetry/request_log.h"
 
 namespace orrery {
@@ -17,6 +19,12 @@ namespace {
 
 /// gRPC's blocking API has no callback for a client that has gone, so it is polled.
 constexpr std::chrono::milliseconds kWatchInterval(20);
+
+/// Small requests are not counted, so that `system.queries` can be read while the budget is full.
+std::size_t Counted(std::size_t bytes) {
+  constexpr std::size_t kUncountedBytes = std::size_t{256} << 10;
+  return bytes > kUncountedBytes ? bytes : 0;
+}
 
 Cancellation::Clock::time_point DeadlineOf(const grpc::ServerContext& context) {
   constexpr std::chrono::years kNever(10);
@@ -48,9 +56,17 @@ Rpc::~Rpc() {
 
 void Rpc::Admit(std::string_view text) {
   activity_.SetText(text);
+  statement_memory_.Resize(Counted(text.size()));
   admission_.Enter(activity_.cancellation());
   admitted_ = true;
   activity_.state = ActivityState::kRunning;
+  HoldStatement(text);
+}
+
+void Rpc::HoldMessage(std::size_t bytes) { message_memory_.Resize(Counted(bytes)); }
+
+void Rpc::HoldStatement(std::string_view sql) {
+  statement_memory_.Resize(Counted(StatementMemoryBytes(sql)));
 }
 
 bool Rpc::AwaitClient(const std::function<bool()>& transfer) {
@@ -84,10 +100,11 @@ void Rpc::Watch(std::chrono::seconds stall_timeout) {
 }
 
 Gate::Gate(const GateOptions& options, const Authenticator& authenticator, ActivityList& activities,
-           Metrics& metrics)
+           MemoryBudget& memory, Metrics& metrics)
     : options_(options),
       authenticator_(authenticator),
       activities_(activities),
+      memory_(memory),
       metrics_(metrics),
       admission_(options.max_running, options.max_queued),
       watcher_([this](const std::stop_token& stop) { WatchAll(stop); }) {
@@ -120,7 +137,8 @@ grpc::Status Gate::Serve(grpc::ServerContext& context, const RpcPolicy& policy,
 
 void Gate::RunWatched(grpc::ServerContext& context, Activity& activity,
                       const std::function<void(Rpc&)>& body) {
-  Rpc rpc(context, activity, admission_);
+  Rpc rpc(context, activity, admission_, memory_);
+  const CancellationScope scope(activity.cancellation());
   {
     const std::scoped_lock lock(mutex_);
     if (draining_) {

@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "engine/system/activity.h"
+#include "runtime/memory_budget.h"
 #include "server/access/authenticator.h"
 #include "server/admission/admission.h"
 #include "server/admission/gate_options.h"
@@ -34,6 +35,12 @@ class Rpc {
   /// Waits for a turn to work. All but trivial RPCs call it, once. `text` says what the work is.
   void Admit(std::string_view text);
 
+  /// Counts the request's message against the memory budget. Throws: kResourceExhausted.
+  void HoldMessage(std::size_t bytes);
+  /// Counts the parsing of `sql` against it, in place of the last statement's. `Admit` does so for
+  /// its text. Throws: kResourceExhausted.
+  void HoldStatement(std::string_view sql);
+
   /// Every read and write of a stream goes through here, so that a slow client holds no turn.
   /// Returns what `transfer` does. Throws: kCancelled or kDeadlineExceeded if the call has ended.
   bool AwaitClient(const std::function<bool()>& transfer);
@@ -51,8 +58,12 @@ class Rpc {
   friend class Gate;
   using Clock = Cancellation::Clock;
 
-  Rpc(grpc::ServerContext& context, Activity& activity, Admission& admission)
-      : context_(context), activity_(activity), admission_(admission) {}
+  Rpc(grpc::ServerContext& context, Activity& activity, Admission& admission, MemoryBudget& memory)
+      : context_(context),
+        activity_(activity),
+        admission_(admission),
+        message_memory_(memory, "The request's message"),
+        statement_memory_(memory, "Parsing so long a statement") {}
   ~Rpc();
 
   /// Carries the end of the call to the work, and the end of the work to a blocked call.
@@ -61,6 +72,8 @@ class Rpc {
   grpc::ServerContext& context_;
   Activity& activity_;
   Admission& admission_;
+  MemoryReservation message_memory_;
+  MemoryReservation statement_memory_;
   bool admitted_ = false;
   std::atomic<Clock::time_point> waiting_since_;
 };
@@ -72,7 +85,7 @@ class Rpc {
 class Gate {
  public:
   Gate(const GateOptions& options, const Authenticator& authenticator, ActivityList& activities,
-       Metrics& metrics);
+       MemoryBudget& memory, Metrics& metrics);
 
   grpc::Status Serve(grpc::ServerContext& context, const RpcPolicy& policy,
                      const std::function<void(Rpc&)>& body);
@@ -88,6 +101,7 @@ class Gate {
   const GateOptions options_;
   const Authenticator& authenticator_;
   ActivityList& activities_;
+  MemoryBudget& memory_;
   Metrics& metrics_;
   Admission admission_;
 

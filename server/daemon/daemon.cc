@@ -53,7 +53,7 @@ struct Daemon::Parts {
       : grace(options.shutdown_grace_seconds),
         authenticator(options.access),
         engine(EngineOptionsOf(options)),
-        gate(options.gate, authenticator, engine.activities(), metrics),
+        gate(options.gate, authenticator, engine.activities(), engine.memory(), metrics),
         native_service(MakeNativeService(engine, gate)),
         flight_service(MakeFlightService(engine, gate)) {}
 

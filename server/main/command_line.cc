@@ -3,6 +3,10 @@
 #include <sched.h>
 
 #include <CLI/CLI.hpp>
+#include <istream>
+#include <memory>
+#include <string>
+#include <vector>
 
 #include "server/daemon/memory.h"
 #include "server/main/version.h"
@@ -15,6 +19,17 @@ constexpr int kMaxThreads = 1024;
 constexpr int kMaxRequests = 10'000;
 constexpr int kMaxConnections = 100'000;
 constexpr int kMaxBlockRows = 1 << 14;
+
+/// Windows editors start a file with a byte order mark.
+class ConfigFormat : public CLI::ConfigTOML {
+ public:
+  std::vector<CLI::ConfigItem> from_config(std::istream& input) const override {
+    for (const int byte : {0xEF, 0xBB, 0xBF}) {
+      input.ignore(input.peek() == byte ? 1 : 0);
+    }
+    return CLI::ConfigTOML::from_config(input);
+  }
+};
 
 std::size_t UsableCores() {
   cpu_set_t cores;
@@ -113,6 +128,7 @@ Command ParseCommandLine(int argc, const char* const* argv) {
   app.footer("Example: orreryd --data /var/lib/orrery --memory-limit 4G");
   app.set_version_flag("--version", std::string("orreryd ") + kVersion);
   app.set_config("--config", "", "A file of `name = value` lines, named as the flags, which win");
+  app.config_formatter(std::make_shared<ConfigFormat>());
   app.allow_config_extras(CLI::config_extras_mode::error);
   app.add_option("--data", serve.daemon.data, "The data folder, which is created if need be");
   AddAccessFlags(app, serve.daemon.access);

@@ -1,5 +1,7 @@
 #include "server/native/load_call.h"
 
+#include <absl/strings/str_join.h>
+
 #include <memory>
 #include <string>
 
@@ -16,6 +18,14 @@ std::string Summary(const LoadRequest& request) {
     text += ' ' + target.table;
   }
   return text;
+}
+
+std::string SqlOf(const LoadRequest& request) {
+  std::string sql = absl::StrJoin(request.statements, " ");
+  for (const LoadTarget& target : request.targets) {
+    sql += ' ' + target.replace_where;
+  }
+  return sql;
 }
 
 void ReadStep(Rpc& rpc, LoadCallStream& stream, v1::LoadRequest& step) {
@@ -49,6 +59,7 @@ void ServeLoad(Engine& engine, Rpc& rpc, LoadCallStream& stream) {
   ExpectStep(step.has_begin());
   const LoadRequest request = wire::Decode(step.begin());
   rpc.Admit(Summary(request));
+  rpc.HoldStatement(SqlOf(request));
   const std::unique_ptr<Load> load = engine.BeginLoad(request, rpc.activity());
   rpc.Write(stream, Acceptance(*load, rpc.activity().id()));
 

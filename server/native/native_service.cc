@@ -6,6 +6,7 @@
 #include <string_view>
 #include <utility>
 
+#include "engine/api/aggregate_sql.h"
 #include "proto/orrery/v1/orrery.grpc.pb.h"
 #include "proto/types/error.h"
 #include "proto/wire/aggregates.h"
@@ -37,9 +38,10 @@ class NativeService final : public v1::Orrery::Service {
   grpc::Status Execute(Context* context, const v1::ExecuteRequest* request,
                        ResultStream* stream) override {
     return gate_.Serve(*context, {"Execute", Role::kRead}, [&](Rpc& rpc) {
+      rpc.HoldMessage(request->ByteSizeLong());
       rpc.Admit(request->sql());
       ResultSender sender(rpc, *stream);
-      Answer(*request, nullptr, rpc.activity(), sender);
+      Answer(*request, nullptr, rpc, sender);
       sender.Finish();
     });
   }
@@ -47,9 +49,10 @@ class NativeService final : public v1::Orrery::Service {
   grpc::Status Aggregate(Context* context, const v1::AggregateRequest* request,
                          ResultStream* stream) override {
     return gate_.Serve(*context, {"Aggregate", Role::kRead}, [&](Rpc& rpc) {
+      rpc.HoldMessage(request->ByteSizeLong());
       rpc.Admit(request->query().table());
       ResultSender sender(rpc, *stream);
-      Answer(*request, nullptr, rpc.activity(), sender);
+      Answer(*request, nullptr, rpc, sender);
       sender.Finish();
     });
   }
@@ -61,6 +64,7 @@ class NativeService final : public v1::Orrery::Service {
         Fail(ErrorCode::kInvalidArgument, "A batch has {} queries, but the limit is {}.",
              request->queries_size(), kMaxBatchQueries);
       }
+      rpc.HoldMessage(request->ByteSizeLong());
       rpc.Admit("");
       const SnapshotPtr snapshot = engine_.snapshot();
       ResultSender sender(rpc, *stream);
@@ -68,10 +72,11 @@ class NativeService final : public v1::Orrery::Service {
         const v1::ExecuteBatchRequest::Query& query = request->queries(i);
         try {
           if (query.has_aggregate()) {
-            Answer(query.aggregate(), snapshot, rpc.activity(), sender);
+            Answer(query.aggregate(), snapshot, rpc, sender);
           } else {
             rpc.activity().SetText(query.sql().sql());
-            Answer(query.sql(), snapshot, rpc.activity(), sender);
+            rpc.HoldStatement(query.sql().sql());
+            Answer(query.sql(), snapshot, rpc, sender);
           }
         } catch (const Error& error) {
           const Error placed(error.code(), fmt::format("Query {}: {}", i + 1, error.what()));
@@ -157,7 +162,7 @@ class NativeService final : public v1::Orrery::Service {
   }
 
  private:
-  void Answer(const v1::ExecuteRequest& request, SnapshotPtr snapshot, Activity& activity,
+  void Answer(const v1::ExecuteRequest& request, SnapshotPtr snapshot, Rpc& rpc,
               ResultSender& sender) {
     CheckFormat(request.format());
     const PreparedStatement statement(request.sql());
@@ -166,16 +171,18 @@ class NativeService final : public v1::Orrery::Service {
     for (const v1::Value& parameter : request.parameters()) {
       options.parameters.push_back(wire::Decode(parameter, options.zone));
     }
-    sender.Send(engine_.Execute(statement, options, activity), request.format(), options.zone);
+    sender.Send(engine_.Execute(statement, options, rpc.activity()), request.format(),
+                options.zone);
   }
 
-  void Answer(const v1::AggregateRequest& request, SnapshotPtr snapshot, Activity& activity,
+  void Answer(const v1::AggregateRequest& request, SnapshotPtr snapshot, Rpc& rpc,
               ResultSender& sender) {
     CheckFormat(request.format());
     const absl::TimeZone zone = RequestZone(request.query().time_zone());
-    sender.Send(
-        engine_.Aggregate(wire::Decode(request.query(), zone), std::move(snapshot), activity),
-        request.format(), zone);
+    const AggregateQuery query = wire::Decode(request.query(), zone);
+    rpc.HoldStatement(WriteAggregateSql(query).text);
+    sender.Send(engine_.Aggregate(query, std::move(snapshot), rpc.activity()), request.format(),
+                zone);
   }
 
   Engine& engine_;

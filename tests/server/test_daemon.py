@@ -12,6 +12,7 @@ import pytest
 
 from harness.access import certificate
 from harness.daemon import BIN, CommandError
+from harness.memory import PeakMemory
 
 ENDLESS = "SELECT sum(i % 7) FROM generate_series(1, 1000000000000) s(i)"
 
@@ -73,8 +74,8 @@ def test_a_configuration_file_sets_what_flags_do_not(start_daemon, tmp_path):
     assert "thread" in orreryd("--config", config, "--data", tmp_path / "data").stderr
 
 
-def test_sigterm_turns_unready_and_cancels_what_outlasts_the_grace(start_daemon):
-    daemon = start_daemon("--shutdown-grace", "3")
+def test_sigterm_cancels_what_outlasts_the_grace(start_daemon):
+    daemon = start_daemon("--shutdown-grace", "1")
     with subprocess.Popen(daemon.command("sql", ENDLESS), stderr=subprocess.DEVNULL) as query:
         wait_until(lambda: len(daemon.query("SELECT 1 FROM system.queries")) == 2)
         daemon.stop()
@@ -87,6 +88,19 @@ def test_a_client_that_dies_stops_its_query(daemon):
         wait_until(lambda: len(daemon.query("SELECT 1 FROM system.queries")) == 2)
         query.kill()
     wait_until(lambda: len(daemon.query("SELECT 1 FROM system.queries")) == 1)
+
+
+def test_parsing_counts_against_the_memory_limit(start_daemon):
+    def in_list(count):
+        return f"SELECT 1 IN ({','.join('1' * count)})"
+
+    daemon = start_daemon("--memory-limit", "64M")
+    with PeakMemory(daemon.process.pid) as peak:
+        assert daemon.query(in_list(30_000)) == [("true",)]
+        for count in (400_000, 2_000_000):
+            with pytest.raises(CommandError, match=r"Parsing .* --memory-limit"):
+                daemon.execute(in_list(count))
+    assert peak.bytes < 64 << 20
 
 
 def test_sighup_reloads_tokens_and_none_is_logged(start_daemon, tmp_path):

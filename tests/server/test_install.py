@@ -2,12 +2,15 @@
 
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from harness.daemon import BIN, ROOT, Daemon
 
 SAMPLE = ROOT / "deploy" / "sample"
+PACKAGE = ROOT / "deploy" / "package"
 
 
 def run(*command, **options):
@@ -24,6 +27,13 @@ def load_sample_shop(prefix, folder):
     for table in ("category", "product", "store", "sales"):
         run(*orrery, "load", table, f"{table}.csv", cwd=folder)
     return run(*orrery, "sql", "-f", "revenue.sql", cwd=folder)
+
+
+def unit_running(root):
+    """The unpacked unit, made to name the unpacked daemon."""
+    unit = root / "lib/systemd/system/orreryd.service"
+    unit.write_text(unit.read_text().replace("ExecStart=", f"ExecStart={root}/usr/bin/"))
+    return unit
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +71,16 @@ def test_the_debian_packages_run_and_their_dependencies_resolve(tmp_path, revenu
     for package in packages.values():
         run("dpkg-deb", "--extract", package, root)
     assert load_sample_shop(root / "usr", tmp_path / "shop") == revenue
-    assert (root / "lib/systemd/system/orreryd.service").is_file()
+    assert not run("systemd-analyze", "verify", unit_running(root))
     with Daemon(tmp_path / "shop", "--config", root / "etc/orrery/orreryd.conf") as daemon:
         assert daemon.run("sql", "-f", SAMPLE / "revenue.sql").stdout == revenue
+
+
+def test_the_dockerfile_and_the_stateful_set_pass_their_linters():
+    tools = Path(sys.executable).parent
+    run(tools / "hadolint", PACKAGE / "Dockerfile")
+    run(tools / "kubernetes-validate", "--strict", PACKAGE / "kubernetes.yaml")
+
+
+def test_systemd_rates_the_unit_as_hardened():
+    run("systemd-analyze", "security", "--offline=true", "--threshold=15", PACKAGE / "orreryd.service")

@@ -3,6 +3,7 @@
 #include <grpcpp/impl/client_unary_call.h>
 
 #include <fstream>
+#include <future>
 #include <regex>
 #include <string>
 #include <vector>
@@ -28,7 +29,7 @@ class Access : public ServerFixture {
   /// Sends one message, which suits a method of any kind.
   grpc::StatusCode CallMethod(const std::string& path, const std::string& authorization,
                               const std::string& message = "") {
-    const auto channel = grpc::CreateChannel(daemon->address(), grpc::InsecureChannelCredentials());
+    const auto channel = grpc::CreateChannel(target, grpc::InsecureChannelCredentials());
     grpc::ClientContext context;
     if (!authorization.empty()) {
       context.AddMetadata("authorization", authorization);
@@ -40,19 +41,24 @@ class Access : public ServerFixture {
         .error_code();
   }
 
+  std::string ResponseBytes() const {
+    grpc::Slice bytes;
+    EXPECT_TRUE(response.DumpToSingleSlice(&bytes).ok());
+    return {bytes.begin(), bytes.end()};
+  }
+
   /// All that reflection lists, other than gRPC's own.
   std::vector<std::string> ServiceNames() {
     const std::string list_services("\x3A\x00", 2);
     CallMethod("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo", "", list_services);
-    grpc::Slice bytes;
-    EXPECT_TRUE(response.DumpToSingleSlice(&bytes).ok());
-    const std::string text(bytes.begin(), bytes.end());
+    const std::string text = ResponseBytes();
     const std::regex name(R"([a-z]\w*(\.\w+)+)");
     std::vector<std::string> names(std::sregex_token_iterator(text.begin(), text.end(), name), {});
     std::erase_if(names, [](const std::string& found) { return found.starts_with("grpc."); });
     return names;
   }
 
+  std::string target = options.access.listen;
   grpc::ByteBuffer response;
   std::string reader;
   std::string writer;
@@ -75,6 +81,38 @@ TEST_F(Access, EveryMethodOfEveryServiceNeedsAToken) {
     }
   }
   EXPECT_EQ(CallMethod("/grpc.health.v1.Health/Check", ""), grpc::OK);
+}
+
+TEST_F(Access, HealthNeedsNoTokenAndTurnsUnreadyWhileALoadFinishes) {
+  constexpr const char* kCheck = "/grpc.health.v1.Health/Check";
+  constexpr const char* kServing = "\x08\x01";
+  constexpr const char* kNotServing = "\x08\x02";
+  target = options.health_listen = "unix:" + (folder / "health").string();
+  options.shutdown_grace_seconds = 600;
+  Start();
+  EXPECT_EQ(CallMethod("/orrery.v1.Orrery/ListTables", "Bearer " + admin), grpc::UNIMPLEMENTED);
+  ASSERT_EQ(CallMethod(kCheck, ""), grpc::OK);
+  EXPECT_EQ(ResponseBytes(), kServing);
+
+  LoadStream load = client.BeginLoad({{{"t"}}, {"CREATE TABLE t (a integer)"}});
+  auto stopping = std::async([&] { daemon.reset(); });
+  EXPECT_TRUE(Eventually([&] {
+    return static_cast<bool>(
+        FailsWith(ErrorCode::kUnavailable, "shutting down", [&] { Sql("SELECT 1"); }));
+  }));
+  for (const std::string& address : {options.health_listen, options.access.listen}) {
+    target = address;
+    EXPECT_EQ(CallMethod(kCheck, ""), grpc::OK);
+    EXPECT_EQ(ResponseBytes(), kNotServing);
+  }
+  load.Send(0, BatchOf({ColumnOf(kIntegerType, {"1"})}));
+  EXPECT_EQ(load.Commit().tables.at(0).inserted, 1U);
+}
+
+TEST_F(Access, AMessagePastTheLimitIsRefused) {
+  const std::string message((std::size_t{65} << 20) + 1, 'x');
+  EXPECT_EQ(CallMethod("/orrery.v1.Orrery/ListTables", "Bearer " + admin, message),
+            grpc::RESOURCE_EXHAUSTED);
 }
 
 TEST_F(Access, EachRoleMayDoWhatItSaysAndNoMore) {

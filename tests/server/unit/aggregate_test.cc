@@ -85,6 +85,7 @@ TEST_F(TypedAggregates, MistakesAreNamedAndNamesAreNeverSql) {
   EXPECT_TRUE(refused(kInvalid, "IS_NULL", Sales().Count().Where("Units", Op::kEqual, {Value()})));
   EXPECT_TRUE(refused(kInvalid, "one value", Sales().Count().Where("Units", Op::kEqual)));
   EXPECT_TRUE(refused(ErrorCode::kNotFound, "Did you mean \"Units\"", Sales().Sum("Unit")));
+  EXPECT_TRUE(refused(ErrorCode::kNotFound, "\"Kind\"", Sales().GroupBy("Kind")));
   EXPECT_TRUE(refused(ErrorCode::kNotFound, "Units) + (1", Sales().Sum("Units) + (1")));
   EXPECT_TRUE(refused(ErrorCode::kNotFound, "", AggregateBuilder("Sales\", \"Product").Count()));
 }

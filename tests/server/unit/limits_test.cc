@@ -5,6 +5,8 @@
 #include <future>
 #include <stop_token>
 
+#include "engine/api/engine.h"
+#include "runtime/cancellation_scope.h"
 #include "server/daemon/memory.h"
 #include "tests/server/unit/server_fixture.h"
 
@@ -111,6 +113,40 @@ TEST_F(Limits, AQueryPastTheBudgetFailsAloneAndReturnsItsMemory) {
   EXPECT_TRUE(FailsWith(ErrorCode::kResourceExhausted, "--spill-limit",
                         [&] { Sql(std::string(kEndlessRows) + " ORDER BY i % 1000"); }));
   EXPECT_EQ(Sql("SELECT reserved_bytes FROM system.memory"), idle);
+}
+
+TEST_F(Limits, AFunctionNoticesCancellationWithinOneBatch) {
+  Engine engine({.data = folder / "other"});
+  Activity activity(engine.activities(), {}, "test");
+  const Result result = engine.Execute(
+      PreparedStatement("SELECT repeat('a', i::integer) FROM generate_series(1, 100) s(i)"), {},
+      activity);
+  // The checks between batches look at the activity, so only the function can see this one.
+  Cancellation cancelled;
+  cancelled.Cancel();
+  const CancellationScope scope(cancelled);
+  EXPECT_TRUE(FailsWith(ErrorCode::kCancelled, "", [&] { result.next(); }));
+}
+
+TEST_F(Limits, RequestsPastAStatedLimitAreRefusedByName) {
+  constexpr ErrorCode kInvalid = ErrorCode::kInvalidArgument;
+  std::vector<BatchQuery> queries(1000, SqlQuery{"SELECT 1"});
+  EXPECT_EQ(client.ExecuteBatch(queries).size(), 1000U);
+  queries.push_back(queries.front());
+  EXPECT_TRUE(FailsWith(kInvalid, "1000", [&] { (void)client.ExecuteBatch(queries); }));
+
+  Sql("CREATE TABLE t (a text)");
+  const auto load = [&](const LoadRequest& request, std::size_t field_bytes) {
+    LoadStream stream = client.BeginLoad(request);
+    stream.Send(0, BatchOf({ColumnOf(kTextType, {std::string(field_bytes, 'x')})}));
+    stream.Commit();
+  };
+  EXPECT_TRUE(FailsWith(kInvalid, "1000", [&] { load({std::vector(1001, LoadTarget{"t"})}, 1); }));
+  EXPECT_TRUE(FailsWith(kInvalid, "256",
+                        [&] { load({.targets = {{"t"}}, .batch_id = std::string(257, 'b')}, 1); }));
+  EXPECT_TRUE(FailsWith(kInvalid, "64 MiB", [&] { load({{{"t"}}}, (64 << 20) + 1); }));
+  load({.targets = {{"t"}}, .batch_id = std::string(256, 'b')}, 63 << 20);
+  EXPECT_EQ(Sql("SELECT * FROM t").at(0).size(), 63U << 20);
 }
 
 TEST_F(Limits, TheMemoryLimitFollowsTheLeastCgroupAbove) {
