@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import pyarrow as pa
 
+from harness.daemon import ROOT
+
 EVERY_TYPE_COLUMNS = """(
   id integer NOT NULL, Flag boolean, small smallint, big bigint, single real,
   wide double precision, price numeric(12,2), huge numeric(38,9), note text, code varchar(5),
@@ -66,3 +68,11 @@ INSERT INTO Sales VALUES ('2024-01-01', 1, 'NO', 1, 5), ('2024-01-02', 2, 'NO', 
 MILLION = "SELECT i, 'row ' || i AS label FROM generate_series(1, 1000000) s(i)"
 MILLION_SUM = 500_000_500_000
 MILLION_LABEL_BYTES = 9_888_896
+
+
+def load_sample_shop(daemon):
+    """The tables of the manual's examples."""
+    sample = ROOT / "deploy" / "sample"
+    daemon.run("sql", "-f", sample / "schema.sql")
+    for table in ("Category", "Product", "Store", "Sales"):
+        daemon.run("load", table, sample / f"{table.lower()}.csv")

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from harness.daemon import ROOT
-from interop.samples import MILLION, MILLION_SUM
+from interop.samples import MILLION, MILLION_SUM, load_sample_shop
 from interop.tools import grpcurl_program
 
 PLAIN = {"format": "RESULT_FORMAT_ROWS"}
@@ -96,10 +96,7 @@ def test_an_error_has_its_status(server, sql, status, message):
 
 
 def test_the_commands_of_the_manual(daemon):
-    sample = ROOT / "deploy" / "sample"
-    daemon.run("sql", "-f", sample / "schema.sql")
-    for table in ("Category", "Product", "Store", "Sales"):
-        daemon.run("load", table, sample / f"{table.lower()}.csv")
+    load_sample_shop(daemon)
     manual = (ROOT / "docs" / "api.md").read_text().replace("127.0.0.1:7654", daemon.address)
     city, revenue = (
         rows_of(grpcurl(*shlex.split(arguments)))
