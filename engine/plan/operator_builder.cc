@@ -36,7 +36,8 @@ class OperatorBuilder {
 
  private:
   OperatorPtr Build(PlanPtr plan, const Demand& demand) {
-    return ListRows(BuildRelation(std::move(plan), demand), demand.columns, context_);
+    return ListRows(BuildRelation(std::move(plan), demand), demand.columns, context_,
+                    demand.pruning.top);
   }
 
   Relation BuildRelation(PlanPtr plan, const Demand& demand) {
@@ -54,7 +55,7 @@ class OperatorBuilder {
   }
 
   OperatorPtr Visit(ScanNode& node, Plan&, const Demand& demand) {
-    return ListRows({StarQuery{{{std::move(node)}}}}, demand.columns, context_);
+    return ListRows({StarQuery{{{std::move(node)}}}}, demand.columns, context_, demand.pruning.top);
   }
 
   OperatorPtr Visit(ValuesNode& node, Plan&, const Demand&) {

@@ -164,14 +164,15 @@ OperatorPtr RunStar(Relation relation, ColumnSet needed, StarRunner run, TestPas
   return std::make_unique<LateStar>(std::move(relation), std::move(run), std::move(pass), context);
 }
 
-OperatorPtr ListRows(Relation relation, const ColumnSet& needed, const BuildContext& context) {
+OperatorPtr ListRows(Relation relation, const ColumnSet& needed, const BuildContext& context,
+                     const std::optional<GroupPruning::Top>& top) {
   if (!relation.star) {
     Layout layout = needed.Among(relation.rows->layout());
     return MakeColumnChoice(std::move(relation.rows), std::move(layout));
   }
-  const auto list = [layout = needed.Among(ColumnsOf(*relation.star)),
-                     context](const StarQuery& star) {
-    return context.Step(MakeStarListing(star, layout, context.task));
+  const auto list = [layout = needed.Among(ColumnsOf(*relation.star)), context,
+                     top](const StarQuery& star) {
+    return context.Step(MakeStarListing(star, layout, context.task, top));
   };
   return RunStar(std::move(relation), needed, list, std::identity(), context);
 }

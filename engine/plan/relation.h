@@ -53,8 +53,9 @@ using StarRunner = std::function<OperatorPtr(const StarQuery&)>;
 [[nodiscard]] StarQuery TrimStar(StarQuery star, ColumnSet needed);
 [[nodiscard]] Layout ColumnsOf(const StarQuery& star);
 
-/// Gives the relation's columns that are `needed`.
+/// Gives the relation's columns that are `needed`. Rows that miss `top` may be left out.
 [[nodiscard]] OperatorPtr ListRows(Relation relation, const ColumnSet& needed,
-                                   const BuildContext& context);
+                                   const BuildContext& context,
+                                   const std::optional<GroupPruning::Top>& top = std::nullopt);
 
 }  // namespace orrery::planning

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <utility>
@@ -117,7 +118,8 @@ class StarAggregate final : public Operator {
       reservation_.Grow(batch.ByteSize());
       parts[number] = std::move(batch);
     };
-    index_->ForEachPart(aggregates.row_counts(), finish);
+    index_->ForEachPart(std::bind_front(&RowCounter::FlagUsedSlots, &aggregates.row_counts()),
+                        finish);
     if (groups_.empty() && parts.empty()) {
       finish(0, GroupPart{.keys = {0}}, 0);
     }

@@ -17,6 +17,7 @@ using Tag = hn::CappedTag<std::uint32_t, 16>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr std::size_t kLanes = hn::MaxLanes(kTag);
+constexpr std::size_t kPrefetchWords = 512;
 
 /// The 32 numbers that lie at one depth in the lanes.
 class Slot {
@@ -24,7 +25,11 @@ class Slot {
   HWY_INLINE Slot(const std::uint32_t* words, unsigned width, std::size_t slot)
       : low_(words + slot * width / 32 * kPackLanes),
         high_(words + (slot * width + width - 1) / 32 * kPackLanes),
-        shift_(static_cast<int>(slot * width % 32)) {}
+        shift_(static_cast<int>(slot * width % 32)) {
+    // The processor's own prefetching stops at the end of each page.
+    __builtin_prefetch(low_ + kPrefetchWords);
+    __builtin_prefetch(low_ + kPrefetchWords + kPackLanes / 2);
+  }
 
   [[nodiscard]] HWY_INLINE Vector Load(std::size_t lane, Vector width_mask) const {
     // Where a number lies in one word, what the second load adds is masked off again.

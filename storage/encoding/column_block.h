@@ -59,7 +59,7 @@ class ColumnBlock {
   Column ReadValues(Type type, const std::span<const std::uint32_t>* rows) const;
   Column ReadText(Type type) const;
 
-  Form form_{};
+  Form form_ = Form::kCodes;
   std::uint8_t decimal_places_ = 0;
   std::size_t row_count_ = 0;
   const std::uint64_t* null_bits_ = nullptr;

@@ -21,9 +21,7 @@ class AggregateSet {
                const ExpressionList& groups);
 
   /// Of all rows, whatever the FILTERs say.
-  [[nodiscard]] const WorkerArrays<std::int64_t>& row_counts() const {
-    return selections_[0]->rows.counts();
-  }
+  [[nodiscard]] const RowCounter& row_counts() const { return selections_[0]->rows; }
 
   void Update(Frame& frame, const FrameGroups& groups);
   /// A column for each aggregate.

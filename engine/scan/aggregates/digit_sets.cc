@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kPurpose = "count(DISTINCT)";
 constexpr std::size_t kFirstCapacity = 4;
+constexpr std::size_t kPrefetchRows = 32;
 /// Reserving in steps keeps workers off the budget's shared counter.
 constexpr std::size_t kReservationStep = 256 << 10;
 /// Setting bits is so much quicker that a bitmap is taken when the list is this fraction of it.
@@ -81,6 +82,12 @@ void DigitSets::MakeRoom(Set& set, std::size_t count) {
 void DigitSets::Insert(Rows slots, Rows digits) {
   Set* sets = sets_.data();
   for (std::size_t row = 0; row < slots.size(); ++row) {
+    if (const std::size_t later = row + kPrefetchRows; later < slots.size()) {
+      const Set& set = sets[slots[later]];
+      __builtin_prefetch(
+          static_cast<std::uint32_t*>(set.data) + (set.is_bitmap() ? digits[later] / 32 : set.size),
+          1, 2);
+    }
     Set& set = sets[slots[row]];
     if (set.size == set.capacity) [[unlikely]] {
       MakeRoom(set, 1);

@@ -90,9 +90,8 @@ class StoredMeasure final : public Measure {
     }
     const ColumnBlock block = frame.piece().Read(column_);
     frame.ReadIntegers(block.integers(), values);
-    if (block.null_bits() != nullptr) {
-      const Nulls flags;
-      frame.ReadFlags(block.null_bits(), flags.data());
+    if (const Nulls flags;
+        block.null_bits() != nullptr && frame.ReadFlags(block.null_bits(), flags.data())) {
       AddNulls(flags.data(), frame.size(), nulls);
     }
     return Bounds{statistics.min_integer(), statistics.max_integer()};

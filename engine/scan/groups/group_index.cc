@@ -42,7 +42,10 @@ std::unique_ptr<GroupIndex> GroupIndex::Make(const Extent& extent,
 
 GroupIndex::GroupIndex(const Extent& extent, GroupKeys keys, std::optional<std::size_t> parent,
                        std::size_t bytes_per_group)
-    : star_(extent.star()), keys_(std::move(keys)), parent_(parent) {
+    : star_(extent.star()),
+      keys_(std::move(keys)),
+      parent_(parent),
+      has_rows_(star_.context().worker_count()) {
   const TaskContext& context = star_.context();
   const std::uint64_t radix = keys_.radix();
   if (radix > 1 &&
@@ -87,38 +90,35 @@ void GroupIndex::Assign(Frame& frame, const GroupsVisitor& visit) {
     std::fill_n(slots.data(), groups.slots.size(), *only);
   }
   groups.slot_count = uses_array() ? keys_.radix() : numbers_[frame.worker()].size();
+  has_rows_[frame.worker()] = 1;
   visit(groups);
 }
 
-void GroupIndex::ForEachPart(const WorkerArrays<std::int64_t>& row_counts,
-                             const PartVisitor& visit) const {
+void GroupIndex::ForEachPart(const SlotFlagger& flag_used, const PartVisitor& visit) const {
   if (uses_array()) {
-    ForEachRange(row_counts, visit);
+    ForEachRange(flag_used, visit);
   } else {
     ForEachPartition(visit);
   }
 }
 
-void GroupIndex::ForEachRange(const WorkerArrays<std::int64_t>& row_counts,
-                              const PartVisitor& visit) const {
+void GroupIndex::ForEachRange(const SlotFlagger& flag_used, const PartVisitor& visit) const {
   const std::uint64_t radix = keys_.radix();
   star_.context().ParallelFor(
       (radix + kPartGroups - 1) / kPartGroups, [&](std::size_t number, std::size_t worker) {
         const std::size_t first = number * kPartGroups;
         const std::size_t size = std::min(kPartGroups, radix - first);
         GroupPart part;
-        std::vector<std::uint8_t> has_rows(size);
-        for (std::size_t owner = 0; owner < row_counts.worker_count(); ++owner) {
-          if (!row_counts.of(owner).empty()) {
+        for (std::size_t owner = 0; owner < has_rows_.size(); ++owner) {
+          if (has_rows_[owner] != 0) {
             part.sources.push_back({owner});
-            std::ranges::transform(
-                row_counts.of(owner).subspan(first, size), has_rows, has_rows.begin(),
-                [](std::int64_t count, std::uint8_t has) { return has | (count != 0 ? 1 : 0); });
           }
         }
+        const Scratch<std::uint8_t> used;
+        std::ranges::fill(used.first(size), 0);
+        flag_used(first, used.first(size));
         RowMask mask(size);
-        has_rows.resize(size + 64);
-        KeepFlagged(has_rows.data(), size, mask.words());
+        KeepFlagged(used.data(), size, mask.words());
         const Scratch<std::uint32_t> room;
         Compact(nullptr, size, mask.words(), room.data());
         std::vector<std::uint32_t> slots(mask.Count());

@@ -5,10 +5,12 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
+#include "engine/scan/groups/frame_groups.h"
 #include "engine/scan/groups/group_keys.h"
-#include "engine/scan/groups/worker_arrays.h"
+#include "engine/scan/groups/key_numbers.h"
 
 namespace orrery::scan {
 
@@ -20,6 +22,8 @@ class GroupIndex {
  public:
   using GroupsVisitor = std::function<void(const FrameGroups&)>;
   using PartVisitor = std::function<void(std::size_t number, const GroupPart&, std::size_t worker)>;
+  /// Sets the flag of each slot, from `first` on, that has rows.
+  using SlotFlagger = std::function<void(std::size_t first, std::span<std::uint8_t> flags)>;
 
   /// Null if `GroupKeys::Of` gives none.
   static std::unique_ptr<GroupIndex> Make(const Extent& extent, const ExpressionList& expressions,
@@ -35,19 +39,20 @@ class GroupIndex {
 
   void Assign(Frame& frame, const GroupsVisitor& visit);
 
-  /// After the scan, cuts the groups into parts and visits them in parallel. A slot is a group if
-  /// it has rows in `row_counts`.
-  void ForEachPart(const WorkerArrays<std::int64_t>& row_counts, const PartVisitor& visit) const;
+  /// After the scan, cuts the groups into parts and visits them in parallel.
+  void ForEachPart(const SlotFlagger& flag_used, const PartVisitor& visit) const;
 
  private:
   /// Returns the slot if all rows have the same, and otherwise writes one for each.
   std::optional<std::uint32_t> FindSlots(Frame& frame, std::uint32_t* slots);
-  void ForEachRange(const WorkerArrays<std::int64_t>& row_counts, const PartVisitor& visit) const;
+  void ForEachRange(const SlotFlagger& flag_used, const PartVisitor& visit) const;
   void ForEachPartition(const PartVisitor& visit) const;
 
   const Star& star_;
   GroupKeys keys_;
   std::optional<std::size_t> parent_;
+  /// By worker.
+  std::vector<std::uint8_t> has_rows_;
   /// By worker. Empty if keys are slots.
   std::vector<KeyNumbers> numbers_;
 };

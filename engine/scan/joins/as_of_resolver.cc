@@ -13,6 +13,16 @@ namespace {
 /// The most changes that a cursor may apply for each row of a segment and still beat searching.
 constexpr std::size_t kChangesPerRow = 8;
 
+/// `std::partition_point`, in a time that depends on the length of the run alone.
+template <typename Iterator, typename Predicate>
+Iterator EndOfRun(Iterator first, Iterator last, Predicate is_in_run) {
+  std::ptrdiff_t leap = 1;
+  for (; leap < last - first && is_in_run(first[leap]); leap *= 2) {
+    first += leap;
+  }
+  return std::partition_point(first + 1, first + std::min(leap, last - first), is_in_run);
+}
+
 /// Every key's version at one time, which only moves forward.
 class VersionCursor {
  public:
@@ -136,9 +146,15 @@ class AsOfResolver final : public Resolver {
       return true;
     }
     const Column times = frame.Read(*sorted_time_);
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      cursor->AdvanceTo(KeyTime(times.values<std::int64_t>()[row], is_date));
-      rows[row] = version_of(rows[row]);
+    const auto values = times.values<std::int64_t>();
+    for (auto first = values.begin(); first != values.end();) {
+      cursor->AdvanceTo(KeyTime(*first, is_date));
+      const auto end = EndOfRun(first, values.end(), [&](std::int64_t time) {
+        return !cursor->ChangesBy(KeyTime(time, is_date));
+      });
+      const auto run = rows.subspan(first - values.begin(), end - first);
+      std::ranges::transform(run, run.begin(), version_of);
+      first = end;
     }
     return true;
   }

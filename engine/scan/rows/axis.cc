@@ -225,9 +225,8 @@ void Axis::RangePositions(Frame& frame, std::uint32_t* positions) const {
     if (const IntegerStream& stream = block.integers();
         stream.is_narrow() && stream.step() % width_ == 0) {
       frame.ReadOffsets(stream, stream.step() / width_, PositionOf(stream.base()), positions);
-      if (block.null_bits() != nullptr) {
-        const Scratch<std::uint8_t> nulls;
-        frame.ReadFlags(block.null_bits(), nulls.data());
+      if (const Scratch<std::uint8_t> nulls;
+          block.null_bits() != nullptr && frame.ReadFlags(block.null_bits(), nulls.data())) {
         zero_nulls(nulls.data());
       }
       return;

@@ -168,14 +168,18 @@ void Frame::ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::u
   }
 }
 
-void Frame::ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const {
+bool Frame::ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const {
   if (is_whole_block()) {
     ExpandBits(bits, size_, flags);
-    return;
+    return true;
   }
   RowMask flagged(size_);
   KeepInSet(selection_.data(), size_, bits, piece_.row_count, flagged.words());
+  if (flagged.Count() == 0) {
+    return false;
+  }
   ExpandBits(flagged.words(), size_, flags);
+  return true;
 }
 
 }  // namespace orrery::scan

@@ -63,7 +63,8 @@ class Frame {
   void ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::uint32_t shift,
                    std::uint32_t* out) const;
   /// Turns a bit for each row of the block into a byte for each row that is left, in scratch.
-  void ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const;
+  /// Tells whether any is set. If none is, it may write nothing.
+  [[nodiscard]] bool ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const;
 
   [[nodiscard]] Column Evaluate(const FrameExpression& expression) {
     return expression.evaluator.Evaluate(Read(expression.layout));

@@ -8,6 +8,14 @@
 namespace orrery::scan {
 namespace {
 
+constexpr std::size_t kPrefetchRows = 256;
+
+void PrefetchPackedNumber(const std::uint32_t* words, unsigned width, std::size_t row) {
+  const std::size_t bit = row / kPackLanes * width;
+  __builtin_prefetch(words + row % kPackLanes + bit / 32 * kPackLanes, 0, 2);
+  __builtin_prefetch(words + row % kPackLanes + (bit + width - 1) / 32 * kPackLanes, 0, 2);
+}
+
 /// Any offsets serve for a constant block, whose step is taken as 0.
 constexpr std::array<std::uint32_t, PackedWords(kMaxBlockRows, 1)> kAnyOffsets{};
 constexpr auto kAllNull = [] {
@@ -64,23 +72,38 @@ std::vector<std::uint32_t> ScatteredColumn::Read(std::span<const std::uint32_t> 
   Entry* const entries = entries_.data();
   const std::uint32_t* const first_entries = first_entries_.data();
   const Entry* refused = nullptr;
-  for (std::size_t place = 0; place < rows.size(); ++place) {
-    Entry* entry = entries + first_entries[StretchOf(rows[place])];
-    while (rows[place] - entry->first_row >= entry->row_count) {
-      ++entry;
-    }
-    const std::uint32_t* words = entry->words.load(std::memory_order_acquire);
-    if (words == nullptr) [[unlikely]] {
-      words = entry == refused ? nullptr : Open(*entry);
-      if (words == nullptr) {
-        refused = entry;
-        unread.push_back(place);
-        continue;
+  // All the words of a batch are asked for before the first is needed.
+  struct Located {
+    const Entry* entry;
+    std::uint32_t place;
+    std::uint32_t row;
+  };
+  std::array<Located, kPrefetchRows> batch;
+  for (std::uint32_t place = 0; place < rows.size();) {
+    std::size_t count = 0;
+    for (; count < batch.size() && place < rows.size(); ++place) {
+      Entry* entry = entries + first_entries[StretchOf(rows[place])];
+      while (rows[place] - entry->first_row >= entry->row_count) {
+        ++entry;
       }
+      const std::uint32_t* words = entry->words.load(std::memory_order_acquire);
+      if (words == nullptr) [[unlikely]] {
+        words = entry == refused ? nullptr : Open(*entry);
+        if (words == nullptr) {
+          refused = entry;
+          unread.push_back(place);
+          continue;
+        }
+      }
+      const std::uint32_t row = rows[place] - entry->first_row;
+      PrefetchPackedNumber(words, entry->width, row);
+      batch[count++] = {entry, place, row};
     }
-    const std::uint32_t row = rows[place] - entry->first_row;
-    write(place, entry->base + entry->step * PackedNumber(words, entry->width, row),
-          entry->null_bits, row);
+    for (const auto& [entry, at, row] : std::span(batch).first(count)) {
+      const std::uint32_t* words = entry->words.load(std::memory_order_relaxed);
+      write(at, entry->base + entry->step * PackedNumber(words, entry->width, row),
+            entry->null_bits, row);
+    }
   }
   return unread;
 }
