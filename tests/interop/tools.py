@@ -1,7 +1,8 @@
-"""The stock clients that pip does not install. Each is fetched once, into build/interop."""
+"""The stock clients that requirements.txt cannot hold. Each is fetched once, into build/interop."""
 
 import asyncio
 import subprocess
+import sys
 
 import rattler
 
@@ -10,6 +11,7 @@ from harness.daemon import ROOT
 FOLDER = ROOT / "build" / "interop"
 GRPCURL_VERSION = "1.9.3"
 JDBC_VERSION = "18.3.0"
+OLD_SQLALCHEMY_VERSION = "1.4.54"
 
 
 def grpcurl_program():
@@ -32,3 +34,11 @@ def jdbc_driver():
             ["mvn", "-B", "-q", goal, artifact, f"-DoutputDirectory={FOLDER}"], check=True
         )
     return jar
+
+
+def old_sqlalchemy_folder():
+    """For $PYTHONPATH. Superset needs this version."""
+    if not (folder := FOLDER / f"sqlalchemy-{OLD_SQLALCHEMY_VERSION}").exists():
+        install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target"]
+        subprocess.run([*install, folder, f"sqlalchemy=={OLD_SQLALCHEMY_VERSION}"], check=True)
+    return folder

@@ -1,11 +1,16 @@
 """The `orrery://` dialect."""
 
+import os
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 import sqlalchemy as sa
 
 from harness.access import Credentials
 from interop.samples import EVERY_ROW, EVERY_TYPE, EVERY_VALUE, MILLION, MILLION_SUM, SHOP
+from interop.tools import OLD_SQLALCHEMY_VERSION, old_sqlalchemy_folder
 
 
 @pytest.fixture
@@ -130,3 +135,16 @@ def test_a_url_carries_a_token_and_an_authority(start_daemon, tmp_path):
     with engine.connect() as connection:
         assert connection.scalar(sa.select(1)) == 1
     engine.dispose()
+
+
+def test_the_version_that_superset_uses_reflects_and_queries(engine):
+    program = f"""
+import sqlalchemy as sa
+engine = sa.create_engine("{engine.url}")
+table = sa.Table("EveryType", sa.MetaData(), autoload_with=engine)
+count = engine.scalar(sa.select(sa.func.count()).select_from(table))
+print(sa.__version__, sa.inspect(engine).get_schema_names()[0], len(table.columns), count)
+"""
+    environment = {**os.environ, "PYTHONPATH": str(old_sqlalchemy_folder())}
+    output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert output.split() == [OLD_SQLALCHEMY_VERSION, "public", str(EVERY_VALUE.num_columns), "0"]

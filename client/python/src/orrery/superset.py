@@ -42,6 +42,8 @@ class OrreryEngineSpec(BaseEngineSpec):
     default_driver = "adbc"
     drivers: ClassVar = {"adbc": "Arrow Flight SQL through ADBC"}
     sqlalchemy_uri_placeholder = "orrery://:token@host:7654"
+    # An upload is many INSERTs, and one that failed midway could not be rolled back.
+    supports_file_upload = False
 
     _time_grain_expressions: ClassVar = {
         None: "{col}",

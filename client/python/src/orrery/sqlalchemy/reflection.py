@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import types
 from sqlalchemy.dialects.postgresql import DOUBLE_PRECISION, INTERVAL
-from sqlalchemy.engine import Connection, reflection
+from sqlalchemy.engine import Connection
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.exc import NoSuchTableError
 
@@ -69,19 +69,16 @@ class Reflection(DefaultDialect):
     def _get_default_schema_name(self, connection: Connection) -> str:
         return DEFAULT_SCHEMA
 
-    @reflection.cache
     def get_schema_names(self, connection: Connection, **kw: Any) -> list[str]:
         sql = """SELECT schema_name FROM information_schema.schemata
                  WHERE schema_name <> 'information_schema' ORDER BY 1"""
         return list(connection.exec_driver_sql(sql).scalars())
 
-    @reflection.cache
     def get_table_names(
         self, connection: Connection, schema: str | None = None, **kw: Any
     ) -> list[str]:
         return _names(connection, schema, "BASE TABLE")
 
-    @reflection.cache
     def get_view_names(
         self, connection: Connection, schema: str | None = None, **kw: Any
     ) -> list[str]:
@@ -93,7 +90,6 @@ class Reflection(DefaultDialect):
         sql = f"SELECT 1 FROM information_schema.tables t WHERE {_IS_TABLE}"
         return bool(_about(connection, sql, table_name, schema))
 
-    @reflection.cache
     def get_view_definition(
         self, connection: Connection, view_name: str, schema: str | None = None, **kw: Any
     ) -> str:
@@ -102,7 +98,6 @@ class Reflection(DefaultDialect):
             raise NoSuchTableError(view_name)
         return str(rows[0][0])
 
-    @reflection.cache
     def get_columns(
         self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
     ) -> list[Any]:
@@ -119,7 +114,6 @@ class Reflection(DefaultDialect):
             for name, is_nullable, *type_facts in rows
         ]
 
-    @reflection.cache
     def get_pk_constraint(
         self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
     ) -> Any:
@@ -129,7 +123,6 @@ class Reflection(DefaultDialect):
             "constrained_columns": [column for _, column in rows],
         }
 
-    @reflection.cache
     def get_foreign_keys(
         self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
     ) -> list[Any]:
