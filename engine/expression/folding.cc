@@ -19,7 +19,7 @@ constexpr std::size_t kMaxExpressionNodes = 500'000;
 void CheckSize(const Expression& node, std::size_t& allowance) {
   if (allowance-- == 0) {
     Fail(ErrorCode::kResourceExhausted,
-         "An expression is too large: written out in full, it has more than {} parts.",
+         "An expression is too large: written out in full, it has more than {} terms.",
          kMaxExpressionNodes);
   }
   for (const ExpressionPtr& argument : node.arguments) {

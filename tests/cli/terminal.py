@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 PATIENCE_SECONDS = 60
+# tmux's own report of a program's end sometimes never comes.
+REPORT_EXIT = 'trap : INT; "$@"; echo "[exit $?]"; exec cat'
 
 
 class Terminal:
@@ -16,10 +18,8 @@ class Terminal:
         unset = ("PAGER", "LESS", "TMUX", "ORRERY_HISTORY")
         self.environment = {name: text for name, text in os.environ.items() if name not in unset}
         self.environment |= {"HOME": str(folder), "LC_ALL": "C.UTF-8"}
-        self._tmux(
-            *("set", "-g", "remain-on-exit", "on", ";"),
-            *("new-session", "-d", "-x", "100", "-y", "30", "-c", folder, *command),
-        )
+        window = ("new-session", "-d", "-x", "100", "-y", "30", "-c", folder)
+        self._tmux(*window, "sh", "-c", REPORT_EXIT, "sh", *command)
 
     def close(self) -> None:
         self._tmux("kill-server")

@@ -53,7 +53,7 @@ def test_lines_are_edited_and_recalled_as_one_statement(shell, home):
     shell.expect(r"^orrery> SELECT count\(\*\) \+ 40 FROM category\s+WHERE title = '緑茶';$")
     enter(shell, "", r" 41\n\(1 row\)")
     shell.press("C-d")
-    shell.expect(r"Pane is dead \(status 0")
+    shell.expect(r"\[exit 0\]")
     assert (home / ".orrery_history").stat().st_mode & 0o077 == 0
 
 
@@ -128,7 +128,7 @@ def test_a_load_shows_progress_and_leaves_one_line(daemon, terminal, home):
         rows.write("1\n" * 1_500_000)
         rows.flush()
         load.expect(r"^t: [\d.]+[kM] rows, [\d.]+[kM] rows/s$")
-    load.expect(r"Pane is dead \(status 0")
+    load.expect(r"\[exit 0\]")
     assert daemon.query("SELECT count(*) FROM t") == [("3000000",)]
 
 

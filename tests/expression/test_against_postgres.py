@@ -38,7 +38,9 @@ def reference(postgres):
 
 
 def query_in_zone(orrery, sql, zone):
-    return parse_csv(orrery.run("--time-zone", zone, "sql", "--format", "csv", stdin=sql).stdout)[1:]
+    return parse_csv(orrery.run("--time-zone", zone, "sql", "--format", "csv", stdin=sql).stdout)[
+        1:
+    ]
 
 
 def same_cell(expected, type_id, actual):
@@ -50,7 +52,9 @@ def same_cell(expected, type_id, actual):
         return actual == {"t": "true", "f": "false"}[expected]
     if expected == actual or type_id not in (*FLOATS, NUMERIC):
         return expected == actual
-    is_double = type_id in FLOATS or float(actual) == 0 or Decimal(repr(float(actual))) == Decimal(actual)
+    is_double = (
+        type_id in FLOATS or float(actual) == 0 or Decimal(repr(float(actual))) == Decimal(actual)
+    )
     return Decimal(expected) == Decimal(actual) or (
         is_double and math.isclose(float(expected), float(actual), rel_tol=1e-12)
     )

@@ -137,7 +137,9 @@ def test_tls_and_mutual_tls(start_daemon, tmp_path):
     daemon.restart(*server, "--tls-client-ca", tmp_path / "ca.crt")
     assert not answers(daemon, *trust)
     assert not answers(daemon, *trust, *stranger)
-    assert "etl" in daemon.run(*trust, *client, "sql", "SELECT user_name FROM system.queries").stdout
+    assert (
+        "etl" in daemon.run(*trust, *client, "sql", "SELECT user_name FROM system.queries").stdout
+    )
 
     mismatched = orreryd("--data", tmp_path / "data", *server[:2], *client[2:])
     assert "etl.key is not the unencrypted PEM private key" in mismatched.stderr

@@ -83,4 +83,10 @@ def test_the_dockerfile_and_the_stateful_set_pass_their_linters():
 
 
 def test_systemd_rates_the_unit_as_hardened():
-    run("systemd-analyze", "security", "--offline=true", "--threshold=15", PACKAGE / "orreryd.service")
+    run(
+        "systemd-analyze",
+        "security",
+        "--offline=true",
+        "--threshold=15",
+        PACKAGE / "orreryd.service",
+    )

@@ -1,5 +1,6 @@
 """Gives the server's errors their DB-API classes, which gRPC's statuses alone cannot tell."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,7 +14,9 @@ def classified_errors() -> Iterator[None]:
     try:
         yield
     except Error as error:
-        kind = _CLASSES.get(dict(error.details).get(b"orrery-error", b""))
+        # The names are annotated as text, but come as bytes.
+        details = {os.fsdecode(name): value for name, value in error.details}
+        kind = _CLASSES.get(details.get("orrery-error", b""))
         if kind is None:
             raise
         raise kind(str(error), status_code=error.status_code, details=error.details) from None

@@ -12,12 +12,12 @@
 namespace orrery::sources::odbc {
 namespace {
 
-std::string WithTimesAsText(const Handle& connection, const std::string& query) {
+std::string WithOwnSpellings(const Handle& connection, const std::string& query) {
   std::vector<std::string> names;
   std::vector<std::string> values;
   for (const FetchedColumn& column : ResultColumns(*Prepare(connection, query))) {
     const std::string& name = names.emplace_back(fmt::format("c{}", names.size()));
-    values.push_back(column.is_time ? name + "::varchar(40)" : name);
+    values.push_back(column.is_respelled ? name + "::varchar(40)" : name);
   }
   // The line break ends a comment at the end of the query.
   return fmt::format("SELECT {} FROM ({}\n) AS source ({})", fmt::join(values, ", "), query,
@@ -34,7 +34,7 @@ void BeginPostgresTransaction(const Handle& connection) {
 RowStream RunOnPostgres(const Handle& connection, const std::string& query,
                         std::optional<std::size_t> row_limit) {
   Execute(connection, fmt::format("DECLARE orrery_rows NO SCROLL CURSOR FOR {}{}",
-                                  WithTimesAsText(connection, query),
+                                  WithOwnSpellings(connection, query),
                                   row_limit ? fmt::format(" LIMIT {}", *row_limit) : ""));
   return [&connection, cursor = std::shared_ptr<Cursor>()](std::string& rows) mutable {
     if (cursor && cursor->AppendRows(rows)) {

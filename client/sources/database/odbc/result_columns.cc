@@ -22,7 +22,9 @@ struct Declaration {
 };
 
 FetchedColumn AsShortText(Type type) { return {{.type = type}, SQL_C_CHAR, kShortTextBytes}; }
-FetchedColumn AsTime(Type type) { return {{.type = type}, SQL_C_CHAR, kShortTextBytes, true}; }
+FetchedColumn AsRespelledText(Type type) {
+  return {{.type = type}, SQL_C_CHAR, kShortTextBytes, true};
+}
 
 FetchedColumn HowToFetch(const Declaration& declared) {
   const bool is_bounded = declared.size > 0 && declared.size <= kMaxBoundSize;
@@ -53,15 +55,15 @@ FetchedColumn HowToFetch(const Declaration& declared) {
       return type ? AsShortText(*type) : FetchedColumn{{}, SQL_C_CHAR};
     }
     case SQL_TYPE_DATE:
-      return AsTime(kDateType);
+      return AsRespelledText(kDateType);
     case SQL_TYPE_TIMESTAMP:
-      return AsTime(declared.type_name == "timestamptz" ? kTimestampTzType : kTimestampType);
+      return AsRespelledText(declared.type_name == "timestamptz" ? kTimestampTzType
+                                                                 : kTimestampType);
     case kSqlTimestampOffset:
-      return AsTime(kTimestampTzType);
+      return AsRespelledText(kTimestampTzType);
     case SQL_TYPE_TIME:
-      return AsTime(kTextType);
     case SQL_GUID:
-      return AsShortText(kTextType);
+      return AsRespelledText(kTextType);
     case SQL_BINARY:
     case SQL_VARBINARY:
     case SQL_LONGVARBINARY:

@@ -14,8 +14,8 @@ struct FetchedColumn {
   SQLSMALLINT c_type = SQL_C_WCHAR;
   /// Room for any value and its terminator. 0 if values may be long.
   std::size_t bytes = 0;
-  /// A date, a time of day or both.
-  bool is_time = false;
+  /// A time or a UUID, which a driver may spell otherwise than its database does.
+  bool is_respelled = false;
 };
 
 /// Requires: the statement has been prepared or executed.

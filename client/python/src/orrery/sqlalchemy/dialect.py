@@ -44,9 +44,9 @@ class OrreryDialect(Reflection):
 
     statement_compiler = PGCompiler
     ddl_compiler = OrreryDDLCompiler
-    type_compiler = PGTypeCompiler  # type: ignore[assignment]  # The name that 1.4 knows.
+    type_compiler = PGTypeCompiler  # The name that 1.4 knows.
     preparer = PGIdentifierPreparer
-    construct_arguments = ((Table, dict.fromkeys(_TABLE_OPTIONS)),)
+    construct_arguments = [(Table, dict.fromkeys(_TABLE_OPTIONS))]  # noqa: RUF012
 
     postfetch_lastrowid = False
     supports_alter = False
