@@ -45,7 +45,8 @@ SETUP = [
     f"""INSERT INTO part SELECT 5000000000 + i * 12, 'kind ' || nullif({pick(4, 11)}, 0),
       nullif({pick(5, 500)}, 3), i * 1000 + {pick(6, 9)} {series(20000)}""",
     f"""INSERT INTO deal SELECT i * 3, DATE '2020-01-01' + CAST(i / 9 AS integer),
-      nullif({pick(7, 3100)}, 5), {pick(8, 3000)}, nullif({pick(9, 999)}, 4) - 500 {series(8000)}""",
+      nullif({pick(7, 3100)}, 5), {pick(8, 3000)}, nullif({pick(9, 999)}, 4) - 500
+      {series(8000)}""",
     f"""INSERT INTO line SELECT 3 + {pick(10, 7900)} * 3,
       nullif(4999999988 + {pick(11, 40100)} * 6, 5000000012), nullif({pick(12, 6)}, 0),
       {pick(13, 90000)} * 0.01, {pick(14, 2)}, nullif({pick(15, 3)}, 2), 'tag ' || {pick(16, 700)}

@@ -18,7 +18,7 @@ START = datetime(2024, 1, 1)
 
 
 def _noise(row: int, bits: int) -> int:
-    return int.from_bytes(hashlib.sha256(str(row).encode()).digest()) % 2**bits
+    return int.from_bytes(hashlib.sha256(str(row).encode()).digest()) % (1 << bits)
 
 
 # Each column's type, and its value in each row as Orrery prints it.

@@ -84,9 +84,8 @@ void DigitSets::Insert(Rows slots, Rows digits) {
   for (std::size_t row = 0; row < slots.size(); ++row) {
     if (const std::size_t later = row + kPrefetchRows; later < slots.size()) {
       const Set& set = sets[slots[later]];
-      __builtin_prefetch(
-          static_cast<std::uint32_t*>(set.data) + (set.is_bitmap() ? digits[later] / 32 : set.size),
-          1, 2);
+      __builtin_prefetch(static_cast<std::uint32_t*>(set.data) +
+                         (set.is_bitmap() ? digits[later] / 32 : set.size));
     }
     Set& set = sets[slots[row]];
     if (set.size == set.capacity) [[unlikely]] {
