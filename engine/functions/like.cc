@@ -43,6 +43,17 @@ class LikePattern {
            IsSuffix(pieces_.back(), text);
   }
 
+  /// Bytes that every match holds, and that `Matches` has to search for. May be empty.
+  [[nodiscard]] Text LongestInnerLiteral() const {
+    Text longest;
+    for (std::size_t index = 1; index + 1 < pieces_.size(); ++index) {
+      if (pieces_[index].is_literal && pieces_[index].bytes.size() > longest.size()) {
+        longest = pieces_[index].bytes;
+      }
+    }
+    return longest;
+  }
+
  private:
   /// Stands for `_`. It is never a byte of UTF-8.
   static constexpr char kAnyCharacter = '\xFF';
@@ -92,7 +103,17 @@ class LikePattern {
 
 Prepared PrepareLike(const Preparation& preparation) {
   return {[pattern = LikePattern(preparation.settings[0].As<Text>())](const Call& call) {
-    return MapRows<Text>(call, [&](Text text) { return pattern.Matches(text); });
+    const Text literal = pattern.LongestInnerLiteral();
+    if (literal.empty() || call.arguments[0].constant) {
+      return MapRows<Text>(call, [&](Text text) { return pattern.Matches(text); });
+    }
+    const auto texts = call.arguments[0].column.values<Text>();
+    const std::vector<std::uint8_t> may_match = FlagTextsWith(texts, literal);
+    ResultWriter writer(call, ResultWriter::Nulls::kFromArguments);
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      writer.Write(row, may_match[row] != 0 && pattern.Matches(texts[row]));
+    }
+    return writer.Finish();
   }};
 }
 

@@ -1,18 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <cstring>
+#include <cstdint>
+#include <span>
 #include <string_view>
+#include <vector>
 
 namespace orrery {
 
 /// As `text.find(part)`, but in linear time whatever the two hold.
-inline std::size_t FindText(std::string_view text, std::string_view part) {
-  if (part.size() <= 1 || text.empty()) {
-    return text.find(part);
-  }
-  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
-  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();
-}
+[[nodiscard]] std::size_t FindText(std::string_view text, std::string_view part);
+
+/// A flag for each text that holds `part`. Texts that lie end to end, as those of a stored block
+/// do, are searched as one. Requires: `part` is not empty.
+[[nodiscard]] std::vector<std::uint8_t> FlagTextsWith(std::span<const std::string_view> texts,
+                                                      std::string_view part);
 
 }  // namespace orrery

@@ -186,6 +186,28 @@ void ExpandRunsKernel(const std::uint32_t* values, const std::uint32_t* ends, st
   }
 }
 
+std::size_t CollapseRunsKernel(std::uint32_t* numbers, std::size_t count, std::uint32_t* ends) {
+  std::size_t runs = 0;
+  numbers[count] = ~numbers[count - 1];
+  for (std::size_t first = 0; first < count; first += 64) {
+    std::uint64_t word = 0;
+    for (std::size_t lane = 0; lane < 64; lane += kLanes) {
+      const std::uint32_t* here = numbers + first + lane;
+      std::uint64_t bits = 0;
+      hn::StoreMaskBits(kTag, hn::Ne(hn::LoadU(kTag, here), hn::LoadU(kTag, here + 1)),
+                        reinterpret_cast<std::uint8_t*>(&bits));
+      word |= bits << lane;
+    }
+    word &= ~std::uint64_t{0} >> (64 - std::min<std::size_t>(64, count - first));
+    for (; word != 0; word &= word - 1) {
+      const std::size_t last = first + std::countr_zero(word);
+      numbers[runs] = numbers[last];
+      ends[runs++] = last + 1;
+    }
+  }
+  return runs;
+}
+
 void SetDigitsKernel(const std::uint32_t* HWY_RESTRICT digits, std::size_t count,
                      std::uint32_t stride, std::uint32_t shift, std::uint32_t* HWY_RESTRICT keys) {
   for (std::size_t row = 0; row < count; ++row) {
@@ -276,6 +298,7 @@ HWY_EXPORT(KeepFlaggedKernel);
 HWY_EXPORT(KeepValuesBetweenKernel);
 HWY_EXPORT(CompactKernel);
 HWY_EXPORT(ExpandRunsKernel);
+HWY_EXPORT(CollapseRunsKernel);
 HWY_EXPORT(SetDigitsKernel);
 HWY_EXPORT(AddDigits32Kernel);
 HWY_EXPORT(AddDigits64Kernel);
@@ -324,6 +347,10 @@ void Compact(const std::uint32_t* numbers, std::size_t count, const std::uint64_
 void ExpandRuns(const std::uint32_t* values, const std::uint32_t* ends, std::size_t run_count,
                 std::uint32_t shift, std::uint32_t* out) {
   HWY_DYNAMIC_DISPATCH(ExpandRunsKernel)(values, ends, run_count, shift, out);
+}
+
+std::size_t CollapseRuns(std::uint32_t* numbers, std::size_t count, std::uint32_t* ends) {
+  return HWY_DYNAMIC_DISPATCH(CollapseRunsKernel)(numbers, count, ends);
 }
 
 void SetDigits(const std::uint32_t* digits, std::size_t count, std::uint32_t stride,

@@ -35,6 +35,11 @@ void Compact(const std::uint32_t* numbers, std::size_t count, const std::uint64_
 void ExpandRuns(const std::uint32_t* values, const std::uint32_t* ends, std::size_t run_count,
                 std::uint32_t shift, std::uint32_t* out);
 
+/// The reverse of `ExpandRuns`: leaves each run's number at the front of `numbers`, and returns how
+/// many there are. Requires: `count > 0`.
+[[nodiscard]] std::size_t CollapseRuns(std::uint32_t* numbers, std::size_t count,
+                                       std::uint32_t* ends);
+
 /// Writes `stride * digits[i] + shift`.
 void SetDigits(const std::uint32_t* digits, std::size_t count, std::uint32_t stride,
                std::uint32_t shift, std::uint32_t* keys);

@@ -26,12 +26,22 @@ inline std::uint32_t PackedNumber(const std::uint32_t* words, unsigned width, st
   return ((high << 32 | low) >> (bit % 32)) & ((std::uint64_t{1} << width) - 1);
 }
 
+inline void PrefetchPackedNumber(const std::uint32_t* words, unsigned width, std::size_t row) {
+  const std::size_t bit = row / kPackLanes * width;
+  __builtin_prefetch(words + row % kPackLanes + bit / 32 * kPackLanes);
+  __builtin_prefetch(words + row % kPackLanes + (bit + width - 1) / 32 * kPackLanes);
+}
+
 /// `words` starts as zeros. Requires: `numbers` goes on, with zeros, to a multiple of 32.
 void Pack(const std::uint32_t* numbers, std::size_t count, unsigned width, std::uint32_t* words);
 
 /// Writes `number * scale + shift`, wrapping around, and goes on to a multiple of 32.
 void Unpack(const std::uint32_t* words, unsigned width, std::size_t count, std::uint32_t scale,
             std::uint32_t shift, std::uint32_t* out);
+
+/// The same for the numbers that `rows` names, and no further. Requires: `width > 0`.
+void GatherPacked(const std::uint32_t* words, unsigned width, const std::uint32_t* rows,
+                  std::size_t count, std::uint32_t scale, std::uint32_t shift, std::uint32_t* out);
 
 /// Clears the bit in `mask` of each number that is not from `low` to `high`.
 void KeepPackedBetween(const std::uint32_t* words, unsigned width, std::size_t count,

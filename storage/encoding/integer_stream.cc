@@ -145,9 +145,7 @@ void IntegerStream::GatherOffsets(Rows rows, std::uint32_t scale, std::uint32_t 
     std::fill_n(out, rows.size(), shift);
   } else if (layout_ == Layout::kPacked && !rows.empty() &&
              rows.size() * kSparseRatio < rows.back() - rows.front() + kPackRows) {
-    for (const std::uint32_t row : rows) {
-      *out++ = PackedNumber(words_, width_, row) * scale + shift;
-    }
+    GatherPacked(words_, width_, rows.data(), rows.size(), scale, shift, out);
   } else {
     PackBuffer<std::uint32_t> numbers;
     ForEachPack(rows, [&](std::size_t first, std::size_t index, Rows in_pack) {

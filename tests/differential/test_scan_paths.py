@@ -97,6 +97,14 @@ QUERIES = [
     "SELECT tag, units, a, count(DISTINCT part) FROM line GROUP BY 1, 2, 3",
     "SELECT tag, price, count(*) FROM line WHERE price < 300 GROUP BY 1, 2",
     "SELECT count(DISTINCT part), count(DISTINCT price), count(DISTINCT tag) FROM line",
+    # A count past 255 among many groups.
+    f"SELECT p.id, count(*), count(l.b) FROM line l {PARTS} GROUP BY 1",
+    # Runs of sorted rows.
+    *(
+        f"""SELECT {key}, count(*), count(buyer), sum(seller), min(seller), max(buyer),
+          count(DISTINCT buyer), sum(buyer) FILTER (WHERE seller > 900) FROM deal GROUP BY 1"""
+        for key in ("day", "date_trunc('month', day)")
+    ),
     # Runs of attached rows.
     f"SELECT d.buyer, sum(l.price * l.units), count(DISTINCT d.id) FROM {LINES} GROUP BY 1",
     f"""SELECT extract(month FROM d.day), sum(l.units), min(l.price), count(DISTINCT d.id),

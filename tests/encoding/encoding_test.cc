@@ -112,6 +112,24 @@ TEST_P(EncodingTest, RangeFilterOnPackedDataAgreesWithComparing) {
   }
 }
 
+TEST_P(EncodingTest, FilterOnFlagsAgreesWithComparing) {
+  Integers flags(2 * kPackRows);
+  std::ranges::generate(flags, [&] { return random_() % 2; });
+  std::string bytes;
+  IntegerStream::Encode(flags, bytes);
+  for (const std::int64_t wanted : {0, 1}) {
+    std::vector<std::uint64_t> mask(MaskWords(flags.size()));
+    std::ranges::generate(mask, std::ref(random_));
+    std::vector<std::uint64_t> expected = mask;
+    for (std::size_t row = 0; row < flags.size(); ++row) {
+      expected[row / 64] &= ~(std::uint64_t{flags[row] != wanted} << (row % 64));
+    }
+    std::string_view view = bytes;
+    IntegerStream(view, flags.size()).KeepBetween(wanted, wanted, mask.data());
+    EXPECT_EQ(mask, expected);
+  }
+}
+
 TEST_P(EncodingTest, CodesSurvive) {
   for (unsigned round = 0; round < 33 * 3; ++round) {
     const Integers integers = RandomIntegers(round % 33);

@@ -147,4 +147,5 @@ print(sa.__version__, sa.inspect(engine).get_schema_names()[0], len(table.column
 """
     environment = {**os.environ, "PYTHONPATH": str(old_sqlalchemy_folder())}
     output = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-    assert output.split() == [OLD_SQLALCHEMY_VERSION, "public", str(EVERY_VALUE.num_columns), "0"]
+    shape = [str(EVERY_VALUE.num_columns), str(EVERY_VALUE.num_rows)]
+    assert output.split() == [OLD_SQLALCHEMY_VERSION, "public", *shape]

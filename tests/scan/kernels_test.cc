@@ -167,6 +167,26 @@ TEST_P(KernelTest, ArithmeticAgreesWithPlainLoops) {
   }
 }
 
+TEST_P(KernelTest, CollapsesRunsThatExpandAgain) {
+  for (const std::size_t size : Sizes()) {
+    for (const std::size_t values : {1, 3, 50, 5000}) {
+      Numbers numbers = Random<std::uint32_t>(size, values);
+      std::sort(numbers.begin(), numbers.begin() + std::ssize(numbers) / 2);
+      const Numbers original(numbers.begin(), numbers.end() - kOverrun);
+      Numbers expected;
+      std::ranges::unique_copy(original, std::back_inserter(expected));
+
+      Numbers ends(size);
+      numbers.resize(CollapseRuns(numbers.data(), size, ends.data()));
+      EXPECT_EQ(numbers, expected);
+      Numbers expanded(size + kOverrun);
+      ExpandRuns(numbers.data(), ends.data(), numbers.size(), 0, expanded.data());
+      expanded.resize(size);
+      EXPECT_EQ(expanded, original);
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Targets, KernelTest, testing::ValuesIn(SupportedTargets()));
 
 }  // namespace

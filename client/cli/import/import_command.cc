@@ -87,11 +87,12 @@ void LoadTables(const Connection& connection,
     for (const std::string& note : refresh.notes) {
       Say("Note: {}", note);
     }
-    const std::shared_ptr<sources::Source> source = sources::MakeQuerySource(
+    std::shared_ptr<sources::Source> source = sources::MakeQuerySource(
         SourceName(*database, table), database,
         {.values = {.round = command.round, .zone = connection.zone()}, .query = refresh.query});
-    loader.Add(table.target, [source] { return source; }, {}, refresh.replace_where);
     records.Set(table.target.name, {source->name(), table.watermark});
+    loader.Add(
+        table.target, [source = std::move(source)] { return source; }, {}, refresh.replace_where);
   }
   records.AddChanges(loader);
   loader.Run({});

@@ -80,9 +80,8 @@ void ImportRecords::AddChanges(Loader& loader) const {
       return !std::exchange(sent, true);
     };
   };
-  const std::shared_ptr<sources::Source> source =
-      sources::MakeRowSource(table.name, columns, open, {});
-  loader.Add(table, [source] { return source; }, {}, {});
+  std::shared_ptr<sources::Source> source = sources::MakeRowSource(table.name, columns, open, {});
+  loader.Add(table, [source = std::move(source)] { return source; }, {}, {});
 }
 
 }  // namespace orrery::cli

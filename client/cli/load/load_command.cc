@@ -48,8 +48,8 @@ std::vector<SourceOpener> Openers(const TableLoad& load, const sources::SourceOp
         load.sources.size() > 1 && std::filesystem::is_regular_file(location, ignored)) {
       openers.emplace_back([=] { return sources::OpenSource(location, options); });
     } else {
-      const std::shared_ptr<sources::Source> source = sources::OpenSource(location, options);
-      openers.emplace_back([source] { return source; });
+      std::shared_ptr<sources::Source> source = sources::OpenSource(location, options);
+      openers.emplace_back([source = std::move(source)] { return source; });
     }
   }
   return openers;

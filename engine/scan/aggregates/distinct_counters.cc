@@ -80,8 +80,10 @@ class DigitCounter final : public Aggregator {
     const Rows digits = keys_.only_key().Digits(frame, room);
     DigitSets& sets = *sets_[frame.worker()];
     sets.GrowTo(groups.slot_count);
-    if (groups.ends.size() == 1) {
-      sets.Insert(groups.slots[0], digits);
+    if (groups.has_long_runs()) {
+      groups.ForEachRun([&](std::uint32_t slot, std::uint32_t first, std::uint32_t end) {
+        sets.Insert(slot, digits.subspan(first, end - first));
+      });
     } else {
       const Scratch<std::uint32_t> slots;
       sets.Insert(groups.RowSlots(slots), digits);

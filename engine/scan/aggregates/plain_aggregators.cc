@@ -16,9 +16,6 @@ namespace {
 
 using Counts = std::span<const std::int64_t>;
 
-/// Shorter runs are summed as differences of a running total, which takes no branch.
-constexpr std::size_t kLongRun = 64;
-
 void SetNullWhereEmpty(Counts counts, Column& column) {
   if (std::ranges::find(counts, 0) != counts.end()) {
     std::ranges::transform(counts, column.mutable_nulls().begin(),
@@ -144,11 +141,12 @@ class SumAggregator final : public Aggregator {
       for (std::size_t row = 0; row < values.size(); ++row) {
         sums[groups.slots[row]] += values[row];
       }
-    } else if (groups.ends.size() * kLongRun <= values.size()) {
+    } else if (groups.has_long_runs()) {
       groups.ForEachRun([&](std::uint32_t slot, std::uint32_t first, std::uint32_t end) {
         sums[slot] += Sum(values.data() + first, end - first);
       });
     } else {
+      // Differences of a running total take no branch.
       std::partial_sum(values.begin(), values.end(), values.begin());
       std::int64_t before = 0;
       groups.ForEachRun([&](std::uint32_t slot, std::uint32_t /*first*/, std::uint32_t end) {
@@ -216,11 +214,12 @@ class ExtremeAggregator final : public Aggregator {
     const Column column = frame.Evaluate(argument_);
     const std::int64_t* values = column.values<std::int64_t>().data();
     std::uint64_t* ranks = ranks_.Writable(frame.worker(), groups);
-    if (groups.ends.size() == 1 && !column.may_have_nulls()) {
-      Bounds bounds{values[0], values[0]};
-      FindBounds(values, column.size(), bounds.min, bounds.max);
-      ranks[groups.slots[0]] =
-          std::max({ranks[groups.slots[0]], bounds.min ^ flip_, bounds.max ^ flip_});
+    if (groups.has_long_runs() && !column.may_have_nulls()) {
+      groups.ForEachRun([&](std::uint32_t slot, std::uint32_t first, std::uint32_t end) {
+        Bounds bounds{values[first], values[first]};
+        FindBounds(values + first, end - first, bounds.min, bounds.max);
+        ranks[slot] = std::max({ranks[slot], bounds.min ^ flip_, bounds.max ^ flip_});
+      });
       return;
     }
     const Scratch<std::uint32_t> room;

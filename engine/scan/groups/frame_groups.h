@@ -22,6 +22,10 @@ struct FrameGroups {
   Rows parents;
 
   [[nodiscard]] bool in_runs() const { return !ends.empty(); }
+  /// Whether the runs are long enough for a call of a kernel each.
+  [[nodiscard]] bool has_long_runs() const {
+    return in_runs() && (ends.size() - 1) * 64 <= ends.back();
+  }
 
   /// For each row. The result lies in `room` or in `slots`.
   [[nodiscard]] Rows RowSlots(const Scratch<std::uint32_t>& room) const {

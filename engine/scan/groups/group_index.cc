@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 #include <numeric>
 
 #include "engine/operators/key_table.h"
@@ -14,6 +15,20 @@ namespace {
 constexpr double kSlotsPerRow = 4;
 constexpr double kAlwaysAnArray = 16384;
 constexpr std::size_t kPartGroups = kMaxBlockRows;
+
+/// Rows that follow each other into one slot each wait for the one before, so such runs are added
+/// up apart.
+bool StartsWithLongRuns(Rows slots) {
+  constexpr std::size_t kSampleRows = 128;
+  constexpr std::size_t kMinRunRows = 8;
+  if (slots.size() <= kSampleRows) {
+    return false;
+  }
+  const std::size_t changes =
+      std::transform_reduce(slots.begin(), slots.begin() + kSampleRows, slots.begin() + 1, 0U,
+                            std::plus(), std::not_equal_to());
+  return changes * kMinRunRows <= kSampleRows;
+}
 
 std::optional<std::size_t> DecidingParent(const Star& star, const ExpressionList& expressions) {
   for (std::size_t table = 1; table < star.table_count() && !expressions.empty(); ++table) {
@@ -88,6 +103,9 @@ void GroupIndex::Assign(Frame& frame, const GroupsVisitor& visit) {
       groups = {0, slots.first(1), Rows(&size, 1)};
     }
     std::fill_n(slots.data(), groups.slots.size(), *only);
+  } else if (!parent_ && StartsWithLongRuns(groups.slots)) {
+    const std::size_t runs = CollapseRuns(slots.data(), size, ends.data());
+    groups = {0, slots.first(runs), ends.first(runs)};
   }
   groups.slot_count = uses_array() ? keys_.radix() : numbers_[frame.worker()].size();
   has_rows_[frame.worker()] = 1;

@@ -20,7 +20,7 @@ constexpr double kDimensionFoldGain = 12;
 constexpr double kDiskFoldGain = 64;
 constexpr double kGainOverOneRead = 3;
 /// A smaller range is not worth a look at the blocks for gaps in it.
-constexpr std::uint64_t kSmallRange = 256;
+constexpr std::uint64_t kSmallRange = 32;
 
 struct IntegerRange {
   std::int64_t min = std::numeric_limits<std::int64_t>::max();

@@ -10,12 +10,6 @@ namespace {
 
 constexpr std::size_t kPrefetchRows = 256;
 
-void PrefetchPackedNumber(const std::uint32_t* words, unsigned width, std::size_t row) {
-  const std::size_t bit = row / kPackLanes * width;
-  __builtin_prefetch(words + row % kPackLanes + bit / 32 * kPackLanes);
-  __builtin_prefetch(words + row % kPackLanes + (bit + width - 1) / 32 * kPackLanes);
-}
-
 /// Any offsets serve for a constant block, whose step is taken as 0.
 constexpr std::array<std::uint32_t, PackedWords(kMaxBlockRows, 1)> kAnyOffsets{};
 constexpr auto kAllNull = [] {

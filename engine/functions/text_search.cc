@@ -1,0 +1,89 @@
+#include "engine/functions/text_search.h"
+
+#include <bit>
+#include <cstring>
+
+#define HWY_DISABLED_TARGETS HWY_SSSE3
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "engine/functions/text_search.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace orrery::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Compares `part` only where its first and last bytes match. Requires: it is not empty.
+std::size_t FindByEndsKernel(std::string_view text, std::string_view part) {
+  const hn::CappedTag<std::uint8_t, 64> tag;
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  const std::size_t last = part.size() - 1;
+  std::size_t place = 0;
+  for (; place + last + hn::MaxLanes(tag) <= text.size(); place += hn::MaxLanes(tag)) {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(
+        tag,
+        hn::And(hn::Eq(hn::LoadU(tag, bytes + place), hn::Set(tag, part.front())),
+                hn::Eq(hn::LoadU(tag, bytes + place + last), hn::Set(tag, part.back()))),
+        reinterpret_cast<std::uint8_t*>(&bits));
+    for (; bits != 0; bits &= bits - 1) {
+      const std::size_t found = place + std::countr_zero(bits);
+      if (std::memcmp(bytes + found, part.data(), last) == 0) {
+        return found;
+      }
+    }
+  }
+  return text.find(part, place);
+}
+
+}  // namespace orrery::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace orrery {
+namespace {
+
+/// Comparing a longer part at many places could take quadratic time.
+constexpr std::size_t kMaxShortPart = 32;
+
+}  // namespace
+
+HWY_EXPORT(FindByEndsKernel);
+
+std::size_t FindText(std::string_view text, std::string_view part) {
+  if (part.size() <= 1 || text.size() < part.size()) {
+    return text.find(part);
+  }
+  if (part.size() <= kMaxShortPart) {
+    return HWY_DYNAMIC_DISPATCH(FindByEndsKernel)(text, part);
+  }
+  const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();
+}
+
+std::vector<std::uint8_t> FlagTextsWith(std::span<const std::string_view> texts,
+                                        std::string_view part) {
+  const auto end_of = [&](std::size_t row) { return texts[row].data() + texts[row].size(); };
+  std::vector<std::uint8_t> flags(texts.size());
+  for (std::size_t row = 0, last = 0; row < texts.size(); row = ++last) {
+    while (last + 1 < texts.size() && texts[last + 1].data() == end_of(last)) {
+      ++last;
+    }
+    for (; row <= last; ++row) {
+      const std::string_view rest(texts[row].data(), end_of(last));
+      const std::size_t found = FindText(rest, part);
+      if (found == std::string_view::npos) {
+        break;
+      }
+      while (end_of(row) <= rest.data() + found) {
+        ++row;
+      }
+      // If this match runs past the end of its text, so does any later one that starts in it.
+      flags[row] = rest.data() + found + part.size() <= end_of(row) ? 1 : 0;
+    }
+  }
+  return flags;
+}
+
+}  // namespace orrery
+#endif
