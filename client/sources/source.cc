@@ -9,9 +9,9 @@ PieceReader Source::ReadSample(const std::vector<ColumnRequest>& requests, std::
       return {};
     }
     // Decoding here makes the sample the same on every run.
-    const Piece piece = task();
+    Piece piece = task();
     rows += piece.line_count;
-    return [piece] { return piece; };
+    return [piece = std::move(piece)] { return piece; };
   };
 }
 

@@ -11,7 +11,9 @@
 #pragma weak mallctl
 
 /// Freed pages go back to the system within a second, so that the process stays near its budget.
-const char* malloc_conf = "background_thread:true,dirty_decay_ms:1000,muzzy_decay_ms:0";
+/// Until then even the largest are reused, which spares a sort most of its page faults.
+const char* malloc_conf =
+    "background_thread:true,dirty_decay_ms:1000,muzzy_decay_ms:0,oversize_threshold:0";
 
 namespace orrery {
 namespace {

@@ -69,7 +69,8 @@ Column Concatenate(std::span<const Column> pieces) {
   return whole;
 }
 
-Column ExtractColumn(const TableLayout& layout, std::size_t column, std::span<Batch> pieces) {
+std::vector<Column> ExtractParts(const TableLayout& layout, std::size_t column,
+                                 std::span<Batch> pieces) {
   std::vector<Column> parts;
   parts.reserve(pieces.size());
   for (Batch& piece : pieces) {
@@ -80,7 +81,11 @@ Column ExtractColumn(const TableLayout& layout, std::size_t column, std::span<Ba
       part = ValuesOf(layout, column, part);
     }
   }
-  return Concatenate(parts);
+  return parts;
+}
+
+Column ExtractColumn(const TableLayout& layout, std::size_t column, std::span<Batch> pieces) {
+  return Concatenate(ExtractParts(layout, column, pieces));
 }
 
 Batch Concatenate(const TableLayout& layout, std::vector<Batch> pieces) {

@@ -32,7 +32,10 @@ inline constexpr Type kCodeType{TypeId::kBigInt, 1};
 
 /// Shares text with the pieces. Requires: at least one, all of one type.
 [[nodiscard]] Column Concatenate(std::span<const Column> pieces);
-/// Takes one column out of each piece and joins them: as codes if all are coded, else as values.
+/// Takes one column out of each piece: as codes if all are coded, else as values.
+[[nodiscard]] std::vector<Column> ExtractParts(const TableLayout& layout, std::size_t column,
+                                               std::span<Batch> pieces);
+/// The same, joined.
 [[nodiscard]] Column ExtractColumn(const TableLayout& layout, std::size_t column,
                                    std::span<Batch> pieces);
 /// The same for all columns. Requires: at least one piece.

@@ -155,6 +155,40 @@ void SortByDigits(std::span<const Digit> digits, int position_bits,
   order = std::move(reordered);
 }
 
+template <typename T>
+void Scatter(std::span<const T> values, const std::uint32_t* places, T* out) {
+  constexpr std::size_t kPrefetchRows = 24;
+  for (std::size_t row = 0; row < values.size(); ++row) {
+    __builtin_prefetch(out + places[std::min(row + kPrefetchRows, values.size() - 1)], 1);
+    out[places[row]] = values[row];
+  }
+}
+
+/// Joins the parts, with each row at its place. Unlike gathering, this needs no joined copy first,
+/// and rows of one key fill a cache line while it is still in the cache.
+Column Scatter(std::span<const Column> parts, std::span<const std::uint32_t> places) {
+  Column whole = Column::Uninitialized(parts.front().type(), places.size());
+  for (const Column& part : parts) {
+    VisitPhysical(whole.type(), [&]<typename T>() {
+      Scatter(part.values<T>(), places.data(), whole.mutable_values<T>().data());
+    });
+    if (part.may_have_nulls()) {
+      Scatter(part.nulls(), places.data(), whole.mutable_nulls().data());
+    }
+    whole.ShareTextOf(part);
+    places = places.subspan(part.size());
+  }
+  return whole;
+}
+
+std::vector<std::uint32_t> Inverse(const std::vector<std::uint32_t>& order) {
+  std::vector<std::uint32_t> places(order.size());
+  for (std::uint32_t place = 0; place < order.size(); ++place) {
+    places[order[place]] = place;
+  }
+  return places;
+}
+
 }  // namespace
 
 std::vector<std::uint32_t> SortedOrder(std::span<const SortKeyColumn> key,
@@ -200,13 +234,14 @@ Batch SortRows(const TableLayout& layout, std::span<const std::size_t> order,
   context.ParallelFor(order.size(), [&](std::size_t part, std::size_t) {
     key[part] = {ExtractColumn(layout, order[part], pieces), layout.key_stores[order[part]].get()};
   });
-  const std::vector<std::uint32_t> rows = SortedOrder(key, context);
-  Batch sorted{rows.size(), std::vector<Column>(pieces.front().columns.size())};
+  const std::vector<std::uint32_t> places = Inverse(SortedOrder(key, context));
+  Batch sorted{places.size(), std::vector<Column>(pieces.front().columns.size())};
   context.ParallelFor(sorted.columns.size(), [&](std::size_t column, std::size_t) {
     const std::size_t part = std::ranges::find(order, column) - order.begin();
-    const Column whole =
-        part < order.size() ? std::move(key[part].column) : ExtractColumn(layout, column, pieces);
-    sorted.columns[column] = whole.Take(rows);
+    sorted.columns[column] =
+        Scatter(part < order.size() ? std::vector{std::exchange(key[part].column, {})}
+                                    : ExtractParts(layout, column, pieces),
+                places);
   });
   return sorted;
 }
