@@ -19,13 +19,13 @@ ExpressionPtr ZeroOf(Type type) {
 /// subqueries, or each copy would hold all the copies before it.
 const Plan& SourceOf(const Plan& plan, const std::set<ColumnId>& columns) {
   const auto* join = std::get_if<JoinNode>(&plan.node);
-  const bool keeps_left_rows = std::holds_alternative<ProjectNode>(plan.node) ||
-                               (join != nullptr && join->kind != JoinKind::kInner &&
-                                join->kind != JoinKind::kFull);
+  const bool keeps_left_rows =
+      std::holds_alternative<ProjectNode>(plan.node) ||
+      (join != nullptr && join->kind != JoinKind::kInner && join->kind != JoinKind::kFull);
   if (keeps_left_rows && std::ranges::includes(OutputSet(*plan.inputs[0]), columns)) {
     return SourceOf(*plan.inputs[0], columns);
   }
-  return plan;
+  return plan;  // NOLINT(bugprone-return-const-ref-from-parameter): no plan is a temporary.
 }
 
 }  // namespace
@@ -39,7 +39,8 @@ void Decorrelator::CollectOuter(const Expression& expression, std::set<ColumnId>
 }
 
 bool Decorrelator::ReadsHost(const Expression& expression) const {
-  return std::ranges::any_of(ColumnsOf(expression), [&](ColumnId id) { return outer_.contains(id); });
+  return std::ranges::any_of(ColumnsOf(expression),
+                             [&](ColumnId id) { return outer_.contains(id); });
 }
 
 bool Decorrelator::ReadsOnlyHost(const Expression& expression) const {
@@ -49,8 +50,8 @@ bool Decorrelator::ReadsOnlyHost(const Expression& expression) const {
 bool Decorrelator::IsCorrelated(Plan& plan) const {
   bool correlated = false;
   VisitStep(plan, [&](ExpressionPtr& part) { correlated = correlated || ReadsHost(*part); });
-  return correlated ||
-         std::ranges::any_of(plan.inputs, [&](const PlanPtr& input) { return IsCorrelated(*input); });
+  return correlated || std::ranges::any_of(
+                           plan.inputs, [&](const PlanPtr& input) { return IsCorrelated(*input); });
 }
 
 Decorrelator::Domain Decorrelator::MakeDomain(const std::set<ColumnId>& columns) {
@@ -129,9 +130,9 @@ void Decorrelator::MakeKeys(PlanPtr& input, ExpressionList& conditions,
   for (ExpressionPtr& condition : conditions) {
     if (!ReadsOnlyHost(*condition)) {
       const std::size_t side = *inner_side(*condition);
-      condition = MakeCompare(CompareOp::kEqual, condition->arguments[1 - side],
-                              binding_.Read(add_key(condition->arguments[side])),
-                              binding_.expressions);
+      condition =
+          MakeCompare(CompareOp::kEqual, condition->arguments[1 - side],
+                      binding_.Read(add_key(condition->arguments[side])), binding_.expressions);
     }
   }
 }

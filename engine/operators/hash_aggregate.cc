@@ -163,7 +163,7 @@ class HashAggregate final : public Operator {
     }
     const PackedKeys packed = table.keys().Pack(keys);
     if (!worker.spill && ShouldSpill(worker)) {
-      worker.spill = std::make_unique<PartitionedSpill>(context_);
+      worker.spill = std::make_unique<PartitionedSpill>(context_, "GROUP BY");
     }
     if (worker.spill) {
       AddOrSpill(worker, packed, keys, rows);

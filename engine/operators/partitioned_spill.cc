@@ -11,10 +11,11 @@ constexpr std::size_t kMaxPendingBytes = std::size_t{8} << 20;
 
 }  // namespace
 
-PartitionedSpill::PartitionedSpill(const TaskContext& context)
+PartitionedSpill::PartitionedSpill(const TaskContext& context, std::string_view purpose)
     : context_(context),
-      pending_(context.memory, "GROUP BY"),
-      pieces_(context, "GROUP BY", BatchStore::kAlwaysSpill),
+      purpose_(purpose),
+      pending_(context.memory, purpose),
+      pieces_(context, purpose, BatchStore::kAlwaysSpill),
       partitions_(kPartitionCount) {}
 
 void PartitionedSpill::Add(const Batch& rows, std::span<const std::uint32_t> hashes) {
@@ -27,8 +28,8 @@ void PartitionedSpill::Add(const Batch& rows, std::span<const std::uint32_t> has
 }
 
 void PartitionedSpill::Flush() {
-  const Partitions divided = Partitions::Of(pending_hashes_, kPartitionCount - 1, kPartitionCount,
-                                            context_, "GROUP BY");
+  const Partitions divided =
+      Partitions::Of(pending_hashes_, kPartitionCount - 1, kPartitionCount, context_, purpose_);
   for (std::size_t partition = 0; partition < kPartitionCount; ++partition) {
     if (!divided[partition].empty()) {
       partitions_[partition].push_back(static_cast<std::uint32_t>(pieces_.size()));

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "engine/operators/batch_store.h"
@@ -17,7 +18,7 @@ class PartitionedSpill {
  public:
   static constexpr std::size_t kPartitionCount = 256;
 
-  explicit PartitionedSpill(const TaskContext& context);
+  PartitionedSpill(const TaskContext& context, std::string_view purpose);
 
   [[nodiscard]] std::uint64_t bytes() const { return pieces_.spilled_bytes(); }
 
@@ -28,6 +29,7 @@ class PartitionedSpill {
 
  private:
   TaskContext context_;
+  std::string_view purpose_;
   RowBuffer pending_;
   std::vector<std::uint32_t> pending_hashes_;
   BatchStore pieces_;

@@ -89,6 +89,10 @@ SpillFile::Extent SpillFile::Write(const Batch& batch) {
   for (const Column& column : batch.columns) {
     PutColumn(column, bytes);
   }
+  return Write(bytes);
+}
+
+SpillFile::Extent SpillFile::Write(std::string_view bytes) {
   const Extent extent{bytes_, bytes.size()};
   bytes_ += extent.bytes;
   if ((space_.used_bytes_ += extent.bytes) > space_.limit_bytes_) {

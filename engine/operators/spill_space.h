@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <span>
+#include <string_view>
 #include <utility>
 
 #include "proto/types/batch.h"
@@ -49,6 +51,9 @@ class SpillFile {
   /// Throws: kResourceExhausted past the space's limit.
   [[nodiscard]] Extent Write(const Batch& batch);
   [[nodiscard]] Batch Read(Extent extent) const;
+  /// The same for plain bytes, of which any part can be read.
+  [[nodiscard]] Extent Write(std::string_view bytes);
+  void Read(std::uint64_t offset, std::span<char> bytes) const { file_->Read(offset, bytes); }
 
  private:
   SpillSpace& space_;

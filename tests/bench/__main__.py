@@ -20,6 +20,7 @@ SCENARIOS = {
     "daily-appends": append_scenarios.daily_appends,
     "small-appends": append_scenarios.small_appends,
     "attached": query_scenarios.attached,
+    "ordinals": query_scenarios.ordinals,
     "threads": query_scenarios.threads,
     "memory": query_scenarios.memory,
     "wrapped": query_scenarios.wrapped,

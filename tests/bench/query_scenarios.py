@@ -33,6 +33,16 @@ def attached(settings: Settings, scratch: Path) -> None:
     print_ratios(("merged", "attached"), merged_times, attached_times)
 
 
+def ordinals(settings: Settings, scratch: Path) -> None:
+    """The most that stored ordinals could gain for a dimension on disk."""
+    dataset = settings.dataset("orders")
+    folder, _ = orrery.loaded_folder(dataset, settings)
+    schema = dataset.workload.schema.replace(" WITH (sort_key = 'ProductID')", "")
+    orrery.load(dataset, schema, scratch, settings)
+    on_disk = orrery.median_times(folder, dataset, settings)
+    print_ratios(("on disk", "resident"), on_disk, orrery.median_times(scratch, dataset, settings))
+
+
 def threads(settings: Settings, _scratch: Path) -> None:
     dataset = settings.dataset("orders")
     folder, _ = orrery.loaded_folder(dataset, settings)

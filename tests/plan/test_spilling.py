@@ -61,6 +61,27 @@ def test_spilling_stops_at_its_limit_and_frees_its_space(start_daemon):
     assert answer_after_spilling(daemon, fits) == [(str(ROWS - 1),)]
 
 
+def test_a_lookup_indexes_its_keys_on_disk(start_daemon):
+    daemon = start_daemon()
+    daemon.execute(f"""
+        CREATE TABLE part (label text, size integer, n bigint, PRIMARY KEY (label, size))
+          WITH (sort_key = 'label, size');
+        CREATE TABLE use (label text, size integer, n bigint);
+        INSERT INTO part SELECT {LABEL}, n % 2, n FROM {SHUFFLED} WHERE n < {ROWS // 2};
+        DELETE FROM part WHERE n % 7 = 0;
+        INSERT INTO use SELECT {LABEL}, nullif(n % 3, 2), n FROM {SHUFFLED} WHERE n % 5 = 0""")
+    sql = """SELECT count(*), sum(p.n), count(*) FILTER (WHERE p.n <> u.n)
+        FROM use u JOIN part p USING (label, size)"""
+    matched = [n for n in range(0, ROWS // 2, 5) if n % 7 != 0 and n % 2 == n % 3]
+
+    daemon.restart(*SMALL_MEMORY)
+    assert daemon.join_methods(sql) == ["lookup"]
+    assert daemon.query(sql) == [(str(len(matched)), str(sum(matched)), "0")]
+    daemon.restart(*SMALL_MEMORY, "--spill-limit", "1M")
+    with pytest.raises(CommandError, match="--spill-limit"):
+        daemon.query(sql)
+
+
 def test_a_join_too_large_fails_alone(start_daemon):
     daemon = start_daemon(*SMALL_MEMORY)
     with pytest.raises(CommandError, match=r"A join.*--memory-limit"):

@@ -7,6 +7,7 @@
 
 #include "engine/operators/key_table.h"
 #include "engine/scan/joins/integer_key_resolver.h"
+#include "engine/scan/joins/spilled_key_index.h"
 #include "engine/scan/rows/extent.h"
 #include "proto/types/error.h"
 #include "proto/types/ordering.h"
@@ -42,11 +43,20 @@ class KeyResolver final : public Resolver {
       keys.columns.push_back(frame.Read(ColumnPlace{joined.parent, column}));
     }
     if (rows_read_ > kPassesBeforeIndex * target_.limit()) {
-      std::call_once(index_tried_, [&] { TryToIndex(); });
+      std::call_once(index_tried_, [&] {
+        TryToIndex();
+        if (!index_ && star_.context().spill != nullptr) {
+          IndexOnDisk();
+        }
+      });
       if (index_) {
         std::ranges::transform(
             index_->keys.Find(index_->keys.Pack(keys)), rows.begin(),
             [&](std::uint32_t id) { return id == KeyTable::kAbsent ? 0 : index_->rows[id]; });
+        return;
+      }
+      if (spilled_index_) {
+        spilled_index_->Find(keys, rows);
         return;
       }
     }
@@ -139,6 +149,15 @@ class KeyResolver final : public Resolver {
     }
   }
 
+  void IndexOnDisk() {
+    auto index = std::make_unique<SpilledKeyIndex>(star_.context());
+    for (const Piece& block : std::span(target_.pieces()).subspan(1)) {
+      ReadKeys(block, [&](const Batch& keys, Rows numbers) { index->Add(keys, numbers); });
+    }
+    index->Seal();
+    spilled_index_ = std::move(index);
+  }
+
   const Star& star_;
   const std::size_t table_;
   const TableRows& target_;
@@ -147,6 +166,7 @@ class KeyResolver final : public Resolver {
   std::atomic<std::uint64_t> rows_read_ = 0;
   std::once_flag index_tried_;
   std::optional<KeyIndex> index_;
+  std::unique_ptr<SpilledKeyIndex> spilled_index_;
 };
 
 void CheckJoinable(const TableRows& table) {
