@@ -37,7 +37,8 @@ Connection::Connection(const ClientOptions& options)
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, kMaxReconnectDelayMs);
   // Retries would keep a copy of what a load sends.
   arguments.SetInt(GRPC_ARG_ENABLE_RETRIES, 0);
-  stub = v1::Orrery::NewStub(grpc::CreateCustomChannel(address, Credentials(options.tls), arguments));
+  stub =
+      v1::Orrery::NewStub(grpc::CreateCustomChannel(address, Credentials(options.tls), arguments));
 }
 
 Call::Call(std::shared_ptr<const Connection> connection, const CallOptions& options)

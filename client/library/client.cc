@@ -28,14 +28,13 @@ Response CallUnary(const std::shared_ptr<const transport::Connection>& connectio
 Client::Client(const ClientOptions& options)
     : connection_(std::make_shared<const transport::Connection>(options)) {}
 
-StatementTypes Client::DescribeStatement(std::string_view sql,
-                                               const CallOptions& options) const {
+StatementTypes Client::DescribeStatement(std::string_view sql, const CallOptions& options) const {
   v1::DescribeStatementRequest request;
   request.set_sql(wire::Utf8(sql, "The statement"));
   const auto response =
       CallUnary(connection_, &v1::Orrery::Stub::DescribeStatement, request, options);
   StatementTypes description{.returns_rows = response.returns_rows(),
-                                   .schema = wire::Decode(response.fields())};
+                             .schema = wire::Decode(response.fields())};
   for (const v1::Type& type : response.parameter_types()) {
     description.parameter_types.push_back(wire::Decode(type));
   }

@@ -63,7 +63,7 @@ class Client {
 
   /// Finds the types of a statement's parameters and result without running it.
   [[nodiscard]] StatementTypes DescribeStatement(std::string_view sql,
-                                                       const CallOptions& options = {}) const;
+                                                 const CallOptions& options = {}) const;
   /// Stops the statement or load with this id in `system.queries`. Throws: kNotFound.
   void CancelQuery(std::uint64_t query_id, const CallOptions& options = {}) const;
 

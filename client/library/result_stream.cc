@@ -35,11 +35,11 @@ Batch EmptyBatch(const Schema& schema) {
 
 Batch DecodeRows(const v1::Batch& message, const Schema& schema) {
   Batch batch = wire::Decode(message);
-  Require(std::ranges::equal(
-              batch.columns, schema, {},
-              [](const Column& column) { return column.type().physical(); },
-              [](const Field& field) { return field.type.physical(); }),
-          "a batch has the columns of its result");
+  Require(
+      std::ranges::equal(
+          batch.columns, schema, {}, [](const Column& column) { return column.type().physical(); },
+          [](const Field& field) { return field.type.physical(); }),
+      "a batch has the columns of its result");
   return batch;
 }
 

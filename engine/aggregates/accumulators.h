@@ -25,7 +25,9 @@ AccumulatorPtr MakeRegression(const Aggregate& aggregate, MemoryBudget& memory);
 /// Percentiles and mode. They handle their own order, and DISTINCT.
 AccumulatorPtr MakeOrderedSet(const Aggregate& aggregate, MemoryBudget& memory);
 
-/// Keeps the rows, and at the end feeds the distinct ones, in order, to an accumulator of `factory`.
-AccumulatorPtr MakeReplay(const Aggregate& aggregate, MemoryBudget& memory, AccumulatorFactory factory);
+/// Keeps the rows, and at the end feeds the distinct ones, in order, to an accumulator of
+/// `factory`.
+AccumulatorPtr MakeReplay(const Aggregate& aggregate, MemoryBudget& memory,
+                          AccumulatorFactory factory);
 
 }  // namespace orrery

@@ -13,10 +13,13 @@
 namespace orrery {
 namespace {
 
-/// Casts the arguments as the aggregate needs them and gives its type, or nothing if they do not fit.
+/// Casts the arguments as the aggregate needs them and gives its type, or nothing if they do not
+/// fit.
 using AggregateTyping = std::optional<Type> (*)(ExpressionList&);
 
-std::optional<Type> TypeIf(bool fits, Type type) { return fits ? std::optional(type) : std::nullopt; }
+std::optional<Type> TypeIf(bool fits, Type type) {
+  return fits ? std::optional(type) : std::nullopt;
+}
 
 std::optional<Type> CountTyping(ExpressionList& /*arguments*/) { return kBigIntType; }
 
@@ -43,7 +46,8 @@ std::optional<Type> AverageTyping(ExpressionList& arguments) {
 }
 
 std::optional<Type> DoubleTyping(ExpressionList& arguments) {
-  if (!std::ranges::all_of(arguments, [](const ExpressionPtr& x) { return x->untyped || x->type.is_number(); })) {
+  if (!std::ranges::all_of(
+          arguments, [](const ExpressionPtr& x) { return x->untyped || x->type.is_number(); })) {
     return std::nullopt;
   }
   for (ExpressionPtr& argument : arguments) {
@@ -66,11 +70,12 @@ std::optional<Type> IntegerTyping(ExpressionList& arguments) {
 }
 
 std::optional<Type> TextTyping(ExpressionList& arguments) {
-  return TypeIf(arguments[0]->type.id == TypeId::kText && arguments[1]->type.id == TypeId::kText, kTextType);
+  return TypeIf(arguments[0]->type.id == TypeId::kText && arguments[1]->type.id == TypeId::kText,
+                kTextType);
 }
 
 enum class RowSensitivity {
-  kNone,        ///< Neither repeats nor order change the result.
+  kNone,  ///< Neither repeats nor order change the result.
   kRepeats,
   kOrder,       ///< And repeats.
   kOrderedSet,  ///< It needs WITHIN GROUP, whose expression is its last argument.
@@ -148,7 +153,8 @@ void CheckForm(const AggregateCall& call, const AggregateDefinition& definition)
          call.within_group ? "cannot have" : "needs");
   }
   const auto is_argument = [&](const ExpressionPtr& key) {
-    return std::ranges::any_of(call.arguments, [&](const ExpressionPtr& x) { return SameExpression(*x, *key); });
+    return std::ranges::any_of(call.arguments,
+                               [&](const ExpressionPtr& x) { return SameExpression(*x, *key); });
   };
   if (call.distinct && !call.within_group && !std::ranges::all_of(call.order_by, is_argument)) {
     Fail(ErrorCode::kInvalidArgument,
@@ -176,7 +182,8 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/
   }
   const std::string given = TypeNames(arguments);
   const bool fits = definition != nullptr && (!call.within_group || call.order_by.size() == 1) &&
-                    (arguments.size() == definition->argument_count || (call.name == "count" && arguments.empty()));
+                    (arguments.size() == definition->argument_count ||
+                     (call.name == "count" && arguments.empty()));
   const std::optional<Type> type = fits ? definition->typing(arguments) : std::nullopt;
   if (!type) {
     Fail(ErrorCode::kInvalidArgument, "The function {}({}) does not exist.", call.name, given);
@@ -192,7 +199,8 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/
     call.order.clear();
   }
   std::ranges::transform(arguments, arguments.begin(), SettleType);
-  if (call.name == "count" && !call.distinct && !arguments.empty() && IsConstant(arguments[0]) && !IsNullConstant(arguments[0])) {
+  if (call.name == "count" && !call.distinct && !arguments.empty() && IsConstant(arguments[0]) &&
+      !IsNullConstant(arguments[0])) {
     arguments.clear();
   }
   return {.name = std::move(call.name),
@@ -203,7 +211,9 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/
           .type = *type};
 }
 
-bool IsAggregateFunction(std::string_view name) { return name == "median" || FindAggregate(name) != nullptr; }
+bool IsAggregateFunction(std::string_view name) {
+  return name == "median" || FindAggregate(name) != nullptr;
+}
 
 std::vector<std::string> AggregateFunctionNames() {
   std::vector<std::string> names = {"median"};
@@ -214,8 +224,11 @@ std::vector<std::string> AggregateFunctionNames() {
 }
 
 bool SameAggregate(const Aggregate& left, const Aggregate& right) {
-  const auto same_order = [](SortOrder a, SortOrder b) { return a.descending == b.descending && a.nulls_first == b.nulls_first; };
-  return left.name == right.name && left.distinct == right.distinct && SameOrAbsent(left.filter, right.filter) &&
+  const auto same_order = [](SortOrder a, SortOrder b) {
+    return a.descending == b.descending && a.nulls_first == b.nulls_first;
+  };
+  return left.name == right.name && left.distinct == right.distinct &&
+         SameOrAbsent(left.filter, right.filter) &&
          std::ranges::equal(left.arguments, right.arguments, SameOrAbsent) &&
          std::ranges::equal(left.order, right.order, same_order);
 }
@@ -223,8 +236,10 @@ bool SameAggregate(const Aggregate& left, const Aggregate& right) {
 std::unique_ptr<Accumulator> MakeAccumulator(const Aggregate& aggregate, MemoryBudget& memory) {
   const AggregateDefinition* definition = FindAggregate(aggregate.name);
   Require(definition != nullptr, "an aggregate was bound");
-  const bool replays = definition->sensitivity != RowSensitivity::kOrderedSet && (aggregate.distinct || !aggregate.order.empty());
-  return replays ? MakeReplay(aggregate, memory, definition->factory) : definition->factory(aggregate, memory);
+  const bool replays = definition->sensitivity != RowSensitivity::kOrderedSet &&
+                       (aggregate.distinct || !aggregate.order.empty());
+  return replays ? MakeReplay(aggregate, memory, definition->factory)
+                 : definition->factory(aggregate, memory);
 }
 
 }  // namespace orrery

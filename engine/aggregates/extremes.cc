@@ -44,13 +44,15 @@ std::int64_t BitXor(std::int64_t a, std::int64_t b) { return a ^ b; }
 
 class TextExtreme final : public Accumulator {
  public:
-  TextExtreme(Type type, bool greatest, MemoryBudget& memory) : type_(type), greatest_(greatest), states_(memory) {}
+  TextExtreme(Type type, bool greatest, MemoryBudget& memory)
+      : type_(type), greatest_(greatest), states_(memory) {}
 
   void GrowTo(std::size_t group_count) override { states_.GrowTo(group_count); }
 
   void Update(std::span<const std::uint32_t> groups, std::span<const Column> arguments) override {
     const auto texts = arguments[0].values<std::string_view>();
-    ForEachCompleteRow(groups.size(), arguments, [&](std::size_t row) { Offer(groups[row], texts[row]); });
+    ForEachCompleteRow(groups.size(), arguments,
+                       [&](std::size_t row) { Offer(groups[row], texts[row]); });
   }
 
   void Merge(const Accumulator& other, std::span<const std::uint32_t> from,

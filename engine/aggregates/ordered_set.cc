@@ -15,9 +15,14 @@ double Interpolate(double low, double high, double share) { return low + (high -
 Int128 Interpolate(Int128 low_packed, Int128 high_packed, double share) {
   const Interval low = Interval::Unpack(low_packed);
   const Interval high = Interval::Unpack(high_packed);
-  const auto part = [share](Int128 from, Int128 to) { return static_cast<double>(to - from) * share; };
-  const Interval step = IntervalFromFractions(part(low.months, high.months), part(low.days, high.days), part(low.micros, high.micros));
-  return Interval::Checked(Int128{low.months} + step.months, Int128{low.days} + step.days, Int128{low.micros} + step.micros).Pack();
+  const auto part = [share](Int128 from, Int128 to) {
+    return static_cast<double>(to - from) * share;
+  };
+  const Interval step = IntervalFromFractions(
+      part(low.months, high.months), part(low.days, high.days), part(low.micros, high.micros));
+  return Interval::Checked(Int128{low.months} + step.months, Int128{low.days} + step.days,
+                           Int128{low.micros} + step.micros)
+      .Pack();
 }
 
 /// The arguments are the fraction, a constant that mode lacks, and the value.
@@ -28,7 +33,8 @@ class OrderedSet final : public RowCollector {
 
   [[nodiscard]] Column Finish(std::span<const std::uint32_t> groups) const override {
     Column result(aggregate().type);
-    const bool null_fraction = aggregate().name != "mode" && aggregate().arguments[0]->constant.is_null();
+    const bool null_fraction =
+        aggregate().name != "mode" && aggregate().arguments[0]->constant.is_null();
     BudgetedArray<std::uint32_t> rows(memory(), kAggregatePurpose);
     VisitPhysical(result.type(), [&]<typename T>() {
       const auto stored = column(aggregate().arguments.size() - 1).values<T>();
@@ -42,7 +48,8 @@ class OrderedSet final : public RowCollector {
         rows.GrowTo(count);
         values.GrowTo(count);
         ListRows(group, rows.span().first(count));
-        std::ranges::transform(rows.span().first(count), values.data(), [&](std::uint32_t row) { return stored[row]; });
+        std::ranges::transform(rows.span().first(count), values.data(),
+                               [&](std::uint32_t row) { return stored[row]; });
         result.Append(Pick(values.span().first(count)));
       }
     });
@@ -53,7 +60,9 @@ class OrderedSet final : public RowCollector {
   template <typename T>
   [[nodiscard]] T Pick(std::span<T> values) const {
     const int direction = aggregate().order[0].descending ? -1 : 1;
-    const auto precedes = [direction](const T& a, const T& b) { return Compare(a, b) * direction < 0; };
+    const auto precedes = [direction](const T& a, const T& b) {
+      return Compare(a, b) * direction < 0;
+    };
     if (aggregate().name == "mode") {
       std::sort(values.begin(), values.end(), precedes);
       return FirstOfLongestRun(values);
@@ -70,7 +79,9 @@ class OrderedSet final : public RowCollector {
         const double position = fraction * (count - 1);
         const double share = position - std::floor(position);
         const auto low = select(position);
-        return share == 0 ? *low : Interpolate(*low, *std::min_element(low + 1, values.end(), precedes), share);
+        return share == 0
+                   ? *low
+                   : Interpolate(*low, *std::min_element(low + 1, values.end(), precedes), share);
       }
     }
     return *select(std::max(std::ceil(fraction * count) - 1, 0.0));

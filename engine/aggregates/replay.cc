@@ -12,7 +12,9 @@ namespace {
 class Replay final : public RowCollector {
  public:
   Replay(const Aggregate& aggregate, MemoryBudget& memory, AccumulatorFactory factory)
-      : RowCollector(aggregate, memory, 0), factory_(factory), own_arguments_(aggregate.arguments.size() - aggregate.order.size()) {}
+      : RowCollector(aggregate, memory, 0),
+        factory_(factory),
+        own_arguments_(aggregate.arguments.size() - aggregate.order.size()) {}
 
   [[nodiscard]] Column Finish(std::span<const std::uint32_t> groups) const override {
     if (factory_ == MakeCount && own_arguments_ == 1) {
@@ -46,7 +48,8 @@ class Replay final : public RowCollector {
       const auto listed = members.span().first(RowCount(groups[place]));
       ListRows(groups[place], listed);
       if (!aggregate().order.empty()) {
-        std::sort(listed.begin(), listed.end(), [&](std::uint32_t a, std::uint32_t b) { return Precedes(a, b); });
+        std::sort(listed.begin(), listed.end(),
+                  [&](std::uint32_t a, std::uint32_t b) { return Precedes(a, b); });
       }
       for (const std::uint32_t row : listed) {
         rows.push_back(row);
@@ -85,7 +88,8 @@ class Replay final : public RowCollector {
 
 }  // namespace
 
-AccumulatorPtr MakeReplay(const Aggregate& aggregate, MemoryBudget& memory, AccumulatorFactory factory) {
+AccumulatorPtr MakeReplay(const Aggregate& aggregate, MemoryBudget& memory,
+                          AccumulatorFactory factory) {
   return std::make_unique<Replay>(aggregate, memory, factory);
 }
 

@@ -28,22 +28,27 @@ T Identity(T value, Type type) {
 }
 
 std::uint64_t HashWord(std::int64_t value) { return value; }
-std::uint64_t HashWord(Int128 value) { return MixHash(0, value >> 64) ^ static_cast<std::uint64_t>(value); }
+std::uint64_t HashWord(Int128 value) {
+  return MixHash(0, value >> 64) ^ static_cast<std::uint64_t>(value);
+}
 std::uint64_t HashWord(double value) { return std::bit_cast<std::uint64_t>(Canonical(value)); }
 std::uint64_t HashWord(std::string_view value) { return std::hash<std::string_view>()(value); }
 
-bool SameCell(const Column& left, std::size_t left_row, const Column& right, std::size_t right_row) {
+bool SameCell(const Column& left, std::size_t left_row, const Column& right,
+              std::size_t right_row) {
   if (left.IsNull(left_row) || right.IsNull(right_row)) {
     return left.IsNull(left_row) == right.IsNull(right_row);
   }
   return VisitPhysical(left.type(), [&]<typename T>() {
-    return Compare(Identity(left.values<T>()[left_row], left.type()), Identity(right.values<T>()[right_row], left.type())) == 0;
+    return Compare(Identity(left.values<T>()[left_row], left.type()),
+                   Identity(right.values<T>()[right_row], left.type())) == 0;
   });
 }
 
 }  // namespace
 
-RowCollector::RowCollector(const Aggregate& aggregate, MemoryBudget& memory, std::size_t value_index)
+RowCollector::RowCollector(const Aggregate& aggregate, MemoryBudget& memory,
+                           std::size_t value_index)
     : aggregate_(aggregate),
       value_index_(value_index),
       column_memory_(memory, kAggregatePurpose),
@@ -59,15 +64,19 @@ RowCollector::RowCollector(const Aggregate& aggregate, MemoryBudget& memory, std
 }
 
 bool RowCollector::IsStored(std::size_t argument) const {
-  return argument == value_index_ || aggregate_.arguments[argument]->kind != ExpressionKind::kConstant;
+  return argument == value_index_ ||
+         aggregate_.arguments[argument]->kind != ExpressionKind::kConstant;
 }
 
-void RowCollector::Update(std::span<const std::uint32_t> groups, std::span<const Column> arguments) {
+void RowCollector::Update(std::span<const std::uint32_t> groups,
+                          std::span<const Column> arguments) {
   std::vector<std::uint32_t> rows;
   rows.reserve(groups.size());
-  ForEachCompleteRow(groups.size(), arguments.subspan(value_index_, 1), [&](std::size_t row) { rows.push_back(row); });
+  ForEachCompleteRow(groups.size(), arguments.subspan(value_index_, 1),
+                     [&](std::size_t row) { rows.push_back(row); });
   if (previous_row_.size() + rows.size() > std::numeric_limits<std::int32_t>::max()) {
-    Fail(ErrorCode::kResourceExhausted, "{} cannot keep more than 2 billion values. Filter out more rows.", aggregate_.name);
+    Fail(ErrorCode::kResourceExhausted,
+         "{} cannot keep more than 2 billion values. Filter out more rows.", aggregate_.name);
   }
   if (aggregate_.distinct) {
     rows = NewRows(rows, groups, arguments);
@@ -120,13 +129,15 @@ std::vector<std::uint32_t> RowCollector::NewRows(std::span<const std::uint32_t> 
   ReserveSlots(stored_rows + candidates.size());
   const std::size_t mask = slots_.size() - 1;
   std::vector<std::uint64_t> hashes(groups.size());
-  std::ranges::transform(groups, hashes.begin(), [](std::uint32_t group) { return MixHash(0, group); });
+  std::ranges::transform(groups, hashes.begin(),
+                         [](std::uint32_t group) { return MixHash(0, group); });
   for (const std::size_t i : stored_) {
     const Column& column = arguments[i];
     VisitPhysical(column.type(), [&]<typename T>() {
       const auto values = column.values<T>();
       for (const std::uint32_t row : candidates) {
-        hashes[row] = MixHash(hashes[row], column.IsNull(row) ? 0 : HashWord(Identity(values[row], column.type())));
+        hashes[row] = MixHash(
+            hashes[row], column.IsNull(row) ? 0 : HashWord(Identity(values[row], column.type())));
         __builtin_prefetch(&slots_[hashes[row] & mask]);
       }
     });
@@ -135,8 +146,9 @@ std::vector<std::uint32_t> RowCollector::NewRows(std::span<const std::uint32_t> 
   // An earlier row of this batch is not stored yet, so it is read from the arguments.
   const auto same_row = [&](std::uint32_t known, std::uint32_t row) {
     return std::ranges::all_of(stored_, [&](std::size_t i) {
-      return known < stored_rows ? SameCell(columns_[i], known, arguments[i], row)
-                                 : SameCell(arguments[i], added[known - stored_rows], arguments[i], row);
+      return known < stored_rows
+                 ? SameCell(columns_[i], known, arguments[i], row)
+                 : SameCell(arguments[i], added[known - stored_rows], arguments[i], row);
     });
   };
   for (const std::uint32_t row : candidates) {
@@ -190,11 +202,13 @@ void RowCollector::ListRows(std::uint32_t group, std::span<std::uint32_t> rows) 
   }
 }
 
-std::vector<Column> RowCollector::Take(std::span<const std::uint32_t> rows, std::size_t count) const {
+std::vector<Column> RowCollector::Take(std::span<const std::uint32_t> rows,
+                                       std::size_t count) const {
   std::vector<Column> taken;
   taken.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
-    taken.push_back(IsStored(i) ? columns_[i].Take(rows) : Column::Repeat(aggregate_.arguments[i]->constant, rows.size()));
+    taken.push_back(IsStored(i) ? columns_[i].Take(rows)
+                                : Column::Repeat(aggregate_.arguments[i]->constant, rows.size()));
   }
   return taken;
 }

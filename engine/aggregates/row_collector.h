@@ -32,7 +32,8 @@ class RowCollector : public Accumulator {
   [[nodiscard]] const Column& column(std::size_t argument) const { return columns_[argument]; }
   [[nodiscard]] bool IsStored(std::size_t argument) const;
   /// The first `count` arguments of these rows.
-  [[nodiscard]] std::vector<Column> Take(std::span<const std::uint32_t> rows, std::size_t count) const;
+  [[nodiscard]] std::vector<Column> Take(std::span<const std::uint32_t> rows,
+                                         std::size_t count) const;
 
  private:
   struct Group {
@@ -47,7 +48,8 @@ class RowCollector : public Accumulator {
   };
 
   /// Of the candidate rows, those that their groups lack. They are entered in the table.
-  std::vector<std::uint32_t> NewRows(std::span<const std::uint32_t> candidates, std::span<const std::uint32_t> groups,
+  std::vector<std::uint32_t> NewRows(std::span<const std::uint32_t> candidates,
+                                     std::span<const std::uint32_t> groups,
                                      std::span<const Column> arguments);
   void ReserveSlots(std::size_t rows);
   void Store(std::span<const std::uint32_t> rows, std::span<const Column> arguments);

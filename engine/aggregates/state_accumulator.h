@@ -16,7 +16,9 @@ inline constexpr std::string_view kAggregatePurpose = "An aggregate";
 /// Calls `add(row)` for each row in which no argument is NULL.
 template <typename Add>
 void ForEachCompleteRow(std::size_t rows, std::span<const Column> arguments, Add add) {
-  const auto flags = [&](std::size_t i) { return i < arguments.size() ? arguments[i].nulls().data() : nullptr; };
+  const auto flags = [&](std::size_t i) {
+    return i < arguments.size() ? arguments[i].nulls().data() : nullptr;
+  };
   const std::uint8_t* first = flags(0);
   const std::uint8_t* second = flags(1);
   if (first == nullptr && second == nullptr) {
@@ -48,7 +50,8 @@ class StateAccumulator final : public Accumulator {
   void Update(std::span<const std::uint32_t> groups, std::span<const Column> arguments) override {
     State* states = states_.data();
     [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
-      [[maybe_unused]] const std::tuple values{arguments[kIndex].template values<Arguments>().data()...};
+      [[maybe_unused]] const std::tuple values{
+          arguments[kIndex].template values<Arguments>().data()...};
       ForEachCompleteRow(groups.size(), arguments, [=](std::size_t row) {
         states[groups[row]].Add(std::get<kIndex>(values)[row]...);
       });

@@ -8,7 +8,8 @@ namespace {
 /// Every value is kept after its delimiter, even the first, which a merge may put in the middle.
 class StringAgg final : public Accumulator {
  public:
-  explicit StringAgg(MemoryBudget& memory) : texts_(memory), first_delimiter_bytes_(memory, kAggregatePurpose) {}
+  explicit StringAgg(MemoryBudget& memory)
+      : texts_(memory), first_delimiter_bytes_(memory, kAggregatePurpose) {}
 
   void GrowTo(std::size_t group_count) override {
     texts_.GrowTo(group_count);
@@ -38,7 +39,8 @@ class StringAgg final : public Accumulator {
   [[nodiscard]] Column Finish(std::span<const std::uint32_t> groups) const override {
     Column result(kTextType);
     for (const std::uint32_t group : groups) {
-      texts_.has(group) ? result.Append(texts_.at(group).substr(first_delimiter_bytes_[group])) : result.AppendNull();
+      texts_.has(group) ? result.Append(texts_.at(group).substr(first_delimiter_bytes_[group]))
+                        : result.AppendNull();
     }
     return result;
   }

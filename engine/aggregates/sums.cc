@@ -106,11 +106,14 @@ struct IntervalSumState {
 };
 
 void FinishIntervalSum(const IntervalSumState& state, const Aggregate& aggregate, Column& result) {
-  const auto mean = [&](Int128 sum) { return static_cast<double>(sum) / static_cast<double>(state.count); };
+  const auto mean = [&](Int128 sum) {
+    return static_cast<double>(sum) / static_cast<double>(state.count);
+  };
   if (state.count == 0) {
     result.AppendNull();
   } else if (aggregate.name == "avg") {
-    result.Append(IntervalFromFractions(mean(state.months), mean(state.days), mean(state.micros)).Pack());
+    result.Append(
+        IntervalFromFractions(mean(state.months), mean(state.days), mean(state.micros)).Pack());
   } else {
     result.Append(Interval::Checked(state.months, state.days, state.micros).Pack());
   }
@@ -120,22 +123,27 @@ void FinishIntervalSum(const IntervalSumState& state, const Aggregate& aggregate
 
 AccumulatorPtr MakeCount(const Aggregate& aggregate, MemoryBudget& memory) {
   return std::make_unique<StateAccumulator<CountState>>(
-      aggregate, memory,
-      [](const CountState& state, const Aggregate&, Column& result) { result.Append(state.count); });
+      aggregate, memory, [](const CountState& state, const Aggregate&, Column& result) {
+        result.Append(state.count);
+      });
 }
 
 AccumulatorPtr MakeSum(const Aggregate& aggregate, MemoryBudget& memory) {
   const Type type = aggregate.arguments[0]->type;
   if (type.is_float()) {
-    return std::make_unique<StateAccumulator<FloatSumState, double>>(aggregate, memory, FinishFloatSum);
+    return std::make_unique<StateAccumulator<FloatSumState, double>>(aggregate, memory,
+                                                                     FinishFloatSum);
   }
   if (type.id == TypeId::kInterval) {
-    return std::make_unique<StateAccumulator<IntervalSumState, Int128>>(aggregate, memory, FinishIntervalSum);
+    return std::make_unique<StateAccumulator<IntervalSumState, Int128>>(aggregate, memory,
+                                                                        FinishIntervalSum);
   }
   if (type.physical() == Physical::kInt64) {
-    return std::make_unique<StateAccumulator<ExactSumState, std::int64_t>>(aggregate, memory, FinishExactSum);
+    return std::make_unique<StateAccumulator<ExactSumState, std::int64_t>>(aggregate, memory,
+                                                                           FinishExactSum);
   }
-  return std::make_unique<StateAccumulator<ExactSumState, Int128>>(aggregate, memory, FinishExactSum);
+  return std::make_unique<StateAccumulator<ExactSumState, Int128>>(aggregate, memory,
+                                                                   FinishExactSum);
 }
 
 }  // namespace orrery

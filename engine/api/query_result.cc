@@ -38,9 +38,9 @@ Result QueryResultOf(Query query, std::shared_ptr<const Snapshot> snapshot, cons
 
 Result ExplainResult(ExplainStatement explain, const TaskContext& task) {
   Column lines(kTextType);
-  for (const std::string& line : ExplainQuery(
-           std::move(explain.query), explain.analyze ? ExplainMode::kAnalyze : ExplainMode::kPlan,
-           task)) {
+  for (const std::string& line :
+       ExplainQuery(std::move(explain.query),
+                    explain.analyze ? ExplainMode::kAnalyze : ExplainMode::kPlan, task)) {
     lines.Append<std::string_view>(line);
   }
   return {.tag = "EXPLAIN",

@@ -39,7 +39,8 @@ std::vector<Equality> EqualitiesOf(const Binding& binding, const Expression& con
       if (condition.kind == ExpressionKind::kAnd || &term == condition.arguments.data()) {
         equalities.insert(equalities.end(), more.begin(), more.end());
       } else {
-        std::erase_if(equalities, [&](const Equality& e) { return std::ranges::count(more, e) == 0; });
+        std::erase_if(equalities,
+                      [&](const Equality& e) { return std::ranges::count(more, e) == 0; });
       }
     }
   }
@@ -182,8 +183,9 @@ void DropUnmatchedVersions(Binding& binding, PlanPtr& joined, const AsOfJoin& jo
   const ColumnId matches = binding.columns.Add("matches", kBigIntType);
   window.calls.push_back({matches, BindAggregate({"count", {join.fact_key}}, binding.expressions)});
   joined = MakePlan(std::move(window), std::move(joined));
-  const ExpressionPtr has_no_match = MakeCompare(
-      CompareOp::kEqual, binding.Read(matches), MakeConstant(Value::BigInt(0)), binding.expressions);
+  const ExpressionPtr has_no_match =
+      MakeCompare(CompareOp::kEqual, binding.Read(matches), MakeConstant(Value::BigInt(0)),
+                  binding.expressions);
   AddFilter(joined, {MakeOr({MakeNot(MakeIsNull(join.fact_key)), MakeIsNull(join.valid_to),
                              MakeAnd({IsLatestVersion(binding, join.valid_to), has_no_match})})});
 }

@@ -11,7 +11,8 @@
 
 namespace orrery::binder {
 
-/// Makes a versioned dimension give all versions. Returns the condition that picks the one in effect.
+/// Makes a versioned dimension give all versions. Returns the condition that picks the one in
+/// effect.
 [[nodiscard]] ExpressionPtr ReadVersionAt(Binding& binding, const ScanRoute& dimension,
                                           ExpressionPtr time);
 

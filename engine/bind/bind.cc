@@ -86,8 +86,8 @@ StatementDescription Describe(const ParsedStatement& statement, const BindContex
 DeleteStatement BindDeleteWhere(const Table& table, std::string_view predicate,
                                 const BindContext& context) {
   binder::Binding binding(context);
-  return binder::BindDelete(binding, {.target = {{"", {table.definition().name}}},
-                                      .where = *ParseExpression(predicate)});
+  return binder::BindDelete(
+      binding, {.target = {{"", {table.definition().name}}}, .where = *ParseExpression(predicate)});
 }
 
 Schema ViewSchema(const ViewDefinition& view, const BindContext& context) {

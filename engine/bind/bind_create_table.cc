@@ -211,8 +211,9 @@ ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
     CheckPlainConstant(*syntax.default_value);
     const VisibleNames nothing;
     const Scope scope{&nothing};
-    Value value = ValueOf(BindStoredValue({binding, scope, "DEFAULT"}, *syntax.default_value, column),
-                          syntax.default_value->position);
+    Value value =
+        ValueOf(BindStoredValue({binding, scope, "DEFAULT"}, *syntax.default_value, column),
+                syntax.default_value->position);
     if (!value.is_null()) {
       column.default_value = std::move(value);
     }

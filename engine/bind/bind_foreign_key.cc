@@ -25,10 +25,10 @@ bool CanReference(Type column, Type key) {
   for (const std::size_t column : target.primary_key) {
     names.push_back(target.columns[column].name);
   }
-  Reject(position, "A foreign key to \"{}\" must match its primary key ({}){}.", target.name,
-         fmt::join(names, ", "),
-         target.time_key ? ", and may add its time key " + target.columns[*target.time_key].name
-                         : "");
+  Reject(
+      position, "A foreign key to \"{}\" must match its primary key ({}){}.", target.name,
+      fmt::join(names, ", "),
+      target.time_key ? ", and may add its time key " + target.columns[*target.time_key].name : "");
 }
 
 }  // namespace

@@ -150,7 +150,8 @@ class SelectBinder {
       return same - items_.begin();
     }
     if (select_.distinct) {
-      Reject(key.position, "With SELECT DISTINCT, an ORDER BY expression must be in the SELECT list.");
+      Reject(key.position,
+             "With SELECT DISTINCT, an ORDER BY expression must be in the SELECT list.");
     }
     items_.push_back({binding_.TextOf(*value), nullptr, value});
     CheckItemCount(key.position);

@@ -107,7 +107,8 @@ struct Modulo {
 template <typename T>
 void ReportFault(T left, T right, bool divides, Type type) {
   if constexpr (std::is_same_v<T, double>) {
-    if (std::isnan(left) || !((divides && right == 0) || (std::isfinite(left) && std::isfinite(right)))) {
+    if (std::isnan(left) ||
+        !((divides && right == 0) || (std::isfinite(left) && std::isfinite(right)))) {
       return;
     }
   }
@@ -132,7 +133,9 @@ Column Run(const Operand& left, const Operand& right, std::size_t rows, Type typ
       faults |= outcome.fault;
     }
   };
-  const auto each = [](const T* values) { return [values](std::size_t row) { return values[row]; }; };
+  const auto each = [](const T* values) {
+    return [values](std::size_t row) { return values[row]; };
+  };
   const auto same = [](T value) { return [value](std::size_t) { return value; }; };
   if (right.constant) {
     run(each(lefts), same(*rights));

@@ -81,8 +81,9 @@ Column ExactToDouble(const Column& column) {
       return static_cast<double>(units) / divisor;
     });
   }
-  return ConvertAll<Int128, double>(Operand{column}.Widened().column, kDoubleType,
-                                    [&](Int128 units) { return DecimalToDouble(units, from.scale); });
+  return ConvertAll<Int128, double>(
+      Operand{column}.Widened().column, kDoubleType,
+      [&](Int128 units) { return DecimalToDouble(units, from.scale); });
 }
 
 Column FloatToExact(const Column& column, Type type) {

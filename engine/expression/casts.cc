@@ -15,7 +15,8 @@ namespace {
 
 ExpressionPtr CastBy(Kernel kernel, ExpressionPtr argument, Type type,
                      const ExpressionContext& context, Dependence dependence = {}) {
-  return FoldCall({"cast", std::move(kernel), context.zone, dependence}, {std::move(argument)}, type);
+  return FoldCall({"cast", std::move(kernel), context.zone, dependence}, {std::move(argument)},
+                  type);
 }
 
 ExpressionPtr PlainCast(ExpressionPtr argument, Type type) {
@@ -110,7 +111,8 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
     return CastTime(std::move(argument), type, context);
   }
   if (from.id == TypeId::kText) {
-    return CastBy(type.id == TypeId::kText ? CutToLength : Parse, std::move(argument), type, context);
+    return CastBy(type.id == TypeId::kText ? CutToLength : Parse, std::move(argument), type,
+                  context);
   }
   if (type.id == TypeId::kText) {
     return MakeCast(CastBy(Format, std::move(argument), kTextType, context), type, context);
@@ -128,7 +130,8 @@ ExpressionPtr MakeAssignmentCast(ExpressionPtr argument, Type type,
   }
   const Type from = argument->type;
   if (type.id == TypeId::kText && type.max_length != 0 && from != type) {
-    return FoldCall({"fit_varchar", Parse}, {MakeCast(std::move(argument), kTextType, context)}, type);
+    return FoldCall({"fit_varchar", Parse}, {MakeCast(std::move(argument), kTextType, context)},
+                    type);
   }
   if (type.id != TypeId::kText && from.id != type.id && !(from.is_number() && type.is_number()) &&
       !(from.is_time() && type.is_time())) {

@@ -33,7 +33,8 @@ class ValueSet {
 
  private:
   Column sorted_;
-  /// For integers that lie close together: the answers from the least one on, and then a last false.
+  /// For integers that lie close together: the answers from the least one on, and then a last
+  /// false.
   Truths table_;
 };
 

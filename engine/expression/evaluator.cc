@@ -300,7 +300,8 @@ std::vector<std::uint32_t> Evaluator::Select(const Batch& batch) const {
   const std::span<const Node> terms = splits ? root.arguments : std::span(&root, 1);
   const Rows rows(batch);
   const Truths truths = Test(terms.front(), rows);
-  Positions kept = PositionsWhere(rows.size(), [&](std::size_t row) { return truths[row] == kTrue; });
+  Positions kept =
+      PositionsWhere(rows.size(), [&](std::size_t row) { return truths[row] == kTrue; });
   for (std::size_t i = 1; i < terms.size() && !kept.empty(); ++i) {
     kept = SplitOff(kept, Test(terms[i], rows.Subset(kept)), kTrue);
   }

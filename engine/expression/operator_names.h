@@ -9,7 +9,8 @@
 namespace orrery {
 
 /// In the order of `CompareOp` and of `ArithmeticOp`.
-inline constexpr std::array<std::string_view, 6> kCompareSpellings = {"=", "<>", "<", "<=", ">", ">="};
+inline constexpr std::array<std::string_view, 6> kCompareSpellings = {"=",  "<>", "<",
+                                                                      "<=", ">",  ">="};
 inline constexpr std::array<std::string_view, 5> kArithmeticSpellings = {"+", "-", "*", "/", "%"};
 
 constexpr std::string_view Spelling(CompareOp op) {
@@ -20,6 +21,8 @@ constexpr std::string_view Spelling(ArithmeticOp op) {
 }
 
 /// Operators and functions share one registry.
-constexpr bool IsOperatorName(std::string_view name) { return name.front() < 'a' || name.front() > 'z'; }
+constexpr bool IsOperatorName(std::string_view name) {
+  return name.front() < 'a' || name.front() > 'z';
+}
 
 }  // namespace orrery

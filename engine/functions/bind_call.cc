@@ -128,7 +128,8 @@ ExpressionPtr FitArgument(ExpressionPtr argument, const Parameter& parameter,
     return argument;
   }
   argument = TypedLike(std::move(argument), parameter.type, context);
-  const Type type = parameter.type.id == TypeId::kNumeric ? NumericTypeOf(*argument) : parameter.type;
+  const Type type =
+      parameter.type.id == TypeId::kNumeric ? NumericTypeOf(*argument) : parameter.type;
   return Promote(std::move(argument), type, context);
 }
 

@@ -15,8 +15,9 @@ using Context = const ExpressionContext&;
 Column NullIfEqual(const Call& call) {
   Column result = call.arguments[0].Expanded(call.rows);
   const Truths equal = CompareRows(CompareOp::kEqual, {result}, call.arguments[1], call.rows);
-  std::ranges::transform(equal, result.mutable_nulls(), result.mutable_nulls().begin(),
-                         [](std::uint8_t truth, std::uint8_t null) { return null | truth / kTrue; });
+  std::ranges::transform(
+      equal, result.mutable_nulls(), result.mutable_nulls().begin(),
+      [](std::uint8_t truth, std::uint8_t null) { return null | truth / kTrue; });
   return result;
 }
 
@@ -79,18 +80,23 @@ ExpressionPtr Now(Type type, Context context) {
 
 void AddRequestFunctions(FunctionRegistry& registry) {
   using Unused = ExpressionList;
-  registry.AddExpanded("now", {}, [](Unused, Context context) { return Now(kTimestampTzType, context); });
+  registry.AddExpanded("now", {},
+                       [](Unused, Context context) { return Now(kTimestampTzType, context); });
   for (const char* alias : {"current_timestamp", "statement_timestamp", "transaction_timestamp"}) {
     registry.AddAlias(alias, "now");
   }
-  registry.AddExpanded("localtimestamp", {}, [](Unused, Context context) { return Now(kTimestampType, context); });
-  registry.AddExpanded("current_date", {}, [](Unused, Context context) { return Now(kDateType, context); });
-  registry.AddExpanded("current_user", {}, [](Unused, Context context) { return Text(context.user); });
+  registry.AddExpanded("localtimestamp", {},
+                       [](Unused, Context context) { return Now(kTimestampType, context); });
+  registry.AddExpanded("current_date", {},
+                       [](Unused, Context context) { return Now(kDateType, context); });
+  registry.AddExpanded("current_user", {},
+                       [](Unused, Context context) { return Text(context.user); });
   registry.AddAlias("session_user", "current_user");
   registry.AddExpanded("current_schema", {}, [](Unused, Context) { return Text("public"); });
   registry.AddExpanded("current_catalog", {}, [](Unused, Context) { return Text("orrery"); });
   registry.AddAlias("current_database", "current_catalog");
-  registry.AddExpanded("version", {}, [](Unused, Context) { return Text("Orrery " ORRERY_VERSION); });
+  registry.AddExpanded("version", {},
+                       [](Unused, Context) { return Text("Orrery " ORRERY_VERSION); });
 }
 
 }  // namespace
@@ -101,7 +107,8 @@ void AddGeneralFunctions(FunctionRegistry& registry) {
   registry.AddExpanded("nullif", {kAny, kAny}, ExpandNullIf);
   registry.AddExpanded("greatest", {kAny}, ExpandExtreme<CompareOp::kGreater>).variadic = true;
   registry.AddExpanded("least", {kAny}, ExpandExtreme<CompareOp::kLess>).variadic = true;
-  for (Function* function : {&registry.AddKernel("num_nulls", {kAny}, kIntegerType, CountNulls<true>),
+  for (Function* function :
+       {&registry.AddKernel("num_nulls", {kAny}, kIntegerType, CountNulls<true>),
         &registry.AddKernel("num_nonnulls", {kAny}, kIntegerType, CountNulls<false>)}) {
     function->variadic = true;
     function->strict = false;

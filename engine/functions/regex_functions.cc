@@ -64,7 +64,8 @@ class Regex {
     regex_ = std::make_shared<const RE2>((by_line ? "(?m)" : "") + translated.text, options);
     if (!regex_->ok()) {
       Fail(ErrorCode::kInvalidArgument,
-           "The regular expression is invalid: {}. Back-references and look-around are not supported.",
+           "The regular expression is invalid: {}. Back-references and look-around are not "
+           "supported.",
            FirstCharacters(regex_->error(), 200));
     }
   }
@@ -102,7 +103,8 @@ class Regex {
   }
 
   /// The part of the text that a group has in the match of that number.
-  [[nodiscard]] std::optional<Text> Find(Text text, Integer start, Integer number, Integer group) const {
+  [[nodiscard]] std::optional<Text> Find(Text text, Integer start, Integer number,
+                                         Integer group) const {
     if (number < 1 || group < 0 || group >= std::ssize(Groups())) {
       Fail(ErrorCode::kBadValue, "Matches are numbered from 1, and groups from 0 to 9.");
     }
@@ -155,7 +157,8 @@ void AppendReplacement(Text replacement, const Groups& groups, std::string& text
 }
 
 /// Replaces the match of that number, or all of them for 0.
-std::string Replace(const Regex& regex, Text text, Text replacement, Integer start, Integer number) {
+std::string Replace(const Regex& regex, Text text, Text replacement, Integer start,
+                    Integer number) {
   if (number < 0) {
     Fail(ErrorCode::kBadValue, "Matches are numbered from 1, and 0 stands for all.");
   }
@@ -175,7 +178,8 @@ std::string Replace(const Regex& regex, Text text, Text replacement, Integer sta
 }
 
 Prepared PrepareReplace(const Preparation& preparation) {
-  const Regex regex(preparation.settings[0].As<Text>(), preparation.settings[1].As<Text>(), "cinmsg");
+  const Regex regex(preparation.settings[0].As<Text>(), preparation.settings[1].As<Text>(),
+                    "cinmsg");
   return {[regex](const Call& call) {
     if (call.arguments.size() == 2) {
       return MapRows<Text, Text>(call, [&](Text text, Text replacement) {
@@ -213,13 +217,17 @@ Prepared PrepareSubstr(const Preparation& preparation) {
 Prepared PrepareInstr(const Preparation& preparation) {
   return {[regex = RegexOf(preparation)](const Call& call) {
     return MapRows<Text, Integer, Integer, Integer, Integer>(
-        call, [&](Text text, Integer start, Integer number, Integer at_end, Integer group) -> Integer {
+        call,
+        [&](Text text, Integer start, Integer number, Integer at_end, Integer group) -> Integer {
           if (at_end != 0 && at_end != 1) {
             Fail(ErrorCode::kBadValue, "The end option of regexp_instr must be 0 or 1.");
           }
           text = Addressed(text);
           const std::optional<Text> found = regex.Find(text, start, number, group);
-          return found ? CountCharacters({text.begin(), at_end == 1 ? found->end() : found->begin()}) + 1 : 0;
+          return found ? CountCharacters(
+                             {text.begin(), at_end == 1 ? found->end() : found->begin()}) +
+                             1
+                       : 0;
         });
   }};
 }
@@ -255,17 +263,37 @@ void AddRegexFunctions(FunctionRegistry& registry) {
   const Value one = Value::BigInt(1);
   const auto matches = [](const Preparation& preparation) { return Matcher(RegexOf(preparation)); };
   registry.AddPrepared("~", {kText, kTextSetting}, kBooleanType, matches);
-  registry.AddPrepared("~*", {kText, kTextSetting}, kBooleanType, [](const Preparation& preparation) {
-    return Matcher({preparation.settings[0].As<Text>(), "i"});
-  });
-  registry.AddPrepared("regexp_like", {kText, kTextSetting, kTextSetting}, kBooleanType, matches).defaults = {no_flags};
+  registry.AddPrepared("~*", {kText, kTextSetting}, kBooleanType,
+                       [](const Preparation& preparation) {
+                         return Matcher({preparation.settings[0].As<Text>(), "i"});
+                       });
+  registry.AddPrepared("regexp_like", {kText, kTextSetting, kTextSetting}, kBooleanType, matches)
+      .defaults = {no_flags};
   registry.AddPrepared("substring", {kText, kTextSetting}, kTextType, PrepareSubstring);
-  registry.AddPrepared("regexp_replace", {kText, kTextSetting, kText, kTextSetting}, kTextType, PrepareReplace).defaults = {no_flags};
-  registry.AddPrepared("regexp_replace", {kText, kTextSetting, kText, kInteger, kInteger, kTextSetting}, kTextType, PrepareReplace).defaults = {one, no_flags};
-  registry.AddPrepared("regexp_count", {kText, kTextSetting, kInteger, kTextSetting}, kIntegerType, PrepareCount).defaults = {one, no_flags};
-  registry.AddPrepared("regexp_substr", {kText, kTextSetting, kInteger, kInteger, kTextSetting, kInteger}, kTextType, PrepareSubstr).defaults = {one, one, no_flags, zero};
-  registry.AddPrepared("regexp_instr", {kText, kTextSetting, kInteger, kInteger, kInteger, kTextSetting, kInteger}, kIntegerType, PrepareInstr).defaults = {one, one, zero, no_flags, zero};
-  registry.Add("similar_to_escape", {kText, kText}, kTextType, SimilarPattern).defaults = {Value::Text("\\")};
+  registry
+      .AddPrepared("regexp_replace", {kText, kTextSetting, kText, kTextSetting}, kTextType,
+                   PrepareReplace)
+      .defaults = {no_flags};
+  registry
+      .AddPrepared("regexp_replace", {kText, kTextSetting, kText, kInteger, kInteger, kTextSetting},
+                   kTextType, PrepareReplace)
+      .defaults = {one, no_flags};
+  registry
+      .AddPrepared("regexp_count", {kText, kTextSetting, kInteger, kTextSetting}, kIntegerType,
+                   PrepareCount)
+      .defaults = {one, no_flags};
+  registry
+      .AddPrepared("regexp_substr",
+                   {kText, kTextSetting, kInteger, kInteger, kTextSetting, kInteger}, kTextType,
+                   PrepareSubstr)
+      .defaults = {one, one, no_flags, zero};
+  registry
+      .AddPrepared("regexp_instr",
+                   {kText, kTextSetting, kInteger, kInteger, kInteger, kTextSetting, kInteger},
+                   kIntegerType, PrepareInstr)
+      .defaults = {one, one, zero, no_flags, zero};
+  registry.Add("similar_to_escape", {kText, kText}, kTextType, SimilarPattern).defaults = {
+      Value::Text("\\")};
 }
 
 }  // namespace orrery

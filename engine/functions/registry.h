@@ -67,11 +67,13 @@ class FunctionRegistry {
   /// Of signatures that fit a call equally well, the first one added is taken.
   /// `row_function` is a function, or a lambda without captures, as `RowKernel` takes.
   template <typename RowFunction>
-  Function& Add(std::string_view name, Parameters parameters, Type result, RowFunction row_function) {
+  Function& Add(std::string_view name, Parameters parameters, Type result,
+                RowFunction row_function) {
     return AddKernel(name, parameters, result, RowKernel(+row_function));
   }
   Function& AddKernel(std::string_view name, Parameters parameters, Type result, Kernel kernel);
-  Function& AddPrepared(std::string_view name, Parameters parameters, Type result, Preparer prepare);
+  Function& AddPrepared(std::string_view name, Parameters parameters, Type result,
+                        Preparer prepare);
   Function& AddExpanded(std::string_view name, Parameters parameters, Expander expand);
   /// Gives `alias` all the signatures that `name` has so far.
   void AddAlias(std::string_view alias, std::string_view name);
@@ -95,7 +97,9 @@ inline constexpr Parameter kTimestampTz{kTimestampTzType};
 inline constexpr Parameter kInterval{kIntervalType};
 inline constexpr Parameter kAny{kTextType, Parameter::Role::kAnyType};
 inline constexpr Parameter kTextSetting{kTextType, Parameter::Role::kSetting};
-constexpr Parameter Setting(Parameter parameter) { return {parameter.type, Parameter::Role::kSetting}; }
+constexpr Parameter Setting(Parameter parameter) {
+  return {parameter.type, Parameter::Role::kSetting};
+}
 }  // namespace parameters
 
 // One for each file of functions.

@@ -82,8 +82,9 @@ class ArgumentReader {
 template <typename... Arguments, typename Function>
 Column MapRows(const Call& call, Function function) {
   using Result = std::invoke_result_t<Function, Arguments...>;
-  ResultWriter writer(call, ResultWriter::Nulls::kFromArguments,
-                      std::is_same_v<Result, Int128> || std::is_same_v<Result, std::optional<Int128>>);
+  ResultWriter writer(
+      call, ResultWriter::Nulls::kFromArguments,
+      std::is_same_v<Result, Int128> || std::is_same_v<Result, std::optional<Int128>>);
   const auto run = [&](const ArgumentReader<Arguments>&... readers) {
     for (std::size_t row = 0, rows = call.rows; row < rows; ++row) {
       if (!writer.IsNull(row)) {
@@ -107,7 +108,8 @@ Kernel RowKernel(Result (*function)(Arguments...)) {
 template <typename Result, typename... Arguments>
 Kernel RowKernel(Result (*function)(const Call&, Arguments...)) {
   return [function](const Call& call) {
-    return MapRows<Arguments...>(call, [&](Arguments... values) { return function(call, values...); });
+    return MapRows<Arguments...>(call,
+                                 [&](Arguments... values) { return function(call, values...); });
   };
 }
 

@@ -84,13 +84,15 @@ Int128 Age(const Call& call, std::int64_t left, std::int64_t right) {
 Int128 SumOfIntervals(Int128 left, Int128 right, Int128 sign) {
   const Interval a = Interval::Unpack(left);
   const Interval b = Interval::Unpack(right);
-  return PackInterval(a.months + sign * b.months, a.days + sign * b.days, a.micros + sign * b.micros);
+  return PackInterval(a.months + sign * b.months, a.days + sign * b.days,
+                      a.micros + sign * b.micros);
 }
 
 Int128 MultiplyInterval(Int128 packed, double factor) {
   const Interval interval = Interval::Unpack(packed);
   return IntervalFromFractions(interval.months * factor, interval.days * factor,
-                               static_cast<double>(interval.micros) * factor).Pack();
+                               static_cast<double>(interval.micros) * factor)
+      .Pack();
 }
 
 Int128 DivideInterval(Int128 packed, double divisor) {
@@ -99,7 +101,8 @@ Int128 DivideInterval(Int128 packed, double divisor) {
   }
   const Interval interval = Interval::Unpack(packed);
   return IntervalFromFractions(interval.months / divisor, interval.days / divisor,
-                               static_cast<double>(interval.micros) / divisor).Pack();
+                               static_cast<double>(interval.micros) / divisor)
+      .Pack();
 }
 
 Int128 JustifyHours(Int128 packed) {
@@ -136,11 +139,14 @@ ExpressionPtr AgeToday(ExpressionList arguments, const ExpressionContext& contex
 
 void AddIntervalArithmetic(FunctionRegistry& registry) {
   using namespace parameters;
-  registry.Add("+", {kInterval, kInterval}, kIntervalType, [](Int128 a, Int128 b) { return SumOfIntervals(a, b, 1); });
-  registry.Add("-", {kInterval, kInterval}, kIntervalType, [](Int128 a, Int128 b) { return SumOfIntervals(a, b, -1); });
+  registry.Add("+", {kInterval, kInterval}, kIntervalType,
+               [](Int128 a, Int128 b) { return SumOfIntervals(a, b, 1); });
+  registry.Add("-", {kInterval, kInterval}, kIntervalType,
+               [](Int128 a, Int128 b) { return SumOfIntervals(a, b, -1); });
   registry.Add("-", {kInterval}, kIntervalType, [](Int128 a) { return SumOfIntervals(0, a, -1); });
   registry.Add("*", {kInterval, kDouble}, kIntervalType, MultiplyInterval);
-  registry.Add("*", {kDouble, kInterval}, kIntervalType, [](double factor, Int128 a) { return MultiplyInterval(a, factor); });
+  registry.Add("*", {kDouble, kInterval}, kIntervalType,
+               [](double factor, Int128 a) { return MultiplyInterval(a, factor); });
   registry.Add("/", {kInterval, kDouble}, kIntervalType, DivideInterval);
   registry.Add("justify_hours", {kInterval}, kIntervalType, JustifyHours);
   registry.Add("justify_days", {kInterval}, kIntervalType, JustifyDays);
@@ -153,15 +159,19 @@ void AddTimeArithmetic(FunctionRegistry& registry) {
   using namespace parameters;
   using Time = std::int64_t;
   AddIntervalArithmetic(registry);
-  registry.Add("+", {kDate, kInteger}, kDateType, [](Time date, std::int64_t days) { return AddDays(date, days); });
-  registry.Add("-", {kDate, kInteger}, kDateType, [](Time date, std::int64_t days) { return AddDays(date, -Int128{days}); });
+  registry.Add("+", {kDate, kInteger}, kDateType,
+               [](Time date, std::int64_t days) { return AddDays(date, days); });
+  registry.Add("-", {kDate, kInteger}, kDateType,
+               [](Time date, std::int64_t days) { return AddDays(date, -Int128{days}); });
   registry.Add("-", {kDate, kDate}, kIntegerType, FiniteDifference);
   registry.AddExpanded("+", {kInteger, kDate}, SwapSum);
   registry.AddExpanded("+", {kDate, kInterval}, ShiftDate<'+'>);
   registry.AddExpanded("-", {kDate, kInterval}, ShiftDate<'-'>);
   for (const Parameter time : {kTimestampTz, kTimestamp}) {
-    registry.Add("+", {time, kInterval}, time.type, [](const Call& call, Time a, Int128 b) { return AddInterval(call, a, b, 1); });
-    registry.Add("-", {time, kInterval}, time.type, [](const Call& call, Time a, Int128 b) { return AddInterval(call, a, b, -1); });
+    registry.Add("+", {time, kInterval}, time.type,
+                 [](const Call& call, Time a, Int128 b) { return AddInterval(call, a, b, 1); });
+    registry.Add("-", {time, kInterval}, time.type,
+                 [](const Call& call, Time a, Int128 b) { return AddInterval(call, a, b, -1); });
     registry.Add("-", {time, time}, kIntervalType, Elapsed);
     registry.Add("age", {time, time}, kIntervalType, Age);
     registry.AddExpanded("age", {time}, AgeToday);

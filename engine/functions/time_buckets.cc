@@ -78,7 +78,8 @@ Int128 TruncateInterval(Interval interval, TimeUnit unit) {
 
 Prepared PrepareIntervalTruncation(const Preparation& preparation) {
   return {[unit = TruncationUnit(preparation)](const Call& call) {
-    return MapRows<Int128>(call, [=](Int128 packed) { return TruncateInterval(Interval::Unpack(packed), unit); });
+    return MapRows<Int128>(
+        call, [=](Int128 packed) { return TruncateInterval(Interval::Unpack(packed), unit); });
   }};
 }
 
@@ -109,10 +110,13 @@ void AddTimeBuckets(FunctionRegistry& registry) {
   using namespace parameters;
   for (const Parameter time : {kTimestampTz, kTimestamp}) {
     registry.AddPrepared("date_trunc", {kTextSetting, time}, time.type, PrepareTruncation);
-    registry.AddPrepared("date_bin", {Setting(kInterval), time, Setting(time)}, time.type, PrepareBin);
+    registry.AddPrepared("date_bin", {Setting(kInterval), time, Setting(time)}, time.type,
+                         PrepareBin);
   }
-  registry.AddPrepared("date_trunc", {kTextSetting, kTimestampTz, kTextSetting}, kTimestampTzType, PrepareTruncation);
-  registry.AddPrepared("date_trunc", {kTextSetting, kInterval}, kIntervalType, PrepareIntervalTruncation);
+  registry.AddPrepared("date_trunc", {kTextSetting, kTimestampTz, kTextSetting}, kTimestampTzType,
+                       PrepareTruncation);
+  registry.AddPrepared("date_trunc", {kTextSetting, kInterval}, kIntervalType,
+                       PrepareIntervalTruncation);
 }
 
 }  // namespace orrery

@@ -36,7 +36,8 @@ Int128 IntervalOfFields(Integer years, Integer months, Integer weeks, Integer da
                         Integer minutes, double seconds) {
   return Interval::Checked(Int128{years} * 12 + months, Int128{weeks} * 7 + days,
                            (Int128{hours} * 60 + minutes) * kMicrosPerMinute +
-                               IntervalFromFractions(0, 0, seconds * 1e6).micros).Pack();
+                               IntervalFromFractions(0, 0, seconds * 1e6).micros)
+      .Pack();
 }
 
 Integer TimestampOfEpoch(double seconds) {
@@ -55,7 +56,8 @@ absl::TimeZone ZoneOfSetting(const Value& setting) {
   }
   const Interval offset = Interval::Unpack(setting.As<Int128>());
   if (offset.months != 0 || offset.days != 0 || std::abs(offset.micros) >= kMicrosPerDay) {
-    Fail(ErrorCode::kInvalidArgument, "An interval that names a time zone must be less than a day.");
+    Fail(ErrorCode::kInvalidArgument,
+         "An interval that names a time zone must be less than a day.");
   }
   return absl::FixedTimeZone(static_cast<int>(offset.micros / kMicrosPerSecond));
 }
@@ -68,7 +70,8 @@ Prepared PrepareAtTimeZone(const Preparation& preparation) {
 
 ExpressionPtr ExpandMakeTimestampTz(ExpressionList arguments, const ExpressionContext& context) {
   constexpr std::size_t kFields = 6;
-  ExpressionPtr local = MakeCall("make_timestamp", {arguments.begin(), arguments.begin() + kFields}, context);
+  ExpressionPtr local =
+      MakeCall("make_timestamp", {arguments.begin(), arguments.begin() + kFields}, context);
   return arguments.size() == kFields ? MakeCast(local, kTimestampTzType, context)
                                      : MakeCall("timezone", {arguments.back(), local}, context);
 }
@@ -79,14 +82,21 @@ void AddTimeConstructors(FunctionRegistry& registry) {
   using namespace parameters;
   const Parameter field = kInteger;
   registry.Add("make_date", {field, field, field}, kDateType, DateOfFields);
-  registry.Add("make_timestamp", {field, field, field, field, field, kDouble}, kTimestampType, TimestampOfFields);
-  registry.AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble}, ExpandMakeTimestampTz);
-  registry.AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble, kText}, ExpandMakeTimestampTz);
-  registry.Add("make_interval", {field, field, field, field, field, field, kDouble}, kIntervalType, IntervalOfFields).defaults.assign(7, Value::BigInt(0));
+  registry.Add("make_timestamp", {field, field, field, field, field, kDouble}, kTimestampType,
+               TimestampOfFields);
+  registry.AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble},
+                       ExpandMakeTimestampTz);
+  registry.AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble, kText},
+                       ExpandMakeTimestampTz);
+  registry
+      .Add("make_interval", {field, field, field, field, field, field, kDouble}, kIntervalType,
+           IntervalOfFields)
+      .defaults.assign(7, Value::BigInt(0));
   registry.Add("to_timestamp", {kDouble}, kTimestampTzType, TimestampOfEpoch);
-  registry.AddExpanded("date", {kAny}, [](ExpressionList arguments, const ExpressionContext& context) {
-    return MakeCast(arguments[0], kDateType, context);
-  });
+  registry.AddExpanded("date", {kAny},
+                       [](ExpressionList arguments, const ExpressionContext& context) {
+                         return MakeCast(arguments[0], kDateType, context);
+                       });
   for (const Parameter zone : {kTextSetting, Setting(kInterval)}) {
     registry.AddPrepared("timezone", {zone, kTimestampTz}, kTimestampType, PrepareAtTimeZone);
     registry.AddPrepared("timezone", {zone, kTimestamp}, kTimestampTzType, PrepareAtTimeZone);

@@ -47,7 +47,8 @@ struct TimeField {
 
 Integer IntervalEpoch(Interval interval) {
   // A year is 365.25 days here.
-  const Int128 quarter_days = Int128{interval.months / 12} * 1461 + (interval.months % 12 * 30 + Int128{interval.days}) * 4;
+  const Int128 quarter_days =
+      Int128{interval.months / 12} * 1461 + (interval.months % 12 * 30 + Int128{interval.days}) * 4;
   const Int128 micros = quarter_days * (kMicrosPerDay / 4) + interval.micros;
   return Interval::Checked(0, 0, micros).micros;
 }
@@ -60,29 +61,40 @@ constexpr auto kTimeFields = std::to_array<TimeField>({
     {"microsecond", 1, MicrosOfMinute, IntervalMicros},
     {"millisecond", 1, MicrosOfMinute, IntervalMicros, false, 3},
     {"second", 1, MicrosOfMinute, IntervalMicros, false, 6},
-    {"minute", kMicrosPerMinute, [](Moment m) { return m.within(kMicrosPerHour) / kMicrosPerMinute; },
+    {"minute", kMicrosPerMinute,
+     [](Moment m) { return m.within(kMicrosPerHour) / kMicrosPerMinute; },
      [](Interval i) { return i.micros / kMicrosPerMinute % 60; }},
     {"hour", kMicrosPerHour, [](Moment m) { return m.within(kMicrosPerDay) / kMicrosPerHour; },
      [](Interval i) { return i.micros / kMicrosPerHour; }},
-    {"day", kMicrosPerDay, [](Moment m) -> Integer { return m.date().day; }, [](Interval i) -> Integer { return i.days; }},
+    {"day", kMicrosPerDay, [](Moment m) -> Integer { return m.date().day; },
+     [](Interval i) -> Integer { return i.days; }},
     {"week", kMicrosPerDay, [](Moment m) -> Integer { return IsoWeekOf(m.days()).week; }},
-    {"month", kMicrosPerDay, [](Moment m) -> Integer { return m.date().month; }, [](Interval i) -> Integer { return i.months % 12; }},
-    {"quarter", kMicrosPerDay, [](Moment m) -> Integer { return (m.date().month + 2) / 3; }, [](Interval i) -> Integer { return i.months % 12 / 3 + 1; }},
-    {"year", kMicrosPerDay, [](Moment m) { return Ordinal(m.date().year, 1); }, [](Interval i) -> Integer { return i.months / 12; }, true},
-    {"decade", kMicrosPerDay, [](Moment m) { return FloorDivide(m.date().year, 10); }, [](Interval i) -> Integer { return i.months / 120; }, true},
-    {"century", kMicrosPerDay, [](Moment m) { return Ordinal(m.date().year, 100); }, [](Interval i) -> Integer { return i.months / 1200; }, true},
-    {"millennium", kMicrosPerDay, [](Moment m) { return Ordinal(m.date().year, 1000); }, [](Interval i) -> Integer { return i.months / 12'000; }, true},
+    {"month", kMicrosPerDay, [](Moment m) -> Integer { return m.date().month; },
+     [](Interval i) -> Integer { return i.months % 12; }},
+    {"quarter", kMicrosPerDay, [](Moment m) -> Integer { return (m.date().month + 2) / 3; },
+     [](Interval i) -> Integer { return i.months % 12 / 3 + 1; }},
+    {"year", kMicrosPerDay, [](Moment m) { return Ordinal(m.date().year, 1); },
+     [](Interval i) -> Integer { return i.months / 12; }, true},
+    {"decade", kMicrosPerDay, [](Moment m) { return FloorDivide(m.date().year, 10); },
+     [](Interval i) -> Integer { return i.months / 120; }, true},
+    {"century", kMicrosPerDay, [](Moment m) { return Ordinal(m.date().year, 100); },
+     [](Interval i) -> Integer { return i.months / 1200; }, true},
+    {"millennium", kMicrosPerDay, [](Moment m) { return Ordinal(m.date().year, 1000); },
+     [](Interval i) -> Integer { return i.months / 12'000; }, true},
     {"dow", kMicrosPerDay, [](Moment m) -> Integer { return IsoWeekday(m.days()) % 7; }},
     {"isodow", kMicrosPerDay, [](Moment m) -> Integer { return IsoWeekday(m.days()); }},
-    {"doy", kMicrosPerDay, [](Moment m) { return m.days() - DaysFromCivil({m.date().year, 1, 0}); }},
-    {"isoyear", kMicrosPerDay, [](Moment m) { return Ordinal(IsoWeekOf(m.days()).year, 1); }, nullptr, true},
+    {"doy", kMicrosPerDay,
+     [](Moment m) { return m.days() - DaysFromCivil({m.date().year, 1, 0}); }},
+    {"isoyear", kMicrosPerDay, [](Moment m) { return Ordinal(IsoWeekOf(m.days()).year, 1); },
+     nullptr, true},
     {"epoch", 1, [](Moment m) { return m.instant; }, IntervalEpoch, true, 6},
     {"timezone", 1, [](Moment m) { return m.offset() / kMicrosPerSecond; }},
     {"timezone_hour", 1, [](Moment m) { return m.offset() / kMicrosPerHour; }},
     {"timezone_minute", 1, [](Moment m) { return m.offset() / kMicrosPerMinute % 60; }},
 });
 
-constexpr TimeField kDateEpoch{"epoch", kMicrosPerDay, [](Moment m) { return m.days() * 86'400; }, nullptr, true};
+constexpr TimeField kDateEpoch{"epoch", kMicrosPerDay, [](Moment m) { return m.days() * 86'400; },
+                               nullptr, true};
 
 const TimeField& FieldNamed(std::string_view name, Type type) {
   const std::optional<TimeUnit> unit = FindTimeUnit(name);
@@ -93,7 +105,8 @@ const TimeField& FieldNamed(std::string_view name, Type type) {
   if (field != kTimeFields.end() && type.id == TypeId::kDate && field->name == "epoch") {
     return kDateEpoch;
   }
-  if (field == kTimeFields.end() || (type.id == TypeId::kInterval && field->of_interval == nullptr) ||
+  if (field == kTimeFields.end() ||
+      (type.id == TypeId::kInterval && field->of_interval == nullptr) ||
       (type.id == TypeId::kDate && field->step != kMicrosPerDay) ||
       (type.id == TypeId::kTimestamp && field->name.starts_with("timezone"))) {
     Fail(ErrorCode::kInvalidArgument, "The unit \"{}\" is not supported for type {}.",
@@ -111,11 +124,14 @@ void FillInfinities(const TimeField& field, const Operand& times, Column& result
     }
     if (!result.type().is_float()) {
       Fail(ErrorCode::kBadValue,
-           "The {} of infinity is infinite, which numeric cannot hold. Test isfinite() first, or use "
-           "date_part.", field.name);
+           "The {} of infinity is infinite, which numeric cannot hold. Test isfinite() first, or "
+           "use "
+           "date_part.",
+           field.name);
     }
     result.mutable_nulls()[row] = 0;
-    result.mutable_values<double>()[row] = std::numeric_limits<double>::infinity() * (time > 0 ? 1 : -1);
+    result.mutable_values<double>()[row] =
+        std::numeric_limits<double>::infinity() * (time > 0 ? 1 : -1);
   }
 }
 
@@ -123,7 +139,9 @@ Column ExtractField(const TimeField& field, const Call& call) {
   const Type subject = call.arguments[0].type();
   const Call in_units{call.arguments, call.rows, Type::Numeric(kMaxInt64Digits, field.scale)};
   if (subject.id == TypeId::kInterval) {
-    const auto of_packed = [&](Int128 packed) { return field.of_interval(Interval::Unpack(packed)); };
+    const auto of_packed = [&](Int128 packed) {
+      return field.of_interval(Interval::Unpack(packed));
+    };
     return Convert(MapRows<Int128>(in_units, of_packed), call.type);
   }
   WallClock clock(ZoneFor(subject, call.zone));
@@ -152,7 +170,8 @@ Prepared PrepareDatePart(const Preparation& preparation) {
 }
 
 Prepared PrepareExtract(const Preparation& preparation) {
-  const TimeField& field = FieldNamed(preparation.settings[0].As<std::string_view>(), preparation.subject);
+  const TimeField& field =
+      FieldNamed(preparation.settings[0].As<std::string_view>(), preparation.subject);
   Prepared prepared = PrepareDatePart(preparation);
   const int digits = field.scale == 6 && field.rising ? 19 : (field.name == "epoch" ? 13 : 10);
   prepared.type = Type::Numeric(digits, field.scale);
@@ -164,14 +183,17 @@ Prepared PrepareExtract(const Preparation& preparation) {
 void AddTimeFields(FunctionRegistry& registry) {
   using namespace parameters;
   for (const Parameter time : {kTimestampTz, kTimestamp, kDate, kInterval}) {
-    registry.AddPrepared("extract", {kTextSetting, time}, Type::Numeric(kMaxNumericDigits, 6), PrepareExtract);
+    registry.AddPrepared("extract", {kTextSetting, time}, Type::Numeric(kMaxNumericDigits, 6),
+                         PrepareExtract);
   }
   for (const Parameter time : {kTimestampTz, kTimestamp, kInterval}) {
     registry.AddPrepared("date_part", {kTextSetting, time}, kDoubleType, PrepareDatePart);
   }
-  registry.AddExpanded("date_part", {kText, kDate}, [](ExpressionList arguments, const ExpressionContext& context) {
-    return MakeCall("date_part", {arguments[0], MakeCast(arguments[1], kTimestampType, context)}, context);
-  });
+  registry.AddExpanded(
+      "date_part", {kText, kDate}, [](ExpressionList arguments, const ExpressionContext& context) {
+        return MakeCall("date_part",
+                        {arguments[0], MakeCast(arguments[1], kTimestampType, context)}, context);
+      });
 }
 
 }  // namespace orrery

@@ -19,7 +19,8 @@ bool IsSeparator(char c) { return c > ' ' && c < 0x7F && !IsLetter(c) && !IsDigi
 /// and text past the pattern's end is ignored.
 class PatternReader {
  public:
-  PatternReader(std::string_view text, std::span<const TimeToken> tokens) : text_(text), cursor_(text) {
+  PatternReader(std::string_view text, std::span<const TimeToken> tokens)
+      : text_(text), cursor_(text) {
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (tokens[i].part == TimePart::kLiteral) {
         SkipLiteral(tokens[i].text);
@@ -46,11 +47,13 @@ class PatternReader {
     Check(IsValidDate(date));
     if (Has(kIsoWeek) || Has(kIsoDayOfYear)) {
       const std::int64_t fourth = DaysFromCivil({year, 1, 4});
-      const std::int64_t day_of_year = Get(kIsoDayOfYear, Get(kIsoWeek) * 7 - 7 + Get(kIsoWeekday, 1));
+      const std::int64_t day_of_year =
+          Get(kIsoDayOfYear, Get(kIsoWeek) * 7 - 7 + Get(kIsoWeekday, 1));
       return CheckedDate(fourth - IsoWeekday(fourth) + day_of_year);
     }
     if ((Has(kDayOfYear) || Has(kWeekOfYear)) && !Has(kDay)) {
-      const std::int64_t days = DaysFromCivil({year, 1, 0}) + Get(kDayOfYear, Get(kWeekOfYear) * 7 - 6);
+      const std::int64_t days =
+          DaysFromCivil({year, 1, 0}) + Get(kDayOfYear, Get(kWeekOfYear) * 7 - 6);
       Check(CivilFromDays(days).year == year);
       return days;
     }
@@ -81,7 +84,9 @@ class PatternReader {
   }
 
  private:
-  [[nodiscard]] bool Has(TimePart part) const { return fields_[static_cast<std::size_t>(part)].has_value(); }
+  [[nodiscard]] bool Has(TimePart part) const {
+    return fields_[static_cast<std::size_t>(part)].has_value();
+  }
   [[nodiscard]] std::int64_t Get(TimePart part, std::int64_t otherwise = 0) const {
     return fields_[static_cast<std::size_t>(part)].value_or(otherwise);
   }
@@ -92,7 +97,8 @@ class PatternReader {
 
   void Check(bool in_range) const {
     if (!in_range) {
-      Fail(ErrorCode::kBadValue, "A date or time field is out of range in \"{}\".", FirstCharacters(text_, 80));
+      Fail(ErrorCode::kBadValue, "A date or time field is out of range in \"{}\".",
+           FirstCharacters(text_, 80));
     }
   }
 
@@ -135,11 +141,14 @@ class PatternReader {
       case kEra:
         return Set(kEra, dotted ? either("a.d.", "b.c.") : either("ad", "bc"));
       case kMonthName:
-        return Set(kMonth, ReadName(token, 12, [&](int n) { return MonthName(n).substr(0, token.width); }));
+        return Set(kMonth,
+                   ReadName(token, 12, [&](int n) { return MonthName(n).substr(0, token.width); }));
       case kRomanMonth:
         return Set(kMonth, ReadName(token, 12, RomanMonth));
       case kWeekdayName:
-        return Set(kWeekdayName, ReadName(token, 7, [&](int n) { return WeekdayName(n).substr(0, token.width); }));
+        return Set(kWeekdayName, ReadName(token, 7, [&](int n) {
+                     return WeekdayName(n).substr(0, token.width);
+                   }));
       case kZoneHours:
         west_ = IsDigit(cursor_.Peek()) ? skipped_minus_ : cursor_.AcceptSign();
         [[fallthrough]];
@@ -151,7 +160,8 @@ class PatternReader {
   void ReadNumber(const TimeToken& token, const TimeToken* next) {
     using enum TimePart;
     // Only a number that another follows directly is held to its width.
-    const bool digits_follow = next != nullptr && (next->part == kLiteral ? IsDigit(next->text[0]) : !next->is_name());
+    const bool digits_follow =
+        next != nullptr && (next->part == kLiteral ? IsDigit(next->text[0]) : !next->is_name());
     const bool fixed = digits_follow && token.padded && token.ordinal.empty();
     std::int64_t number = 0;
     const auto digits = static_cast<int>(cursor_.ReadDigits(number, fixed ? token.width : 9));
@@ -163,7 +173,8 @@ class PatternReader {
       number *= static_cast<std::int64_t>(kPowersOfTen[6 - digits]);
     } else if ((token.part == kYear || token.part == kIsoYear) && token.width < 4 && digits < 4) {
       // A short year is the one nearest to 2020.
-      number += number < 70 || (number >= 100 && number < 520) ? 2000 : (number < 100 ? 1900 : 1000);
+      number +=
+          number < 70 || (number >= 100 && number < 520) ? 2000 : (number < 100 ? 1900 : 1000);
     }
     Set(token.part, number);
     cursor_.TakeWhile(IsLetter, token.ordinal.size());
@@ -180,7 +191,8 @@ Prepared PrepareTimeParsing(const Preparation& preparation) {
   const auto tokens = ParseTimePattern(preparation.settings[0].As<std::string_view>());
   for (const TimeToken& token : tokens) {
     using enum TimePart;
-    if (token.part == kZoneName || token.part == kZoneOffset || token.part == kCentury || token.part == kYearWithComma) {
+    if (token.part == kZoneName || token.part == kZoneOffset || token.part == kCentury ||
+        token.part == kYearWithComma) {
       Fail(ErrorCode::kUnsupported, "The pattern {} is supported only in to_char.", token.text);
     }
   }

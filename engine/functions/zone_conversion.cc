@@ -9,7 +9,9 @@
 namespace orrery {
 namespace {
 
-std::int64_t Checked(std::int64_t time) { return IsFiniteTime(time) ? CheckedTimestamp(time) : time; }
+std::int64_t Checked(std::int64_t time) {
+  return IsFiniteTime(time) ? CheckedTimestamp(time) : time;
+}
 
 }  // namespace
 
@@ -24,7 +26,8 @@ std::int64_t WallClock::Shifted(std::int64_t instant) {
     const std::int64_t first = day * kMicrosPerDay;
     const std::int64_t last = first + kMicrosPerDay - 1;
     const std::int64_t offset = local - instant;
-    if (InstantToLocal(first, zone_) == first + offset && InstantToLocal(last, zone_) == last + offset) {
+    if (InstantToLocal(first, zone_) == first + offset &&
+        InstantToLocal(last, zone_) == last + offset) {
       steady_from_ = first;
       steady_to_ = last + 1;
       offset_micros_ = offset;
@@ -55,12 +58,14 @@ std::int64_t ResolutionIn(absl::TimeZone zone, std::int64_t micros) {
 
 Column LocalTimes(const Call& call, absl::TimeZone zone) {
   WallClock clock(zone);
-  return MapRows<std::int64_t>(call, [&](std::int64_t time) { return Checked(clock.ToLocal(time)); });
+  return MapRows<std::int64_t>(call,
+                               [&](std::int64_t time) { return Checked(clock.ToLocal(time)); });
 }
 
 Column Instants(const Call& call, absl::TimeZone zone) {
   WallClock clock(zone);
-  return MapRows<std::int64_t>(call, [&](std::int64_t time) { return Checked(clock.ToInstant(time)); });
+  return MapRows<std::int64_t>(call,
+                               [&](std::int64_t time) { return Checked(clock.ToInstant(time)); });
 }
 
 }  // namespace orrery

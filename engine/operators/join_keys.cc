@@ -20,7 +20,8 @@ const Expression* NullSafeComparison(const Expression& condition) {
   const Expression& test = *condition.arguments[0];
   const bool may_be = test.kind == ExpressionKind::kCall && test.arguments.size() == 2 &&
                       test.arguments[0]->type.id == test.arguments[1]->type.id;
-  return may_be && SameExpression(test, *MakeIsDistinctFrom(test.arguments[0], test.arguments[1], {}))
+  return may_be &&
+                 SameExpression(test, *MakeIsDistinctFrom(test.arguments[0], test.arguments[1], {}))
              ? &test
              : nullptr;
 }

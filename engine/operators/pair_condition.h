@@ -24,7 +24,7 @@ class PairCondition {
  public:
   /// `condition` may be null.
   PairCondition(const ExpressionPtr& condition, const Layout& streamed, const Layout& held,
-           const Cancellation& cancellation);
+                const Cancellation& cancellation);
 
   [[nodiscard]] bool always_passes() const { return !evaluator_; }
 

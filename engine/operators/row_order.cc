@@ -93,7 +93,8 @@ class RowSorter {
         entry.word = column.IsNull(entry.row) == order.nulls_first ? 0 : 1;
       }
       SortByWord(tie.entries);
-      const std::span<Entry> front = tie.entries.first(std::ranges::count(tie.entries, 0, &Entry::word));
+      const std::span<Entry> front =
+          tie.entries.first(std::ranges::count(tie.entries, 0, &Entry::word));
       const std::span<Entry> back = tie.entries.subspan(front.size());
       Push({order.nulls_first ? front : back, tie.key + 1, 0});
       tie.entries = order.nulls_first ? back : front;

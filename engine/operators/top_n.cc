@@ -112,7 +112,8 @@ class TopN final : public Operator {
   void Cut(RowBuffer& buffer, std::size_t skipped) const {
     const RowList sorted = SortedRows(buffer.rows(), order_, context_);
     const std::size_t end = std::min(kept_rows_, sorted.size());
-    const Batch kept = buffer.rows().Take(std::span(sorted).first(end).subspan(std::min(skipped, end)));
+    const Batch kept =
+        buffer.rows().Take(std::span(sorted).first(end).subspan(std::min(skipped, end)));
     buffer.Clear();
     buffer.Append(kept);
   }

@@ -132,7 +132,8 @@ void Converter::AddKey(const PgQuery__Constraint& key, const ast::Name* column,
   }
   if (key.contype == PG_QUERY__CONSTR_TYPE__CONSTR_PRIMARY) {
     if (!elements.primary_key.empty()) {
-      Reject(position, "A table has one primary key. For several columns write PRIMARY KEY (a, b).");
+      Reject(position,
+             "A table has one primary key. For several columns write PRIMARY KEY (a, b).");
     }
     if (key.n_including > 0 || key.n_options > 0 || *key.indexspace != '\0' ||
         *key.indexname != '\0') {

@@ -35,7 +35,8 @@ ast::Name Converter::Name(std::string_view folded, std::size_t from) {
   const Token* token = text_.StandsFor(folded);
   if (token == nullptr) {
     const std::span<const Token> rest = text_.TokensFrom(from);
-    const auto found = std::ranges::find_if(rest, [&](const Token& t) { return Spells(t, folded); });
+    const auto found =
+        std::ranges::find_if(rest, [&](const Token& t) { return Spells(t, folded); });
     if (found == rest.end()) {
       return {std::string(folded), from};
     }

@@ -79,8 +79,9 @@ ast::Statement Converter::Statement(const Node& node) {
       Refuse(furthest_, UpperCase(text_.tokens()[0].text),
              "Each statement is a transaction, and one load can span several tables.");
     case PG_QUERY__NODE__NODE_VARIABLE_SET_STMT:
-      Refuse(furthest_, UpperCase(text_.tokens()[0].text),
-             "There are no sessions: each request carries its own settings, such as its time zone.");
+      Refuse(
+          furthest_, UpperCase(text_.tokens()[0].text),
+          "There are no sessions: each request carries its own settings, such as its time zone.");
     case PG_QUERY__NODE__NODE_COPY_STMT:
       Refuse(furthest_, "COPY", "Use `orrery load`, or `orrery sql --format csv`.");
     case PG_QUERY__NODE__NODE_INDEX_STMT:
@@ -161,7 +162,8 @@ std::vector<ast::Assignment> Converter::Assignments(Nodes targets) {
     if (value->node_case == PG_QUERY__NODE__NODE_MULTI_ASSIGN_REF) {
       const PgQuery__MultiAssignRef& part = *value->multi_assign_ref;
       if (part.source->node_case != PG_QUERY__NODE__NODE_ROW_EXPR) {
-        Refuse(column.position, "Setting several columns from one subquery", "Use UPDATE ... FROM.");
+        Refuse(column.position, "Setting several columns from one subquery",
+               "Use UPDATE ... FROM.");
       }
       const PgQuery__RowExpr& row = *part.source->row_expr;
       if (std::cmp_not_equal(row.n_args, part.ncolumns)) {

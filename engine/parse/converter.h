@@ -77,7 +77,8 @@ class Converter {
   ast::CreateTable CreateTable(const PgQuery__CreateStmt& create);
   ast::CreateTable CreateTableAs(const PgQuery__CreateTableAsStmt& create);
   void AddColumn(const PgQuery__ColumnDef& column, ast::TableElements& elements);
-  void AddKey(const PgQuery__Constraint& key, const ast::Name* column, ast::TableElements& elements);
+  void AddKey(const PgQuery__Constraint& key, const ast::Name* column,
+              ast::TableElements& elements);
   std::vector<ast::TableOption> Options(Nodes options);
   ast::CreateView CreateView(const PgQuery__ViewStmt& view);
   ast::Drop Drop(const PgQuery__DropStmt& drop);

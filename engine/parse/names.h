@@ -16,6 +16,7 @@ inline constexpr std::string_view kCatalogName = "orrery";
 [[nodiscard]] std::string UpperCase(std::string_view name);
 
 /// ` Did you mean "revenue"?`, or nothing if no candidate is near.
-[[nodiscard]] std::string Suggestion(std::string_view name, std::span<const std::string> candidates);
+[[nodiscard]] std::string Suggestion(std::string_view name,
+                                     std::span<const std::string> candidates);
 
 }  // namespace orrery

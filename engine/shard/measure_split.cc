@@ -95,15 +95,15 @@ class MeasureSplitter {
 
   ExpressionPtr VarianceOrDeviation(const Aggregate& aggregate) {
     const ColumnId count = Partial("count", aggregate);
-    ExpressionPtr variance = Merged(
-        "pooled_variance", {Partial("var_pop", aggregate), count, Partial("avg", aggregate)},
-        kDoubleType);
+    ExpressionPtr variance =
+        Merged("pooled_variance", {Partial("var_pop", aggregate), count, Partial("avg", aggregate)},
+               kDoubleType);
     if (!aggregate.name.ends_with("_pop")) {
       const ExpressionPtr rows = Merged("sum", {count}, kBigIntType);
       const ExpressionPtr freedom =
           MakeCall("nullif", {MakeOperator("-", rows, Integer(1), {}), Integer(0)}, {});
-      variance =
-          MakeOperator("*", variance, MakeOperator("/", CastTo(kDoubleType, rows), freedom, {}), {});
+      variance = MakeOperator("*", variance,
+                              MakeOperator("/", CastTo(kDoubleType, rows), freedom, {}), {});
     }
     return aggregate.name.starts_with("stddev") ? MakeCall("sqrt", {variance}, {}) : variance;
   }

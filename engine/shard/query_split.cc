@@ -62,8 +62,8 @@ void QuerySplit::FindGrouping(const ShardRecord& record) {
       std::vector<NamedAggregate> aggregates = node->aggregates;
       if (aggregates.empty() && node->groups.empty()) {
         // Rows cannot travel without a column.
-        aggregates.push_back({query_.columns.Add("count", kBigIntType),
-                              {.name = "count", .type = kBigIntType}});
+        aggregates.push_back(
+            {query_.columns.Add("count", kBigIntType), {.name = "count", .type = kBigIntType}});
       }
       measures_ = SplitMeasures(aggregates, input, query_.columns);
       grouping_ = step;
@@ -144,7 +144,8 @@ Query QuerySplit::TakeFinish(Batch merged) && {
   for (const ColumnId id : GroupIds()) {
     finish.columns.push_back({id, Read(id)});
   }
-  *grouping_ = std::move(*PlanOf(std::move(finish), PlanOf(ValuesNode{std::move(merged), MergedIds()})));
+  *grouping_ =
+      std::move(*PlanOf(std::move(finish), PlanOf(ValuesNode{std::move(merged), MergedIds()})));
   return QueryOf(std::move(query_.plan), final_ids_);
 }
 
@@ -187,7 +188,8 @@ std::vector<std::size_t> QuerySplit::FinalSources() const {
   const Layout merged_ids = MergedIds();
   std::vector<std::size_t> sources;
   for (std::optional<ColumnId> id : final_ids_) {
-    for (const Plan* step = query_.plan.get(); id && step != grouping_; step = step->inputs[0].get()) {
+    for (const Plan* step = query_.plan.get(); id && step != grouping_;
+         step = step->inputs[0].get()) {
       const auto* project = NodeOf<ProjectNode>(*step);
       id = project != nullptr ? SourceOf(*id, project->columns) : std::nullopt;
     }
@@ -208,7 +210,9 @@ Schema QuerySplit::SchemaOf(const Layout& ids) const {
   return schema;
 }
 
-ExpressionPtr QuerySplit::Read(ColumnId id) const { return MakeColumn(id, query_.columns[id].type); }
+ExpressionPtr QuerySplit::Read(ColumnId id) const {
+  return MakeColumn(id, query_.columns[id].type);
+}
 
 Query QuerySplit::QueryOf(PlanPtr plan, const Layout& output) {
   Schema schema = SchemaOf(output);

@@ -45,8 +45,9 @@ ShardRecord::ShardRecord(Engine& engine, std::shared_ptr<const Snapshot> snapsho
   place_ = {std::string(places.columns[0].values<std::string_view>()[0]),
             places.columns[1].values<std::int64_t>()[0],
             places.columns[2].values<std::int64_t>()[0]};
-  const Batch keys = ReadAll(
-      engine, "SELECT table_id::bigint, column_id::bigint FROM orrery_shard_key", snapshot_, activity);
+  const Batch keys =
+      ReadAll(engine, "SELECT table_id::bigint, column_id::bigint FROM orrery_shard_key", snapshot_,
+              activity);
   for (std::size_t row = 0; row < keys.row_count; ++row) {
     key_columns_[keys.columns[0].values<std::int64_t>()[row]] =
         keys.columns[1].values<std::int64_t>()[row];
@@ -67,7 +68,8 @@ std::optional<std::size_t> ShardRecord::KeyOf(const TableDefinition& table) cons
     if (!key) {
       return std::nullopt;
     }
-    return link.columns.at(std::ranges::find(parent.primary_key, *key) - parent.primary_key.begin());
+    return link.columns.at(std::ranges::find(parent.primary_key, *key) -
+                           parent.primary_key.begin());
   }
   const auto recorded = key_columns_.find(table.id);
   if (recorded == key_columns_.end()) {
@@ -99,9 +101,10 @@ void ShardRecord::WritePlace(Engine& engine, const Place& place, Activity& activ
 
 void ShardRecord::WriteKey(Engine& engine, const TableDefinition& table, std::size_t column,
                            Activity& activity) {
-  Write(engine, "INSERT INTO orrery_shard_key VALUES ($1, $2)",
-        {Value::BigInt(static_cast<std::int64_t>(table.id)), Value::BigInt(table.columns[column].id)},
-        activity);
+  Write(
+      engine, "INSERT INTO orrery_shard_key VALUES ($1, $2)",
+      {Value::BigInt(static_cast<std::int64_t>(table.id)), Value::BigInt(table.columns[column].id)},
+      activity);
 }
 
 }  // namespace orrery::shard

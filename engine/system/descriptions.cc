@@ -79,11 +79,12 @@ TableDescription DescribeNamed(const Snapshot& snapshot, std::string_view name) 
 }
 
 TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot& snapshot) {
-  TableDescription description{.name = table.name,
-                               .kind = KindOf(table),
-                               .primary_key = NamesOf(table, table.primary_key),
-                               .sort_key = NamesOf(table, table.sort_key),
-                               .time_key = table.time_key ? table.columns[*table.time_key].name : ""};
+  TableDescription description{
+      .name = table.name,
+      .kind = KindOf(table),
+      .primary_key = NamesOf(table, table.primary_key),
+      .sort_key = NamesOf(table, table.sort_key),
+      .time_key = table.time_key ? table.columns[*table.time_key].name : ""};
   for (const ColumnDefinition& column : table.columns) {
     if (!column.hidden) {
       description.columns.push_back({column.name, column.type, !column.not_null});

@@ -131,14 +131,14 @@ void FillStandardColumns(const SystemState& state, Batch& rows) {
       const auto& [name, type, nullable] = table.columns[i];
       const TypeFacts facts = FactsOf(type);
       const bool is_numeric = type.id == TypeId::kNumeric;
-      AddRow(rows,
-             {kCatalog, schema, table.name, name, i + 1, DefaultOf(stored, i),
-              nullable ? "YES" : "NO", facts.name,
-              Cell::NullUnless(type.max_length != 0, type.max_length),
-              Cell::NullUnless(type.is_number(), is_numeric ? type.precision : facts.precision_bits),
-              Cell::NullUnless(type.is_number(), is_numeric ? 10 : 2),
-              Cell::NullUnless(type.is_exact_number(), type.scale),
-              Cell::NullUnless(type.is_time(), type.is_timestamp() ? 6 : 0), facts.short_name});
+      AddRow(
+          rows,
+          {kCatalog, schema, table.name, name, i + 1, DefaultOf(stored, i), nullable ? "YES" : "NO",
+           facts.name, Cell::NullUnless(type.max_length != 0, type.max_length),
+           Cell::NullUnless(type.is_number(), is_numeric ? type.precision : facts.precision_bits),
+           Cell::NullUnless(type.is_number(), is_numeric ? 10 : 2),
+           Cell::NullUnless(type.is_exact_number(), type.scale),
+           Cell::NullUnless(type.is_time(), type.is_timestamp() ? 6 : 0), facts.short_name});
     }
   }
 }
@@ -192,32 +192,34 @@ Schema NamingColumns(std::initializer_list<std::string> kinds, const Schema& res
 const std::vector<VirtualTableDefinition>& InformationSchema() {
   static const std::vector<VirtualTableDefinition> tables = {
       {"schemata", {{"catalog_name", kTextType}, {"schema_name", kTextType}}, FillSchemata},
-      {"tables", NamingColumns({"table"}, {{"table_type", kTextType}, {"is_insertable_into", kTextType}}),
+      {"tables",
+       NamingColumns({"table"}, {{"table_type", kTextType}, {"is_insertable_into", kTextType}}),
        FillStandardTables},
       {"columns",
        NamingColumns({"table"}, {{"column_name", kTextType},
-                           {"ordinal_position", kIntegerType},
-                           {"column_default", kTextType},
-                           {"is_nullable", kTextType},
-                           {"data_type", kTextType},
-                           {"character_maximum_length", kIntegerType},
-                           {"numeric_precision", kIntegerType},
-                           {"numeric_precision_radix", kIntegerType},
-                           {"numeric_scale", kIntegerType},
-                           {"datetime_precision", kIntegerType},
-                           {"udt_name", kTextType}}),
+                                 {"ordinal_position", kIntegerType},
+                                 {"column_default", kTextType},
+                                 {"is_nullable", kTextType},
+                                 {"data_type", kTextType},
+                                 {"character_maximum_length", kIntegerType},
+                                 {"numeric_precision", kIntegerType},
+                                 {"numeric_precision_radix", kIntegerType},
+                                 {"numeric_scale", kIntegerType},
+                                 {"datetime_precision", kIntegerType},
+                                 {"udt_name", kTextType}}),
        FillStandardColumns},
       {"views", NamingColumns({"table"}, {{"view_definition", kTextType}}), FillViews},
-      {"table_constraints", NamingColumns({"constraint", "table"}, {{"constraint_type", kTextType}}),
+      {"table_constraints",
+       NamingColumns({"constraint", "table"}, {{"constraint_type", kTextType}}),
        FillTableConstraints},
       {"key_column_usage",
        NamingColumns({"constraint", "table"}, {{"column_name", kTextType},
-                                         {"ordinal_position", kIntegerType},
-                                         {"position_in_unique_constraint", kIntegerType}}),
+                                               {"ordinal_position", kIntegerType},
+                                               {"position_in_unique_constraint", kIntegerType}}),
        FillKeyColumnUsage},
       {"referential_constraints",
        NamingColumns({"constraint", "unique_constraint"},
-               {{"update_rule", kTextType}, {"delete_rule", kTextType}}),
+                     {{"update_rule", kTextType}, {"delete_rule", kTextType}}),
        FillReferentialConstraints},
   };
   return tables;

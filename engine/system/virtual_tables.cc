@@ -11,7 +11,7 @@ namespace orrery {
 namespace {
 
 std::optional<VirtualTable> BuildVirtualTable(std::string_view schema, std::string_view name,
-                                  const SystemState* state) {
+                                              const SystemState* state) {
   if (schema != "system" && schema != "information_schema") {
     return std::nullopt;
   }
@@ -48,7 +48,9 @@ VirtualTableSource VirtualTables(const SystemState& state) {
 }
 
 VirtualTableSource EmptyVirtualTables() {
-  return [](std::string_view schema, std::string_view name) { return BuildVirtualTable(schema, name, nullptr); };
+  return [](std::string_view schema, std::string_view name) {
+    return BuildVirtualTable(schema, name, nullptr);
+  };
 }
 
 }  // namespace orrery

@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "engine/bind/bind.h"
 #include "engine/system/activity.h"
 #include "storage/database.h"

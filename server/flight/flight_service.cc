@@ -36,7 +36,8 @@ protocol::PutResult CountReply(std::uint64_t row_count) {
 /// role to read is for the engine to say.
 class FlightService final : public protocol::FlightService::Service {
  public:
-  FlightService(Engine& engine, Gate& gate) : engine_(engine), gate_(gate), statements_(engine), shard_(engine) {}
+  FlightService(Engine& engine, Gate& gate)
+      : engine_(engine), gate_(gate), statements_(engine), shard_(engine) {}
 
   grpc::Status Handshake(grpc::ServerContext* context,
                          grpc::ServerReaderWriter<protocol::HandshakeResponse,
@@ -100,7 +101,9 @@ class FlightService final : public protocol::FlightService::Service {
     });
   }
 
-  grpc::Status DoPut(grpc::ServerContext* context, grpc::ServerReaderWriter<protocol::PutResult, protocol::FlightData>* stream) override {
+  grpc::Status DoPut(
+      grpc::ServerContext* context,
+      grpc::ServerReaderWriter<protocol::PutResult, protocol::FlightData>* stream) override {
     return Serve(*context, "Flight.DoPut", [&](Call& call) {
       Upload upload(call, *stream);
       const Command& command = upload.command();
@@ -124,7 +127,9 @@ class FlightService final : public protocol::FlightService::Service {
     });
   }
 
-  grpc::Status DoExchange(grpc::ServerContext* context, grpc::ServerReaderWriter<protocol::FlightData, protocol::FlightData>* stream) override {
+  grpc::Status DoExchange(
+      grpc::ServerContext* context,
+      grpc::ServerReaderWriter<protocol::FlightData, protocol::FlightData>* stream) override {
     return Serve(*context, "Flight.DoExchange", [&](Call& call) {
       Upload upload(call, *stream);
       Download download(call, *stream);

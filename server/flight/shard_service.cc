@@ -95,7 +95,8 @@ ShardService::ShardService(Engine& engine)
         std::mutex mutex;
         std::unique_lock lock(mutex);
         std::condition_variable_any stopped;
-        while (!stopped.wait_for(lock, stop, kSweepInterval, [&] { return stop.stop_requested(); })) {
+        while (
+            !stopped.wait_for(lock, stop, kSweepInterval, [&] { return stop.stop_requested(); })) {
           queries_.Sweep();
         }
       }) {}
@@ -132,9 +133,10 @@ std::string ShardService::Act(Call& call, std::string_view action, const std::st
     Split(call, request, record, response);
   } else if (name == "Release") {
     for (const std::string& bytes : request.tickets()) {
-    if (const auto ticket = Command(bytes).As<v1::SplitTicket>()) {
-      queries_.Remove(call.caller(), ticket->handle());
-    }}
+      if (const auto ticket = Command(bytes).As<v1::SplitTicket>()) {
+        queries_.Remove(call.caller(), ticket->handle());
+      }
+    }
   } else {
     Fail(ErrorCode::kUnsupported, "The Flight action \"{}\" is not supported.", action);
   }
@@ -200,7 +202,8 @@ void ShardService::Split(Call& call, const Request& request, const shard::ShardR
   const auto fingerprints = fingerprints_.Of(*query->BindQuery().plan, record, call.activity());
   split.mutable_fingerprints()->insert(fingerprints.begin(), fingerprints.end());
   v1::SplitTicket ticket;
-  ticket.set_handle(queries_.Add(call.caller(), {.sql = request.sql(), .pinned = std::move(query)}));
+  ticket.set_handle(
+      queries_.Add(call.caller(), {.sql = request.sql(), .pinned = std::move(query)}));
   split.set_ticket(Command::Pack(ticket));
 }
 

@@ -21,7 +21,8 @@ class Download {
  public:
   template <typename Stream>
   Download(Call& call, Stream& stream)
-      : call_(call), write_([&](const protocol::FlightData& data) { call.rpc.Write(stream, data); }) {}
+      : call_(call),
+        write_([&](const protocol::FlightData& data) { call.rpc.Write(stream, data); }) {}
 
   /// Starts the stream.
   void SendSchema(ArrowSchema schema);

@@ -44,8 +44,8 @@ struct Metrics::Collection : prometheus::Collectable {
           .Name("orrery_request_duration_seconds")
           .Help("From a request's arrival to its end.")
           .Register(registry);
-  const prometheus::Histogram::BucketBoundaries bucket_seconds = {0.001, 0.003, 0.01, 0.03, 0.1, 0.3,
-                                                                  1,     3,     10,   30,   100, 300};
+  const prometheus::Histogram::BucketBoundaries bucket_seconds = {
+      0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300};
   std::vector<Gauge> gauges;
 };
 

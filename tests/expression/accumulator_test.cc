@@ -15,7 +15,8 @@ namespace {
 
 using Groups = std::vector<std::uint32_t>;
 
-void AddRows(const Aggregate& aggregate, const Batch& batch, std::span<const std::uint32_t> groups, Accumulator& accumulator) {
+void AddRows(const Aggregate& aggregate, const Batch& batch, std::span<const std::uint32_t> groups,
+             Accumulator& accumulator) {
   std::vector<Column> arguments;
   arguments.reserve(aggregate.arguments.size());
   for (const ExpressionPtr& argument : aggregate.arguments) {
@@ -29,9 +30,14 @@ std::vector<AggregateCall> EveryKindOfCall() {
   const ExpressionPtr text = MakeCast(x, kTextType, {});
   const ExpressionPtr real = MakeCast(x, kDoubleType, {});
   const ExpressionPtr wide = MakeCast(x, Type::Numeric(30, 2), {});
-  const ExpressionPtr interval = MakeOperator("*", x, MakeCast(MakeUntypedLiteral("1 day 1 sec"), kIntervalType, {}), {});
+  const ExpressionPtr interval =
+      MakeOperator("*", x, MakeCast(MakeUntypedLiteral("1 day 1 sec"), kIntervalType, {}), {});
   std::vector<AggregateCall> calls = {
-      {"count"}, {"bit_xor", {x}}, {"stddev", {x}}, {"median", {x}}, {"min", {text}},
+      {"count"},
+      {"bit_xor", {x}},
+      {"stddev", {x}},
+      {"median", {x}},
+      {"min", {text}},
       {"corr", {x, MakeOperator("%", x, MakeNumberLiteral("7"), {})}},
       {"string_agg", {text, text}, {x}, {{.descending = true}}},
       {.name = "string_agg", .arguments = {text, MakeUntypedLiteral(",")}, .distinct = true},
@@ -56,7 +62,9 @@ TEST(Accumulator, MergedPartsEqualTheWhole) {
     // Group 0 is large, 1 holds only NULLs, 2 is missing from most parts, and 5 is empty.
     constexpr std::uint32_t kChoices[] = {0, 0, 0, 0, 0, 0, 1, 3, 4};
     groups.push_back(row < 3 ? 2 : kChoices[random() % std::size(kChoices)]);
-    groups.back() == 1 || random() % 10 == 0 ? batch.columns[0].AppendNull() : batch.columns[0].Append<std::int64_t>(random() % 9000);
+    groups.back() == 1 || random() % 10 == 0
+        ? batch.columns[0].AppendNull()
+        : batch.columns[0].Append<std::int64_t>(random() % 9000);
   }
   const Groups all = {0, 1, 2, 3, 4, 5};
   const Groups reversed(all.rbegin(), all.rend());
@@ -73,16 +81,19 @@ TEST(Accumulator, MergedPartsEqualTheWhole) {
     AddRows(aggregate, batch, groups, *whole);
     for (std::size_t first = 0; first < kRows; first += kRows / kParts) {
       const auto part = make();
-      AddRows(aggregate, batch.Slice(first, kRows / kParts), std::span(groups).subspan(first, kRows / kParts), *part);
+      AddRows(aggregate, batch.Slice(first, kRows / kParts),
+              std::span(groups).subspan(first, kRows / kParts), *part);
       merged->Merge(*part, all, reversed);
     }
     const Column expected = whole->Finish(all);
     const Column actual = merged->Finish(reversed);
     for (const std::uint32_t group : all) {
       if (aggregate.type.is_float() && !expected.IsNull(group)) {
-        EXPECT_NEAR(actual.values<double>()[group], expected.values<double>()[group], 1e-8) << call.name;
+        EXPECT_NEAR(actual.values<double>()[group], expected.values<double>()[group], 1e-8)
+            << call.name;
       } else {
-        EXPECT_EQ(ValueText(actual.ValueAt(group)), ValueText(expected.ValueAt(group))) << call.name;
+        EXPECT_EQ(ValueText(actual.ValueAt(group)), ValueText(expected.ValueAt(group)))
+            << call.name;
       }
     }
   }
@@ -105,7 +116,8 @@ TEST(Accumulator, OnlyTheFinalSumCanOverflow) {
 TEST(Accumulator, KeptRowsCountAgainstTheBudget) {
   const ExpressionPtr text = MakeCast(MakeColumn(0, kBigIntType), kTextType, {});
   Batch batch{1000, {Column::Uninitialized(kBigIntType, 1000)}};
-  for (const AggregateCall& call : {AggregateCall{"string_agg", {text, text}}, AggregateCall{"mode", {}, {text}, {{}}, true},
+  for (const AggregateCall& call :
+       {AggregateCall{"string_agg", {text, text}}, AggregateCall{"mode", {}, {text}, {{}}, true},
         AggregateCall{.name = "count", .arguments = {text}, .distinct = true}}) {
     MemoryBudget memory(1 << 20);
     const Aggregate aggregate = BindAggregate(call, {});

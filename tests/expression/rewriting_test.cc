@@ -38,7 +38,8 @@ ExpressionList RisingFunctions(const ExpressionPtr& x, const ExpressionContext& 
 /// Every 40 minutes and the moment before, for a day and a half around some changes of offset.
 Column TimesNearChanges(Type type) {
   Column times(type);
-  for (const char* day : {"2010-11-07", "2011-12-30", "2018-11-04", "2022-01-01", "2022-03-27", "2022-10-30"}) {
+  for (const char* day :
+       {"2010-11-07", "2011-12-30", "2018-11-04", "2022-01-01", "2022-03-27", "2022-10-30"}) {
     const auto midnight = ParseValue(day, kTimestampType).As<std::int64_t>();
     for (int step = -50; step < 60; ++step) {
       const std::int64_t time = midnight + step / 2 * 40 * kMicrosPerMinute - (step & 1);
@@ -51,11 +52,13 @@ Column TimesNearChanges(Type type) {
 
 template <typename Check>
 void ForEachZoneAndType(Check check) {
-  for (const char* zone : {"UTC", "America/St_Johns", "America/Sao_Paulo", "Pacific/Apia", "Europe/Berlin"}) {
+  for (const char* zone :
+       {"UTC", "America/St_Johns", "America/Sao_Paulo", "Pacific/Apia", "Europe/Berlin"}) {
     for (const Type type : {kDateType, kTimestampType, kTimestampTzType}) {
       SCOPED_TRACE(std::string(zone) + " " + type.ToString());
       const Column times = TimesNearChanges(type);
-      check(MakeColumn(0, type), Batch{times.size(), {times}}, ExpressionContext{TimeZoneNamed(zone)});
+      check(MakeColumn(0, type), Batch{times.size(), {times}},
+            ExpressionContext{TimeZoneNamed(zone)});
     }
   }
 }
@@ -63,7 +66,8 @@ void ForEachZoneAndType(Check check) {
 TEST(Simplify, SolvedComparisonsKeepTheSameRows) {
   std::mt19937 random(1);
   int solved = 0;
-  ForEachZoneAndType([&](const ExpressionPtr& x, const Batch& batch, const ExpressionContext& context) {
+  ForEachZoneAndType([&](const ExpressionPtr& x, const Batch& batch,
+                         const ExpressionContext& context) {
     for (const ExpressionPtr& function : RisingFunctions(x, context)) {
       const Column results = Evaluator(function, {0}).Evaluate(batch);
       for (int i = 0; i < 24; ++i) {
@@ -82,44 +86,52 @@ TEST(Simplify, SolvedComparisonsKeepTheSameRows) {
 
 TEST(Simplify, LeavesTheColumnBare) {
   const ExpressionContext berlin{TimeZoneNamed("Europe/Berlin")};
-  const ExpressionPtr year = MakeCall("extract", {MakeUntypedLiteral("year"), MakeColumn(0, kTimestampTzType)}, berlin);
+  const ExpressionPtr year =
+      MakeCall("extract", {MakeUntypedLiteral("year"), MakeColumn(0, kTimestampTzType)}, berlin);
   EXPECT_EQ(Shown(Simplify(MakeOperator("=", year, MakeNumberLiteral("2018"), berlin))),
             "x >= '2017-12-31 23:00:00+00' AND x < '2018-12-31 23:00:00+00'");
   const ExpressionPtr integer = MakeColumn(0, kIntegerType);
   EXPECT_EQ(Shown(MakeOperator("<", MakeNumberLiteral("2.5"), integer, {})), "x >= 3");
-  EXPECT_EQ(Shown(MakeIn(integer, {MakeNumberLiteral("7.0"), MakeNumberLiteral("2.5"), MakeUntypedLiteral("1")}, {})), "x IN (1, 7)");
+  EXPECT_EQ(Shown(MakeIn(
+                integer,
+                {MakeNumberLiteral("7.0"), MakeNumberLiteral("2.5"), MakeUntypedLiteral("1")}, {})),
+            "x IN (1, 7)");
 }
 
 TEST(Resolution, ValuesInOneStepGiveOneResult) {
-  ForEachZoneAndType([](const ExpressionPtr& x, const Batch& batch, const ExpressionContext& context) {
-    ExpressionList functions = RisingFunctions(x, context);
-    for (const char* pattern : {"YYYYMM", "Dy AM", "HH24:MI", "SSSS", "US", "TZ"}) {
-      functions.push_back(MakeCall("to_char", {x, MakeUntypedLiteral(pattern)}, context));
-    }
-    for (const char* spelling : {"<", "<=", "=", ">="}) {
-      functions.push_back(MakeOperator(spelling, x, MakeUntypedLiteral("2022-01-01 02:00"), context));
-    }
-    for (const ExpressionPtr& function : functions) {
-      const std::int64_t step = Resolution(*function, 0);
-      Batch floored = batch;
-      for (std::int64_t& time : floored.columns[0].mutable_values<std::int64_t>()) {
-        time -= FloorModulo(time, step);
-      }
-      const Evaluator evaluator(function, {0});
-      const Column expected = evaluator.Evaluate(batch);
-      const Column actual = evaluator.Evaluate(floored);
-      for (std::size_t row = 0; row < batch.row_count; ++row) {
-        ASSERT_TRUE(actual.ValueAt(row) == expected.ValueAt(row)) << Shown(function);
-      }
-    }
-  });
+  ForEachZoneAndType(
+      [](const ExpressionPtr& x, const Batch& batch, const ExpressionContext& context) {
+        ExpressionList functions = RisingFunctions(x, context);
+        for (const char* pattern : {"YYYYMM", "Dy AM", "HH24:MI", "SSSS", "US", "TZ"}) {
+          functions.push_back(MakeCall("to_char", {x, MakeUntypedLiteral(pattern)}, context));
+        }
+        for (const char* spelling : {"<", "<=", "=", ">="}) {
+          functions.push_back(
+              MakeOperator(spelling, x, MakeUntypedLiteral("2022-01-01 02:00"), context));
+        }
+        for (const ExpressionPtr& function : functions) {
+          const std::int64_t step = Resolution(*function, 0);
+          Batch floored = batch;
+          for (std::int64_t& time : floored.columns[0].mutable_values<std::int64_t>()) {
+            time -= FloorModulo(time, step);
+          }
+          const Evaluator evaluator(function, {0});
+          const Column expected = evaluator.Evaluate(batch);
+          const Column actual = evaluator.Evaluate(floored);
+          for (std::size_t row = 0; row < batch.row_count; ++row) {
+            ASSERT_TRUE(actual.ValueAt(row) == expected.ValueAt(row)) << Shown(function);
+          }
+        }
+      });
 }
 
 TEST(Resolution, IsAsCoarseAsTheUnit) {
   const ExpressionPtr x = MakeColumn(0, kTimestampType);
   EXPECT_EQ(Resolution(*MakeCast(x, kDateType, {}), 0), kMicrosPerDay);
-  EXPECT_EQ(Resolution(*MakeCall("extract", {MakeUntypedLiteral("month"), x}, {}), 0), kMicrosPerDay);
-  EXPECT_EQ(Resolution(*MakeCall("date_trunc", {MakeUntypedLiteral("hour"), x}, {}), 0), kMicrosPerHour);
+  EXPECT_EQ(Resolution(*MakeCall("extract", {MakeUntypedLiteral("month"), x}, {}), 0),
+            kMicrosPerDay);
+  EXPECT_EQ(Resolution(*MakeCall("date_trunc", {MakeUntypedLiteral("hour"), x}, {}), 0),
+            kMicrosPerHour);
 }
 
 }  // namespace

@@ -28,7 +28,8 @@ bool Gunzip(std::string_view stored, std::span<char> plain) {
 }
 
 bool UnpackLz4(std::string_view stored, std::span<char> plain) {
-  return LZ4_decompress_safe(stored.data(), plain.data(), static_cast<int>(stored.size()), static_cast<int>(plain.size())) == std::ssize(plain);
+  return LZ4_decompress_safe(stored.data(), plain.data(), static_cast<int>(stored.size()),
+                             static_cast<int>(plain.size())) == std::ssize(plain);
 }
 
 /// Hadoop puts two big-endian sizes, plain and stored, before each block.
@@ -50,12 +51,14 @@ bool Unpack(Codec codec, std::string_view stored, std::span<char> plain) {
   std::size_t size = plain.size();
   switch (codec) {
     case Codec::kSnappy:
-      return snappy_uncompress(stored.data(), stored.size(), plain.data(), &size) == SNAPPY_OK && size == plain.size();
+      return snappy_uncompress(stored.data(), stored.size(), plain.data(), &size) == SNAPPY_OK &&
+             size == plain.size();
     case Codec::kGzip:
       return Gunzip(stored, plain);
     case Codec::kBrotli:
-      return BrotliDecoderDecompress(stored.size(), reinterpret_cast<const std::uint8_t*>(stored.data()), &size,
-                                     reinterpret_cast<std::uint8_t*>(plain.data())) == BROTLI_DECODER_RESULT_SUCCESS &&
+      return BrotliDecoderDecompress(
+                 stored.size(), reinterpret_cast<const std::uint8_t*>(stored.data()), &size,
+                 reinterpret_cast<std::uint8_t*>(plain.data())) == BROTLI_DECODER_RESULT_SUCCESS &&
              size == plain.size();
     case Codec::kHadoopLz4:
       // Early versions of Arrow wrote bare blocks under this name.
@@ -71,7 +74,9 @@ bool Unpack(Codec codec, std::string_view stored, std::span<char> plain) {
 
 }  // namespace
 
-bool IsSupported(Codec codec) { return codec >= Codec::kNone && codec <= Codec::kLz4 && codec != Codec::kLzo; }
+bool IsSupported(Codec codec) {
+  return codec >= Codec::kNone && codec <= Codec::kLz4 && codec != Codec::kLzo;
+}
 
 void Decompress(Codec codec, std::string_view stored, std::span<char> plain) {
   Expect(plain.empty() || Unpack(codec, stored, plain), "a page cannot be decompressed");

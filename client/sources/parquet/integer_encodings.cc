@@ -63,7 +63,8 @@ void DecodeDeltas(ByteReader& bytes, std::span<std::int64_t> values) {
   }
   values.front() = static_cast<std::int64_t>(previous);
   const std::uint64_t part_size = block_size / std::max<std::uint64_t>(part_count, 1);
-  Expect(part_count > 0 && part_size > 0 && part_size < kMaxRun && part_size % 8 == 0, "a delta block has an invalid size");
+  Expect(part_count > 0 && part_size > 0 && part_size < kMaxRun && part_size % 8 == 0,
+         "a delta block has an invalid size");
   for (values = values.subspan(1); !values.empty();) {
     const auto least = static_cast<std::uint64_t>(bytes.ReadZigZag());
     for (const unsigned char width : bytes.Take(part_count)) {
@@ -72,7 +73,8 @@ void DecodeDeltas(ByteReader& bytes, std::span<std::int64_t> values) {
       }
       Expect(width <= 64, "a bit width is too large");
       const auto part = values.first(std::min<std::uint64_t>(part_size, values.size()));
-      width <= 57 ? UnpackBits<std::uint64_t>(bytes.rest(), width, part) : UnpackBits<UInt128>(bytes.rest(), width, part);
+      width <= 57 ? UnpackBits<std::uint64_t>(bytes.rest(), width, part)
+                  : UnpackBits<UInt128>(bytes.rest(), width, part);
       SkipPacked(bytes, part_size, width);
       for (std::int64_t& value : part) {
         previous += least + value;

@@ -17,7 +17,8 @@ namespace {
 constexpr std::int64_t kNanosPerMicro = 1000;
 
 Type PlainType(Storage storage) {
-  constexpr Type kTypes[] = {kBooleanType, kIntegerType, kBigIntType, kTimestampType, kRealType, kDoubleType, kTextType, kTextType};
+  constexpr Type kTypes[] = {kBooleanType, kIntegerType, kBigIntType, kTimestampType,
+                             kRealType,    kDoubleType,  kTextType,   kTextType};
   return kTypes[static_cast<std::size_t>(storage)];
 }
 
@@ -26,7 +27,8 @@ Type IntegerType(const SchemaNode& leaf) {
   if (leaf.storage == Storage::kInt64) {
     return annotation.is_signed ? kBigIntType : Type::Numeric(20, 0);
   }
-  const std::int64_t bits = std::min<std::int64_t>(annotation.bits, 32) + (annotation.is_signed ? 0 : 1);
+  const std::int64_t bits =
+      std::min<std::int64_t>(annotation.bits, 32) + (annotation.is_signed ? 0 : 1);
   return bits <= 16 ? kSmallIntType : (bits <= 32 ? kIntegerType : kBigIntType);
 }
 
@@ -35,8 +37,12 @@ std::optional<Type> TypeOf(const SchemaNode& leaf) {
   const Storage storage = *leaf.storage;
   const bool is_integer = storage == Storage::kInt32 || storage == Storage::kInt64;
   const bool is_bytes = storage == Storage::kBytes || storage == Storage::kFixedBytes;
-  const auto has_width = [&](std::uint64_t bytes) { return storage == Storage::kFixedBytes && leaf.fixed_bytes == bytes; };
-  const auto provided = [](bool fits, Type type) { return fits ? std::optional(type) : std::nullopt; };
+  const auto has_width = [&](std::uint64_t bytes) {
+    return storage == Storage::kFixedBytes && leaf.fixed_bytes == bytes;
+  };
+  const auto provided = [](bool fits, Type type) {
+    return fits ? std::optional(type) : std::nullopt;
+  };
   switch (annotation.meaning) {
     case Meaning::kPlain:
     case Meaning::kAlwaysNull:
@@ -48,14 +54,17 @@ std::optional<Type> TypeOf(const SchemaNode& leaf) {
     case Meaning::kInteger:
       return provided(is_integer, IntegerType(leaf));
     case Meaning::kDecimal:
-      return provided((is_integer || is_bytes) && annotation.precision >= 1 && annotation.scale >= 0 && annotation.scale <= annotation.precision,
-                      Type::Numeric(static_cast<int>(annotation.precision), static_cast<int>(annotation.scale)));
+      return provided((is_integer || is_bytes) && annotation.precision >= 1 &&
+                          annotation.scale >= 0 && annotation.scale <= annotation.precision,
+                      Type::Numeric(static_cast<int>(annotation.precision),
+                                    static_cast<int>(annotation.scale)));
     case Meaning::kDate:
       return provided(storage == Storage::kInt32, kDateType);
     case Meaning::kTime:
       return provided(is_integer, kTextType);
     case Meaning::kTimestamp:
-      return provided(storage == Storage::kInt64, annotation.is_utc ? kTimestampTzType : kTimestampType);
+      return provided(storage == Storage::kInt64,
+                      annotation.is_utc ? kTimestampTzType : kTimestampType);
     case Meaning::kUuid:
       return provided(has_width(16), kTextType);
     case Meaning::kFloat16:
@@ -68,15 +77,18 @@ std::optional<Type> TypeOf(const SchemaNode& leaf) {
 /// Converts one column, value by value.
 class Interpreter {
  public:
-  Interpreter(const Column& stored, const SchemaNode& leaf, Type type, bool round, const RefuseValue& refuse)
+  Interpreter(const Column& stored, const SchemaNode& leaf, Type type, bool round,
+              const RefuseValue& refuse)
       : stored_(stored), leaf_(leaf), type_(type), round_(round), refuse_(refuse) {}
 
   Column Run() {
     switch (leaf_.annotation.meaning) {
       case Meaning::kUuid:
-        return Map<std::string_view, std::string_view>([&](std::string_view bytes) { return Uuid(bytes); });
+        return Map<std::string_view, std::string_view>(
+            [&](std::string_view bytes) { return Uuid(bytes); });
       case Meaning::kTime:
-        return Map<std::int64_t, std::string_view>([&](std::int64_t ticks) { return TimeOfDay(ticks); });
+        return Map<std::int64_t, std::string_view>(
+            [&](std::int64_t ticks) { return TimeOfDay(ticks); });
       case Meaning::kFloat16:
         return Map<std::string_view, double>(HalfFloat);
       default:
@@ -89,7 +101,8 @@ class Interpreter {
       return Times();
     }
     if (type_ == kTextType) {
-      return Map<std::string_view, std::string_view>([&](std::string_view text) { return CheckedText(text); });
+      return Map<std::string_view, std::string_view>(
+          [&](std::string_view text) { return CheckedText(text); });
     }
     return stored_.WithType(type_);
   }
@@ -107,7 +120,8 @@ class Interpreter {
     const auto results = result_.mutable_values<To>();
     for (std::size_t row = 0; row < values.size(); ++row) {
       row_ = row;
-      results[row] = nulls.empty() || nulls[row] == 0 ? static_cast<To>(convert(values[row])) : To{};
+      results[row] =
+          nulls.empty() || nulls[row] == 0 ? static_cast<To>(convert(values[row])) : To{};
     }
     return std::move(result_);
   }
@@ -124,16 +138,21 @@ class Interpreter {
   Column Exact() {
     const ExactRange range = RangeOf(type_);
     const auto checked = [&](Int128 units) {
-      return range.Contains(units) ? units : Refuse(fmt::format("The value does not fit the file's own type, {}.", type_.ToString()));
+      return range.Contains(units)
+                 ? units
+                 : Refuse(fmt::format("The value does not fit the file's own type, {}.",
+                                      type_.ToString()));
     };
     if (stored_.type() == kTextType) {
-      return Map<std::string_view, T>([&](std::string_view bytes) { return checked(BigEndian(bytes)); });
+      return Map<std::string_view, T>(
+          [&](std::string_view bytes) { return checked(BigEndian(bytes)); });
     }
     if (leaf_.annotation.meaning == Meaning::kInteger && !leaf_.annotation.is_signed) {
       const std::uint64_t mask = leaf_.storage == Storage::kInt32 ? 0xFFFF'FFFF : ~std::uint64_t{0};
       return Map<std::int64_t, T>([&](std::int64_t bits) { return checked(bits & mask); });
     }
-    return type_ == kBigIntType || type_ == kIntegerType ? stored_.WithType(type_) : Map<std::int64_t, T>(checked);
+    return type_ == kBigIntType || type_ == kIntegerType ? stored_.WithType(type_)
+                                                         : Map<std::int64_t, T>(checked);
   }
 
   /// Two's complement. A value too long for 128 bits becomes one that no numeric holds.
@@ -158,7 +177,8 @@ class Interpreter {
         return Timestamp(Int128{julian_day + kMinDay} * kMicrosPerDay + RoundedMicros(nanos));
       });
     }
-    const std::int64_t greatest = type_ == kDateType ? std::numeric_limits<std::int32_t>::max() : kTimeInfinity;
+    const std::int64_t greatest =
+        type_ == kDateType ? std::numeric_limits<std::int32_t>::max() : kTimeInfinity;
     return Map<std::int64_t, std::int64_t>([&](std::int64_t value) {
       if (value == greatest || value == -greatest) {
         return value > 0 ? kTimeInfinity : kTimeMinusInfinity;
@@ -183,7 +203,8 @@ class Interpreter {
   std::int64_t RoundedMicros(std::int64_t nanos) {
     const std::int64_t excess = FloorModulo(nanos, kNanosPerMicro);
     if (excess != 0 && !round_) {
-      return Refuse("The time has a fraction of a microsecond, which cannot be stored. Pass --round.");
+      return Refuse(
+          "The time has a fraction of a microsecond, which cannot be stored. Pass --round.");
     }
     return FloorDivide(nanos, kNanosPerMicro) + (excess >= kNanosPerMicro / 2 ? 1 : 0);
   }
@@ -212,16 +233,19 @@ class Interpreter {
     const auto bits = ByteReader(bytes).Read<std::uint16_t>();
     const int exponent = bits >> 10 & 31;
     const int fraction = bits & 1023;
-    double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+    double size =
+        exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
     if (exponent == 31) {
-      size = fraction == 0 ? std::numeric_limits<double>::infinity() : std::numeric_limits<double>::quiet_NaN();
+      size = fraction == 0 ? std::numeric_limits<double>::infinity()
+                           : std::numeric_limits<double>::quiet_NaN();
     }
     return bits >> 15 != 0 ? -size : size;
   }
 
   std::string_view CheckedText(std::string_view text) {
     if (text.size() > kMaxRowBytes) {
-      return Refuse<std::string_view>(fmt::format("The value is longer than the limit of {} MiB.", kMaxRowBytes >> 20));
+      return Refuse<std::string_view>(
+          fmt::format("The value is longer than the limit of {} MiB.", kMaxRowBytes >> 20));
     }
     // Most values are short and ASCII, for which a call of the library would cost more.
     char all_bits = 0;
@@ -229,7 +253,8 @@ class Interpreter {
       all_bits |= byte;
     }
     if ((all_bits & 0x80) != 0 && !simdjson::validate_utf8(text.data(), text.size())) {
-      return Refuse<std::string_view>("The value is binary data, not UTF-8 text. Leave the column out with --columns.");
+      return Refuse<std::string_view>(
+          "The value is binary data, not UTF-8 text. Leave the column out with --columns.");
     }
     return text;
   }
@@ -251,21 +276,28 @@ SourceColumn DescribeField(const SchemaNode& node) {
   const Meaning meaning = node.annotation.meaning;
   if (node.child_count > 0 || !node.storage || node.repetition == Repetition::kRepeated) {
     const bool is_list = meaning == Meaning::kList || node.repetition == Repetition::kRepeated;
-    column.refusal = fmt::format("is a nested {}", is_list ? "list" : (meaning == Meaning::kMap ? "map" : "struct"));
+    column.refusal = fmt::format("is a nested {}",
+                                 is_list ? "list" : (meaning == Meaning::kMap ? "map" : "struct"));
     return column;
   }
   Expect(node.storage >= Storage::kBoolean && node.storage <= Storage::kFixedBytes &&
-         node.fixed_bytes <= std::numeric_limits<std::int32_t>::max() && node.repetition >= Repetition::kRequired && node.repetition <= Repetition::kOptional,
+             node.fixed_bytes <= std::numeric_limits<std::int32_t>::max() &&
+             node.repetition >= Repetition::kRequired && node.repetition <= Repetition::kOptional,
          "a column has an invalid type");
   if (meaning == Meaning::kDecimal && node.annotation.precision > kMaxNumericDigits) {
     column.refusal = fmt::format("is a decimal of more than {} digits", kMaxNumericDigits);
   } else if (column.type = TypeOf(node); !column.type) {
-    column.refusal = meaning == Meaning::kInterval ? "is an interval" : fmt::format("has Parquet's logical type number {}, which is not supported", static_cast<std::int64_t>(meaning));
+    column.refusal =
+        meaning == Meaning::kInterval
+            ? "is an interval"
+            : fmt::format("has Parquet's logical type number {}, which is not supported",
+                          static_cast<std::int64_t>(meaning));
   }
   return column;
 }
 
-Column Interpret(const Column& stored, const SchemaNode& leaf, Type type, bool round, const RefuseValue& refuse) {
+Column Interpret(const Column& stored, const SchemaNode& leaf, Type type, bool round,
+                 const RefuseValue& refuse) {
   return Interpreter(stored, leaf, type, round, refuse).Run();
 }
 

@@ -21,8 +21,10 @@ constexpr std::int64_t kNanosPerMicro = 1000;
 /// ConvertedType, which older writers give instead of a LogicalType.
 Annotation OfConvertedType(std::uint64_t number) {
   using enum Meaning;
-  constexpr std::array kMeanings = {kString, kMap, kMap, kList, kEnum, kDecimal, kDate, kTime, kTime, kTimestamp, kTimestamp,
-      kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kInteger, kJson, kBson, kInterval};
+  constexpr std::array kMeanings = {kString,  kMap,     kMap,     kList,      kEnum,      kDecimal,
+                                    kDate,    kTime,    kTime,    kTimestamp, kTimestamp, kInteger,
+                                    kInteger, kInteger, kInteger, kInteger,   kInteger,   kInteger,
+                                    kInteger, kJson,    kBson,    kInterval};
   constexpr std::uint64_t kFirstInteger = 11;
   Expect(number < kMeanings.size(), "a column has an unknown converted type");
   return {.meaning = kMeanings[number],
@@ -59,7 +61,8 @@ Annotation ReadLogicalType(ThriftValue& value) {
   Annotation type;
   value.ForEachField([&](int meaning, ThriftValue& parameters) {
     type.meaning = static_cast<Meaning>(meaning);
-    parameters.ForEachField([&](int id, ThriftValue& field) { ReadTypeParameter(id, field, type); });
+    parameters.ForEachField(
+        [&](int id, ThriftValue& field) { ReadTypeParameter(id, field, type); });
   });
   return type;
 }
@@ -72,16 +75,35 @@ SchemaNode ReadSchemaNode(ThriftValue& value) {
   std::int64_t precision = 0;
   value.ForEachField([&](int id, ThriftValue& field) {
     switch (id) {
-      case 1: node.storage = AsEnum<Storage>(field); break;
-      case 2: node.fixed_bytes = std::max<std::int64_t>(field.AsInteger(), 0); break;
-      case 3: node.repetition = AsEnum<Repetition>(field); break;
-      case 4: node.name = field.AsBytes(); break;
-      case 5: node.child_count = field.AsCount(); break;
-      case 6: node.annotation = OfConvertedType(field.AsCount()); break;
-      case 7: scale = field.AsInteger(); break;
-      case 8: precision = field.AsInteger(); break;
-      case 10: logical = ReadLogicalType(field); break;
-      default: break;
+      case 1:
+        node.storage = AsEnum<Storage>(field);
+        break;
+      case 2:
+        node.fixed_bytes = std::max<std::int64_t>(field.AsInteger(), 0);
+        break;
+      case 3:
+        node.repetition = AsEnum<Repetition>(field);
+        break;
+      case 4:
+        node.name = field.AsBytes();
+        break;
+      case 5:
+        node.child_count = field.AsCount();
+        break;
+      case 6:
+        node.annotation = OfConvertedType(field.AsCount());
+        break;
+      case 7:
+        scale = field.AsInteger();
+        break;
+      case 8:
+        precision = field.AsInteger();
+        break;
+      case 10:
+        logical = ReadLogicalType(field);
+        break;
+      default:
+        break;
     }
   });
   node.annotation.scale = scale;
@@ -100,7 +122,8 @@ void ReadChunkDetails(ThriftValue& value, ChunkLocation& chunk) {
     } else if (id == 9 || id == 11) {
       // The first data page and the dictionary page. Some writers put 0 for one that is absent.
       const std::uint64_t offset = field.AsCount();
-      chunk.offset = chunk.offset == 0 || (offset != 0 && offset < chunk.offset) ? offset : chunk.offset;
+      chunk.offset =
+          chunk.offset == 0 || (offset != 0 && offset < chunk.offset) ? offset : chunk.offset;
     }
   });
 }
@@ -158,7 +181,8 @@ Footer ReadFooter(ByteReader& bytes) {
     if (id == 2) {
       field.ForEachItem([&](ThriftValue& item) { footer.schema.push_back(ReadSchemaNode(item)); });
     } else if (id == 4) {
-      field.ForEachItem([&](ThriftValue& item) { footer.row_groups.push_back(ReadRowGroup(item)); });
+      field.ForEachItem(
+          [&](ThriftValue& item) { footer.row_groups.push_back(ReadRowGroup(item)); });
     }
   });
   return footer;
@@ -168,14 +192,29 @@ PageHeader ReadPageHeader(ByteReader& bytes) {
   PageHeader page;
   ThriftValue(bytes).ForEachField([&](int id, ThriftValue& field) {
     switch (id) {
-      case 1: page.kind = AsEnum<PageKind>(field); break;
-      case 2: page.plain_bytes = field.AsCount(); break;
-      case 3: page.stored_bytes = field.AsCount(); break;
-      case 4: page.checksum = static_cast<std::uint32_t>(field.AsInteger()); break;
-      case 5: ReadPageDetails(field, PageKind::kData, page); break;
-      case 7: ReadPageDetails(field, PageKind::kDictionary, page); break;
-      case 8: ReadPageDetails(field, PageKind::kDataV2, page); break;
-      default: break;
+      case 1:
+        page.kind = AsEnum<PageKind>(field);
+        break;
+      case 2:
+        page.plain_bytes = field.AsCount();
+        break;
+      case 3:
+        page.stored_bytes = field.AsCount();
+        break;
+      case 4:
+        page.checksum = static_cast<std::uint32_t>(field.AsInteger());
+        break;
+      case 5:
+        ReadPageDetails(field, PageKind::kData, page);
+        break;
+      case 7:
+        ReadPageDetails(field, PageKind::kDictionary, page);
+        break;
+      case 8:
+        ReadPageDetails(field, PageKind::kDataV2, page);
+        break;
+      default:
+        break;
     }
   });
   return page;

@@ -13,7 +13,16 @@
 
 namespace orrery::sources::parquet {
 
-enum class Storage : std::int64_t { kBoolean, kInt32, kInt64, kInt96, kFloat, kDouble, kBytes, kFixedBytes };
+enum class Storage : std::int64_t {
+  kBoolean,
+  kInt32,
+  kInt64,
+  kInt96,
+  kFloat,
+  kDouble,
+  kBytes,
+  kFixedBytes
+};
 enum class Repetition : std::int64_t { kRequired, kOptional, kRepeated };
 enum class Codec : std::int64_t { kNone, kSnappy, kGzip, kLzo, kBrotli, kHadoopLz4, kZstd, kLz4 };
 enum class PageKind : std::int64_t { kData, kIndex, kDictionary, kDataV2 };

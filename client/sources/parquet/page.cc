@@ -17,18 +17,22 @@ namespace {
 constexpr std::size_t kMaxPageValues = kMaxPageBytes / sizeof(std::string_view);
 constexpr std::size_t kMaxHeaderBytes = std::size_t{16} << 20;
 
-std::shared_ptr<char[]> Buffer(std::size_t bytes) { return std::make_shared_for_overwrite<char[]>(bytes + 1); }
+std::shared_ptr<char[]> Buffer(std::size_t bytes) {
+  return std::make_shared_for_overwrite<char[]>(bytes + 1);
+}
 
 std::vector<std::uint32_t> DecodeLevels(std::string_view runs, std::size_t count) {
   std::vector<std::uint32_t> levels(count);
   ByteReader bytes(runs);
   DecodeRuns(bytes, 1, levels);
-  Expect(std::reduce(levels.begin(), levels.end(), 0U, std::bit_or()) <= 1, "a flat column has a nested value");
+  Expect(std::reduce(levels.begin(), levels.end(), 0U, std::bit_or()) <= 1,
+         "a flat column has a nested value");
   return levels;
 }
 
 /// Replaces each level by the next of `positions`, or for a NULL by no row.
-void SpreadPositions(const std::vector<std::uint32_t>& positions, std::vector<std::uint32_t>& levels) {
+void SpreadPositions(const std::vector<std::uint32_t>& positions,
+                     std::vector<std::uint32_t>& levels) {
   auto next = positions.begin();
   for (std::uint32_t& level : levels) {
     level = level == 0 ? Column::kNoRow : *next++;
@@ -47,13 +51,18 @@ const Column& Page::Values() {
 
 Column Page::Decode() const {
   std::shared_ptr<char[]> memory = Buffer(header_.stored_bytes);
-  ByteReader bytes({memory.get(), chunk_.file.ReadAt(offset_, {memory.get(), header_.stored_bytes})});
-  Expect(!header_.checksum || *header_.checksum == crc32_z(0, reinterpret_cast<const Bytef*>(memory.get()), bytes.rest().size()),
+  ByteReader bytes(
+      {memory.get(), chunk_.file.ReadAt(offset_, {memory.get(), header_.stored_bytes})});
+  Expect(!header_.checksum ||
+             *header_.checksum ==
+                 crc32_z(0, reinterpret_cast<const Bytef*>(memory.get()), bytes.rest().size()),
          "a page's checksum does not match");
-  const bool has_levels = header_.kind != PageKind::kDictionary && chunk_.leaf.repetition == Repetition::kOptional;
+  const bool has_levels =
+      header_.kind != PageKind::kDictionary && chunk_.leaf.repetition == Repetition::kOptional;
   std::vector<std::uint32_t> levels;
   bytes.Take(header_.repetition_bytes);
-  if (const std::string_view runs = bytes.Take(header_.definition_bytes); has_levels && header_.kind == PageKind::kDataV2) {
+  if (const std::string_view runs = bytes.Take(header_.definition_bytes);
+      has_levels && header_.kind == PageKind::kDataV2) {
     levels = DecodeLevels(runs, size());
   }
   if (header_.is_compressed && chunk_.location.codec != Codec::kNone) {
@@ -80,7 +89,8 @@ Column Page::Decode() const {
 
 Column Page::DecodeRows(std::string_view bytes, std::vector<std::uint32_t> levels) const {
   const std::size_t present = size() - std::ranges::count(levels, 0);
-  const bool coded = header_.encoding == Encoding::kDictionary || header_.encoding == Encoding::kPlainDictionary;
+  const bool coded =
+      header_.encoding == Encoding::kDictionary || header_.encoding == Encoding::kPlainDictionary;
   if (header_.kind == PageKind::kDictionary || (!coded && present == size())) {
     return DecodeValues(chunk_.leaf, coded ? Encoding::kPlain : header_.encoding, bytes, size());
   }
@@ -122,12 +132,16 @@ PageHeader PageWalker::ReadHeader() {
 }
 
 void PageWalker::NextPage() {
-  Expect(offset_ < chunk_.file.size() && offset_ - chunk_.location.offset < chunk_.location.stored_bytes,
+  Expect(offset_ < chunk_.file.size() &&
+             offset_ - chunk_.location.offset < chunk_.location.stored_bytes,
          "it has fewer values than its row group has rows");
   const PageHeader header = ReadHeader();
-  Expect(header.stored_bytes <= chunk_.file.size() - offset_, "a page runs past the end of the file");
-  if (std::max(header.stored_bytes, header.plain_bytes) > kMaxPageBytes || header.value_count > kMaxPageValues) {
-    Fail(ErrorCode::kUnsupported, "a page is larger than the limit of 1 GiB or {} values", kMaxPageValues);
+  Expect(header.stored_bytes <= chunk_.file.size() - offset_,
+         "a page runs past the end of the file");
+  if (std::max(header.stored_bytes, header.plain_bytes) > kMaxPageBytes ||
+      header.value_count > kMaxPageValues) {
+    Fail(ErrorCode::kUnsupported, "a page is larger than the limit of 1 GiB or {} values",
+         kMaxPageValues);
   }
   if (header.kind == PageKind::kDictionary) {
     dictionary_ = std::make_shared<Page>(chunk_, header, offset_, nullptr);

@@ -27,7 +27,8 @@ struct Chunk {
 class Page {
  public:
   /// `offset` is that of the bytes after the header. `dictionary` may be null.
-  Page(const Chunk& chunk, const PageHeader& header, std::uint64_t offset, std::shared_ptr<Page> dictionary)
+  Page(const Chunk& chunk, const PageHeader& header, std::uint64_t offset,
+       std::shared_ptr<Page> dictionary)
       : chunk_(chunk), header_(header), offset_(offset), dictionary_(std::move(dictionary)) {}
 
   [[nodiscard]] std::size_t size() const { return header_.value_count; }

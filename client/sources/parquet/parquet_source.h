@@ -13,6 +13,7 @@ namespace orrery::sources {
 [[nodiscard]] bool IsParquet(std::string_view magic);
 
 /// Reads flat columns. The schema is at the end, so a pipe is first copied to a temporary file.
-[[nodiscard]] std::unique_ptr<Source> OpenParquet(std::shared_ptr<InputFile> file, const SourceOptions& options);
+[[nodiscard]] std::unique_ptr<Source> OpenParquet(std::shared_ptr<InputFile> file,
+                                                  const SourceOptions& options);
 
 }  // namespace orrery::sources

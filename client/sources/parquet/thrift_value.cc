@@ -2,7 +2,8 @@
 
 namespace orrery::sources::parquet {
 
-ThriftValue::ThriftValue(ByteReader& bytes, Kind kind, int depth) : bytes_(bytes), kind_(kind), depth_(depth) {
+ThriftValue::ThriftValue(ByteReader& bytes, Kind kind, int depth)
+    : bytes_(bytes), kind_(kind), depth_(depth) {
   constexpr int kMaxDepth = 32;
   Expect(depth <= kMaxDepth, "the metadata is nested too deeply");
 }
@@ -45,7 +46,8 @@ void ThriftValue::ForEachField(const std::function<void(int, ThriftValue&)>& vis
 }
 
 ThriftValue ThriftValue::Item(int kind) {
-  const bool is_boolean = static_cast<Kind>(kind) == Kind::kTrue || static_cast<Kind>(kind) == Kind::kFalse;
+  const bool is_boolean =
+      static_cast<Kind>(kind) == Kind::kTrue || static_cast<Kind>(kind) == Kind::kFalse;
   return {bytes_, is_boolean ? Kind::kByte : static_cast<Kind>(kind), depth_ + 1};
 }
 

@@ -28,7 +28,20 @@ class ThriftValue {
 
  private:
   enum class Kind : std::uint8_t {
-    kStop, kTrue, kFalse, kByte, kInt16, kInt32, kInt64, kDouble, kBytes, kList, kSet, kMap, kStruct, kUuid,
+    kStop,
+    kTrue,
+    kFalse,
+    kByte,
+    kInt16,
+    kInt32,
+    kInt64,
+    kDouble,
+    kBytes,
+    kList,
+    kSet,
+    kMap,
+    kStruct,
+    kUuid,
   };
 
   ThriftValue(ByteReader& bytes, Kind kind, int depth);

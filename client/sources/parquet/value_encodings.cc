@@ -55,7 +55,8 @@ void DecodePlain(const SchemaNode& leaf, ByteReader bytes, Column& column) {
       return ReadNumbers<double, double>(bytes, column);
     default:
       for (std::string_view& value : column.mutable_values<std::string_view>()) {
-        value = bytes.Take(leaf.storage == Storage::kBytes ? bytes.Read<std::uint32_t>() : ValueWidth(leaf));
+        value = bytes.Take(leaf.storage == Storage::kBytes ? bytes.Read<std::uint32_t>()
+                                                           : ValueWidth(leaf));
       }
   }
 }
@@ -80,14 +81,16 @@ void DecodeBooleanRuns(ByteReader bytes, Column& column) {
   ByteReader runs(bytes.Take(bytes.Read<std::uint32_t>()));
   std::vector<std::uint32_t> bits(column.size());
   DecodeRuns(runs, 1, bits);
-  std::ranges::transform(bits, column.mutable_values<std::int64_t>().begin(), [](std::uint32_t bit) { return bit & 1; });
+  std::ranges::transform(bits, column.mutable_values<std::int64_t>().begin(),
+                         [](std::uint32_t bit) { return bit & 1; });
 }
 
 void DecodeIntegerDeltas(const SchemaNode& leaf, ByteReader bytes, Column& column) {
   const auto values = column.mutable_values<std::int64_t>();
   DecodeDeltas(bytes, values);
   if (leaf.storage == Storage::kInt32) {
-    std::ranges::transform(values, values.begin(), [](std::int64_t value) { return static_cast<std::int32_t>(value); });
+    std::ranges::transform(values, values.begin(),
+                           [](std::int64_t value) { return static_cast<std::int32_t>(value); });
   }
 }
 
@@ -111,7 +114,9 @@ void DecodeSharedPrefixes(const SchemaNode& leaf, ByteReader bytes, Column& colu
   for (std::size_t i = 0; i < values.size(); ++i) {
     const auto shared = static_cast<std::uint32_t>(prefixes[i]);
     const std::size_t size = shared + values[i].size();
-    Expect(shared <= previous.size() && (leaf.storage == Storage::kBytes || size == leaf.fixed_bytes), "a value has the wrong length");
+    Expect(
+        shared <= previous.size() && (leaf.storage == Storage::kBytes || size == leaf.fixed_bytes),
+        "a value has the wrong length");
     if ((total_bytes += size) > kMaxPageBytes) {
       Fail(ErrorCode::kUnsupported, "a page holds more than 1 GiB of text");
     }
@@ -130,7 +135,8 @@ Type StoredType(Storage storage) {
   return storage == Storage::kFloat || storage == Storage::kDouble ? kDoubleType : kTextType;
 }
 
-Column DecodeValues(const SchemaNode& leaf, Encoding encoding, std::string_view bytes, std::size_t count) {
+Column DecodeValues(const SchemaNode& leaf, Encoding encoding, std::string_view bytes,
+                    std::size_t count) {
   const Storage storage = *leaf.storage;
   Column column = Column::Uninitialized(StoredType(storage), count);
   const ByteReader reader(bytes);
@@ -141,16 +147,19 @@ Column DecodeValues(const SchemaNode& leaf, Encoding encoding, std::string_view 
     DecodePlain(leaf, reader, column);
   } else if (encoding == Encoding::kRunLength && storage == Storage::kBoolean) {
     DecodeBooleanRuns(reader, column);
-  } else if (encoding == Encoding::kDelta && (storage == Storage::kInt32 || storage == Storage::kInt64)) {
+  } else if (encoding == Encoding::kDelta &&
+             (storage == Storage::kInt32 || storage == Storage::kInt64)) {
     DecodeIntegerDeltas(leaf, reader, column);
   } else if (encoding == Encoding::kDeltaLength && storage == Storage::kBytes) {
     DecodeLengthsThenBytes(reader, column);
   } else if (encoding == Encoding::kDeltaBytes && storage >= Storage::kBytes) {
     DecodeSharedPrefixes(leaf, reader, column);
-  } else if (encoding == Encoding::kByteStreamSplit && storage != Storage::kBoolean && storage != Storage::kBytes) {
+  } else if (encoding == Encoding::kByteStreamSplit && storage != Storage::kBoolean &&
+             storage != Storage::kBytes) {
     DecodeSplitStreams(leaf, reader, column);
   } else {
-    Fail(ErrorCode::kUnsupported, "encoding number {} is not supported for its type", static_cast<std::int64_t>(encoding));
+    Fail(ErrorCode::kUnsupported, "encoding number {} is not supported for its type",
+         static_cast<std::int64_t>(encoding));
   }
   return column;
 }

@@ -17,6 +17,7 @@ inline constexpr std::size_t kMaxPageBytes = std::size_t{1} << 30;
 
 /// Decodes `count` values, of any encoding but a dictionary's. Text may point into `bytes`.
 /// Throws: kDataLoss or kUnsupported.
-[[nodiscard]] Column DecodeValues(const SchemaNode& leaf, Encoding encoding, std::string_view bytes, std::size_t count);
+[[nodiscard]] Column DecodeValues(const SchemaNode& leaf, Encoding encoding, std::string_view bytes,
+                                  std::size_t count);
 
 }  // namespace orrery::sources::parquet

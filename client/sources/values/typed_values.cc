@@ -13,13 +13,16 @@ namespace {
 
 bool IsCounted(Type type) { return type.is_exact_number() || type == kBooleanType; }
 
-ExactRange CountedRange(Type type) { return type == kBooleanType ? ExactRange{0, 1} : RangeOf(type); }
+ExactRange CountedRange(Type type) {
+  return type == kBooleanType ? ExactRange{0, 1} : RangeOf(type);
+}
 
 /// Whether every value of `from` is a value of `to`, with the same bits.
 bool HasSameBits(Type from, Type to, absl::TimeZone zone) {
   if (IsCounted(from) && IsCounted(to)) {
     return from.physical() == to.physical() && from.scale == to.scale &&
-           CountedRange(to).Contains(CountedRange(from).min) && CountedRange(to).Contains(CountedRange(from).max);
+           CountedRange(to).Contains(CountedRange(from).min) &&
+           CountedRange(to).Contains(CountedRange(from).max);
   }
   return from == to || (from == kRealType && to == kDoubleType) ||
          (from.id == TypeId::kText && to == kTextType) ||
@@ -28,8 +31,13 @@ bool HasSameBits(Type from, Type to, absl::TimeZone zone) {
 
 class ColumnFitter {
  public:
-  ColumnFitter(const Column& values, Conventions& conventions, std::size_t column, PieceBuilder& builder)
-      : values_(values), conventions_(conventions), request_(conventions.requests()[column]), column_(column), builder_(builder) {}
+  ColumnFitter(const Column& values, Conventions& conventions, std::size_t column,
+               PieceBuilder& builder)
+      : values_(values),
+        conventions_(conventions),
+        request_(conventions.requests()[column]),
+        column_(column),
+        builder_(builder) {}
 
   void Run() {
     const Type from = values_.type();
@@ -38,7 +46,9 @@ class ColumnFitter {
     if (HasSameBits(from, to, zone) && (request_.nullable || !values_.may_have_nulls())) {
       builder_.column(column_) = values_.WithType(to);
     } else if (from.id == TypeId::kText) {
-      ForEachValue([&](std::size_t row) { builder_.SetFromText(column_, row, values_.values<std::string_view>()[row]); });
+      ForEachValue([&](std::size_t row) {
+        builder_.SetFromText(column_, row, values_.values<std::string_view>()[row]);
+      });
     } else if (IsCounted(from) && IsCounted(to) && from.scale <= to.scale) {
       from.physical() == Physical::kInt64 ? FitExact<std::int64_t>() : FitExact<Int128>();
     } else if (from.is_time() && to.is_timestamp()) {
@@ -75,7 +85,8 @@ class ColumnFitter {
       });
     };
     Column& result = builder_.column(column_);
-    to.physical() == Physical::kInt64 ? fit(result.mutable_values<std::int64_t>()) : fit(result.mutable_values<Int128>());
+    to.physical() == Physical::kInt64 ? fit(result.mutable_values<std::int64_t>())
+                                      : fit(result.mutable_values<Int128>());
   }
 
   /// An instant and a wall-clock time convert in the load's zone.
@@ -88,7 +99,8 @@ class ColumnFitter {
       if ((from == kTimestampTzType) == (request_.type == kTimestampTzType)) {
         results[row] = time;
       } else {
-        results[row] = from == kTimestampTzType ? InstantToLocal(time, zone) : LocalToInstant(time, zone);
+        results[row] =
+            from == kTimestampTzType ? InstantToLocal(time, zone) : LocalToInstant(time, zone);
       }
     });
   }
@@ -106,7 +118,8 @@ class ColumnFitter {
       value = Value::Of(kTimestampType, InstantToLocal(value.As<std::int64_t>(), zone));
     }
     Column parsed(request_.type);
-    if (std::string reason = ReadValue(ValueText(value, zone), *own_text_, 0, parsed); !reason.empty()) {
+    if (std::string reason = ReadValue(ValueText(value, zone), *own_text_, 0, parsed);
+        !reason.empty()) {
       builder_.Refuse(column_, row, std::move(reason));
       return;
     }
@@ -130,7 +143,8 @@ class ColumnFitter {
 
 }  // namespace
 
-void SetFromTypedValues(const Column& values, Conventions& conventions, std::size_t column, PieceBuilder& builder) {
+void SetFromTypedValues(const Column& values, Conventions& conventions, std::size_t column,
+                        PieceBuilder& builder) {
   ColumnFitter(values, conventions, column, builder).Run();
 }
 
