@@ -1,7 +1,6 @@
-"""Makes the sample folder: shop.sql, and a table whose columns take every encoding."""
+"""Makes the sample folder of a new format: shop.sql, and a table with every encoding."""
 
 import hashlib
-import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -52,7 +51,6 @@ def make(target: Path) -> None:
         daemon.run("sql", "-f", Path(__file__).with_name("shop.sql"))
         daemon.execute(f"CREATE TABLE Encoded ({columns}) WITH (sort_key = 'position')")
         daemon.load_text("Encoded", format_csv([COLUMNS, *encoded_rows()]), "--batch-id", BATCH_ID)
-        shutil.rmtree(target, ignore_errors=True)
         daemon.run("backup", target)
 
 

@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 from pathlib import Path
 
@@ -49,6 +50,12 @@ def assert_answers(daemon):
     prose = "SELECT length(Phrase), right(Phrase, 8) FROM Prose ORDER BY 1"
     assert daemon.query(prose) == [("4", "once"), ("13200000", "n again "), (None, None)]
     daemon.run("check")
+
+
+def test_the_sample_is_as_it_was_released():
+    """Writing it anew with today's code would hide a break in reading users' folders."""
+    stored = b"".join(path.read_bytes() for path in sorted(VERSION_1.iterdir()))
+    assert hashlib.sha256(stored).hexdigest().startswith("66758761ba97b2c6d50cd9298c280e10")
 
 
 def test_answers_before_and_after_compaction(sample):
