@@ -78,6 +78,7 @@ ExpressionPtr Now(Type type, Context context) {
   return MakeCast(MakeConstant(Value::Of(kTimestampTzType, context.now_micros)), type, context);
 }
 
+// NOLINTBEGIN(performance-unnecessary-value-param): Expander takes its arguments by value.
 void AddRequestFunctions(FunctionRegistry& registry) {
   using Unused = ExpressionList;
   registry.AddExpanded("now", {},
@@ -98,6 +99,7 @@ void AddRequestFunctions(FunctionRegistry& registry) {
   registry.AddExpanded("version", {},
                        [](Unused, Context) { return Text("Orrery " ORRERY_VERSION); });
 }
+// NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace
 

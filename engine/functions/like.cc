@@ -23,8 +23,10 @@ class LikePattern {
       } else if (pattern[i] == '_') {
         pieces_.back().bytes += kAnyCharacter;
         pieces_.back().is_literal = false;
-      } else if (pattern[i] != '\\' || ++i < pattern.size()) {
+      } else if (pattern[i] != '\\') {
         pieces_.back().bytes += pattern[i];
+      } else if (i + 1 < pattern.size()) {
+        pieces_.back().bytes += pattern[++i];
       } else {
         Fail(ErrorCode::kInvalidArgument, "A LIKE pattern must not end with its escape character.");
       }

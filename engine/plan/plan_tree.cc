@@ -12,7 +12,8 @@ constexpr int kModestNodes = 8192;
 constexpr int kModestDepth = 256;
 
 bool FitsAllowance(const Expression& expression, int depth_left, int& nodes_left) {
-  return depth_left > 0 && --nodes_left >= 0 &&
+  --nodes_left;
+  return depth_left > 0 && nodes_left >= 0 &&
          std::ranges::all_of(expression.arguments, [&](const ExpressionPtr& argument) {
            return FitsAllowance(*argument, depth_left - 1, nodes_left);
          });

@@ -18,9 +18,12 @@ using planning::Conditions;
 
 /// Integers hash alike at every width.
 const Expression& WithoutIntegerCasts(const Expression& value) {
-  const bool is_integer_cast = value.kind == ExpressionKind::kCast && value.type.is_integer() &&
-                               value.arguments[0]->type.is_integer();
-  return is_integer_cast ? WithoutIntegerCasts(*value.arguments[0]) : value;
+  const Expression* bare = &value;
+  while (bare->kind == ExpressionKind::kCast && bare->type.is_integer() &&
+         bare->arguments[0]->type.is_integer()) {
+    bare = bare->arguments[0].get();
+  }
+  return *bare;
 }
 
 bool IsEquality(const ExpressionPtr& condition) {

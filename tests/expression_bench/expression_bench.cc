@@ -56,7 +56,7 @@ std::vector<std::pair<std::string, ExpressionPtr>> Expressions() {
   const auto column = [](ColumnId id) { return MakeColumn(id, kTypes[id]); };
   const auto a = column(0), b = column(1), price = column(2), ratio = column(3), time = column(4),
              instant = column(5), day = column(6), text = column(7);
-  const auto apply = [&](auto left, const char* spelling, auto right) {
+  const auto apply = [&](const auto& left, const char* spelling, const auto& right) {
     return MakeOperator(spelling, left, right, context);
   };
   const auto call = [&](const char* name, ExpressionList arguments) {

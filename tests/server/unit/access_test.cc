@@ -107,6 +107,7 @@ TEST_F(Access, HealthNeedsNoTokenAndTurnsUnreadyWhileALoadFinishes) {
   }
   load.Send(0, BatchOf({ColumnOf(kIntegerType, {"1"})}));
   EXPECT_EQ(load.Commit().tables.at(0).inserted, 1U);
+  stopping.get();
 }
 
 TEST_F(Access, AMessagePastTheLimitIsRefused) {
