@@ -13,19 +13,19 @@ HWY_BEFORE_NAMESPACE();
 namespace orrery::HWY_NAMESPACE {
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Compares `part` only where its first and last bytes match. Requires: it is not empty.
-std::size_t FindByEndsKernel(std::string_view text, std::string_view part) {
+/// Compares `part` only where its first, middle and last bytes match. Requires: it is not empty.
+std::size_t FindShortKernel(std::string_view text, std::string_view part) {
   const hn::CappedTag<std::uint8_t, 64> tag;
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
   const std::size_t last = part.size() - 1;
   std::size_t place = 0;
   for (; place + last + hn::MaxLanes(tag) <= text.size(); place += hn::MaxLanes(tag)) {
+    const auto matches = [&](std::size_t at) HWY_ATTR {
+      return hn::Eq(hn::LoadU(tag, bytes + place + at), hn::Set(tag, part[at]));
+    };
     std::uint64_t bits = 0;
-    hn::StoreMaskBits(
-        tag,
-        hn::And(hn::Eq(hn::LoadU(tag, bytes + place), hn::Set(tag, part.front())),
-                hn::Eq(hn::LoadU(tag, bytes + place + last), hn::Set(tag, part.back()))),
-        reinterpret_cast<std::uint8_t*>(&bits));
+    hn::StoreMaskBits(tag, hn::And(hn::And(matches(0), matches(last / 2)), matches(last)),
+                      reinterpret_cast<std::uint8_t*>(&bits));
     for (; bits != 0; bits &= bits - 1) {
       const std::size_t found = place + std::countr_zero(bits);
       if (std::memcmp(bytes + found, part.data(), last) == 0) {
@@ -48,14 +48,14 @@ constexpr std::size_t kMaxShortPart = 32;
 
 }  // namespace
 
-HWY_EXPORT(FindByEndsKernel);
+HWY_EXPORT(FindShortKernel);
 
 std::size_t FindText(std::string_view text, std::string_view part) {
   if (part.size() <= 1 || text.size() < part.size()) {
     return text.find(part);
   }
   if (part.size() <= kMaxShortPart) {
-    return HWY_DYNAMIC_DISPATCH(FindByEndsKernel)(text, part);
+    return HWY_DYNAMIC_DISPATCH(FindShortKernel)(text, part);
   }
   const void* found = memmem(text.data(), text.size(), part.data(), part.size());
   return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();

@@ -147,12 +147,20 @@ Column ExtractField(const TimeField& field, const Call& call) {
   WallClock clock(ZoneFor(subject, call.zone));
   const Integer micros_per_unit = subject.is_timestamp() ? 1 : kMicrosPerDay;
   bool saw_infinity = false;
+  // Neighbouring rows are often of one day.
+  std::optional<Integer> last_day;
+  Integer last_value = 0;
   const auto of_time = [&](Integer time) -> std::optional<Integer> {
     if (!IsFiniteTime(time)) {
       saw_infinity = true;
       return std::nullopt;
     }
-    return field.of_moment({time * micros_per_unit, clock.ToLocal(time * micros_per_unit)});
+    const Moment moment{time * micros_per_unit, clock.ToLocal(time * micros_per_unit)};
+    if (field.step != kMicrosPerDay || moment.days() != last_day) {
+      last_day = moment.days();
+      last_value = field.of_moment(moment);
+    }
+    return last_value;
   };
   Column result = Convert(MapRows<Integer>(in_units, of_time), call.type);
   if (saw_infinity && field.rising) {

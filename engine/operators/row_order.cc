@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 #include <utility>
 
@@ -169,6 +170,16 @@ class RowSorter {
   std::vector<Tie> ties_;
 };
 
+/// The usual case of a merge join, whose rows come from one segment.
+bool IsOneAscendingInteger(const Batch& batch, std::span<const SortColumn> keys) {
+  if (keys.size() != 1 || keys[0].order.descending || batch.row_count == 0) {
+    return false;
+  }
+  const Column& column = batch.columns[keys[0].position];
+  return column.type().physical() == Physical::kInt64 && !column.may_have_nulls() &&
+         std::ranges::is_sorted(column.values<std::int64_t>());
+}
+
 }  // namespace
 
 std::vector<SortColumn> SortColumns(std::span<const SortKey> keys, const Layout& layout) {
@@ -212,6 +223,11 @@ int CompareRows(const Batch& left, std::size_t left_row, const Batch& right, std
 
 RowList SortedRows(const Batch& batch, std::span<const SortColumn> keys,
                    const TaskContext& context) {
+  if (IsOneAscendingInteger(batch, keys)) {
+    RowList rows(batch.row_count);
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+  }
   return RowSorter(batch, keys, context).Sort();
 }
 
