@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "storage/catalog/invariants.h"
 #include "storage/transaction.h"
 
 namespace orrery {
@@ -47,13 +48,6 @@ TableKind KindOf(const TableDefinition& definition) {
                                            time.name, time.type.ToString()));
   }
   return TableKind::kVersioned;
-}
-
-/// Whether equal values of the two types have equal bits.
-bool AreStoredAlike(Type left, Type right) {
-  return left.physical() == right.physical() && left.scale == right.scale &&
-         (left.id == right.id || (left.is_exact_number() && right.is_exact_number()) ||
-          (left.is_float() && right.is_float()));
 }
 
 void CheckForeignKey(const TableLayout& layout, const ForeignKey& key, const TableLayout& target) {

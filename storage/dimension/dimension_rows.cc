@@ -310,10 +310,8 @@ void DimensionRows::Link(std::uint32_t row, std::uint32_t previous) {
 void DimensionRows::LinkAll() {
   std::vector<std::pair<std::int64_t, std::uint32_t>> by_time;
   by_time.reserve(row_count_);
-  for (std::uint32_t row = 1; row < row_limit_; ++row) {
-    if (OrdinalOf(row) != 0) {
-      by_time.emplace_back(TimeOf(row), row);
-    }
+  for (const std::uint32_t row : RowsChangedSince(DimensionRows(layout_))) {
+    by_time.emplace_back(TimeOf(row), row);
   }
   std::ranges::sort(by_time);
   for (const auto& [time, row] : by_time) {

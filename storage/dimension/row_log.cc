@@ -71,6 +71,10 @@ void ReplayFrame(FrameReader& frame, DimensionRows& rows) {
     frame.Expect(stored.columns[column].size() == numbers.size());
   }
   for (std::size_t index = 0; index < numbers.size(); ++index) {
+    // Without versions, a row lies at its ordinal.
+    const std::int64_t ordinal = stored.columns.back().values<std::int64_t>()[index];
+    frame.Expect(numbers[index] != 0 &&
+                 (rows.is_versioned() || ordinal == 0 || ordinal == numbers[index]));
     rows.Write(numbers[index], stored, index);
   }
 }

@@ -27,6 +27,8 @@ struct BlockStatistics {
   /// For a hidden column, which has no values.
   static BlockStatistics OfCodes(std::span<const std::uint32_t> codes);
 
+  bool operator==(const BlockStatistics&) const = default;
+
   [[nodiscard]] bool all_null() const { return null_count == row_count; }
 
   /// No value is below the one or above the other. For long text neither need be a value of the

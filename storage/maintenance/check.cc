@@ -9,6 +9,8 @@
 
 #include "proto/types/error.h"
 #include "storage/files/frames.h"
+#include "storage/rows/stored_rows.h"
+#include "storage/segment/code_statistics.h"
 #include "storage/state/manifest.h"
 
 namespace orrery {
@@ -36,26 +38,43 @@ void NoteDamage(std::vector<std::string>& problems, const std::function<void()>&
        symptom);
 }
 
+bool IsParentKey(const StoredSegment& segment, std::size_t column) {
+  return segment.parent() != nullptr &&
+         std::ranges::count(segment.layout()->parent_key(), column) > 0;
+}
+
+/// Scans size their arrays by the statistics, so each must be exactly its block's.
 void CheckColumnBlock(const DatabaseState& state, const StoredSegment& segment, std::size_t block,
                       std::size_t column) {
   const BlockEntry* entry = segment.entry(block, column);
-  if (entry == nullptr || entry->bytes == 0) {
-    return;
+  const TableLayout& layout = *segment.layout();
+  if (entry == nullptr && layout.OrdinalsIn(column) == nullptr) {
+    return;  // It was added later.
   }
-  const ColumnBlock stored = segment.Read(block, column);
-  const std::string& name = segment.layout()->definition.columns[column].name;
-  if (stored.row_count() != segment.row_count(block)) {
-    FailBlock(segment, block, fmt::format("has the wrong number of rows in column \"{}\"", name));
-  }
-  if (stored.is_coded()) {
-    std::vector<Code> codes(stored.row_count());
-    stored.DecodeCodes(codes);
-    const auto& keys = segment.layout()->key_stores[column];
-    if (!keys || std::ranges::max(codes) >= state.key_logs.at(keys->id()).size) {
-      FailBlock(segment, block,
-                fmt::format("has a code in column \"{}\" that stands for no key", name));
+  const auto expect = [&](bool holds, std::string_view symptom) {
+    if (!holds) {
+      FailBlock(
+          segment, block,
+          fmt::format("has {} in column \"{}\"", symptom, layout.definition.columns[column].name));
     }
+  };
+  expect(entry != nullptr && (entry->bytes > 0 || IsParentKey(segment, column)), "no values");
+
+  const Column stored = segment.ReadStored(block, column);
+  expect(stored.size() == segment.row_count(block), "the wrong number of rows");
+  BlockStatistics statistics;
+  if (IsCoded(stored)) {
+    const auto& keys = layout.key_stores[column];
+    const std::uint64_t code_count = keys ? state.key_logs.at(keys->id()).size : 0;
+    expect(std::ranges::all_of(stored.values<std::int64_t>(),
+                               [&](std::uint64_t code) { return code < code_count; }),
+           "a code that stands for no key");
+    statistics = StatisticsOfCodes(layout, column, CodesOf(stored));
+  } else {
+    expect(!layout.key_stores[column] || layout.HasDictionary(column), "values in place of codes");
+    statistics = BlockStatistics::Of(stored);
   }
+  expect(statistics == entry->statistics, "the wrong statistics");
 }
 
 void CheckParents(const StoredSegment& segment, std::size_t block) {
@@ -64,6 +83,7 @@ void CheckParents(const StoredSegment& segment, std::size_t block) {
   const StoredSegment& parent = *segment.parent();
   const std::size_t parent_block = segment.parent_block(block);
   if (parent_block >= parent.block_count() || runs.ends.size() != runs.parent_rows.size() ||
+      !std::ranges::is_sorted(runs.ends) || !std::ranges::is_sorted(runs.parent_rows) ||
       runs.ends.back() != segment.row_count(block) ||
       runs.parent_rows.back() >= parent.row_count(parent_block)) {
     FailBlock(segment, block, "does not line up with its parent");
@@ -81,11 +101,15 @@ void CheckSegment(const DatabaseState& state, const StoredSegment& segment,
                   const TaskContext& context, std::vector<std::string>& problems) {
   std::vector<std::vector<std::string>> by_block(segment.block_count());
   context.ParallelFor(by_block.size(), [&](std::size_t block, std::size_t) {
-    for (std::size_t column = 0; column < segment.layout()->column_count(); ++column) {
-      NoteDamage(by_block[block], [&] { CheckColumnBlock(state, segment, block, column); });
-    }
+    std::vector<std::string>& found = by_block[block];
     if (segment.parent() != nullptr) {
-      NoteDamage(by_block[block], [&] { CheckParents(segment, block); });
+      NoteDamage(found, [&] { CheckParents(segment, block); });
+    }
+    const bool can_read_parent = problems.empty() && found.empty();
+    for (std::size_t column = 0; column < segment.layout()->column_count(); ++column) {
+      if (can_read_parent || !IsParentKey(segment, column)) {
+        NoteDamage(found, [&] { CheckColumnBlock(state, segment, block, column); });
+      }
     }
   });
   for (const std::vector<std::string>& found : by_block) {

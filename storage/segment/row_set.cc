@@ -67,13 +67,13 @@ FilePrefix RowSet::Save(DataFolder& folder) const {
   return writer.Finish();
 }
 
-RowSet RowSet::Load(const FilePrefix& file) {
+RowSet RowSet::Load(const FilePrefix& file, std::size_t block_limit) {
   RowSet rows;
   ReadLog(file, [&](FrameReader& frame) {
     while (!frame.at_end()) {
       const std::uint64_t block = frame.TakeNumber();
       const std::string_view bytes = frame.TakeBytes();
-      frame.Expect(bytes.size() <= sizeof(Bitmap));
+      frame.Expect(block < block_limit && bytes.size() <= sizeof(Bitmap));
       Bitmap words{};
       std::memcpy(words.data(), bytes.data(), bytes.size());
       for (std::size_t word = 0; word < kWords; ++word) {

@@ -34,7 +34,7 @@ class RowSet {
   /// Writes a file of deletions, and syncs it.
   [[nodiscard]] FilePrefix Save(DataFolder& folder) const;
   /// Throws: kDataLoss.
-  [[nodiscard]] static RowSet Load(const FilePrefix& file);
+  [[nodiscard]] static RowSet Load(const FilePrefix& file, std::size_t block_limit);
 
  private:
   using Bitmap = std::array<std::uint64_t, kMaxBlockRows / 64>;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "storage/encoding/block_encoder.h"
 #include "storage/files/frames.h"
 
 namespace orrery {
@@ -49,13 +50,17 @@ void SegmentFile::ReadDirectory() {
   const auto blocks = TakeArray<BlockShape>(frame);
   const auto entries = TakeArray<BlockEntry>(frame);
   frame.Expect(entries.size() == column_ids.size() * blocks.size());
+  frame.Expect(summary_.parent_id == 0 ||
+               (column_ids.size() > 2 && column_ids.back() == kRunEndsColumnId));
   std::uint64_t row_count = 0;
   for (const BlockShape& block : blocks) {
+    frame.Expect(block.row_count > 0 && block.row_count <= kMaxBlockRows);
     row_count += block.row_count;
   }
   frame.Expect(row_count == summary_.row_count &&
                std::ranges::all_of(entries, [&](const BlockEntry& entry) {
-                 return entry.offset <= start && entry.bytes <= start - entry.offset;
+                 return entry.offset % 8 == 0 && entry.offset <= start &&
+                        entry.bytes <= start - entry.offset;
                }));
   column_ids_ = column_ids;
   blocks_ = blocks;

@@ -8,6 +8,7 @@
 #include "storage/files/frames.h"
 #include "storage/keys/dictionary.h"
 #include "storage/rows/stored_rows.h"
+#include "storage/segment/code_statistics.h"
 #include "storage/table/row_id.h"
 
 namespace orrery {
@@ -24,25 +25,6 @@ constexpr std::size_t kMaxBlockTextBytes = std::size_t{4} << 20;
 template <typename T>
 std::string_view BytesOf(const std::vector<T>& items) {
   return {reinterpret_cast<const char*>(items.data()), items.size() * sizeof(T)};
-}
-
-/// `codes`, with repeats left out where that is cheap.
-std::vector<Code> FewerCodes(const std::vector<Code>& codes, const BlockStatistics& statistics) {
-  const std::size_t span = statistics.max_code - statistics.min_code + 1;
-  if (span > codes.size()) {
-    return codes;
-  }
-  std::vector<std::uint8_t> seen(span + 1);
-  for (const Code code : codes) {
-    seen[code == 0 ? span : code - statistics.min_code] = 1;
-  }
-  std::vector<Code> distinct;
-  for (std::size_t offset = 0; offset < span; ++offset) {
-    if (seen[offset] != 0) {
-      distinct.push_back(statistics.min_code + offset);
-    }
-  }
-  return distinct;
 }
 
 void EncodeParentRuns(std::span<const std::int64_t> parents, std::uint32_t column_id,
@@ -214,17 +196,7 @@ BlockStatistics SegmentWriter::EncodeBlock(const Batch& rows, std::size_t column
     }
   }
   EncodeCodes(codes, bytes);
-  if (is_scratch) {
-    return {};
-  }
-  BlockStatistics statistics = BlockStatistics::OfCodes(codes);
-  if (!layout_->definition.columns[column].hidden && !statistics.all_null()) {
-    const BlockStatistics bounds =
-        BlockStatistics::Of(layout_->key_stores[column]->Decode(FewerCodes(codes, statistics), 0));
-    statistics.min = bounds.min;
-    statistics.max = bounds.max;
-  }
-  return statistics;
+  return is_scratch ? BlockStatistics{} : StatisticsOfCodes(*layout_, column, codes);
 }
 
 SegmentFilePtr SegmentWriter::Finish() {

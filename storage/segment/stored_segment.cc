@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "storage/encoding/block_bytes.h"
 #include "storage/rows/stored_rows.h"
 
 namespace orrery {
 namespace {
 
 void DecodeCodes(const ColumnBlock& block, std::vector<Code>& codes) {
+  CheckBlock(block.is_coded());
   codes.resize(block.row_count());
   block.DecodeCodes(codes);
 }

@@ -1,11 +1,14 @@
 #include "storage/state/manifest.h"
 
-#include <cstring>
+#include <algorithm>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "proto/types/error.h"
+#include "storage/catalog/invariants.h"
 #include "storage/encoding/block_encoder.h"
 #include "storage/encoding/column_block.h"
 #include "storage/files/frames.h"
@@ -16,6 +19,7 @@ namespace {
 class ManifestWriter {
  public:
   std::string Write(const DatabaseState& state, std::uint64_t next_id) {
+    Require(IsConsistent(state.catalog()), "the next start can read the definitions");
     Add(next_id);
     Add(state.commit_number);
     Add(state.load_log);
@@ -55,6 +59,7 @@ class ManifestWriter {
   }
 
   void Add(Type type) {
+    Require(IsStorable(type), "the next start can read the type");
     Add(static_cast<std::uint64_t>(type.id));
     Add(type.precision);
     Add(type.scale);
@@ -133,10 +138,15 @@ class ManifestReader {
       const std::uint64_t id = log.keys->id();
       state_->key_logs.emplace(id, std::move(log));
     }
-    for (TableState& table : List([&] { return TakeTable(); })) {
-      state_->Put(std::move(table));
+    Catalog catalog;
+    std::vector<TableState> tables = List([&] { return TakeTable(); });
+    for (const TableState& table : tables) {
+      catalog.tables.emplace(table.layout->definition.id, table.layout);
     }
-    Catalog catalog = state_->catalog();
+    frame_.Expect(IsConsistent(catalog));
+    for (TableState& table : tables) {
+      Put(std::move(table));
+    }
     catalog.views = List([&] {
       return std::make_shared<const ViewDefinition>(
           ViewDefinition{Text(), List([&] { return Text(); }), Text(),
@@ -148,6 +158,28 @@ class ManifestReader {
   }
 
  private:
+  /// A parent comes before the tables attached to it.
+  void Put(TableState table) {
+    const LayoutPtr layout = table.layout;
+    const TablePtr parent = state_->Find(layout->parent_id());
+    for (const SegmentState& segment : table.segments) {
+      const std::uint64_t parent_id = segment.file->summary().parent_id;
+      frame_.Expect(!layout->keys &&
+                    (layout->definition.parent_key ? parent && parent->FindSegment(parent_id)
+                                                   : parent_id == 0));
+    }
+    if (layout->keys) {
+      table.rows = table.row_log.Replay(layout);
+    }
+    state_->Put(std::move(table));
+  }
+
+  /// Tables, key spaces and files share one series of ids.
+  std::uint64_t Claim(std::uint64_t id) {
+    frame_.Expect(id != 0 && id < folder_.next_id() && ids_.insert(id).second);
+    return id;
+  }
+
   template <typename TakeItem>
   auto List(TakeItem take_item) -> std::vector<decltype(take_item())> {
     std::vector<decltype(take_item())> items;
@@ -171,7 +203,7 @@ class ManifestReader {
 
   FilePrefix File(FileKind kind) {
     const std::uint64_t id = Number();
-    return {id == 0 ? nullptr : folder_.ListedFile(id, kind), Number()};
+    return {id == 0 ? nullptr : folder_.ListedFile(Claim(id), kind), Number()};
   }
 
   std::shared_ptr<KeyStore> Keys() {
@@ -181,14 +213,18 @@ class ManifestReader {
   }
 
   Type TakeType() {
-    return {Number<TypeId>(), Number<std::uint8_t>(), Number<std::uint8_t>(),
-            Number<std::uint32_t>()};
+    const Type type{Number<TypeId>(), Number<std::uint8_t>(), Number<std::uint8_t>(),
+                    Number<std::uint32_t>()};
+    frame_.Expect(IsStorable(type));
+    return type;
   }
 
   KeyLog TakeKeyLog() {
-    const std::uint64_t id = Number();
-    return {std::make_shared<KeyStore>(id, List([&] { return TakeType(); }), memory_),
-            File(FileKind::kKeys), Number<Code>()};
+    const std::uint64_t id = Claim(Number());
+    std::vector<Type> types = List([&] { return TakeType(); });
+    frame_.Expect(!types.empty());
+    return {std::make_shared<KeyStore>(id, std::move(types), memory_), File(FileKind::kKeys),
+            Number<Code>()};
   }
 
   ColumnDefinition TakeColumn() {
@@ -205,12 +241,15 @@ class ManifestReader {
   }
 
   SegmentState TakeSegment() {
-    SegmentState segment{
-        std::make_shared<SegmentFile>(SegmentSummary{File(FileKind::kSegment), Number(), Number()},
-                                      SegmentFile::OnDamage::kDefer)};
+    const SegmentSummary summary{File(FileKind::kSegment), Number(), Number()};
+    frame_.Expect(summary.file.file != nullptr);
+    SegmentState segment{std::make_shared<SegmentFile>(summary, SegmentFile::OnDamage::kDefer)};
     segment.deletion_file = File(FileKind::kDeletions);
     if (segment.deletion_file.file) {
-      segment.deleted = std::make_shared<RowSet>(RowSet::Load(segment.deletion_file));
+      // The directory, which counts the blocks, may be damaged.
+      const std::uint64_t most_blocks =
+          std::min(summary.row_count, summary.file.bytes / sizeof(BlockEntry));
+      segment.deleted = std::make_shared<RowSet>(RowSet::Load(segment.deletion_file, most_blocks));
     }
     return segment;
   }
@@ -218,7 +257,7 @@ class ManifestReader {
   TableState TakeTable() {
     auto layout = std::make_shared<TableLayout>();
     layout->definition = {
-        .id = Number(),
+        .id = Claim(Number()),
         .name = Text(),
         .kind = Number<TableKind>(),
         .columns = List([&] { return TakeColumn(); }),
@@ -233,15 +272,13 @@ class ManifestReader {
     layout->keys = Keys();
     TableState table{.layout = layout, .row_log = {File(FileKind::kRows), Number()}};
     table.segments = List([&] { return TakeSegment(); });
-    if (layout->keys) {
-      table.rows = table.row_log.Replay(layout);
-    }
     return table;
   }
 
   FrameReader frame_;
   DataFolder& folder_;
   MemoryBudget& memory_;
+  std::set<std::uint64_t> ids_;
   std::shared_ptr<DatabaseState> state_ = std::make_shared<DatabaseState>();
 };
 

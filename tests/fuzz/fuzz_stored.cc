@@ -2,6 +2,7 @@
 // bytes, and a byte to add there. Opening and checking the folder must end cleanly, and so must
 // reading it if the check passes.
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <fstream>
@@ -55,7 +56,8 @@ void Fuzz(std::string_view input) {
   static const Files files = ReadFiles(folder.path());
   WriteEdited(files, input);
   Engine engine(folder.options());
-  Activity activity(engine.activities(), {}, "fuzz");
+  Activity activity(engine.activities(), {}, "fuzz",
+                    Cancellation::Clock::now() + std::chrono::seconds(2));
   if (!engine.Check(activity).problems.empty()) {
     return;
   }

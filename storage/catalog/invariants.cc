@@ -1,0 +1,131 @@
+#include "storage/catalog/invariants.h"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace orrery {
+namespace {
+
+bool HasSoundColumns(const TableLayout& layout) {
+  const auto& columns = layout.definition.columns;
+  std::set<std::uint32_t> ids;
+  for (const ColumnDefinition& column : columns) {
+    if (column.id >= layout.next_column_id || !ids.insert(column.id).second) {
+      return false;
+    }
+  }
+  return !columns.empty() && !columns.front().hidden &&
+         std::ranges::is_sorted(columns, {}, &ColumnDefinition::hidden) &&
+         layout.key_stores.size() == columns.size();
+}
+
+bool KeysNameItsColumns(const TableDefinition& definition) {
+  const auto is_visible = [count = definition.visible_column_count()](std::size_t column) {
+    return column < count;
+  };
+  return std::ranges::all_of(definition.primary_key, is_visible) &&
+         std::ranges::all_of(definition.sort_key, is_visible) &&
+         is_visible(definition.time_key.value_or(0)) &&
+         (!definition.parent_key || *definition.parent_key < definition.foreign_keys.size()) &&
+         std::ranges::all_of(definition.foreign_keys, [&](const ForeignKey& key) {
+           return !key.columns.empty() && std::ranges::all_of(key.columns, is_visible) &&
+                  is_visible(key.time_column.value_or(0)) &&
+                  key.ordinal_column.value_or(0) < definition.columns.size();
+         });
+}
+
+std::vector<Type> TypesOf(const TableLayout& layout, const std::vector<std::size_t>& columns) {
+  std::vector<Type> types;
+  types.reserve(columns.size());
+  for (const std::size_t column : columns) {
+    types.push_back(layout.type(column));
+  }
+  return types;
+}
+
+bool FitsItsKind(const TableLayout& layout) {
+  const TableDefinition& definition = layout.definition;
+  if (!definition.is_resident()) {
+    return !layout.keys && !definition.time_key &&
+           definition.kind ==
+               (definition.parent_key ? TableKind::kAttached : TableKind::kComposite);
+  }
+  const auto time = definition.time_key;
+  return layout.keys && layout.keys->types() == TypesOf(layout, definition.primary_key) &&
+         definition.sort_key.empty() && !definition.parent_key &&
+         time.has_value() == (definition.kind == TableKind::kVersioned) &&
+         (!time || (layout.type(*time).is_time() && !layout.key_stores[*time]));
+}
+
+/// Apart from ordinals, all text has a dictionary, unless the parent holds it, and nothing else
+/// has.
+bool HasRightKeyStore(const TableLayout& layout, std::size_t column) {
+  if (layout.OrdinalsIn(column) != nullptr) {
+    return true;
+  }
+  const auto& keys = layout.key_stores[column];
+  if (layout.type(column).id != TypeId::kText ||
+      std::ranges::count(layout.parent_key(), column) > 0) {
+    return !keys && !layout.definition.columns[column].hidden;
+  }
+  return keys && std::ranges::equal(keys->types(), std::array{kTextType}, AreStoredAlike);
+}
+
+bool IsSoundAlone(const TableLayout& layout) {
+  bool is_sound =
+      HasSoundColumns(layout) && KeysNameItsColumns(layout.definition) && FitsItsKind(layout);
+  for (std::size_t column = 0; is_sound && column < layout.column_count(); ++column) {
+    is_sound = HasRightKeyStore(layout, column);
+  }
+  return is_sound;
+}
+
+bool FitsTarget(const TableLayout& layout, const ForeignKey& key, const TableLayout& target) {
+  if (!std::ranges::equal(TypesOf(layout, key.columns),
+                          TypesOf(target, target.definition.primary_key), AreStoredAlike) ||
+      (key.time_column &&
+       !(target.definition.time_key && layout.type(*key.time_column).is_time()))) {
+    return false;
+  }
+  if (!key.ordinal_column) {
+    return !target.keys;
+  }
+  const std::size_t column = *key.ordinal_column;
+  return target.keys && layout.key_stores[column] == target.keys &&
+         (layout.definition.columns[column].hidden || key.columns == std::vector{column});
+}
+
+bool FitsOthers(const TableLayout& layout, const Catalog& catalog) {
+  const TableDefinition& definition = layout.definition;
+  return std::ranges::all_of(definition.foreign_keys,
+                             [&](const ForeignKey& key) {
+                               return catalog.tables.contains(key.target) &&
+                                      FitsTarget(layout, key, *catalog.layout(key.target));
+                             }) &&
+         (!definition.parent_key ||
+          catalog.layout(layout.parent_id())->definition.kind == TableKind::kComposite);
+}
+
+}  // namespace
+
+bool IsStorable(Type type) {
+  const int most_digits = type.id == TypeId::kNumeric ? kMaxNumericDigits : 0;
+  return type.id >= TypeId::kBoolean && type.id <= TypeId::kTimestampTz &&
+         type.precision <= most_digits && type.scale <= most_digits;
+}
+
+bool AreStoredAlike(Type left, Type right) {
+  return left.physical() == right.physical() && left.scale == right.scale &&
+         (left.id == right.id || (left.is_exact_number() && right.is_exact_number()) ||
+          (left.is_float() && right.is_float()));
+}
+
+bool IsConsistent(const Catalog& catalog) {
+  return std::ranges::all_of(catalog.tables,
+                             [](const auto& entry) { return IsSoundAlone(*entry.second); }) &&
+         std::ranges::all_of(catalog.tables,
+                             [&](const auto& entry) { return FitsOthers(*entry.second, catalog); });
+}
+
+}  // namespace orrery

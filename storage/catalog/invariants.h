@@ -1,0 +1,18 @@
+#pragma once
+
+#include "storage/catalog/catalog.h"
+
+// What all code assumes of stored definitions. A checksum shows that a manifest is as it was
+// written; these show that it was written right.
+
+namespace orrery {
+
+[[nodiscard]] bool IsStorable(Type type);
+
+/// Whether equal values of the two types have equal bits.
+[[nodiscard]] bool AreStoredAlike(Type left, Type right);
+
+/// Whether each table's column numbers, kind, key spaces and references fit together.
+[[nodiscard]] bool IsConsistent(const Catalog& catalog);
+
+}  // namespace orrery
