@@ -136,10 +136,12 @@ void Committer::Turn::Commit(HistoryEntry entry) {
   entry.commit_number = ++draft_->commit_number;
   SaveChanges(*before_, *draft_, committer_.folder_);
   if (!entry.empty()) {
-    draft_->load_log = entry.AppendTo(draft_->load_log, committer_.folder_);
+    draft_->load_log = committer_.history_.Record(entry, draft_->load_log, committer_.folder_);
   }
   committer_.Install(*before_, draft_);
-  committer_.history_.Add(entry);
+  if (!entry.empty()) {
+    committer_.history_.Add(entry);
+  }
 }
 
 }  // namespace orrery

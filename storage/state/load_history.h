@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -22,8 +23,6 @@ struct HistoryEntry {
   std::vector<TableReport> tables;
 
   [[nodiscard]] bool empty() const { return batch_id.empty() && tables.empty(); }
-  /// Appends the entry to `log`, and syncs it.
-  [[nodiscard]] FilePrefix AppendTo(const FilePrefix& log, DataFolder& folder) const;
 };
 
 /// Every batch id ever committed, and the records of the latest loads.
@@ -33,6 +32,10 @@ class LoadHistory {
  public:
   /// Throws: kDataLoss.
   void Replay(const FilePrefix& log);
+  /// Appends the entry to `log`, or to a new one if too much of that is forgotten, and syncs it.
+  [[nodiscard]] FilePrefix Record(const HistoryEntry& entry, const FilePrefix& log,
+                                  DataFolder& folder) const;
+  /// Once the recorded entry is committed.
   void Add(const HistoryEntry& entry);
 
   [[nodiscard]] bool HasBatch(const std::string& batch_id) const;
@@ -40,9 +43,14 @@ class LoadHistory {
   [[nodiscard]] std::vector<LoadRecord> records() const;
 
  private:
+  /// These require `mutex_`.
+  [[nodiscard]] bool NeedsNewLog() const;
+  void Remember(const HistoryEntry& entry);
+
   mutable std::mutex mutex_;
   absl::flat_hash_set<std::string> batch_ids_;  ///< Guarded by `mutex_`.
   std::deque<LoadRecord> records_;              ///< Guarded by `mutex_`.
+  std::size_t forgotten_in_log_ = 0;            ///< Guarded by `mutex_`.
 };
 
 }  // namespace orrery
