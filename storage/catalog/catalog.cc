@@ -52,7 +52,7 @@ std::string_view KeyThatNeeds(const TableLayout& layout, std::size_t column) {
   if (std::ranges::count(definition.sort_key, column) > 0) {
     return "sort key";
   }
-  if (std::ranges::count(layout.parent_key(), column) > 0) {
+  if (layout.IsInParentKey(column)) {
     return "key to the parent";
   }
   const bool is_time = std::ranges::any_of(

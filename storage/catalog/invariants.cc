@@ -35,15 +35,6 @@ bool KeysNameItsColumns(const TableDefinition& definition) {
          });
 }
 
-std::vector<Type> TypesOf(const TableLayout& layout, const std::vector<std::size_t>& columns) {
-  std::vector<Type> types;
-  types.reserve(columns.size());
-  for (const std::size_t column : columns) {
-    types.push_back(layout.type(column));
-  }
-  return types;
-}
-
 bool FitsItsKind(const TableLayout& layout) {
   const TableDefinition& definition = layout.definition;
   if (!definition.is_resident()) {
@@ -52,7 +43,7 @@ bool FitsItsKind(const TableLayout& layout) {
                (definition.parent_key ? TableKind::kAttached : TableKind::kComposite);
   }
   const auto time = definition.time_key;
-  return layout.keys && layout.keys->types() == TypesOf(layout, definition.primary_key) &&
+  return layout.keys && layout.keys->types() == layout.types(definition.primary_key) &&
          definition.sort_key.empty() && !definition.parent_key &&
          time.has_value() == (definition.kind == TableKind::kVersioned) &&
          (!time || (layout.type(*time).is_time() && !layout.key_stores[*time]));
@@ -65,8 +56,7 @@ bool HasRightKeyStore(const TableLayout& layout, std::size_t column) {
     return true;
   }
   const auto& keys = layout.key_stores[column];
-  if (layout.type(column).id != TypeId::kText ||
-      std::ranges::count(layout.parent_key(), column) > 0) {
+  if (layout.type(column).id != TypeId::kText || layout.IsInParentKey(column)) {
     return !keys && !layout.definition.columns[column].hidden;
   }
   return keys && std::ranges::equal(keys->types(), std::array{kTextType}, AreStoredAlike);
@@ -82,8 +72,8 @@ bool IsSoundAlone(const TableLayout& layout) {
 }
 
 bool FitsTarget(const TableLayout& layout, const ForeignKey& key, const TableLayout& target) {
-  if (!std::ranges::equal(TypesOf(layout, key.columns),
-                          TypesOf(target, target.definition.primary_key), AreStoredAlike) ||
+  if (!std::ranges::equal(layout.types(key.columns), target.types(target.definition.primary_key),
+                          AreStoredAlike) ||
       (key.time_column &&
        !(target.definition.time_key && layout.type(*key.time_column).is_time()))) {
     return false;

@@ -106,7 +106,7 @@ void CheckParent(const TableLayout& layout, const TableLayout& parent) {
 void AddOrdinals(TableLayout& layout, ForeignKey& key, std::shared_ptr<KeyStore> target_keys) {
   const std::size_t first = key.columns.front();
   if (key.columns.size() == 1 && !layout.key_stores[first] && first != layout.definition.time_key &&
-      std::ranges::count(layout.parent_key(), first) == 0) {
+      !layout.IsInParentKey(first)) {
     key.ordinal_column = first;
     layout.key_stores[first] = std::move(target_keys);
     return;
@@ -175,22 +175,20 @@ TableLayout NewLayout(TableDefinition declared, const Catalog& catalog,
   }
   definition.kind = KindOf(definition);
 
-  std::vector<Type> key_types;
   for (const std::size_t column : definition.primary_key) {
     definition.columns[column].not_null = true;
-    key_types.push_back(layout.type(column));
   }
   for (const std::size_t column : layout.parent_key()) {
     definition.columns[column].not_null = true;
   }
   if (definition.is_resident()) {
-    layout.keys = factory.Make(key_types);
+    layout.keys = factory.Make(layout.types(definition.primary_key));
   }
   layout.key_stores.resize(layout.column_count());
   AddForeignKeys(layout, catalog);
   for (std::size_t column = 0; column < layout.column_count(); ++column) {
     if (!layout.key_stores[column] && layout.type(column).id == TypeId::kText &&
-        std::ranges::count(layout.parent_key(), column) == 0) {
+        !layout.IsInParentKey(column)) {
       const bool is_whole_key = layout.keys && definition.primary_key == std::vector{column};
       layout.key_stores[column] = is_whole_key ? layout.keys : factory.Make({kTextType});
     }

@@ -4,6 +4,15 @@
 
 namespace orrery {
 
+std::vector<Type> TableLayout::types(std::span<const std::size_t> columns) const {
+  std::vector<Type> found;
+  found.reserve(columns.size());
+  for (const std::size_t column : columns) {
+    found.push_back(type(column));
+  }
+  return found;
+}
+
 std::optional<std::size_t> TableLayout::FindColumnById(std::uint32_t id) const {
   const auto& columns = definition.columns;
   const std::size_t column =
@@ -42,6 +51,10 @@ std::span<const std::size_t> TableLayout::parent_key() const {
     return {};
   }
   return definition.foreign_keys[*definition.parent_key].columns;
+}
+
+bool TableLayout::IsInParentKey(std::size_t column) const {
+  return std::ranges::count(parent_key(), column) > 0;
 }
 
 std::vector<std::size_t> TableLayout::StoredOrder() const {

@@ -24,6 +24,7 @@ struct TableLayout {
 
   [[nodiscard]] std::size_t column_count() const { return definition.columns.size(); }
   [[nodiscard]] Type type(std::size_t column) const { return definition.columns[column].type; }
+  [[nodiscard]] std::vector<Type> types(std::span<const std::size_t> columns) const;
 
   [[nodiscard]] std::optional<std::size_t> FindColumnById(std::uint32_t id) const;
   /// The table's own: its keys and its dictionaries, but not the keys of other tables.
@@ -40,6 +41,7 @@ struct TableLayout {
   }
   /// Empty unless the table is attached.
   [[nodiscard]] std::span<const std::size_t> parent_key() const;
+  [[nodiscard]] bool IsInParentKey(std::size_t column) const;
   /// The columns that a segment is sorted by.
   [[nodiscard]] std::vector<std::size_t> StoredOrder() const;
   [[nodiscard]] bool IsStoredInKeyOrder() const;

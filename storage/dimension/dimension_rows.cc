@@ -310,7 +310,7 @@ void DimensionRows::Link(std::uint32_t row, std::uint32_t previous) {
 void DimensionRows::LinkAll() {
   std::vector<std::pair<std::int64_t, std::uint32_t>> by_time;
   by_time.reserve(row_count_);
-  for (const std::uint32_t row : RowsChangedSince(DimensionRows(layout_))) {
+  for (const std::uint32_t row : PresentRows()) {
     by_time.emplace_back(TimeOf(row), row);
   }
   std::ranges::sort(by_time);

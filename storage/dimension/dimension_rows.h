@@ -51,6 +51,10 @@ class DimensionRows final : public Dimension {
   [[nodiscard]] bool HasAllKeysUpTo(Code highest) const {
     return highest <= highest_ordinal_ && key_count() == highest_ordinal_;
   }
+  /// In order. It skips the pages that were never written.
+  [[nodiscard]] std::vector<std::uint32_t> PresentRows() const {
+    return RowsChangedSince(DimensionRows(layout_));
+  }
   [[nodiscard]] Batch ReadRows(std::span<const std::uint32_t> rows) const;
 
   /// Compares the columns of a row, other than the time key, with those of `stored` at `index`.

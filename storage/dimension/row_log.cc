@@ -91,7 +91,7 @@ void RowLog::Record(const DimensionRows& rows, const DimensionRows* logged, Code
   }
   if (logged == nullptr || row_count + changed.size() > 2 * rows.row_count() + kHarmlessStaleRows) {
     *this = {};
-    changed = rows.RowsChangedSince(DimensionRows(layout));
+    changed = rows.PresentRows();
   }
   if (changed.empty()) {
     return;

@@ -38,11 +38,6 @@ void NoteDamage(std::vector<std::string>& problems, const std::function<void()>&
        symptom);
 }
 
-bool IsParentKey(const StoredSegment& segment, std::size_t column) {
-  return segment.parent() != nullptr &&
-         std::ranges::count(segment.layout()->parent_key(), column) > 0;
-}
-
 /// Scans size their arrays by the statistics, so each must be exactly its block's.
 void CheckColumnBlock(const DatabaseState& state, const StoredSegment& segment, std::size_t block,
                       std::size_t column) {
@@ -58,7 +53,7 @@ void CheckColumnBlock(const DatabaseState& state, const StoredSegment& segment, 
           fmt::format("has {} in column \"{}\"", symptom, layout.definition.columns[column].name));
     }
   };
-  expect(entry != nullptr && (entry->bytes > 0 || IsParentKey(segment, column)), "no values");
+  expect(entry != nullptr && (entry->bytes > 0 || layout.IsInParentKey(column)), "no values");
 
   const Column stored = segment.ReadStored(block, column);
   expect(stored.size() == segment.row_count(block), "the wrong number of rows");
@@ -107,7 +102,7 @@ void CheckSegment(const DatabaseState& state, const StoredSegment& segment,
     }
     const bool can_read_parent = problems.empty() && found.empty();
     for (std::size_t column = 0; column < segment.layout()->column_count(); ++column) {
-      if (can_read_parent || !IsParentKey(segment, column)) {
+      if (can_read_parent || !segment.layout()->IsInParentKey(column)) {
         NoteDamage(found, [&] { CheckColumnBlock(state, segment, block, column); });
       }
     }

@@ -189,7 +189,7 @@ BlockStatistics SegmentWriter::EncodeBlock(const Batch& rows, std::size_t column
       codes = CodeIfKnown(values, *layout_->key_stores[column]).value_or(std::vector<Code>());
     }
     if (codes.empty()) {
-      if (summary_.parent_id == 0 || std::ranges::count(layout_->parent_key(), column) == 0) {
+      if (summary_.parent_id == 0 || !layout_->IsInParentKey(column)) {
         EncodeValues(values, bytes, is_scratch ? Effort::kQuick : Effort::kSmallest);
       }
       return is_scratch ? BlockStatistics{} : BlockStatistics::Of(values);

@@ -35,9 +35,10 @@ bool LoadHistory::NeedsNewLog() const {
 
 FilePrefix LoadHistory::Record(const HistoryEntry& entry, const FilePrefix& log,
                                DataFolder& folder) const {
-  std::unique_lock lock(mutex_);
-  LogWriter writer(NeedsNewLog() ? FilePrefix{} : log, FileKind::kLoads, folder);
-  if (NeedsNewLog()) {
+  // No lock, so that readers never wait for the disk: only this caller changes the history.
+  const bool starts_anew = NeedsNewLog();
+  LogWriter writer(starts_anew ? FilePrefix{} : log, FileKind::kLoads, folder);
+  if (starts_anew) {
     for (const std::string& batch_id : batch_ids_) {
       writer.Append(FrameOf({.batch_id = batch_id}));
     }
@@ -45,7 +46,6 @@ FilePrefix LoadHistory::Record(const HistoryEntry& entry, const FilePrefix& log,
       writer.Append(FrameOf({commit_number, committed_at, batch_id, {{table_name, rows}}}));
     }
   }
-  lock.unlock();
   writer.Append(FrameOf(entry));
   return writer.Finish();
 }

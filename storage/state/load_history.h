@@ -27,7 +27,7 @@ struct HistoryEntry {
 
 /// Every batch id ever committed, and the records of the latest loads.
 ///
-/// Thread safety: safe.
+/// Thread safety: safe, except that only the holder of the committer's turn may record and add.
 class LoadHistory {
  public:
   /// Throws: kDataLoss.
@@ -43,14 +43,15 @@ class LoadHistory {
   [[nodiscard]] std::vector<LoadRecord> records() const;
 
  private:
-  /// These require `mutex_`.
   [[nodiscard]] bool NeedsNewLog() const;
+  /// Requires `mutex_`.
   void Remember(const HistoryEntry& entry);
 
+  /// Guards changes to the rest, and reads outside the committer's turn.
   mutable std::mutex mutex_;
-  absl::flat_hash_set<std::string> batch_ids_;  ///< Guarded by `mutex_`.
-  std::deque<LoadRecord> records_;              ///< Guarded by `mutex_`.
-  std::size_t forgotten_in_log_ = 0;            ///< Guarded by `mutex_`.
+  absl::flat_hash_set<std::string> batch_ids_;
+  std::deque<LoadRecord> records_;
+  std::size_t forgotten_in_log_ = 0;
 };
 
 }  // namespace orrery
