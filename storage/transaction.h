@@ -76,8 +76,8 @@ class Transaction {
   virtual void SetRetention(TableId table, std::optional<Interval> retention) = 0;
   /// Also empties the table's attached tables.
   virtual void Truncate(TableId table) = 0;
-  /// To replace a view, drop it first.
-  virtual void CreateView(ViewDefinition view) = 0;
+  /// Creates a view, or replaces the one that has its id, under any free name.
+  virtual void DefineView(ViewDefinition view) = 0;
   virtual void DropView(std::string_view name) = 0;
 
   /// A table may have several writers, whose rows count as one load. Dimensions get the best

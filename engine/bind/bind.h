@@ -66,6 +66,9 @@ struct StatementDescription {
 /// The columns of a view. Throws: as `Bind`, if what the view reads has changed.
 [[nodiscard]] Schema ViewSchema(const ViewDefinition& view, const BindContext& context);
 
+/// The query of a view, with the names that its tables and columns have today.
+[[nodiscard]] std::string ViewText(const ViewDefinition& view, const BindContext& context);
+
 /// `name` as a quoted identifier, for writing SQL.
 [[nodiscard]] std::string QuoteIdentifier(std::string_view name);
 

@@ -8,6 +8,7 @@
 #include "engine/bind/bind_query.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/expression/number_types.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 
@@ -64,7 +65,7 @@ void CheckCanBeQueried(const BindContext& context, const std::string& name,
 void CheckKeepsColumns(const Schema& before, const Schema& after, const ast::Name& view) {
   for (std::size_t column = 0; column < before.size(); ++column) {
     if (column >= after.size() || !SameName(before[column].name, after[column].name) ||
-        before[column].type != after[column].type) {
+        DeliveredType(before[column].type) != after[column].type) {
       Reject(view.position,
              "Other views read \"{}\", so column {} must stay \"{}\" of type {}. Drop them first.",
              view.text, column + 1, before[column].name, before[column].type.ToString());
@@ -72,7 +73,7 @@ void CheckKeepsColumns(const Schema& before, const Schema& after, const ast::Nam
   }
 }
 
-const ViewDefinition* FindViewToDrop(const Snapshot& snapshot, const ast::TableName& view) {
+const ViewDefinition* FindStoredView(const Snapshot& snapshot, const ast::TableName& view) {
   if (!IsInDefaultSchema(view)) {
     return nullptr;
   }
@@ -107,7 +108,7 @@ class TableAlterer {
   }
 
   void Apply(const ast::RenameColumn& change) {
-    ColumnDefinition& column = UnreadColumn(change.name);
+    const ColumnDefinition& column = table_.columns[ColumnNumber(table_, change.name)];
     if (!SameName(column.name, change.new_name.text)) {
       static_cast<void>(BindNewColumn(binding_, table_, {change.new_name, column.type}));
     }
@@ -117,12 +118,6 @@ class TableAlterer {
   void Apply(const ast::RenameTable& change) {
     if (!SameName(table_.name, change.new_name.text)) {
       CheckNewName(binding_.snapshot(), {"", change.new_name}, table_.time_key.has_value());
-    }
-    for (const auto& [view, reads] : ViewUses(binding_.context)) {
-      if (reads.tables.contains(table_.id)) {
-        Reject(change.new_name.position, "View \"{}\" reads table \"{}\". Drop the view first.",
-               view->name, table_.name);
-      }
     }
     changes_.emplace_back(RenameTable{change.new_name.text});
   }
@@ -162,6 +157,34 @@ class TableAlterer {
   std::string skipped_;
 };
 
+Statement BindAlterView(const BindContext& context, ViewDefinition view,
+                        const ast::AlterTable& syntax) {
+  const auto& change = syntax.changes.front();
+  if (const auto* rename = std::get_if<ast::RenameTable>(&change)) {
+    if (!SameName(view.name, rename->new_name.text)) {
+      CheckNewName(*context.snapshot, {"", rename->new_name}, false);
+    }
+    view.name = rename->new_name.text;
+  } else if (const auto* column = std::get_if<ast::RenameColumn>(&change)) {
+    TableDefinition shape{.name = view.name};
+    for (const Field& field : ViewSchema(view, context)) {
+      shape.columns.push_back({field.name, field.type});
+    }
+    const std::size_t renamed = ColumnNumber(shape, column->name);
+    if (shape.FindColumn(column->new_name.text).value_or(renamed) != renamed) {
+      FailAt(column->new_name.position, ErrorCode::kAlreadyExists,
+             "View \"{}\" already has a column \"{}\".", view.name, column->new_name.text);
+    }
+    while (view.column_names.size() <= renamed) {
+      view.column_names.push_back(shape.columns[view.column_names.size()].name);
+    }
+    view.column_names[renamed] = column->new_name.text;
+  } else {
+    Reject(syntax.table.name.position, "\"{}\" is a view, not a table.", view.name);
+  }
+  return CreateViewStatement{std::move(view), syntax.names_view ? "ALTER VIEW" : "ALTER TABLE"};
+}
+
 }  // namespace
 
 Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
@@ -177,16 +200,14 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
     Reject(name.position, "The query has {} columns, but {} names are given.", schema.size(),
            syntax.column_names.size());
   }
-  CreateViewStatement create{{name.text, {}, syntax.query_text}, replaced != nullptr};
+  CreateViewStatement create{{.name = name.text,
+                              .query = syntax.query_text,
+                              .id = replaced != nullptr ? replaced->id : 0}};
   for (const ast::Name& column : syntax.column_names) {
     schema[create.definition.column_names.size()].name = column.text;
     create.definition.column_names.push_back(column.text);
   }
-  for (const TableId table : binding.dependencies.tables) {
-    const auto& columns = binding.snapshot().table(table).definition().columns;
-    create.definition.last_columns.emplace_back(
-        table, std::ranges::max_element(columns, {}, &ColumnDefinition::id)->id);
-  }
+  StoreSources(binding, create.definition);
   std::set<std::string> names;
   for (const Field& field : schema) {
     if (!names.insert(LowerCase(field.name)).second) {
@@ -224,7 +245,7 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
               syntax.if_exists ? FindStoredTable(snapshot, name) : &StoredTable(snapshot, name)) {
         tables.insert(table->definition().id);
       }
-    } else if (const ViewDefinition* view = FindViewToDrop(snapshot, name)) {
+    } else if (const ViewDefinition* view = FindStoredView(snapshot, name)) {
       views.insert(view);
     } else if (!syntax.if_exists) {
       FailAt(name.name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.name.text);
@@ -255,6 +276,16 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
 }
 
 Statement BindAlterTable(Binding& binding, const ast::AlterTable& syntax) {
+  const ast::Name& name = syntax.table.name;
+  if (syntax.names_view || binding.snapshot().FindView(name.text) != nullptr) {
+    if (const ViewDefinition* view = FindStoredView(binding.snapshot(), syntax.table)) {
+      return BindAlterView(binding.context, *view, syntax);
+    }
+    if (syntax.if_exists) {
+      return SkippedStatement{"ALTER VIEW", fmt::format("There is no view \"{}\".", name.text)};
+    }
+    FailAt(name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.text);
+  }
   if (syntax.if_exists && FindStoredTable(binding.snapshot(), syntax.table) == nullptr) {
     return SkippedStatement{"ALTER TABLE",
                             fmt::format("There is no table \"{}\".", syntax.table.name.text)};

@@ -3,7 +3,7 @@
 #include "engine/bind/binding.h"
 #include "engine/parse/ast.h"
 
-// Views, and changes to existing tables. Nothing that a view reads may be dropped or renamed.
+// Views, and changes to existing tables. Nothing that a view reads may be dropped.
 
 namespace orrery::binder {
 

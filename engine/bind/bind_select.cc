@@ -9,6 +9,7 @@
 #include "engine/bind/grouping.h"
 #include "engine/bind/ordering.h"
 #include "engine/bind/subqueries.h"
+#include "engine/bind/view_text.h"
 #include "engine/bind/windows.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
@@ -80,6 +81,9 @@ class SelectBinder {
       } else if (syntax.kind == ast::ExprKind::kColumn) {
         NamedValue column = ResolveColumn(binding_, rows_, syntax.names);
         binding_.CountTerms(1, syntax.position);
+        if (ViewRespelling* respelling = alias ? nullptr : ViewRespelling::Of(binding_)) {
+          respelling->NoteLabel(syntax.names.back());
+        }
         items_.push_back({alias ? alias->text : column.name, nullptr, std::move(column.value)});
       } else {
         items_.push_back({alias ? alias->text : DefaultLabel(syntax), &syntax});

@@ -9,6 +9,7 @@
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/join_names.h"
 #include "engine/bind/paths.h"
+#include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 
@@ -28,7 +29,7 @@ void AddValidity(Binding& binding, FromRows& history) {
   const TableDefinition& table = scan.table->definition();
   scan.versions = Versions::kAll;
   std::vector<NamedValue>& columns = history.names.columns;
-  if (!SameName(table.columns[*table.time_key].name, "valid_from")) {
+  if (FindKnownColumn(binding, table, "valid_from") != table.time_key) {
     columns.push_back({"valid_from", binding.Read(ScannedColumn(binding, scan, *table.time_key))});
   }
   columns.push_back({"valid_to", binding.Read(ScannedColumn(binding, scan, ScanColumn::kValidTo))});
@@ -48,6 +49,27 @@ FromRows BindVirtualTable(Binding& binding, const ast::TableName& table) {
                     table.name.text);
 }
 
+/// What the name means today.
+std::optional<Source> FindSource(const Binding& binding, const ast::TableName& table) {
+  if (!IsInDefaultSchema(table)) {
+    return std::nullopt;
+  }
+  const Snapshot& snapshot = binding.snapshot();
+  const std::string& name = table.name.text;
+  if (const Table* stored = snapshot.FindTable(name)) {
+    return Source{.table = stored};
+  }
+  const bool is_new_view = binding.new_view != nullptr && SameName(binding.new_view->name, name);
+  if (const ViewDefinition* view = is_new_view ? binding.new_view : snapshot.FindView(name)) {
+    return Source{.view = view};
+  }
+  if (const std::optional<VersionView> versions = FindVersionView(snapshot, name)) {
+    const std::size_t length = versions->table->definition().name.size();
+    return Source{.table = versions->table, .suffix = LowerCase(name.substr(length))};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 FromRows BindTable(Binding& binding, const Environment& environment, const ast::TableName& table,
@@ -57,33 +79,50 @@ FromRows BindTable(Binding& binding, const Environment& environment, const ast::
     return BindCommonTable(binding, *common, name);
   }
   binding.CountRelation(name.position);
-  if (!IsInDefaultSchema(table)) {
-    return BindVirtualTable(binding, table);
-  }
-  const Snapshot& snapshot = binding.snapshot();
-  if (const Table* stored = snapshot.FindTable(name.text)) {
-    FromRows relation = RelationOfTable(binding, *stored,
-                                        alias != nullptr ? alias->text : stored->definition().name);
-    if (stored->definition().kind == TableKind::kVersioned) {
-      binding.versioned_scans.emplace(&std::get<ScanNode>(relation.plan->node), std::nullopt);
+  const std::optional<Source> remembered = RememberedSource(binding, table);
+  if (const std::optional<Source> source = remembered ? remembered : FindSource(binding, table)) {
+    RememberSource(binding, table, *source);
+    FromRows relation = RelationOfSource(binding, *source, name, alias);
+    if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
+      const std::optional<Source> today = FindSource(binding, table);
+      respelling->NoteSource(binding, table, alias != nullptr, *source,
+                             !today || today->id() != source->id(), relation.names.columns);
     }
     return relation;
   }
-  const bool is_new_view =
-      binding.new_view != nullptr && SameName(binding.new_view->name, name.text);
-  if (const ViewDefinition* view = is_new_view ? binding.new_view : snapshot.FindView(name.text)) {
-    return RelationOf(binding, Locating(name.position, [&] { return BindView(binding, *view); }),
-                      view->name);
-  }
-  if (const std::optional<VersionView> versions = FindVersionView(snapshot, name.text)) {
-    return RelationOfVersions(binding, *versions, alias != nullptr ? alias->text : name.text);
+  if (!IsInDefaultSchema(table)) {
+    return BindVirtualTable(binding, table);
   }
   std::vector<std::string> common_names;
   for (const CommonTable* common = environment.common_tables; common != nullptr;
        common = common->environment.common_tables) {
     common_names.push_back(common->syntax->alias.name.text);
   }
-  FailOnUnknownTable(snapshot, name, std::move(common_names));
+  FailOnUnknownTable(binding.snapshot(), name, std::move(common_names));
+}
+
+FromRows RelationOfSource(Binding& binding, const Source& source, const ast::Name& name,
+                          const ast::Name* alias) {
+  // In a view, the source may have another name by now.
+  const auto called = [&](const std::string& declared) {
+    return SameName(declared, name.text) ? declared : name.text;
+  };
+  if (source.view != nullptr) {
+    return RelationOf(binding,
+                      Locating(name.position, [&] { return BindView(binding, *source.view); }),
+                      called(source.view->name));
+  }
+  const TableDefinition& table = source.table->definition();
+  std::string range_name = alias != nullptr ? alias->text : called(table.name);
+  if (!source.suffix.empty()) {
+    const Versions versions = source.suffix == "_history" ? Versions::kAll : Versions::kCurrent;
+    return RelationOfVersions(binding, {source.table, versions}, std::move(range_name));
+  }
+  FromRows relation = RelationOfTable(binding, *source.table, std::move(range_name));
+  if (table.kind == TableKind::kVersioned) {
+    binding.versioned_scans.emplace(&std::get<ScanNode>(relation.plan->node), std::nullopt);
+  }
+  return relation;
 }
 
 FromRows BindCommonTable(Binding& binding, CommonTable& table, const ast::Name& name) {
@@ -143,9 +182,8 @@ BoundQuery BindView(Binding& binding, const ViewDefinition& view) {
     // Its text is parsed again for each use, so the length counts too.
     binding.CountTerms(view.query.size() / kBytesPerTerm, 0);
     BoundQuery query = BindQuery(binding, {}, *std::get<ast::QueryPtr>(parsed.tree->body));
-    for (std::size_t column = 0; column < view.column_names.size(); ++column) {
-      query.columns.at(column).name = view.column_names[column];
-    }
+    binding.view = outer;
+    NameViewColumns(binding, view, query);
     return query;
   } catch (const Error& error) {
     if (std::string_view(error.what()).starts_with(kPrefix)) {

@@ -5,6 +5,7 @@
 #include "engine/bind/bind_from.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/view_sources.h"
 
 namespace orrery::binder {
 
@@ -12,6 +13,10 @@ namespace orrery::binder {
 /// `_history`, or a table of `system` or `information_schema`. `alias` may be null.
 [[nodiscard]] FromRows BindTable(Binding& binding, const Environment& environment,
                                  const ast::TableName& table, const ast::Name* alias);
+
+/// The rows of a table or view that is written as `name`.
+[[nodiscard]] FromRows RelationOfSource(Binding& binding, const Source& source,
+                                        const ast::Name& name, const ast::Name* alias);
 
 [[nodiscard]] FromRows BindCommonTable(Binding& binding, CommonTable& table, const ast::Name& name);
 

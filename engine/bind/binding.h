@@ -15,6 +15,8 @@
 
 namespace orrery::binder {
 
+class ViewRespelling;
+
 /// The stored column whose values a plan column passes on unchanged.
 struct Origin {
   ScanNode* scan = nullptr;
@@ -82,6 +84,9 @@ struct Dependencies {
   std::set<TableId> tables;
   std::set<std::pair<TableId, std::size_t>> columns;
   std::set<const ViewDefinition*> views;
+  /// These two are of the statement's own text, and leave out what its views read.
+  std::vector<SourceName> names;
+  std::map<std::uint64_t, KnownColumns> columns_of_views;
 };
 
 /// The state of binding one statement. Its pointers to scans stay valid because a plan's nodes
@@ -138,8 +143,10 @@ struct Binding {
   Dependencies dependencies;
   /// The innermost view whose text is being bound, if any.
   const ViewDefinition* view = nullptr;
-  /// A view that is not stored yet, and hides any of its name.
+  /// A view that is not stored yet, and hides any of its name or id.
   const ViewDefinition* new_view = nullptr;
+  /// Only while a view's text is brought up to date.
+  ViewRespelling* respelling = nullptr;
 
   std::size_t term_count = 0;
   std::size_t relation_count = 0;

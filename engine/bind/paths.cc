@@ -1,13 +1,13 @@
 #include "engine/bind/paths.h"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <utility>
 
 #include "engine/bind/as_of.h"
 #include "engine/bind/plan_walk.h"
 #include "engine/bind/scan_route.h"
+#include "engine/bind/view_sources.h"
 #include "engine/parse/fail_at.h"
 
 namespace orrery::binder {
@@ -68,11 +68,8 @@ const CarriedKey& ChooseKey(const Binding& binding, const std::vector<CarriedKey
   int best_score = -1;
   bool tied = false;
   for (const CarriedKey& carried : keys) {
-    const bool has_next = binding.snapshot()
-                              .table(carried.key->target)
-                              .definition()
-                              .FindColumn(next.text)
-                              .has_value();
+    const TableDefinition& target = binding.snapshot().table(carried.key->target).definition();
+    const bool has_next = FindKnownColumn(binding, target, next.text).has_value();
     const int score = (has_next ? 2 : 0) + (carried.parts.size() == 1 ? 1 : 0);
     if (score >= best_score) {
       tied = score == best_score && (has_next || next.text == "*");
@@ -105,17 +102,6 @@ ScanNode& JoinTarget(Binding& binding, PlanPtr& input, const std::string& alias,
   AddJoin(input, JoinKind::kLeft, std::move(target), std::move(conditions));
   binding.paths.emplace_back(key.use(), &scan);
   return scan;
-}
-
-std::uint32_t LastKnownColumn(const ViewDefinition* view, TableId table) {
-  if (view != nullptr) {
-    for (const auto& [id, last] : view->last_columns) {
-      if (id == table) {
-        return last;
-      }
-    }
-  }
-  return std::numeric_limits<std::uint32_t>::max();
 }
 
 }  // namespace
@@ -165,11 +151,10 @@ ExpressionList MatchKey(Binding& binding, Plan& plan, std::span<const Holders> p
 
 Range RangeOfScan(Binding& binding, ScanNode& scan) {
   const TableDefinition& table = scan.table->definition();
-  const std::uint32_t last_id = LastKnownColumn(binding.view, table.id);
   Range range{table.name};
   for (std::size_t column = 0; column < table.columns.size(); ++column) {
-    if (!table.columns[column].hidden && table.columns[column].id <= last_id) {
-      range.columns.push_back({table.columns[column].name, binding.Read(scan.columns[column].id)});
+    if (const std::string* name = KnownName(binding, table, column)) {
+      range.columns.push_back({*name, binding.Read(scan.columns[column].id)});
     }
   }
   return range;

@@ -7,6 +7,7 @@
 
 #include "engine/bind/paths.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 
@@ -139,6 +140,9 @@ NamedValue FollowNames(Binding& binding, const PathStart& start) {
       FailOnMissingColumn(target.name, name, NamesOf(target.columns));
     }
     column = *next;
+    if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
+      respelling->NoteStep(binding, name, column);
+    }
     NoteDependency(binding, *column.value);
   }
   return column;
@@ -168,8 +172,12 @@ std::vector<NamedValue> StarColumns(Binding& binding, const Scope& scope, const 
     }
   }
   const PathStart start = FindStart(scope, star.names, true);
-  return FollowForeignKey(binding, *start.scope, FollowNames(binding, start), {"*", star.position})
-      .columns;
+  Range target =
+      FollowForeignKey(binding, *start.scope, FollowNames(binding, start), {"*", star.position});
+  if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
+    respelling->NoteStar(binding, star, target.columns);
+  }
+  return std::move(target.columns);
 }
 
 }  // namespace

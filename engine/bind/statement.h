@@ -54,10 +54,11 @@ struct AlterTableStatement {
   std::vector<TableChange> changes;
 };
 
+/// Also for ALTER VIEW.
 struct CreateViewStatement {
+  /// If it has an id, it takes the place of that view.
   ViewDefinition definition;
-  /// A view of this name exists, and gives way.
-  bool replace = false;
+  std::string command = "CREATE VIEW";
 };
 
 struct TruncateStatement {

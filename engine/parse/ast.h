@@ -296,6 +296,8 @@ struct AlterTable {
   TableName table;
   bool if_exists = false;
   std::vector<std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetOption>> changes;
+  /// ALTER VIEW.
+  bool names_view = false;
 };
 
 struct Truncate {

@@ -245,15 +245,16 @@ ast::AlterTable Converter::AlterTable(const PgQuery__AlterTableStmt& alter) {
 }
 
 ast::AlterTable Converter::Rename(const PgQuery__RenameStmt& rename) {
-  const bool is_column = rename.rename_type == PG_QUERY__OBJECT_TYPE__OBJECT_COLUMN &&
-                         rename.relation_type == PG_QUERY__OBJECT_TYPE__OBJECT_TABLE;
+  const bool is_column = rename.rename_type == PG_QUERY__OBJECT_TYPE__OBJECT_COLUMN;
+  const PgQuery__ObjectType kind = is_column ? rename.relation_type : rename.rename_type;
   if (rename.rename_type == PG_QUERY__OBJECT_TYPE__OBJECT_TABCONSTRAINT) {
     Refuse(furthest_, "RENAME CONSTRAINT");
   }
-  if (!is_column && rename.rename_type != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
+  if (kind != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE && kind != PG_QUERY__OBJECT_TYPE__OBJECT_VIEW) {
     RefuseStatement();
   }
   ast::AlterTable result{TableName(*rename.relation), rename.missing_ok != 0};
+  result.names_view = kind == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW;
   if (is_column) {
     result.changes.emplace_back(
         ast::RenameColumn{NextName(rename.subname), NextName(rename.newname)});

@@ -79,7 +79,8 @@ std::map<std::string, std::string> Fingerprints::Of(const Plan& plan, const Shar
   std::map<std::string, std::string> fingerprints;
   for (const ViewDefinition* view : record.snapshot()->views()) {
     fingerprints[absl::AsciiStrToLower(view->name)] =
-        Fingerprint(absl::StrJoin(view->column_names, ",") + ";" + view->query);
+        Fingerprint(absl::StrJoin(view->column_names, ",") + ";" +
+                    DescribeNamed(*record.snapshot(), view->name).view_sql);
   }
   std::set<const Table*> tables;
   AddTablesOf(plan, tables);

@@ -46,11 +46,11 @@ std::vector<std::string> NamesOf(const TableDefinition& table,
 }
 
 TableDescription DescribeView(const ViewDefinition& view, const Snapshot& snapshot) {
+  const BindContext context{.snapshot = &snapshot, .virtual_tables = EmptyVirtualTables()};
   TableDescription description{
-      .name = view.name, .kind = RelationKind::kView, .view_sql = view.query};
+      .name = view.name, .kind = RelationKind::kView, .view_sql = ViewText(view, context)};
   try {
-    for (const Field& field :
-         ViewSchema(view, {.snapshot = &snapshot, .virtual_tables = EmptyVirtualTables()})) {
+    for (const Field& field : ViewSchema(view, context)) {
       description.columns.push_back({field.name, field.type});
     }
   } catch (const Error& error) {

@@ -145,7 +145,8 @@ void FillStandardColumns(const SystemState& state, Batch& rows) {
 
 void FillViews(const SystemState& state, Batch& rows) {
   for (const ViewDefinition* view : state.snapshot.views()) {
-    AddRow(rows, {kCatalog, kUserSchema, view->name, view->query});
+    AddRow(rows,
+           {kCatalog, kUserSchema, view->name, DescribeNamed(state.snapshot, view->name).view_sql});
   }
 }
 

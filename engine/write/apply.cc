@@ -81,11 +81,8 @@ class Applier {
   }
 
   WriteOutcome operator()(CreateViewStatement& statement) {
-    if (statement.replace) {
-      transaction_.DropView(statement.definition.name);
-    }
-    transaction_.CreateView(std::move(statement.definition));
-    return {"CREATE VIEW"};
+    transaction_.DefineView(std::move(statement.definition));
+    return {std::move(statement.command)};
   }
 
   WriteOutcome operator()(TruncateStatement& statement) {

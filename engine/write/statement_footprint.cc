@@ -25,6 +25,13 @@ class NotingSnapshot final : public Snapshot {
     lookups_.Add(name, Access::kUse);
     return snapshot_.FindView(name);
   }
+  [[nodiscard]] const Table* TableWithId(TableId id) const override {
+    return snapshot_.TableWithId(id) != nullptr ? &table(id) : nullptr;
+  }
+  [[nodiscard]] const ViewDefinition* ViewWithId(std::uint64_t id) const override {
+    const ViewDefinition* found = snapshot_.ViewWithId(id);
+    return found != nullptr ? FindView(found->name) : nullptr;
+  }
   [[nodiscard]] const Table& table(TableId id) const override {
     const Table& found = snapshot_.table(id);
     lookups_.Add(found.definition().name, Access::kUse);
@@ -91,6 +98,9 @@ struct FootprintFinder {
 
   void operator()(const CreateViewStatement& create) const {
     bound.needs.Add(create.definition.name, Access::kDefine);
+    if (const ViewDefinition* old = snapshot.ViewWithId(create.definition.id)) {
+      bound.needs.Add(old->name, Access::kDefine);
+    }
   }
 
   void operator()(const TruncateStatement& truncate) const {

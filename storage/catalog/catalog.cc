@@ -148,12 +148,12 @@ void Catalog::PutView(std::uint64_t id, ViewPtr view) {
   }
 }
 
-void Catalog::CheckNameIsFree(std::string_view name, TableId except) const {
+void Catalog::CheckNameIsFree(std::string_view name, std::uint64_t except) const {
   if (const TableLayout* table = FindTable(name);
-      table != nullptr && table->definition.id != except) {
+      table != nullptr && NumberOf(table->definition.id) != except) {
     Fail(ErrorCode::kAlreadyExists, "Table \"{}\" already exists.", table->definition.name);
   }
-  if (const ViewDefinition* view = FindView(name)) {
+  if (const ViewDefinition* view = FindView(name); view != nullptr && view->id != except) {
     Fail(ErrorCode::kAlreadyExists, "View \"{}\" already exists.", view->name);
   }
 }
@@ -181,7 +181,7 @@ void Catalog::DropTables(std::span<const TableId> dropped) {
 }
 
 void Catalog::RenameTable(TableId table, std::string name) {
-  CheckNameIsFree(name, table);
+  CheckNameIsFree(name, NumberOf(table));
   auto changed = std::make_shared<TableLayout>(*layout(table));
   changed->definition.name = std::move(name);
   PutTable(table, std::move(changed));
@@ -253,9 +253,9 @@ void Catalog::SetRetention(TableId table, std::optional<Interval> retention) {
   PutTable(table, std::move(changed));
 }
 
-void Catalog::CreateView(ViewDefinition view, DataFolder& folder) {
-  CheckNameIsFree(view.name);
-  const std::uint64_t id = view.id = folder.NewId();
+void Catalog::DefineView(ViewDefinition view, DataFolder& folder) {
+  CheckNameIsFree(view.name, view.id);
+  const std::uint64_t id = view.id = view.id != 0 ? view.id : folder.NewId();
   PutView(id, std::make_shared<ViewDefinition>(std::move(view)));
 }
 

@@ -57,7 +57,7 @@ class Catalog {
   void DropColumn(TableId table, std::size_t column);
   void RenameColumn(TableId table, std::size_t column, std::string name);
   void SetRetention(TableId table, std::optional<Interval> retention);
-  void CreateView(ViewDefinition view, DataFolder& folder);
+  void DefineView(ViewDefinition view, DataFolder& folder);
   void DropView(std::string_view name);
 
   /// These check nothing. Null removes.
@@ -65,7 +65,7 @@ class Catalog {
   void PutView(std::uint64_t id, ViewPtr view);
 
  private:
-  void CheckNameIsFree(std::string_view name, TableId except = {}) const;
+  void CheckNameIsFree(std::string_view name, std::uint64_t except = 0) const;
   /// Unless another has taken the name meanwhile, as when two tables swap theirs.
   void ForgetName(std::string_view name, std::uint64_t id);
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -85,14 +86,33 @@ struct TableDefinition {
   [[nodiscard]] std::optional<std::size_t> FindColumnById(std::uint32_t column_id) const;
 };
 
+/// What a name in the FROM of a view meant when the view was made.
+struct SourceName {
+  /// Both as they were written. The schema is empty if none was.
+  std::string schema;
+  std::string name;
+  /// Of a table or a view.
+  std::uint64_t id = 0;
+  /// `_current`, `_history` or nothing.
+  std::string suffix;
+};
+
+/// The columns that a table or view had when a view of it was made. Those of a view count from 1.
+struct KnownColumns {
+  /// Later columns are hidden.
+  std::uint32_t last_id = 0;
+  std::map<std::uint32_t, std::string> names;
+};
+
+/// Its text stays as it was written, and is read with the names of that day.
 struct ViewDefinition {
   std::string name;
   /// Replace the first names of the query's columns.
   std::vector<std::string> column_names;
   std::string query;
-  /// The highest column id that each table had when the view was made. Later columns are hidden
-  /// from the view.
-  std::vector<std::pair<TableId, std::uint32_t>> last_columns;
+  std::vector<SourceName> sources;
+  /// By the id of the table or view.
+  std::map<std::uint64_t, KnownColumns> known_columns;
   /// Storage assigns it.
   std::uint64_t id = 0;
 };

@@ -27,6 +27,10 @@ class DatabaseState final : public Snapshot {
 
   [[nodiscard]] const Table* FindTable(std::string_view name) const override;
   [[nodiscard]] const ViewDefinition* FindView(std::string_view name) const override;
+  [[nodiscard]] const Table* TableWithId(TableId id) const override { return Find(id).get(); }
+  [[nodiscard]] const ViewDefinition* ViewWithId(std::uint64_t id) const override {
+    return catalog_.views().Get(id).get();
+  }
   [[nodiscard]] const StoredTable& table(TableId id) const override;
   [[nodiscard]] std::vector<const Table*> tables() const override;
   [[nodiscard]] std::vector<const ViewDefinition*> views() const override;

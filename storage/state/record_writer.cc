@@ -113,9 +113,19 @@ class RecordWriter {
     frame_.AddBytes(view.name);
     AddList(view.column_names, [&](const std::string& name) { frame_.AddBytes(name); });
     frame_.AddBytes(view.query);
-    AddList(view.last_columns, [&](const auto& last) {
-      Add(last.first);
-      Add(last.second);
+    AddList(view.known_columns, [&](const auto& source) {
+      Add(source.first);
+      Add(source.second.last_id);
+      AddList(source.second.names, [&](const auto& column) {
+        Add(column.first);
+        frame_.AddBytes(column.second);
+      });
+    });
+    AddList(view.sources, [&](const SourceName& source) {
+      frame_.AddBytes(source.schema);
+      frame_.AddBytes(source.name);
+      Add(source.id);
+      frame_.AddBytes(source.suffix);
     });
   }
 

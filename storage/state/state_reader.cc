@@ -8,6 +8,7 @@
 #include <vector>
 #include "storage/catalog/invariants.h"
 #include "storage/encoding/column_block.h"
+#include "storage/state/format1_upgrade.h"
 #include "storage/state/manifest.h"
 #include "storage/state/record_writer.h"
 
@@ -27,6 +28,7 @@ class StateReader {
     state_->load_log = File(FileKind::kLoads);
     if (frame_.version() == 1) {
       TakeListsOfFormat1();
+      UpgradeDefinitionsOfFormat1(catalog_);
     } else {
       ReadCatalogLog();
     }
@@ -171,10 +173,20 @@ class StateReader {
   }
 
   void TakeView(std::uint64_t id) {
-    catalog_.PutView(
-        id, std::make_shared<const ViewDefinition>(ViewDefinition{
-                Text(), List([&] { return Text(); }), Text(),
-                List([&] { return std::pair{Number<TableId>(), Number<std::uint32_t>()}; }), id}));
+    ViewDefinition view{
+        .name = Text(), .column_names = List([&] { return Text(); }), .query = Text(), .id = id};
+    for (std::uint64_t sources = Number(); sources > 0; --sources) {
+      KnownColumns& known = view.known_columns[Number()];
+      known.last_id = Number<std::uint32_t>();
+      for (std::uint64_t count = frame_.version() >= 2 ? Number() : 0; count > 0; --count) {
+        const auto column_id = Number<std::uint32_t>();
+        known.names[column_id] = Text();
+      }
+    }
+    if (frame_.version() >= 2) {
+      view.sources = List([&] { return SourceName{Text(), Text(), Number(), Text()}; });
+    }
+    catalog_.PutView(id, std::make_shared<const ViewDefinition>(std::move(view)));
   }
 
   ColumnDefinition TakeColumn() {

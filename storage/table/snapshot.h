@@ -19,6 +19,9 @@ class Snapshot {
   [[nodiscard]] virtual const Table* FindTable(std::string_view name) const = 0;
   [[nodiscard]] virtual const ViewDefinition* FindView(std::string_view name) const = 0;
 
+  /// Null for an unknown id.
+  [[nodiscard]] virtual const Table* TableWithId(TableId id) const = 0;
+  [[nodiscard]] virtual const ViewDefinition* ViewWithId(std::uint64_t id) const = 0;
   /// Requires: it exists.
   [[nodiscard]] virtual const Table& table(TableId id) const = 0;
 

@@ -118,9 +118,12 @@ class StoredTransaction final : public Transaction {
     ChangesTo(table).truncates = true;
   }
 
-  void CreateView(ViewDefinition view) override {
+  void DefineView(ViewDefinition view) override {
+    if (const ViewPtr old = work().catalog().views().Get(view.id)) {
+      Lock({old->name, Access::kDefine});
+    }
     Lock({view.name, Access::kDefine});
-    Redefine(&Catalog::CreateView, view, committer_.folder());
+    Redefine(&Catalog::DefineView, view, committer_.folder());
   }
 
   void DropView(std::string_view name) override {

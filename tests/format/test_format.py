@@ -85,6 +85,15 @@ def test_stored_statistics_and_keys_still_steer_queries_and_loads(sample):
     assert sample.query("SELECT Amount FROM Revenue WHERE City = 'Riga'") == [("16.00",)]
 
 
+def test_a_stored_view_outlives_renaming(sample):
+    sample.execute("""
+        ALTER TABLE Line RENAME TO Item;
+        ALTER TABLE Item RENAME Units TO Quantity;
+        ALTER TABLE Office RENAME City TO Town""")
+    sample.restart()
+    assert sample.execute("SELECT * FROM Revenue ORDER BY 1") == ANSWERS["Revenue"]
+
+
 def test_stored_batch_ids_belong_to_their_tables(sample):
     def load(table, csv):
         return sample.load_text(table, csv, "--batch-id", BATCH_ID)

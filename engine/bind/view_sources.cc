@@ -1,0 +1,114 @@
+#include "engine/bind/view_sources.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+
+namespace orrery::binder {
+namespace {
+
+const SourceName* FindSourceName(const std::vector<SourceName>& sources,
+                                 const ast::TableName& name) {
+  const auto found = std::ranges::find_if(sources, [&](const SourceName& source) {
+    return SameName(source.name, name.name.text) && SameName(source.schema, name.schema);
+  });
+  return found == sources.end() ? nullptr : &*found;
+}
+
+const KnownColumns* FindKnownColumns(const Binding& binding, std::uint64_t source) {
+  if (binding.view == nullptr) {
+    return nullptr;
+  }
+  const auto found = binding.view->known_columns.find(source);
+  return found == binding.view->known_columns.end() ? nullptr : &found->second;
+}
+
+}  // namespace
+
+std::optional<Source> RememberedSource(const Binding& binding, const ast::TableName& name) {
+  const SourceName* remembered =
+      binding.view != nullptr ? FindSourceName(binding.view->sources, name) : nullptr;
+  if (remembered == nullptr) {
+    return std::nullopt;
+  }
+  if (binding.new_view != nullptr && binding.new_view->id == remembered->id) {
+    return Source{.view = binding.new_view};
+  }
+  Source source{binding.snapshot().TableWithId(TableId{remembered->id}),
+                binding.snapshot().ViewWithId(remembered->id), remembered->suffix};
+  if (source.table == nullptr && source.view == nullptr) {
+    FailAt(name.name.position, ErrorCode::kNotFound, "Table \"{}\" has been dropped.",
+           name.name.text);
+  }
+  return source;
+}
+
+void RememberSource(Binding& binding, const ast::TableName& name, const Source& source) {
+  std::vector<SourceName>& names = binding.dependencies.names;
+  if (binding.view == nullptr && FindSourceName(names, name) == nullptr) {
+    names.push_back({name.schema, name.name.text, source.id(), source.suffix});
+  }
+}
+
+void StoreSources(const Binding& binding, ViewDefinition& view) {
+  view.sources = binding.dependencies.names;
+  view.known_columns = binding.dependencies.columns_of_views;
+  for (const TableId table : binding.dependencies.tables) {
+    KnownColumns& known = view.known_columns[NumberOf(table)];
+    for (const ColumnDefinition& column : binding.snapshot().table(table).definition().columns) {
+      if (!column.hidden) {
+        known.last_id = std::max(known.last_id, column.id);
+        known.names[column.id] = column.name;
+      }
+    }
+  }
+}
+
+const std::string* KnownName(const Binding& binding, const TableDefinition& table,
+                             std::size_t column) {
+  const ColumnDefinition& stored = table.columns[column];
+  const KnownColumns* known = FindKnownColumns(binding, NumberOf(table.id));
+  if (known == nullptr) {
+    return stored.hidden ? nullptr : &stored.name;
+  }
+  const auto found = known->names.find(stored.id);
+  return found == known->names.end() ? nullptr : &found->second;
+}
+
+std::optional<std::size_t> FindKnownColumn(const Binding& binding, const TableDefinition& table,
+                                           std::string_view name) {
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    if (const std::string* known = KnownName(binding, table, column);
+        known != nullptr && SameName(*known, name)) {
+      return column;
+    }
+  }
+  return std::nullopt;
+}
+
+void NameViewColumns(Binding& binding, const ViewDefinition& view, BoundQuery& query) {
+  std::vector<OutputColumn>& columns = query.columns;
+  if (const KnownColumns* known = FindKnownColumns(binding, view.id)) {
+    columns.resize(std::min<std::size_t>(columns.size(), known->last_id));
+    for (const auto& [number, name] : known->names) {
+      if (number - 1 < columns.size()) {
+        columns[number - 1].name = name;
+      }
+    }
+    return;
+  }
+  KnownColumns today;
+  for (OutputColumn& column : columns) {
+    if (today.last_id < view.column_names.size()) {
+      column.name = view.column_names[today.last_id];
+    }
+    today.names[++today.last_id] = column.name;
+  }
+  if (binding.view == nullptr) {
+    binding.dependencies.columns_of_views[view.id] = std::move(today);
+  }
+}
+
+}  // namespace orrery::binder

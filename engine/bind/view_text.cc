@@ -1,0 +1,201 @@
+#include "engine/bind/view_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "engine/bind/bind_table.h"
+#include "engine/parse/names.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace binder {
+namespace {
+
+std::string Spelled(const std::string& name) {
+  const bool is_word =
+      !name.empty() && (name[0] < '0' || name[0] > '9') &&
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+  return is_word && parser::Tokenize(name).at(0).kind == parser::TokenKind::kIdentifier
+             ? name
+             : QuoteIdentifier(name);
+}
+
+std::string NameOfToday(const Source& source) {
+  return Spelled(source.table != nullptr ? source.table->definition().name + source.suffix
+                                         : source.view->name);
+}
+
+std::string NameOfToday(const Binding& binding, const NamedValue& column) {
+  const Origin* origin = binding.OriginOf(*column.value);
+  return origin != nullptr ? origin->scan->table->definition().columns[origin->column].name
+                           : column.name;
+}
+
+std::vector<std::string> ColumnsOfToday(const Binding& binding, const Source& source) {
+  std::vector<std::string> names;
+  Binding fresh(binding.context);
+  for (NamedValue& column : RelationOfSource(fresh, source, {}, nullptr).names.columns) {
+    names.push_back(std::move(column.name));
+  }
+  return names;
+}
+
+/// The list that gives the columns their old names, and keeps later ones from taking those.
+std::vector<std::string> ColumnAliases(const Binding& binding, const Source& source,
+                                       std::span<const NamedValue> known) {
+  const std::vector<std::string> today = ColumnsOfToday(binding, source);
+  std::set<std::string> taken;
+  for (const NamedValue& column : known) {
+    taken.insert(LowerCase(column.name));
+  }
+  std::vector<std::string> aliases = today;
+  const TableDefinition* table = source.table != nullptr ? &source.table->definition() : nullptr;
+  const std::size_t count = table != nullptr ? table->visible_column_count() : today.size();
+  for (std::size_t column = 0; column < count; ++column) {
+    const std::string* old = table != nullptr
+                                 ? KnownName(binding, *table, column)
+                                 : (column < known.size() ? &known[column].name : nullptr);
+    if (old != nullptr) {
+      aliases[column] = *old;
+      continue;
+    }
+    for (int number = 1; !taken.insert(LowerCase(aliases[column])).second; ++number) {
+      aliases[column] = fmt::format("{}_{}", today[column], number);
+    }
+  }
+  while (!aliases.empty() && aliases.back() == today[aliases.size() - 1]) {
+    aliases.pop_back();
+  }
+  std::ranges::transform(aliases, aliases.begin(), Spelled);
+  return aliases;
+}
+
+}  // namespace
+
+ViewRespelling::ViewRespelling(const ViewDefinition& view)
+    : view_(view), tokens_(parser::Tokenize(view.query)) {}
+
+ViewRespelling* ViewRespelling::Of(const Binding& binding) {
+  return binding.respelling != nullptr && binding.view == &binding.respelling->view_
+             ? binding.respelling
+             : nullptr;
+}
+
+std::size_t ViewRespelling::TokenAt(std::size_t position) const {
+  return std::ranges::lower_bound(tokens_, position, {}, &parser::Token::position) -
+         tokens_.begin();
+}
+
+bool ViewRespelling::Is(std::size_t token, std::string_view word) const {
+  return token < tokens_.size() && tokens_[token].Is(word);
+}
+
+void ViewRespelling::NoteSource(const Binding& binding, const ast::TableName& written,
+                                bool has_alias, const Source& source, bool is_outdated,
+                                std::span<const NamedValue> columns) {
+  const std::vector<std::string> aliases = ColumnAliases(binding, source, columns);
+  const std::size_t last = TokenAt(written.name.position);
+  if ((!is_outdated && aliases.empty()) || last == tokens_.size()) {
+    return;
+  }
+  std::size_t first = last;
+  while (Is(first - 1, ".")) {
+    first -= 2;
+  }
+  const std::size_t start = tokens_[first].position;
+  const std::size_t end = tokens_[last].end();
+  std::string text = is_outdated ? NameOfToday(source) : view_.query.substr(start, end - start);
+  if (has_alias) {
+    AddColumnAliases(Is(last + 1, "as") ? last + 2 : last + 1, aliases);
+  } else {
+    text += fmt::format(" AS {}", tokens_[last].text);
+    text += aliases.empty() ? "" : fmt::format(" ({})", fmt::join(aliases, ", "));
+  }
+  edits_[start] = {end, std::move(text)};
+  if (Is(first - 1, "table")) {
+    edits_[tokens_[first - 1].position] = {tokens_[first - 1].end(), "SELECT * FROM"};
+  }
+}
+
+void ViewRespelling::AddColumnAliases(std::size_t alias, std::span<const std::string> names) {
+  std::size_t last = alias;
+  std::size_t written = 0;
+  while (Is(last + 1, written == 0 ? "(" : ",")) {
+    last += 2;
+    ++written;
+  }
+  if (written < names.size()) {
+    const std::string list = fmt::to_string(fmt::join(names.subspan(written), ", "));
+    const parser::Token& token = tokens_[last];
+    edits_[token.position] = {
+        token.end(), std::string(token.text) + (written == 0 ? " (" + list + ")" : ", " + list)};
+  }
+}
+
+void ViewRespelling::NoteStep(const Binding& binding, const ast::Name& written,
+                              const NamedValue& column) {
+  const std::size_t token = TokenAt(written.position);
+  if (const std::string today = NameOfToday(binding, column);
+      today != column.name && token < tokens_.size()) {
+    edits_[written.position] = {tokens_[token].end(), Spelled(today)};
+  }
+}
+
+void ViewRespelling::NoteLabel(const ast::Name& written) {
+  if (const auto edit = edits_.find(written.position); edit != edits_.end()) {
+    edit->second.text += " AS " + Spelled(written.text);
+  }
+}
+
+void ViewRespelling::NoteStar(const Binding& binding, const ast::Expr& star,
+                              std::span<const NamedValue> columns) {
+  const std::size_t token = TokenAt(star.names.back().position) + 2;
+  const auto is_renamed = [&](const NamedValue& column) {
+    return NameOfToday(binding, column) != column.name;
+  };
+  if (!Is(token, "*") || std::ranges::none_of(columns, is_renamed)) {
+    return;
+  }
+  std::string path;
+  for (const ast::Name& step : star.names) {
+    const auto edit = edits_.find(step.position);
+    path += (edit != edits_.end() ? edit->second.text : Spelled(step.text)) + ".";
+  }
+  std::string text;
+  for (const NamedValue& column : columns) {
+    text += (text.empty() ? "" : ", " + path) + Spelled(NameOfToday(binding, column));
+    text += is_renamed(column) ? " AS " + Spelled(column.name) : "";
+  }
+  edits_[tokens_[token].position] = {tokens_[token].end(), std::move(text)};
+}
+
+std::string ViewRespelling::Text() const {
+  std::string text;
+  std::size_t copied = 0;
+  for (const auto& [start, edit] : edits_) {
+    text += view_.query.substr(copied, start - copied) + edit.text;
+    copied = edit.end;
+  }
+  return text + view_.query.substr(copied);
+}
+
+}  // namespace binder
+
+std::string ViewText(const ViewDefinition& view, const BindContext& context) {
+  binder::ViewRespelling respelling(view);
+  binder::Binding binding(context);
+  binding.respelling = &respelling;
+  try {
+    static_cast<void>(binder::BindView(binding, view));
+  } catch (const Error& error) {
+    // A broken view shows as much as could be read.
+    if (error.code() == ErrorCode::kInternal) {
+      throw;
+    }
+  }
+  return respelling.Text();
+}
+
+}  // namespace orrery
