@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -26,6 +27,12 @@ class TableWriter {
   /// values fit that type. Throws: kConstraint for a NULL that is not allowed.
   virtual void Write(const Batch& batch) = 0;
 };
+
+class UncheckedRows;
+
+/// Throws kConstraint if the rows break the constraint. They belong to a table of the snapshot.
+using ConstraintCheck =
+    std::function<void(const Snapshot&, const UncheckedRows&, const TableConstraint&)>;
 
 /// Where a transaction stood between two statements.
 class Savepoint {
@@ -60,7 +67,7 @@ class Transaction {
   virtual void NoteReads(const Footprint& reads) = 0;
   /// Takes several locks in one wait. If others have changed those tables, the snapshot moves on to
   /// the last commit, as long as nothing that was read has changed. Returns whether it has moved.
-  /// Appending to a table with a key, or with a parent, counts as changing it.
+  /// Appending to a table with a primary or unique key, or with a parent, counts as changing it.
   virtual bool Lock(const Footprint& wanted) = 0;
 
   /// Give the name, the visible columns, the keys and `parent_key`; storage works out the rest.
@@ -74,6 +81,9 @@ class Transaction {
   virtual void DropColumn(TableId table, std::size_t column) = 0;
   virtual void RenameColumn(TableId table, std::size_t column, std::string name) = 0;
   virtual void SetRetention(TableId table, std::optional<Interval> retention) = 0;
+  /// The rows that the table has are checked when the statement is applied.
+  virtual void AddConstraint(TableId table, TableConstraint constraint) = 0;
+  virtual void DropConstraint(TableId table, std::string_view name) = 0;
   /// Also empties the table's attached tables.
   virtual void Truncate(TableId table) = 0;
   /// Creates a view, or replaces the one that has its id, under any free name.
@@ -93,6 +103,10 @@ class Transaction {
   /// writes, and the statement will report a repeated batch. It does so too if another commit takes
   /// the id meanwhile. Throws: kAlreadyExists if only some of the tables have the id.
   virtual bool SetBatchId(std::string batch_id, std::vector<std::string> table_names) = 0;
+
+  /// Storage computes no SQL, so a statement that adds a constraint, or writes a table that has
+  /// one, must give this before it is applied.
+  virtual void CheckConstraintsBy(ConstraintCheck check) = 0;
 
   /// Ends the writers, sorts their rows, and only then takes the locks to apply them, together with
   /// `more`. Rows may still be deleted afterwards. It is optional.

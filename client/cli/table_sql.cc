@@ -71,6 +71,11 @@ std::string Definition(const TableDescription& table) {
   for (const ForeignKeyDescription& key : table.foreign_keys) {
     items.push_back(ForeignKey(key));
   }
+  for (const ConstraintDescription& constraint : table.constraints) {
+    if (!constraint.is_index) {
+      items.push_back(fmt::format("CONSTRAINT {} {}", QuoteName(constraint.name), constraint.sql));
+    }
+  }
   std::vector<std::string> settings;
   const auto set = [&](std::string_view setting, const std::vector<std::string>& names) {
     if (!names.empty() && !names.front().empty()) {
@@ -90,8 +95,15 @@ std::string Definition(const TableDescription& table) {
 }
 
 std::string PrintableDefinition(const TableDescription& table) {
+  std::string sql = Definition(table) + ";";
+  for (const ConstraintDescription& index : table.constraints) {
+    if (index.is_index) {
+      sql += fmt::format("\nCREATE {}INDEX {} ON {} {};", index.is_unique ? "UNIQUE " : "",
+                         QuoteName(index.name), QuoteName(table.name), index.sql);
+    }
+  }
   std::string text;
-  for (const absl::string_view line : absl::StrSplit(Definition(table) + ";", '\n')) {
+  for (const absl::string_view line : absl::StrSplit(sql, '\n')) {
     text += Printable({line.data(), line.size()}) + "\n";
   }
   return text;

@@ -18,12 +18,13 @@ class ResultStream {
   ResultStream& operator=(ResultStream&&) noexcept;
   ~ResultStream();
 
-  /// False for a statement such as INSERT, which has taken effect by the time it is returned.
+  /// False for a statement such as INSERT without RETURNING. A statement that writes has taken
+  /// effect by the time it is returned.
   [[nodiscard]] bool returns_rows() const;
   [[nodiscard]] const Schema& schema() const;
   /// Such as `SELECT`, `INSERT` or `CREATE TABLE`.
   [[nodiscard]] const std::string& tag() const;
-  /// Something that the user should know, such as why IF EXISTS did nothing. Usually empty.
+  /// What the user should know, such as why IF EXISTS did nothing: a line for each notice.
   [[nodiscard]] const std::string& notice() const;
   /// Rows written or deleted. Empty for queries and for DDL that moves no rows.
   [[nodiscard]] std::optional<std::uint64_t> rows_affected() const;

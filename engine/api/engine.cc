@@ -147,8 +147,7 @@ Result Engine::Execute(const PreparedStatement& statement, const StatementOption
       Fail(ErrorCode::kInvalidArgument,
            "A statement that writes cannot share a snapshot with queries. Send it on its own.");
     }
-    WriteOutcome outcome = parts_->Write(statement, {&options.parameters, 1}, activity);
-    return {std::move(outcome.tag), std::move(outcome.notice), outcome.rows_affected};
+    return WriteResult(parts_->Write(statement, {&options.parameters, 1}, activity));
   }
   auto [bound, pinned] = parts_->BindQuery(statement, options, activity);
   if (auto* explain = std::get_if<ExplainStatement>(&bound)) {
@@ -200,7 +199,7 @@ StatementTypes Engine::Describe(const PreparedStatement& statement, Activity& ac
   context.virtual_tables = EmptyVirtualTables();
   StatementDescription description = orrery::Describe(statement.parsed(), context);
   return {.parameter_types = std::move(description.parameter_types),
-          .returns_rows = !statement.writes(),
+          .returns_rows = statement.returns_rows(),
           .schema = description.is_explain ? ExplainSchema() : std::move(description.schema)};
 }
 

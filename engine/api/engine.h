@@ -72,6 +72,7 @@ class Engine {
   [[nodiscard]] Result Aggregate(const AggregateQuery& query,
                                  std::shared_ptr<const Snapshot> snapshot, Activity& activity);
   /// Runs a statement that writes once for each set of parameters, and returns the rows affected.
+  /// What RETURNING gives is dropped.
   /// It is one commit for an INSERT of new rows that reads no table; otherwise a commit each time.
   std::uint64_t ExecuteMany(const PreparedStatement& statement,
                             std::span<const std::vector<Value>> parameter_sets, Activity& activity);

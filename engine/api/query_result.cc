@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/plan/planner.h"
+#include "engine/write/returned_rows.h"
 
 namespace orrery {
 namespace {
@@ -34,6 +35,16 @@ Result QueryResultOf(Query query, std::shared_ptr<const Snapshot> snapshot, cons
             progress += batch ? batch->row_count : 0;
             return batch;
           }};
+}
+
+Result WriteResult(WriteOutcome outcome) {
+  Result result{std::move(outcome.tag), std::move(outcome.notices), outcome.rows_affected};
+  if (outcome.returned) {
+    result.returns_rows = true;
+    result.schema = outcome.returned->schema();
+    result.next = [rows = std::move(outcome.returned)] { return rows->Next(); };
+  }
+  return result;
 }
 
 Result ExplainResult(ExplainStatement explain, const TaskContext& task) {

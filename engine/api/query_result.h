@@ -6,6 +6,7 @@
 
 #include "engine/api/result.h"
 #include "engine/bind/statement.h"
+#include "engine/write/apply.h"
 #include "runtime/task_context.h"
 #include "storage/table/snapshot.h"
 
@@ -15,6 +16,8 @@ namespace orrery {
 /// Rows are counted in `progress`.
 [[nodiscard]] Result QueryResultOf(Query query, std::shared_ptr<const Snapshot> snapshot,
                                    const TaskContext& task, std::atomic<std::uint64_t>& progress);
+
+[[nodiscard]] Result WriteResult(WriteOutcome outcome);
 
 /// A row for each line of the plan.
 [[nodiscard]] Result ExplainResult(ExplainStatement explain, const TaskContext& task);

@@ -25,8 +25,8 @@ class PreparedStatement {
 
   [[nodiscard]] const ParsedStatement& parsed() const { return parsed_; }
   [[nodiscard]] std::size_t parameter_count() const { return parsed_.parameter_count; }
-  /// Otherwise it returns rows.
   [[nodiscard]] bool writes() const { return parsed_.writes; }
+  [[nodiscard]] bool returns_rows() const { return parsed_.returns_rows; }
 
  private:
   ParsedStatement parsed_;

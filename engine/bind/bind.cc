@@ -10,7 +10,9 @@
 #include "engine/bind/bind_change.h"
 #include "engine/bind/bind_create_table.h"
 #include "engine/bind/bind_definition.h"
+#include "engine/bind/bind_index.h"
 #include "engine/bind/bind_insert.h"
+#include "engine/bind/bind_merge.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/binding.h"
@@ -59,6 +61,12 @@ struct StatementBinder {
   Statement operator()(const ast::Insert& insert) const { return BindInsert(binding, insert); }
   Statement operator()(const ast::Update& update) const { return BindUpdate(binding, update); }
   Statement operator()(const ast::Delete& erase) const { return BindDelete(binding, erase); }
+  Statement operator()(const ast::Merge& merge) const { return BindMerge(binding, merge); }
+  Statement operator()(const ast::CreateIndex& create) const {
+    return BindCreateIndex(binding, create);
+  }
+  Statement operator()(const ast::DropIndex& drop) const { return BindDropIndex(binding, drop); }
+  Statement operator()(const ast::Upkeep& upkeep) const { return BindUpkeep(binding, upkeep); }
   Statement operator()(const TransactionControl& /*control*/) const {
     Fail(ErrorCode::kUnsupported, "A transaction cannot begin or end here.");
   }
@@ -66,6 +74,25 @@ struct StatementBinder {
 
 }  // namespace
 }  // namespace binder
+
+void BindContext::Notify(std::string notice) const {
+  if (notices != nullptr) {
+    notices->push_back(std::move(notice));
+  }
+}
+
+Schema ReturnedSchema(const Statement& statement) {
+  return std::visit(
+      [](const auto& write) {
+        if constexpr (requires { write.returned_count; }) {
+          const auto returned = std::span(write.rows.schema).last(write.returned_count);
+          return Schema(returned.begin(), returned.end());
+        } else {
+          return Schema();
+        }
+      },
+      statement);
+}
 
 Statement Bind(const ParsedStatement& statement, const BindContext& context) {
   binder::Binding binding(context);
@@ -82,9 +109,8 @@ StatementDescription Describe(const ParsedStatement& statement, const BindContex
   for (const auto& type : binding.parameter_types) {
     description.parameter_types.push_back(type->value_or(kTextType));
   }
-  if (const auto* query = std::get_if<Query>(&bound)) {
-    description.schema = query->schema;
-  }
+  const auto* query = std::get_if<Query>(&bound);
+  description.schema = query != nullptr ? query->schema : ReturnedSchema(bound);
   return description;
 }
 

@@ -39,6 +39,10 @@ struct BindContext {
   std::string user;
   /// May be empty.
   VirtualTableSource virtual_tables;
+  /// Where to put what the user should know if the statement succeeds. May be null.
+  std::vector<std::string>* notices = nullptr;
+
+  void Notify(std::string notice) const;
 };
 
 /// Throws: kInvalidArgument, kNotFound, kAlreadyExists, kUnsupported and kBadValue, with a position
@@ -48,7 +52,7 @@ struct BindContext {
 struct StatementDescription {
   /// Text where nothing implies another type.
   std::vector<Type> parameter_types;
-  /// The result's columns. Empty for a statement that writes, and for EXPLAIN.
+  /// The result's columns. Empty for a statement that writes without RETURNING, and for EXPLAIN.
   Schema schema;
   bool is_explain = false;
 };

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/bind/bind_constraint.h"
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/bind_values.h"
@@ -202,6 +203,7 @@ Statement BindCreateTable(Binding& binding, const ast::CreateTable& syntax) {
   }
   BindKeys(snapshot, syntax, table);
   CheckNewName(snapshot, syntax.table, table.kind == TableKind::kVersioned);
+  AddConstraints(binding, syntax.elements.constraints, table);
   return create;
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/bind/bind_constraint.h"
 #include "engine/bind/bind_create_table.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/bind_table.h"
@@ -89,20 +90,26 @@ class TableAlterer {
 
   void Apply(const ast::AddColumn& change) {
     if (change.if_not_exists && table_.FindColumn(change.column.name.text)) {
-      skipped_ = fmt::format("Column \"{}\" already exists.", change.column.name.text);
+      binding_.context.Notify(
+          fmt::format("Column \"{}\" already exists.", change.column.name.text));
       return;
     }
     table_.columns.push_back(BindNewColumn(binding_, table_, change.column));
     changes_.emplace_back(AddColumn{table_.columns.back()});
+    Constrain(change.constraints);
   }
+
+  void Apply(const ast::Constraint& change) { Constrain({&change, 1}); }
 
   void Apply(const ast::DropColumn& change) {
     if (change.if_exists && !table_.FindColumn(change.name.text)) {
-      skipped_ = fmt::format("There is no column \"{}\".", change.name.text);
+      binding_.context.Notify(fmt::format("There is no column \"{}\".", change.name.text));
       return;
     }
     ColumnDefinition& column = UnreadColumn(change.name);
     changes_.emplace_back(DropColumn{column.name});
+    std::erase_if(table_.constraints,
+                  [&](const TableConstraint& constraint) { return constraint.Reads(column.name); });
     // Hidden, not erased, so that the other columns keep the positions that views know them by.
     column.hidden = true;
   }
@@ -134,12 +141,19 @@ class TableAlterer {
 
   Statement Result() && {
     if (changes_.empty()) {
-      return SkippedStatement{"ALTER TABLE", std::move(skipped_)};
+      return SkippedStatement{"ALTER TABLE"};
     }
     return AlterTableStatement{table_.id, std::move(changes_)};
   }
 
  private:
+  void Constrain(std::span<const ast::Constraint> syntax) {
+    const std::size_t first_new = table_.constraints.size();
+    AddConstraints(binding_, syntax, table_);
+    std::ranges::copy(std::span(table_.constraints).subspan(first_new),
+                      std::back_inserter(changes_));
+  }
+
   ColumnDefinition& UnreadColumn(const ast::Name& name) {
     const std::size_t column = ColumnNumber(table_, name);
     for (const auto& [view, reads] : ViewUses(binding_.context)) {
@@ -154,7 +168,6 @@ class TableAlterer {
   Binding& binding_;
   TableDefinition table_;
   std::vector<TableChange> changes_;
-  std::string skipped_;
 };
 
 Statement BindAlterView(const BindContext& context, ViewDefinition view,
@@ -244,18 +257,20 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
       if (const Table* table =
               syntax.if_exists ? FindStoredTable(snapshot, name) : &StoredTable(snapshot, name)) {
         tables.insert(table->definition().id);
+      } else {
+        context.Notify(fmt::format("There is no table \"{}\".", name.name.text));
       }
     } else if (const ViewDefinition* view = FindStoredView(snapshot, name)) {
       views.insert(view);
     } else if (!syntax.if_exists) {
       FailAt(name.name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.name.text);
+    } else {
+      context.Notify(fmt::format("There is no view \"{}\".", name.name.text));
     }
   }
   const ast::Name& first = syntax.names[0].name;
   if (tables.empty() && views.empty()) {
-    return SkippedStatement{
-        drops_views ? "DROP VIEW" : "DROP TABLE",
-        fmt::format("There is no {} \"{}\".", drops_views ? "view" : "table", first.text)};
+    return SkippedStatement{drops_views ? "DROP VIEW" : "DROP TABLE"};
   }
 
   DropStatement drop{{tables.begin(), tables.end()}};

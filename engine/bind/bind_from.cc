@@ -64,11 +64,11 @@ PlanPtr MakeOuterJoin(Binding& binding, JoinKind kind, PlanPtr kept, PlanPtr oth
   return kept;
 }
 
-FromRows BindJoin(Binding& binding, const Environment& environment, const Environment& lateral,
-                  const ast::Join& join, std::size_t position) {
+}  // namespace
+
+FromRows JoinRelations(Binding& binding, const Environment& environment, FromRows left,
+                       FromRows right, const ast::Join& join, std::size_t position) {
   using Kind = ast::Join::Kind;
-  FromRows left = BindFromItem(binding, environment, lateral, *join.left);
-  FromRows right = BindRightOf(binding, environment, lateral, left, *join.right);
   ExpressionList conditions;
   VisibleNames names =
       JoinNames(binding, join, std::move(left.names), std::move(right.names), position, conditions);
@@ -111,6 +111,15 @@ FromRows BindJoin(Binding& binding, const Environment& environment, const Enviro
   }
   result.names = std::move(names);
   return result;
+}
+
+namespace {
+
+FromRows BindJoin(Binding& binding, const Environment& environment, const Environment& lateral,
+                  const ast::Join& join, std::size_t position) {
+  FromRows left = BindFromItem(binding, environment, lateral, *join.left);
+  FromRows right = BindRightOf(binding, environment, lateral, left, *join.right);
+  return JoinRelations(binding, environment, std::move(left), std::move(right), join, position);
 }
 
 FromRows BindTableFunction(Binding& binding, const Environment& lateral,

@@ -22,6 +22,11 @@ struct FromRows {
 void AddFromItems(Binding& binding, const Environment& environment,
                   std::span<const ast::FromItem> items, FromRows& left);
 
+/// Joins two relations as `join` says, whose own two sides are ignored.
+[[nodiscard]] FromRows JoinRelations(Binding& binding, const Environment& environment,
+                                     FromRows left, FromRows right, const ast::Join& join,
+                                     std::size_t position);
+
 /// Filters the scope's one input. The equality of a time key makes its join as-of.
 void ApplyWhere(Binding& binding, const Scope& scope, const ast::Expr& where);
 

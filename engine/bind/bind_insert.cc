@@ -4,31 +4,14 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/bind/bind_change.h"
-#include "engine/bind/bind_table.h"
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
-#include "engine/bind/subqueries.h"
-#include "engine/expression/analysis.h"
+#include "engine/bind/on_conflict.h"
+#include "engine/bind/written_rows.h"
 #include "engine/parse/fail_at.h"
 
 namespace orrery::binder {
 namespace {
-
-/// Without a list of columns, the values fill the first ones.
-std::vector<std::size_t> FilledColumns(const TableDefinition& table, const ast::Insert& syntax,
-                                       std::size_t value_count) {
-  std::vector<std::size_t> columns = ColumnNumbers(table, syntax.columns);
-  if (syntax.columns.empty()) {
-    columns.resize(std::min(value_count, table.visible_column_count()));
-    std::iota(columns.begin(), columns.end(), 0);
-  }
-  if (columns.size() != value_count) {
-    Reject(syntax.rows->position, "INSERT has {} values for {} columns.", value_count,
-           columns.size());
-  }
-  return columns;
-}
 
 BoundQuery BindNewRows(Binding& binding, const Environment& environment,
                        const TableDefinition& table, const ast::Insert& syntax,
@@ -42,7 +25,7 @@ BoundQuery BindNewRows(Binding& binding, const Environment& environment,
   const auto* values = std::get_if<ast::Values>(&query.body);
   if (values != nullptr && query.with.tables.empty() && query.order.empty() && !query.limit &&
       !query.offset) {
-    columns = FilledColumns(table, syntax, values->rows[0].size());
+    columns = FilledColumns(table, syntax.columns, values->rows[0].size(), query.position);
     std::vector<ColumnDefinition> targets;
     targets.reserve(columns.size());
     for (const std::size_t column : columns) {
@@ -51,7 +34,7 @@ BoundQuery BindNewRows(Binding& binding, const Environment& environment,
     return BindValues(binding, environment, *values, targets);
   }
   BoundQuery rows = BindQuery(binding, environment, query);
-  columns = FilledColumns(table, syntax, rows.columns.size());
+  columns = FilledColumns(table, syntax.columns, rows.columns.size(), query.position);
   std::vector<Type> types;
   for (const std::size_t column : columns) {
     rows.columns[types.size()].name = table.columns[column].name;
@@ -61,142 +44,97 @@ BoundQuery BindNewRows(Binding& binding, const Environment& environment,
   return rows;
 }
 
-/// Turns ON CONFLICT into a join of the new rows to the table.
-class ConflictBinder {
- public:
-  ConflictBinder(Binding& binding, const Table& table, const ast::Insert& syntax,
-                 std::vector<std::size_t>& columns, BoundQuery& rows)
-      : binding_(binding),
-        table_(table.definition()),
-        syntax_(*syntax.on_conflict),
-        columns_(columns),
-        rows_(rows),
-        key_(table_.primary_key),
-        stored_(RelationOfTable(binding, table,
-                                syntax.target.alias ? syntax.target.alias->text : table_.name)) {
-    for (const ColumnDefinition& column :
-         std::span(table_.columns).first(stored_.names.columns.size())) {
-      excluded_.push_back({column.name, DefaultOf(column)});
-    }
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      excluded_[columns[index]].value = binding.Read(rows.columns[index].id);
-    }
-    if (table_.time_key && std::ranges::count(columns, *table_.time_key) > 0) {
-      key_.push_back(*table_.time_key);
-      std::get<ScanNode>(stored_.plan->node).versions = Versions::kAll;
-    }
-    CheckKey();
+NewRows WholeRows(const Binding& binding, const TableDefinition& table, BoundQuery query,
+                  std::vector<std::size_t> columns) {
+  NewRows rows{std::move(query.plan), std::move(columns)};
+  for (const ColumnDefinition& column :
+       std::span(table.columns).first(table.visible_column_count())) {
+    rows.row.push_back(DefaultOf(column));
   }
-
-  void SkipConflicts() {
-    if (key_.empty()) {
-      return;
-    }
-    AddJoin(rows_.plan, JoinKind::kAnti, std::move(stored_.plan), KeysMatch());
-    ExpressionList key;
-    for (const std::size_t column : key_) {
-      key.push_back(excluded_[column].value);
-    }
-    // Of the new rows that share a key, the first stays.
-    Layout partition = AddColumns(binding_, rows_.plan, key);
-    AddLimitPerPartition(binding_, rows_.plan, std::move(partition), {}, {.count = 1});
+  for (std::size_t index = 0; index < rows.columns.size(); ++index) {
+    rows.row[rows.columns[index]] = binding.Read(query.columns[index].id);
   }
+  return rows;
+}
 
-  void UpdateConflicts(const Environment& environment) {
-    AddJoin(rows_.plan, JoinKind::kLeft, std::move(stored_.plan), KeysMatch());
-    const std::vector<NamedValue>& old_row = stored_.names.columns;
-    const ExpressionPtr is_new = MakeIsNull(old_row[key_[0]].value);
-    stored_.names.ranges.push_back({"excluded", excluded_});
-    const Scope scope{&stored_.names, {&rows_.plan}, environment};
-    const ExpressionList assigned =
-        BindAssignments({binding_, scope, "SET"}, table_, syntax_.assignments);
-    if (syntax_.where) {
-      ApplyCondition(binding_, rows_.plan,
-                     MakeOr({is_new, BindCondition({binding_, scope, "WHERE"}, *syntax_.where)}));
-    }
-
-    columns_.clear();
-    std::vector<NamedValue> new_row;
-    for (std::size_t column = 0; column < old_row.size(); ++column) {
-      const ExpressionPtr& proposed = excluded_[column].value;
-      const ExpressionPtr& updated = assigned[column] ? assigned[column] : old_row[column].value;
-      const bool in_key = std::ranges::count(key_, column) > 0;
-      if ((in_key || column == table_.time_key) && !SameExpression(*updated, *proposed) &&
-          !SameExpression(*updated, *old_row[column].value)) {
-        Refuse(syntax_.position,
-               fmt::format("Changing the key column \"{}\" in DO UPDATE", old_row[column].name));
-      }
-      if (column == table_.time_key && !in_key) {
-        continue;
-      }
-      const ExpressionPtr value =
-          MakeCast(MakeCase({{is_new, proposed}}, updated, binding_.expressions), proposed->type,
-                   binding_.expressions);
-      new_row.push_back({old_row[column].name, AttachSubqueries(binding_, rows_.plan, value)});
-      columns_.push_back(column);
-    }
-    rows_.columns.clear();
-    for (const ColumnId id : AddProjection(binding_, rows_.plan, new_row)) {
-      rows_.columns.push_back({new_row[rows_.columns.size()].name, id});
-    }
+/// `is_undated` says that the new rows lack the time key of their table.
+std::vector<NamedValue> BindInsertReturning(Binding& binding, const Environment& environment,
+                                            const TableDefinition& table, const ast::Insert& syntax,
+                                            bool is_undated, NewRows& rows) {
+  if (syntax.returning.empty()) {
+    return {};
   }
-
- private:
-  void CheckKey() const {
-    if (syntax_.columns.empty()) {
-      if (!syntax_.assignments.empty()) {
-        Reject(syntax_.position, "DO UPDATE needs the primary key: ON CONFLICT (column, ...).");
-      }
-      return;
-    }
-    std::vector<std::size_t> listed = ColumnNumbers(table_, syntax_.columns);
-    std::erase(listed, table_.time_key);
-    if (listed.empty() || !std::ranges::is_permutation(listed, table_.primary_key)) {
-      Reject(syntax_.columns[0].position, "These columns are not the primary key of \"{}\".",
-             table_.name);
-    }
+  const bool may_update = syntax.on_conflict && !syntax.on_conflict->assignments.empty();
+  if (is_undated && !may_update) {
+    // Only a key that has no version in effect gets in, and that has always held.
+    ExpressionPtr& time = rows.row[*table.time_key];
+    time = MakeConstant(Value::Of(time->type, kTimeMinusInfinity));
   }
-
-  [[nodiscard]] ExpressionList KeysMatch() const {
-    ExpressionList conditions;
-    for (const std::size_t column : key_) {
-      conditions.push_back(MakeCompare(CompareOp::kEqual, excluded_[column].value,
-                                       stored_.names.columns[column].value, binding_.expressions));
-    }
-    return conditions;
+  ComputeOnce(binding, rows.plan, rows.row);
+  VisibleNames names;
+  for (const ExpressionPtr& value : rows.row) {
+    names.columns.push_back({table.columns[names.columns.size()].name, value});
   }
-
-  Binding& binding_;
-  const TableDefinition& table_;
-  const ast::OnConflict& syntax_;
-  std::vector<std::size_t>& columns_;
-  BoundQuery& rows_;
-  /// The primary key, and the time key if the rows bring it.
-  std::vector<std::size_t> key_;
-  FromRows stored_;
-  /// The whole of each new row.
-  std::vector<NamedValue> excluded_;
-};
+  names.ranges = {{syntax.target.alias ? syntax.target.alias->text : table.name, names.columns}};
+  std::vector<NamedValue> returned =
+      BindReturning(binding, {&names, {&rows.plan}, environment}, syntax.returning);
+  if (is_undated && may_update) {
+    RefuseToReturn(binding, returned, names.columns[*table.time_key],
+                   syntax.returning[0].value.position,
+                   "a snapshot gets its time only as it is stored");
+  }
+  return returned;
+}
 
 }  // namespace
 
-InsertStatement BindInsert(Binding& binding, const ast::Insert& syntax) {
-  WithClause with(syntax.with, {});
-  const Table& table = StoredTable(binding.snapshot(), syntax.target.table);
-  InsertStatement insert{.table = table.definition().id, .zone = binding.context.zone};
-  BoundQuery rows =
-      BindNewRows(binding, with.environment(), table.definition(), syntax, insert.columns);
-  if (syntax.on_conflict) {
-    ConflictBinder conflicts(binding, table, syntax, insert.columns, rows);
-    insert.upsert = !syntax.on_conflict->assignments.empty();
-    if (insert.upsert) {
-      conflicts.UpdateConflicts(with.environment());
-    } else {
-      conflicts.SkipConflicts();
-    }
+std::vector<std::size_t> FilledColumns(const TableDefinition& table, const ast::Names& listed,
+                                       std::size_t value_count, std::size_t position) {
+  std::vector<std::size_t> columns = ColumnNumbers(table, listed);
+  if (listed.empty()) {
+    columns.resize(std::min(value_count, table.visible_column_count()));
+    std::iota(columns.begin(), columns.end(), 0);
   }
-  with.CheckUnused(binding);
-  insert.rows = Finish(binding, std::move(rows));
+  if (columns.size() != value_count) {
+    Reject(position, "INSERT has {} values for {} columns.", value_count, columns.size());
+  }
+  return columns;
+}
+
+Statement BindInsert(Binding& binding, const ast::Insert& syntax) {
+  WithClause with(syntax.with, {});
+  const Table& stored = StoredTable(binding.snapshot(), syntax.target.table);
+  const TableDefinition& table = stored.definition();
+  InsertStatement insert{.table = table.id, .zone = binding.context.zone};
+  BoundQuery query = BindNewRows(binding, with.environment(), table, syntax, insert.columns);
+  if (!syntax.on_conflict && syntax.returning.empty()) {
+    with.CheckUnused(binding);
+    insert.rows = Finish(binding, std::move(query));
+    return insert;
+  }
+  const bool is_undated = table.time_key && std::ranges::count(insert.columns, table.time_key) == 0;
+  NewRows rows = WholeRows(binding, table, std::move(query), insert.columns);
+  ConflictHandling conflicts;
+  if (syntax.on_conflict) {
+    conflicts = BindOnConflict(binding, with.environment(), stored, syntax, rows);
+  }
+  const std::vector<NamedValue> returned =
+      BindInsertReturning(binding, with.environment(), table, syntax, is_undated, rows);
+  ExpressionList outputs = std::move(conflicts.leading_outputs);
+  for (const std::size_t column : rows.columns) {
+    outputs.push_back(rows.row[column]);
+  }
+  Query written = FinishWrittenRows(binding, with, std::move(rows.plan), outputs, returned);
+  if (conflicts.merge) {
+    conflicts.merge->rows = std::move(written);
+    conflicts.merge->returned_count = returned.size();
+    return *std::move(conflicts.merge);
+  }
+  insert.columns = std::move(rows.columns);
+  insert.rows = std::move(written);
+  insert.upsert = conflicts.upsert;
+  insert.contested_key_sizes = std::move(conflicts.contested_key_sizes);
+  insert.returned_count = returned.size();
   return insert;
 }
 

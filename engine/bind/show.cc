@@ -7,6 +7,7 @@
 
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/bind_values.h"
+#include "engine/bind/constraint_formulas.h"
 #include "engine/expression/number_types.h"
 #include "engine/parse/names.h"
 
@@ -49,6 +50,11 @@ std::string KeysOfColumn(const Snapshot& snapshot, const TableDefinition& table,
                      (key.header_time ? " as of " + TimeColumnName(snapshot, table, key) : ""));
     } else if (key.time_column == column) {
       keys.push_back("time of " + target);
+    }
+  }
+  for (const TableConstraint& constraint : table.constraints) {
+    if (constraint.kind != ConstraintKind::kIndex && constraint.Reads(table.columns[column].name)) {
+      keys.push_back((constraint.is_index() ? "UNIQUE " : "") + ConstraintText(constraint));
     }
   }
   return fmt::to_string(fmt::join(keys, ", "));

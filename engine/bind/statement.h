@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -46,12 +48,29 @@ struct RenameTable {
 struct SetRetention {
   std::optional<Interval> retention;
 };
-using TableChange = std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetRetention>;
+using TableChange =
+    std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetRetention, TableConstraint>;
 
 struct AlterTableStatement {
   TableId table{};
   /// To be applied in order, in one commit.
   std::vector<TableChange> changes;
+};
+
+struct CreateIndexStatement {
+  TableId table{};
+  TableConstraint index;
+};
+
+struct IndexOfTable {
+  TableId table{};
+  std::string name;
+
+  friend bool operator==(const IndexOfTable&, const IndexOfTable&) = default;
+};
+
+struct DropIndexStatement {
+  std::vector<IndexOfTable> indexes;
 };
 
 /// Also for ALTER VIEW.
@@ -65,6 +84,8 @@ struct TruncateStatement {
   std::vector<TableId> tables;
 };
 
+// In the statements that write rows, the last `returned_count` outputs of `rows` are RETURNING's.
+
 /// ON CONFLICT is part of `rows`: they omit what is skipped, and hold the updated values.
 struct InsertStatement {
   TableId table{};
@@ -75,6 +96,10 @@ struct InsertStatement {
   bool upsert = false;
   /// Whose wall clock dates a version that has no time key.
   absl::TimeZone zone;
+  /// For DO NOTHING with several keys, the size of each. Then `rows` starts, for each key, with
+  /// whether the row can conflict on it, and its values. Of rows that conflict, the first stays.
+  std::vector<std::size_t> contested_key_sizes;
+  std::size_t returned_count = 0;
 };
 
 /// `rows` gives `ScanColumn::kRowId`, and then the whole new row: every visible column in order,
@@ -86,6 +111,7 @@ struct UpdateStatement {
   Query rows;
   /// The new rows are versions that take effect now, and the old ones stay.
   bool adds_versions = false;
+  std::size_t returned_count = 0;
 };
 
 /// `rows` gives `ScanColumn::kRowId` and then the primary key, if any, once for each row.
@@ -94,18 +120,46 @@ struct DeleteStatement {
   Query rows;
   /// In a versioned dimension: only these versions go, and not all those of their keys.
   bool single_versions = false;
+  std::size_t returned_count = 0;
 };
 
-/// What remains when IF EXISTS or IF NOT EXISTS finds nothing to do.
+enum class RowAction : std::uint8_t {
+  kUpdate,
+  kDelete,
+  kInsert,
+  kInsertUndated,  ///< Into a versioned dimension, without the time key.
+};
+
+/// `rows` gives a `RowAction`, the `ScanColumn::kRowId` and primary key of the stored row that it
+/// is for, and then the whole new row. Those that the action does not need may be NULL.
+struct MergeStatement {
+  TableId table{};
+  /// Or INSERT, for ON CONFLICT DO UPDATE on a unique key.
+  std::string command = "MERGE";
+  std::set<RowAction> actions;
+  /// The rest mean what they do in the statements above.
+  std::vector<std::size_t> assigned;
+  Query rows;
+  bool single_versions = false;
+  absl::TimeZone zone;
+  std::size_t returned_count = 0;
+};
+
+/// What remains when there is nothing to do, as after IF EXISTS.
 struct SkippedStatement {
   /// Such as `CREATE TABLE`.
   std::string command;
+  /// The last notice, if the statement has not given all its reasons already.
   std::string reason;
 };
 
 /// SHOW TABLES and DESCRIBE are queries. A statement points into the snapshot that it was bound to.
 using Statement = std::variant<Query, ExplainStatement, CreateTableStatement, DropStatement,
                                AlterTableStatement, CreateViewStatement, TruncateStatement,
-                               InsertStatement, UpdateStatement, DeleteStatement, SkippedStatement>;
+                               InsertStatement, UpdateStatement, DeleteStatement, MergeStatement,
+                               CreateIndexStatement, DropIndexStatement, SkippedStatement>;
+
+/// The columns of RETURNING. Empty without it.
+[[nodiscard]] Schema ReturnedSchema(const Statement& statement);
 
 }  // namespace orrery

@@ -230,11 +230,33 @@ struct ForeignKey {
   std::optional<std::size_t> cascade;
 };
 
+/// An expression over one row that a table's definition keeps.
+struct Formula {
+  Expr value;
+  /// The text before, between and after its references to columns, which have these names.
+  std::vector<std::string> pieces;
+  std::vector<Names> references;
+};
+
+/// CHECK, UNIQUE, or what CREATE INDEX says.
+struct Constraint {
+  enum class Kind { kCheck, kUnique, kUniqueIndex, kIndex };
+
+  Kind kind = Kind::kCheck;
+  std::size_t position = 0;
+  std::optional<Name> name;
+  std::vector<Formula> key;
+  Names included;
+  std::optional<Formula> condition;
+  bool nulls_are_equal = false;
+};
+
 /// What the parentheses of CREATE TABLE hold, with each column's keys moved out of it.
 struct TableElements {
   std::vector<ColumnDeclaration> columns;
   Names primary_key;
   std::vector<ForeignKey> foreign_keys;
+  std::vector<Constraint> constraints;
 };
 
 struct TableOption {
@@ -273,6 +295,7 @@ struct Drop {
 struct AddColumn {
   ColumnDeclaration column;
   bool if_not_exists = false;
+  std::vector<Constraint> constraints;
 };
 struct DropColumn {
   Name name;
@@ -295,9 +318,32 @@ struct SetOption {
 struct AlterTable {
   TableName table;
   bool if_exists = false;
-  std::vector<std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetOption>> changes;
+  std::vector<std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetOption, Constraint>>
+      changes;
   /// ALTER VIEW.
   bool names_view = false;
+};
+
+struct CreateIndex {
+  TableName table;
+  bool if_not_exists = false;
+  Constraint index;
+};
+
+struct DropIndex {
+  std::vector<TableName> names;
+  bool if_exists = false;
+};
+
+/// ANALYZE or VACUUM.
+struct Upkeep {
+  struct Subject {
+    TableName table;
+    Names columns;
+  };
+
+  bool is_vacuum = false;
+  std::vector<Subject> subjects;
 };
 
 struct Truncate {
@@ -317,7 +363,10 @@ struct Assignment {
 
 struct OnConflict {
   std::size_t position = 0;
-  Names columns;
+  /// These say which key is meant, if any do.
+  std::optional<Name> constraint;
+  std::vector<Expr> key;
+  std::optional<Expr> key_condition;
   /// Empty for DO NOTHING.
   std::vector<Assignment> assignments;
   std::optional<Expr> where;
@@ -330,6 +379,7 @@ struct Insert {
   /// Null for DEFAULT VALUES.
   QueryPtr rows;
   std::optional<OnConflict> on_conflict;
+  std::vector<SelectItem> returning;
 };
 
 struct Update {
@@ -338,6 +388,7 @@ struct Update {
   std::vector<Assignment> assignments;
   std::vector<FromItem> from;
   std::optional<Expr> where;
+  std::vector<SelectItem> returning;
 };
 
 struct Delete {
@@ -345,11 +396,35 @@ struct Delete {
   Target target;
   std::vector<FromItem> from;
   std::optional<Expr> where;
+  std::vector<SelectItem> returning;
+};
+
+/// One WHEN of MERGE.
+struct MergeClause {
+  enum class Action { kNothing, kUpdate, kDelete, kInsert };
+
+  std::size_t position = 0;
+  bool matched = false;
+  std::optional<Expr> condition;
+  Action action = Action::kNothing;
+  std::vector<Assignment> assignments;
+  Names columns;
+  /// Empty for DEFAULT VALUES.
+  std::vector<Expr> values;
+};
+
+struct Merge {
+  With with;
+  Target target;
+  FromItem source;
+  Expr condition;
+  std::vector<MergeClause> clauses;
 };
 
 struct Statement {
   std::variant<QueryPtr, Explain, ShowTables, Describe, CreateTable, CreateView, Drop, AlterTable,
-               Truncate, Insert, Update, Delete, TransactionControl>
+               Truncate, Insert, Update, Delete, Merge, CreateIndex, DropIndex, Upkeep,
+               TransactionControl>
       body;
 };
 

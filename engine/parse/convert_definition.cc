@@ -14,15 +14,16 @@ std::string_view ConstraintName(PgQuery__ConstrType type) {
       return "An identity column";
     case PG_QUERY__CONSTR_TYPE__CONSTR_GENERATED:
       return "A generated column";
-    case PG_QUERY__CONSTR_TYPE__CONSTR_CHECK:
-      return "A CHECK constraint";
-    case PG_QUERY__CONSTR_TYPE__CONSTR_UNIQUE:
-      return "A UNIQUE constraint";
     case PG_QUERY__CONSTR_TYPE__CONSTR_EXCLUSION:
       return "An EXCLUDE constraint";
     default:
       return "DEFERRABLE or INITIALLY";
   }
+}
+
+bool IsCheckOrUnique(const PgQuery__Constraint& constraint) {
+  return constraint.contype == PG_QUERY__CONSTR_TYPE__CONSTR_CHECK ||
+         constraint.contype == PG_QUERY__CONSTR_TYPE__CONSTR_UNIQUE;
 }
 
 std::string_view AlterationName(PgQuery__AlterTableType type) {
@@ -124,6 +125,10 @@ void Converter::AddColumn(const PgQuery__ColumnDef& column, ast::TableElements& 
 
 void Converter::AddKey(const PgQuery__Constraint& key, const ast::Name* column,
                        ast::TableElements& elements) {
+  if (IsCheckOrUnique(key)) {
+    elements.constraints.push_back(Constraint(key, column));
+    return;
+  }
   const std::size_t position = Position(key.location);
   const auto columns = [&](Nodes listed) {
     return column != nullptr ? ast::Names{*column} : Names(listed, position + 1);
@@ -219,8 +224,11 @@ ast::AlterTable Converter::AlterTable(const PgQuery__AlterTableStmt& alter) {
       if (!added.primary_key.empty() || !added.foreign_keys.empty()) {
         Refuse(added.columns[0].name.position, "Adding a key to a table", kRebuildRemedy);
       }
-      result.changes.emplace_back(
-          ast::AddColumn{std::move(added.columns[0]), command.missing_ok != 0});
+      result.changes.emplace_back(ast::AddColumn{
+          std::move(added.columns[0]), command.missing_ok != 0, std::move(added.constraints)});
+    } else if (command.subtype == PG_QUERY__ALTER_TABLE_TYPE__AT_AddConstraint &&
+               IsCheckOrUnique(*command.def->constraint)) {
+      result.changes.emplace_back(Constraint(*command.def->constraint, nullptr));
     } else if (command.subtype == PG_QUERY__ALTER_TABLE_TYPE__AT_DropColumn) {
       ast::Name name = NextName(command.name);
       if (command.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE) {

@@ -110,13 +110,7 @@ ast::Select Converter::Select(const PgQuery__SelectStmt& select) {
       result.distinct_on = Exprs({select.distinct_clause, select.n_distinct_clause});
     }
   }
-  for (const Node* node : Nodes(select.target_list, select.n_target_list)) {
-    const PgQuery__ResTarget& target = *node->res_target;
-    ast::SelectItem& item = result.items.emplace_back(Expr(*target.val));
-    if (*target.name != '\0') {
-      item.alias = Label(target.name, Position(target.location));
-    }
-  }
+  result.items = SelectItems({select.target_list, select.n_target_list});
   result.from = From({select.from_clause, select.n_from_clause});
   result.where = OptionalExpr(select.where_clause);
   result.group_by = Exprs({select.group_clause, select.n_group_clause});
@@ -127,6 +121,18 @@ ast::Select Converter::Select(const PgQuery__SelectStmt& select) {
     result.windows.push_back({NextName(window.name), Window(window, window.refname)});
   }
   return result;
+}
+
+std::vector<ast::SelectItem> Converter::SelectItems(Nodes targets) {
+  std::vector<ast::SelectItem> items;
+  for (const Node* node : targets) {
+    const PgQuery__ResTarget& target = *node->res_target;
+    ast::SelectItem& item = items.emplace_back(Expr(*target.val));
+    if (*target.name != '\0') {
+      item.alias = Label(target.name, Position(target.location));
+    }
+  }
+  return items;
 }
 
 ast::With Converter::With(const PgQuery__WithClause* with) {

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -57,6 +58,9 @@ ast::Statement Converter::Statement(const Node& node) {
     case PG_QUERY__NODE__NODE_VIEW_STMT:
       return {CreateView(*node.view_stmt)};
     case PG_QUERY__NODE__NODE_DROP_STMT:
+      if (node.drop_stmt->remove_type == PG_QUERY__OBJECT_TYPE__OBJECT_INDEX) {
+        return {DropIndex(*node.drop_stmt)};
+      }
       return {Drop(*node.drop_stmt)};
     case PG_QUERY__NODE__NODE_ALTER_TABLE_STMT:
       return {AlterTable(*node.alter_table_stmt)};
@@ -70,6 +74,8 @@ ast::Statement Converter::Statement(const Node& node) {
       return {Update(*node.update_stmt)};
     case PG_QUERY__NODE__NODE_DELETE_STMT:
       return {Delete(*node.delete_stmt)};
+    case PG_QUERY__NODE__NODE_MERGE_STMT:
+      return {Merge(*node.merge_stmt)};
     case PG_QUERY__NODE__NODE_VARIABLE_SHOW_STMT:
       if (!SameName(node.variable_show_stmt->name, "tables")) {
         Refuse(furthest_, "SHOW of a setting", "Only SHOW TABLES and SHOW COLUMNS are.");
@@ -84,9 +90,9 @@ ast::Statement Converter::Statement(const Node& node) {
     case PG_QUERY__NODE__NODE_COPY_STMT:
       Refuse(furthest_, "COPY", "Use `orrery load`, or `orrery sql --format csv`.");
     case PG_QUERY__NODE__NODE_INDEX_STMT:
-      Refuse(furthest_, "CREATE INDEX", "A table's sort_key does that work.");
+      return {CreateIndex(*node.index_stmt)};
     case PG_QUERY__NODE__NODE_VACUUM_STMT:
-      Refuse(furthest_, UpperCase(text_.tokens()[0].text), "Use `orrery compact`.");
+      return {Upkeep(*node.vacuum_stmt)};
     default:
       RefuseStatement();
   }
@@ -211,27 +217,24 @@ std::vector<ast::Assignment> Converter::Assignments(Nodes targets) {
 ast::OnConflict Converter::OnConflict(const PgQuery__OnConflictClause& clause) {
   ast::OnConflict result{Position(clause.location)};
   if (const PgQuery__InferClause* key = clause.infer) {
-    const std::size_t position = Position(key->location);
-    if (*key->conname != '\0' || key->where_clause != nullptr) {
-      Refuse(position, "ON CONFLICT with a constraint's name or an index predicate",
-             "List the columns of the primary key.");
+    if (*key->conname != '\0') {
+      result.constraint = NextName(key->conname);
     }
-    for (const Node* element : Nodes(key->index_elems, key->n_index_elems)) {
-      if (element->index_elem->expr != nullptr) {
-        Refuse(position, "ON CONFLICT with an expression", "List the columns of the primary key.");
+    for (const Node* node : Nodes(key->index_elems, key->n_index_elems)) {
+      const PgQuery__IndexElem& element = *node->index_elem;
+      if (element.expr != nullptr) {
+        result.key.push_back(Expr(*element.expr));
+      } else {
+        const ast::Name name = NextName(element.name);
+        result.key.push_back(
+            {.kind = ast::ExprKind::kColumn, .position = name.position, .names = {name}});
       }
-      result.columns.push_back(NextName(element->index_elem->name));
     }
+    result.key_condition = OptionalExpr(key->where_clause);
   }
   result.assignments = Assignments({clause.target_list, clause.n_target_list});
   result.where = OptionalExpr(clause.where_clause);
   return result;
-}
-
-void Converter::RefuseReturning(Nodes returning) {
-  if (!returning.empty()) {
-    Refuse(Position(returning[0]->res_target->location), "RETURNING");
-  }
 }
 
 ast::Insert Converter::Insert(const PgQuery__InsertStmt& insert) {
@@ -248,21 +251,59 @@ ast::Insert Converter::Insert(const PgQuery__InsertStmt& insert) {
   if (insert.on_conflict_clause != nullptr) {
     result.on_conflict = OnConflict(*insert.on_conflict_clause);
   }
-  RefuseReturning({insert.returning_list, insert.n_returning_list});
+  result.returning = SelectItems({insert.returning_list, insert.n_returning_list});
   return result;
 }
 
 ast::Update Converter::Update(const PgQuery__UpdateStmt& update) {
-  RefuseReturning({update.returning_list, update.n_returning_list});
-  return {With(update.with_clause), Target(*update.relation),
+  return {With(update.with_clause),
+          Target(*update.relation),
           Assignments({update.target_list, update.n_target_list}),
-          From({update.from_clause, update.n_from_clause}), OptionalExpr(update.where_clause)};
+          From({update.from_clause, update.n_from_clause}),
+          OptionalExpr(update.where_clause),
+          SelectItems({update.returning_list, update.n_returning_list})};
 }
 
 ast::Delete Converter::Delete(const PgQuery__DeleteStmt& erase) {
-  RefuseReturning({erase.returning_list, erase.n_returning_list});
   return {With(erase.with_clause), Target(*erase.relation),
-          From({erase.using_clause, erase.n_using_clause}), OptionalExpr(erase.where_clause)};
+          From({erase.using_clause, erase.n_using_clause}), OptionalExpr(erase.where_clause),
+          SelectItems({erase.returning_list, erase.n_returning_list})};
+}
+
+ast::MergeClause Converter::MergeClause(const PgQuery__MergeWhenClause& clause) {
+  using Action = ast::MergeClause::Action;
+  const std::span<const Token> rest = text_.TokensFrom(furthest_ + 1);
+  const auto when = std::ranges::adjacent_find(rest, [&](const Token& first, const Token& next) {
+    return first.Is("when") && next.Is(clause.matched != 0 ? "matched" : "not");
+  });
+  furthest_ = when == rest.end() ? furthest_ : when->position;
+  ast::MergeClause result{furthest_, clause.matched != 0, OptionalExpr(clause.condition)};
+  const Nodes targets(clause.target_list, clause.n_target_list);
+  if (clause.command_type == PG_QUERY__CMD_TYPE__CMD_UPDATE) {
+    result.action = Action::kUpdate;
+    result.assignments = Assignments(targets);
+  } else if (clause.command_type == PG_QUERY__CMD_TYPE__CMD_DELETE) {
+    result.action = Action::kDelete;
+  } else if (clause.command_type == PG_QUERY__CMD_TYPE__CMD_INSERT) {
+    if (clause.override != PG_QUERY__OVERRIDING_KIND__OVERRIDING_NOT_SET) {
+      Refuse(furthest_, "OVERRIDING");
+    }
+    result.action = Action::kInsert;
+    for (const Node* column : targets) {
+      result.columns.push_back(TargetColumn(*column->res_target));
+    }
+    result.values = Exprs({clause.values, clause.n_values});
+  }
+  return result;
+}
+
+ast::Merge Converter::Merge(const PgQuery__MergeStmt& merge) {
+  ast::Merge result{With(merge.with_clause), Target(*merge.relation),
+                    FromItem(*merge.source_relation), Expr(*merge.join_condition)};
+  for (const Node* node : Nodes(merge.merge_when_clauses, merge.n_merge_when_clauses)) {
+    result.clauses.push_back(MergeClause(*node->merge_when_clause));
+  }
+  return result;
 }
 
 }  // namespace orrery::parser

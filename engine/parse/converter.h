@@ -64,6 +64,7 @@ class Converter {
   ast::QueryPtr Query(const Node& node);
   ast::QueryPtr Query(const PgQuery__SelectStmt& select);
   ast::Select Select(const PgQuery__SelectStmt& select);
+  std::vector<ast::SelectItem> SelectItems(Nodes targets);
   ast::With With(const PgQuery__WithClause* with);
   std::vector<ast::FromItem> From(Nodes items);
   ast::FromItem FromItem(const Node& node);
@@ -85,6 +86,15 @@ class Converter {
   ast::AlterTable AlterTable(const PgQuery__AlterTableStmt& alter);
   ast::AlterTable Rename(const PgQuery__RenameStmt& rename);
 
+  // convert_constraint.cc
+  /// `tokens` are those of the expression.
+  ast::Formula Formula(const Node& node, std::span<const Token> tokens);
+  /// CHECK or UNIQUE. `column` is null unless it is written as part of one.
+  ast::Constraint Constraint(const PgQuery__Constraint& constraint, const ast::Name* column);
+  ast::CreateIndex CreateIndex(const PgQuery__IndexStmt& index);
+  ast::DropIndex DropIndex(const PgQuery__DropStmt& drop);
+  ast::Upkeep Upkeep(const PgQuery__VacuumStmt& vacuum);
+
   // convert_statement.cc
   [[noreturn]] void RefuseStatement() const;
   ast::Explain Explain(const PgQuery__ExplainStmt& explain);
@@ -94,10 +104,11 @@ class Converter {
   ast::Name TargetColumn(const PgQuery__ResTarget& target);
   std::vector<ast::Assignment> Assignments(Nodes targets);
   ast::OnConflict OnConflict(const PgQuery__OnConflictClause& clause);
-  void RefuseReturning(Nodes returning);
   ast::Insert Insert(const PgQuery__InsertStmt& insert);
   ast::Update Update(const PgQuery__UpdateStmt& update);
   ast::Delete Delete(const PgQuery__DeleteStmt& erase);
+  ast::MergeClause MergeClause(const PgQuery__MergeWhenClause& clause);
+  ast::Merge Merge(const PgQuery__MergeStmt& merge);
 
   const StatementText& text_;
   /// The last position that has been converted.

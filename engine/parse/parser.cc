@@ -69,8 +69,9 @@ void RefuseOtherDialectsJoins(std::span<const Token> tokens) {
     hint = " Names are quoted with double quotes.";
   } else if (&token == text.tokens().data()) {
     const std::vector<std::string> verbs = {
-        "SELECT", "WITH",   "EXPLAIN", "DESCRIBE", "SHOW",  "CREATE", "ALTER",    "DROP",
-        "INSERT", "UPDATE", "DELETE",  "TRUNCATE", "BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT"};
+        "SELECT", "WITH",   "EXPLAIN",  "DESCRIBE",  "SHOW",   "CREATE",
+        "ALTER",  "DROP",   "INSERT",   "UPDATE",    "DELETE", "TRUNCATE",
+        "BEGIN",  "COMMIT", "ROLLBACK", "SAVEPOINT", "MERGE"};
     hint = Suggestion(token.text, verbs);
   } else if (token.kind == TokenKind::kReservedWord) {
     hint = " If this reserved word is meant as a name, put it in double quotes.";
@@ -102,6 +103,18 @@ bool Writes(const ast::Statement& statement) {
          !std::holds_alternative<ast::Describe>(statement.body);
 }
 
+bool HasReturning(const ast::Statement& statement) {
+  return std::visit(
+      [](const auto& body) {
+        if constexpr (requires { body.returning; }) {
+          return !body.returning.empty();
+        } else {
+          return false;
+        }
+      },
+      statement.body);
+}
+
 ParsedStatement ParseStatement(std::span<const Token> tokens) {
   const std::size_t offset = tokens.front().position;
   if (tokens.size() > kMaxStatementTokens) {
@@ -112,7 +125,12 @@ ParsedStatement ParseStatement(std::span<const Token> tokens) {
   RefuseOtherDialectsJoins(tokens);
   StatementText text(tokens);
   const auto tree = std::make_shared<const ast::Statement>(Parse(text));
-  return {tree, offset, tokens.back().end() - offset, text.parameter_count(), Writes(*tree)};
+  return {tree,
+          offset,
+          tokens.back().end() - offset,
+          text.parameter_count(),
+          Writes(*tree),
+          !Writes(*tree) || HasReturning(*tree)};
 }
 
 std::vector<Token> TokensWithinLimit(std::string_view text) {
@@ -147,12 +165,16 @@ std::shared_ptr<const ast::Expr> ParseExpression(std::string_view text) {
   if (const auto end = std::ranges::find(tokens, ";", &Token::text); end != tokens.end()) {
     Reject(end->position, "Expected one expression, without a semicolon.");
   }
-  // Nothing but RETURNING, which is refused, can follow the condition of a DELETE.
+  // Nothing but RETURNING can follow the condition of a DELETE.
   tokens.insert(tokens.begin(), {{TokenKind::kKeyword, 0, "DELETE"},
                                  {TokenKind::kReservedWord, 0, "FROM"},
                                  {TokenKind::kIdentifier, 0, "t"},
                                  {TokenKind::kReservedWord, 0, "WHERE"}});
   const std::shared_ptr<const ast::Statement> tree = ParseStatement(tokens).tree;
+  if (HasReturning(*tree)) {
+    Reject(std::get<ast::Delete>(tree->body).returning[0].value.position,
+           "Expected one expression, without RETURNING.");
+  }
   return {tree, &*std::get<ast::Delete>(tree->body).where};
 }
 

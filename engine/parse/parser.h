@@ -22,8 +22,10 @@ struct ParsedStatement {
   std::size_t length = 0;
   /// The highest `$n`, or the number of `?`.
   std::size_t parameter_count = 0;
-  /// Whether it changes tables, views or the transaction. Otherwise it returns rows.
+  /// Whether it changes tables, views or the transaction.
   bool writes = false;
+  /// Of the statements that write, only those with RETURNING do.
+  bool returns_rows = false;
 
   /// Null unless it is such a statement, which is not bound.
   [[nodiscard]] const TransactionControl* control() const;

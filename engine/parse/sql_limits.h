@@ -16,6 +16,10 @@ inline constexpr std::size_t kMaxNesting = 1'000;
 inline constexpr std::size_t kMaxUnnamedSubqueries = 100;
 /// Of a table, and of a SELECT list.
 inline constexpr std::size_t kMaxColumns = 1'600;
+/// Of a table, with its indexes.
+inline constexpr std::size_t kMaxConstraints = 1'000;
+inline constexpr std::size_t kMaxIndexColumns = 32;
+inline constexpr std::size_t kMaxMergeClauses = 100;
 inline constexpr std::size_t kMaxGroupingSets = 4'096;
 /// Of one SELECT, and likewise its window calls.
 inline constexpr std::size_t kMaxAggregates = 4'096;

@@ -10,6 +10,12 @@
 namespace orrery::shard {
 namespace {
 
+/// Whether rows that share the constraint's key are sure to lie on one shard.
+bool HoldsAcrossShards(const TableConstraint& constraint, const ColumnDefinition& shard_key) {
+  return !constraint.is_unique() ||
+         std::ranges::count(constraint.key, RowFormula::OfColumn(shard_key.name)) > 0;
+}
+
 class WriteChecker {
  public:
   explicit WriteChecker(const ShardRecord& record) : record_(record) {}
@@ -22,11 +28,7 @@ class WriteChecker {
 
   void operator()(const InsertStatement& insert) const {
     const TableDefinition& table = Definition(insert.table);
-    if (record_.KeyOf(table)) {
-      Fail(ErrorCode::kUnsupported,
-           "\"{}\" is split, and INSERT would put each row on every shard. Load the rows instead.",
-           table.name);
-    }
+    RefuseInsertIfSplit(table);
     if (table.time_key && std::ranges::count(insert.columns, *table.time_key) == 0) {
       RefuseOwnClocks(table);
     }
@@ -48,11 +50,32 @@ class WriteChecker {
     CheckRows(Definition(remove.table), remove.rows);
   }
 
+  void operator()(const MergeStatement& merge) const {
+    const TableDefinition& table = Definition(merge.table);
+    if (merge.actions.contains(RowAction::kInsert)) {
+      RefuseInsertIfSplit(table);
+    }
+    if (merge.actions.contains(RowAction::kInsertUndated) ||
+        (table.time_key && !merge.single_versions && merge.actions.contains(RowAction::kUpdate))) {
+      RefuseOwnClocks(table);
+    }
+    for (const std::size_t column : merge.assigned) {
+      RefuseIfKey(table, column);
+    }
+    CheckRows(table, merge.rows);
+  }
+
+  void operator()(const CreateIndexStatement& create) const {
+    CheckCanHold(Definition(create.table), create.index);
+  }
+
   void operator()(const AlterTableStatement& alter) const {
     const TableDefinition& table = Definition(alter.table);
     for (const TableChange& change : alter.changes) {
       if (const auto* drop = std::get_if<DropColumn>(&change)) {
         RefuseIfKey(table, table.FindColumn(drop->name));
+      } else if (const auto* constraint = std::get_if<TableConstraint>(&change)) {
+        CheckCanHold(table, *constraint);
       }
     }
   }
@@ -60,6 +83,7 @@ class WriteChecker {
   void operator()(const Query& /*query*/) const { RefuseQuery(); }
   void operator()(const ExplainStatement& /*explain*/) const { RefuseQuery(); }
   void operator()(const DropStatement& /*drop*/) const {}
+  void operator()(const DropIndexStatement& /*drop*/) const {}
   void operator()(const CreateViewStatement& /*create*/) const {}
   void operator()(const TruncateStatement& /*truncate*/) const {}
   void operator()(const SkippedStatement& /*skipped*/) const {}
@@ -76,6 +100,23 @@ class WriteChecker {
            "Each shard would change its copy of \"{}\" by its own part of \"{}\". Query the "
            "cluster, and load the result instead.",
            table.name, spread.split_table);
+    }
+  }
+
+  void RefuseInsertIfSplit(const TableDefinition& table) const {
+    if (record_.KeyOf(table)) {
+      Fail(ErrorCode::kUnsupported,
+           "\"{}\" is split, and INSERT would put each row on every shard. Load the rows instead.",
+           table.name);
+    }
+  }
+
+  void CheckCanHold(const TableDefinition& table, const TableConstraint& constraint) const {
+    if (const std::optional<std::size_t> key = record_.KeyOf(table);
+        key && !HoldsAcrossShards(constraint, table.columns[*key])) {
+      Fail(ErrorCode::kUnsupported,
+           R"(Each shard checks only its own part of "{}", so a unique key must include "{}".)",
+           table.name, table.columns[*key].name);
     }
   }
 
@@ -116,6 +157,11 @@ void CheckNewKey(const Table& table, std::size_t key) {
   if (!definition.primary_key.empty() && std::ranges::count(definition.primary_key, key) == 0) {
     refuse("the shard key must be part of the primary key, so that an upsert finds its row");
   }
+  for (const TableConstraint& constraint : definition.constraints) {
+    if (!HoldsAcrossShards(constraint, column)) {
+      refuse(fmt::format("the shard key must be part of the unique key \"{}\"", constraint.name));
+    }
+  }
   if (!column.type.is_integer() && column.type.id != TypeId::kText && column.type != kDateType) {
     refuse("a shard key is an integer, text or a date");
   }
@@ -127,6 +173,10 @@ void CheckNewKey(const Table& table, std::size_t key) {
 }  // namespace
 
 void CheckRunsOnEveryShard(const Statement& statement, const ShardRecord& record) {
+  if (!ReturnedSchema(statement).empty()) {
+    Fail(ErrorCode::kUnsupported,
+         "A write to every shard cannot have RETURNING. Query afterwards.");
+  }
   std::visit(WriteChecker(record), statement);
 }
 

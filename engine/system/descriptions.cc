@@ -6,6 +6,7 @@
 #include "engine/bind/bind.h"
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/constraint_formulas.h"
 #include "engine/parse/names.h"
 #include "engine/system/virtual_tables.h"
 #include "proto/types/error.h"
@@ -97,6 +98,10 @@ TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot
     description.foreign_keys.push_back({NamesOf(table, key.columns), target.name,
                                         NamesOf(target, target.primary_key),
                                         binder::TimeColumnName(snapshot, table, key)});
+  }
+  for (const TableConstraint& constraint : table.constraints) {
+    description.constraints.push_back({constraint.name, constraint.is_index(),
+                                       constraint.is_unique(), binder::ConstraintText(constraint)});
   }
   if (table.retention) {
     AppendInterval(*table.retention, description.retention);

@@ -8,6 +8,9 @@
 
 #include "engine/plan/planner.h"
 #include "engine/system/descriptions.h"
+#include "engine/write/first_claims.h"
+#include "engine/write/merge_writer.h"
+#include "engine/write/returned_rows.h"
 #include "proto/types/batch_sizes.h"
 #include "proto/types/error.h"
 
@@ -35,8 +38,8 @@ std::vector<std::size_t> VisibleColumns(const TableDefinition& table) {
 
 class Applier {
  public:
-  Applier(Transaction& transaction, const TaskContext& task)
-      : transaction_(transaction), task_(task) {}
+  Applier(Transaction& transaction, const TaskContext& task, ReturnedRows* returned)
+      : transaction_(transaction), task_(task), returned_(returned) {}
 
   WriteOutcome operator()(CreateTableStatement& statement) {
     std::vector<std::size_t> columns = VisibleColumns(statement.definition);
@@ -73,6 +76,8 @@ class Applier {
                                   rename->new_name);
       } else if (const auto* set = std::get_if<SetRetention>(&change)) {
         transaction_.SetRetention(statement.table, set->retention);
+      } else if (auto* constraint = std::get_if<TableConstraint>(&change)) {
+        transaction_.AddConstraint(statement.table, std::move(*constraint));
       } else {
         transaction_.RenameTable(statement.table, std::get<RenameTable>(change).new_name);
       }
@@ -83,6 +88,18 @@ class Applier {
   WriteOutcome operator()(CreateViewStatement& statement) {
     transaction_.DefineView(std::move(statement.definition));
     return {std::move(statement.command)};
+  }
+
+  WriteOutcome operator()(CreateIndexStatement& statement) {
+    transaction_.AddConstraint(statement.table, std::move(statement.index));
+    return {"CREATE INDEX"};
+  }
+
+  WriteOutcome operator()(DropIndexStatement& statement) {
+    for (const auto& [table, name] : statement.indexes) {
+      transaction_.DropConstraint(table, name);
+    }
+    return {"DROP INDEX"};
   }
 
   WriteOutcome operator()(TruncateStatement& statement) {
@@ -97,7 +114,15 @@ class Applier {
         statement.table, {.columns = std::move(statement.columns),
                           .mode = statement.upsert ? WriteMode::kUpsert : WriteMode::kInsert,
                           .zone = statement.zone});
-    return {.tag = "INSERT", .rows_affected = WriteRows(std::move(statement.rows), writer, task_)};
+    FirstClaims claims(statement.contested_key_sizes, statement.rows.schema, task_.memory);
+    std::uint64_t row_count = 0;
+    ForEachBatch(std::move(statement.rows), task_, [&](Batch& batch) {
+      claims.Filter(batch);
+      KeepReturned(batch);
+      writer.Write(batch);
+      row_count += batch.row_count;
+    });
+    return {.tag = "INSERT", .rows_affected = row_count};
   }
 
   WriteOutcome operator()(UpdateStatement& statement) {
@@ -108,6 +133,7 @@ class Applier {
                    .mode = adds_versions ? WriteMode::kUpsert : WriteMode::kInsert,
                    .corrects_versions = !adds_versions});
     const auto replace = [&](Batch& batch) {
+      KeepReturned(batch);
       if (!adds_versions) {
         transaction_.DeleteRows(table.id, batch.columns.front().values<std::int64_t>(),
                                 DeleteCause::kUpdate);
@@ -120,13 +146,33 @@ class Applier {
   }
 
   WriteOutcome operator()(DeleteStatement& statement) {
-    return {.tag = "DELETE",
-            .rows_affected =
-                DeleteRows(std::move(statement), DeleteCause::kDelete, transaction_, task_)};
+    return {.tag = "DELETE", .rows_affected = Delete(statement, DeleteCause::kDelete)};
+  }
+
+  std::uint64_t Delete(DeleteStatement& statement, DeleteCause cause) {
+    cause = statement.single_versions ? DeleteCause::kDeleteVersion : cause;
+    return ForEachBatch(std::move(statement.rows), task_, [&](Batch& batch) {
+      KeepReturned(batch);
+      transaction_.DeleteRows(statement.table, batch.columns.front().values<std::int64_t>(), cause);
+    });
+  }
+
+  WriteOutcome operator()(MergeStatement& statement) {
+    MergeWriter writer(statement, transaction_, task_.memory);
+    const auto write = [&](Batch& batch) {
+      KeepReturned(batch);
+      writer.Write(batch);
+    };
+    return {.tag = statement.command,
+            .rows_affected = ForEachBatch(std::move(statement.rows), task_, write)};
   }
 
   WriteOutcome operator()(SkippedStatement& statement) {
-    return {std::move(statement.command), std::move(statement.reason)};
+    WriteOutcome outcome{std::move(statement.command)};
+    if (!statement.reason.empty()) {
+      outcome.notices.push_back(std::move(statement.reason));
+    }
+    return outcome;
   }
 
   WriteOutcome operator()(Query& /*query*/) { return RefuseQuery(); }
@@ -137,26 +183,36 @@ class Applier {
     Fail(ErrorCode::kInternal, "Internal error: a query was run as a statement that writes.");
   }
 
+  void KeepReturned(Batch& batch) {
+    if (returned_ != nullptr) {
+      returned_->TakeFrom(batch);
+    }
+  }
+
   [[nodiscard]] const TableDefinition& Definition(TableId table) const {
     return transaction_.snapshot()->table(table).definition();
   }
 
   Transaction& transaction_;
   const TaskContext& task_;
+  ReturnedRows* returned_;
 };
 
 }  // namespace
 
 WriteOutcome Apply(Statement statement, Transaction& transaction, const TaskContext& task) {
-  return std::visit(Applier(transaction, task), statement);
+  std::shared_ptr<ReturnedRows> returned;
+  if (Schema schema = ReturnedSchema(statement); !schema.empty()) {
+    returned = std::make_shared<ReturnedRows>(std::move(schema), *task.spill);
+  }
+  WriteOutcome outcome = std::visit(Applier(transaction, task, returned.get()), statement);
+  outcome.returned = std::move(returned);
+  return outcome;
 }
 
 std::uint64_t DeleteRows(DeleteStatement statement, DeleteCause cause, Transaction& transaction,
                          const TaskContext& task) {
-  cause = statement.single_versions ? DeleteCause::kDeleteVersion : cause;
-  return ForEachBatch(std::move(statement.rows), task, [&](const Batch& batch) {
-    transaction.DeleteRows(statement.table, batch.columns.front().values<std::int64_t>(), cause);
-  });
+  return Applier(transaction, task, nullptr).Delete(statement, cause);
 }
 
 std::uint64_t WriteRows(Query rows, TableWriter& writer, const TaskContext& task) {

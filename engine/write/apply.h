@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "engine/bind/statement.h"
 #include "runtime/task_context.h"
@@ -10,11 +12,15 @@
 
 namespace orrery {
 
+class ReturnedRows;
+
 /// The fields mean what they do in `Result`.
 struct WriteOutcome {
   std::string tag;
-  std::string notice;
+  std::vector<std::string> notices;
   std::optional<std::uint64_t> rows_affected;
+  /// Null without RETURNING.
+  std::shared_ptr<ReturnedRows> returned;
 };
 
 /// Makes a statement's changes, and does not commit them.

@@ -104,7 +104,7 @@ class LoadTransaction final : public Load {
         progress_(activity.rows),
         consent_{.round = request.round, .drop_zone = !request.time_zone.empty()},
         zone_(activity.session().zone),
-        scope_(transactions, activity, WriterKind::kLoad, contexts),
+        scope_(transactions, activity, WriterKind::kLoad, contexts, task),
         transaction_(scope_.transaction()),
         already_loaded_(!CreateTables(request)) {
     if (already_loaded_) {

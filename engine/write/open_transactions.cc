@@ -124,7 +124,7 @@ WriteOutcome OpenTransactions::Control(const TransactionControl& control, Activi
   } else if (ends && is_open) {
     End(control.kind, activity);
   } else if (ends) {
-    outcome.notice = "There is no transaction in progress.";
+    outcome.notices = {"There is no transaction in progress."};
   } else if (!is_open) {
     Fail(ErrorCode::kInvalidArgument, "Savepoints belong in a transaction. Send BEGIN first.");
   } else if (const Lease lease(*this, activity); control.kind == kSavepoint) {
@@ -134,7 +134,7 @@ WriteOutcome OpenTransactions::Control(const TransactionControl& control, Activi
   } else if (control.kind == kRollbackTo) {
     lease->RollBackTo(control.savepoint);
   } else {
-    outcome.notice = "A transaction is already in progress.";
+    outcome.notices = {"A transaction is already in progress."};
   }
   return outcome;
 }

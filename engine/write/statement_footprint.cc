@@ -103,6 +103,18 @@ struct FootprintFinder {
     }
   }
 
+  void operator()(const CreateIndexStatement& create) const {
+    bound.needs.Add(NameOf(create.table), Access::kDefine);
+    bound.needs.Add(create.index.name, Access::kDefine);
+  }
+
+  void operator()(const DropIndexStatement& drop) const {
+    for (const auto& [table, name] : drop.indexes) {
+      bound.needs.Add(NameOf(table), Access::kDefine);
+      bound.needs.Add(name, Access::kDefine);
+    }
+  }
+
   void operator()(const TruncateStatement& truncate) const {
     for (const TableId table : truncate.tables) {
       bound.needs.Add(FootprintOfTruncating(NameOf(table)));
@@ -115,6 +127,10 @@ struct FootprintFinder {
     bound.needs.Add(NameOf(update.table), Access::kAppend);
   }
   void operator()(const DeleteStatement& remove) const { AddWrite(remove, Access::kChange); }
+  void operator()(const MergeStatement& merge) const {
+    AddWrite(merge, Access::kChange);
+    bound.needs.Add(NameOf(merge.table), Access::kAppend);
+  }
   void operator()(const SkippedStatement& /*skipped*/) const {}
 
   void AddWrite(const auto& statement, Access access) const {

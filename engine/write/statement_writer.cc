@@ -19,22 +19,28 @@ bool IsBlindInsert(const Statement& statement) {
   return insert != nullptr && !insert->upsert && ScannedTables(*insert->rows.plan).empty();
 }
 
-std::string AttachedRowsNotice(const CommitReport& report) {
-  std::string notice;
+void NoteAttachedRows(const CommitReport& report, std::vector<std::string>& notices) {
   for (const TableReport& table : report.tables) {
     if (table.follows_parent) {
-      notice +=
-          fmt::format("{}Also deleted {} attached row{} of \"{}\".", notice.empty() ? "" : " ",
-                      table.rows.deleted, table.rows.deleted == 1 ? "" : "s", table.table_name);
+      notices.push_back(fmt::format("Also deleted {} attached row{} of \"{}\".", table.rows.deleted,
+                                    table.rows.deleted == 1 ? "" : "s", table.table_name));
     }
   }
-  return notice;
+}
+
+Query WithoutReturning(InsertStatement insert) {
+  insert.rows.output.resize(insert.columns.size());
+  insert.rows.schema.resize(insert.columns.size());
+  return std::move(insert.rows);
 }
 
 /// Runs as many sets of parameters as can count as one statement, and takes them off the list.
 WriteOutcome WriteSome(const ParsedStatement& parsed, ParameterSets& sets, Reads reads,
                        WriteScope& scope, const TaskContext& task) {
+  std::vector<std::string> notices;
   const auto bind_with = [&](const std::vector<Value>& parameters, BindContext context) {
+    notices.clear();
+    context.notices = &notices;
     context.parameters = parameters;
     return Bind(parsed, context);
   };
@@ -54,11 +60,13 @@ WriteOutcome WriteSome(const ParsedStatement& parsed, ParameterSets& sets, Reads
     for (const std::vector<Value>& parameters : sets) {
       task.cancellation.Check();
       row_count +=
-          WriteRows(std::get<InsertStatement>(bind_with(parameters, context)).rows, writer, task);
+          WriteRows(WithoutReturning(std::get<InsertStatement>(bind_with(parameters, context))),
+                    writer, task);
     }
     outcome = {.tag = "INSERT", .rows_affected = row_count};
   }
-  outcome.notice += AttachedRowsNotice(scope.Finish());
+  outcome.notices.insert(outcome.notices.begin(), notices.begin(), notices.end());
+  NoteAttachedRows(scope.Finish(), outcome.notices);
   sets = sets.subspan(set_count);
   return outcome;
 }
@@ -72,7 +80,7 @@ WriteOutcome WriteStatement(const ParsedStatement& statement, ParameterSets para
   for (Reads reads = Reads::kChecked; !parameter_sets.empty();) {
     task.cancellation.Check();
     try {
-      WriteScope scope(transactions, activity, WriterKind::kStatement, contexts);
+      WriteScope scope(transactions, activity, WriterKind::kStatement, contexts, task);
       const std::uint64_t earlier_rows = total.rows_affected.value_or(0);
       total = WriteSome(statement, parameter_sets, reads, scope, task);
       if (total.rows_affected) {

@@ -1,12 +1,14 @@
 #include "engine/write/write_scope.h"
 
 #include <utility>
+#include "engine/write/constraint_checks.h"
 #include "proto/types/error.h"
 
 namespace orrery {
 
 WriteScope::WriteScope(OpenTransactions& transactions, Activity& activity, WriterKind kind,
-                       BindContextSource contexts) {
+                       BindContextSource contexts, const TaskContext& task)
+    : task_(task) {
   if (activity.session().transaction_id.empty()) {
     own_ = transactions.database().Begin(kind, activity.cancellation());
     transaction_ = own_.get();
@@ -33,6 +35,10 @@ WriteScope::~WriteScope() {
 }
 
 CommitReport WriteScope::Finish() {
+  transaction_->CheckConstraintsBy([this](const Snapshot& snapshot, const UncheckedRows& rows,
+                                          const TableConstraint& constraint) {
+    CheckConstraint(rows, constraint, contexts_(snapshot), task_);
+  });
   CommitReport report = lease_ ? (*lease_)->Apply() : own_->Commit();
   is_finished_ = true;
   return report;

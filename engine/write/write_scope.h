@@ -4,6 +4,7 @@
 #include <optional>
 #include "engine/write/open_transactions.h"
 #include "engine/write/statement_footprint.h"
+#include "runtime/task_context.h"
 
 namespace orrery {
 
@@ -12,7 +13,7 @@ namespace orrery {
 class WriteScope {
  public:
   WriteScope(OpenTransactions& transactions, Activity& activity, WriterKind kind,
-             BindContextSource contexts);
+             BindContextSource contexts, const TaskContext& task);
   WriteScope(const WriteScope&) = delete;
   WriteScope& operator=(const WriteScope&) = delete;
   ~WriteScope();
@@ -20,7 +21,7 @@ class WriteScope {
   [[nodiscard]] Transaction& transaction() const { return *transaction_; }
   [[nodiscard]] const BindContextSource& contexts() const { return contexts_; }
 
-  /// Commits a transaction of its own.
+  /// Checks the constraints of what was written, and commits a transaction of its own.
   CommitReport Finish();
 
  private:
@@ -28,6 +29,7 @@ class WriteScope {
   std::unique_ptr<Transaction> own_;
   Transaction* transaction_ = nullptr;
   BindContextSource contexts_;
+  TaskContext task_;
   bool is_finished_ = false;
 };
 

@@ -14,10 +14,12 @@ inline constexpr std::size_t kMaxArrowFields = 65'535;
 inline constexpr std::size_t kMaxArrowNameBytes = 1024;
 
 /// The header of the message that starts a stream. Requires: no dictionaries or durations.
-[[nodiscard]] std::string EncodeSchema(const ArrowSchema& schema);
+[[nodiscard]] std::string EncodeSchema(const ArrowSchema& schema,
+                                       const std::map<std::string, std::string>& metadata = {});
 
 /// The same with its length in front, as Flight sends a schema outside a stream.
-[[nodiscard]] std::string EncodeFramedSchema(const ArrowSchema& schema);
+[[nodiscard]] std::string EncodeFramedSchema(
+    const ArrowSchema& schema, const std::map<std::string, std::string>& metadata = {});
 
 /// Reads flat fields and dense unions of them, without their metadata.
 /// Throws: kInvalidArgument if `header` is malformed, and kUnsupported for other types.

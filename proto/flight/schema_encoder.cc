@@ -38,35 +38,44 @@ Offset<void> EncodeType(const ArrowField& field, FlatBufferBuilder& builder) {
   }
 }
 
+Offset<flatbuffers::Vector<Offset<ipc::Property>>> EncodeMetadata(const auto& metadata,
+                                                                  FlatBufferBuilder& builder) {
+  std::vector<Offset<ipc::Property>> encoded;
+  for (const auto& [key, value] : metadata) {
+    const auto shared_key = builder.CreateSharedString(key);
+    encoded.push_back(ipc::CreateProperty(builder, shared_key, builder.CreateString(value)));
+  }
+  return encoded.empty() ? 0 : builder.CreateVector(encoded);
+}
+
 Offset<Fields> EncodeFields(const ArrowSchema& fields, FlatBufferBuilder& builder) {
   std::vector<Offset<ipc::Field>> encoded;
   for (const ArrowField& field : fields) {
-    std::vector<Offset<ipc::Property>> metadata;
-    for (const auto& [key, value] : field.metadata) {
-      const auto shared_key = builder.CreateSharedString(key);
-      metadata.push_back(ipc::CreateProperty(builder, shared_key, builder.CreateString(value)));
-    }
+    const auto metadata = EncodeMetadata(field.metadata, builder);
     const auto name = builder.CreateString(field.name);
     const auto type = EncodeType(field, builder);
     const auto children = EncodeFields(field.children, builder);
-    encoded.push_back(
-        ipc::CreateField(builder, name, field.nullable, static_cast<ipc::DataType>(field.type.kind),
-                         type, 0, children, metadata.empty() ? 0 : builder.CreateVector(metadata)));
+    encoded.push_back(ipc::CreateField(builder, name, field.nullable,
+                                       static_cast<ipc::DataType>(field.type.kind), type, 0,
+                                       children, metadata));
   }
   return builder.CreateVector(encoded);
 }
 
 }  // namespace
 
-std::string EncodeSchema(const ArrowSchema& schema) {
+std::string EncodeSchema(const ArrowSchema& schema,
+                         const std::map<std::string, std::string>& metadata) {
   FlatBufferBuilder builder;
-  const auto encoded = ipc::CreateSchema(builder, 0, EncodeFields(schema, builder));
+  const auto fields = EncodeFields(schema, builder);
+  const auto encoded = ipc::CreateSchema(builder, 0, fields, EncodeMetadata(metadata, builder));
   return FinishMessage(builder, ipc::Header::Schema, encoded.Union(), 0);
 }
 
-std::string EncodeFramedSchema(const ArrowSchema& schema) {
+std::string EncodeFramedSchema(const ArrowSchema& schema,
+                               const std::map<std::string, std::string>& metadata) {
   constexpr std::uint32_t kContinuation = 0xFFFF'FFFF;
-  std::string header = EncodeSchema(schema);
+  std::string header = EncodeSchema(schema, metadata);
   header.resize((header.size() + 7) / 8 * 8);
   const std::array prefix{kContinuation, static_cast<std::uint32_t>(header.size())};
   return header.insert(0, reinterpret_cast<const char*>(prefix.data()), sizeof prefix);

@@ -30,6 +30,15 @@ struct ForeignKeyDescription {
   std::string time_column;
 };
 
+/// A CHECK or UNIQUE constraint, or an index.
+struct ConstraintDescription {
+  std::string name;
+  bool is_index = false;
+  bool is_unique = false;
+  /// As in `CHECK (price > 0)`. For an index, what follows the table's name in CREATE INDEX.
+  std::string sql;
+};
+
 /// A table or view as clients see it. Names are spelled as they were declared.
 struct TableDescription {
   std::string name;
@@ -43,6 +52,7 @@ struct TableDescription {
   std::string view_sql;         ///< Views only.
   std::uint64_t row_count = 0;  ///< Tables only.
   std::string retention;        ///< Such as `90 days`, or empty.
+  std::vector<ConstraintDescription> constraints;
 };
 
 }  // namespace orrery

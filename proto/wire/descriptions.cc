@@ -48,6 +48,13 @@ void Encode(const TableDescription& table, v1::Table& message) {
   message.set_view_sql(table.view_sql);
   message.set_row_count(table.row_count);
   message.set_retention(table.retention);
+  for (const ConstraintDescription& constraint : table.constraints) {
+    v1::Table::Constraint& encoded = *message.add_constraints();
+    encoded.set_name(constraint.name);
+    encoded.set_is_index(constraint.is_index);
+    encoded.set_is_unique(constraint.is_unique);
+    encoded.set_sql(constraint.sql);
+  }
 }
 
 TableDescription Decode(const v1::Table& message) {
@@ -70,6 +77,10 @@ TableDescription Decode(const v1::Table& message) {
   for (const v1::Table::ForeignKey& key : message.foreign_keys()) {
     table.foreign_keys.push_back({Copy(key.columns()), key.referenced_table(),
                                   Copy(key.referenced_columns()), key.time_column()});
+  }
+  for (const v1::Table::Constraint& constraint : message.constraints()) {
+    table.constraints.push_back(
+        {constraint.name(), constraint.is_index(), constraint.is_unique(), constraint.sql()});
   }
   return table;
 }

@@ -68,7 +68,7 @@ class FlightService final : public protocol::FlightService::StreamedService {
       Offer offer = statement ? statements_.Submit(call, *std::move(statement))
                               : Offer{MetadataSchema(call, command), descriptor.cmd()};
       protocol::FlightInfo info;
-      info.set_schema(EncodeFramedSchema(offer.schema));
+      info.set_schema(EncodeFramedSchema(offer.schema, offer.metadata));
       info.mutable_flight_descriptor()->CopyFrom(descriptor);
       info.add_endpoint()->mutable_ticket()->set_ticket(std::move(offer.ticket));
       info.set_total_records(offer.row_count ? static_cast<std::int64_t>(*offer.row_count) : -1);

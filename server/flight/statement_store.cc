@@ -65,9 +65,12 @@ void StatementStore::Bind(const std::string& caller, const std::string& handle,
   Put(caller, handle, std::move(statement), Clock::now());
 }
 
-void StatementStore::Remove(const std::string& caller, const std::string& handle) {
+bool StatementStore::Remove(const std::string& caller, const std::string& handle) {
   const MutexLock lock(mutex_);
-  shelves_[caller].Erase(handle);
+  Shelf& shelf = shelves_[caller];
+  const bool was_there = shelf.by_handle.contains(handle);
+  shelf.Erase(handle);
+  return was_there;
 }
 
 void StatementStore::Sweep() {
@@ -77,7 +80,9 @@ void StatementStore::Sweep() {
 
 void StatementStore::Put(const std::string& caller, const std::string& handle,
                          StoredStatement statement, Clock::time_point now) {
-  std::size_t bytes = statement.sql.size();
+  // A result holds its first rows in memory, and a file.
+  constexpr std::size_t kResultBytes = std::size_t{128} << 10;
+  std::size_t bytes = statement.sql.size() + (statement.result ? kResultBytes : 0);
   for (const std::vector<Value>& parameters : statement.parameters) {
     for (const Value& parameter : parameters) {
       bytes += ByteSize(parameter);

@@ -12,6 +12,10 @@
 #include "proto/types/value.h"
 #include "runtime/mutex.h"
 
+namespace orrery {
+struct Result;
+}
+
 namespace orrery::shard {
 struct PinnedQuery;
 }
@@ -30,6 +34,8 @@ struct StoredStatement {
   std::string transaction_id;
   /// For a query on shards.
   std::shared_ptr<const shard::PinnedQuery> pinned;
+  /// For a statement that has run, and whose RETURNING has yet to be fetched.
+  std::shared_ptr<Result> result;
 };
 
 /// Keeps statements under random handles, each for the caller that stored it. A statement expires
@@ -65,8 +71,8 @@ class StatementStore {
   /// Replaces the statement's parameters. Throws: as `Find`.
   void Bind(const std::string& caller, const std::string& handle, ParameterSets parameters);
 
-  /// Does nothing if the caller has no such statement.
-  void Remove(const std::string& caller, const std::string& handle);
+  /// False if the caller has no such statement.
+  bool Remove(const std::string& caller, const std::string& handle);
 
   /// Drops what has expired, as `Add` and `Find` also do.
   void Sweep();

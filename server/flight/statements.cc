@@ -1,5 +1,7 @@
 #include "server/flight/statements.h"
 
+#include <fmt/format.h>
+
 #include <chrono>
 #include <utility>
 #include <vector>
@@ -110,7 +112,22 @@ Offer Statements::Submit(Call& call, StoredStatement stored) {
   Admit(call, stored);
   const PreparedStatement statement(stored.sql);
   if (statement.writes()) {
-    return {.ticket = TicketFor(""), .row_count = Write(call, statement, stored.parameters)};
+    if (statement.returns_rows() && stored.parameters.size() > 1) {
+      Fail(ErrorCode::kUnsupported,
+           "RETURNING takes one row of parameters, but {} were bound. Run it once for each.",
+           stored.parameters.size());
+    }
+    auto result = std::make_shared<Result>(Write(call, statement, stored.parameters));
+    Offer offer{call.ResultSchema(result->schema), TicketFor(""),
+                result->rows_affected.value_or(0)};
+    if (!result->notices.empty()) {
+      offer.metadata["orrery.notice"] = fmt::to_string(fmt::join(result->notices, "\n"));
+    }
+    if (result->returns_rows) {
+      offer.ticket = TicketFor(
+          tickets_.Add(call.caller(), {.sql = std::move(stored.sql), .result = std::move(result)}));
+    }
+    return offer;
   }
   ArrowSchema schema = SchemaOf(call, statement, stored.parameters);
   return {.schema = std::move(schema),
@@ -128,14 +145,18 @@ void Statements::Fetch(Call& call, const std::string& handle, Download& download
   }
   const auto stored = tickets_.Find(call.caller(), handle);
   Admit(call, *stored);
-  tickets_.Remove(call.caller(), handle);
-  download.SendResult(engine_.Execute(PreparedStatement(stored->sql),
-                                      QueryOptions(stored->parameters), call.activity()));
+  if (!tickets_.Remove(call.caller(), handle) && stored->result) {
+    Fail(ErrorCode::kNotFound, "Another call has fetched the rows of this ticket.");
+  }
+  download.SendResult(stored->result
+                          ? std::move(*stored->result)
+                          : engine_.Execute(PreparedStatement(stored->sql),
+                                            QueryOptions(stored->parameters), call.activity()));
 }
 
 std::uint64_t Statements::Update(Call& call, const StoredStatement& stored) {
   Admit(call, stored);
-  return Write(call, PreparedStatement(stored.sql), stored.parameters);
+  return Write(call, PreparedStatement(stored.sql), stored.parameters).rows_affected.value_or(0);
 }
 
 std::uint64_t Statements::UpdatePrepared(Call& call, const std::string& handle,
@@ -147,7 +168,7 @@ std::uint64_t Statements::UpdatePrepared(Call& call, const std::string& handle,
   if (sets && sets->empty()) {
     return 0;
   }
-  return Write(call, statement, sets ? *sets : ParameterSets());
+  return Write(call, statement, sets ? *sets : ParameterSets()).rows_affected.value_or(0);
 }
 
 ArrowSchema Statements::SchemaOf(Call& call, const PreparedStatement& statement,
@@ -160,21 +181,20 @@ ArrowSchema Statements::SchemaOf(Call& call, const PreparedStatement& statement,
   return call.ResultSchema(schema);
 }
 
-std::uint64_t Statements::Write(Call& call, const PreparedStatement& statement,
-                                const ParameterSets& parameters) {
+Result Statements::Write(Call& call, const PreparedStatement& statement,
+                         const ParameterSets& parameters) {
   if (!statement.writes()) {
     Fail(ErrorCode::kInvalidArgument,
          "The statement returns rows. Run it as a query, not as an update.");
   }
   if (const TransactionControl* control = statement.parsed().control()) {
     ControlBySql(engine_, call, *control);
-    return 0;
+    return {};
   }
   if (parameters.size() > 1) {
-    return engine_.ExecuteMany(statement, parameters, call.activity());
+    return {.rows_affected = engine_.ExecuteMany(statement, parameters, call.activity())};
   }
-  return engine_.Execute(statement, QueryOptions(parameters), call.activity())
-      .rows_affected.value_or(0);
+  return engine_.Execute(statement, QueryOptions(parameters), call.activity());
 }
 
 }  // namespace orrery::flight

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -16,6 +17,8 @@ struct Offer {
   ArrowSchema schema;
   std::string ticket;
   std::optional<std::uint64_t> row_count;
+  /// Of the schema.
+  std::map<std::string, std::string> metadata;
 };
 
 /// The Flight SQL commands that run SQL, prepared or not.
@@ -35,7 +38,7 @@ class Statements {
   [[nodiscard]] ArrowSchema Describe(Call& call, const StoredStatement& stored);
 
   /// Gives a query a ticket. A statement that writes runs at once, since its client may never
-  /// fetch the result, which is empty.
+  /// fetch the result, which is empty without RETURNING.
   [[nodiscard]] Offer Submit(Call& call, StoredStatement stored);
   /// Gives a query a ticket whose handle the client chose.
   void KeepTicket(Call& call, const std::string& handle, StoredStatement query);
@@ -50,8 +53,7 @@ class Statements {
   static void Admit(Call& call, const StoredStatement& stored);
   ArrowSchema SchemaOf(Call& call, const PreparedStatement& statement,
                        const ParameterSets& parameters);
-  std::uint64_t Write(Call& call, const PreparedStatement& statement,
-                      const ParameterSets& parameters);
+  Result Write(Call& call, const PreparedStatement& statement, const ParameterSets& parameters);
 
   Engine& engine_;
   StatementStore prepared_;

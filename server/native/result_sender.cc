@@ -1,5 +1,7 @@
 #include "server/native/result_sender.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "proto/wire/batches.h"
@@ -14,7 +16,7 @@ constexpr std::size_t kPlainValueBytes = 64;
 
 void EncodeHeader(const Result& result, std::uint64_t query_id, v1::ResultHeader& header) {
   header.set_tag(result.tag);
-  header.set_notice(result.notice);
+  header.set_notice(fmt::to_string(fmt::join(result.notices, "\n")));
   header.set_returns_rows(result.returns_rows);
   header.set_query_id(query_id);
   wire::Encode(result.schema, *header.mutable_fields());

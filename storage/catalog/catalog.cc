@@ -232,6 +232,9 @@ void Catalog::DropColumn(TableId table, std::size_t column) {
       EraseColumn(*changed, *key.ordinal_column);
     }
   }
+  std::erase_if(definition.constraints, [&](const TableConstraint& constraint) {
+    return constraint.Reads(definition.columns[column].name);
+  });
   EraseColumn(*changed, column);
   PutTable(table, std::move(changed));
 }
@@ -242,6 +245,9 @@ void Catalog::RenameColumn(TableId table, std::size_t column, std::string name) 
     Fail(ErrorCode::kAlreadyExists, "Column \"{}\" of table \"{}\" already exists.", name,
          changed->definition.name);
   }
+  for (TableConstraint& constraint : changed->definition.constraints) {
+    constraint.RenameColumn(changed->definition.columns[column].name, name);
+  }
   changed->definition.columns[column].name = std::move(name);
   PutTable(table, std::move(changed));
 }
@@ -250,6 +256,36 @@ void Catalog::SetRetention(TableId table, std::optional<Interval> retention) {
   auto changed = std::make_shared<TableLayout>(*layout(table));
   changed->definition.retention = retention;
   CheckRetention(changed->definition);
+  PutTable(table, std::move(changed));
+}
+
+void Catalog::AddConstraint(TableId table, TableConstraint constraint) {
+  auto changed = std::make_shared<TableLayout>(*layout(table));
+  TableDefinition& definition = changed->definition;
+  if (definition.FindConstraint(constraint.name) != nullptr) {
+    Fail(ErrorCode::kAlreadyExists, "Table \"{}\" already has a constraint or index \"{}\".",
+         definition.name, constraint.name);
+  }
+  for (const std::string& column : constraint.Columns()) {
+    const std::optional<std::size_t> found = definition.FindColumn(column);
+    if (!found) {
+      Fail(ErrorCode::kNotFound, "Table \"{}\" has no column \"{}\".", definition.name, column);
+    }
+    constraint.RenameColumn(column, definition.columns[*found].name);
+  }
+  definition.constraints.push_back(std::move(constraint));
+  PutTable(table, std::move(changed));
+}
+
+void Catalog::DropConstraint(TableId table, std::string_view name) {
+  auto changed = std::make_shared<TableLayout>(*layout(table));
+  TableDefinition& definition = changed->definition;
+  const TableConstraint* found = definition.FindConstraint(name);
+  if (found == nullptr) {
+    Fail(ErrorCode::kNotFound, "Table \"{}\" has no constraint \"{}\".", definition.name, name);
+  }
+  definition.constraints.erase(definition.constraints.begin() +
+                               (found - definition.constraints.data()));
   PutTable(table, std::move(changed));
 }
 

@@ -57,6 +57,8 @@ class Catalog {
   void DropColumn(TableId table, std::size_t column);
   void RenameColumn(TableId table, std::size_t column, std::string name);
   void SetRetention(TableId table, std::optional<Interval> retention);
+  void AddConstraint(TableId table, TableConstraint constraint);
+  void DropConstraint(TableId table, std::string_view name);
   void DefineView(ViewDefinition view, DataFolder& folder);
   void DropView(std::string_view name);
 

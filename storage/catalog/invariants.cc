@@ -62,9 +62,24 @@ bool HasRightKeyStore(const TableLayout& layout, std::size_t column) {
   return keys && std::ranges::equal(keys->types(), std::array{kTextType}, AreStoredAlike);
 }
 
+bool HasSoundConstraints(const TableDefinition& definition) {
+  const auto is_sound = [&](const RowFormula& formula) {
+    return formula.pieces.size() == formula.columns.size() + 1 &&
+           std::ranges::all_of(formula.columns, [&](const std::string& name) {
+             return definition.FindColumn(name).has_value();
+           });
+  };
+  return std::ranges::all_of(definition.constraints, [&](const TableConstraint& constraint) {
+    const bool is_check = constraint.kind == ConstraintKind::kCheck;
+    return constraint.kind <= ConstraintKind::kIndex && is_check == constraint.key.empty() &&
+           (constraint.condition ? is_sound(*constraint.condition) : !is_check) &&
+           std::ranges::all_of(constraint.key, is_sound);
+  });
+}
+
 bool IsSoundAlone(const TableLayout& layout) {
   bool is_sound = HasSoundColumns(layout) && KeysNameItsColumns(layout.definition) &&
-                  FitsItsKind(layout) &&
+                  FitsItsKind(layout) && HasSoundConstraints(layout.definition) &&
                   (!layout.definition.retention || IsSortedByTime(layout.definition));
   for (std::size_t column = 0; is_sound && column < layout.column_count(); ++column) {
     is_sound = HasRightKeyStore(layout, column);

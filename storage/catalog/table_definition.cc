@@ -26,4 +26,12 @@ std::optional<std::size_t> TableDefinition::FindColumnById(std::uint32_t column_
                                 : std::optional<std::size_t>(found - columns.begin());
 }
 
+const TableConstraint* TableDefinition::FindConstraint(std::string_view constraint_name) const {
+  const auto found = std::ranges::find_if(constraints, [&](const TableConstraint& constraint) {
+    return absl::EqualsIgnoreCase(constraint.name,
+                                  {constraint_name.data(), constraint_name.size()});
+  });
+  return found == constraints.end() ? nullptr : &*found;
+}
+
 }  // namespace orrery

@@ -11,6 +11,7 @@
 
 #include "proto/types/interval.h"
 #include "proto/types/value.h"
+#include "storage/catalog/table_constraint.h"
 
 namespace orrery {
 
@@ -76,6 +77,8 @@ struct TableDefinition {
   std::optional<std::size_t> parent_key;
   /// Rows go once the time that the sort key starts with is older than this.
   std::optional<Interval> retention;
+  /// In order of creation.
+  std::vector<TableConstraint> constraints;
 
   [[nodiscard]] bool is_resident() const {
     return kind == TableKind::kDimension || kind == TableKind::kVersioned;
@@ -84,6 +87,8 @@ struct TableDefinition {
   /// Ignores letter case and hidden columns.
   [[nodiscard]] std::optional<std::size_t> FindColumn(std::string_view column_name) const;
   [[nodiscard]] std::optional<std::size_t> FindColumnById(std::uint32_t column_id) const;
+  /// Also an index. Ignores letter case, and gives null for an unknown name.
+  [[nodiscard]] const TableConstraint* FindConstraint(std::string_view constraint_name) const;
 };
 
 /// What a name in the FROM of a view meant when the view was made.

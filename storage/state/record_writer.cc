@@ -77,6 +77,24 @@ class RecordWriter {
     Add(key.header_time ? key.header_time->column_id : 0);
   }
 
+  void Add(const RowFormula& formula) {
+    for (const std::vector<std::string>* texts : {&formula.pieces, &formula.columns}) {
+      AddList(*texts, [&](const std::string& text) { frame_.AddBytes(text); });
+    }
+  }
+
+  void Add(const TableConstraint& constraint) {
+    frame_.AddBytes(constraint.name);
+    Add(static_cast<std::uint64_t>(constraint.kind));
+    Add(constraint.key);
+    Add(constraint.condition.has_value());
+    if (constraint.condition) {
+      Add(*constraint.condition);
+    }
+    Add(constraint.nulls_are_equal);
+    frame_.AddBytes(constraint.zone);
+  }
+
   void Add(const SegmentState& segment) {
     const SegmentSummary& summary = segment.file->summary();
     Add(summary.file);
@@ -107,6 +125,7 @@ class RecordWriter {
     Add(retention.months);
     Add(retention.days);
     Add(retention.micros);
+    Add(definition.constraints);
   }
 
   void Add(const ViewDefinition& view) {

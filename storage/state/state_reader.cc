@@ -214,6 +214,19 @@ class StateReader {
     return key;
   }
 
+  RowFormula TakeFormula() {
+    return {List([&] { return Text(); }), List([&] { return Text(); })};
+  }
+
+  TableConstraint TakeConstraint() {
+    return {.name = Text(),
+            .kind = Number<ConstraintKind>(),
+            .key = List([&] { return TakeFormula(); }),
+            .condition = Number<bool>() ? std::optional(TakeFormula()) : std::nullopt,
+            .nulls_are_equal = Number<bool>(),
+            .zone = Text()};
+  }
+
   SegmentState TakeSegment() {
     const SegmentSummary summary{File(FileKind::kSegment), Number(), Number()};
     frame_.Expect(summary.file.file != nullptr);
@@ -256,6 +269,7 @@ class StateReader {
                                Number<std::int64_t>()};
       layout->definition.retention =
           retention == Interval() ? std::nullopt : std::optional(retention);
+      layout->definition.constraints = List([&] { return TakeConstraint(); });
     }
     catalog_.PutTable(layout->definition.id, layout);
     tables_.push_back(std::move(table));

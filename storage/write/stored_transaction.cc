@@ -3,11 +3,14 @@
 #include <absl/time/clock.h>
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <optional>
+#include <set>
 #include <utility>
 #include "proto/types/error.h"
 #include "storage/write/batch_claims.h"
 #include "storage/write/table_changes.h"
+#include "storage/write/unchecked_rows.h"
 #include "storage/write/workspace.h"
 
 namespace orrery {
@@ -113,6 +116,17 @@ class StoredTransaction final : public Transaction {
     Redefine(&Catalog::SetRetention, table, retention);
   }
 
+  void AddConstraint(TableId table, TableConstraint constraint) override {
+    LockToAlter(table);
+    Redefine(&Catalog::AddConstraint, table, constraint);
+    new_constraints_[table].insert(constraint.name);
+  }
+
+  void DropConstraint(TableId table, std::string_view name) override {
+    LockToAlter(table);
+    Redefine(&Catalog::DropConstraint, table, name);
+  }
+
   void Truncate(TableId table) override {
     Lock(FootprintOfTruncating(NameOf(table)));
     ChangesTo(table).truncates = true;
@@ -162,6 +176,8 @@ class StoredTransaction final : public Transaction {
     return !batches_.IsRepeated(batch_);
   }
 
+  void CheckConstraintsBy(ConstraintCheck check) override { check_ = std::move(check); }
+
   void Seal(const Footprint& more) override {
     Footprint wanted = batch_.footprint();
     wanted.Add(more);
@@ -182,9 +198,7 @@ class StoredTransaction final : public Transaction {
 
   CommitReport Apply() override {
     CommitReport report = ApplyStatement();
-    for (const TableChanges& change : changes_) {
-      std::ranges::for_each(change.loads, &TableLoad::PublishKeys);
-    }
+    PublishKeys();
     EndStatement();
     return report;
   }
@@ -268,6 +282,7 @@ class StoredTransaction final : public Transaction {
     DatabaseState changed = work();
     const std::int64_t now = absl::ToUnixMicros(absl::Now());
     CommitReport report{.tables = ApplyChanges(changes_, changed, now, *context_)};
+    CheckConstraints(changed);
     workspace_.Replace(std::move(changed));
     for (const TableReport& table : report.tables) {
       records_.push_back({0, now, batch_.id, table.table_name, table.rows});
@@ -276,9 +291,46 @@ class StoredTransaction final : public Transaction {
     return report;
   }
 
+  void PublishKeys() const {
+    for (const TableChanges& change : changes_) {
+      std::ranges::for_each(change.loads, &TableLoad::PublishKeys);
+    }
+  }
+
+  void CheckConstraints(const DatabaseState& changed) const {
+    for (const TableChanges& change : changes_) {
+      const TablePtr table = changed.Find(change.table);
+      if (std::ranges::any_of(table->definition().constraints, IsEnforced)) {
+        CheckRows(changed, UncheckedRows(table, work().table(change.table)), nullptr);
+      }
+    }
+    for (const auto& [table, names] : new_constraints_) {
+      CheckRows(changed, UncheckedRows(changed.Find(table)), &names);
+    }
+  }
+
+  static bool IsEnforced(const TableConstraint& constraint) {
+    return constraint.kind != ConstraintKind::kIndex;
+  }
+
+  /// Against all of their table's constraints, if `names` is null.
+  void CheckRows(const Snapshot& snapshot, const UncheckedRows& rows,
+                 const std::set<std::string>* names) const {
+    for (const TableConstraint& constraint : rows.table().definition().constraints) {
+      if (rows.row_count() > 0 && IsEnforced(constraint) &&
+          (names == nullptr || names->contains(constraint.name))) {
+        Require(check_ != nullptr, "a statement can check the constraints of its tables");
+        PublishKeys();
+        check_(snapshot, rows, constraint);
+      }
+    }
+  }
+
   void EndStatement() {
     writers_.clear();
     changes_.clear();
+    new_constraints_.clear();
+    check_ = nullptr;
     batch_ = {};
     workspace_.EndStatement();
   }
@@ -293,6 +345,8 @@ class StoredTransaction final : public Transaction {
   /// The rest is of the statement in progress. Tables are in the order of their first use.
   std::vector<TableChanges> changes_;
   std::deque<LoadWriter> writers_;
+  std::map<TableId, std::set<std::string>> new_constraints_;
+  ConstraintCheck check_;
   BatchClaim batch_;
 };
 

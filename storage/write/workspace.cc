@@ -1,5 +1,6 @@
 #include "storage/write/workspace.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace orrery {
@@ -18,7 +19,8 @@ Footprint Workspace::Widen(const Footprint& wanted) const {
     }
     const TableDefinition& definition = table->definition();
     // Attached segments belong to segments of their parent, so a family changes as one.
-    if (!definition.primary_key.empty() || definition.parent_key) {
+    if (!definition.primary_key.empty() || definition.parent_key ||
+        std::ranges::any_of(definition.constraints, &TableConstraint::is_unique)) {
       wide.Add(work().FootprintOfFamily(definition.id, Access::kChange));
     }
   }

@@ -1,5 +1,6 @@
 #include "client/cli/sql/session.h"
 
+#include <absl/strings/str_split.h>
 #include <algorithm>
 #include <chrono>
 #include <utility>
@@ -167,13 +168,14 @@ void Session::Execute(const std::string& sql, const std::stop_token& stop) {
     writer->Finish(text);
     output.Write(text);
     output.Flush();
-  } else if (const auto count = result.rows_affected()) {
+  }
+  if (const auto count = result.rows_affected()) {
     Say("{} {}", result.tag(), *count);
-  } else {
+  } else if (!result.returns_rows()) {
     Say("{}", result.tag());
   }
-  if (!result.notice().empty()) {
-    Say("Note: {}", result.notice());
+  for (const absl::string_view line : absl::StrSplit(result.notice(), '\n', absl::SkipEmpty())) {
+    Say("Note: {}", std::string(line));
   }
   if (timing_) {
     Say("Time: {:.3f} ms", std::chrono::duration<double, std::milli>(received - sent).count());

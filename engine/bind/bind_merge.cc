@@ -1,0 +1,100 @@
+#include "engine/bind/bind_merge.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "engine/bind/bind_insert.h"
+#include "engine/bind/bind_values.h"
+#include "engine/bind/merge_branches.h"
+#include "engine/bind/subqueries.h"
+#include "engine/bind/written_rows.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/sql_limits.h"
+
+namespace orrery::binder {
+namespace {
+
+using MergeAction = ast::MergeClause::Action;
+
+void CheckMergeClauses(const Snapshot& snapshot, const ast::Merge& syntax) {
+  if (syntax.clauses.size() > kMaxMergeClauses) {
+    Reject(syntax.clauses.back().position, "MERGE has more than {} WHEN clauses.",
+           kMaxMergeClauses);
+  }
+  std::set<bool> exhausted;
+  for (const ast::MergeClause& clause : syntax.clauses) {
+    if (exhausted.contains(clause.matched)) {
+      Reject(clause.position, "No row can reach this clause: an earlier WHEN {}MATCHED has no AND.",
+             clause.matched ? "" : "NOT ");
+    }
+    if (!clause.condition) {
+      exhausted.insert(clause.matched);
+    }
+    if (clause.action == MergeAction::kDelete) {
+      CheckCanDelete(snapshot, syntax.target);
+    }
+  }
+}
+
+MergeBranch BindMergeInsert(Binding& binding, const Scope& source, const TableDefinition& table,
+                            const ast::MergeClause& syntax, ExpressionPtr condition) {
+  const std::vector<std::size_t> columns =
+      FilledColumns(table, syntax.columns, syntax.values.size(), syntax.position);
+  ExpressionList values;
+  for (const std::size_t column : columns) {
+    values.push_back(BindStoredValue({binding, source, "VALUES"}, syntax.values[values.size()],
+                                     table.columns[column]));
+  }
+  return InsertingBranch(std::move(condition), table, columns, values);
+}
+
+}  // namespace
+
+MergeStatement BindMerge(Binding& binding, const ast::Merge& syntax) {
+  CheckMergeClauses(binding.snapshot(), syntax);
+  WithClause with(syntax.with, {});
+  FromRows target = BindTarget(binding, syntax.target);
+  ChangedTable table(binding, target);
+  FromRows source = BindFrom(binding, with.environment(), {&syntax.source, 1});
+  const VisibleNames source_names = source.names;
+  const bool inserts =
+      std::ranges::count(syntax.clauses, MergeAction::kInsert, &ast::MergeClause::action) > 0;
+  FromRows rows = JoinRelations(binding, with.environment(), std::move(source), std::move(target),
+                                {.kind = inserts ? ast::Join::Kind::kLeft : ast::Join::Kind::kInner,
+                                 .condition = syntax.condition},
+                                syntax.source.position);
+  table.IncludeAllVersionsIfDated(syntax.target);
+
+  const ExpressionPtr is_unmatched = table.is_missing();
+  std::vector<MergeBranch> branches;
+  std::vector<std::size_t> assigned;
+  for (const ast::MergeClause& clause : syntax.clauses) {
+    const Scope scope{
+        clause.matched ? &rows.names : &source_names, {&rows.plan}, with.environment()};
+    ExpressionPtr condition = clause.matched ? MakeNot(is_unmatched) : is_unmatched;
+    if (clause.condition) {
+      // Not AND, which may compute its terms in any order.
+      const ExpressionPtr written = BindCondition({binding, scope, "WHEN"}, *clause.condition);
+      GuardSubqueries(binding, *written, [&] { return condition; });
+      condition = MakeCase({{condition, written}}, nullptr, binding.expressions);
+    }
+    if (clause.action == MergeAction::kInsert) {
+      branches.push_back(BindMergeInsert(binding, scope, table.definition(), clause, condition));
+    } else if (clause.action == MergeAction::kUpdate) {
+      branches.push_back({condition, RowAction::kUpdate,
+                          table.BindUpdatedRow(scope, clause.assignments, assigned)});
+    } else if (clause.action == MergeAction::kDelete) {
+      branches.push_back({condition, RowAction::kDelete});
+    } else {
+      branches.push_back({condition});
+    }
+  }
+  MergeStatement merge = MergeStatementOf(binding, table, branches);
+  merge.assigned = std::move(assigned);
+  const ExpressionList outputs = ChooseBranches(binding, rows.plan, table, branches);
+  merge.rows = FinishWrittenRows(binding, with, std::move(rows.plan), outputs);
+  return merge;
+}
+
+}  // namespace orrery::binder

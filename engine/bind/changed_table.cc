@@ -1,0 +1,139 @@
+#include "engine/bind/changed_table.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "engine/bind/bind_table.h"
+#include "engine/bind/bind_values.h"
+#include "engine/bind/catalog_names.h"
+#include "engine/bind/plan_walk.h"
+#include "engine/parse/fail_at.h"
+
+namespace orrery::binder {
+namespace {
+
+/// Set if the statement names a dimension's `_history` or `_current`.
+std::optional<VersionView> NamedVersions(const Snapshot& snapshot, const ast::TableName& table) {
+  return IsInDefaultSchema(table) ? FindVersionView(snapshot, table.name.text) : std::nullopt;
+}
+
+}  // namespace
+
+FromRows BindTarget(Binding& binding, const ast::Target& target) {
+  if (const std::optional<VersionView> view = NamedVersions(binding.snapshot(), target.table)) {
+    return RelationOfVersions(binding, *view,
+                              (target.alias ? *target.alias : target.table.name).text);
+  }
+  const Table& table = StoredTable(binding.snapshot(), target.table);
+  return RelationOfTable(binding, table,
+                         target.alias ? target.alias->text : table.definition().name);
+}
+
+void CheckCanDelete(const Snapshot& snapshot, const ast::Target& target) {
+  if (const std::optional<VersionView> view = NamedVersions(snapshot, target.table);
+      view && view->versions == Versions::kCurrent) {
+    Reject(target.table.name.position,
+           "Delete from \"{0}\" to remove keys with all their versions, or from \"{0}_history\" to "
+           "remove single versions.",
+           view->table->definition().name);
+  }
+}
+
+ExpressionList BindAssignments(const Clause& clause, const TableDefinition& table,
+                               std::span<const ast::Assignment> assignments) {
+  ExpressionList values(table.visible_column_count());
+  for (const auto& [name, value] : assignments) {
+    const std::size_t column = ColumnNumber(table, name);
+    if (values[column]) {
+      Reject(name.position, "Column \"{}\" is set twice.", name.text);
+    }
+    values[column] = BindStoredValue(clause, value, table.columns[column]);
+  }
+  return values;
+}
+
+ChangedTable::ChangedTable(Binding& binding, FromRows& target)
+    : binding_(binding),
+      scan_(std::get<ScanNode>(target.plan->node)),
+      old_row_(target.names.columns),
+      row_id_(ScannedColumn(binding, scan_, ScanColumn::kRowId)) {}
+
+ExpressionList ChangedTable::old_key() const {
+  ExpressionList key;
+  for (const std::size_t column : definition().primary_key) {
+    key.push_back(old_row_[column].value);
+  }
+  return key;
+}
+
+ExpressionPtr ChangedTable::is_missing() const {
+  // The star scan, which can join only to a table with a key, gives an absent row an id too.
+  return MakeIsNull(definition().primary_key.empty() ? row_id() : old_key().front());
+}
+
+void ChangedTable::IncludeAllVersionsIfDated(const ast::Target& target) {
+  if (definition().time_key && !NamedVersions(binding_.snapshot(), target.table) &&
+      ColumnsNamed().contains(*definition().time_key)) {
+    ForScanAndCopies(binding_, scan_, [](ScanNode& scan) { scan.versions = Versions::kAll; });
+  }
+}
+
+void ChangedTable::IncludeFutureKeys() {
+  if (std::ranges::all_of(ColumnsNamed(), [&](std::size_t column) {
+        return std::ranges::count(definition().primary_key, column) > 0;
+      })) {
+    ForScanAndCopies(binding_, scan_, [](ScanNode& scan) { scan.current_time = kTimeInfinity; });
+  }
+}
+
+ExpressionList ChangedTable::BindUpdatedRow(const Scope& scope,
+                                            std::span<const ast::Assignment> assignments,
+                                            std::vector<std::size_t>& assigned) const {
+  const TableDefinition& table = definition();
+  for (const ast::Assignment& assignment : assignments) {
+    if (table.time_key) {
+      CheckVersionAssignment(assignment.column);
+    }
+  }
+  ExpressionList row = BindAssignments({binding_, scope, "SET"}, table, assignments);
+  for (std::size_t column = 0; column < row.size(); ++column) {
+    if (row[column]) {
+      assigned.push_back(column);
+    } else if (column == table.time_key && adds_versions()) {
+      row[column] = binding_.NowAs(table.columns[column].type);
+    } else {
+      row[column] = old_row_[column].value;
+    }
+  }
+  return row;
+}
+
+std::set<std::size_t> ChangedTable::ColumnsNamed() const {
+  std::set<std::size_t> columns;
+  for (const auto& [mention, position] : binding_.mentions) {
+    if (const Origin* origin = binding_.OriginOf(*mention);
+        origin != nullptr && origin->scan == &scan_) {
+      columns.insert(origin->column);
+    }
+  }
+  return columns;
+}
+
+void ChangedTable::CheckVersionAssignment(const ast::Name& name) const {
+  const TableDefinition& table = definition();
+  const std::size_t column = ColumnNumber(table, name);
+  if (column == table.time_key && !has_single_versions()) {
+    Reject(name.position,
+           "UPDATE cannot set the time key \"{}\": it adds a version that takes effect now. "
+           "INSERT a version with another time, or move one with UPDATE {}_history.",
+           name.text, table.name);
+  }
+  if (std::ranges::count(table.primary_key, column) > 0) {
+    FailAt(name.position, ErrorCode::kUnsupported,
+           "\"{}\" keeps versions, so UPDATE cannot change the key column \"{}\". "
+           "Insert the rows that you want, and delete the others.",
+           table.name, table.columns[column].name);
+  }
+}
+
+}  // namespace orrery::binder

@@ -1,0 +1,106 @@
+#include "engine/bind/merge_branches.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "engine/bind/bind_values.h"
+#include "engine/bind/subqueries.h"
+
+namespace orrery::binder {
+namespace {
+
+ExpressionPtr NumberConstant(auto number) {
+  return MakeConstant(Value::BigInt(static_cast<std::int64_t>(number)));
+}
+
+/// The position of the branch that acts on a row, or NULL.
+ExpressionPtr ActingBranch(Binding& binding, std::span<const MergeBranch> branches) {
+  std::vector<CaseBranch> choices;
+  for (const MergeBranch& branch : branches) {
+    GuardSubqueries(binding, *branch.condition, [&] {
+      ExpressionList terms;
+      for (const CaseBranch& earlier : choices) {
+        terms.push_back(MakeNot(MakeIsTruth(earlier.condition, true)));
+      }
+      return MakeAnd(std::move(terms));
+    });
+    choices.push_back({branch.condition, branch.action ? NumberConstant(choices.size())
+                                                       : MakeConstant(Value::Null(kBigIntType))});
+  }
+  return MakeCase(std::move(choices), nullptr, binding.expressions);
+}
+
+}  // namespace
+
+MergeBranch InsertingBranch(ExpressionPtr condition, const TableDefinition& table,
+                            std::span<const std::size_t> columns, const ExpressionList& values) {
+  const bool is_undated = table.time_key && std::ranges::count(columns, *table.time_key) == 0;
+  MergeBranch branch{std::move(condition),
+                     is_undated ? RowAction::kInsertUndated : RowAction::kInsert};
+  for (const ColumnDefinition& column :
+       std::span(table.columns).first(table.visible_column_count())) {
+    branch.row.push_back(DefaultOf(column));
+  }
+  for (std::size_t index = 0; index < columns.size(); ++index) {
+    branch.row[columns[index]] = values[index];
+  }
+  return branch;
+}
+
+ExpressionList ChooseBranches(Binding& binding, PlanPtr& plan, const ChangedTable& table,
+                              std::span<const MergeBranch> branches) {
+  const ExpressionPtr choice = AttachSubqueries(binding, plan, ActingBranch(binding, branches));
+  const ExpressionPtr chosen = binding.Read(AddColumns(binding, plan, {&choice, 1}).front());
+  AddFilter(plan, {MakeNot(MakeIsNull(chosen))});
+
+  const bool has_one_action = std::ranges::count_if(branches, [](const MergeBranch& one) {
+                                return one.action.has_value();
+                              }) == 1;
+  const auto by_branch = [&](Type type, const auto& value_of) {
+    std::vector<CaseBranch> cases;
+    for (std::size_t number = 0; number < branches.size(); ++number) {
+      if (const ExpressionPtr value = value_of(branches[number])) {
+        ExpressionPtr is_chosen =
+            MakeCompare(CompareOp::kEqual, chosen, NumberConstant(number), binding.expressions);
+        GuardSubqueries(binding, *value, [&] { return is_chosen; });
+        cases.push_back({std::move(is_chosen), value});
+      }
+    }
+    if (cases.empty()) {
+      return MakeConstant(Value::Null(type));
+    }
+    return has_one_action ? cases.front().result
+                          : MakeCast(MakeCase(std::move(cases), nullptr, binding.expressions), type,
+                                     binding.expressions);
+  };
+  ExpressionList outputs = {by_branch(kBigIntType,
+                                      [](const MergeBranch& one) {
+                                        return one.action ? NumberConstant(*one.action) : nullptr;
+                                      }),
+                            table.row_id()};
+  std::ranges::move(table.old_key(), std::back_inserter(outputs));
+  const TableDefinition& definition = table.definition();
+  for (std::size_t column = 0, count = definition.visible_column_count(); column < count;
+       ++column) {
+    outputs.push_back(by_branch(definition.columns[column].type, [&](const MergeBranch& one) {
+      return one.row.empty() ? nullptr : one.row[column];
+    }));
+  }
+  return outputs;
+}
+
+MergeStatement MergeStatementOf(const Binding& binding, const ChangedTable& table,
+                                std::span<const MergeBranch> branches) {
+  MergeStatement merge{.table = table.definition().id,
+                       .single_versions = table.has_single_versions(),
+                       .zone = binding.context.zone};
+  for (const MergeBranch& branch : branches) {
+    if (branch.action) {
+      merge.actions.insert(*branch.action);
+    }
+  }
+  return merge;
+}
+
+}  // namespace orrery::binder

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/bind/changed_table.h"
+
+namespace orrery::binder {
+
+/// What happens to the joined rows that meet `condition`, and that of no earlier branch.
+struct MergeBranch {
+  ExpressionPtr condition;
+  /// None leaves them alone.
+  std::optional<RowAction> action;
+  /// The whole row to write, if there is one.
+  ExpressionList row;
+};
+
+/// Inserts the row that has `values` in `columns`, and defaults in the others.
+[[nodiscard]] MergeBranch InsertingBranch(ExpressionPtr condition, const TableDefinition& table,
+                                          std::span<const std::size_t> columns,
+                                          const ExpressionList& values);
+
+/// Keeps the rows for which a branch acts, and gives the outputs of `MergeStatement::rows`.
+[[nodiscard]] ExpressionList ChooseBranches(Binding& binding, PlanPtr& plan,
+                                            const ChangedTable& table,
+                                            std::span<const MergeBranch> branches);
+
+/// All of the statement but its rows.
+[[nodiscard]] MergeStatement MergeStatementOf(const Binding& binding, const ChangedTable& table,
+                                              std::span<const MergeBranch> branches);
+
+}  // namespace orrery::binder
