@@ -7,7 +7,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "proto/types/interval.h"
 #include "proto/types/ordering.h"
+#include "proto/types/synonyms.h"
 
 namespace orrery {
 namespace {
@@ -35,6 +37,16 @@ std::uint64_t PackPart(T value, std::uint64_t hash, std::uint64_t* words) {
   }
   hash = MixHash(hash, words[0]);
   return sizeof(T) > sizeof(*words) ? MixHash(hash, words[1]) : hash;
+}
+
+template <typename T>
+std::uint64_t HashOfSynonyms(T value) {
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    std::string scratch;
+    return HashText(WithoutIdleRuns(value, scratch));
+  } else {
+    return IntervalLength(static_cast<Int128>(value));
+  }
 }
 
 }  // namespace
@@ -73,7 +85,8 @@ KeyPacking::KeyPacking(std::vector<Type> types, Nulls nulls)
     first_words_.push_back(word_count_);
     if (type.physical() == Physical::kText) {
       text_words_.push_back(word_count_);
-    } else if (type.id == TypeId::kInterval) {
+    }
+    if (type.has_synonyms()) {
       idle_words_.push_back(word_count_);
     }
     word_count_ += VisitPhysical(type, []<typename T>() { return sizeof(T); }) / 8;
@@ -90,7 +103,7 @@ void KeyPacking::Pack(std::span<const Column> keys, std::size_t first, std::uint
       std::uint64_t* out = words + first_words_[part];
       const bool has_nulls = nulls_ == Nulls::kFlagged && keys[part].may_have_nulls();
       const std::uint8_t* nulls = has_nulls ? keys[part].nulls().data() + first : nullptr;
-      const bool is_interval = std::is_same_v<T, Int128> && types_[part].id == TypeId::kInterval;
+      const bool has_synonyms = sizeof(T) > sizeof(*out) && types_[part].has_synonyms();
       for (std::size_t row = 0; row < hashes.size(); ++row) {
         const std::uint64_t before = hashes[row];
         if (has_nulls && nulls[row] != 0) {
@@ -98,7 +111,7 @@ void KeyPacking::Pack(std::span<const Column> keys, std::size_t first, std::uint
           hashes[row] = MixHash(before, kNullWord);
         } else {
           const std::uint64_t hash = PackPart(values[row], before, out + row * stride);
-          hashes[row] = is_interval ? MixHash(before, out[row * stride + 1]) : hash;
+          hashes[row] = has_synonyms ? MixHash(before, HashOfSynonyms(values[row])) : hash;
         }
       }
     });
@@ -109,7 +122,10 @@ bool KeyPacking::EqualByParts(const std::uint64_t* left, const std::uint64_t* ri
   auto text = text_words_.begin();
   for (std::size_t word = 0; word < word_count_; ++word) {
     if (text != text_words_.end() && *text == word) {
-      if (PackedText::View(left + word) != PackedText::View(right + word)) {
+      const std::string_view one = PackedText::View(left + word);
+      const std::string_view other = PackedText::View(right + word);
+      if (one != other &&
+          (std::ranges::count(idle_words_, word) == 0 || CompareWithoutIdleRuns(one, other) != 0)) {
         return false;
       }
       ++text;

@@ -88,7 +88,7 @@ class KeyPacking {
   std::vector<Type> types_;
   std::vector<std::size_t> first_words_;
   std::vector<std::size_t> text_words_;
-  /// Intervals of one length, which is their high word, are equal.
+  /// Where the parts with synonyms start. That word is an interval's low one.
   std::vector<std::size_t> idle_words_;
   Nulls nulls_;
   std::size_t word_count_ = 0;

@@ -10,6 +10,7 @@
 
 #include "proto/types/interval.h"
 #include "proto/types/ordering.h"
+#include "proto/types/synonyms.h"
 #include "runtime/sort_words.h"
 
 namespace orrery {
@@ -94,10 +95,10 @@ class RowSorter {
   }
 
   static bool HasMoreWords(Type type, std::size_t number, std::uint64_t word) {
-    if (type.id == TypeId::kText) {
+    if (type.holds_views()) {
       return (word & 0xFF) > kTextBytesPerWord;
     }
-    return number == 0 && type.physical() == Physical::kInt128 && type.id != TypeId::kInterval;
+    return number == 0 && type.physical() == Physical::kInt128;
   }
 
   // Rows ascend within a tie, so comparing them too keeps the sort stable.
@@ -170,6 +171,11 @@ int CompareValues(const Column& left, std::size_t left_row, const Column& right,
         return Compare(IntervalLength(one), IntervalLength(other));
       }
     }
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      if (left.type().has_synonyms()) {
+        return CompareWithoutIdleRuns(one, other);
+      }
+    }
     return Compare(one, other);
   });
   return order.descending ? Compare(0, sign) : sign;
@@ -195,11 +201,18 @@ RowList SortedRows(const Batch& batch, std::span<const SortColumn> keys,
 
 RowList SortedRowsUncounted(const Batch& batch, std::span<const SortColumn> keys,
                             const TaskContext& context) {
+  for (const SortColumn& key : keys) {
+    if (batch.columns[key.position].type().has_synonyms()) {
+      Batch compared = batch;
+      compared.columns[key.position] = ComparedValues(batch.columns[key.position]);
+      return SortedRowsUncounted(compared, keys, context);
+    }
+  }
   if (IsOneAscendingInteger(batch, keys)) {
     return RowRange(0, batch.row_count);
   }
   const auto is_text = [&](const SortColumn& key) {
-    return batch.columns[key.position].type().id == TypeId::kText;
+    return batch.columns[key.position].type().holds_views();
   };
   return batch.row_count < kRadixSortRows || std::ranges::any_of(keys, is_text)
              ? RowSorter(batch, keys, context).Sort()

@@ -51,8 +51,7 @@ void AddDigits(const Column& column, SortOrder order, Digits& digits) {
       nulls.size(), [&](std::size_t row) { return (nulls[row] != 0) != order.nulls_first; },
       digits);
   const std::uint64_t flip = order.descending ? ~std::uint64_t{0} : 0;
-  const bool has_two_words =
-      column.type().physical() == Physical::kInt128 && column.type().id != TypeId::kInterval;
+  const bool has_two_words = column.type().physical() == Physical::kInt128;
   VisitPhysical(column.type(), [&]<typename T>() {
     const T* values = column.values<T>().data();
     for (std::size_t word = 0; word < (has_two_words ? 2 : 1); ++word) {

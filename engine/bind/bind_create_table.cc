@@ -227,10 +227,6 @@ ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
   if (table.visible_column_count() >= kMaxColumns) {
     Reject(name.position, "A table has at most {} columns.", kMaxColumns);
   }
-  if (syntax.type == kIntervalType) {
-    Refuse(name.position, fmt::format("Storing an interval, as in column \"{}\",", name.text),
-           "Store its seconds: extract(epoch FROM ...).");
-  }
   ColumnDefinition column{name.text, syntax.type, syntax.not_null};
   if (syntax.default_value) {
     CheckPlainConstant(*syntax.default_value);

@@ -54,6 +54,12 @@ ExpressionPtr BindIntervalLiteral(const ast::Expr& cast) {
   return MakeConstant(Value::Of(kIntervalType, interval->Pack()));
 }
 
+std::string CastName(Type type) {
+  type = type.element().unlimited();
+  type.precision = 0;
+  return type.ToString();
+}
+
 ExpressionList BindTerms(const Clause& clause, const ast::Expr& syntax, std::string_view keyword) {
   ExpressionList terms;
   for (const ast::Expr& term : syntax.arguments) {
@@ -272,9 +278,7 @@ std::string DefaultLabel(const ast::Expr& syntax) {
     case Kind::kCall:
       return syntax.text;
     case Kind::kCast:
-      return of_part_or(syntax.arguments[0], syntax.type.id == TypeId::kNumeric
-                                                 ? "numeric"
-                                                 : Type{syntax.type.id}.ToString());
+      return of_part_or(syntax.arguments[0], CastName(syntax.type));
     case Kind::kCase:
     case Kind::kSimpleCase:
       return of_part_or(syntax.arguments.back(), "case");

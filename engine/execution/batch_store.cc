@@ -20,7 +20,7 @@ constexpr std::size_t kColumnOverheadBytes = 192;
 // Shared text would keep its whole source alive, and be counted once for each batch.
 std::size_t MakeSelfContained(Batch& batch) {
   for (Column& column : batch.columns) {
-    if (column.type().id == TypeId::kText) {
+    if (column.type().holds_views()) {
       Column owned(column.type());
       owned.AppendColumn(column);
       column = std::move(owned);

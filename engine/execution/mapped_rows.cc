@@ -23,7 +23,7 @@ void MappedRows::Append(const Batch& rows) {
     if (position == columns_.size()) {
       columns_.push_back(
           {column.type(), MappedArray<std::byte>(space_), MappedArray<std::uint8_t>(space_)});
-      if (column.type().id == TypeId::kText) {
+      if (column.type().holds_views()) {
         columns_.back().text.emplace(space_);
         columns_.back().lengths.emplace(space_);
       }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "engine/expression/operand.h"
+#include "proto/types/array.h"
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
@@ -174,6 +175,10 @@ Column Convert(const Column& column, Type type) {
   if (from == type) {
     return column;
   }
+  if (type.is_array()) {
+    return MapElements(column,
+                       [&](const Column& elements) { return Convert(elements, type.element()); });
+  }
   if (type.is_time()) {
     return TimeToTime(column, type);
   }
@@ -204,35 +209,6 @@ bool AlwaysConverts(Type from, Type to) {
     return Within(RangeOf(to), Rescale(units, from.scale, to.scale)).has_value();
   };
   return fits(RangeOf(from).min) && fits(RangeOf(from).max);
-}
-
-Column FormatColumn(const Column& column, absl::TimeZone zone) {
-  Column result = Column::Uninitialized(kTextType, column.size());
-  const auto texts = result.mutable_values<std::string_view>();
-  std::string text;
-  for (std::size_t row = 0; row < column.size(); ++row) {
-    text.clear();
-    if (!column.IsNull(row)) {
-      AppendValueText(column, row, zone, text);
-    }
-    texts[row] = result.StoreText(text);
-  }
-  result.AddNullsOf(column);
-  return result;
-}
-
-Column ParseColumn(const Column& texts, Type type, absl::TimeZone zone) {
-  Column result(type);
-  result.Reserve(texts.size());
-  for (std::size_t row = 0; row < texts.size(); ++row) {
-    const std::string_view text = texts.values<std::string_view>()[row];
-    if (texts.IsNull(row)) {
-      result.AppendNull();
-    } else if (!AppendParsedValue(text, zone, result)) {
-      FailToParse(text, type);
-    }
-  }
-  return result;
 }
 
 }  // namespace orrery

@@ -2,12 +2,16 @@
 
 #include "engine/expression/cast_kernel.h"
 #include "engine/expression/coercion.h"
+#include "engine/expression/evaluator.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/number_types.h"
 #include "engine/expression/row_kernel.h"
 #include "engine/expression/zone_conversion.h"
+#include "proto/types/array.h"
+#include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/interval.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 #include "proto/types/value_text.h"
@@ -36,12 +40,78 @@ Column Format(const Call& call) {
   return FormatColumn(call.arguments[0].Expanded(call.rows), call.zone);
 }
 
+Column Retype(const Call& call) {
+  return call.arguments[0].Expanded(call.rows).WithType(call.type);
+}
+
 Column CutToLength(const Call& call) {
-  if (call.type.max_length == 0) {
-    return call.arguments[0].Expanded(call.rows).WithType(call.type);
+  if (call.type == kTextType) {
+    return Retype(call);
   }
-  return MapRows<std::string_view>(
-      call, [&](std::string_view text) { return FirstCharacters(text, call.type.max_length); });
+  return MapRows<std::string_view>(call, [&](std::string_view text) {
+    text = call.type.max_length == 0 ? text : FirstCharacters(text, call.type.max_length);
+    return call.type.id == TypeId::kChar ? WithoutPadding(text) : text;
+  });
+}
+
+Column DropDigits(const Call& call) {
+  return MapRows<std::int64_t>(
+      call, [&](std::int64_t micros) { return RoundSeconds(micros, call.type); });
+}
+
+Column ClockOfTimestamp(const Call& call) {
+  return MapRows<std::int64_t>(call, [](std::int64_t micros) {
+    return IsFiniteTime(micros) ? std::optional(FloorModulo(micros, kMicrosPerDay)) : std::nullopt;
+  });
+}
+
+Column ClockOfInterval(const Call& call) {
+  return MapRows<Int128>(call, [](Int128 packed) {
+    return FloorModulo(Interval::Unpack(packed).micros, kMicrosPerDay);
+  });
+}
+
+Column SinceMidnight(const Call& call) {
+  return MapRows<std::int64_t>(
+      call, [](std::int64_t micros) { return Interval{.micros = micros}.Pack(); });
+}
+
+using CastMaker = ExpressionPtr (*)(ExpressionPtr, Type, const ExpressionContext&);
+
+ExpressionPtr CastElements(CastMaker make_cast, ExpressionPtr arrays, Type type,
+                           const ExpressionContext& context) {
+  const ExpressionPtr cast =
+      make_cast(MakeColumn(ColumnId{0}, arrays->type.element()), type.element(), context);
+  const auto kernel = [cast](const Call& call) {
+    return MapElements(call.arguments[0].Expanded(call.rows), [&](const Column& elements) {
+      return Evaluator(cast, FirstColumns(1)).Evaluate({elements.size(), {elements}});
+    });
+  };
+  return FoldCall({make_cast == MakeAssignmentCast ? "fit_elements" : "cast", kernel, context.zone},
+                  {std::move(arrays)}, Type::ArrayOf(cast->type));
+}
+
+/// Null if there is no such cast.
+ExpressionPtr CastClock(ExpressionPtr argument, Type type, const ExpressionContext& context) {
+  const Type from = argument->type;
+  if (type == kTimeType && from.is_timestamp()) {
+    return CastBy(ClockOfTimestamp, MakeCast(std::move(argument), kTimestampType, context), type,
+                  context);
+  }
+  if (type == kTimeType && from == kIntervalType) {
+    return CastBy(ClockOfInterval, std::move(argument), type, context);
+  }
+  return type == kIntervalType && from.id == TypeId::kTime
+             ? CastBy(SinceMidnight, std::move(argument), type, context)
+             : nullptr;
+}
+
+/// Which PostgreSQL allows without a written cast.
+bool IsAssignable(Type from, Type to) {
+  return to.is_string() || (from.id == to.id && from.labels == to.labels) ||
+         (from.is_number() && to.is_number()) || (from.is_time() && to.is_time()) ||
+         (from.is_json() && to.is_json()) || (from.id == TypeId::kTime && to == kIntervalType) ||
+         (to.id == TypeId::kTime && (from.is_timestamp() || from == kIntervalType));
 }
 
 Column IsNonZero(const Call& call) {
@@ -51,7 +121,7 @@ Column IsNonZero(const Call& call) {
 /// A timestamptz passes through the request's wall clock.
 ExpressionPtr CastTime(ExpressionPtr argument, Type type, const ExpressionContext& context) {
   const bool from_instant = argument->type.id == TypeId::kTimestampTz;
-  if (context.zone == absl::UTCTimeZone() || (!from_instant && type.id != TypeId::kTimestampTz)) {
+  if (context.zone == absl::UTCTimeZone() || from_instant == (type.id == TypeId::kTimestampTz)) {
     return PlainCast(std::move(argument), type);
   }
   const Dependence dependence{.rising = true, .zone = context.zone};
@@ -91,7 +161,8 @@ ExpressionPtr ReadLiteral(const Expression& literal, Type type, const Expression
     return MakeConstant(Value::Null(type));
   }
   const auto text = literal.constant.As<std::string_view>();
-  if (ExpressionPtr time = type.is_time() ? RelativeTime(text, context) : nullptr) {
+  if (ExpressionPtr time =
+          type.is_time() || type.id == TypeId::kTime ? RelativeTime(text, context) : nullptr) {
     return MakeCast(std::move(time), type, context);
   }
   return MakeConstant(ParseValue(text, type, context.zone));
@@ -101,7 +172,7 @@ ExpressionPtr ReadLiteral(const Expression& literal, Type type, const Expression
 
 ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContext& context) {
   if (argument->untyped) {
-    argument = ReadLiteral(*argument, type.id == TypeId::kText ? kTextType : type, context);
+    argument = ReadLiteral(*argument, type.max_length != 0 ? type.unlimited() : type, context);
   }
   const Type from = argument->type;
   if (from == type) {
@@ -110,15 +181,33 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
   if (from.is_number() && type.is_number()) {
     return PlainCast(std::move(argument), type);
   }
+  if (from.is_array() && type.is_array()) {
+    return CastElements(MakeCast, std::move(argument), type, context);
+  }
+  if (type.dropped_digits != 0 && !type.is_array()) {
+    return CastBy(DropDigits, MakeCast(std::move(argument), type.unlimited(), context), type,
+                  context, {.rising = true});
+  }
   if (from.is_time() && type.is_time()) {
     return CastTime(std::move(argument), type, context);
   }
-  if (from.id == TypeId::kText) {
-    return CastBy(type.id == TypeId::kText ? CutToLength : Parse, std::move(argument), type,
-                  context);
+  if (from.is_string() && type.is_string()) {
+    return CastBy(CutToLength, std::move(argument), type, context);
   }
-  if (type.id == TypeId::kText) {
+  if (from.is_string() && type.is_array() && type.max_length != 0) {
+    return MakeCast(MakeCast(std::move(argument), type.unlimited(), context), type, context);
+  }
+  if (from.is_string() || (from == kJsonType && type == kJsonbType)) {
+    return CastBy(Parse, std::move(argument), type, context);
+  }
+  if (type.is_string() || (from == kJsonbType && type == kJsonType)) {
     return MakeCast(CastBy(Format, std::move(argument), kTextType, context), type, context);
+  }
+  if (from.unlimited() == type) {
+    return CastBy(Retype, std::move(argument), type, context);
+  }
+  if (ExpressionPtr clock = CastClock(argument, type, context)) {
+    return clock;
   }
   if ((from.is_integer() && type == kBooleanType) || (from == kBooleanType && type.is_integer())) {
     return CastBy(IsNonZero, std::move(argument), type, context);
@@ -127,6 +216,12 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
 }
 
 ExpressionPtr MakeWrittenCast(ExpressionPtr argument, Type type, const ExpressionContext& context) {
+  if (type.is_array() && type.element().is_floating_decimal()) {
+    argument = TypedLike(std::move(argument), Type::ArrayOf(Type::Numeric(1, 0)), context);
+    if (argument->type.is_array()) {
+      return CastElements(MakeWrittenCast, std::move(argument), type, context);
+    }
+  }
   if (type.is_floating_decimal()) {
     argument = TypedLike(std::move(argument), kBareNumericColumnType, context);
     if (argument->type.is_exact_number()) {
@@ -143,12 +238,14 @@ ExpressionPtr MakeAssignmentCast(ExpressionPtr argument, Type type,
     return ReadLiteral(*argument, type, context);
   }
   const Type from = argument->type;
-  if (type.id == TypeId::kText && type.max_length != 0 && from != type) {
+  if (from.is_array() && type.is_array() && from != type) {
+    return CastElements(MakeAssignmentCast, std::move(argument), type, context);
+  }
+  if (type.is_string() && type.max_length != 0 && from != type) {
     return FoldCall({"fit_varchar", Parse}, {MakeCast(std::move(argument), kTextType, context)},
                     type);
   }
-  if (type.id != TypeId::kText && from.id != type.id && !(from.is_number() && type.is_number()) &&
-      !(from.is_time() && type.is_time())) {
+  if (!IsAssignable(from, type)) {
     Fail(ErrorCode::kInvalidArgument, "A value of type {} cannot be stored as {}. Add a cast.",
          from.ToString(), type.ToString());
   }

@@ -1,21 +1,24 @@
 #include "engine/expression/coercion.h"
 
 #include <algorithm>
+#include <iterator>
 
 #include "engine/expression/cast_kernel.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/number_types.h"
+#include "proto/types/array_text.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 
 namespace orrery {
 namespace {
 
-/// Within numbers and within times, a type converts to any of higher rank.
+/// Within numbers, times and strings, a type converts to any of higher rank.
 int Rank(TypeId id) {
   switch (id) {
     case TypeId::kInteger:
     case TypeId::kTimestamp:
+    case TypeId::kText:
       return 1;
     case TypeId::kBigInt:
     case TypeId::kTimestampTz:
@@ -32,8 +35,12 @@ int Rank(TypeId id) {
 }
 
 bool SameFamily(Type left, Type right) {
-  return left.id == right.id || (left.is_number() && right.is_number()) ||
-         (left.is_time() && right.is_time());
+  if (left.is_array() && right.is_array()) {
+    return SameFamily(left.element(), right.element());
+  }
+  return (left.id == right.id && left.labels == right.labels) ||
+         (left.is_number() && right.is_number()) || (left.is_time() && right.is_time()) ||
+         (left.is_string() && right.is_string());
 }
 
 /// The type that a quoted literal takes beside a numeric.
@@ -75,7 +82,34 @@ std::string TypeName(const Expression& expression) {
   if (expression.untyped) {
     return "unknown";
   }
-  return expression.type.id == TypeId::kNumeric ? "numeric" : Type{expression.type.id}.ToString();
+  Type type = expression.type.unlimited();
+  type.precision = 0;
+  return type.ToString();
+}
+
+/// What stands for the elements of an array, or of a quoted one, in the search for a common type.
+ExpressionList ElementSamples(const Expression& array) {
+  if (!array.untyped) {
+    return {MakeColumn(ColumnId{}, array.type.element())};
+  }
+  ExpressionList samples;
+  const std::optional<Column> texts = array.constant.is_null()
+                                          ? std::nullopt
+                                          : SplitArrayText(array.constant.As<std::string_view>());
+  for (std::size_t row = 0; texts && row < texts->size(); ++row) {
+    if (!texts->IsNull(row)) {
+      samples.push_back(MakeUntypedLiteral(texts->values<std::string_view>()[row]));
+    }
+  }
+  return samples;
+}
+
+Type CommonArray(std::span<const ExpressionPtr> arrays) {
+  ExpressionList samples;
+  for (const ExpressionPtr& array : arrays) {
+    std::ranges::move(ElementSamples(*array), std::back_inserter(samples));
+  }
+  return Type::ArrayOf(*FindCommonType(samples));
 }
 
 }  // namespace
@@ -109,8 +143,10 @@ ExpressionPtr TypedLike(ExpressionPtr expression, Type type, const ExpressionCon
   if (type.id == TypeId::kNumeric && !expression->constant.is_null()) {
     type = LiteralNumericType(*expression, type);
   }
-  type.max_length = 0;
-  return MakeCast(std::move(expression), type, context);
+  if (type.is_array() && type.element_id == TypeId::kNumeric) {
+    type = CommonArray(std::array{MakeColumn(ColumnId{}, type), expression});
+  }
+  return MakeCast(std::move(expression), type.unlimited(), context);
 }
 
 ExpressionPtr SettleType(ExpressionPtr expression) {
@@ -127,13 +163,19 @@ std::optional<Type> FindCommonType(std::span<const ExpressionPtr> expressions) {
     } else if (common && !SameFamily(*common, type)) {
       return std::nullopt;
     } else if (!common || Rank(type.id) > Rank(common->id)) {
-      common = type;
+      common = common ? type.unlimited() : type;
     } else if (type.max_length != common->max_length) {
-      common = kTextType;
+      common = common->unlimited();
     }
   }
-  if (!common || (common->id == TypeId::kText && has_literal)) {
+  if (!common) {
     return kTextType;
+  }
+  if (common->is_array()) {
+    return CommonArray(expressions);
+  }
+  if (has_literal || !common->is_string()) {
+    common = common->unlimited();
   }
   if (common->id == TypeId::kBigInt) {
     return IntegerResultType(expressions);
@@ -169,7 +211,8 @@ ExpressionPtr Promote(ExpressionPtr expression, Type type, const ExpressionConte
       from.physical() == type.physical() && from.scale == type.scale &&
       from.is_floating_decimal() == type.is_floating_decimal() &&
       (from.id == type.id || (from.is_number() && type.is_number() && AlwaysConverts(from, type)));
-  const bool stays = same_values && !expression->untyped;
+  const bool stays = same_values && !expression->untyped &&
+                     (!type.is_array() || from.unlimited() == type.unlimited());
   return stays ? std::move(expression) : MakeCast(std::move(expression), type, context);
 }
 

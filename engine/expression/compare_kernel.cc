@@ -4,7 +4,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "proto/types/interval.h"
+#include "proto/types/synonyms.h"
 
 namespace orrery {
 namespace {
@@ -48,14 +48,6 @@ void TestPairs(const Column& left, const Operand& right, bool negated, Truths& t
   }
 }
 
-Operand IntervalLengths(const Operand& intervals) {
-  Column lengths = Column::Uninitialized(kBigIntType, intervals.column.size());
-  std::ranges::transform(intervals.column.values<Int128>(),
-                         lengths.mutable_values<std::int64_t>().begin(), IntervalLength);
-  lengths.AddNullsOf(intervals.column);
-  return {std::move(lengths), intervals.constant};
-}
-
 }  // namespace
 
 Truths TruthsOf(const Column& booleans) {
@@ -78,8 +70,9 @@ Column BooleansOf(const Truths& truths) {
 }
 
 Truths CompareRows(CompareOp op, const Operand& left, const Operand& right, std::size_t rows) {
-  if (left.type().id == TypeId::kInterval) {
-    return CompareRows(op, IntervalLengths(left), IntervalLengths(right), rows);
+  if (left.type().has_synonyms()) {
+    return CompareRows(op, {ComparedValues(left.column), left.constant},
+                       {ComparedValues(right.column), right.constant}, rows);
   }
   Truths truths(rows, kUnknown);
   if (right.constant && right.column.IsNull(0)) {

@@ -29,6 +29,13 @@ Type ComparedAs(std::string_view spelling, ExpressionPtr& left, ExpressionPtr& r
       right->type.is_exact_number()) {
     return Type::Numeric(kMaxNumericDigits, std::max(left->type.scale, right->type.scale));
   }
+  // As in PostgreSQL, a varchar beside a char(n) loses its trailing spaces too.
+  const auto is_padded = [](Type one, Type other) {
+    return one.id == TypeId::kChar && other.max_length != 0;
+  };
+  if (is_padded(left->type, right->type) || is_padded(right->type, left->type)) {
+    return kCharType;
+  }
   return common->id == TypeId::kReal && left->type != right->type ? kDoubleType : *common;
 }
 
@@ -162,7 +169,7 @@ ExpressionPtr MakeIn(ExpressionPtr argument, ExpressionList items,
   const std::optional<Type> common = FindCommonType(listed);
   listed.pop_back();
   ExpressionList terms;
-  if (listed.size() > 1 && common && common->id != TypeId::kInterval) {
+  if (listed.size() > 1 && common && !common->has_synonyms()) {
     argument = TypedLike(std::move(argument), *common, context);
     std::erase_if(items, IsConstant);
     ExpressionList constants;

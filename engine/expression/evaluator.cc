@@ -49,7 +49,7 @@ bool IsCheap(const Expression& expression) {
 Node Compile(const Expression& expression, const Layout& layout) {
   Node node{.expression = &expression,
             .cheap = IsCheap(expression),
-            .makes_text = expression.type.id == TypeId::kText && !expression.arguments.empty()};
+            .makes_text = expression.type.holds_views() && !expression.arguments.empty()};
   for (const ExpressionPtr& argument : expression.arguments) {
     node.arguments.push_back(Compile(*argument, layout));
     node.cheap = node.cheap && node.arguments.back().cheap;

@@ -42,6 +42,9 @@ Type ProductType(Type left, Type right) {
 }
 
 Type DeliveredType(Type type) {
+  if (type.is_array()) {
+    return Type::ArrayOf(DeliveredType(type.element()));
+  }
   if (type.is_floating_decimal()) {
     return kDoubleType;
   }

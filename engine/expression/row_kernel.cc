@@ -60,7 +60,7 @@ void ResultWriter::WriteNull(std::size_t row) {
 }
 
 Column ResultWriter::Finish() {
-  if (call_.type.id == TypeId::kText && text_bytes_ == 0) {
+  if (call_.type.holds_views() && text_bytes_ == 0) {
     for (const Operand& argument : call_.arguments) {
       result_.ShareTextOf(argument.column);
     }

@@ -33,14 +33,19 @@ const Parameter& ParameterAt(const Function& function, std::size_t index) {
 
 /// What an implicit cast costs. As in PostgreSQL, double precision and timestamptz are preferred.
 std::optional<int> CastCost(Type from, Type to) {
+  if (from.is_array() && to.is_array()) {
+    return CastCost(from.element(), to.element());
+  }
   if (from.id == to.id || (from.is_integer() && to.is_integer())) {
     return 0;
   }
   if ((from.is_number() && to.id == TypeId::kDouble) ||
+      (from.id == TypeId::kChar && to.id == TypeId::kText) ||
       (from.is_time() && to.id == TypeId::kTimestampTz)) {
     return 4;
   }
   if ((from.is_integer() && to.id == TypeId::kNumeric) ||
+      (from.id == TypeId::kTime && to.id == TypeId::kInterval) ||
       (from.id == TypeId::kDate && to.id == TypeId::kTimestamp)) {
     return 5;
   }

@@ -52,18 +52,6 @@ char32_t CodePointOf(std::string_view character) {
   return code;
 }
 
-void AppendCodePoint(char32_t code, std::string& text) {
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  int following = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
-  text += static_cast<char>(0xFF80U >> following | code >> (6 * following));
-  while (following-- > 0) {
-    text += static_cast<char>(0x80 | (code >> (6 * following) & 0x3F));
-  }
-}
-
 std::string ToLowerCase(std::string_view text) {
   return IsAscii(text) ? MapBytes(text, LowerAscii)
                        : MapCharacters(text, [](wchar_t c) { return Unicode().tolower(c); });

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "proto/types/utf8.h"
+
 // All text is valid UTF-8, and a character is a code point. Case follows Unicode's simple mappings.
 
 namespace orrery {
@@ -11,7 +13,6 @@ namespace orrery {
 std::string_view TakeCharacter(std::string_view& text);
 /// Requires: `character` is one character.
 [[nodiscard]] char32_t CodePointOf(std::string_view character);
-void AppendCodePoint(char32_t code, std::string& text);
 
 [[nodiscard]] std::string ToLowerCase(std::string_view text);
 [[nodiscard]] std::string ToUpperCase(std::string_view text);

@@ -97,6 +97,13 @@ inline constexpr Parameter kDate{kDateType};
 inline constexpr Parameter kTimestamp{kTimestampType};
 inline constexpr Parameter kTimestampTz{kTimestampTzType};
 inline constexpr Parameter kInterval{kIntervalType};
+inline constexpr Parameter kTime{kTimeType};
+inline constexpr Parameter kUuid{kUuidType};
+inline constexpr Parameter kBytea{kByteaType};
+inline constexpr Parameter kChar{kCharType};
+inline constexpr Parameter kJson{kJsonType};
+inline constexpr Parameter kJsonb{kJsonbType};
+inline constexpr Parameter kTextArray{kTextArrayType};
 inline constexpr Parameter kAny{kTextType, Parameter::Role::kAnyType};
 inline constexpr Parameter kTextSetting{kTextType, Parameter::Role::kSetting};
 constexpr Parameter Setting(Parameter parameter) {

@@ -229,7 +229,7 @@ Column Join(const Call& call) {
 }
 
 ExpressionPtr ExpandJoin(ExpressionList arguments, Context context) {
-  if (arguments[0]->type.id != TypeId::kText && arguments[1]->type.id != TypeId::kText) {
+  if (!arguments[0]->type.is_string() && !arguments[1]->type.is_string()) {
     FailNoOperator("||", arguments);
   }
   return FoldCall(

@@ -113,7 +113,7 @@ ExpressionPtr ListTest(const ExpressionPtr& column, const Column& keys) {
 
 std::vector<ExpressionPtr> TestsFor(const ExpressionPtr& column, const Column& keys,
                                     const TaskContext& context) {
-  const bool is_text = keys.type().id == TypeId::kText;
+  const bool is_text = keys.type().holds_views() && !keys.type().has_synonyms();
   if (!is_text && keys.type().physical() != Physical::kInt64) {
     return {};
   }

@@ -15,7 +15,7 @@ namespace {
 RowList RowsUpTo(const Column& column, const Column& bound, std::size_t bound_row,
                  SortOrder order) {
   RowList rows;
-  if (bound.IsNull(bound_row) || column.type().id == TypeId::kInterval) {
+  if (bound.IsNull(bound_row) || column.type().has_synonyms()) {
     for (std::uint32_t row = 0; row < column.size(); ++row) {
       if (CompareValues(column, row, bound, bound_row, order) <= 0) {
         rows.push_back(row);

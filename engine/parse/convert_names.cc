@@ -114,8 +114,8 @@ std::string Converter::BuiltInName(Nodes parts, std::size_t position) {
 
 Type Converter::TypeOf(const PgQuery__TypeName& name, std::string* interval_unit) {
   const std::size_t position = Position(name.location);
-  if (name.n_array_bounds > 0 || name.setof != 0) {
-    Refuse(position, "An array type");
+  if (name.n_array_bounds > 1 || name.setof != 0) {
+    Refuse(position, "An array of several dimensions", "Use jsonb.");
   }
   std::vector<int> modifiers;
   for (const Node* modifier : Nodes(name.typmods, name.n_typmods)) {
@@ -127,6 +127,9 @@ Type Converter::TypeOf(const PgQuery__TypeName& name, std::string* interval_unit
   }
   const ast::Name written{BuiltInName({name.names, name.n_names}, position), position};
   const Type type = ResolveType(written, modifiers);
+  if (name.n_array_bounds > 0) {
+    return Type::ArrayOf(type);
+  }
   if (type == kIntervalType && interval_unit != nullptr) {
     *interval_unit = IntervalUnit(written, modifiers);
   }

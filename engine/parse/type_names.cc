@@ -1,5 +1,6 @@
 #include "engine/parse/type_names.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <string>
@@ -12,8 +13,6 @@
 namespace orrery::parser {
 namespace {
 
-constexpr int kMicrosecondDigits = 6;
-
 constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>({
     {"boolean", kBooleanType},     {"bool", kBooleanType},
     {"smallint", kSmallIntType},   {"int2", kSmallIntType},
@@ -24,7 +23,10 @@ constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>({
     {"text", kTextType},           {"varchar", kTextType},
     {"date", kDateType},           {"numeric", kFloatingDecimalType},
     {"timestamp", kTimestampType}, {"timestamptz", kTimestampTzType},
-    {"interval", kIntervalType},
+    {"interval", kIntervalType},   {"time", kTimeType},
+    {"uuid", kUuidType},           {"bytea", kByteaType},
+    {"bpchar", kCharType},         {"json", kJsonType},
+    {"jsonb", kJsonbType},
 });
 
 Type NamedType(const ast::Name& name) {
@@ -35,13 +37,15 @@ Type NamedType(const ast::Name& name) {
     }
     known.emplace_back(spelling);
   }
-  if (name.text == "bpchar") {
-    Refuse(name.position, "The padded type char(n)", "Use varchar(n) or text.");
+  if (name.text == "timetz") {
+    Refuse(name.position, "The type time with time zone", "Use time or timestamptz.");
   }
-  FailAt(name.position, ErrorCode::kUnsupported,
-         "The type \"{}\" is not supported.{} The types are boolean, smallint, integer, bigint, "
-         "real, double precision, numeric, text, varchar, date, timestamp and timestamptz.",
-         name.text, Suggestion(name.text, known));
+  FailAt(
+      name.position, ErrorCode::kUnsupported,
+      "The type \"{}\" is not supported.{} The types are boolean, smallint, integer, bigint, "
+      "real, double precision, numeric, text, varchar, char, bytea, uuid, date, time, timestamp, "
+      "timestamptz, interval, json, jsonb, enums and arrays.",
+      name.text, Suggestion(name.text, known));
 }
 
 Type NumericType(std::size_t position, std::span<const int> modifiers) {
@@ -65,15 +69,18 @@ Type ResolveType(const ast::Name& name, std::span<const int> modifiers) {
   if (type.id == TypeId::kNumeric) {
     return NumericType(name.position, modifiers);
   }
-  if (name.text == "varchar") {
-    if (modifiers[0] < 1) {
-      Reject(name.position, "varchar(n) needs a length of at least 1.");
+  if (name.text == "varchar" || type == kCharType) {
+    if (modifiers[0] < 1 || (type == kCharType && modifiers[0] > kMaxPaddedLength)) {
+      Reject(name.position, "{}",
+             type == kCharType
+                 ? fmt::format("char(n) needs a length from 1 to {}.", kMaxPaddedLength)
+                 : "varchar(n) needs a length of at least 1.");
     }
     type.max_length = static_cast<std::uint32_t>(modifiers[0]);
-  } else if (!type.is_timestamp()) {
+  } else if (type.is_timestamp() || type == kTimeType) {
+    type.dropped_digits = kMicrosecondDigits - std::clamp(modifiers[0], 0, kMicrosecondDigits);
+  } else {
     Reject(name.position, "The type {} takes no length or precision.", type.ToString());
-  } else if (modifiers[0] < kMicrosecondDigits) {
-    Refuse(name.position, "A timestamp precision below 6", "Timestamps hold microseconds.");
   }
   return type;
 }

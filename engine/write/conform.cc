@@ -8,6 +8,7 @@
 #include "engine/expression/builders.h"
 #include "engine/expression/evaluator.h"
 #include "engine/write/value_range.h"
+#include "proto/types/array.h"
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
@@ -37,8 +38,11 @@ bool AllPass(const Column& column, Test test) {
 /// Whether a cast gives what reading each value's text would, which is much slower.
 bool CastIsExact(const Column& column, Type type) {
   const Type from = column.type();
-  if (from.id == TypeId::kText) {
-    return type.id == TypeId::kText;
+  if (from.is_string()) {
+    return type.is_string();
+  }
+  if (type.dropped_digits != 0 || (from.id == TypeId::kJson && type.is_string())) {
+    return false;
   }
   if (from.is_timestamp() && type == kDateType) {
     return AllPass<std::int64_t>(
@@ -90,11 +94,15 @@ Column ThroughText(const Column& column, Type type, bool round, absl::TimeZone z
 }  // namespace
 
 Column Conform(Column column, Type type, Consent consent, const ExpressionContext& context) {
-  EnforceValueRange(column);
-  if (column.type().id == TypeId::kText) {
-    column = column.WithType(kTextType);  // A claim to be a varchar(n) has not been checked.
+  if (column.type().is_array() && type.is_array()) {
+    return MapElements(column, [&](const Column& elements) {
+      return Conform(elements, type.element(), consent, context);
+    });
   }
-  if (column.type() == kTimestampTzType && type.is_time() && type != kTimestampTzType) {
+  EnforceValueRange(column);
+  // A claim to be a varchar(n) or timestamp(p) has not been checked.
+  column = column.WithType(column.type().unlimited());
+  if (column.type() == kTimestampTzType && type.is_time() && type.id != TypeId::kTimestampTz) {
     if (!consent.drop_zone &&
         !AllPass<std::int64_t>(column, [](std::int64_t time) { return !IsFiniteTime(time); })) {
       Fail(ErrorCode::kBadValue, "A value {}", WhyZoneIsNeeded(type));

@@ -6,9 +6,11 @@
 #include <span>
 #include <string>
 
+#include "proto/types/array.h"
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/interval.h"
 
 namespace orrery {
 namespace {
@@ -16,6 +18,9 @@ namespace {
 ExactRange FiniteRange(Type type) {
   if (type.id == TypeId::kBoolean) {
     return {0, 1};
+  }
+  if (type.id == TypeId::kTime) {
+    return {0, kMicrosPerDay};
   }
   if (type.id == TypeId::kDate) {
     return {kMinDay, kMaxDay};
@@ -69,6 +74,16 @@ void EnforceValueRange(Column& column) {
   const Type type = column.type();
   if (type.id == TypeId::kReal) {
     RoundToFloats(column);
+  } else if (type.is_array()) {
+    column = MapElements(column, [](Column elements) {
+      EnforceValueRange(elements);
+      return elements;
+    });
+  } else if (type.id == TypeId::kInterval) {
+    const std::span<Int128> values = column.mutable_values<Int128>();
+    for (std::size_t row = 0; row < values.size(); ++row) {
+      values[row] = column.IsNull(row) ? 0 : Interval::Unpack(values[row]).Pack();
+    }
   } else if (type.id == TypeId::kNumeric && type.physical() == Physical::kInt128) {
     CheckEach<Int128>(column, RangeOf(type));
   } else if (type.physical() == Physical::kInt64 && type.id != TypeId::kBigInt) {

@@ -38,7 +38,7 @@ ArrowType ExactType(Type type) {
           .kind = ArrowKind::kTimestamp, .bits = 64, .has_zone = type.id == TypeId::kTimestampTz};
     case TypeId::kInterval:
       return {ArrowKind::kInterval, 128};
-    case TypeId::kText:
+    default:
       break;
   }
   return kArrowUtf8;

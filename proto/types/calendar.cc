@@ -1,4 +1,5 @@
 #include "proto/types/calendar.h"
+#include "proto/types/decimal.h"
 
 #include <array>
 
@@ -98,6 +99,16 @@ std::int64_t DateToTimestamp(std::int64_t days) {
 
 std::int64_t TimestampToDate(std::int64_t micros) {
   return IsFiniteTime(micros) ? FloorDivide(micros, kMicrosPerDay) : micros;
+}
+
+std::int64_t RoundSeconds(std::int64_t micros, Type type) {
+  if (type.dropped_digits == 0 || !IsFiniteTime(micros)) {
+    return micros;
+  }
+  // PostgreSQL rounds halves away from the year 2000.
+  const std::int64_t origin = type.is_timestamp() ? DaysFromCivil({2000, 1, 1}) * kMicrosPerDay : 0;
+  const Int128 step = kPowersOfTen[type.dropped_digits];
+  return static_cast<std::int64_t>(origin + DivideRounded(Int128{micros} - origin, step) * step);
 }
 
 }  // namespace orrery

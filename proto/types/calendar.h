@@ -80,4 +80,7 @@ std::int64_t CheckedTimestamp(Int128 micros);
 /// a plain number is hours east of Greenwich. Throws: kInvalidArgument, naming it.
 [[nodiscard]] absl::TimeZone TimeZoneNamed(std::string_view name);
 
+/// Keeps the digits of a second that `type`, a timestamp or time, has.
+[[nodiscard]] std::int64_t RoundSeconds(std::int64_t micros, Type type);
+
 }  // namespace orrery

@@ -206,7 +206,7 @@ void Column::AppendColumn(const Column& source) {
   } else if (nulls_) {
     std::fill_n(nulls_.get() + first, source.size_, 0);
   }
-  if (type_.id == TypeId::kText) {
+  if (type_.holds_views()) {
     CopyTextFrom(first);
   }
 }

@@ -218,6 +218,19 @@ std::optional<std::int64_t> ParseTimestampTz(std::string_view text, absl::TimeZo
                            : LocalToInstant(time->local(), time->zone.value_or(zone));
 }
 
+std::optional<std::int64_t> ParseTimeOfDay(std::string_view text) {
+  TextCursor cursor(TrimSpaces(text));
+  cursor.AcceptWord("t");
+  WrittenTime alone;
+  if (ReadClock(cursor, alone.micros_of_day) &&
+      (cursor.SkipSpaces(), cursor.at_end() || ReadZone(cursor.rest(), alone))) {
+    return alone.micros_of_day;
+  }
+  const std::optional<WrittenTime> time =
+      text.find(':') == text.npos ? std::nullopt : ReadTime(text);
+  return time ? std::optional(time->micros_of_day) : std::nullopt;
+}
+
 std::optional<std::int64_t> ParseZoneOffset(std::string_view text) {
   TextCursor cursor(text);
   if (cursor.Peek() != '+' && cursor.Peek() != '-') {

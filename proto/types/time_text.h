@@ -20,6 +20,8 @@ namespace orrery {
 /// `zone` applies if the text names none.
 [[nodiscard]] std::optional<std::int64_t> ParseTimestampTz(std::string_view text,
                                                            absl::TimeZone zone);
+/// Microseconds since midnight. A date before it and a zone after it are checked and dropped.
+[[nodiscard]] std::optional<std::int64_t> ParseTimeOfDay(std::string_view text);
 /// Microseconds east of Greenwich, from ISO 8601's `+02`, `+0200` or `+02:00`.
 [[nodiscard]] std::optional<std::int64_t> ParseZoneOffset(std::string_view text);
 

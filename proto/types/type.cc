@@ -2,9 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "proto/types/enum_type.h"
+
 namespace orrery {
 
 std::string Type::ToString() const {
+  const auto with_digits = [&](const char* name) -> std::string {
+    return dropped_digits == 0 ? name
+                               : fmt::format("{}({})", name, kMicrosecondDigits - dropped_digits);
+  };
   switch (id) {
     case TypeId::kBoolean:
       return "boolean";
@@ -25,9 +31,25 @@ std::string Type::ToString() const {
     case TypeId::kDate:
       return "date";
     case TypeId::kTimestamp:
-      return "timestamp";
+      return with_digits("timestamp");
     case TypeId::kTimestampTz:
-      return "timestamptz";
+      return with_digits("timestamptz");
+    case TypeId::kTime:
+      return with_digits("time");
+    case TypeId::kUuid:
+      return "uuid";
+    case TypeId::kBytea:
+      return "bytea";
+    case TypeId::kChar:
+      return max_length == 0 ? "bpchar" : fmt::format("char({})", max_length);
+    case TypeId::kJson:
+      return "json";
+    case TypeId::kJsonb:
+      return "jsonb";
+    case TypeId::kArray:
+      return element().ToString() + "[]";
+    case TypeId::kEnum:
+      return labels.definition->name();
     case TypeId::kInterval:
       break;
   }

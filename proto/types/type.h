@@ -22,19 +22,31 @@ enum class TypeId : std::uint8_t {
   kDate = 9,          ///< Days since 1970-01-01.
   kTimestamp = 10,    ///< Microseconds since 1970-01-01 00:00.
   kTimestampTz = 11,  ///< The same, in UTC.
-  kInterval = 12,     ///< In expressions and results only; see interval.h.
+  kInterval = 12,     ///< See interval.h.
+  kTime = 13,         ///< Microseconds since midnight, up to 24:00.
+  kUuid = 14,         ///< See uuid.h.
+  kBytea = 15,
+  kChar = 16,   ///< Held without its trailing spaces, and padded when it is shown.
+  kJson = 17,   ///< Valid JSON, as it was written.
+  kJsonb = 18,  ///< See jsonb.h.
+  kArray = 19,  ///< See array.h.
+  kEnum = 20,   ///< See enum_type.h.
 };
 
-/// How values lie in memory. There are only four, so that every kernel has few instances.
+/// How values lie in memory. There are only four, so that every kernel has few instances. Each type
+/// is held so that its physical values sort as it does in SQL, apart from `Type::has_synonyms`.
 enum class Physical : std::uint8_t {
   kInt64,   ///< std::int64_t: booleans (0, 1), integers, dates, times, numerics up to 18 digits.
-  kInt128,  ///< Int128: wider numerics, floating decimals and intervals.
+  kInt128,  ///< Int128: wider numerics, floating decimals, intervals and UUIDs.
   kDouble,  ///< double: a real is a double that a float can hold.
-  kText,    ///< std::string_view of valid UTF-8.
+  kText,    ///< std::string_view: text as valid UTF-8, and the bytes of the other types.
 };
 
 inline constexpr int kMaxNumericDigits = 38;
 inline constexpr int kMaxInt64Digits = 18;
+/// Of a char(n), which takes that room whenever it is shown.
+inline constexpr int kMaxPaddedLength = 10'000;
+inline constexpr int kMicrosecondDigits = 6;
 inline constexpr std::int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr std::int64_t kMicrosPerDay = 86'400 * kMicrosPerSecond;
 /// `infinity` and `-infinity`, for dates and timestamps alike.
@@ -51,16 +63,53 @@ enum class PostgresType : std::uint8_t {
   kBareNumeric,
 };
 
+class EnumType;
+
+/// An enum's labels, which live as long as the program. Adding one makes no other type.
+struct EnumReference {
+  const EnumType* definition = nullptr;
+
+  [[nodiscard]] bool NamesSameType(EnumReference other) const;
+  friend constexpr bool operator==(EnumReference left, EnumReference right) {
+    return left.definition == right.definition || left.NamesSameType(right);
+  }
+};
+
+/// In an array's type, the fields after `id` describe its elements.
 struct Type {
   TypeId id = TypeId::kText;
   std::uint8_t precision = 0;    ///< Numerics: the number of digits; 0 for a floating decimal.
   std::uint8_t scale = 0;        ///< Numerics: the value is the stored integer / 10^scale.
-  std::uint32_t max_length = 0;  ///< varchar(n): characters; 0 is unlimited.
+  std::uint32_t max_length = 0;  ///< varchar(n) and char(n): characters; 0 is unlimited.
   PostgresType in_postgres = PostgresType::kSame;
+  std::uint8_t dropped_digits = 0;  ///< timestamp(p) and time(p): 6 - p.
+  TypeId element_id{};
+  EnumReference labels;
 
   static constexpr Type Numeric(int precision, int scale) {
     return {TypeId::kNumeric, static_cast<std::uint8_t>(precision),
             static_cast<std::uint8_t>(scale)};
+  }
+
+  /// Requires: `element` is no array.
+  static constexpr Type ArrayOf(Type element) {
+    element.element_id = element.id;
+    element.id = TypeId::kArray;
+    return element;
+  }
+  /// A type that is no array is its own element.
+  [[nodiscard]] constexpr Type element() const {
+    Type type = *this;
+    type.id = is_array() ? element_id : id;
+    type.element_id = {};
+    return type;
+  }
+  /// Without the limit of a varchar(n), char(n), timestamp(p) or time(p).
+  [[nodiscard]] constexpr Type unlimited() const {
+    Type type = *this;
+    type.max_length = 0;
+    type.dropped_digits = 0;
+    return type;
   }
 
   [[nodiscard]] constexpr Physical physical() const {
@@ -69,8 +118,15 @@ struct Type {
       case TypeId::kDouble:
         return Physical::kDouble;
       case TypeId::kText:
+      case TypeId::kBytea:
+      case TypeId::kChar:
+      case TypeId::kJson:
+      case TypeId::kJsonb:
+      case TypeId::kArray:
+      case TypeId::kEnum:
         return Physical::kText;
       case TypeId::kInterval:
+      case TypeId::kUuid:
         return Physical::kInt128;
       case TypeId::kNumeric:
         return precision > kMaxInt64Digits || precision == 0 ? Physical::kInt128 : Physical::kInt64;
@@ -97,6 +153,23 @@ struct Type {
     return id == TypeId::kTimestamp || id == TypeId::kTimestampTz;
   }
   [[nodiscard]] constexpr bool is_time() const { return is_timestamp() || id == TypeId::kDate; }
+  [[nodiscard]] constexpr bool is_string() const {
+    return id == TypeId::kText || id == TypeId::kChar;
+  }
+  [[nodiscard]] constexpr bool is_json() const {
+    return id == TypeId::kJson || id == TypeId::kJsonb;
+  }
+  [[nodiscard]] constexpr bool is_array() const { return id == TypeId::kArray; }
+  /// Its values point at bytes outside their column's array.
+  [[nodiscard]] constexpr bool holds_views() const { return physical() == Physical::kText; }
+  /// Its values tend to repeat, so a table gives them codes.
+  [[nodiscard]] constexpr bool has_dictionary() const { return is_string() || id == TypeId::kEnum; }
+  /// Equal values may be held, and shown, differently: `1 day` and `24 hours`. See synonyms.h.
+  [[nodiscard]] constexpr bool has_synonyms() const {
+    const Type part = element();
+    return part.id == TypeId::kInterval || part.id == TypeId::kJsonb ||
+           (is_array() && part.is_float());
+  }
 
   /// The spelling in DDL, such as `numeric(12,2)`.
   [[nodiscard]] std::string ToString() const;
@@ -116,6 +189,13 @@ inline constexpr Type kDateType{TypeId::kDate};
 inline constexpr Type kTimestampType{TypeId::kTimestamp};
 inline constexpr Type kTimestampTzType{TypeId::kTimestampTz};
 inline constexpr Type kIntervalType{TypeId::kInterval};
+inline constexpr Type kTimeType{TypeId::kTime};
+inline constexpr Type kUuidType{TypeId::kUuid};
+inline constexpr Type kByteaType{TypeId::kBytea};
+inline constexpr Type kCharType{TypeId::kChar};
+inline constexpr Type kJsonType{TypeId::kJson};
+inline constexpr Type kJsonbType{TypeId::kJsonb};
+inline constexpr Type kTextArrayType = Type::ArrayOf(kTextType);
 
 /// Calls `visitor.template operator()<T>()` with the C++ type that holds `type`'s values:
 /// `VisitPhysical(type, [&]<typename T>() { ... })`.

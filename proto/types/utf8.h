@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 // All of these require valid UTF-8. A "character" is a code point.
@@ -22,6 +23,23 @@ inline std::string_view FirstCharacters(std::string_view text, std::size_t count
     }
   }
   return text;
+}
+
+inline void AppendCodePoint(char32_t code, std::string& text) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  int following = code < 0x800 ? 1 : (code < 0x10000 ? 2 : 3);
+  text += static_cast<char>(0xFF80U >> following | code >> (6 * following));
+  while (following-- > 0) {
+    text += static_cast<char>(0x80 | (code >> (6 * following) & 0x3F));
+  }
+}
+
+/// As a char(n) is held.
+inline std::string_view WithoutPadding(std::string_view text) {
+  return text.substr(0, text.find_last_not_of(' ') + 1);
 }
 
 }  // namespace orrery

@@ -7,6 +7,7 @@
 #include <limits>
 #include <optional>
 
+#include "proto/types/array_text.h"
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
@@ -56,15 +57,15 @@ bool ChangesAs(std::string_view number) {
   return whole != printed(std::chars_format::fixed) && (whole == number || whole != shortest);
 }
 
-bool IsFinerThanMicroseconds(std::string_view text) {
-  constexpr std::size_t kKeptCharacters = 7;
+bool IsFinerThan(Type type, std::string_view text) {
+  const std::size_t kept_characters = 1 + kMicrosecondDigits - type.dropped_digits;
   const std::size_t point = text.find('.', text.find(':'));
   if (point == text.npos) {
     return false;
   }
   const std::string_view fraction =
       text.substr(point, text.find_first_not_of("0123456789", point + 1) - point);
-  return fraction.find_first_not_of('0', kKeptCharacters) != fraction.npos;
+  return fraction.find_first_not_of('0', kept_characters) != fraction.npos;
 }
 
 std::string WouldLose(std::string_view what, Type type) {
@@ -86,10 +87,30 @@ std::string WhyInexact(std::string_view text, Type type, bool round) {
     const auto changes = type == kRealType ? ChangesAs<float> : ChangesAs<double>;
     return changes(TrimSpaces(text)) ? WouldLose("digits", type) : "";
   }
-  if (!type.is_time()) {
+  if (type.is_array()) {
+    const std::optional<Column> texts = SplitArrayText(text);
+    std::string loss;
+    for (std::size_t row = 0; texts && row < texts->size() && loss.empty(); ++row) {
+      loss = texts->IsNull(row)
+                 ? ""
+                 : WhyInexact(texts->values<std::string_view>()[row], type.element(), round);
+    }
+    return loss;
+  }
+  if (!type.is_time() && type.id != TypeId::kTime) {
     return "";
   }
-  if (type.id != TypeId::kTimestampTz) {
+  if (type.id == TypeId::kTime) {
+    const std::string dated = fmt::format("2000-01-01 {}", text);
+    if (ParseTimeOfDay(text) && ParseTimestamp(text) && text.find(':') != text.npos) {
+      return fmt::format("has a date, which {} cannot hold. Make the column timestamp.",
+                         type.ToString());
+    }
+    if (ParseTimestamp(dated) != ParseTimestampTz(dated, absl::UTCTimeZone())) {
+      return fmt::format("has a time zone, which {} cannot hold. Make the column text.",
+                         type.ToString());
+    }
+  } else if (type.id != TypeId::kTimestampTz) {
     const std::optional<std::int64_t> local = ParseTimestamp(text);
     if (local && local != ParseTimestampTz(text, absl::UTCTimeZone())) {
       return fmt::format("has a time zone, which {} cannot hold. Make the column timestamptz.",
@@ -100,8 +121,11 @@ std::string WhyInexact(std::string_view text, Type type, bool round) {
       return WouldLose("a time of day", type);
     }
   }
-  return !round && IsFinerThanMicroseconds(text) ? WouldLose("a fraction of a microsecond", type)
-                                                 : "";
+  return round || !IsFinerThan(type, text)
+             ? ""
+             : WouldLose(type.dropped_digits == 0 ? "a fraction of a microsecond"
+                                                  : "a fraction of a second",
+                         type);
 }
 
 std::string WithPlainOffset(std::string_view time) {
@@ -133,8 +157,8 @@ void AppendLoadedText(std::string_view text, absl::TimeZone zone, bool round, Co
   if (const std::string loss = WhyInexact(text, type, round); !loss.empty()) {
     Fail(ErrorCode::kBadValue, "\"{}\" {}", FirstCharacters(text, kShownCharacters), loss);
   }
-  if (type == kTimestampTzType ? AppendParsedValue(WithPlainOffset(text), zone, column)
-                               : AppendParsedValue(text, zone, column)) {
+  if (type.id == TypeId::kTimestampTz ? AppendParsedValue(WithPlainOffset(text), zone, column)
+                                      : AppendParsedValue(text, zone, column)) {
     return;
   }
   // SQL reads no integer with a point in it, but a load does.

@@ -5,13 +5,21 @@
 #include <cmath>
 #include <optional>
 
+#include "proto/types/array_text.h"
+#include "proto/types/bytea.h"
+#include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
+#include "proto/types/enum_type.h"
 #include "proto/types/error.h"
 #include "proto/types/floating_decimal.h"
 #include "proto/types/interval.h"
+#include "proto/types/json_scanner.h"
+#include "proto/types/jsonb.h"
+#include "proto/types/jsonb_builder.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/time_text.h"
 #include "proto/types/utf8.h"
+#include "proto/types/uuid.h"
 
 namespace orrery {
 namespace {
@@ -41,6 +49,8 @@ void AppendText(std::int64_t value, Type type, absl::TimeZone zone, std::string&
       return AppendTimestamp(value, text);
     case TypeId::kTimestampTz:
       return AppendTimestampTz(value, zone, text);
+    case TypeId::kTime:
+      return AppendClock(value, text);
     default:
       return AppendDecimal(value, type.scale, text);
   }
@@ -49,6 +59,8 @@ void AppendText(std::int64_t value, Type type, absl::TimeZone zone, std::string&
 void AppendText(Int128 value, Type type, absl::TimeZone /*zone*/, std::string& text) {
   if (type.id == TypeId::kInterval) {
     AppendInterval(Interval::Unpack(value), text);
+  } else if (type.id == TypeId::kUuid) {
+    AppendUuid(value, text);
   } else if (type.is_floating_decimal()) {
     FloatingDecimal::Unpack(value).AppendTo(text);
   } else {
@@ -64,8 +76,26 @@ void AppendText(double value, Type type, absl::TimeZone /*zone*/, std::string& t
   }
 }
 
-void AppendText(std::string_view value, Type /*type*/, absl::TimeZone /*zone*/, std::string& text) {
-  text += value;
+void AppendText(std::string_view value, Type type, absl::TimeZone zone, std::string& text) {
+  switch (type.id) {
+    case TypeId::kBytea:
+      text += "\\x";
+      return AppendHex(value, text);
+    case TypeId::kChar:
+      text += value;
+      text.append(type.max_length - std::min<std::size_t>(type.max_length, CountCharacters(value)),
+                  ' ');
+      return;
+    case TypeId::kJsonb:
+      return Jsonb(value).AppendText(text);
+    case TypeId::kArray:
+      return AppendArrayText(value, type, zone, text);
+    case TypeId::kEnum:
+      text += EnumType::LabelOf(value);
+      return;
+    default:
+      text += value;
+  }
 }
 
 std::optional<std::int64_t> ParseBoolean(std::string_view text) {
@@ -115,6 +145,13 @@ bool AppendIfPresent(const std::optional<T>& value, Column& column) {
   return value.has_value();
 }
 
+bool AppendTime(std::optional<std::int64_t> micros, Column& column) {
+  if (micros) {
+    column.Append(RoundSeconds(*micros, column.type()));
+  }
+  return micros.has_value();
+}
+
 bool AppendParsedDecimal(std::string_view text, Column& column) {
   const Type type = column.type();
   if (type.is_floating_decimal()) {
@@ -137,6 +174,32 @@ bool IsOutOfRange(std::string_view text, Type type) {
   double number = 0;
   return type.is_number() && ReadNumber(text, number) != std::errc::invalid_argument &&
          std::isfinite(number);
+}
+
+std::string Advice(std::string_view text, Type type) {
+  switch (type.id) {
+    case TypeId::kDate:
+      return "Write it as YYYY-MM-DD.";
+    case TypeId::kTimestamp:
+    case TypeId::kTimestampTz:
+      return "Write it as YYYY-MM-DD HH:MM:SS.";
+    case TypeId::kTime:
+      return "Write it as HH:MM:SS.";
+    case TypeId::kUuid:
+      return "Write it as 32 hexadecimal digits.";
+    case TypeId::kBytea:
+      return "Write it as \\x and pairs of hexadecimal digits.";
+    case TypeId::kJson:
+      return WhyNotJson(text);
+    case TypeId::kJsonb:
+      return WhyNotJsonb(text);
+    case TypeId::kArray:
+      return WhyNotArray(text, type);
+    case TypeId::kEnum:
+      return fmt::format("Its labels are {}.", type.labels.definition->SomeLabels());
+    default:
+      return "";
+  }
 }
 
 }  // namespace
@@ -179,9 +242,27 @@ bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& colum
     case TypeId::kDate:
       return AppendIfPresent<std::int64_t>(ParseDate(text), column);
     case TypeId::kTimestamp:
-      return AppendIfPresent<std::int64_t>(ParseTimestamp(text), column);
+      return AppendTime(ParseTimestamp(text), column);
     case TypeId::kTimestampTz:
-      return AppendIfPresent<std::int64_t>(ParseTimestampTz(text, zone), column);
+      return AppendTime(ParseTimestampTz(text, zone), column);
+    case TypeId::kTime:
+      return AppendTime(ParseTimeOfDay(text), column);
+    case TypeId::kUuid:
+      return AppendIfPresent<Int128>(ParseUuid(text), column);
+    case TypeId::kBytea:
+      return AppendIfPresent<std::string_view>(ParseBytea(text), column);
+    case TypeId::kChar:
+      return AppendIfPresent<std::string_view>(FitText(WithoutPadding(text), column.type()),
+                                               column);
+    case TypeId::kJson:
+      return WhyNotJson(text).empty() &&
+             AppendIfPresent<std::string_view>(std::optional(text), column);
+    case TypeId::kJsonb:
+      return AppendIfPresent<std::string_view>(ParseJsonb(text), column);
+    case TypeId::kArray:
+      return AppendIfPresent<std::string_view>(ParseArray(text, column.type(), zone), column);
+    case TypeId::kEnum:
+      return AppendIfPresent<std::string_view>(column.type().labels.definition->Find(text), column);
     case TypeId::kInterval:
       break;
   }
@@ -189,22 +270,23 @@ bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& colum
   return interval && AppendIfPresent<Int128>(std::optional(interval->Pack()), column);
 }
 
-void FailToParse(std::string_view text, Type type) {
+std::string WhyNotParsed(std::string_view text, Type type) {
   constexpr std::size_t kShownCharacters = 80;
   const std::string_view shown = FirstCharacters(text, kShownCharacters);
   const std::string quoted = fmt::format("\"{}{}\"", shown, shown == text ? "" : "...");
-  if (type.id == TypeId::kText) {
-    Fail(ErrorCode::kBadValue, "{} is too long for {}.", quoted, type.ToString());
+  if (type.is_string()) {
+    return fmt::format("{} is too long for {}.", quoted, type.ToString());
   }
   if (IsOutOfRange(text, type)) {
-    Fail(ErrorCode::kBadValue, "{} is out of range for {}.", quoted, type.ToString());
+    return fmt::format("{} is out of range for {}.", quoted, type.ToString());
   }
-  const char* advice = "";
-  if (type.is_time()) {
-    advice =
-        type.id == TypeId::kDate ? " Write it as YYYY-MM-DD." : " Write it as YYYY-MM-DD HH:MM:SS.";
-  }
-  Fail(ErrorCode::kBadValue, "{} is not a valid {}.{}", quoted, type.ToString(), advice);
+  const std::string advice = Advice(text, type);
+  return fmt::format("{} is not a valid {}.{}{}", quoted, type.ToString(),
+                     advice.empty() ? "" : " ", advice);
+}
+
+void FailToParse(std::string_view text, Type type) {
+  throw Error(ErrorCode::kBadValue, WhyNotParsed(text, type));
 }
 
 Value ParseValue(std::string_view text, Type type, absl::TimeZone zone) {
@@ -213,6 +295,35 @@ Value ParseValue(std::string_view text, Type type, absl::TimeZone zone) {
     FailToParse(text, type);
   }
   return column.ValueAt(0);
+}
+
+Column FormatColumn(const Column& column, absl::TimeZone zone) {
+  Column result = Column::Uninitialized(kTextType, column.size());
+  const auto texts = result.mutable_values<std::string_view>();
+  std::string text;
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    text.clear();
+    if (!column.IsNull(row)) {
+      AppendValueText(column, row, zone, text);
+    }
+    texts[row] = result.StoreText(text);
+  }
+  result.AddNullsOf(column);
+  return result;
+}
+
+Column ParseColumn(const Column& texts, Type type, absl::TimeZone zone) {
+  Column result(type);
+  result.Reserve(texts.size());
+  for (std::size_t row = 0; row < texts.size(); ++row) {
+    const std::string_view text = texts.values<std::string_view>()[row];
+    if (texts.IsNull(row)) {
+      result.AppendNull();
+    } else if (!AppendParsedValue(text, zone, result)) {
+      FailToParse(text, type);
+    }
+  }
+  return result;
 }
 
 }  // namespace orrery

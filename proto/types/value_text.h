@@ -25,7 +25,19 @@ void AppendValueText(const Column& column, std::size_t row, absl::TimeZone zone,
 /// The same, appended to `column`, without allocating. False, and nothing is added, for bad text.
 [[nodiscard]] bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& column);
 
-/// Throws the kBadValue that says why `text` is not a value of `type`.
+/// Why `text` is not a value of `type`, in whole sentences.
+[[nodiscard]] std::string WhyNotParsed(std::string_view text, Type type);
+/// Throws that, as a kBadValue.
 [[noreturn]] void FailToParse(std::string_view text, Type type);
+
+/// Each value as results show it.
+[[nodiscard]] Column FormatColumn(const Column& column, absl::TimeZone zone);
+/// Throws: kBadValue, naming the text.
+[[nodiscard]] Column ParseColumn(const Column& texts, Type type, absl::TimeZone zone);
+
+/// Whether APIs send values as they are shown, since their bytes in memory are Orrery's own.
+[[nodiscard]] constexpr bool TravelsAsItsText(Type type) {
+  return type.id == TypeId::kChar || type.id == TypeId::kJsonb || type.id == TypeId::kEnum;
+}
 
 }  // namespace orrery

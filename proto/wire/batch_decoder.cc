@@ -5,7 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "proto/types/array.h"
 #include "proto/types/error.h"
+#include "proto/types/uuid.h"
+#include "proto/types/value_text.h"
 #include "proto/wire/batches.h"
 #include "proto/wire/utf8.h"
 #include "proto/wire/values.h"
@@ -47,7 +50,8 @@ void UnpackIntegers(const v1::Column& message, std::span<std::int64_t> values) {
 
 void UnpackText(const v1::Column& message, Column& column) {
   const std::string& text = message.text();
-  Expect(IsUtf8(text), "its text is not UTF-8.");
+  const bool is_binary = column.type() == kByteaType;
+  Expect(is_binary || IsUtf8(text), "its text is not UTF-8.");
   std::vector<std::int64_t> lengths(column.size());
   UnpackIntegers(message, lengths);
   std::string_view rest = column.StoreText(text);
@@ -55,7 +59,7 @@ void UnpackText(const v1::Column& message, Column& column) {
   for (std::size_t row = 0; row < values.size(); ++row) {
     const auto length = static_cast<std::size_t>(lengths[row]);
     Expect(length <= rest.size(), "its lengths add up to more than its text.");
-    Expect(length == 0 || !IsContinuation(rest.front()), "its text is not UTF-8.");
+    Expect(is_binary || length == 0 || !IsContinuation(rest.front()), "its text is not UTF-8.");
     values[row] = rest.substr(0, length);
     rest.remove_prefix(length);
   }
@@ -74,6 +78,23 @@ void UnpackNulls(const std::string& bits, Column& column) {
   }
 }
 
+Column DecodeColumn(const v1::Column& message, std::size_t row_count);
+
+void UnpackArrays(const v1::Column& message, Column& column) {
+  std::vector<std::int64_t> lengths(column.size());
+  UnpackIntegers(message, lengths);
+  FlatArrays flat;
+  for (const std::uint64_t length : lengths) {
+    Expect(length <= message.elements().values().size() - flat.starts.back(),
+           "its lengths add up to more than its elements.");
+    flat.starts.push_back(static_cast<std::uint32_t>(flat.starts.back() + length));
+  }
+  Expect(Decode(message.elements().type()) == column.type().element(),
+         "its elements are not of its type.");
+  flat.elements = DecodeColumn(message.elements(), flat.starts.back());
+  column = Nest(flat);
+}
+
 Column DecodeColumn(const v1::Column& message, std::size_t row_count) {
   Expect(message.width() != 0 && message.values().size() == row_count * message.width(),
          "its values are not one of its width for each row.");
@@ -82,7 +103,7 @@ Column DecodeColumn(const v1::Column& message, std::size_t row_count) {
     if constexpr (std::is_same_v<T, std::int64_t>) {
       UnpackIntegers(message, column.mutable_values<T>());
     } else if constexpr (std::is_same_v<T, std::string_view>) {
-      UnpackText(message, column);
+      column.type().is_array() ? UnpackArrays(message, column) : UnpackText(message, column);
     } else {
       Expect(message.width() == sizeof(T), "its width is not that of its type.");
       std::ranges::copy(message.values(),
@@ -92,17 +113,31 @@ Column DecodeColumn(const v1::Column& message, std::size_t row_count) {
       UnpackNulls<T>(message.nulls(), column);
     }
   });
-  return column;
+  if (column.type() == kUuidType) {
+    for (Int128& uuid : column.mutable_values<Int128>()) {
+      uuid = UuidFromBytes({reinterpret_cast<const char*>(&uuid), sizeof(uuid)});
+    }
+  }
+  return TravelsAsItsText(column.type()) || column.type() == kJsonType
+             ? ParseColumn(column, column.type(), absl::UTCTimeZone())
+             : column;
+}
+
+std::size_t DecodedBytes(const v1::Column& column, std::size_t row_count) {
+  constexpr std::size_t kMaxValueBytes = sizeof(Int128) + 1;
+  // jsonb is parsed from a copy of its text, and a short number grows.
+  const std::size_t text_copies = column.type().id() == v1::TYPE_ID_JSONB ? 4 : 1;
+  return std::min(row_count, column.values().size()) * kMaxValueBytes +
+         text_copies * column.text().size();
 }
 
 }  // namespace
 
 std::size_t DecodedBytes(const v1::Batch& message) {
-  constexpr std::size_t kMaxValueBytes = sizeof(Int128) + 1;
   std::size_t bytes = 0;
   for (const v1::Column& column : message.columns()) {
-    bytes += std::min<std::size_t>(message.row_count(), column.values().size()) * kMaxValueBytes +
-             column.text().size();
+    bytes += DecodedBytes(column, message.row_count()) +
+             2 * DecodedBytes(column.elements(), column.elements().values().size());
   }
   return bytes;
 }

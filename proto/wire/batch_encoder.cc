@@ -7,7 +7,10 @@
 #include <string>
 #include <string_view>
 
+#include "proto/types/array.h"
 #include "proto/types/error.h"
+#include "proto/types/uuid.h"
+#include "proto/types/value_text.h"
 #include "proto/wire/batches.h"
 #include "proto/wire/values.h"
 
@@ -15,8 +18,6 @@ namespace orrery::wire {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-/// The most that a value takes, apart from its text, with a byte for its NULL flag.
 
 template <typename Narrow>
 void PackAs(std::span<const std::int64_t> values, std::int64_t base, v1::Column& message) {
@@ -77,10 +78,39 @@ void PackNulls(std::span<const std::uint8_t> nulls, v1::Column& message) {
   }
 }
 
+void EncodeColumn(const Column& column, RowStretch rows, v1::Column& message);
+
+void PackArrays(const Column& arrays, v1::Column& message) {
+  const FlatArrays flat = Flatten(arrays);
+  std::vector<std::int64_t> lengths(arrays.size());
+  for (std::size_t row = 0; row < lengths.size(); ++row) {
+    lengths[row] = flat.starts[row + 1] - flat.starts[row];
+  }
+  PackIntegers(lengths, message);
+  EncodeColumn(flat.elements, {0, flat.elements.size()}, *message.mutable_elements());
+}
+
+void PackUuids(std::span<const Int128> uuids, v1::Column& message) {
+  message.set_width(sizeof(UuidBytes));
+  for (const Int128 uuid : uuids) {
+    message.mutable_values()->append(BytesOfUuid(uuid).data(), sizeof(UuidBytes));
+  }
+}
+
 void EncodeColumn(const Column& column, RowStretch rows, v1::Column& message) {
   Encode(column.type(), *message.mutable_type());
   if (column.may_have_nulls()) {
     PackNulls(column.nulls().subspan(rows.first, rows.count), message);
+  }
+  if (column.type().is_array()) {
+    return PackArrays(column.Slice(rows.first, rows.count), message);
+  }
+  if (column.type() == kUuidType) {
+    return PackUuids(column.values<Int128>().subspan(rows.first, rows.count), message);
+  }
+  if (TravelsAsItsText(column.type())) {
+    return PackText(FormatColumn(column.Slice(rows.first, rows.count), absl::UTCTimeZone()),
+                    {0, rows.count}, message);
   }
   VisitPhysical(column.type(), [&]<typename T>() {
     const std::span<const T> values = column.values<T>().subspan(rows.first, rows.count);

@@ -1,5 +1,6 @@
 #include "proto/wire/values.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 
@@ -11,7 +12,7 @@ namespace orrery::wire {
 namespace {
 
 static_assert(static_cast<int>(TypeId::kBoolean) == v1::TYPE_ID_BOOLEAN);
-static_assert(static_cast<int>(TypeId::kInterval) == v1::TypeId_MAX);
+static_assert(static_cast<int>(TypeId::kArray) == v1::TypeId_MAX);
 
 void EncodeUntyped(const Value& value, absl::TimeZone zone, v1::Value& message) {
   const Type type = value.type();
@@ -48,7 +49,12 @@ Value DecodeUntyped(const v1::Value& message) {
 }  // namespace
 
 void Encode(Type type, v1::Type& message) {
-  message.set_id(static_cast<v1::TypeId>(type.id));
+  const auto sent_id = [](TypeId id) {
+    return static_cast<v1::TypeId>(id == TypeId::kEnum ? TypeId::kText : id);
+  };
+  message.set_id(sent_id(type.id));
+  message.set_element_id(sent_id(type.element_id));
+  message.set_dropped_digits(type.dropped_digits);
   message.set_precision(type.precision);
   message.set_scale(type.scale);
   message.set_max_length(type.max_length);
@@ -60,8 +66,24 @@ Type Decode(const v1::Type& message) {
          static_cast<int>(message.id()));
   }
   const auto id = static_cast<TypeId>(message.id());
+  if (id == TypeId::kArray) {
+    v1::Type element = message;
+    element.set_id(message.element_id());
+    if (element.id() == v1::TYPE_ID_ARRAY) {
+      Fail(ErrorCode::kUnsupported, "Arrays have one dimension. Use jsonb for more.");
+    }
+    return Type::ArrayOf(Decode(element));
+  }
   if (id != TypeId::kNumeric) {
-    return {.id = id, .max_length = id == TypeId::kText ? message.max_length() : 0};
+    Type type{id};
+    if (type.is_string()) {
+      type.max_length = id == TypeId::kChar
+                            ? std::min<std::uint32_t>(message.max_length(), kMaxPaddedLength)
+                            : message.max_length();
+    } else if (type.is_timestamp() || id == TypeId::kTime) {
+      type.dropped_digits = std::min<std::uint32_t>(message.dropped_digits(), kMicrosecondDigits);
+    }
+    return type;
   }
   if (message.precision() < 1 || message.precision() > kMaxNumericDigits ||
       message.scale() > message.precision()) {

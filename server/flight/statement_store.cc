@@ -22,7 +22,7 @@ std::string RandomHandle() {
 }  // namespace
 
 std::size_t ByteSize(const Value& parameter) {
-  const bool has_text = parameter.type().id == TypeId::kText && !parameter.is_null();
+  const bool has_text = parameter.type().holds_views() && !parameter.is_null();
   return sizeof(Value) + (has_text ? parameter.As<std::string_view>().size() : 0);
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "storage/catalog/invariants.h"
 #include "storage/catalog/new_layout.h"
 
 namespace orrery {
@@ -194,9 +195,9 @@ void Catalog::AddColumn(TableId table, ColumnDefinition column, const KeyStoreFa
   const std::size_t place = definition.visible_column_count();
   RenumberKeys(definition, [&](std::size_t other) { return other >= place ? other + 1 : other; });
   column.id = changed->next_column_id++;
-  changed->key_stores.insert(
-      changed->key_stores.begin() + place,
-      column.type.id == TypeId::kText ? factory.MakeForText(definition) : nullptr);
+  const std::optional<Type> held = DictionaryType(definition, column.type);
+  changed->key_stores.insert(changed->key_stores.begin() + place,
+                             held ? factory.MakeDictionary(definition, *held) : nullptr);
   definition.columns.insert(definition.columns.begin() + place, std::move(column));
   PutTable(table, std::move(changed));
 }

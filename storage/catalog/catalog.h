@@ -26,8 +26,9 @@ struct KeyStoreFactory {
   [[nodiscard]] std::shared_ptr<KeyStore> Make(std::vector<Type> types) const {
     return std::make_shared<KeyStore>(folder.NewId(), std::move(types), resident_memory);
   }
-  [[nodiscard]] std::shared_ptr<KeyStore> MakeForText(const TableDefinition& table) const {
-    return std::make_shared<KeyStore>(folder.NewId(), std::vector{kTextType},
+  [[nodiscard]] std::shared_ptr<KeyStore> MakeDictionary(const TableDefinition& table,
+                                                         Type type) const {
+    return std::make_shared<KeyStore>(folder.NewId(), std::vector{type.unlimited()},
                                       table.is_resident() ? resident_memory : dictionary_memory);
   }
 };

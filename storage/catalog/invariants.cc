@@ -49,17 +49,17 @@ bool FitsItsKind(const TableLayout& layout) {
          (!time || (layout.type(*time).is_time() && !layout.key_stores[*time]));
 }
 
-/// Apart from ordinals, all text has a dictionary, unless the parent holds it, and nothing else
-/// has.
+/// Apart from ordinals, each column has the dictionary of its type, unless the parent holds it.
 bool HasRightKeyStore(const TableLayout& layout, std::size_t column) {
   if (layout.OrdinalsIn(column) != nullptr) {
     return true;
   }
   const auto& keys = layout.key_stores[column];
-  if (layout.type(column).id != TypeId::kText || layout.IsInParentKey(column)) {
+  const std::optional<Type> held = DictionaryType(layout.definition, layout.type(column));
+  if (!held || layout.IsInParentKey(column)) {
     return !keys && !layout.definition.columns[column].hidden;
   }
-  return keys && std::ranges::equal(keys->types(), std::array{kTextType}, AreStoredAlike);
+  return keys && std::ranges::equal(keys->types(), std::array{*held}, AreStoredAlike);
 }
 
 bool HasSoundConstraints(const TableDefinition& definition) {
@@ -117,13 +117,24 @@ bool FitsOthers(const TableLayout& layout, const Catalog& catalog) {
 }  // namespace
 
 bool IsStorable(Type type) {
-  const int most_digits = type.id == TypeId::kNumeric ? kMaxNumericDigits : 0;
-  return type.id >= TypeId::kBoolean && type.id <= TypeId::kTimestampTz &&
-         type.precision <= most_digits && type.scale <= most_digits;
+  const TypeId id = type.element().id;
+  const int most_digits = id == TypeId::kNumeric ? kMaxNumericDigits : 0;
+  return id >= TypeId::kBoolean && id <= TypeId::kEnum && id != TypeId::kArray &&
+         (id == TypeId::kEnum) == (type.labels.definition != nullptr) &&
+         type.dropped_digits <= kMicrosecondDigits && type.precision <= most_digits &&
+         type.scale <= most_digits;
+}
+
+std::optional<Type> DictionaryType(const TableDefinition& table, Type type) {
+  if (!type.has_dictionary() && !(type.holds_views() && table.is_resident())) {
+    return std::nullopt;
+  }
+  return type.has_synonyms() ? kByteaType : type.unlimited();
 }
 
 bool AreStoredAlike(Type left, Type right) {
   return left.physical() == right.physical() && left.scale == right.scale &&
+         left.element_id == right.element_id && left.labels == right.labels &&
          (left.id == right.id || (left.is_exact_number() && right.is_exact_number()) ||
           (left.is_float() && right.is_float()));
 }

@@ -12,6 +12,10 @@ namespace orrery {
 /// Whether equal values of the two types have equal bits.
 [[nodiscard]] bool AreStoredAlike(Type left, Type right);
 
+/// What the dictionary of a column of `type` holds, if it has one. A dimension keeps no bytes but
+/// those of its dictionaries, and there synonyms must stay apart.
+[[nodiscard]] std::optional<Type> DictionaryType(const TableDefinition& table, Type type);
+
 [[nodiscard]] bool IsSortedByTime(const TableDefinition& definition);
 
 /// Whether the column numbers, kinds, key spaces and references fit together, of the tables that

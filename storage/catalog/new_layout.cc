@@ -21,12 +21,18 @@ bool StartsWithColumns(std::span<const std::size_t> columns, std::span<const std
   return front.size() <= columns.size() && std::equal(front.begin(), front.end(), columns.begin());
 }
 
-void CheckNoRepeats(const TableDefinition& definition, std::span<const std::size_t> columns,
-                    std::string_view key) {
+void CheckKeyColumns(const TableDefinition& definition, std::span<const std::size_t> columns,
+                     std::string_view key) {
   for (const std::size_t column : columns) {
     if (std::ranges::count(columns, column) > 1) {
       FailDefinition(definition, fmt::format("its {} names column \"{}\" twice", key,
                                              definition.columns[column].name));
+    }
+    if (const Type type = definition.columns[column].type; type.has_synonyms() || type.is_json()) {
+      FailDefinition(definition,
+                     fmt::format("its {} names column \"{}\", but a value of type {} has several "
+                                 "spellings and cannot be a key. Make it UNIQUE instead",
+                                 key, definition.columns[column].name, type.ToString()));
     }
   }
 }
@@ -93,7 +99,7 @@ void CheckParent(const TableLayout& layout, const TableLayout& parent) {
                                "(sort_key = '{}'), and have no parent of its own",
                                master.name, parent.ColumnNames(master.primary_key)));
   }
-  CheckNoRepeats(definition, layout.parent_key(), "key to its parent");
+  CheckKeyColumns(definition, layout.parent_key(), "key to its parent");
   if (!definition.sort_key.empty() &&
       !StartsWithColumns(definition.sort_key, layout.parent_key())) {
     FailDefinition(
@@ -147,10 +153,6 @@ void CheckNewColumn(const TableDefinition& definition, const ColumnDefinition& c
     Fail(ErrorCode::kAlreadyExists, "Column \"{}\" of table \"{}\" already exists.", column.name,
          definition.name);
   }
-  if (column.type.id == TypeId::kInterval) {
-    Fail(ErrorCode::kUnsupported,
-         "Column \"{}\" cannot be stored: interval columns are not supported.", column.name);
-  }
   if (definition.visible_column_count() >= kMaxTableColumns) {
     Fail(ErrorCode::kInvalidArgument, "Table \"{}\" cannot have more than {} columns.",
          definition.name, kMaxTableColumns);
@@ -181,8 +183,8 @@ TableLayout NewLayout(TableDefinition declared, const Catalog& catalog,
   if (definition.columns.empty()) {
     FailDefinition(definition, "it has no columns");
   }
-  CheckNoRepeats(definition, definition.primary_key, "primary key");
-  CheckNoRepeats(definition, definition.sort_key, "sort_key");
+  CheckKeyColumns(definition, definition.primary_key, "primary key");
+  CheckKeyColumns(definition, definition.sort_key, "sort_key");
   if (definition.time_key) {
     std::erase(definition.primary_key, *definition.time_key);
   }
@@ -201,10 +203,11 @@ TableLayout NewLayout(TableDefinition declared, const Catalog& catalog,
   layout.key_stores.resize(layout.column_count());
   AddForeignKeys(layout, catalog);
   for (std::size_t column = 0; column < layout.column_count(); ++column) {
-    if (!layout.key_stores[column] && layout.type(column).id == TypeId::kText &&
-        !layout.IsInParentKey(column)) {
+    const std::optional<Type> held = DictionaryType(definition, layout.type(column));
+    if (!layout.key_stores[column] && held && !layout.IsInParentKey(column)) {
       const bool is_whole_key = layout.keys && definition.primary_key == std::vector{column};
-      layout.key_stores[column] = is_whole_key ? layout.keys : factory.MakeForText(definition);
+      layout.key_stores[column] =
+          is_whole_key ? layout.keys : factory.MakeDictionary(definition, *held);
     }
   }
   return layout;

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <vector>
+#include "proto/types/enum_type.h"
 #include "proto/types/error.h"
 #include "storage/catalog/invariants.h"
 #include "storage/encoding/block_encoder.h"
@@ -46,6 +47,13 @@ class RecordWriter {
     Add(type.precision);
     Add(type.scale);
     Add(type.max_length);
+    Add(type.dropped_digits);
+    Add(static_cast<std::uint64_t>(type.element_id));
+    if (const EnumType* labels = type.labels.definition) {
+      Add(labels->id());
+      frame_.AddBytes(labels->name());
+      AddList(labels->values(), [&](const std::string& value) { frame_.AddBytes(value); });
+    }
   }
 
   void Add(const KeyLog& log) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include "proto/types/enum_type.h"
 #include "storage/catalog/invariants.h"
 #include "storage/encoding/column_block.h"
 #include "storage/state/format1_upgrade.h"
@@ -160,8 +161,17 @@ class StateReader {
   }
 
   Type TakeType() {
-    const Type type{Number<TypeId>(), Number<std::uint8_t>(), Number<std::uint8_t>(),
-                    Number<std::uint32_t>()};
+    Type type{Number<TypeId>(), Number<std::uint8_t>(), Number<std::uint8_t>(),
+              Number<std::uint32_t>()};
+    if (frame_.version() >= 2) {
+      type.dropped_digits = Number<std::uint8_t>();
+      type.element_id = Number<TypeId>();
+    }
+    if (type.element().id == TypeId::kEnum) {
+      const std::uint64_t id = Number();
+      std::string name = Text();
+      type.labels = EnumType::Make(id, std::move(name), List([&] { return Text(); })).labels;
+    }
     frame_.Expect(IsStorable(type));
     return type;
   }

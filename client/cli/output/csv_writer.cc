@@ -40,6 +40,8 @@ class CsvWriter : public ResultWriter {
         }
         if (column.type().id == TypeId::kText) {
           AppendText(column.values<std::string_view>()[row], text);
+        } else if (column.type().holds_views()) {
+          AppendText(ValueText(column.ValueAt(row), style_.zone), text);
         } else {
           AppendValueText(column, row, style_.zone, text);
         }

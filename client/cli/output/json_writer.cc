@@ -1,30 +1,17 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 #include <vector>
 
 #include "client/cli/output/result_writer.h"
+#include "proto/types/array.h"
+#include "proto/types/json_scanner.h"
 #include "proto/types/value_text.h"
 
 namespace orrery::cli {
 namespace {
-
-void AppendString(std::string_view value, std::string& text) {
-  text += '"';
-  for (const char c : value) {
-    if (c == '"' || c == '\\') {
-      text += {'\\', c};
-    } else if (c == '\n') {
-      text += "\\n";
-    } else if (static_cast<unsigned char>(c) < ' ' || c == '\x7F') {
-      text += fmt::format("\\u{:04x}", static_cast<int>(c));
-    } else {
-      text += c;
-    }
-  }
-  text += '"';
-}
 
 class JsonWriter : public ResultWriter {
  public:
@@ -43,7 +30,7 @@ class JsonWriter : public ResultWriter {
       }
       used.insert(name);
       std::string& key = keys_.emplace_back(keys_.empty() ? "" : ",");
-      AppendString(name, key);
+      AppendJsonString(name, key);
       key += ':';
     }
   }
@@ -71,8 +58,25 @@ class JsonWriter : public ResultWriter {
     const Type type = column.type();
     if (column.IsNull(row)) {
       text += "null";
+    } else if (type.is_json()) {
+      const std::size_t start = text.size();
+      AppendValueText(column, row, zone_, text);
+      // A line break can only lie between tokens, and each row takes one line.
+      std::replace_if(
+          text.begin() + start, text.end(), [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    } else if (type.is_array()) {
+      Column elements(type.element());
+      UnpackElements(column.values<std::string_view>()[row], elements);
+      text += '[';
+      for (std::size_t element = 0; element < elements.size(); ++element) {
+        text += element == 0 ? "" : ",";
+        AppendValue(elements, element, text);
+      }
+      text += ']';
     } else if (type.id == TypeId::kText) {
-      AppendString(column.values<std::string_view>()[row], text);
+      AppendJsonString(column.values<std::string_view>()[row], text);
+    } else if (type.holds_views()) {
+      AppendJsonString(ValueText(column.ValueAt(row)), text);
     } else {
       const bool bare = type.is_exact_number() || type.id == TypeId::kBoolean ||
                         (type.is_float() && std::isfinite(column.values<double>()[row]));

@@ -53,7 +53,9 @@ BlockJudge::BlockJudge(const Extent& extent, const Expression& condition) : cond
     default:
       return;
   }
-  if (arguments[0]->kind == ExpressionKind::kColumn) {
+  // Statistics tell synonyms apart.
+  if (arguments[0]->kind == ExpressionKind::kColumn &&
+      (condition.kind == ExpressionKind::kIsNull || !arguments[0]->type.has_synonyms())) {
     const ColumnPlace place = extent.star().place(arguments[0]->column);
     column_ = place.column;
     is_useful_ = place.table == extent.root() && column_ != ScanColumn::kRowId &&

@@ -9,6 +9,15 @@
 #include "engine/scan/kernels.h"
 
 namespace orrery::scan {
+namespace {
+
+/// Synonyms have different codes, and a term that stood for them all would lose their spelling.
+bool HasSynonyms(const ExpressionList& expressions) {
+  return std::ranges::any_of(expressions,
+                             [](const ExpressionPtr& key) { return key->type.has_synonyms(); });
+}
+
+}  // namespace
 
 class GroupKeysBuilder {
  public:
@@ -159,7 +168,8 @@ class GroupKeysBuilder {
 };
 
 std::optional<GroupKeys> GroupKeys::Of(const Extent& extent, const ExpressionList& expressions) {
-  if (std::ranges::any_of(expressions, [](const ExpressionPtr& key) { return IsVolatile(*key); })) {
+  if (HasSynonyms(expressions) ||
+      std::ranges::any_of(expressions, [](const ExpressionPtr& key) { return IsVolatile(*key); })) {
     return std::nullopt;
   }
   GroupKeysBuilder builder(extent, expressions);
@@ -170,6 +180,9 @@ std::optional<GroupKeys> GroupKeys::Of(const Extent& extent, const ExpressionLis
 }
 
 std::optional<GroupKeys> GroupKeys::OfTerms(const Extent& extent, const ExpressionList& terms) {
+  if (HasSynonyms(terms)) {
+    return std::nullopt;
+  }
   GroupKeysBuilder builder(extent, terms);
   builder.TakeCodedKeys();
   return builder.has_empty_key() ? std::nullopt : builder.Finish();
@@ -177,7 +190,9 @@ std::optional<GroupKeys> GroupKeys::OfTerms(const Extent& extent, const Expressi
 
 GroupKeys GroupKeys::OfJoined(const Extent& extent, const ExpressionList& expressions) {
   GroupKeysBuilder coded(extent, expressions);
-  coded.TakeCodedKeys();
+  if (!HasSynonyms(expressions)) {
+    coded.TakeCodedKeys();
+  }
   coded.TakeValueKey();
   if (std::optional<GroupKeys> keys = coded.Finish()) {
     return std::move(*keys);
