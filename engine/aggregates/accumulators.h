@@ -15,6 +15,8 @@ AccumulatorPtr MakeCount(const Aggregate& aggregate, MemoryBudget& memory);
 AccumulatorPtr MakeSum(const Aggregate& aggregate, MemoryBudget& memory);
 /// min and max, of which bool_and and bool_or are cases.
 AccumulatorPtr MakeExtreme(const Aggregate& aggregate, MemoryBudget& memory);
+/// arg_min and arg_max.
+AccumulatorPtr MakeValueAtExtreme(const Aggregate& aggregate, MemoryBudget& memory);
 /// bit_and, bit_or and bit_xor.
 AccumulatorPtr MakeBitwise(const Aggregate& aggregate, MemoryBudget& memory);
 AccumulatorPtr MakeStringAgg(const Aggregate& aggregate, MemoryBudget& memory);

@@ -23,6 +23,8 @@ enum class AggregateKind : std::uint8_t {
   kAverage,
   kMin,
   kMax,
+  kArgMin,
+  kArgMax,
   kBitAnd,
   kBitOr,
   kBitXor,
@@ -61,6 +63,8 @@ struct Aggregate {
   /// their averages and variances are floating decimals.
   Type type;
   AggregateKind kind = AggregateKind::kWindowOnly;
+  /// For `count(DISTINCT (a, b))`. A row is never NULL, so the arguments are TRUE and its fields.
+  bool counts_rows = false;
 
   template <typename... Kinds>
   [[nodiscard]] bool Is(Kinds... kinds) const {

@@ -29,6 +29,11 @@ std::optional<Type> LikeArgument(ExpressionList& arguments) {
   return arguments.back()->type;
 }
 
+std::optional<Type> LikeFirstArgument(ExpressionList& arguments) {
+  arguments[0] = SettleType(arguments[0]);
+  return arguments[0]->type;
+}
+
 std::optional<Type> SumTyping(ExpressionList& arguments) {
   arguments[0] = TypedLike(arguments[0], kDoubleType, {});
   const Type type = arguments[0]->type;
@@ -86,7 +91,8 @@ std::optional<Type> TextTyping(ExpressionList& arguments) {
 }
 
 enum class RowSensitivity {
-  kNone,  ///< Neither repeats nor order change the result.
+  kNone,    ///< Neither repeats nor order change the result.
+  kChoice,  ///< The same, as it picks a value by a rule of its own, where ORDER BY would mislead.
   kRepeats,
   kOrder,       ///< And repeats.
   kOrderedSet,  ///< It needs WITHIN GROUP, whose expression is its last argument.
@@ -109,6 +115,11 @@ constexpr auto kAggregates = std::to_array<AggregateDefinition>({
     {"avg", kAverage, 1, AverageTyping, MakeSum},
     {"min", kMin, 1, LikeArgument, MakeExtreme, RowSensitivity::kNone},
     {"max", kMax, 1, LikeArgument, MakeExtreme, RowSensitivity::kNone},
+    {"any_value", kMin, 1, LikeFirstArgument, MakeExtreme, RowSensitivity::kChoice},
+    {"arg_min", kArgMin, 2, LikeFirstArgument, MakeValueAtExtreme, RowSensitivity::kChoice},
+    {"min_by", kArgMin, 2, LikeFirstArgument, MakeValueAtExtreme, RowSensitivity::kChoice},
+    {"arg_max", kArgMax, 2, LikeFirstArgument, MakeValueAtExtreme, RowSensitivity::kChoice},
+    {"max_by", kArgMax, 2, LikeFirstArgument, MakeValueAtExtreme, RowSensitivity::kChoice},
     {"bool_and", kMin, 1, BooleanTyping, MakeExtreme, RowSensitivity::kNone},
     {"every", kMin, 1, BooleanTyping, MakeExtreme, RowSensitivity::kNone},
     {"bool_or", kMax, 1, BooleanTyping, MakeExtreme, RowSensitivity::kNone},
@@ -168,6 +179,11 @@ void CheckForm(const AggregateCall& call, const AggregateDefinition& definition)
     Fail(ErrorCode::kInvalidArgument, "{} {} WITHIN GROUP (ORDER BY ...).", call.name,
          call.within_group ? "cannot have" : "needs");
   }
+  if (definition.sensitivity == RowSensitivity::kChoice && !call.order_by.empty()) {
+    Fail(ErrorCode::kUnsupported,
+         "{} takes no ORDER BY. For the first value in an order, use arg_min(value, key).",
+         call.name);
+  }
   const auto is_argument = [&](const ExpressionPtr& key) {
     return std::ranges::any_of(call.arguments,
                                [&](const ExpressionPtr& x) { return SameExpression(*x, *key); });
@@ -196,9 +212,13 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/
     std::ranges::transform(arguments, arguments.begin(), CheckedFraction);
     arguments.insert(arguments.end(), call.order_by.begin(), call.order_by.end());
   }
+  if (call.counts_rows) {
+    arguments.resize(call.distinct ? arguments.size() : 0);
+    arguments.insert(arguments.begin(), MakeConstant(Value::Boolean(true)));
+  }
   const std::string given = TypeNames(arguments);
   const bool fits = definition != nullptr && (!call.within_group || call.order_by.size() == 1) &&
-                    (arguments.size() == definition->argument_count ||
+                    (arguments.size() == definition->argument_count || call.counts_rows ||
                      (call.name == "count" && arguments.empty()));
   const std::optional<Type> type = fits ? definition->typing(arguments) : std::nullopt;
   if (!type) {
@@ -222,10 +242,11 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/
   return {.name = std::move(call.name),
           .arguments = std::move(arguments),
           .order = std::move(call.order),
-          .distinct = call.distinct && definition->sensitivity != RowSensitivity::kNone,
+          .distinct = call.distinct && definition->sensitivity >= RowSensitivity::kRepeats,
           .filter = call.filter ? MakeCondition(call.filter, "FILTER") : nullptr,
           .type = *type,
-          .kind = definition->kind};
+          .kind = definition->kind,
+          .counts_rows = call.counts_rows && call.distinct};
 }
 
 bool IsAggregateFunction(std::string_view name) {

@@ -19,6 +19,8 @@ struct AggregateCall {
   bool within_group = false;
   bool distinct = false;
   ExpressionPtr filter;  ///< May be null.
+  /// For `count((a, b))`, whose arguments are the fields of the row.
+  bool counts_rows = false;
 };
 
 /// Checks the types, adds casts, and drops a DISTINCT or ORDER BY that changes nothing.

@@ -17,7 +17,7 @@ class Replay final : public RowCollector {
         own_arguments_(aggregate.arguments.size() - aggregate.order.size()) {}
 
   [[nodiscard]] Column Finish(std::span<const std::uint32_t> groups) const override {
-    if (factory_ == MakeCount && own_arguments_ == 1) {
+    if (factory_ == MakeCount && (own_arguments_ == 1 || aggregate().counts_rows)) {
       Column counts = Column::Uninitialized(kBigIntType, groups.size());
       std::ranges::transform(groups, counts.mutable_values<std::int64_t>().begin(),
                              [&](std::uint32_t group) { return RowCount(group); });

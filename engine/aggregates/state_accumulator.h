@@ -52,7 +52,8 @@ class StateAccumulator final : public Accumulator {
     [&]<std::size_t... kIndex>(std::index_sequence<kIndex...>) {
       [[maybe_unused]] const std::tuple values{
           arguments[kIndex].template values<Arguments>().data()...};
-      ForEachCompleteRow(groups.size(), arguments, [=](std::size_t row) {
+      const auto tested = aggregate_.counts_rows ? arguments.first(1) : arguments;
+      ForEachCompleteRow(groups.size(), tested, [=](std::size_t row) {
         states[groups[row]].Add(std::get<kIndex>(values)[row]...);
       });
     }(std::index_sequence_for<Arguments...>());

@@ -1,5 +1,6 @@
 #include "engine/bind/bind_call.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "engine/aggregates/bind_aggregate.h"
@@ -7,6 +8,7 @@
 #include "engine/bind/plan_walk.h"
 #include "engine/bind/series.h"
 #include "engine/bind/subqueries.h"
+#include "engine/bind/try_cast.h"
 #include "engine/bind/windows.h"
 #include "engine/expression/analysis.h"
 #include "engine/functions/calls.h"
@@ -84,6 +86,12 @@ ExpressionPtr BindSeriesCall(const Clause& clause, const ast::Expr& call) {
 ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
   Binding& binding = clause.binding;
   const std::string& name = call.text;
+  if (!call.names.empty() && !IsScalarFunction(name)) {
+    Reject(call.names[0].position, "{}() takes no named arguments. Pass them by position.", name);
+  }
+  if (name == kInputTest && !call.clauses) {
+    return BindInputTest(clause, call);
+  }
   const bool has_over = call.clauses && call.clauses->over;
   if (IsAggregateFunction(name) && !has_over) {
     return BindGroupAggregate(clause, call);
@@ -115,6 +123,11 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
   for (const ast::Expr& argument : call.arguments) {
     arguments.push_back(BindRepeated(clause, argument, name == "nullif" ? 2 : 1));
   }
+  if (!call.names.empty()) {
+    std::vector<std::string> names(call.names.size());
+    std::ranges::transform(call.names, names.begin(), &ast::Name::text);
+    arguments = PlaceNamedArguments(name, arguments, names);
+  }
   const bool is_leaf = arguments.empty();
   ExpressionPtr result = MakeCall(name, std::move(arguments), binding.expressions);
   binding.volatile_call_count += is_leaf && IsVolatile(*result) ? 1 : 0;
@@ -122,7 +135,12 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
 }
 
 Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {
-  AggregateCall bound{call.text, BindExpressions(arguments, call.arguments)};
+  const bool counts_rows = call.text == "count" && call.arguments.size() == 1 &&
+                           call.arguments[0].kind == ast::ExprKind::kRow;
+  AggregateCall bound{
+      call.text,
+      BindExpressions(arguments, counts_rows ? call.arguments[0].arguments : call.arguments)};
+  bound.counts_rows = counts_rows;
   const bool star = call.clauses && call.clauses->star;
   if (star != (call.text == "count" && call.arguments.empty())) {
     Reject(call.position, "Only count takes a *, and without an argument it needs one: count(*).");

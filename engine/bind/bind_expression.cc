@@ -8,6 +8,7 @@
 #include "engine/bind/bind_query.h"
 #include "engine/bind/grouping.h"
 #include "engine/bind/subqueries.h"
+#include "engine/bind/try_cast.h"
 #include "engine/expression/analysis.h"
 #include "engine/expression/evaluator.h"
 #include "engine/parse/fail_at.h"
@@ -177,6 +178,8 @@ ExpressionPtr BindByKind(const Clause& clause, const ast::Expr& syntax) {
       return syntax.text.empty() ? MakeWrittenCast(BindExpression(clause, syntax.arguments[0]),
                                                    syntax.type, binding.expressions)
                                  : BindIntervalLiteral(syntax);
+    case Kind::kTryCast:
+      return BindTryCast(clause, syntax);
     case Kind::kCall:
       return BindCall(clause, syntax);
     case Kind::kSubquery:
@@ -278,6 +281,7 @@ std::string DefaultLabel(const ast::Expr& syntax) {
     case Kind::kCall:
       return syntax.text;
     case Kind::kCast:
+    case Kind::kTryCast:
       return of_part_or(syntax.arguments[0], CastName(syntax.type));
     case Kind::kCase:
     case Kind::kSimpleCase:

@@ -11,6 +11,7 @@
 #include "engine/bind/join_names.h"
 #include "engine/bind/series.h"
 #include "engine/bind/subqueries.h"
+#include "engine/bind/table_sample.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
 
@@ -154,6 +155,9 @@ FromRows BindFromItem(Binding& binding, const Environment& environment, const En
   } else {
     binding.CountRelation(item.position);
     relation = BindTableFunction(binding, lateral, item);
+  }
+  if (item.sample) {
+    AddSample(binding, environment, *item.sample, relation.plan);
   }
   if (item.alias) {
     ApplyAlias(*item.alias, relation.names);

@@ -46,6 +46,15 @@ void CollectOperands(const ast::SetOperation& operation, std::vector<const ast::
   operands.push_back(operation.right.get());
 }
 
+ExpressionList ValuesOfColumn(const Binding& binding, std::span<const BoundQuery> inputs,
+                              std::size_t column) {
+  ExpressionList values;
+  for (const BoundQuery& input : inputs) {
+    values.push_back(input.columns[column].Value(binding));
+  }
+  return values;
+}
+
 BoundQuery BindSetOperation(Binding& binding, const Environment& environment,
                             const ast::SetOperation& operation) {
   SetNode set{SetKindOf(operation.kind), operation.all};
@@ -61,37 +70,13 @@ BoundQuery BindSetOperation(Binding& binding, const Environment& environment,
     }
   }
 
-  BoundQuery result{std::make_unique<Plan>()};
   std::vector<Type> types;
   for (std::size_t column = 0; column < inputs[0].columns.size(); ++column) {
-    ExpressionList values;
-    for (const BoundQuery& input : inputs) {
-      values.push_back(input.columns[column].Value(binding));
-    }
+    const ExpressionList values = ValuesOfColumn(binding, inputs, column);
     types.push_back(
         Locating(operands.back()->position, [&] { return CommonType(values, keyword); }));
-    const std::string& name = inputs[0].columns[column].name;
-    set.ids.push_back(binding.columns.Add(name, types.back()));
-    result.columns.push_back({name, set.ids.back()});
-    for (const ExpressionPtr& value :
-         std::span(values).first(set.kind == SetKind::kUnion ? values.size() : 1)) {
-      binding.sources.emplace(set.ids.back(), value);
-    }
-    if (set.kind != SetKind::kUnion) {
-      NoteMatches(binding, {&values.front(), 1}, {&values.back(), 1}, operands.back()->position);
-    }
   }
-  for (std::size_t index = 0; index < inputs.size(); ++index) {
-    BoundQuery& input = inputs[index];
-    Locating(operands[index]->position, [&] { ConvertColumns(binding, input, types, MakeCast); });
-    Layout& ids = set.input_ids.emplace_back();
-    for (const OutputColumn& column : input.columns) {
-      ids.push_back(column.id);
-    }
-    result.plan->inputs.push_back(std::move(input.plan));
-  }
-  result.plan->node = std::move(set);
-  return result;
+  return CombineInputs(binding, std::move(set), std::move(inputs), types, operands);
 }
 
 BoundQuery BindAfterWith(Binding& binding, const Environment& environment,
@@ -133,8 +118,10 @@ WithClause::WithClause(const ast::With& syntax, Environment around) : environmen
         })) {
       Reject(name.position, "WITH names \"{}\" twice.", name.text);
     }
-    environment_.common_tables = &tables_.emplace_back(&table, environment_, syntax.recursive);
+    environment_.common_tables =
+        &tables_.emplace_back(&table, environment_, syntax.recursive ? &list_ : nullptr);
   }
+  list_.last = environment_.common_tables;
 }
 
 void WithClause::CheckUnused(Binding& binding) {
@@ -171,6 +158,35 @@ void ConvertColumns(Binding& binding, BoundQuery& query, std::span<const Type> t
   for (std::size_t column = 0; column < ids.size(); ++column) {
     query.columns[column] = {values[column].name, ids[column]};
   }
+}
+
+BoundQuery CombineInputs(Binding& binding, SetNode set, std::vector<BoundQuery> inputs,
+                         std::span<const Type> types, std::span<const ast::Query* const> operands) {
+  BoundQuery result{std::make_unique<Plan>()};
+  for (std::size_t column = 0; column < types.size(); ++column) {
+    const ExpressionList values = ValuesOfColumn(binding, inputs, column);
+    const std::string& name = inputs[0].columns[column].name;
+    set.ids.push_back(binding.columns.Add(name, types[column]));
+    result.columns.push_back({name, set.ids.back()});
+    for (const ExpressionPtr& value :
+         std::span(values).first(set.kind == SetKind::kUnion ? values.size() : 1)) {
+      binding.sources.emplace(set.ids.back(), value);
+    }
+    if (set.kind != SetKind::kUnion) {
+      NoteMatches(binding, {&values.front(), 1}, {&values.back(), 1}, operands.back()->position);
+    }
+  }
+  for (std::size_t index = 0; index < inputs.size(); ++index) {
+    BoundQuery& input = inputs[index];
+    Locating(operands[index]->position, [&] { ConvertColumns(binding, input, types, MakeCast); });
+    Layout& ids = set.input_ids.emplace_back();
+    for (const OutputColumn& column : input.columns) {
+      ids.push_back(column.id);
+    }
+    result.plan->inputs.push_back(std::move(input.plan));
+  }
+  result.plan->node = std::move(set);
+  return result;
 }
 
 Query Finish(Binding& binding, BoundQuery query) {

@@ -27,14 +27,24 @@ struct BoundQuery {
   std::vector<OutputColumn> columns;
 };
 
+/// The queries of one WITH RECURSIVE, each of which can see them all.
+struct RecursiveList {
+  CommonTable* last = nullptr;
+  const CommonTable* being_bound = nullptr;
+};
+
 /// A WITH query. It is bound afresh for each use, as a view is.
 struct CommonTable {
   const ast::CommonTable* syntax = nullptr;
   /// What its query can see, which includes the WITH queries before it.
   Environment environment;
-  bool recursive = false;
+  /// Null without RECURSIVE.
+  RecursiveList* list = nullptr;
   bool being_bound = false;
   bool used = false;
+  /// While its recursive term is bound: the `Recursion::number`, and the columns of a round.
+  std::size_t recursion = 0;
+  Schema round;
 };
 
 /// Makes the queries of a WITH clause visible while it lives.
@@ -49,6 +59,7 @@ class WithClause {
 
  private:
   std::deque<CommonTable> tables_;
+  RecursiveList list_;
   Environment environment_;
 };
 
@@ -63,6 +74,12 @@ class WithClause {
 using CastFunction = ExpressionPtr (*)(ExpressionPtr, Type, const ExpressionContext&);
 void ConvertColumns(Binding& binding, BoundQuery& query, std::span<const Type> types,
                     CastFunction cast);
+
+/// Completes `set` over inputs of as many columns, which it converts to `types`. `operands` are
+/// what they were bound from.
+[[nodiscard]] BoundQuery CombineInputs(Binding& binding, SetNode set,
+                                       std::vector<BoundQuery> inputs, std::span<const Type> types,
+                                       std::span<const ast::Query* const> operands);
 
 /// Ends the binding: the result takes its columns.
 [[nodiscard]] Query Finish(Binding& binding, BoundQuery query);

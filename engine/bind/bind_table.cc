@@ -9,6 +9,7 @@
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/join_names.h"
 #include "engine/bind/paths.h"
+#include "engine/bind/recursion.h"
 #include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -127,16 +128,17 @@ FromRows RelationOfSource(Binding& binding, const Source& source, const ast::Nam
 
 FromRows BindCommonTable(Binding& binding, CommonTable& table, const ast::Name& name) {
   if (table.being_bound) {
-    Refuse(name.position, "A recursive WITH query");
-  }
-  Environment environment = table.environment;
-  if (table.recursive) {
-    environment.common_tables = &table;
+    FromRows round = RelationOf(binding, BindLastRound(binding, table, name), "");
+    ApplyAlias(table.syntax->alias, round.names);
+    return round;
   }
   const std::size_t volatile_calls = binding.volatile_call_count;
   table.being_bound = true;
-  FromRows relation =
-      RelationOf(binding, BindQuery(binding, environment, *table.syntax->query), "");
+  FromRows relation = RelationOf(binding,
+                                 table.list != nullptr
+                                     ? BindRecursiveTable(binding, table)
+                                     : BindQuery(binding, table.environment, *table.syntax->query),
+                                 "");
   table.being_bound = false;
   if (std::exchange(table.used, true) && binding.volatile_call_count > volatile_calls) {
     Refuse(name.position, "Reading a WITH query that calls random() twice",

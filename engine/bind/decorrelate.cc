@@ -285,10 +285,32 @@ ExpressionList Decorrelator::LiftLimit(PlanPtr& plan) {
   return conditions;
 }
 
+/// The rounds of all host rows are computed together, so each row of a round gets the host's
+/// `columns`, and belongs to the host rows that agree with it.
+void Decorrelator::CarryThroughRounds(PlanPtr& plan, std::size_t recursion,
+                                      const std::set<ColumnId>& columns) {
+  auto* round = std::get_if<LastRoundNode>(&plan->node);
+  if (round == nullptr || round->number != recursion) {
+    for (PlanPtr& input : plan->inputs) {
+      CarryThroughRounds(input, recursion, columns);
+    }
+    return;
+  }
+  Substitutes copies;
+  for (const ColumnId id : columns) {
+    round->ids.push_back(binding_.AddColumnFor(*binding_.Read(id)));
+    copies[id] = binding_.Read(round->ids.back());
+  }
+  AddFilter(plan, MatchHost(copies));
+}
+
 ExpressionList Decorrelator::LiftSet(Plan& step) {
   auto& set = std::get<SetNode>(step.node);
   std::set<ColumnId> columns;
   VisitAllSteps(step, [&](ExpressionPtr& part) { CollectOuter(*part, columns); });
+  if (set.recursion) {
+    CarryThroughRounds(step.inputs[1], set.recursion->number, columns);
+  }
   for (std::size_t input = 0; input < step.inputs.size(); ++input) {
     ExpressionList conditions = Lift(step.inputs[input]);
     for (const auto& [id, copy] : JoinDomain(step.inputs[input], conditions, columns)) {

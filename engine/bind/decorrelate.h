@@ -55,6 +55,7 @@ class Decorrelator {
   ExpressionList LiftJoin(Plan& step);
   ExpressionList LiftScalarAggregate(PlanPtr& plan);
   ExpressionList LiftLimit(PlanPtr& plan);
+  void CarryThroughRounds(PlanPtr& plan, std::size_t recursion, const std::set<ColumnId>& columns);
   ExpressionList LiftSet(Plan& step);
 
   Binding& binding_;

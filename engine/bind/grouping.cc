@@ -167,7 +167,9 @@ ExpressionPtr Grouping::Add(Aggregate aggregate) {
       fmt::format("{}({}{})", aggregate.name, aggregate.distinct ? "DISTINCT " : "",
                   aggregate.arguments.empty() ? "*" : binding_.TextOf(*aggregate.arguments[0]));
   const ColumnId id = binding_.columns.Add(name, aggregate.type);
-  if (aggregate.Is(AggregateKind::kMin, AggregateKind::kMax) && aggregate.type != kBooleanType) {
+  if (aggregate.Is(AggregateKind::kMin, AggregateKind::kMax, AggregateKind::kArgMin,
+                   AggregateKind::kArgMax) &&
+      aggregate.type != kBooleanType) {
     binding_.sources.emplace(id, aggregate.arguments[0]);
   }
   node_.aggregates.push_back({id, std::move(aggregate)});

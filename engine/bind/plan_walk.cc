@@ -40,6 +40,8 @@ void VisitDefinedIds(Step& step, Visitor visit) {
     }
   } else if (auto* set = std::get_if<SetNode>(&step.node)) {
     std::ranges::for_each(set->ids, visit);
+  } else if (auto* round = std::get_if<LastRoundNode>(&step.node)) {
+    std::ranges::for_each(round->ids, visit);
   } else if (auto* window = std::get_if<WindowNode>(&step.node)) {
     each(window->calls);
   }

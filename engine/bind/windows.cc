@@ -128,6 +128,20 @@ WindowFrame::Edge EdgeOf(ast::FrameEdge::Kind kind) {
   return WindowFrame::Edge::kUnbounded;
 }
 
+WindowFrame::Exclusion ExclusionOf(ast::Frame::Exclusion exclusion) {
+  switch (exclusion) {
+    case ast::Frame::Exclusion::kCurrentRow:
+      return WindowFrame::Exclusion::kCurrentRow;
+    case ast::Frame::Exclusion::kGroup:
+      return WindowFrame::Exclusion::kGroup;
+    case ast::Frame::Exclusion::kTies:
+      return WindowFrame::Exclusion::kTies;
+    case ast::Frame::Exclusion::kNone:
+      break;
+  }
+  return WindowFrame::Exclusion::kNone;
+}
+
 /// Turns the distances of a RANGE frame into the values at its edges.
 void PlaceRangeEdges(const Binding& binding, WindowFrame& frame, SortKey key) {
   const auto place = [&](WindowFrame::Edge edge, ExpressionPtr& offset) {
@@ -199,8 +213,9 @@ WindowFrame Windows::BindFrame(const Clause& clause, const ast::Window& window, 
   if (!window.frame) {
     return {};
   }
-  const auto& [unit, start, end] = *window.frame;
-  WindowFrame frame{.start = EdgeOf(start.kind), .end = EdgeOf(end.kind)};
+  const auto& [unit, start, end, exclusion] = *window.frame;
+  WindowFrame frame{
+      .start = EdgeOf(start.kind), .end = EdgeOf(end.kind), .exclusion = ExclusionOf(exclusion)};
   const bool by_distance = unit == ast::Frame::Unit::kRange && (start.offset || end.offset);
   if (unit == ast::Frame::Unit::kRows) {
     frame.unit = WindowFrame::Unit::kRows;

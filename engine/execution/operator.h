@@ -31,8 +31,11 @@ class Operator {
   /// Requires: the test reads one column of the layout, rejects NULL, and cannot itself fail.
   virtual void Narrow(const ExpressionPtr& /*test*/) {}
 
+  /// Whether it reads the last round of a recursive query, and so is opened again for each round.
+  [[nodiscard]] virtual bool repeats() const { return false; }
+
   /// Does all that must come before the first row, in parallel where it can, and returns the
-  /// number of morsels. Called once, outside any morsel.
+  /// number of morsels. Called once, unless it `repeats`.
   virtual std::size_t Open() = 0;
 
   /// Gives `sink` the morsel's rows, in any number of batches. Called at most once for a morsel.

@@ -27,7 +27,7 @@ Column ConvertAll(const Column& column, Type type, Function convert) {
 
 /// `convert` gives nothing for a value out of the range of `type`.
 template <typename From, typename To, typename Function>
-Column ConvertChecked(const Column& column, Type type, Function convert) {
+Column ConvertChecked(const Column& column, Type type, OutOfRange out_of_range, Function convert) {
   const bool wide = std::is_same_v<To, Int128> && type.is_exact_number();
   Column result = Column::Uninitialized(wide ? Type::Numeric(kMaxNumericDigits, type.scale) : type,
                                         column.size());
@@ -35,14 +35,16 @@ Column ConvertChecked(const Column& column, Type type, Function convert) {
   const auto results = result.mutable_values<To>();
   for (std::size_t row = 0; row < values.size(); ++row) {
     const std::optional<To> converted = column.IsNull(row) ? To{} : convert(values[row]);
-    if (!converted) {
+    if (!converted && out_of_range == OutOfRange::kNull) {
+      result.mutable_nulls()[row] = 1;
+    } else if (!converted) {
       constexpr std::size_t kShownCharacters = 80;
       const std::string text = ValueText(column.ValueAt(row));
       Fail(ErrorCode::kBadValue, "The value {}{} is out of range for {}.",
            text.substr(0, kShownCharacters), text.size() > kShownCharacters ? "..." : "",
            type.ToString());
     }
-    results[row] = *converted;
+    results[row] = converted.value_or(To{});
   }
   result.AddNullsOf(column);
   return wide ? Narrowed(result, type) : result;
@@ -52,7 +54,7 @@ std::optional<Int128> Within(ExactRange range, std::optional<Int128> units) {
   return units && range.Contains(*units) ? units : std::nullopt;
 }
 
-Column ExactToExact(const Column& column, Type type) {
+Column ExactToExact(const Column& column, Type type, OutOfRange out_of_range) {
   const Type from = column.type();
   const int added = type.scale - from.scale;
   if (added >= 0 && AlwaysConverts(from, type)) {
@@ -72,9 +74,10 @@ Column ExactToExact(const Column& column, Type type) {
     }
   }
   const ExactRange range = RangeOf(type);
-  return ConvertChecked<Int128, Int128>(Operand{column}.Widened().column, type, [&](Int128 units) {
-    return Within(range, added == 0 ? units : Rescale(units, from.scale, type.scale));
-  });
+  return ConvertChecked<Int128, Int128>(
+      Operand{column}.Widened().column, type, out_of_range, [&](Int128 units) {
+        return Within(range, added == 0 ? units : Rescale(units, from.scale, type.scale));
+      });
 }
 
 Column ExactToDouble(const Column& column) {
@@ -94,13 +97,14 @@ Column ExactToDouble(const Column& column) {
 /// As many as PostgreSQL takes.
 int DigitsOfFloat(Type type) { return type.id == TypeId::kReal ? 6 : 15; }
 
-Column ToFloatingDecimal(const Column& column) {
+Column ToFloatingDecimal(const Column& column, OutOfRange out_of_range) {
   const Type from = column.type();
   if (from.is_float()) {
-    return ConvertChecked<double, Int128>(column, kFloatingDecimalType, [&](double value) {
-      const auto number = FloatingDecimal::FromDouble(value, DigitsOfFloat(from));
-      return number ? std::optional(number->Pack()) : std::nullopt;
-    });
+    return ConvertChecked<double, Int128>(
+        column, kFloatingDecimalType, out_of_range, [&](double value) {
+          const auto number = FloatingDecimal::FromDouble(value, DigitsOfFloat(from));
+          return number ? std::optional(number->Pack()) : std::nullopt;
+        });
   }
   const auto pack = [&](Int128 units) {
     return FloatingDecimal::FromUnits(units, from.scale).Pack();
@@ -110,44 +114,45 @@ Column ToFloatingDecimal(const Column& column) {
              : ConvertAll<Int128, Int128>(column, kFloatingDecimalType, pack);
 }
 
-Column FloatingDecimalToExact(const Column& column, Type type) {
+Column FloatingDecimalToExact(const Column& column, Type type, OutOfRange out_of_range) {
   const ExactRange range = RangeOf(type);
-  return ConvertChecked<Int128, Int128>(column, type, [&](Int128 packed) {
+  return ConvertChecked<Int128, Int128>(column, type, out_of_range, [&](Int128 packed) {
     const FloatingDecimal number = FloatingDecimal::Unpack(packed);
     return Within(range, Rescale(number.units(), number.scale(), type.scale));
   });
 }
 
-Column FloatingDecimalToDouble(const Column& column) {
-  return ConvertChecked<Int128, double>(column, kDoubleType, [](Int128 packed) {
+Column FloatingDecimalToDouble(const Column& column, OutOfRange out_of_range) {
+  return ConvertChecked<Int128, double>(column, kDoubleType, out_of_range, [](Int128 packed) {
     const double value = FloatingDecimal::Unpack(packed).ToDouble();
     return std::isinf(value) ? std::nullopt : std::optional(value);
   });
 }
 
-Column ToDouble(const Column& column) {
+Column ToDouble(const Column& column, OutOfRange out_of_range) {
   if (column.type().is_floating_decimal()) {
-    return FloatingDecimalToDouble(column);
+    return FloatingDecimalToDouble(column, out_of_range);
   }
   return column.type().is_float() ? column.WithType(kDoubleType) : ExactToDouble(column);
 }
 
-Column FloatToExact(const Column& column, Type type) {
+Column FloatToExact(const Column& column, Type type, OutOfRange out_of_range) {
   const ExactRange range = RangeOf(type);
   const int digits = DigitsOfFloat(column.type());
-  return ConvertChecked<double, Int128>(column, type, [&](double value) -> std::optional<Int128> {
-    if (!type.is_integer()) {
-      return Within(range, DoubleToDecimal(value, type.scale, digits));
-    }
-    if (!(value >= -0x1p63 && value < 0x1p63)) {
-      return std::nullopt;
-    }
-    return Within(range, static_cast<std::int64_t>(std::rint(value)));
-  });
+  return ConvertChecked<double, Int128>(
+      column, type, out_of_range, [&](double value) -> std::optional<Int128> {
+        if (!type.is_integer()) {
+          return Within(range, DoubleToDecimal(value, type.scale, digits));
+        }
+        if (!(value >= -0x1p63 && value < 0x1p63)) {
+          return std::nullopt;
+        }
+        return Within(range, static_cast<std::int64_t>(std::rint(value)));
+      });
 }
 
-Column DoubleToReal(const Column& column) {
-  return ConvertChecked<double, double>(column, kRealType, [](double value) {
+Column DoubleToReal(const Column& column, OutOfRange out_of_range) {
+  return ConvertChecked<double, double>(column, kRealType, out_of_range, [](double value) {
     const double rounded = static_cast<float>(value);
     const bool lost = std::isinf(rounded) != std::isinf(value) || (rounded == 0) != (value == 0);
     return lost ? std::nullopt : std::optional(rounded);
@@ -170,7 +175,7 @@ Column TimeToTime(const Column& column, Type type) {
 
 }  // namespace
 
-Column Convert(const Column& column, Type type) {
+Column Convert(const Column& column, Type type, OutOfRange out_of_range) {
   const Type from = column.type();
   if (from == type) {
     return column;
@@ -183,16 +188,17 @@ Column Convert(const Column& column, Type type) {
     return TimeToTime(column, type);
   }
   if (type.is_floating_decimal()) {
-    return ToFloatingDecimal(column);
+    return ToFloatingDecimal(column, out_of_range);
   }
   if (type.is_exact_number() && from.is_floating_decimal()) {
-    return FloatingDecimalToExact(column, type);
+    return FloatingDecimalToExact(column, type, out_of_range);
   }
   if (type.is_exact_number()) {
-    return from.is_float() ? FloatToExact(column, type) : ExactToExact(column, type);
+    return from.is_float() ? FloatToExact(column, type, out_of_range)
+                           : ExactToExact(column, type, out_of_range);
   }
-  Column doubles = ToDouble(column);
-  return type.id == TypeId::kReal ? DoubleToReal(doubles) : std::move(doubles);
+  Column doubles = ToDouble(column, out_of_range);
+  return type.id == TypeId::kReal ? DoubleToReal(doubles, out_of_range) : std::move(doubles);
 }
 
 bool AlwaysConverts(Type from, Type to) {

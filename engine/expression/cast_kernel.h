@@ -5,8 +5,11 @@
 
 namespace orrery {
 
+enum class OutOfRange { kError, kNull };
+
 /// Between numbers, and between dates and timestamps in UTC. Throws: kBadValue out of range.
-[[nodiscard]] Column Convert(const Column& column, Type type);
+[[nodiscard]] Column Convert(const Column& column, Type type,
+                             OutOfRange out_of_range = OutOfRange::kError);
 /// Whether `Convert` succeeds for every value of `from`.
 [[nodiscard]] bool AlwaysConverts(Type from, Type to);
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/expression/coercion.h"
@@ -22,6 +24,8 @@ const FunctionRegistry::Entries& Functions() {
           AddTimeFields, AddTimeBuckets, AddTimeFormatting, AddTimeParsing, AddNumberFormatting}) {
       add(registry);
     }
+    AddNumberParsing(registry);
+    AddOverlaps(registry);
     return registry;
   }();
   return functions.entries();
@@ -128,6 +132,33 @@ const Function& Choose(std::string_view name, const ExpressionList& arguments) {
   return *best;
 }
 
+/// Nothing if a name is unknown or fills a place twice, or if a place without a default is empty.
+std::optional<ExpressionList> Placed(const Function& function, const ExpressionList& arguments,
+                                     std::span<const std::string> names) {
+  if (arguments.size() > function.names.size()) {
+    return std::nullopt;
+  }
+  ExpressionList placed(arguments.begin(), arguments.end() - std::ssize(names));
+  placed.resize(function.names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    const std::size_t place = std::ranges::find(function.names, names[i]) - function.names.begin();
+    if (place == placed.size() || placed[place]) {
+      return std::nullopt;
+    }
+    placed[place] = arguments[arguments.size() - names.size() + i];
+  }
+  const std::size_t required = placed.size() - function.defaults.size();
+  for (std::size_t place = 0; place < placed.size(); ++place) {
+    if (!placed[place]) {
+      if (place < required) {
+        return std::nullopt;
+      }
+      placed[place] = MakeConstant(function.defaults[place - required]);
+    }
+  }
+  return placed;
+}
+
 ExpressionPtr FitArgument(ExpressionPtr argument, const Parameter& parameter,
                           const ExpressionContext& context) {
   if (parameter.role == Role::kAnyType) {
@@ -166,6 +197,26 @@ ExpressionPtr MakeCall(std::string_view name, ExpressionList arguments,
                    .strict = function.strict,
                    .is_volatile = function.is_volatile},
                   std::move(arguments), type);
+}
+
+ExpressionList PlaceNamedArguments(std::string_view name, const ExpressionList& arguments,
+                                   std::span<const std::string> names) {
+  std::string known;
+  for (auto [entry, end] = Functions().equal_range(name); entry != end; ++entry) {
+    const Function& function = entry->second;
+    if (std::optional<ExpressionList> placed = Placed(function, arguments, names)) {
+      return *std::move(placed);
+    }
+    if (!function.names.empty()) {
+      known = fmt::format("{}", fmt::join(function.names, ", "));
+    }
+  }
+  if (known.empty()) {
+    Fail(ErrorCode::kInvalidArgument, "The arguments of {}() have no names. Pass them by position.",
+         name);
+  }
+  Fail(ErrorCode::kInvalidArgument,
+       "These arguments do not fit {}({}): one is unknown, missing or given twice.", name, known);
 }
 
 bool IsScalarFunction(std::string_view name) { return Functions().contains(name); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,10 @@ namespace orrery {
 /// `current_user`, `current_schema` and `current_catalog`.
 [[nodiscard]] ExpressionPtr MakeCall(std::string_view name, ExpressionList arguments,
                                      const ExpressionContext& context);
+/// For a call whose last arguments have `names`: all the arguments in order, with any defaults.
+[[nodiscard]] ExpressionList PlaceNamedArguments(std::string_view name,
+                                                 const ExpressionList& arguments,
+                                                 std::span<const std::string> names);
 [[nodiscard]] bool IsScalarFunction(std::string_view name);
 /// For suggesting a near name.
 [[nodiscard]] std::vector<std::string> ScalarFunctionNames();

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "engine/functions/characters.h"
+#include "engine/functions/number_pattern.h"
 #include "engine/functions/registry.h"
 #include "engine/functions/time_pattern.h"
 #include "proto/types/decimal.h"
@@ -15,19 +15,16 @@
 namespace orrery {
 namespace {
 
-class NumberPattern {
+class NumberWriter {
  public:
-  explicit NumberPattern(std::string_view pattern) {
-    for (TextCursor cursor(pattern); !cursor.at_end();) {
-      ReadToken(cursor);
-    }
-    if (decimals_ > kMaxNumericDigits) {
-      Fail(ErrorCode::kInvalidArgument, "A pattern may have at most {} decimals.",
-           kMaxNumericDigits);
+  explicit NumberWriter(std::string_view pattern) : pattern_(NumberPattern::Read(pattern)) {
+    if (std::ranges::count(pattern_.tokens, Kind::kCurrency, &NumberPattern::Token::kind) > 0) {
+      Fail(ErrorCode::kUnsupported,
+           "The number pattern L is not supported. Put text in double quotes.");
     }
   }
 
-  [[nodiscard]] int decimals() const { return decimals_; }
+  [[nodiscard]] int decimals() const { return pattern_.decimals; }
 
   /// `digits` is like `-12.5`, with at most `decimals()` decimals. Anything else shows as `#`.
   [[nodiscard]] std::string Show(std::string_view digits) const {
@@ -38,81 +35,29 @@ class NumberPattern {
     std::string whole(cursor.TakeWhile(IsDigit));
     cursor.Accept('.');
     std::string fraction(cursor.rest());
-    fraction.resize(decimals_, '0');
-    if (!is_number || std::ssize(whole) > whole_places_) {
-      whole.assign(whole_places_, '#');
-      fraction.assign(decimals_, '#');
+    fraction.resize(pattern_.decimals, '0');
+    if (!is_number || std::ssize(whole) > pattern_.whole_places) {
+      whole.assign(pattern_.whole_places, '#');
+      fraction.assign(pattern_.decimals, '#');
     }
-    while (compact_ && std::ssize(fraction) > kept_decimals_ && fraction.back() == '0') {
+    while (pattern_.compact && std::ssize(fraction) > pattern_.kept_decimals &&
+           fraction.back() == '0') {
       fraction.pop_back();
     }
-    const int least_whole = std::max(zero_places_, fraction.empty() && whole_places_ > 0 ? 1 : 0);
+    const int least_whole =
+        std::max(pattern_.zero_places, fraction.empty() && pattern_.whole_places > 0 ? 1 : 0);
     whole.insert(0, std::max(least_whole - static_cast<int>(whole.size()), 0), '0');
     return Lay(whole, fraction, negative);
   }
 
  private:
-  enum class Kind { kDigit, kPoint, kComma, kMinus, kPlus, kEitherSign, kOrdinal, kText };
-  enum class Sign { kBefore, kAlwaysBefore, kAlwaysAfter, kBrackets, kPlaced };
+  using Kind = NumberPattern::Kind;
+  using Sign = NumberPattern::Sign;
 
-  struct Token {
-    Kind kind;
-    std::string text;
-  };
-
-  void ReadDigit(bool zero) {
-    tokens_.push_back({Kind::kDigit});
-    if (has_point_) {
-      kept_decimals_ = zero ? decimals_ + 1 : kept_decimals_;
-      ++decimals_;
-    } else {
-      ++whole_places_;
-      zero_places_ += zero || zero_places_ > 0 ? 1 : 0;
-    }
-  }
-
-  void ReadToken(TextCursor& cursor) {
-    const std::string_view rest = cursor.rest();
-    if (cursor.AcceptWord("FM")) {
-      compact_ = true;
-    } else if (cursor.Accept('9') || cursor.Accept('0')) {
-      ReadDigit(rest[0] == '0');
-    } else if (cursor.Accept('.') || cursor.AcceptWord("D")) {
-      if (std::exchange(has_point_, true)) {
-        Fail(ErrorCode::kInvalidArgument, "A pattern must not have multiple decimal points.");
-      }
-      tokens_.push_back({Kind::kPoint});
-    } else if (cursor.Accept(',') || cursor.AcceptWord("G")) {
-      tokens_.push_back({Kind::kComma});
-    } else if (cursor.AcceptWord("MI") || cursor.AcceptWord("SG")) {
-      sign_ = Sign::kPlaced;
-      tokens_.push_back({LowerAscii(rest[0]) == 'm' ? Kind::kMinus : Kind::kEitherSign});
-    } else if (cursor.AcceptWord("PL")) {
-      tokens_.push_back({Kind::kPlus});
-    } else if (cursor.AcceptWord("PR")) {
-      sign_ = Sign::kBrackets;
-    } else if (cursor.AcceptWord("S")) {
-      sign_ = whole_places_ + decimals_ == 0 ? Sign::kAlwaysBefore : Sign::kAlwaysAfter;
-    } else if (cursor.AcceptWord("TH")) {
-      tokens_.push_back({Kind::kOrdinal, std::string(rest.substr(0, 2))});
-    } else if (cursor.AcceptWord("EEEE") || cursor.AcceptWord("RN") || cursor.AcceptWord("V") ||
-               cursor.AcceptWord("L")) {
-      Fail(ErrorCode::kUnsupported,
-           "The number pattern {} is not supported. Put text in double quotes.",
-           rest.substr(0, rest.size() - cursor.rest().size()));
-    } else if (cursor.Accept('"')) {
-      tokens_.push_back(
-          {Kind::kText, std::string(cursor.TakeWhile([](char c) { return c != '"'; }))});
-      cursor.Accept('"');
-    } else {
-      tokens_.push_back({Kind::kText, std::string(cursor.Take(1))});
-    }
-  }
-
-  [[nodiscard]] std::string_view Blank() const { return compact_ ? "" : " "; }
+  [[nodiscard]] std::string_view Blank() const { return pattern_.compact ? "" : " "; }
 
   [[nodiscard]] std::string_view SignBefore(bool negative) const {
-    switch (sign_) {
+    switch (pattern_.sign) {
       case Sign::kBefore:
         return negative ? "-" : Blank();
       case Sign::kAlwaysBefore:
@@ -125,21 +70,23 @@ class NumberPattern {
   }
 
   [[nodiscard]] std::string_view SignAfter(bool negative) const {
-    if (sign_ == Sign::kAlwaysAfter) {
+    if (pattern_.sign == Sign::kAlwaysAfter) {
       return negative ? "-" : "+";
     }
-    return sign_ != Sign::kBrackets ? "" : (negative ? ">" : Blank());
+    return pattern_.sign != Sign::kBrackets ? "" : (negative ? ">" : Blank());
   }
 
   [[nodiscard]] std::string Lay(const std::string& whole, const std::string& fraction,
                                 bool negative) const {
-    const bool shows_point = has_point_ && (decimals_ > 0 || whole.empty() || whole[0] == '#');
+    const bool shows_point =
+        pattern_.has_point && (pattern_.decimals > 0 || whole.empty() || whole[0] == '#');
     const std::string shown = whole + (shows_point ? "." : "") + fraction;
-    const int place_count = whole_places_ + (has_point_ ? 1 : 0) + decimals_;
-    const int first_shown = whole_places_ - static_cast<int>(whole.size());
+    const int place_count =
+        pattern_.whole_places + (pattern_.has_point ? 1 : 0) + pattern_.decimals;
+    const int first_shown = pattern_.whole_places - static_cast<int>(whole.size());
     int place = 0;
     std::string text;
-    for (const Token& token : tokens_) {
+    for (const NumberPattern::Token& token : pattern_.tokens) {
       switch (token.kind) {
         case Kind::kDigit:
         case Kind::kPoint:
@@ -163,12 +110,13 @@ class NumberPattern {
           text += negative ? "-" : "+";
           break;
         case Kind::kOrdinal:
-          if (!negative && !has_point_ && !whole.empty() && IsDigit(whole.back())) {
+          if (!negative && !pattern_.has_point && !whole.empty() && IsDigit(whole.back())) {
             const std::string_view suffix =
                 OrdinalSuffix(std::stoi(whole.substr(whole.size() < 2 ? 0 : whole.size() - 2)));
             text += token.text == "TH" ? ToUpperCase(suffix) : suffix;
           }
           break;
+        case Kind::kCurrency:
         case Kind::kText:
           text += token.text;
       }
@@ -176,14 +124,7 @@ class NumberPattern {
     return text;
   }
 
-  std::vector<Token> tokens_;
-  Sign sign_ = Sign::kBefore;
-  bool compact_ = false;
-  bool has_point_ = false;
-  int whole_places_ = 0;
-  int zero_places_ = 0;  ///< The places before the point that show a leading zero.
-  int decimals_ = 0;
-  int kept_decimals_ = 0;  ///< Those that show a trailing zero even with FM.
+  NumberPattern pattern_;
 };
 
 std::string RoundedDigits(Int128 units, int scale, int decimals) {
@@ -211,7 +152,7 @@ std::string RoundedDigits(double value, int decimals) {
 
 Prepared PrepareNumberText(const Preparation& preparation) {
   return {
-      [pattern = NumberPattern(preparation.settings[0].As<std::string_view>())](const Call& call) {
+      [pattern = NumberWriter(preparation.settings[0].As<std::string_view>())](const Call& call) {
         const Type type = call.arguments[0].type();
         if (type.is_float()) {
           return MapRows<double>(call, [&](double value) {

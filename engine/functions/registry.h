@@ -54,6 +54,8 @@ struct Function {
   Expander expand = nullptr;
   /// The values of the last parameters, where a call leaves them out.
   std::vector<Value> defaults;
+  /// PostgreSQL's names of the parameters, for `name => value`. Most functions have none.
+  std::vector<std::string_view> names;
   /// The last parameter may be repeated.
   bool variadic = false;
   bool strict = true;
@@ -126,5 +128,7 @@ void AddTimeBuckets(FunctionRegistry& registry);
 void AddTimeFormatting(FunctionRegistry& registry);
 void AddTimeParsing(FunctionRegistry& registry);
 void AddNumberFormatting(FunctionRegistry& registry);
+void AddNumberParsing(FunctionRegistry& registry);
+void AddOverlaps(FunctionRegistry& registry);
 
 }  // namespace orrery

@@ -104,18 +104,27 @@ Prepared PrepareMakeTimestampTz(const Preparation& preparation) {
 void AddTimeConstructors(FunctionRegistry& registry) {
   using namespace parameters;
   const Parameter field = kInteger;
-  registry.Add("make_date", {field, field, field}, kDateType, DateOfFields);
-  registry.Add("make_timestamp", {field, field, field, field, field, kDouble}, kTimestampType,
-               TimestampOfFields);
-  registry.AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble},
-                       ExpandMakeTimestampTz);
-  registry.AddPrepared("make_timestamptz",
-                       {field, field, field, field, field, kDouble, kTextSetting}, kTimestampTzType,
-                       PrepareMakeTimestampTz);
+  registry.Add("make_date", {field, field, field}, kDateType, DateOfFields).names = {
+      "year", "month", "day"};
+  std::vector<std::string_view> names = {"year", "month", "mday", "hour", "min", "sec"};
   registry
-      .Add("make_interval", {field, field, field, field, field, field, kDouble}, kIntervalType,
-           IntervalOfFields)
-      .defaults.assign(7, Value::BigInt(0));
+      .Add("make_timestamp", {field, field, field, field, field, kDouble}, kTimestampType,
+           TimestampOfFields)
+      .names = names;
+  registry
+      .AddExpanded("make_timestamptz", {field, field, field, field, field, kDouble},
+                   ExpandMakeTimestampTz)
+      .names = names;
+  names.emplace_back("timezone");
+  registry
+      .AddPrepared("make_timestamptz", {field, field, field, field, field, kDouble, kTextSetting},
+                   kTimestampTzType, PrepareMakeTimestampTz)
+      .names = names;
+  Function& make_interval =
+      registry.Add("make_interval", {field, field, field, field, field, field, kDouble},
+                   kIntervalType, IntervalOfFields);
+  make_interval.defaults.assign(7, Value::BigInt(0));
+  make_interval.names = {"years", "months", "weeks", "days", "hours", "mins", "secs"};
   registry.Add("to_timestamp", {kDouble}, kTimestampTzType, TimestampOfEpoch);
   registry.AddExpanded("date", {kAny},
                        [](ExpressionList arguments, const ExpressionContext& context) {

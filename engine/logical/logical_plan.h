@@ -151,17 +151,33 @@ struct LimitNode {
 
 enum class SetKind { kUnion, kIntersect, kExcept };
 
+/// Makes a union of two inputs recursive. The first gives the rows of round one. The second reads
+/// the last round through `LastRoundNode`s to give the next, until a round is empty.
+struct Recursion {
+  std::size_t number = 0;
+  /// A LIMIT may stop reading it, so a round is computed only when the rows before it are taken.
+  bool is_lazy = false;
+};
+
+struct LastRoundNode {
+  /// That of the nearest `Recursion` above it that it reads.
+  std::size_t number = 0;
+  Layout ids;
+};
+
 struct SetNode {
   SetKind kind = SetKind::kUnion;
   bool all = false;
   Layout ids;
   /// For each input, the columns that line up with `ids` and have their types.
   std::vector<Layout> input_ids;
+  std::optional<Recursion> recursion;
 };
 
 struct WindowFrame {
   enum class Unit { kRows, kRange, kGroups };
   enum class Edge { kUnbounded, kPreceding, kCurrent, kFollowing };
+  enum class Exclusion { kNone, kCurrentRow, kGroup, kTies };
 
   Unit unit = Unit::kRange;
   Edge start = Edge::kUnbounded;
@@ -170,6 +186,7 @@ struct WindowFrame {
   /// offset, in the key's type.
   ExpressionPtr start_offset;
   ExpressionPtr end_offset;
+  Exclusion exclusion = Exclusion::kNone;
 };
 
 struct WindowCall {
@@ -190,7 +207,7 @@ struct WindowNode {
 /// What a query means, before any choice of how to run it.
 struct Plan {
   std::variant<ScanNode, ValuesNode, SeriesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
-               SortNode, LimitNode, SetNode, WindowNode, ExpandNode>
+               SortNode, LimitNode, SetNode, LastRoundNode, WindowNode, ExpandNode>
       node;
   std::vector<PlanPtr> inputs;
 };

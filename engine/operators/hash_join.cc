@@ -73,6 +73,8 @@ class HashJoin final : public Operator {
 
   const Layout& layout() const override { return spec_.output; }
 
+  bool repeats() const override { return streamed_->repeats(); }
+
   void Narrow(const ExpressionPtr& test) override {
     const auto [for_streamed, for_held] =
         TestsForSides(test, method_.keys, streamed_layout_, spec_);
@@ -85,24 +87,19 @@ class HashJoin final : public Operator {
   }
 
   std::size_t Open() override {
-    std::optional<WholeBatch> rows = CollectHeldRows();
-    if (!rows) {
-      spilled_->held().Flush();
+    if (!std::exchange(is_held_, true)) {
+      Hold();
+    }
+    if (spilled_) {
+      spilled_->streamed().Clear();
       Drain(*streamed_, streamed_->Open(), context_,
             [&](std::size_t, std::size_t worker, const Batch& batch) {
               spilled_->streamed().Add(worker, batch);
             });
-      return spilled_->Open();
+      return spilled_->Open(repeats() ? SpilledJoin::Parts::kProbed : SpilledJoin::Parts::kAll);
     }
-    const std::size_t held_count = rows->rows.row_count;
-    if (held_count == 0 && method_.needs_match) {
+    if (!table_) {
       return 0;
-    }
-    table_ = method_.make_table(HeldRows(*std::move(rows), held_layout_, *spec_.columns));
-    if (method_.needs_match && held_count * kSieveRatio < spec_.streamed_rows) {
-      for (const ExpressionPtr& test : table_->Sieves()) {
-        streamed_->Narrow(test);
-      }
     }
     streamed_morsels_ = streamed_->Open();
     unfinished_morsels_ = std::max<std::size_t>(streamed_morsels_, 1);
@@ -135,6 +132,25 @@ class HashJoin final : public Operator {
   }
 
  private:
+  /// Leaves neither a table nor a spill if the join can have no rows.
+  void Hold() {
+    std::optional<WholeBatch> rows = CollectHeldRows();
+    if (!rows) {
+      spilled_->held().Flush();
+      return;
+    }
+    const std::size_t held_count = rows->rows.row_count;
+    if (held_count == 0 && method_.needs_match) {
+      return;
+    }
+    table_ = method_.make_table(HeldRows(*std::move(rows), held_layout_, *spec_.columns));
+    if (method_.needs_match && held_count * kSieveRatio < spec_.streamed_rows) {
+      for (const ExpressionPtr& test : table_->Sieves()) {
+        streamed_->Narrow(test);
+      }
+    }
+  }
+
   /// None if they have gone to disk.
   std::optional<WholeBatch> CollectHeldRows() {
     Overflow overflow{method_.bytes_per_row};
@@ -157,6 +173,7 @@ class HashJoin final : public Operator {
   JoinSpec spec_;
   TaskContext context_;
   JoinMethod method_;
+  bool is_held_ = false;
   std::unique_ptr<JoinTable> table_;
   std::optional<SpilledJoin> spilled_;
   std::size_t streamed_morsels_ = 0;

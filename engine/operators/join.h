@@ -26,7 +26,7 @@ struct JoinSpec {
 
 /// Holds one side, on disk if it must, and streams the other past it. Without an equality between
 /// the sides it tries every pair. Requires: a single join, and a mark join for IN, hold the right
-/// side.
+/// side. Only the streamed side may repeat, and then no held row is given without a match.
 [[nodiscard]] OperatorPtr MakeHashJoin(OperatorPtr left, OperatorPtr right, JoinSpec spec,
                                        const TaskContext& context);
 

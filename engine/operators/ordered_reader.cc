@@ -20,11 +20,13 @@ struct EnoughRows {};
 
 }  // namespace
 
-OrderedReader::OrderedReader(Operator& input, LimitNode limit, const TaskContext& context)
+OrderedReader::OrderedReader(Operator& input, LimitNode limit, const TaskContext& context,
+                             std::optional<std::size_t> morsel_count)
     : input_(input),
       context_(context),
       rows_to_skip_(std::min(limit.offset, kAllRows)),
-      rows_to_give_(std::min(limit.count.value_or(kAllRows), kAllRows)) {}
+      rows_to_give_(std::min(limit.count.value_or(kAllRows), kAllRows)),
+      morsel_count_(morsel_count) {}
 
 std::optional<Batch> OrderedReader::Next() {
   while (rows_to_give_ > 0) {
@@ -79,15 +81,15 @@ void OrderedReader::ProduceWave() {
     std::unique_ptr<BatchStore>& store = stores[number];
     std::uint64_t morsel_rows = 0;
     const BatchSink keep = [&](Batch batch) {
-      if (morsel_rows >= wanted_rows) {
-        throw EnoughRows{};
-      }
       if (!store) {
         store = std::make_unique<BatchStore>(context_, "The result", floor_bytes);
       }
       morsel_rows += batch.row_count;
       wave_rows += batch.row_count;
       wave_bytes += store->Add(std::move(batch));
+      if (morsel_rows >= wanted_rows) {
+        throw EnoughRows{};
+      }
     };
     try {
       input_.Produce(next_morsel_ + number, worker,

@@ -17,7 +17,9 @@ namespace orrery {
 class OrderedReader {
  public:
   /// `input` outlives the reader, which opens it when a first row is needed.
-  OrderedReader(Operator& input, LimitNode limit, const TaskContext& context);
+  /// With a `morsel_count`, it is open already.
+  OrderedReader(Operator& input, LimitNode limit, const TaskContext& context,
+                std::optional<std::size_t> morsel_count = std::nullopt);
 
   /// None at the end. A batch is never empty.
   [[nodiscard]] std::optional<Batch> Next();

@@ -1,11 +1,13 @@
 #include "engine/operators/set_operation.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "engine/execution/batch_flow.h"
 #include "engine/expression/builders.h"
 #include "engine/operators/hash_aggregate.h"
+#include "engine/operators/rounds.h"
 #include "engine/operators/sources.h"
 #include "engine/operators/transforms.h"
 
@@ -25,6 +27,15 @@ OperatorPtr WithInputNumber(OperatorPtr input, std::int64_t number, ColumnId id)
         sink(std::move(batch));
       },
       nullptr);
+}
+
+/// The rows of all inputs, grouped if there is a `grouping`.
+OperatorPtr Combined(std::vector<OperatorPtr> inputs, const Layout& layout,
+                     const std::optional<AggregateNode>& grouping, const TaskContext& context) {
+  return MakeForEachRound(std::move(inputs), context, [=](std::vector<OperatorPtr> rows) {
+    OperatorPtr all = MakeAppend(std::move(rows), layout);
+    return grouping ? MakeHashAggregate(std::move(all), *grouping, context) : std::move(all);
+  });
 }
 
 /// How often a row is in the result, given how often it is in each input.
@@ -75,9 +86,8 @@ OperatorPtr MakeSetOperation(std::vector<OperatorPtr> inputs, const SetNode& nod
     grouping.groups.push_back({id, MakeColumn(id, columns[id].type)});
   }
   if (node.kind == SetKind::kUnion) {
-    OperatorPtr all = MakeAppend(std::move(inputs), node.ids);
-    return node.all ? std::move(all)
-                    : MakeHashAggregate(std::move(all), std::move(grouping), context);
+    return Combined(std::move(inputs), node.ids, node.all ? std::nullopt : std::optional(grouping),
+                    context);
   }
   const ColumnId input_number = columns.Add("input", kBigIntType);
   for (std::size_t index = 0; index < inputs.size(); ++index) {
@@ -93,8 +103,7 @@ OperatorPtr MakeSetOperation(std::vector<OperatorPtr> inputs, const SetNode& nod
   }
   Layout layout = node.ids;
   layout.push_back(input_number);
-  return RepeatByCounts(
-      MakeHashAggregate(MakeAppend(std::move(inputs), layout), std::move(grouping), context), node);
+  return RepeatByCounts(Combined(std::move(inputs), layout, grouping, context), node);
 }
 
 }  // namespace orrery

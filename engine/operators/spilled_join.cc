@@ -27,9 +27,14 @@ SpilledSide::SpilledSide(const std::vector<ExpressionPtr>& keys, const Expressio
   if (is_wild) {
     is_wild_.emplace(is_wild, layout);
   }
-  files_.reserve(context.worker_count());
-  while (files_.size() < context.worker_count()) {
-    files_.push_back({{context, kSpilledJoinPurpose}, {context, kSpilledJoinPurpose}});
+  Clear();
+}
+
+void SpilledSide::Clear() {
+  files_.clear();
+  files_.reserve(context_.worker_count());
+  while (files_.size() < context_.worker_count()) {
+    files_.push_back({{context_, kSpilledJoinPurpose}, {context_, kSpilledJoinPurpose}});
   }
 }
 
@@ -89,12 +94,16 @@ SpilledJoin::SpilledJoin(const JoinMethod& method, const Layout& streamed, const
       streamed_(method.keys.left, method.streamed_is_wild, streamed, context),
       held_(method.keys.right, method.held_is_wild, held, context) {}
 
-std::size_t SpilledJoin::Open() {
+std::size_t SpilledJoin::Open(Parts parts) {
+  morsels_.clear();
   streamed_.Flush();
   // The steps above need memory at the same time.
   part_bytes_ = std::max(kMinPartBytes, context_.memory.free_bytes() / 6 / context_.worker_count());
   std::uint64_t bytes = 0;
   for (std::size_t partition = 0; partition < SpilledSide::kWild; ++partition) {
+    if (parts == Parts::kProbed && streamed_.SizeOf(partition).rows == 0) {
+      continue;
+    }
     const PartitionedSpill::Size size = held_.SizeOf(partition);
     const std::uint64_t more = 2 * size.bytes + size.rows * method_.bytes_per_row;
     if (morsels_.empty() || bytes + more > part_bytes_) {

@@ -20,6 +20,7 @@ class SpilledSide {
   SpilledSide(const std::vector<ExpressionPtr>& keys, const ExpressionPtr& is_wild,
               const Layout& layout, const TaskContext& context);
 
+  void Clear();
   void Add(std::size_t worker, const Batch& rows);
   /// Must come between the last `Add` and the first read.
   void Flush();
@@ -57,8 +58,11 @@ class SpilledJoin {
   [[nodiscard]] SpilledSide& held() { return held_; }
   [[nodiscard]] std::uint64_t bytes() const { return streamed_.bytes() + held_.bytes(); }
 
+  /// `kProbed` leaves out the partitions that have no streamed row.
+  enum class Parts { kAll, kProbed };
+
   /// After the last row of both sides. Returns the number of morsels.
-  std::size_t Open();
+  std::size_t Open(Parts parts);
   void Produce(std::size_t morsel, const BatchSink& sink) const;
 
  private:

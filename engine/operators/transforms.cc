@@ -24,6 +24,7 @@ class Transform final : public Operator {
         pass_(std::move(pass)) {}
 
   const Layout& layout() const override { return layout_; }
+  bool repeats() const override { return input_->repeats(); }
   void Narrow(const ExpressionPtr& test) override {
     if (const ExpressionPtr below = pass_ ? pass_(test) : nullptr) {
       input_->Narrow(below);
@@ -84,6 +85,7 @@ class Measured final : public Operator {
   explicit Measured(OperatorPtr input) : input_(std::move(input)) {}
 
   const Layout& layout() const override { return input_->layout(); }
+  bool repeats() const override { return input_->repeats(); }
   void Narrow(const ExpressionPtr& test) override { input_->Narrow(test); }
 
   std::size_t Open() override {

@@ -29,32 +29,50 @@ std::unique_ptr<Accumulator> NewAccumulator(const Aggregate& aggregate, std::siz
   return made;
 }
 
+std::vector<RowSpan> PartOfEach(std::span<const FrameParts> frames, std::size_t part) {
+  std::vector<RowSpan> spans(frames.size());
+  std::ranges::transform(frames, spans.begin(),
+                         [&](const FrameParts& parts) { return parts[part]; });
+  return spans;
+}
+
 /// Thread safety: safe.
 class FrameAggregator {
  public:
-  FrameAggregator(const WindowRows& rows, const Aggregate& aggregate)
+  FrameAggregator(const WindowRows& rows, const WindowCall& call)
       : rows_(rows),
-        feed_(aggregate, rows.layout),
+        feed_(call.function, rows.layout),
+        part_count_(call.frame.exclusion == WindowFrame::Exclusion::kNone ? 1
+                                                                          : FrameParts().size()),
         leaf_rows_(rows.storage == Storage::kDisk ? kLeafRowsOnDisk : 1) {}
 
-  /// Requires: neighbours differ.
-  Column Compute(std::vector<RowSpan> frames) {
+  Column Compute(std::span<const FrameParts> frames) {
     if (KeepsItsRows(feed_.aggregate())) {
       return ComputeFewAtOnce(frames);
     }
+    const RowList groups = RowRange(0, frames.size());
+    const std::unique_ptr<Accumulator> result = Gather(PartOfEach(frames, 0));
+    for (std::size_t part = 1; part < part_count_; ++part) {
+      result->Merge(*Gather(PartOfEach(frames, part)), groups, groups);
+    }
+    return result->Finish(groups);
+  }
+
+ private:
+  std::unique_ptr<Accumulator> Gather(std::vector<RowSpan> frames) {
     RowList growing;
     std::uint64_t rows_to_read = 0;
     RowSpan previous;
     for (std::uint32_t group = 0; group < frames.size(); ++group) {
       const RowSpan frame = frames[group];
-      if (group > 0 && frame.begin == previous.begin && frame.end > previous.end) {
+      if (group > 0 && frame.begin == previous.begin && frame.end >= previous.end) {
         growing.push_back(group);
         frames[group].begin = previous.end;
       }
       rows_to_read += frames[group].size();
       previous = frame;
     }
-    const std::unique_ptr<Accumulator> result = New(frames.size());
+    std::unique_ptr<Accumulator> result = New(frames.size());
     if (rows_to_read > kBatchRows * kMaxDirectReads) {
       AddFromTree(frames, *result);
     } else {
@@ -63,23 +81,26 @@ class FrameAggregator {
     RowList earlier = growing;
     std::ranges::for_each(earlier, [](std::uint32_t& group) { --group; });
     result->Merge(*result, earlier, growing);
-    return result->Finish(RowRange(0, frames.size()));
+    return result;
   }
 
- private:
   std::unique_ptr<Accumulator> New(std::size_t group_count) const {
     return NewAccumulator(feed_.aggregate(), group_count, rows_.context);
   }
 
-  Column ComputeFewAtOnce(std::span<const RowSpan> frames) const {
+  Column ComputeFewAtOnce(std::span<const FrameParts> frames) const {
     Column results(feed_.aggregate().type);
     MemoryReservation reservation(rows_.context.memory, kWindowPurpose);
     for (std::size_t begin = 0, end = 0; begin < frames.size(); begin = end) {
       for (std::uint64_t read = 0; end < frames.size() && read < kDirectRowsAtOnce; ++end) {
-        read += frames[end].size();
+        for (const RowSpan part : frames[end]) {
+          read += part.size();
+        }
       }
       const std::unique_ptr<Accumulator> result = New(end - begin);
-      AddRows(frames.subspan(begin, end - begin), *result);
+      for (std::size_t part = 0; part < part_count_; ++part) {
+        AddRows(PartOfEach(frames.subspan(begin, end - begin), part), *result);
+      }
       results.AppendColumn(result->Finish(RowRange(0, end - begin)));
       reservation.Resize(results.ByteSize());
     }
@@ -182,6 +203,7 @@ class FrameAggregator {
 
   const WindowRows& rows_;
   AggregateFeed feed_;
+  std::size_t part_count_;
   std::uint32_t leaf_rows_;
   Mutex mutex_;
   /// Built when a piece first needs it. Guarded by `mutex_` until then.
@@ -194,7 +216,8 @@ bool IsWholePartition(const WindowRows& rows, const WindowFrame& frame) {
            (edge == WindowFrame::Edge::kCurrent && frame.unit != WindowFrame::Unit::kRows &&
             rows.order.empty());
   };
-  return reaches_edge(frame.start) && reaches_edge(frame.end);
+  return reaches_edge(frame.start) && reaches_edge(frame.end) &&
+         frame.exclusion == WindowFrame::Exclusion::kNone;
 }
 
 PieceFunction AggregatePartitions(const WindowRows& rows, const Aggregate& aggregate) {
@@ -221,17 +244,16 @@ PieceFunction PrepareAggregate(const WindowRows& rows, const WindowCall& call) {
   if (IsWholePartition(rows, call.frame)) {
     return AggregatePartitions(rows, call.function);
   }
-  return [&, aggregator =
-                 std::make_shared<FrameAggregator>(rows, call.function)](const WindowPiece& piece) {
-    std::vector<RowSpan> distinct;
+  return [&, aggregator = std::make_shared<FrameAggregator>(rows, call)](const WindowPiece& piece) {
+    std::vector<FrameParts> distinct;
     RowList frame_of_row;
-    for (const RowSpan frame : FramesOf(rows, piece, call.frame)) {
+    for (const FrameParts& frame : FramesOf(rows, piece, call.frame)) {
       if (distinct.empty() || distinct.back() != frame) {
         distinct.push_back(frame);
       }
       frame_of_row.push_back(distinct.size() - 1);
     }
-    return aggregator->Compute(std::move(distinct)).Take(frame_of_row);
+    return aggregator->Compute(distinct).Take(frame_of_row);
   };
 }
 

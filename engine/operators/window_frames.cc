@@ -66,6 +66,21 @@ class EdgeFinder {
   Column offsets_;
 };
 
+FrameParts PartsOf(RowSpan frame, std::uint32_t row, const Runs& peers,
+                   WindowFrame::Exclusion exclusion) {
+  using enum WindowFrame::Exclusion;
+  if (exclusion == kNone) {
+    return {frame};
+  }
+  const auto within = [&](std::uint32_t place) {
+    return std::clamp(place, frame.begin, frame.end);
+  };
+  const RowSpan gap = exclusion == kCurrentRow ? RowSpan{row, row + 1} : peers.Around(row);
+  return {RowSpan{frame.begin, within(gap.begin)},
+          exclusion == kTies ? RowSpan{within(row), within(row + 1)} : RowSpan{},
+          RowSpan{within(gap.end), frame.end}};
+}
+
 /// Flags the rows from `first` on whose value differs from the one before. Requires: `first > 0`.
 void FlagChanges(const Column& column, std::size_t first, std::span<std::uint32_t> flags) {
   if (column.type().id == TypeId::kInterval || column.type().is_float()) {
@@ -163,14 +178,15 @@ Column WindowPiece::Evaluate(const ExpressionPtr& expression) const {
   return Evaluator(expression, layout).Evaluate(batch);
 }
 
-std::vector<RowSpan> FramesOf(const WindowRows& rows, const WindowPiece& piece,
-                              const WindowFrame& frame) {
+std::vector<FrameParts> FramesOf(const WindowRows& rows, const WindowPiece& piece,
+                                 const WindowFrame& frame) {
   const EdgeFinder start(rows, piece, frame, FrameEnd::kStart);
   const EdgeFinder end(rows, piece, frame, FrameEnd::kEnd);
-  std::vector<RowSpan> frames(piece.span.size());
-  for (std::uint32_t row = piece.span.begin; RowSpan& found : frames) {
+  std::vector<FrameParts> frames(piece.span.size());
+  for (std::uint32_t row = piece.span.begin; FrameParts& found : frames) {
     const std::uint32_t begin = start.At(row);
-    found = {begin, std::max(begin, end.At(row++))};
+    found = PartsOf({begin, std::max(begin, end.At(row))}, row, rows.peers, frame.exclusion);
+    ++row;
   }
   return frames;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -86,9 +87,13 @@ struct WindowPiece {
 /// One call's results. It is called by many workers at once, and the rows outlive it.
 using PieceFunction = std::function<Column(const WindowPiece&)>;
 
+/// The rows of a frame, in order. EXCLUDE leaves those before the gap, perhaps the current row, and
+/// those after the gap. Without it the first part has them all.
+using FrameParts = std::array<RowSpan, 3>;
+
 /// The frame of each row of the piece.
-[[nodiscard]] std::vector<RowSpan> FramesOf(const WindowRows& rows, const WindowPiece& piece,
-                                            const WindowFrame& frame);
+[[nodiscard]] std::vector<FrameParts> FramesOf(const WindowRows& rows, const WindowPiece& piece,
+                                               const WindowFrame& frame);
 
 /// These do, in parallel where they can, the work that all pieces share. The call outlives them.
 [[nodiscard]] PieceFunction PrepareCall(const WindowRows& rows, const WindowCall& call);

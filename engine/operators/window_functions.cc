@@ -140,19 +140,29 @@ PieceFunction LagOrLead(const WindowRows& rows, const WindowCall& call) {
   };
 }
 
+/// The row at `place`, counted from 1. `Column::kNoRow` if the frame has too few.
+std::uint32_t RowOfFrame(FrameParts parts, std::int64_t place, bool from_end) {
+  if (from_end) {
+    std::ranges::reverse(parts);
+  }
+  for (const RowSpan part : parts) {
+    if (place <= part.size()) {
+      return from_end ? part.end - place : part.begin + place - 1;
+    }
+    place -= part.size();
+  }
+  return Column::kNoRow;
+}
+
 PieceFunction ValueInFrame(const WindowRows& rows, const WindowCall& call) {
   return [&](const WindowPiece& piece) {
-    const std::vector<RowSpan> frames = FramesOf(rows, piece, call.frame);
+    const std::vector<FrameParts> frames = FramesOf(rows, piece, call.frame);
     const Column places = DistancesOf(piece, call);
     const bool from_end = call.function.name == "last_value";
     RowList sources(frames.size(), Column::kNoRow);
     for (std::size_t at = 0; at < frames.size(); ++at) {
-      if (places.IsNull(at)) {
-        continue;
-      }
-      const std::int64_t place = PositiveAt(places, at, call);
-      if (place <= frames[at].size()) {
-        sources[at] = from_end ? frames[at].end - place : frames[at].begin + place - 1;
+      if (!places.IsNull(at)) {
+        sources[at] = RowOfFrame(frames[at], PositiveAt(places, at, call), from_end);
       }
     }
     return ValuesAt(rows, call, std::move(sources));

@@ -46,7 +46,8 @@ enum class ExprKind {
   kCase,        ///< Condition, result, ..., and the ELSE result.
   kSimpleCase,  ///< The operand, then value, result, ..., and the ELSE result.
   kCast,        ///< To `type`. For `INTERVAL '3' MONTH`, `text` is the unit.
-  kCall,        ///< `text` is in lower case.
+  kTryCast,     ///< The same, but NULL where it fails.
+  kCall,        ///< `text` is in lower case. `names` are those of the last arguments.
   kRow,
   kSubquery,  ///< Wherever there is a `query`, those that are written alike have one `number`.
   kExists,
@@ -84,10 +85,12 @@ struct FrameEdge {
 
 struct Frame {
   enum class Unit { kRows, kRange, kGroups };
+  enum class Exclusion { kNone, kCurrentRow, kGroup, kTies };
 
   Unit unit = Unit::kRange;
   FrameEdge start;
   FrameEdge end;
+  Exclusion exclusion = Exclusion::kNone;
 };
 
 struct Window {
@@ -141,10 +144,17 @@ struct Join {
   std::optional<Expr> condition;
 };
 
+struct TableSample {
+  Name method;
+  std::vector<Expr> arguments;
+  std::optional<Expr> seed;
+};
+
 struct FromItem {
   std::size_t position = 0;
   std::variant<TableName, DerivedTable, TableFunction, Join> source;
   std::optional<Alias> alias;
+  std::optional<TableSample> sample;
 };
 
 struct SelectItem {

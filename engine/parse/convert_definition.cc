@@ -185,6 +185,10 @@ ast::CreateView Converter::CreateView(const PgQuery__ViewStmt& view) {
       view.with_check_option != PG_QUERY__VIEW_CHECK_OPTION__NO_CHECK_OPTION) {
     Refuse(furthest_, "An option for a view");
   }
+  // Its name follows the words RECURSIVE VIEW.
+  if ((text_.TokensFrom(Position(view.view->location)).data() - 2)->Is("recursive")) {
+    Refuse(furthest_, "CREATE RECURSIVE VIEW", "Write CREATE VIEW ... AS WITH RECURSIVE.");
+  }
   result.column_names = Names({view.aliases, view.n_aliases}, furthest_ + 1);
   const std::span<const Token> rest = text_.TokensFrom(furthest_ + 1);
   const auto as = std::ranges::find_if(rest, [](const Token& token) { return token.Is("as"); });

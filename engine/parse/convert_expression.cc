@@ -5,6 +5,7 @@
 
 #include "engine/parse/converter.h"
 #include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
 
 namespace orrery::parser {
 namespace {
@@ -117,7 +118,7 @@ ast::Expr Converter::Expr(const Node& node) {
     case PG_QUERY__NODE__NODE_A_ARRAY_EXPR:
       Refuse(Position(node.a_array_expr->location), "An array outside ANY and ALL");
     case PG_QUERY__NODE__NODE_NAMED_ARG_EXPR:
-      Refuse(Position(node.named_arg_expr->location), "A named argument", "Pass it by position.");
+      return Expr(*node.named_arg_expr->arg);
     case PG_QUERY__NODE__NODE_CURRENT_OF_EXPR:
       Refuse(furthest_, "WHERE CURRENT OF");
     default:
@@ -232,6 +233,14 @@ ast::Expr Converter::Operator(const PgQuery__AExpr& operation) {
 ast::Expr Converter::Call(const PgQuery__FuncCall& call) {
   ast::Expr result = Compound(ExprKind::kCall, call.location, {call.args, call.n_args});
   result.text = BuiltInName({call.funcname, call.n_funcname}, result.position);
+  for (const Node* argument : Nodes(call.args, call.n_args)) {
+    if (argument->node_case == PG_QUERY__NODE__NODE_NAMED_ARG_EXPR) {
+      const PgQuery__NamedArgExpr& named = *argument->named_arg_expr;
+      result.names.push_back({LowerCase(named.name), Position(named.location)});
+    } else if (!result.names.empty()) {
+      Reject(result.names.back().position, "An argument without a name cannot follow this one.");
+    }
+  }
   if (call.func_variadic != 0) {
     Refuse(result.position, "VARIADIC");
   }
@@ -257,6 +266,9 @@ ast::Expr Converter::Call(const PgQuery__FuncCall& call) {
 ast::Expr Converter::Cast(const PgQuery__TypeCast& cast) {
   ast::Expr result = Compound(ExprKind::kCast, cast.location, {&cast.arg, 1});
   result.type = TypeOf(*cast.type_name, &result.text);
+  if (cast.location >= 0 && text_.IsTryCast(result.position)) {
+    result.kind = ExprKind::kTryCast;
+  }
   if (cast.location < 0 || result.arguments[0].kind == ExprKind::kString) {
     result.position = result.arguments[0].position;
   }

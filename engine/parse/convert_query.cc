@@ -15,7 +15,9 @@ enum FrameOption {
   kStartCurrentRow = 0x200,
   kStartPreceding = 0x800,
   kStartFollowing = 0x2000,
-  kExclusions = 0x38000,
+  kExcludeCurrentRow = 0x8000,
+  kExcludeGroup = 0x10000,
+  kExcludeTies = 0x20000,
 };
 
 /// The bits of a frame's end are those of its start, one place higher.
@@ -35,6 +37,17 @@ ast::Frame::Unit FrameUnit(int options) {
     return ast::Frame::Unit::kRows;
   }
   return (options & kGroups) != 0 ? ast::Frame::Unit::kGroups : ast::Frame::Unit::kRange;
+}
+
+ast::Frame::Exclusion FrameExclusion(int options) {
+  if ((options & kExcludeCurrentRow) != 0) {
+    return ast::Frame::Exclusion::kCurrentRow;
+  }
+  if ((options & kExcludeGroup) != 0) {
+    return ast::Frame::Exclusion::kGroup;
+  }
+  return (options & kExcludeTies) != 0 ? ast::Frame::Exclusion::kTies
+                                       : ast::Frame::Exclusion::kNone;
 }
 
 ast::SetOperation::Kind KindOf(PgQuery__SetOperation operation) {
@@ -145,7 +158,8 @@ ast::With Converter::With(const PgQuery__WithClause* with) {
     const PgQuery__CommonTableExpr& table = *node->common_table_expr;
     ast::Alias alias{Name(table.ctename, Position(table.location))};
     if (table.search_clause != nullptr || table.cycle_clause != nullptr) {
-      Refuse(alias.name.position, "SEARCH or CYCLE");
+      Refuse(alias.name.position, "SEARCH or CYCLE",
+             "Keep the path in an array, to sort by and to look for repeats in.");
     }
     if (table.ctequery->node_case != PG_QUERY__NODE__NODE_SELECT_STMT) {
       Refuse(alias.name.position, "INSERT, UPDATE or DELETE inside WITH");
@@ -186,11 +200,19 @@ ast::FromItem Converter::FromItem(const Node& node) {
       return {position, std::move(join), Alias(node.join_expr->alias)};
     }
     case PG_QUERY__NODE__NODE_RANGE_TABLE_SAMPLE:
-      Refuse(Position(node.range_table_sample->location), "TABLESAMPLE",
-             "Filter with random() < 0.01.");
+      return SampledTable(*node.range_table_sample);
     default:
       Refuse(furthest_, "XMLTABLE");
   }
+}
+
+ast::FromItem Converter::SampledTable(const PgQuery__RangeTableSample& sample) {
+  ast::FromItem table = FromItem(*sample.relation);
+  const std::size_t position = Position(sample.location);
+  table.sample = {{BuiltInName({sample.method, sample.n_method}, position), position},
+                  Exprs({sample.args, sample.n_args}),
+                  OptionalExpr(sample.repeatable)};
+  return table;
 }
 
 ast::Join Converter::Join(const PgQuery__JoinExpr& join) {
@@ -240,13 +262,11 @@ ast::Window Converter::Window(const PgQuery__WindowDef& window, const char* base
   result.partition = Exprs({window.partition_clause, window.n_partition_clause});
   result.order = Order({window.order_clause, window.n_order_clause});
   const int options = window.frame_options;
-  if ((options & kExclusions) != 0) {
-    Refuse(result.position, "EXCLUDE in a window frame");
-  }
   if ((options & kExplicit) != 0) {
     result.frame = {FrameUnit(options),
                     {EdgeKind(options), OptionalExpr(window.start_offset)},
-                    {EdgeKind(options >> 1), OptionalExpr(window.end_offset)}};
+                    {EdgeKind(options >> 1), OptionalExpr(window.end_offset)},
+                    FrameExclusion(options)};
   }
   return result;
 }

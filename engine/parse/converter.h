@@ -68,6 +68,7 @@ class Converter {
   ast::With With(const PgQuery__WithClause* with);
   std::vector<ast::FromItem> From(Nodes items);
   ast::FromItem FromItem(const Node& node);
+  ast::FromItem SampledTable(const PgQuery__RangeTableSample& sample);
   ast::Join Join(const PgQuery__JoinExpr& join);
   ast::TableFunction TableFunction(const PgQuery__RangeFunction& function);
   std::vector<ast::OrderItem> Order(Nodes items);

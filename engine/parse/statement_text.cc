@@ -23,7 +23,25 @@ std::size_t NumberAfterMark(std::string_view text) {
 
 }  // namespace
 
-StatementText::StatementText(std::span<const Token> tokens) : tokens_(tokens) { Translate(); }
+StatementText::StatementText(std::span<const Token> tokens) : tokens_(tokens) {
+  FindTryCasts();
+  Translate();
+}
+
+/// A table or a function may have that name, but no AS stands directly in its parentheses.
+void StatementText::FindTryCasts() {
+  std::vector<const Token*> before_open;
+  for (std::size_t index = 1; index < tokens_.size(); ++index) {
+    const Token& token = tokens_[index];
+    if (token.Is("(")) {
+      before_open.push_back(&tokens_[index - 1]);
+    } else if (!before_open.empty() && token.Is(")")) {
+      before_open.pop_back();
+    } else if (!before_open.empty() && token.Is("as") && before_open.back()->Is("try_cast")) {
+      try_casts_.insert(before_open.back()->position);
+    }
+  }
+}
 
 std::size_t StatementText::Position(std::size_t translated) const {
   if (translated >= translation_.size()) {
@@ -135,6 +153,10 @@ void StatementText::TranslateToken(std::size_t index) {
     if (token.Is(")") && std::ranges::count(unnamed_subqueries_, &token) > 0) {
       translation_ += fmt::format(" \"{}\"", kUnnamedSubquery);
     }
+    return;
+  }
+  if (IsTryCast(token.position)) {
+    translation_ += "CAST";
     return;
   }
   if (token.kind == TokenKind::kParameter) {

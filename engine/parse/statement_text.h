@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,7 +14,8 @@
 namespace orrery::parser {
 
 /// One statement, and its translation into what PostgreSQL's grammar accepts: `?` becomes `$n`,
-/// DESCRIBE becomes a query, and a name that the grammar would cut short becomes a stand-in.
+/// DESCRIBE becomes a query, TRY_CAST becomes CAST, and a name that the grammar would cut short
+/// becomes a stand-in.
 class StatementText {
  public:
   /// Requires: there are tokens. They, and the text that they point into, must outlive this.
@@ -31,6 +33,8 @@ class StatementText {
   /// The token that a parsed name stands in for, if it does.
   [[nodiscard]] const Token* StandsFor(std::string_view name) const;
 
+  [[nodiscard]] bool IsTryCast(std::size_t position) const { return try_casts_.contains(position); }
+
   /// A number for the text within the first parentheses from `position` on. It is the same for
   /// texts that differ only in spacing and in the case of their words.
   [[nodiscard]] std::size_t NumberOfGroup(std::size_t position) const;
@@ -41,6 +45,7 @@ class StatementText {
 
  private:
   void NumberGroups() const;
+  void FindTryCasts();
   void Translate();
   std::size_t TranslateDescribe();
   void TranslateToken(std::size_t index);
@@ -49,6 +54,8 @@ class StatementText {
   std::span<const Token> tokens_;
   /// The closing parentheses after which an alias goes.
   std::vector<const Token*> unnamed_subqueries_;
+  /// The positions of the word TRY_CAST, where it is no name.
+  std::set<std::size_t> try_casts_;
   std::string translation_;
   /// Where each token starts in the translation.
   std::vector<std::size_t> starts_;

@@ -29,7 +29,15 @@ double SourceRows(const Plan& plan) {
   if (const auto* values = NodeOf<ValuesNode>(plan)) {
     return static_cast<double>(values->rows.row_count);
   }
+  if (NodeOf<LastRoundNode>(plan) != nullptr) {
+    return kUnknownDistinct;
+  }
   return SeriesLength(*NodeOf<SeriesNode>(plan));
+}
+
+bool IsRecursive(const Plan& plan) {
+  const auto* set = NodeOf<SetNode>(plan);
+  return set != nullptr ? set->recursion.has_value() : NodeOf<LastRoundNode>(plan) != nullptr;
 }
 
 double LimitedRows(const Plan& plan, double rows) {
@@ -194,12 +202,15 @@ double Estimator::Rows(const Plan& plan) {
     return std::max(1.0, std::min(rows, Distinct(groups, rows * kUnknownSelectivity)));
   }
   for (const PlanPtr& input : std::span(plan.inputs).subspan(1)) {
-    rows += Rows(*input);
+    rows += Rows(*input) * (IsRecursive(plan) ? kUnknownDistinct : 1);
   }
   return LimitedRows(plan, rows);
 }
 
 double MostRows(const Plan& plan) {
+  if (IsRecursive(plan)) {
+    return std::numeric_limits<double>::infinity();
+  }
   if (plan.inputs.empty()) {
     // Months are not all 30 days long.
     return SourceRows(plan) * (NodeOf<SeriesNode>(plan) != nullptr ? 2 : 1);

@@ -203,6 +203,9 @@ class JoinOrderer {
 
   static std::optional<EarlySubquery> AsEarlySubquery(const Part& host, const Part& subquery) {
     const JoinNode& join = subquery.join;
+    if (subquery.sized.relation.repeats()) {
+      return std::nullopt;
+    }
     if (join.kind == JoinKind::kSingle && !join.condition) {
       return EarlySubquery{};
     }

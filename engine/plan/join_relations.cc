@@ -5,6 +5,7 @@
 
 #include "engine/operators/join_keys.h"
 #include "engine/operators/merge_join.h"
+#include "engine/operators/rounds.h"
 #include "engine/plan/key_join.h"
 #include "storage/table/table.h"
 
@@ -54,6 +55,24 @@ MergeInput MergeInputOf(StarQuery star, ColumnId key, const ColumnSet& read,
   return {table, std::move(list), std::move(layout), StoredOrder(*table).front(), key};
 }
 
+/// A join of which a side changes with each round of a recursion. Where it can, it holds the other
+/// side, once for all rounds.
+OperatorPtr JoinInRounds(OperatorPtr left, OperatorPtr right, JoinSpec spec,
+                         const TaskContext& task) {
+  const JoinKind kind = spec.node.kind;
+  if (right->repeats() ? !left->repeats() && kind == JoinKind::kInner : kind != JoinKind::kFull) {
+    spec.held = right->repeats() ? JoinSide::kLeft : JoinSide::kRight;
+    spec.streamed_rows = 0;
+    return MakeHashJoin(std::move(left), std::move(right), std::move(spec), task);
+  }
+  std::vector<OperatorPtr> sides;
+  sides.push_back(std::move(left));
+  sides.push_back(std::move(right));
+  return MakeForEachRound(std::move(sides), task, [spec, task](std::vector<OperatorPtr> rows) {
+    return MakeHashJoin(std::move(rows[0]), std::move(rows[1]), spec, task);
+  });
+}
+
 }  // namespace
 
 OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node,
@@ -78,9 +97,11 @@ OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node
           std::move(spec), context.task));
     }
   }
-  return context.Step(MakeHashJoin(ListRows(std::move(left.relation), read, context),
-                                   ListRows(std::move(right.relation), read, context),
-                                   std::move(spec), context.task));
+  const auto join =
+      left.relation.repeats() || right.relation.repeats() ? JoinInRounds : MakeHashJoin;
+  return context.Step(join(ListRows(std::move(left.relation), read, context),
+                           ListRows(std::move(right.relation), read, context), std::move(spec),
+                           context.task));
 }
 
 }  // namespace orrery::planning

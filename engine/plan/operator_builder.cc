@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/operators/recursive_union.h"
+#include "engine/operators/rounds.h"
 #include "engine/operators/set_operation.h"
 #include "engine/operators/sort.h"
 #include "engine/operators/sources.h"
@@ -127,7 +129,9 @@ class OperatorBuilder {
 
   OperatorPtr Visit(SortNode& node, Plan& plan, const Demand& demand) {
     OperatorPtr input = Build(std::move(plan.inputs[0]), {WithKeys(demand.columns, node)});
-    return context_.Step(MakeSort(std::move(input), std::move(node.keys), context_.task));
+    return Stateful(std::move(input), [node](OperatorPtr rows, const TaskContext& task) {
+      return MakeSort(std::move(rows), node.keys, task);
+    });
   }
 
   OperatorPtr Visit(LimitNode& node, Plan& plan, const Demand& demand) {
@@ -135,16 +139,24 @@ class OperatorBuilder {
     const auto* sort = NodeOf<SortNode>(below);
     if (sort == nullptr || sort->keys.empty() || !node.count || *node.count > kMaxTopRows ||
         node.offset > kMaxTopRows) {
-      return context_.Step(
-          MakeLimit(Build(std::move(plan.inputs[0]), {demand.columns}), node, context_.task));
+      return Stateful(Build(std::move(plan.inputs[0]), {demand.columns}),
+                      [node](OperatorPtr rows, const TaskContext& task) {
+                        return MakeLimit(std::move(rows), node, task);
+                      });
     }
     const GroupPruning::Top top{sort->keys.front(), *node.count + node.offset};
     OperatorPtr input =
         Build(std::move(below.inputs[0]), {WithKeys(demand.columns, *sort), {nullptr, top}});
-    return context_.Step(MakeTopN(std::move(input), sort->keys, node, context_.task));
+    return Stateful(std::move(input),
+                    [keys = sort->keys, node](OperatorPtr rows, const TaskContext& task) {
+                      return MakeTopN(std::move(rows), keys, node, task);
+                    });
   }
 
   OperatorPtr Visit(SetNode& node, Plan& plan, const Demand&) {
+    if (node.recursion) {
+      return BuildRecursion(node, plan);
+    }
     std::vector<OperatorPtr> inputs;
     inputs.reserve(plan.inputs.size());
     for (std::size_t index = 0; index < plan.inputs.size(); ++index) {
@@ -154,11 +166,41 @@ class OperatorBuilder {
         MakeSetOperation(std::move(inputs), node, context_.columns, context_.task));
   }
 
+  OperatorPtr BuildRecursion(const SetNode& node, Plan& plan) {
+    const auto round = std::make_shared<LastRound>();
+    recursions_.emplace_back(node.recursion->number, round);
+    OperatorPtr first = BuildExactly(std::move(plan.inputs[0]), node.input_ids[0]);
+    OperatorPtr next = BuildExactly(std::move(plan.inputs[1]), node.input_ids[1]);
+    recursions_.pop_back();
+    return context_.Step(MakeRecursiveUnion(std::move(first), std::move(next), round, node,
+                                            context_.columns, context_.task));
+  }
+
+  OperatorPtr Visit(LastRoundNode& node, Plan&, const Demand&) {
+    auto recursion = recursions_.rbegin();
+    for (; recursion->first != node.number; ++recursion) {
+      recursion->second->is_nested = true;
+    }
+    return context_.Step(MakeLastRound(recursion->second, std::move(node.ids)));
+  }
+
   OperatorPtr Visit(WindowNode& node, Plan& plan, const Demand& demand) {
     Demand below{demand.columns};
     AddReadByWindow(node, below.columns);
+    return Stateful(Build(std::move(plan.inputs[0]), below),
+                    [node](OperatorPtr rows, const TaskContext& task) {
+                      return MakeWindow(std::move(rows), node, task);
+                    });
+  }
+
+  /// A step that cannot be opened twice.
+  OperatorPtr Stateful(OperatorPtr input,
+                       std::function<OperatorPtr(OperatorPtr, const TaskContext&)> make) const {
     return context_.Step(
-        MakeWindow(Build(std::move(plan.inputs[0]), below), std::move(node), context_.task));
+        MakeForEachRound(std::move(input), context_.task,
+                         [make = std::move(make), task = context_.task](OperatorPtr rows) {
+                           return make(std::move(rows), task);
+                         }));
   }
 
   static ColumnSet ResultsOf(const AggregateNode& node) {
@@ -178,6 +220,8 @@ class OperatorBuilder {
 
   Estimator estimator_;
   const BuildContext& context_;
+  /// Those around the step that is being built, by their numbers.
+  std::vector<std::pair<std::size_t, std::shared_ptr<LastRound>>> recursions_;
 };
 
 }  // namespace

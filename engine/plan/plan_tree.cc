@@ -67,6 +67,9 @@ Layout OutputsOf(const Plan& plan) {
   if (const auto* set = NodeOf<SetNode>(plan)) {
     return set->ids;
   }
+  if (const auto* round = NodeOf<LastRoundNode>(plan)) {
+    return round->ids;
+  }
   Layout layout;
   if (const auto* project = NodeOf<ProjectNode>(plan)) {
     AppendIds(project->columns, layout);

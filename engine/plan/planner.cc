@@ -37,11 +37,27 @@ LimitNode TakeFinalLimit(PlanPtr& plan) {
   return limit;
 }
 
+/// `is_limited` says that a LIMIT above may stop reading the plan's rows.
+void MarkLazyRecursions(Plan& plan, bool is_limited) {
+  if (const auto* limit = NodeOf<LimitNode>(plan); limit != nullptr && limit->count) {
+    is_limited = true;
+  } else if (auto* set = NodeOf<SetNode>(plan); set != nullptr && set->recursion) {
+    set->recursion->is_lazy = is_limited;
+  } else if (NodeOf<SortNode>(plan) != nullptr || NodeOf<AggregateNode>(plan) != nullptr ||
+             NodeOf<WindowNode>(plan) != nullptr) {
+    is_limited = false;
+  }
+  for (const PlanPtr& input : plan.inputs) {
+    MarkLazyRecursions(*input, is_limited);
+  }
+}
+
 void RewriteQuery(Query& query) {
   FlattenProjections(query);
   PushFilters(query);
   PrunePlan(query);
   LiftSemiJoins(*query.plan);
+  MarkLazyRecursions(*query.plan, /*is_limited=*/false);
 }
 
 void AppendExplainLines(const ExplainNode& node, std::size_t depth,

@@ -45,6 +45,7 @@ void PruneNode(ValuesNode& node, PlanPtr&, ColumnSet& needed) {
 }
 
 void PruneNode(SeriesNode&, PlanPtr&, ColumnSet&) {}
+void PruneNode(LastRoundNode&, PlanPtr&, ColumnSet&) {}
 
 void PruneNode(ExpandNode& node, PlanPtr& plan, ColumnSet& needed) {
   needed.Add(Layout{node.first, node.last, node.step});
@@ -122,7 +123,7 @@ void PruneNode(LimitNode&, PlanPtr& plan, ColumnSet& needed) {
 }
 
 void PruneNode(SetNode& node, PlanPtr& plan, ColumnSet& needed) {
-  if (node.kind == SetKind::kUnion && node.all) {
+  if (node.kind == SetKind::kUnion && node.all && !node.recursion) {
     for (Layout& ids : node.input_ids) {
       KeepAligned(ids, node.ids, needed);
     }

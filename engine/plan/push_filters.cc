@@ -105,6 +105,11 @@ class FilterPusher {
   }
 
   void Visit(SetNode& node, Plan& plan, Conditions& conditions) const {
+    // A row that fails them may lead to one that does not.
+    if (node.recursion) {
+      Visit(*node.recursion, plan, conditions);
+      return;
+    }
     for (std::size_t input = 0; input < plan.inputs.size(); ++input) {
       Substitution renamed;
       for (std::size_t column = 0; column < node.ids.size(); ++column) {

@@ -39,6 +39,8 @@ struct Relation {
   Conditions late_filters;
   OperatorPtr rows;
 
+  /// See `Operator::repeats`.
+  [[nodiscard]] bool repeats() const { return rows && rows->repeats(); }
   void Filter(Conditions conditions, const BuildContext& context);
 };
 

@@ -6,6 +6,7 @@
 #include "engine/execution/batch_flow.h"
 #include "engine/expression/builders.h"
 #include "engine/operators/hash_aggregate.h"
+#include "engine/operators/rounds.h"
 #include "engine/operators/sources.h"
 #include "engine/operators/transforms.h"
 
@@ -60,8 +61,11 @@ OperatorPtr AggregateRelation(Relation input, AggregateNode node, GroupPruning p
       std::ranges::any_of(ExpressionsOf(node),
                           [](const ExpressionPtr* expression) { return IsVolatile(**expression); });
   if (!input.star || is_volatile || node.grouping_sets.size() > kMaxScannedSets) {
-    return context.Step(MakeHashAggregate(ListRows(std::move(input), read, context),
-                                          std::move(node), context.task));
+    return context.Step(
+        MakeForEachRound(ListRows(std::move(input), read, context), context.task,
+                         [node = std::move(node), task = context.task](OperatorPtr rows) {
+                           return MakeHashAggregate(std::move(rows), node, task);
+                         }));
   }
   const auto pass = [groups =
                          node.grouping_sets.empty() ? node.groups : std::vector<NamedExpression>{}](

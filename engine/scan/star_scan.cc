@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/scan/filters/row_runs.h"
 #include "engine/scan/rows/root_rows.h"
 #include "proto/types/error.h"
 
@@ -64,6 +65,7 @@ void StarScan::Open() {
   if (!star_.rows(0).is_resident()) {
     extent_->DropPieces([](const Piece& piece) { return !piece.is_block(); });
   }
+  DropUnsampledPieces(*extent_);
   chain_.emplace(*extent_, ConditionsOf(star_));
   fold_time_ = std::chrono::steady_clock::now() - start;
 }

@@ -62,6 +62,19 @@ ExpressionPtr ReduceList(const std::string& name, const ExpressionPtr& list) {
   return FoldCall({.name = name + "_of_list", .kernel = kernel}, {list}, kFloatingDecimalType);
 }
 
+/// One text that tells rows of these fields apart.
+ExpressionPtr TextOfRow(std::span<const ExpressionPtr> fields) {
+  ExpressionList parts;
+  for (const ExpressionPtr& field : fields) {
+    // Adding zero makes one text of 0 and -0.
+    const ExpressionPtr text = CastTo(
+        kTextType, field->type.is_float() ? MakeOperator("+", field, Integer(0), {}) : field);
+    parts.insert(parts.end(),
+                 {MakeCall("octet_length", {text}, {}), MakeConstant(Value::Text(":")), text});
+  }
+  return MakeCall("concat", std::move(parts), {});
+}
+
 class MeasureSplitter {
  public:
   MeasureSplitter(const Spread& input, ColumnRegistry& columns, MeasureSplit& split)
@@ -83,6 +96,10 @@ class MeasureSplitter {
     }
     if (aggregate.Is(kMax)) {
       return Merged("max", {Partial(name, aggregate)}, aggregate.type);
+    }
+    if (aggregate.Is(kArgMin, kArgMax) && !aggregate.type.is_floating_decimal() &&
+        !aggregate.arguments[1]->type.is_floating_decimal()) {
+      return ValueAtExtremeKey(aggregate);
     }
     if (!by_value && aggregate.Is(kBitAnd, kBitOr, kBitXor)) {
       return Merged(name, {Partial(name, aggregate)}, aggregate.type);
@@ -110,6 +127,15 @@ class MeasureSplitter {
     }
     const ExpressionPtr sum = Merged("sum", {partial}, TotalType(argument->type));
     return Mean(sum, Merged("sum", {Partial("count", aggregate)}, kBigIntType));
+  }
+
+  ExpressionPtr ValueAtExtremeKey(Aggregate aggregate) {
+    const bool greatest = aggregate.kind == AggregateKind::kArgMax;
+    const ColumnId value = Partial(aggregate.name, aggregate);
+    aggregate.arguments = {MakeCase(
+        {{MakeNot(MakeIsNull(aggregate.arguments[0])), aggregate.arguments[1]}}, nullptr, {})};
+    return Merged(greatest ? "arg_max" : "arg_min",
+                  {value, Partial(greatest ? "max" : "min", aggregate)}, aggregate.type);
   }
 
   ExpressionPtr DistinctSumOrMean(const Aggregate& aggregate) {
@@ -154,7 +180,8 @@ class MeasureSplitter {
   }
 
   ColumnId DistinctValue(const Aggregate& aggregate) {
-    ExpressionPtr value = aggregate.arguments[0];
+    ExpressionPtr value =
+        aggregate.counts_rows ? TextOfRow(aggregate.arguments) : aggregate.arguments[0];
     if (aggregate.filter) {
       value = MakeCase({{aggregate.filter, value}}, nullptr, {});
     }

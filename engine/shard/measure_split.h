@@ -12,6 +12,7 @@ namespace orrery::shard {
 /// How one column of the merged rows comes from the shards' partial rows of a group.
 struct Merge {
   /// sum, min, max, bit_and, bit_or, bit_xor, count_distinct or sum_distinct;
+  /// arg_min or arg_max, which read a value and its key;
   /// pooled_variance, which reads a population variance, its count and its mean; or list or
   /// list_distinct, which join texts by commas. Floating decimals travel as text, and so stay
   /// exact.

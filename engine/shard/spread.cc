@@ -47,6 +47,7 @@ class SpreadFinder {
 
   Spread operator()(const ValuesNode& /*node*/) const { return {}; }
   Spread operator()(const SeriesNode& /*node*/) const { return {}; }
+  Spread operator()(const LastRoundNode& /*node*/) const { return {}; }
   Spread operator()(const SortNode& /*node*/) const { return Input(0); }
   Spread operator()(const ExpandNode& /*node*/) const { return Input(0); }
   Spread operator()(const ProjectNode& node) const { return Computed(Input(0), node.columns); }
@@ -113,6 +114,11 @@ class SpreadFinder {
           output.keys_with_nulls.erase(node.ids[column]);
         }
       }
+    }
+    if (output.is_split() && node.recursion) {
+      Fail(ErrorCode::kUnsupported,
+           "On shards, a recursive query can read only copied tables, and \"{}\" is split.",
+           output.split_table);
     }
     const bool compares_rows = node.kind != SetKind::kUnion || !node.all;
     if (output.is_split() &&

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 
-from differential.dialect import only_postgres
+from differential.dialect import either, only_postgres
 from differential.star import Table
 from differential.values import Kind, literal, quoted, random_value
 
@@ -34,6 +34,10 @@ FORMS = {
         "strpos({TEXT}, '{a|b|1}')" + AS_BIGINT,
         "CAST({DECIMAL} AS bigint)",
         "CAST({BOOLEAN} AS integer)" + AS_BIGINT,
+        either("TRY_CAST(", "CAST(substring(")
+        + "{TEXT}"
+        + either(" AS smallint)", r" FROM '^\s*[-+]?\d\d?\d?\d?\s*$') AS smallint)")
+        + "::bigint",
         "({DATE} - {DATE})" + AS_BIGINT,
         "CAST(extract({year|quarter|month|week|day|dow|doy} FROM {DATE}) AS bigint)",
         "CAST(extract({year|month|day|isodow|hour|minute} FROM {TIMESTAMP}) AS bigint)",
@@ -47,6 +51,7 @@ FORMS = {
         "CAST({INTEGER} AS numeric(18,2))",
         "round({DECIMAL} / nullif({DECIMAL}, 0), {0|2})",
         "{round|floor|ceil}({DECIMAL} / {0.01|0.05|2|3})",
+        "to_number(to_char({INTEGER} % 10000 * 0.5, '{9,999.9S|S9999.9}'), '{9,999.99S|S99999.9}')",
     ],
     Kind.DOUBLE: [
         "({DOUBLE} {+|-} {DOUBLE})",
@@ -74,6 +79,7 @@ FORMS = {
         "date_trunc('{year|quarter|month|week|day|hour}', {TIMESTAMP})",
         "date_bin(interval '{6 hours|2 days}', {TIMESTAMP}, timestamp '1900-01-01')",
         "CAST({DATE} AS timestamp)",
+        "({TIMESTAMP} + make_interval({days|mins|months} => 3, secs => 1.5))",
         "({TIMESTAMP} {+|-} interval '{1 day|1 month|90 minutes}')",
         "({TIMESTAMPTZ} AT TIME ZONE '{UTC|America/New_York|Asia/Kolkata}')",
     ],
@@ -89,6 +95,7 @@ MIXED_COMPARISONS = [
     "{DECIMAL} {=|<|>=} {0|0.015|50}",
     "{DECIMAL} / {0.01|0.1|4} {=|<|>=} {INTEGER}",
     "{DATE} {=|<|>=} {TIMESTAMP}",
+    "(({DATE}, {TIMESTAMP}) OVERLAPS ({TIMESTAMP}, interval '{0|40|-400} days'))",
 ]
 
 
@@ -176,6 +183,7 @@ class Expressions:
             ("count(*)", Kind.INTEGER),
             (f"count({sql})", Kind.INTEGER),
             (f"count(DISTINCT {sql})", Kind.INTEGER),
+            (f"count(DISTINCT ({sql}, {self.any(0).sql}))", Kind.INTEGER),
         ]
         extremes = ("bool_and", "bool_or") if kind is Kind.BOOLEAN else ("min", "max")
         calls += [(f"{name}({sql})", kind) for name in extremes]
@@ -193,6 +201,8 @@ class Expressions:
             ]
         if kind is Kind.TEXT:
             calls.append((f"string_agg({sql}, ';' ORDER BY {sql})", kind))
+        if random.random() < 0.1:
+            return Term(self._choice_of(argument), kind, argument.samples)
         call, result = random.choice(calls)
         if random.random() < 0.2:
             call += f" FILTER (WHERE {self.predicate(depth)})"
@@ -203,6 +213,20 @@ class Expressions:
         ):
             return Term(f"round({call}, {random.choice([0, 2])})", Kind.DECIMAL)
         return Term(call, result, argument.samples if result is kind else ())
+
+    def _choice_of(self, term: Term) -> str:
+        """The aggregates that PostgreSQL lacks, beside what they mean."""
+        value, key = term.sql, self.any(0).sql
+        ours, keys, direction = self.random.choice(
+            [
+                (f"any_value({value})", [value], ""),
+                (f"arg_min({value}, {key})", [key, value], ""),
+                (f"arg_max({value}, {key})", [key, value], " DESC"),
+            ]
+        )
+        order = ", ".join(key + direction for key in keys)
+        complete = " AND ".join(f"({key}) IS NOT NULL" for key in keys)
+        return either(ours, f"(array_agg({value} ORDER BY {order}) FILTER (WHERE {complete}))[1]")
 
     def _likely_value(self, term: Term) -> object:
         if term.samples and self.random.random() < 0.8:

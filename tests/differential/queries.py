@@ -51,6 +51,7 @@ class _Builder:
 
     def query(self) -> Query:
         shapes = [self._aggregate] * 10 + [self._listing] * 3 + [self._windows, self._set_operation]
+        shapes.append(self._recursion)
         select = self.random.choice(shapes)(self._rows())
         ordered = self.random.random() < 0.4
         sql = self._order(select) if ordered else select.sql
@@ -150,7 +151,11 @@ class _Builder:
         partial = f"{partition}ORDER BY {key.sql}{random.choice(DIRECTIONS)}"
         total = f"{partial}, {part.sql}, {value.sql}"
         frame = f"ROWS BETWEEN {random.choice(['2', 'UNBOUNDED'])} PRECEDING AND 1 FOLLOWING"
+        gap = f"EXCLUDE {random.choice(['CURRENT ROW', 'GROUP', 'TIES', 'NO OTHERS'])}"
+        groups = f"GROUPS BETWEEN {random.choice(['1', 'UNBOUNDED'])} PRECEDING AND 2 FOLLOWING"
         calls = [
+            f"{random.choice(['sum', 'max'])}({value.sql}) OVER ({partial} {groups} {gap})",
+            f"{random.choice(['first', 'last'])}_value({value.sql}) OVER ({total} {groups} {gap})",
             f"{random.choice(['rank', 'dense_rank'])}() OVER ({partial})",
             f"{random.choice(['sum', 'min', 'count'])}({value.sql}) OVER ({partial})",
             f"{random.choice(['sum', 'max'])}({value.sql}) OVER ({partition})",
@@ -166,6 +171,28 @@ class _Builder:
         operation = self.random.choice(["UNION", "INTERSECT", "EXCEPT"])
         operation += self.random.choice(["", " ALL"])
         return Select(f"{left.sql} {operation} {right.sql}", left.outputs)
+
+    def _recursion(self, rows: Rows) -> Select:
+        """Walks a few steps in a graph of at most 49 edges."""
+        random = self.random
+        ends = [Term(f"{rows.expressions.of(Kind.INTEGER, 0).sql} % 4", Kind.INTEGER) for _ in "ab"]
+        edges = self._select(ends, rows.sql, "DISTINCT ")
+        start, end = (term.sql for term in edges.outputs)
+        step = random.choice(
+            [
+                f"SELECT {end}, hops + 1 FROM edges JOIN walk ON {start} = node WHERE hops < 3",
+                f"SELECT DISTINCT {end}, hops + 1 FROM walk LEFT JOIN edges ON {start} < node"
+                " WHERE hops < 4",
+                f"SELECT (SELECT max({end}) FROM edges WHERE {start} <> node), hops + 1 FROM walk"
+                f" WHERE hops < 5 AND node IN (SELECT {end} FROM edges)",
+            ]
+        )
+        walk = (
+            f"WITH RECURSIVE edges AS ({edges.sql}), walk (node, hops) AS (SELECT {start}, 0"
+            f" FROM edges UNION {random.choice(['', 'ALL '])}{step}) SELECT * FROM walk"
+        )
+        columns = [Term("node", Kind.INTEGER), Term("hops", Kind.INTEGER)]
+        return self._select(columns, f"FROM ({walk}) t{next(self.numbers)}")
 
     def _order(self, select: Select) -> str:
         random = self.random

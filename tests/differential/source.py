@@ -54,6 +54,7 @@ class Source:
         return self.random.choice(
             [
                 f"({rows} LIMIT 1000000000)",
+                f"({rows} TABLESAMPLE {self.random.choice(['SYSTEM', 'BERNOULLI'])} (100))",
                 f"(SELECT *, row_number() OVER () FROM {table.name})",
                 f"({rows} UNION ALL {rows} WHERE false)",
                 f"({rows} EXCEPT ALL {rows} WHERE false)",

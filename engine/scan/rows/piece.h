@@ -16,6 +16,11 @@ struct Piece {
   std::uint32_t row_count = 0;
 
   [[nodiscard]] bool is_block() const { return segment != nullptr; }
+  /// See `ScanColumn::kRowId`.
+  [[nodiscard]] std::int64_t first_row_id() const {
+    return is_block() ? std::int64_t{segment_number} << 40 | std::int64_t{block} << 14
+                      : static_cast<std::int64_t>(first_row);
+  }
   [[nodiscard]] const BlockStatistics& statistics(std::size_t column) const {
     return segment->statistics(block, column);
   }

@@ -176,7 +176,7 @@ void TableRows::ReadCodes(std::size_t column, Rows rows, std::span<Code> codes) 
 
 Column TableRows::Gather(const Piece& block, std::size_t column, Rows rows) const {
   if (column == ScanColumn::kRowId) {
-    return RowIds(std::int64_t{block.segment_number} << 40 | std::int64_t{block.block} << 14, rows);
+    return RowIds(block.first_row_id(), rows);
   }
   return GatherBlockValues(table_, *block.segment, block.block, column, rows);
 }

@@ -58,3 +58,8 @@ round(n / j), floor(n / 0.001), trunc(w / j, 4) = trunc(w / j, 4), n / j * j > n
 coalesce(n / j, 1), greatest(n / j, 0.1, j), nullif(n / 2, 0.25), CASE WHEN a THEN n / j ELSE j END, (n / 4)::text::numeric(20,5), (n / j)::float8
 to_char(n / j, '999999990.99'), to_char(25.0 / 2, '99'), to_char(j, 'FM999.'), to_char(n, 'FM999999999.'), to_char(j, '999.'), to_char(n, 'FM999999999.9')
 round(sqrt(6.25)), round(2.5 ^ 1), floor(1.1 ^ 2 * 100), div(n / 2, 0.25), (n / 2) % 0.3, width_bucket(0.3 / 0.1, 0, 10, 10)
+to_number('12,454.8-', '99G999D9S'), to_number('$1,234.56', 'L9,999.99'), to_number('1234.5', '9,999.999'), to_number('<7.25>', '999.99PR'), to_number(' -0012', 'S9999'), to_number('5.0-', '99.99MI'), to_number('3rd', '9th'), to_number('1', '')
+to_number('1.239', '9.99'), to_number('12345', '999'), to_number('ab42', '"xy"99'), to_number('é1 2', 'x9 9'), to_number('.5', 'FM9.99'), to_number('1,000', 'FM9,999'), to_number('+5', 'PL9'), to_number('- 5', 'SG99'), to_number('12-', '9999MI'), to_number('1.5', '999')
+to_number(to_char(j * 1234.5, '999,999.99S'), '999,999.99S'), to_number(j::text, CASE WHEN a THEN '9' ELSE '99.9' END)
+to_number('none', '999') -- fails: is no number that fits
+to_number('1234.5', '99.99') -- fails: is no number that fits

@@ -77,6 +77,8 @@ def test_aggregate_takes_paths_measures_and_a_filter(cluster, single):
              avg(DISTINCT ProductID.Price), count(*) FROM Sales GROUP BY 1""",
         "SELECT count(*), sum(Quantity), avg(Weight), count(DISTINCT Time) FROM Sales WHERE false",
         "SELECT count(DISTINCT ProductID) FROM Sales WHERE Quantity > 100",
+        """SELECT Quantity, count(DISTINCT (ProductID, Weight)), any_value(ProductID),
+             arg_min(UserID, ProductID), arg_max(Weight, Time) FROM Sales GROUP BY 1""",
         """SELECT Kind, Quantity, grouping(Kind, Quantity), count(DISTINCT UserID),
              count(DISTINCT Quantity) FROM Wide GROUP BY ROLLUP (Kind, Quantity)""",
         """SELECT ProductID, sum(Quantity) AS units FROM Sales GROUP BY 1 HAVING count(*) > 130

@@ -91,6 +91,9 @@ def _merge(function: str, inputs: list[Column], result_type: DataType) -> Column
             return f.nullif(f.array_join(texts, ","), f.lit(""))
         case "pooled_variance":
             return _pooled_variance(*inputs)
+        case "arg_min" | "arg_max":
+            pairs = f.when(value.isNotNull(), f.struct(inputs[1].alias("k"), value.alias("v")))
+            return (f.min(pairs) if function == "arg_min" else f.max(pairs))["v"]
         case "min" | "max" | "bit_and" | "bit_or" | "bit_xor":
             return f.call_function(function, value)
     raise NotSupportedError(f"The shards ask for the merge step {function}. Upgrade this client.")

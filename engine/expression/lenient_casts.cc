@@ -1,0 +1,108 @@
+#include "engine/expression/lenient_casts.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/expression/cast_kernel.h"
+#include "engine/expression/evaluator.h"
+#include "engine/expression/folding.h"
+#include "engine/expression/row_kernel.h"
+#include "proto/types/error.h"
+#include "proto/types/value_text.h"
+#include "runtime/task_scope.h"
+
+// Texts and numbers are converted without exceptions, which cost a hundred times as much as a row.
+
+namespace orrery {
+namespace {
+
+Column ParseOrNull(const Operand& argument, Type type, const Call& call) {
+  const Column texts = argument.Expanded(call.rows);
+  Column result(type);
+  result.Reserve(call.rows);
+  WorkMeter meter;
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    const std::string_view text = texts.values<std::string_view>()[row];
+    meter.Add(text.size());
+    if (texts.IsNull(row) || !AppendParsedValue(text, call.zone, result)) {
+      result.AppendNull();
+    }
+  }
+  return result;
+}
+
+std::optional<Column> TryToEvaluate(const Evaluator& cast, const Column& values) {
+  try {
+    return cast.Evaluate({values.size(), {values}});
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kBadValue) {
+      throw;
+    }
+    return std::nullopt;
+  }
+}
+
+/// For any other cast: a batch that fails is tried again, a row at a time.
+Column EvaluateOrNull(const Evaluator& cast, const Call& call) {
+  const Column values = call.arguments[0].Expanded(call.rows);
+  if (std::optional<Column> all = TryToEvaluate(cast, values)) {
+    return *std::move(all);
+  }
+  Column result(call.type);
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    TaskScope::Check();
+    const std::optional<Column> one = TryToEvaluate(cast, values.Slice(row, 1));
+    one ? result.AppendColumn(*one) : result.AppendNull();
+  }
+  return result;
+}
+
+Kernel LenientKernel(Type from, const ExpressionPtr& cast) {
+  if (from.id == TypeId::kText && cast->type.id != TypeId::kText) {
+    return [](const Call& call) { return ParseOrNull(call.arguments[0], call.type, call); };
+  }
+  if (from.is_number() && cast->type.is_number()) {
+    return [](const Call& call) {
+      return Convert(call.arguments[0].Expanded(call.rows), call.type, OutOfRange::kNull);
+    };
+  }
+  return [evaluator = Evaluator(cast, FirstColumns(1))](const Call& call) {
+    return EvaluateOrNull(evaluator, call);
+  };
+}
+
+}  // namespace
+
+ExpressionPtr MakeTryCast(ExpressionPtr argument, Type type, const ExpressionContext& context) {
+  if (argument->untyped && !argument->inferred_type) {
+    try {
+      return MakeWrittenCast(argument, type, context);
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kBadValue) {
+        throw;
+      }
+    }
+  }
+  argument = SettleType(std::move(argument));
+  const ExpressionPtr cast = MakeWrittenCast(MakeColumn(ColumnId{}, argument->type), type, context);
+  if (cast->kind == ExpressionKind::kColumn) {
+    return argument;
+  }
+  Kernel kernel = LenientKernel(argument->type, cast);
+  return FoldCall({"try_cast", std::move(kernel), context.zone}, {std::move(argument)}, cast->type);
+}
+
+ExpressionPtr MakeInputTest(ExpressionPtr text, Type type, const ExpressionContext& context) {
+  const auto test = [type](const Call& call) {
+    const Column values = ParseOrNull(call.arguments[0], type, call);
+    ResultWriter writer(call, ResultWriter::Nulls::kFromArguments);
+    for (std::size_t row = 0; row < call.rows; ++row) {
+      writer.Write(row, !values.IsNull(row));
+    }
+    return writer.Finish();
+  };
+  return FoldCall({"pg_input_is_valid", test, context.zone},
+                  {std::move(text), MakeConstant(Value::Text(type.ToString()))}, kBooleanType);
+}
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+WITH RECURSIVE t (n) AS (SELECT TRY_CAST(id AS smallint) FROM kind TABLESAMPLE SYSTEM (50) UNION SELECT n + to_number('$1.0-', 'L9.9S') FROM t WHERE n < 3) SELECT sum(n) OVER (ROWS 1 PRECEDING EXCLUDE TIES), make_interval(days => 1) FROM t
