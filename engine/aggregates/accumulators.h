@@ -29,7 +29,11 @@ AccumulatorPtr MakeRegression(const Aggregate& aggregate, MemoryBudget& memory);
 /// Percentiles and mode. They handle their own order, and DISTINCT.
 AccumulatorPtr MakeOrderedSet(const Aggregate& aggregate, MemoryBudget& memory);
 
-/// The same, for values that are in order: `counts[0]` of the first group, and so on. None is NULL.
+/// The doubles that a percentile's first argument gives: itself, or its elements.
+[[nodiscard]] Column FractionsOf(const Value& argument);
+
+/// Percentiles and mode, for values that are in order: `counts[0]` of the first group, and so on.
+/// None is NULL.
 Column PickFromSorted(const Aggregate& aggregate, const Column& values,
                       std::span<const std::uint64_t> counts);
 

@@ -72,8 +72,19 @@ std::optional<Type> SpreadTyping(ExpressionList& arguments) {
   return arguments[0]->type.is_exact_number() ? kFloatingDecimalType : DoubleTyping(arguments);
 }
 
+std::optional<Type> DiscreteTyping(ExpressionList& arguments) {
+  const Type type = *LikeArgument(arguments);
+  return arguments[0]->type.is_array() ? TypeIf(!type.is_array(), Type::ArrayOf(type)) : type;
+}
+
 std::optional<Type> ContinuousTyping(ExpressionList& arguments) {
-  return arguments.back()->type == kIntervalType ? kIntervalType : DoubleTyping(arguments);
+  ExpressionList value = {arguments.back()};
+  if (value[0]->type != kIntervalType && !DoubleTyping(value)) {
+    return std::nullopt;
+  }
+  arguments.back() = value[0];
+  const Type type = value[0]->type == kIntervalType ? kIntervalType : kDoubleType;
+  return arguments[0]->type.is_array() ? Type::ArrayOf(type) : type;
 }
 
 std::optional<Type> BooleanTyping(ExpressionList& arguments) {
@@ -147,7 +158,7 @@ constexpr auto kAggregates = std::to_array<AggregateDefinition>({
     {"regr_syy", kSquaresOfY, 2, DoubleTyping, MakeRegression},
     {"percentile_cont", kContinuousPercentile, 2, ContinuousTyping, MakeOrderedSet,
      RowSensitivity::kOrderedSet},
-    {"percentile_disc", kDiscretePercentile, 2, LikeArgument, MakeOrderedSet,
+    {"percentile_disc", kDiscretePercentile, 2, DiscreteTyping, MakeOrderedSet,
      RowSensitivity::kOrderedSet},
     {"mode", kMode, 1, LikeArgument, MakeOrderedSet, RowSensitivity::kOrderedSet},
 });
@@ -162,12 +173,16 @@ bool SameOrAbsent(const ExpressionPtr& left, const ExpressionPtr& right) {
 }
 
 ExpressionPtr CheckedFraction(const ExpressionPtr& argument) {
-  if (!IsConstant(argument) || !(argument->untyped || argument->type.is_number())) {
-    Fail(ErrorCode::kUnsupported, "The fraction of a percentile must be a constant number.");
+  if (!IsConstant(argument) || !(argument->untyped || argument->type.element().is_number())) {
+    Fail(ErrorCode::kUnsupported,
+         "The fraction of a percentile must be a constant number, or an array of them.");
   }
-  ExpressionPtr fraction = MakeCast(argument, kDoubleType, {});
-  if (!IsNullConstant(fraction)) {
-    if (const auto value = fraction->constant.As<double>(); !(value >= 0 && value <= 1)) {
+  ExpressionPtr fraction =
+      MakeCast(argument, argument->type.is_array() ? Type::ArrayOf(kDoubleType) : kDoubleType, {});
+  const Column all = FractionsOf(fraction->constant);
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (const double value = all.values<double>()[index];
+        !all.IsNull(index) && !(value >= 0 && value <= 1)) {
       Fail(ErrorCode::kInvalidArgument, "The percentile value {} is not between 0 and 1.", value);
     }
   }

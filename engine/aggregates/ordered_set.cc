@@ -1,9 +1,12 @@
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 #include <cmath>
 
 #include "engine/aggregates/accumulators.h"
 #include "engine/aggregates/row_collector.h"
 #include "engine/aggregates/state_accumulator.h"
+#include "proto/types/array.h"
 #include "proto/types/interval.h"
 #include "proto/types/ordering.h"
 
@@ -25,41 +28,92 @@ Int128 Interpolate(Int128 low_packed, Int128 high_packed, double share) {
       .Pack();
 }
 
-bool HasNoFraction(const Aggregate& aggregate) {
-  return aggregate.kind != AggregateKind::kMode && aggregate.arguments[0]->constant.is_null();
+// In these, `at` gives the one of `count` values that has a place in their order.
+
+template <typename T, typename ValueAt>
+T ModeOf(std::uint64_t count, const ValueAt& at) {
+  std::uint64_t best = 0;
+  std::uint64_t best_length = 0;
+  for (std::uint64_t first = 0, end = 1; first < count; ++end) {
+    if (end == count || Compare(at(end - 1), at(end)) != 0) {
+      best = end - first > best_length ? first : best;
+      best_length = std::max(best_length, end - first);
+      first = end;
+    }
+  }
+  return at(best);
 }
 
-/// Of `count` values. `at` gives the one at a place in their order.
 template <typename T, typename ValueAt>
-void AppendPick(const Aggregate& aggregate, std::uint64_t count, const ValueAt& at,
-                Column& result) {
-  if (aggregate.kind == AggregateKind::kMode) {
-    std::uint64_t best = 0;
-    std::uint64_t best_length = 0;
-    for (std::uint64_t first = 0, end = 1; first < count; ++end) {
-      if (end == count || Compare(at(end - 1), at(end)) != 0) {
-        best = end - first > best_length ? first : best;
-        best_length = std::max(best_length, end - first);
-        first = end;
-      }
-    }
-    result.Append<T>(at(best));
-    return;
-  }
-  const auto fraction = aggregate.arguments[0]->constant.As<double>();
+T PercentileOf(AggregateKind kind, double fraction, std::uint64_t count, const ValueAt& at) {
   if constexpr (std::is_same_v<T, double> || std::is_same_v<T, Int128>) {
-    if (aggregate.kind == AggregateKind::kContinuousPercentile) {
+    if (kind == AggregateKind::kContinuousPercentile) {
       const double position = fraction * static_cast<double>(count - 1);
       const auto place = static_cast<std::uint64_t>(position);
       const double share = position - std::floor(position);
       const T low = at(place);
-      result.Append<T>(share == 0 ? low : Interpolate(low, at(place + 1), share));
-      return;
+      return share == 0 ? low : Interpolate(low, at(place + 1), share);
     }
   }
-  result.Append<T>(at(static_cast<std::uint64_t>(
-      std::max(std::ceil(fraction * static_cast<double>(count)) - 1, 0.0))));
+  return at(static_cast<std::uint64_t>(
+      std::max(std::ceil(fraction * static_cast<double>(count)) - 1, 0.0)));
 }
+
+/// Collects the result of each group.
+class Picks {
+ public:
+  explicit Picks(const Aggregate& aggregate) : kind_(aggregate.kind), results_(aggregate.type) {
+    if (kind_ != AggregateKind::kMode) {
+      const Value& argument = aggregate.arguments[0]->constant;
+      fractions_ = FractionsOf(argument);
+      is_null_ = argument.is_null();
+      gives_arrays_ = argument.type().is_array();
+    }
+  }
+
+  /// Whether a full sort is cheaper than finding each value that is needed.
+  [[nodiscard]] bool needs_many() const {
+    constexpr std::size_t kFewFractions = 16;
+    return kind_ == AggregateKind::kMode || fractions_.size() > kFewFractions;
+  }
+
+  template <typename T, typename ValueAt>
+  void Add(std::uint64_t count, const ValueAt& at) {
+    if (count == 0 || is_null_) {
+      results_.AppendNull();
+    } else if (kind_ == AggregateKind::kMode) {
+      results_.Append(ModeOf<T>(count, at));
+    } else if (!gives_arrays_) {
+      AddPercentiles<T>(count, at, results_);
+    } else {
+      Column elements(results_.type().element());
+      AddPercentiles<T>(count, at, elements);
+      std::string array;
+      for (std::size_t index = 0; index < elements.size(); ++index) {
+        AppendElement(elements, index, array);
+      }
+      results_.Append(std::string_view(array));
+    }
+  }
+
+  [[nodiscard]] Column Release() { return std::move(results_); }
+
+ private:
+  template <typename T, typename ValueAt>
+  void AddPercentiles(std::uint64_t count, const ValueAt& at, Column& picked) const {
+    for (std::size_t index = 0; index < fractions_.size(); ++index) {
+      fractions_.IsNull(index)
+          ? picked.AppendNull()
+          : picked.Append(PercentileOf<T>(kind_, fractions_.values<double>()[index], count, at));
+    }
+  }
+
+  AggregateKind kind_;
+  Column fractions_;
+  bool is_null_ = false;
+  bool gives_arrays_ = false;
+  Column results_;
+};
 
 /// The arguments are the fraction, a constant that mode lacks, and the value.
 class OrderedSet final : public RowCollector {
@@ -67,45 +121,45 @@ class OrderedSet final : public RowCollector {
   using RowCollector::RowCollector;
 
   [[nodiscard]] Column Finish(std::span<const std::uint32_t> groups) const override {
-    Column result(aggregate().type);
+    Picks picks(aggregate());
     BudgetedArray<std::uint32_t> rows(memory(), kAggregatePurpose);
     for (const std::uint32_t group : groups) {
       const std::size_t count = RowCount(group);
-      if (count == 0 || HasNoFraction(aggregate())) {
-        result.AppendNull();
-        continue;
-      }
       rows.GrowTo(count);
       ListRows(group, rows.span().first(count));
       MemoryReservation copies(memory(), kAggregatePurpose);
       copies.Resize(count * TakenRowBytes());
       Column values = std::move(Take(rows.span().first(count)).back());
-      VisitPhysical(result.type(), [&]<typename T>() { Pick(values.mutable_values<T>(), result); });
+      VisitPhysical(values.type(), [&]<typename T>() { Pick(values.mutable_values<T>(), picks); });
     }
-    return result;
+    return picks.Release();
   }
 
  private:
   template <typename T>
-  void Pick(std::span<T> values, Column& result) const {
+  void Pick(std::span<T> values, Picks& picks) const {
     const int direction = aggregate().order[0].descending ? -1 : 1;
     const auto precedes = [direction](const T& a, const T& b) {
       return Compare(a, b) * direction < 0;
     };
-    // Those before it are no later in the order than those from it on.
-    auto unordered = values.begin();
-    if (aggregate().kind == AggregateKind::kMode) {
-      unordered = std::ranges::sort(values, precedes);
+    if (picks.needs_many()) {
+      std::ranges::sort(values, precedes);
+      picks.Add<T>(values.size(), [&](std::uint64_t place) { return values[place]; });
+      return;
     }
-    const auto at = [&](std::uint64_t place) {
-      if (const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(place);
-          chosen >= unordered) {
-        std::nth_element(unordered, chosen, values.end(), precedes);
-        unordered = chosen + 1;
+    // The places, ascending, whose values are final and so divide the others.
+    absl::InlinedVector<std::uint64_t, 4> settled;
+    picks.Add<T>(values.size(), [&](std::uint64_t place) {
+      const auto above = std::ranges::lower_bound(settled, place);
+      if (above == settled.end() || *above != place) {
+        std::nth_element(values.data() + (above == settled.begin() ? 0 : *(above - 1) + 1),
+                         values.data() + place,
+                         values.data() + (above == settled.end() ? values.size() : *above),
+                         precedes);
+        settled.insert(above, place);
       }
       return values[place];
-    };
-    AppendPick<T>(aggregate(), values.size(), at, result);
+    });
   }
 };
 
@@ -117,19 +171,20 @@ AccumulatorPtr MakeOrderedSet(const Aggregate& aggregate, MemoryBudget& memory) 
 
 Column PickFromSorted(const Aggregate& aggregate, const Column& values,
                       std::span<const std::uint64_t> counts) {
-  Column result(aggregate.type);
-  VisitPhysical(result.type(), [&]<typename T>() {
+  Picks picks(aggregate);
+  VisitPhysical(values.type(), [&]<typename T>() {
     const T* first = values.values<T>().data();
     for (const std::uint64_t count : counts) {
-      if (count == 0 || HasNoFraction(aggregate)) {
-        result.AppendNull();
-      } else {
-        AppendPick<T>(aggregate, count, [&](std::uint64_t place) { return first[place]; }, result);
-      }
+      picks.Add<T>(count, [&](std::uint64_t place) { return first[place]; });
       first += count;
     }
   });
-  return result;
+  return picks.Release();
+}
+
+Column FractionsOf(const Value& argument) {
+  const Column one = Column::Repeat(argument, 1);
+  return argument.type().is_array() ? Flatten(one).elements : one;
 }
 
 }  // namespace orrery

@@ -5,6 +5,7 @@
 #include "engine/aggregates/state_accumulator.h"
 #include "engine/aggregates/text_states.h"
 #include "proto/types/ordering.h"
+#include "proto/types/synonyms.h"
 
 namespace orrery {
 namespace {
@@ -49,7 +50,8 @@ class ValueAtExtreme final : public Accumulator {
 
   void Update(std::span<const std::uint32_t> groups, std::span<const Column> arguments) override {
     const auto values = arguments[0].values<Chosen>();
-    const auto keys = arguments[1].values<Key>();
+    const Column compared = ComparedValues(arguments[1]);
+    const auto keys = compared.values<Key>();
     ForEachCompleteRow(groups.size(), arguments,
                        [&](std::size_t row) { Offer(groups[row], values[row], keys[row]); });
   }

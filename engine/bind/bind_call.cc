@@ -5,6 +5,7 @@
 
 #include "engine/aggregates/bind_aggregate.h"
 #include "engine/bind/grouping.h"
+#include "engine/bind/hypothetical_ranks.h"
 #include "engine/bind/plan_walk.h"
 #include "engine/bind/series.h"
 #include "engine/bind/subqueries.h"
@@ -28,7 +29,7 @@ namespace {
 }
 
 /// SQL gives an aggregate to the nearest query whose rows it reads, or else to its own.
-const Scope& OwnerOf(const Clause& clause, Aggregate& aggregate) {
+const Scope& OwnerOf(const Clause& clause, const ExpressionList& parts) {
   if (clause.scope.environment.outer == nullptr) {
     return clause.scope;
   }
@@ -36,9 +37,9 @@ const Scope& OwnerOf(const Clause& clause, Aggregate& aggregate) {
     bool reads = false;
     for (const PlanPtr* input : level->inputs) {
       const std::set<ColumnId> columns = OutputSet(**input);
-      VisitAggregate(aggregate, [&](const ExpressionPtr& argument) {
-        reads = reads || ReadsAnyOf(clause.binding, *argument, columns);
-      });
+      for (const ExpressionPtr& part : parts) {
+        reads = reads || ReadsAnyOf(clause.binding, *part, columns);
+      }
     }
     if (reads) {
       return *level;
@@ -50,21 +51,8 @@ const Scope& OwnerOf(const Clause& clause, Aggregate& aggregate) {
 ExpressionPtr BindGroupAggregate(const Clause& clause, const ast::Expr& call) {
   Scope rows = clause.scope;
   rows.grouping = nullptr;
-  Aggregate aggregate = BindAggregateCall({clause.binding, rows, "another aggregate"}, call);
-  if (const Scope& owner = OwnerOf(clause, aggregate); &owner != &clause.scope) {
-    if (owner.grouping == nullptr) {
-      Reject(call.position,
-             "{}() reads only the rows of an outer query, so it is an aggregate of that query, "
-             "which allows none in this place.",
-             call.text);
-    }
-    return owner.grouping->Add(std::move(aggregate));
-  }
-  if (clause.grouping == nullptr) {
-    Reject(call.position, "The aggregate {}() is not allowed in {}.{}", call.text, clause.name,
-           clause.name == "WHERE" ? " Use HAVING." : "");
-  }
-  return clause.grouping->Add(std::move(aggregate));
+  return AddAggregate(clause, call,
+                      BindAggregateCall({clause.binding, rows, "another aggregate"}, call));
 }
 
 ExpressionPtr BindSeriesCall(const Clause& clause, const ast::Expr& call) {
@@ -93,6 +81,9 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
     return BindInputTest(clause, call);
   }
   const bool has_over = call.clauses && call.clauses->over;
+  if (IsHypotheticalRank(call)) {
+    return BindHypotheticalRank(clause, call);
+  }
   if (IsAggregateFunction(name) && !has_over) {
     return BindGroupAggregate(clause, call);
   }
@@ -132,6 +123,41 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
   ExpressionPtr result = MakeCall(name, std::move(arguments), binding.expressions);
   binding.volatile_call_count += is_leaf && IsVolatile(*result) ? 1 : 0;
   return result;
+}
+
+ExpressionPtr AddAggregate(const Clause& clause, const ast::Expr& call, Aggregate aggregate) {
+  ExpressionList parts;
+  VisitAggregate(aggregate, [&](const ExpressionPtr& part) { parts.push_back(part); });
+  if (const Scope& owner = OwnerOf(clause, parts); &owner != &clause.scope) {
+    if (owner.grouping == nullptr) {
+      Reject(call.position,
+             "{}() reads only the rows of an outer query, so it is an aggregate of that query, "
+             "which allows none in this place.",
+             call.text);
+    }
+    if (std::ranges::any_of(parts,
+                            [&](const auto& part) { return owner.grouping->IsReadBy(*part); })) {
+      Reject(call.position, "{}() cannot hold another aggregate of the same outer query.",
+             call.text);
+    }
+    return owner.grouping->Add(std::move(aggregate));
+  }
+  if (clause.grouping == nullptr) {
+    Reject(call.position, "The aggregate {}() is not allowed in {}.{}", call.text, clause.name,
+           clause.name == "WHERE" ? " Use HAVING." : "");
+  }
+  return clause.grouping->Add(std::move(aggregate));
+}
+
+ExpressionPtr BindGroupingCall(const Clause& clause, const ast::Expr& call) {
+  const ExpressionList keys = BindExpressions(clause, call.arguments);
+  const Scope& owner = OwnerOf(clause, keys);
+  const Grouping* grouping = &owner == &clause.scope ? clause.grouping : owner.grouping;
+  if (grouping == nullptr) {
+    Reject(call.position, "GROUPING is not allowed in {}.",
+           &owner == &clause.scope ? clause.name : "this place of the outer query");
+  }
+  return grouping->GroupingBits(keys);
 }
 
 Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {

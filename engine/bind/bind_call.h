@@ -11,4 +11,10 @@ namespace orrery::binder {
 /// An aggregate function with its DISTINCT, ORDER BY and FILTER, all bound in `arguments`.
 [[nodiscard]] Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call);
 
+/// Gives the aggregate to the query that owns it, and returns its column. `call` is for errors.
+[[nodiscard]] ExpressionPtr AddAggregate(const Clause& clause, const ast::Expr& call,
+                                         Aggregate aggregate);
+
+[[nodiscard]] ExpressionPtr BindGroupingCall(const Clause& clause, const ast::Expr& call);
+
 }  // namespace orrery::binder

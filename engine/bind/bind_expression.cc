@@ -6,7 +6,6 @@
 #include "engine/bind/bind_call.h"
 #include "engine/bind/bind_comparison.h"
 #include "engine/bind/bind_query.h"
-#include "engine/bind/grouping.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
 #include "engine/expression/analysis.h"
@@ -186,10 +185,7 @@ ExpressionPtr BindByKind(const Clause& clause, const ast::Expr& syntax) {
     case Kind::kExists:
       return BindScalarSubquery(clause, syntax);
     case Kind::kGrouping:
-      if (clause.grouping == nullptr) {
-        Reject(syntax.position, "GROUPING is not allowed in {}.", clause.name);
-      }
-      return clause.grouping->GroupingBits(BindExpressions(clause, syntax.arguments));
+      return BindGroupingCall(clause, syntax);
     case Kind::kStar:
       Reject(syntax.position, "A * can only stand alone in a SELECT list, or in count(*).");
     case Kind::kDefault:

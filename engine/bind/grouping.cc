@@ -176,6 +176,12 @@ ExpressionPtr Grouping::Add(Aggregate aggregate) {
   return binding_.Read(id);
 }
 
+bool Grouping::IsReadBy(const Expression& expression) const {
+  return std::ranges::any_of(ColumnsOf(expression), [&](ColumnId id) {
+    return std::ranges::count(node_.aggregates, id, &NamedAggregate::id) > 0;
+  });
+}
+
 ExpressionPtr Grouping::GroupingBits(const ExpressionList& keys) const {
   constexpr std::size_t kMostBits = 31;
   if (keys.size() > kMostBits) {

@@ -32,6 +32,8 @@ class Grouping {
   ExpressionPtr Add(Aggregate aggregate);
   /// The value of `GROUPING(keys)`.
   [[nodiscard]] ExpressionPtr GroupingBits(const ExpressionList& keys) const;
+  /// Whether the expression reads one of its aggregates.
+  [[nodiscard]] bool IsReadBy(const Expression& expression) const;
   [[nodiscard]] bool has_aggregates() const { return !node_.aggregates.empty(); }
 
   /// Comes when all clauses are bound. `position` is for errors that have no better place.

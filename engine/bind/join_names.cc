@@ -59,6 +59,9 @@ VisibleNames JoinNames(Binding& binding, const ast::Join& join, VisibleNames lef
   }
   left.columns.insert(left.columns.begin(), merged.begin(), merged.end());
   std::ranges::move(right.columns, std::back_inserter(left.columns));
+  if (join.using_alias) {
+    right.ranges.push_back({join.using_alias->name.text, std::move(merged)});
+  }
   for (Range& range : right.ranges) {
     if (!range.name.empty() && std::ranges::any_of(left.ranges, [&](const Range& earlier) {
           return SameName(earlier.name, range.name);

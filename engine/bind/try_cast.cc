@@ -38,7 +38,7 @@ ExpressionPtr BindTryCast(const Clause& clause, const ast::Expr& cast) {
 
 ExpressionPtr BindInputTest(const Clause& clause, const ast::Expr& call) {
   const ExpressionList arguments = BindExpressions(clause, call.arguments);
-  if (arguments.size() != 2 || arguments[0]->type.id != TypeId::kText ||
+  if (arguments.size() != 2 || !arguments[0]->type.is_string() ||
       arguments[1]->type.id != TypeId::kText || arguments[1]->kind != ExpressionKind::kConstant) {
     Reject(call.position, "{} takes a text, and a constant that names a type.", kInputTest);
   }

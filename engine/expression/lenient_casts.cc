@@ -7,6 +7,7 @@
 #include "engine/expression/evaluator.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/row_kernel.h"
+#include "proto/types/array.h"
 #include "proto/types/error.h"
 #include "proto/types/value_text.h"
 #include "runtime/task_scope.h"
@@ -57,18 +58,46 @@ Column EvaluateOrNull(const Evaluator& cast, const Call& call) {
   return result;
 }
 
-Kernel LenientKernel(Type from, const ExpressionPtr& cast) {
-  if (from.id == TypeId::kText && cast->type.id != TypeId::kText) {
+/// An array fails if one of its elements does.
+Column ElementsOrNull(const Kernel& of_elements, const Call& call) {
+  const Column arrays = call.arguments[0].Expanded(call.rows);
+  FlatArrays flat = Flatten(arrays);
+  const Operand before{flat.elements};
+  flat.elements =
+      before.column.empty()
+          ? Column(call.type.element())
+          : of_elements({{&before, 1}, before.column.size(), call.type.element(), call.zone});
+  Column result = Nest(flat);
+  result.AddNullsOf(arrays);
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    for (std::uint32_t element = flat.starts[row]; element < flat.starts[row + 1]; ++element) {
+      if (flat.elements.IsNull(element) && !before.column.IsNull(element)) {
+        result.mutable_nulls()[row] = 1;
+      }
+    }
+  }
+  return result;
+}
+
+Kernel LenientKernel(Type from, Type to, const ExpressionContext& context) {
+  if (from.is_array() && to.is_array() && !from.element().is_json()) {
+    return [of_elements = LenientKernel(from.element(), to.element(), context)](const Call& call) {
+      return ElementsOrNull(of_elements, call);
+    };
+  }
+  // A cast cuts a text that is too long, where reading it would fail.
+  if ((from.is_string() && !to.is_string() && to.max_length == 0) ||
+      (from == kJsonType && to == kJsonbType)) {
     return [](const Call& call) { return ParseOrNull(call.arguments[0], call.type, call); };
   }
-  if (from.is_number() && cast->type.is_number()) {
+  if (from.is_number() && to.is_number()) {
     return [](const Call& call) {
       return Convert(call.arguments[0].Expanded(call.rows), call.type, OutOfRange::kNull);
     };
   }
-  return [evaluator = Evaluator(cast, FirstColumns(1))](const Call& call) {
-    return EvaluateOrNull(evaluator, call);
-  };
+  return
+      [evaluator = Evaluator(MakeCast(MakeColumn(ColumnId{}, from), to, context), FirstColumns(1))](
+          const Call& call) { return EvaluateOrNull(evaluator, call); };
 }
 
 }  // namespace
@@ -88,7 +117,7 @@ ExpressionPtr MakeTryCast(ExpressionPtr argument, Type type, const ExpressionCon
   if (cast->kind == ExpressionKind::kColumn) {
     return argument;
   }
-  Kernel kernel = LenientKernel(argument->type, cast);
+  Kernel kernel = LenientKernel(argument->type, cast->type, context);
   return FoldCall({"try_cast", std::move(kernel), context.zone}, {std::move(argument)}, cast->type);
 }
 

@@ -1,6 +1,7 @@
 // to_char of numbers.
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "engine/functions/characters.h"
@@ -25,6 +26,19 @@ class NumberWriter {
   }
 
   [[nodiscard]] int decimals() const { return pattern_.decimals; }
+
+  /// The same pattern without its last decimals.
+  [[nodiscard]] NumberWriter WithDecimals(int decimals) const {
+    NumberWriter fewer = *this;
+    std::vector<NumberPattern::Token>& tokens = fewer.pattern_.tokens;
+    for (auto token = tokens.end(); fewer.pattern_.decimals > decimals;) {
+      if ((--token)->kind == Kind::kDigit) {
+        token = tokens.erase(token);
+        --fewer.pattern_.decimals;
+      }
+    }
+    return fewer;
+  }
 
   /// `digits` is like `-12.5`, with at most `decimals()` decimals. Anything else shows as `#`.
   [[nodiscard]] std::string Show(std::string_view digits) const {
@@ -150,13 +164,25 @@ std::string RoundedDigits(double value, int decimals) {
                : fmt::format("{:.{}f}", value, decimals);
 }
 
+/// PostgreSQL shows no decimals past a double's fifteenth digit, or a real's sixth.
+int TrustedDecimals(double value, Type type) {
+  int decimals = (type.id == TypeId::kReal ? 6 : 15) - 1;
+  for (double rest = std::abs(std::rint(value)); rest >= 10 && decimals > 0; rest /= 10) {
+    --decimals;
+  }
+  return std::isfinite(value) ? decimals : kMaxNumericDigits;
+}
+
 Prepared PrepareNumberText(const Preparation& preparation) {
   return {
       [pattern = NumberWriter(preparation.settings[0].As<std::string_view>())](const Call& call) {
         const Type type = call.arguments[0].type();
         if (type.is_float()) {
           return MapRows<double>(call, [&](double value) {
-            return pattern.Show(RoundedDigits(value, pattern.decimals()));
+            const int decimals = TrustedDecimals(value, type);
+            return decimals < pattern.decimals()
+                       ? pattern.WithDecimals(decimals).Show(RoundedDigits(value, decimals))
+                       : pattern.Show(RoundedDigits(value, pattern.decimals()));
           });
         }
         if (type.is_floating_decimal()) {

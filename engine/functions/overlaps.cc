@@ -55,10 +55,10 @@ ExpressionPtr ExpandOverlaps(ExpressionList ends, const ExpressionContext& conte
   ExpressionList moments = ends;
   std::erase_if(moments, [](const ExpressionPtr& end) { return end->type == kIntervalType; });
   std::optional<Type> type = FindCommonType(moments);
-  if (std::ranges::all_of(moments, &Expression::untyped) || type == kDateType) {
+  if (type == kDateType) {
     type = kTimestampTzType;
   }
-  if (!type || !type->is_time() || ends[0]->type == kIntervalType ||
+  if (!type || !(type->is_time() || type->id == TypeId::kTime) || ends[0]->type == kIntervalType ||
       ends[2]->type == kIntervalType) {
     Fail(ErrorCode::kInvalidArgument,
          "OVERLAPS takes periods of two times, or of a time and an interval, not ({}).",
@@ -66,7 +66,7 @@ ExpressionPtr ExpandOverlaps(ExpressionList ends, const ExpressionContext& conte
   }
   for (std::size_t i = 0; i < ends.size(); ++i) {
     ends[i] = ends[i]->type == kIntervalType ? MakeOperator("+", ends[i - 1], ends[i], context)
-                                             : MakeCast(ends[i], *type, context);
+                                             : MakeCast(ends[i], type->unlimited(), context);
   }
   return FoldCall({.name = "overlaps", .kernel = TestOverlaps, .strict = false}, std::move(ends),
                   kBooleanType);

@@ -104,7 +104,7 @@ class SortingAccumulator final : public Accumulator {
   [[nodiscard]] Column Pick() const {
     BudgetedArray<std::uint64_t> counts(context_.memory, kPurpose, group_count_);
     MappedRows values(*context_.spill);
-    values.Append({0, {Column(aggregate_.type)}});
+    values.Append({0, {Column(aggregate_.arguments.back()->type)}});
     ForEachSorted([&](const Batch& rows) {
       for (const std::int64_t group : rows.columns.front().values<std::int64_t>()) {
         ++counts[group];

@@ -141,6 +141,7 @@ struct Join {
   std::shared_ptr<const FromItem> right;
   bool natural = false;
   Names using_columns;
+  std::optional<Alias> using_alias;
   std::optional<Expr> condition;
 };
 

@@ -220,9 +220,7 @@ ast::Join Converter::Join(const PgQuery__JoinExpr& join) {
   result.left = std::make_shared<ast::FromItem>(FromItem(*join.larg));
   result.right = std::make_shared<ast::FromItem>(FromItem(*join.rarg));
   result.using_columns = Names({join.using_clause, join.n_using_clause}, furthest_ + 1);
-  if (join.join_using_alias != nullptr) {
-    Refuse(furthest_, "An alias for USING");
-  }
+  result.using_alias = Alias(join.join_using_alias);
   result.condition = OptionalExpr(join.quals);
   return result;
 }
@@ -242,10 +240,12 @@ std::vector<ast::OrderItem> Converter::Order(Nodes items) {
   std::vector<ast::OrderItem> order;
   for (const Node* node : items) {
     const PgQuery__SortBy& key = *node->sort_by;
-    if (key.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_USING) {
-      Refuse(Position(key.location), "ORDER BY ... USING", "Use ASC or DESC.");
+    const std::string by =
+        key.n_use_op > 0 ? BuiltInName({key.use_op, key.n_use_op}, furthest_) : "<";
+    if (by != "<" && by != ">") {
+      Refuse(Position(key.location), "ORDER BY ... USING " + by, "Use ASC or DESC.");
     }
-    const bool descending = key.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC;
+    const bool descending = key.sortby_dir == PG_QUERY__SORT_BY_DIR__SORTBY_DESC || by == ">";
     const bool nulls_first = key.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_DEFAULT
                                  ? descending
                                  : key.sortby_nulls == PG_QUERY__SORT_BY_NULLS__SORTBY_NULLS_FIRST;

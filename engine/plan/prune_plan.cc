@@ -77,9 +77,8 @@ void PruneNode(JoinNode& node, PlanPtr& plan, ColumnSet& needed) {
     return MatchesAtMostOnce(*plan->inputs[1], Conjuncts(node.condition),
                              ColumnSet(OutputsOf(*plan->inputs[0])));
   };
-  const bool adds_only_columns =
-      node.kind == JoinKind::kMark ||
-      ((node.kind == JoinKind::kLeft || node.kind == JoinKind::kSingle) && matches_once());
+  const bool adds_only_columns = node.kind == JoinKind::kMark || node.kind == JoinKind::kSingle ||
+                                 (node.kind == JoinKind::kLeft && matches_once());
   if (adds_only_columns && right_is_unused()) {
     plan = std::move(plan->inputs[0]);
     Prune(plan, std::move(needed));

@@ -198,8 +198,12 @@ class Expressions:
                 (f"sum({sql} / 4.0)", Kind.INEXACT),
                 (f"percentile_cont(0.25) WITHIN GROUP (ORDER BY {sql})", Kind.INEXACT),
                 (f"percentile_disc(0.5) WITHIN GROUP (ORDER BY {sql})", kind),
+                (f"dense_rank(2) WITHIN GROUP (ORDER BY {sql} DESC)", Kind.INTEGER),
             ]
         if kind is Kind.TEXT:
+            fractions = f"percentile_disc('{{0.75,0.25}}'::float8[]) WITHIN GROUP (ORDER BY {sql})"
+            if random.random() < 0.2:
+                return Term(f"{fractions}::text", kind)
             calls.append((f"string_agg({sql}, ';' ORDER BY {sql})", kind))
         if random.random() < 0.1:
             return Term(self._choice_of(argument), kind, argument.samples)

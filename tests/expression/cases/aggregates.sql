@@ -25,3 +25,7 @@ sum(j * j) / 2, sum(j + 1) / 7, sum(abs(j)) / 7, sum(length(s)) / 7, sum(j::bigi
 sum(n::numeric * j * (1 - 0.1::numeric) * (1 + 0.2::numeric)), sum(w::numeric(38,9) * w::numeric(38,9)), avg(w / 1 * n * n), sum(DISTINCT j / 4.0)
 round(var_samp(id * 1.0) FILTER (WHERE id IN (2, 3))), round(stddev_pop(id) FILTER (WHERE id IN (2, 3))), var_pop(big), stddev(w)
 covar_pop(j, 'NaN'::float8) FILTER (WHERE id = 1), covar_pop('Infinity'::float8, j) FILTER (WHERE id = 1), covar_samp(j, CASE id WHEN 1 THEN 'NaN' ELSE f END), corr(1, CASE id WHEN 1 THEN 'NaN' ELSE f END), regr_avgx(j, CASE id WHEN 1 THEN 'Infinity' ELSE f END), regr_sxy(j, 'NaN'::float8)
+percentile_cont('{0.9,0.25,NULL,0.25,0,1}'::float8[]) WITHIN GROUP (ORDER BY j DESC)::text, percentile_disc('{0.5,0.1}'::numeric[]) WITHIN GROUP (ORDER BY d)::text, percentile_disc('{}'::float8[]) WITHIN GROUP (ORDER BY j)::text, percentile_disc(NULL::float8[]) WITHIN GROUP (ORDER BY j)::text
+percentile_cont('{0.5,0.75}'::float8[]) WITHIN GROUP (ORDER BY j * interval '1 hour')::text, percentile_disc('{1,.9,.8,.7,.6,.5,.4,.3,.2,.1,0,.15,.25,.35,.45,.55,.65}'::float8[]) WITHIN GROUP (ORDER BY j::text)::text
+percentile_cont('{0.5,2}'::float8[]) WITHIN GROUP (ORDER BY j) -- fails: is not between 0 and 1
+rank(2) WITHIN GROUP (ORDER BY j), dense_rank(true, 2.5) WITHIN GROUP (ORDER BY b DESC, j NULLS FIRST), percent_rank(NULL) WITHIN GROUP (ORDER BY j), cume_dist(2) WITHIN GROUP (ORDER BY j DESC) FILTER (WHERE b), percent_rank(1) WITHIN GROUP (ORDER BY j) FILTER (WHERE false)

@@ -63,3 +63,4 @@ to_number('1.239', '9.99'), to_number('12345', '999'), to_number('ab42', '"xy"99
 to_number(to_char(j * 1234.5, '999,999.99S'), '999,999.99S'), to_number(j::text, CASE WHEN a THEN '9' ELSE '99.9' END)
 to_number('none', '999') -- fails: is no number that fits
 to_number('1234.5', '99.99') -- fails: is no number that fits
+to_char(2e17::float8, '999999999999999999D99'), to_char(1234.5::float8, '9999.9999999999999S'), to_char(1234.567::real, '9999.999'), to_char(0.5::float8, 'FM0.0000000000000000')

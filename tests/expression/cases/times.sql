@@ -65,3 +65,4 @@ to_date('2024 6 Jul', 'YYYY MM Mon') -- fails: contradicts
 to_date('2024-06-01 25', 'YYYY-MM-DD HH24') -- fails: out of range
 (t, t + interval '1 day') OVERLAPS (d, interval '36 hours'), (z, d) OVERLAPS (t, t), (d, d + j) OVERLAPS (date '2022-01-01', NULL), (NULL, t) OVERLAPS (t, t + j * interval '1 day'), (date '2022-01-01', '2022-02-01') OVERLAPS ('2022-02-01', '2022-03-01')
 make_interval(days => j), make_interval(1, secs => 1.5, mins => j), make_timestamp(2022, 3, sec => 0, min => id, hour => 1, mday => 2), make_timestamptz(2022, 6, 1, 0, 0, timezone => 'Asia/Tokyo', sec => 1)
+(t::time, time '12:00') OVERLAPS (time '11:00', interval '2 hours'), (t::timestamp(0), t + interval '1 day') OVERLAPS (d, d + 1)
