@@ -5,7 +5,7 @@
 namespace orrery {
 
 void Cancellation::Check() const {
-  if (deadline_ != Clock::time_point::max() && Clock::now() >= deadline_) {
+  if (deadline() != Clock::time_point::max() && Clock::now() >= deadline()) {
     Fail(ErrorCode::kDeadlineExceeded, "The request passed its deadline.");
   }
   if (cancelled_) {

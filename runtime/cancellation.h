@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 
@@ -29,6 +30,8 @@ class Cancellation {
   explicit Cancellation(Clock::time_point deadline = Clock::time_point::max())
       : deadline_(deadline) {}
 
+  /// Only ever brings it nearer. For the request's own thread.
+  void LimitDeadline(Clock::time_point latest) { deadline_ = std::min(deadline(), latest); }
   void Cancel() { cancelled_ = true; }
   [[nodiscard]] bool is_cancelled() const { return cancelled_; }
 
@@ -44,7 +47,7 @@ class Cancellation {
  private:
   friend class WaitScope;
 
-  const Clock::time_point deadline_;
+  std::atomic<Clock::time_point> deadline_;
   std::atomic<bool> cancelled_ = false;
   std::atomic<WaitObserver*> wait_observer_ = nullptr;
 };

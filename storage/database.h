@@ -51,7 +51,7 @@ struct LoadRecord {
   std::int64_t committed_at = 0;
   /// Empty if there was none.
   std::string batch_id;
-  std::string table_name;
+  QualifiedName table_name;
   RowCounts rows;
 };
 

@@ -88,7 +88,15 @@ class Transaction {
   virtual void Truncate(TableId table) = 0;
   /// Creates a view, or replaces the one that has its id, under any free name.
   virtual void DefineView(ViewDefinition view) = 0;
-  virtual void DropView(std::string_view name) = 0;
+  virtual void DropView(const QualifiedName& name) = 0;
+  virtual void CreateSchema(std::string name) = 0;
+  /// Requires: it is empty.
+  virtual void DropSchema(std::string_view name) = 0;
+  virtual void RenameSchema(std::string_view name, const std::string& new_name) = 0;
+  /// For a table or a view.
+  virtual void MoveToSchema(const QualifiedName& member, std::string_view schema) = 0;
+  /// An empty comment is none.
+  virtual void SetComment(const CommentTarget& target, std::string comment) = 0;
 
   /// A table may have several writers, whose rows count as one load. Dimensions get the best
   /// ordinals if their rows are written before those of the tables that reference them.
@@ -102,7 +110,7 @@ class Transaction {
   /// False if each of the tables has been loaded under this id before: the caller may then skip its
   /// writes, and the statement will report a repeated batch. It does so too if another commit takes
   /// the id meanwhile. Throws: kAlreadyExists if only some of the tables have the id.
-  virtual bool SetBatchId(std::string batch_id, std::vector<std::string> table_names) = 0;
+  virtual bool SetBatchId(std::string batch_id, std::vector<QualifiedName> table_names) = 0;
 
   /// Storage computes no SQL, so a statement that adds a constraint, or writes a table that has
   /// one, must give this before it is applied.
@@ -124,6 +132,11 @@ class Transaction {
 /// What `CreateTable` and `Truncate` lock, for a caller that takes all its locks in one wait.
 [[nodiscard]] Footprint FootprintOfCreating(const TableDefinition& definition,
                                             const Snapshot& snapshot);
-[[nodiscard]] Footprint FootprintOfTruncating(std::string_view table);
+[[nodiscard]] Footprint FootprintOfTruncating(const QualifiedName& table);
+/// What gives a table or a view this name, by creating it or otherwise.
+[[nodiscard]] Footprint FootprintOfNaming(const QualifiedName& name);
+[[nodiscard]] Footprint FootprintOfRenamingSchema(std::string_view name,
+                                                  const std::string& new_name,
+                                                  const Snapshot& snapshot);
 
 }  // namespace orrery

@@ -228,6 +228,8 @@ void AddImport(CLI::App& app, ImportCommand& command) {
   import.add_option("TABLE", command.tables, "By default, every table of the schema");
   import.add_option("--schema", command.schema, "By default, the connection's own")
       ->type_name("NAME");
+  import.add_option("--into", command.into, "The schema in Orrery, which is created if need be")
+      ->type_name("SCHEMA");
   import.add_flag("--dry-run", command.dry_run, "Print the proposed tables, and change nothing");
   AddRepeated(import, "--watermark", command.watermarks,
               "Append rows past this column's greatest value")

@@ -74,6 +74,8 @@ struct ImportCommand {
   std::string url;
   std::vector<std::string> tables;
   std::string schema;
+  /// The schema in Orrery. Empty leaves it to the search path.
+  std::string into;
   /// Each `TABLE.COLUMN`.
   std::vector<std::string> watermarks;
   std::vector<std::string> time_keys;

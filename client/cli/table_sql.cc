@@ -1,6 +1,7 @@
 #include "client/cli/table_sql.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
@@ -31,13 +32,42 @@ std::string NameList(const std::vector<std::string>& names) {
   return fmt::format("{}", fmt::join(quoted, ", "));
 }
 
+std::string QuoteParts(const QualifiedName& name) {
+  return (name.schema.empty() ? "" : QuoteName(name.schema) + ".") + QuoteName(name.name);
+}
+
+/// What a definition calls a table that it references. Only `public` goes without saying.
+std::string TargetName(const std::string& schema, const std::string& name) {
+  return QuoteParts({schema == kDefaultSchema ? "" : schema, name});
+}
+
+std::string Literal(const std::string& text) {
+  return "'" + absl::StrReplaceAll(text, {{"'", "''"}}) + "'";
+}
+
+std::string Comments(const TableDescription& table) {
+  std::string sql;
+  if (!table.comment.empty()) {
+    sql += fmt::format("\nCOMMENT ON {} {} IS {};",
+                       table.kind == RelationKind::kView ? "VIEW" : "TABLE", SqlName(table),
+                       Literal(table.comment));
+  }
+  for (const ColumnDescription& column : table.columns) {
+    if (!column.comment.empty()) {
+      sql += fmt::format("\nCOMMENT ON COLUMN {}.{} IS {};", SqlName(table), QuoteName(column.name),
+                         Literal(column.comment));
+    }
+  }
+  return sql;
+}
+
 std::string ForeignKey(const ForeignKeyDescription& key) {
   std::vector<std::string> columns = key.columns;
   if (!key.time_column.empty()) {
     columns.push_back(key.time_column);
   }
   std::string sql = fmt::format("FOREIGN KEY ({}) REFERENCES {}", NameList(columns),
-                                QuoteName(key.referenced_table));
+                                TargetName(key.referenced_schema, key.referenced_table));
   if (key.referenced_columns.size() == columns.size()) {
     sql += fmt::format(" ({})", NameList(key.referenced_columns));
   }
@@ -55,9 +85,24 @@ std::string QuoteName(std::string_view name) {
   return plain ? text : "\"" + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + "\"";
 }
 
+std::string SqlName(const TableDescription& table) {
+  return QuoteParts(
+      {table.is_visible && table.schema == kDefaultSchema ? "" : table.schema, table.name});
+}
+
+std::string RequestName(const TableDescription& table) {
+  return table.is_visible ? table.name : table.qualified_name().Quoted();
+}
+
+bool IsCalled(const TableDescription& table, const std::string& name) {
+  const std::optional<QualifiedName> parts = ParseQualifiedName(name);
+  return (table.is_visible && absl::EqualsIgnoreCase(table.name, name)) ||
+         (parts && parts->Folded() == table.qualified_name().Folded());
+}
+
 std::string Definition(const TableDescription& table) {
   if (table.kind == RelationKind::kView) {
-    return fmt::format("CREATE VIEW {} AS {}", QuoteName(table.name), table.view_sql);
+    return fmt::format("CREATE VIEW {} AS {}", SqlName(table), table.view_sql);
   }
   std::vector<std::string> items;
   for (const ColumnDescription& column : table.columns) {
@@ -79,18 +124,18 @@ std::string Definition(const TableDescription& table) {
   std::vector<std::string> settings;
   const auto set = [&](std::string_view setting, const std::vector<std::string>& names) {
     if (!names.empty() && !names.front().empty()) {
-      settings.push_back(
-          fmt::format("{} = '{}'", setting, absl::StrReplaceAll(NameList(names), {{"'", "''"}})));
+      settings.push_back(fmt::format("{} = {}", setting, Literal(NameList(names))));
     }
   };
   set("sort_key", table.sort_key);
   set("time_key", {table.time_key});
-  set("parent", {table.parent});
+  if (!table.parent.empty()) {
+    settings.push_back("parent = " + Literal(TargetName(table.parent_schema, table.parent)));
+  }
   if (!table.retention.empty()) {
     settings.push_back(fmt::format("retention = '{}'", table.retention));
   }
-  return fmt::format("CREATE TABLE {} (\n  {}\n){}", QuoteName(table.name),
-                     fmt::join(items, ",\n  "),
+  return fmt::format("CREATE TABLE {} (\n  {}\n){}", SqlName(table), fmt::join(items, ",\n  "),
                      settings.empty() ? "" : fmt::format(" WITH ({})", fmt::join(settings, ", ")));
 }
 
@@ -99,10 +144,11 @@ std::string PrintableDefinition(const TableDescription& table) {
   for (const ConstraintDescription& index : table.constraints) {
     if (index.is_index) {
       sql += fmt::format("\nCREATE {}INDEX {} ON {} {};", index.is_unique ? "UNIQUE " : "",
-                         QuoteName(index.name), QuoteName(table.name), index.sql);
+                         QuoteName(index.name), SqlName(table), index.sql);
     }
   }
   std::string text;
+  sql += Comments(table);
   for (const absl::string_view line : absl::StrSplit(sql, '\n')) {
     text += Printable({line.data(), line.size()}) + "\n";
   }

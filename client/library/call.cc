@@ -16,7 +16,6 @@ namespace {
 
 /// A service should notice a restarted server within a second, not after minutes of back-off.
 constexpr int kMaxReconnectDelayMs = 1000;
-constexpr const char* kTransactionHeader = "orrery-transaction";
 
 std::shared_ptr<grpc::ChannelCredentials> Credentials(const std::optional<TlsOptions>& tls) {
   if (!tls) {
@@ -38,14 +37,22 @@ bool MayUseProxy(const ClientOptions& options) {
 
 }  // namespace
 
-std::string TransactionId::get() const {
+bool EchoedHeader::is_none() const {
   const std::lock_guard lock(mutex_);
-  return id_;
+  return value_ == kNone;
 }
 
-void TransactionId::Set(std::string id) {
+void EchoedHeader::AddTo(grpc::ClientContext& context) const {
   const std::lock_guard lock(mutex_);
-  id_ = std::move(id);
+  context.AddMetadata(name_, value_);
+}
+
+void EchoedHeader::TakeFrom(const grpc::ClientContext& context) {
+  const auto& trailers = context.GetServerTrailingMetadata();
+  if (const auto found = trailers.find(name_); found != trailers.end()) {
+    const std::lock_guard lock(mutex_);
+    value_.assign(found->second.begin(), found->second.end());
+  }
 }
 
 Connection::Connection(const ClientOptions& options)
@@ -71,16 +78,16 @@ Call::Call(std::shared_ptr<const Connection> connection, const CallOptions& opti
   if (!connection_->token.empty()) {
     context_.AddMetadata("authorization", "Bearer " + connection_->token);
   }
-  if (connection_->transaction) {
-    context_.AddMetadata(kTransactionHeader, connection_->transaction->get());
+  if (connection_->session) {
+    connection_->session->transaction.AddTo(context_);
+    connection_->session->state.AddTo(context_);
   }
 }
 
 void Call::Check(const grpc::Status& status) const {
-  const auto& trailers = context_.GetServerTrailingMetadata();
-  if (const auto id = trailers.find(kTransactionHeader);
-      id != trailers.end() && connection_->transaction) {
-    connection_->transaction->Set({id->second.begin(), id->second.end()});
+  if (connection_->session) {
+    connection_->session->transaction.TakeFrom(context_);
+    connection_->session->state.TakeFrom(context_);
   }
   switch (status.error_code()) {
     case grpc::OK:

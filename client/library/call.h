@@ -17,19 +17,30 @@
 
 namespace orrery::transport {
 
-/// The id of the transaction that a session is in.
+/// A header whose value the server gives in a trailer, and which each later call sends back.
 ///
 /// Thread safety: safe.
-class TransactionId {
+class EchoedHeader {
  public:
-  static constexpr std::string_view kNone = "none";
+  explicit EchoedHeader(const char* name) : name_(name) {}
 
-  [[nodiscard]] std::string get() const;
-  void Set(std::string id);
+  /// Whether it still says, or says again, that there is nothing to remember.
+  [[nodiscard]] bool is_none() const;
+  void AddTo(grpc::ClientContext& context) const;
+  void TakeFrom(const grpc::ClientContext& context);
 
  private:
+  static constexpr std::string_view kNone = "none";
+
+  const char* name_;
   mutable std::mutex mutex_;
-  std::string id_{kNone};
+  std::string value_{kNone};
+};
+
+struct SessionHeaders {
+  EchoedHeader transaction{"orrery-transaction"};
+  /// Its settings, and the id of its temporary tables.
+  EchoedHeader state{"orrery-session"};
 };
 
 struct Connection {
@@ -39,7 +50,7 @@ struct Connection {
   std::string token;
   std::shared_ptr<v1::Orrery::Stub> stub;
   /// Null unless it is a session.
-  std::shared_ptr<TransactionId> transaction;
+  std::shared_ptr<SessionHeaders> session;
 };
 
 /// One RPC's credentials, deadline and cancellation.

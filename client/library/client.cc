@@ -35,22 +35,25 @@ Client::Client(std::shared_ptr<const transport::Connection> connection)
 
 Client Client::NewSession() const {
   const auto state = std::make_shared<transport::Connection>(*connection_);
-  state->transaction = std::make_shared<transport::TransactionId>();
-  const auto roll_back = [inner = Client(state)](const transport::Connection*) {
+  state->session = std::make_shared<transport::SessionHeaders>();
+  const auto end_session = [inner = Client(state)](const transport::Connection*) {
     try {
+      const QueryOptions briefly{.call = {.timeout = std::chrono::seconds(2)}};
       if (inner.in_transaction()) {
-        inner.Execute("ROLLBACK", {.call = {.timeout = std::chrono::seconds(2)}});
+        inner.Execute("ROLLBACK", briefly);
+      }
+      if (!inner.connection_->session->state.is_none()) {
+        inner.Execute("DISCARD ALL", briefly);
       }
     } catch (const Error&) {
-      return;  // The server rolls it back once it has been idle for long enough.
+      return;  // The server ends it once it has been idle for long enough.
     }
   };
-  return Client(std::shared_ptr<const transport::Connection>(state.get(), roll_back));
+  return Client(std::shared_ptr<const transport::Connection>(state.get(), end_session));
 }
 
 bool Client::in_transaction() const {
-  return connection_->transaction &&
-         connection_->transaction->get() != transport::TransactionId::kNone;
+  return connection_->session && !connection_->session->transaction.is_none();
 }
 
 StatementTypes Client::DescribeStatement(std::string_view sql, const CallOptions& options) const {
@@ -79,6 +82,15 @@ std::vector<TableDescription> Client::ListTables(const CallOptions& options) con
     tables.push_back(wire::Decode(table));
   }
   return tables;
+}
+
+std::vector<SchemaDescription> Client::ListSchemas(const CallOptions& options) const {
+  const auto response = CallUnary(connection_, &v1::Orrery::Stub::ListTables, {}, options);
+  std::vector<SchemaDescription> schemas;
+  for (const v1::DatabaseSchema& schema : response.schemas()) {
+    schemas.push_back({schema.name(), schema.comment()});
+  }
+  return schemas;
 }
 
 TableDescription Client::DescribeTable(std::string_view name, const CallOptions& options) const {

@@ -50,8 +50,9 @@ class Client {
  public:
   explicit Client(const ClientOptions& options = {});
 
-  /// A client on the same connection that can run BEGIN. The calls through it and its copies then
-  /// belong to the transaction, which is rolled back if the last of them goes before COMMIT.
+  /// A client on the same connection that can run BEGIN and SET, and have temporary tables. Its
+  /// copies share them. When the last one goes, an open transaction is rolled back and the tables
+  /// are dropped.
   [[nodiscard]] Client NewSession() const;
   [[nodiscard]] bool in_transaction() const;
 
@@ -72,9 +73,10 @@ class Client {
   /// Stops the statement or load with this id in `system.queries`. Throws: kNotFound.
   void CancelQuery(std::uint64_t query_id, const CallOptions& options = {}) const;
 
-  /// Every table and view, by name.
+  [[nodiscard]] std::vector<SchemaDescription> ListSchemas(const CallOptions& options = {}) const;
+  /// Every table and view, by schema and name.
   [[nodiscard]] std::vector<TableDescription> ListTables(const CallOptions& options = {}) const;
-  /// The name's case does not matter. Throws: kNotFound, suggesting a near name.
+  /// Takes `name` or `schema.name`, in any case. Throws: kNotFound, suggesting a near name.
   [[nodiscard]] TableDescription DescribeTable(std::string_view name,
                                                const CallOptions& options = {}) const;
 

@@ -117,6 +117,7 @@ bool ResultStream::returns_rows() const { return state_->header.returns_rows(); 
 const Schema& ResultStream::schema() const { return state_->schema; }
 const std::string& ResultStream::tag() const { return state_->header.tag(); }
 const std::string& ResultStream::notice() const { return state_->header.notice(); }
+const std::string& ResultStream::time_zone() const { return state_->header.time_zone(); }
 std::uint64_t ResultStream::query_id() const { return state_->header.query_id(); }
 
 std::optional<std::uint64_t> ResultStream::rows_affected() const {

@@ -26,6 +26,8 @@ class ResultStream {
   [[nodiscard]] const std::string& tag() const;
   /// What the user should know, such as why IF EXISTS did nothing: a line for each notice.
   [[nodiscard]] const std::string& notice() const;
+  /// The zone in which the statement ran, as SET or the request named it. Empty means UTC.
+  [[nodiscard]] const std::string& time_zone() const;
   /// Rows written or deleted. Empty for queries and for DDL that moves no rows.
   [[nodiscard]] std::optional<std::uint64_t> rows_affected() const;
   /// Names the statement in `system.queries` and in the server's log.

@@ -10,7 +10,6 @@
 #include <string_view>
 #include <utility>
 
-#include "engine/bind/bind.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -28,29 +27,18 @@ constexpr std::array kGrains = {"",     "second", "minute",  "hour", "day",
                                 "week", "month",  "quarter", "year"};
 
 std::vector<std::string> SplitPath(std::string_view path) {
-  std::vector<std::string> names(1);
-  bool quoted = false;
-  for (std::size_t i = 0; i < path.size(); ++i) {
-    if (quoted && path.substr(i).starts_with("\"\"")) {
-      names.back() += path[i++];
-    } else if (path[i] == '"') {
-      quoted = !quoted;
-    } else if (path[i] == '.' && !quoted) {
-      names.emplace_back();
-    } else {
-      names.back() += path[i];
-    }
-  }
-  if (quoted || std::ranges::any_of(names, &std::string::empty)) {
+  std::optional<std::vector<std::string>> names = SplitAtDots(path);
+  if (!names) {
     Fail(ErrorCode::kInvalidArgument,
          "\"{}\" is not a path. Give a column's name, or several joined by dots.", path);
   }
-  return names;
+  return std::move(*names);
 }
 
 class SqlWriter {
  public:
-  explicit SqlWriter(const AggregateQuery& query) : query_(query) {}
+  SqlWriter(const AggregateQuery& query, const QualifiedName& table)
+      : query_(query), table_(table) {}
 
   AggregateSql Write() && {
     if (query_.table.empty()) {
@@ -68,7 +56,7 @@ class SqlWriter {
       Fail(ErrorCode::kInvalidArgument, "The query needs a measure, a group or a time grain.");
     }
     AddClause("SELECT", outputs_, ", ");
-    sql_.text += " FROM " + QuoteIdentifier(query_.table);
+    sql_.text += fmt::format(" FROM {} {}", table_.Quoted(), QuoteIdentifier(table_.name));
     AddClause(" WHERE", Conditions(AllFilters()), " AND ");
     AddClause(" GROUP BY", group_positions, ", ");
     AddClause(" ORDER BY", SortKeys(), ", ");
@@ -93,8 +81,8 @@ class SqlWriter {
   /// keeps either from being taken for the other.
   [[nodiscard]] std::string Path(std::string_view path) const {
     std::vector<std::string> names = SplitPath(path);
-    if (absl::EqualsIgnoreCase(names.front(), query_.table)) {
-      names.insert(names.begin(), query_.table);
+    if (absl::EqualsIgnoreCase(names.front(), table_.name)) {
+      names.insert(names.begin(), table_.name);
     }
     std::ranges::transform(names, names.begin(), QuoteIdentifier);
     return fmt::format("{}", fmt::join(names, "."));
@@ -205,12 +193,15 @@ class SqlWriter {
   }
 
   const AggregateQuery& query_;
+  const QualifiedName& table_;
   std::vector<std::string> outputs_;
   AggregateSql sql_;
 };
 
 }  // namespace
 
-AggregateSql WriteAggregateSql(const AggregateQuery& query) { return SqlWriter(query).Write(); }
+AggregateSql WriteAggregateSql(const AggregateQuery& query, const QualifiedName& table) {
+  return SqlWriter(query, table).Write();
+}
 
 }  // namespace orrery

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "proto/types/aggregate_query.h"
+#include "proto/types/qualified_name.h"
 
 namespace orrery {
 
@@ -15,7 +16,9 @@ struct AggregateSql {
   std::vector<std::string> column_names;
 };
 
-/// Throws: kInvalidArgument for a query that is malformed whatever the tables are.
-[[nodiscard]] AggregateSql WriteAggregateSql(const AggregateQuery& query);
+/// `table` is what `query.table` means. Throws: kInvalidArgument for a query that is malformed
+/// whatever the tables are.
+[[nodiscard]] AggregateSql WriteAggregateSql(const AggregateQuery& query,
+                                             const QualifiedName& table);
 
 }  // namespace orrery

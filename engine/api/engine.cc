@@ -1,5 +1,6 @@
 #include "engine/api/engine.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 
 #include <filesystem>
@@ -8,12 +9,15 @@
 
 #include "engine/api/aggregate_sql.h"
 #include "engine/api/query_result.h"
+#include "engine/api/sessions.h"
 #include "engine/bind/bind.h"
 #include "engine/execution/spill_space.h"
 #include "engine/system/descriptions.h"
+#include "engine/system/setting_definitions.h"
 #include "engine/system/virtual_tables.h"
 #include "engine/write/load_transaction.h"
 #include "engine/write/statement_writer.h"
+#include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "storage/database.h"
 
@@ -49,7 +53,8 @@ struct Engine::Parts {
              .warn = options.warn})),
         spill(files, spill_quota),
         activities(memory),
-        transactions(*database, activities, options.transaction_timeout, options.has_closed) {}
+        transactions(*database, activities, options.transaction_timeout, options.has_closed),
+        sessions(transactions, options.has_closed) {}
 
   TaskContext TaskOf(Activity& activity) { return TaskWithin(activity.reading_memory(), activity); }
   TaskContext WritingTaskOf(Activity& activity) {
@@ -63,13 +68,31 @@ struct Engine::Parts {
             .spill = &spill};
   }
 
-  BindContext ContextOf(const Snapshot& snapshot, Activity& activity) {
-    return {
-        .snapshot = &snapshot,
-        .zone = activity.session().zone,
-        .now = absl::ToUnixMicros(absl::Now()),
-        .user = activity.caller().name,
-        .virtual_tables = VirtualTables({snapshot, *database, memory.total, activities, activity})};
+  /// For what is described, and not run.
+  static BindContext IdleContextOf(const Snapshot& snapshot, Activity& activity) {
+    BindContext context{.snapshot = &snapshot,
+                        .zone = activity.session().zone,
+                        .now = absl::ToUnixMicros(absl::Now()),
+                        .user = activity.caller().name,
+                        .virtual_tables = EmptyVirtualTables()};
+    Sessions::EquipToDescribe(context, activity);
+    return context;
+  }
+
+  BindContext ContextOf(const Snapshot& snapshot, Activity& activity,
+                        std::vector<SessionCommand>* set_configs = nullptr) {
+    BindContext context = IdleContextOf(snapshot, activity);
+    context.virtual_tables =
+        VirtualTables({context, *database, memory.total, activities, activity});
+    sessions.Empower(context, activity, set_configs);
+    return context;
+  }
+
+  /// What `describe` makes of the definitions that the session sees.
+  template <typename Describer>
+  auto FromDefinitions(Activity& activity, const Describer& describe) {
+    sessions.Enter(activity);
+    return describe(IdleContextOf(*SnapshotOf(activity), activity));
   }
 
   BindContextSource ContextsOf(Activity& activity) {
@@ -88,7 +111,8 @@ struct Engine::Parts {
 
   /// Also gives the snapshot that the query points into.
   std::pair<Statement, std::shared_ptr<const Snapshot>> BindQuery(
-      const PreparedStatement& statement, const StatementOptions& options, Activity& activity) {
+      const PreparedStatement& statement, const StatementOptions& options, Activity& activity,
+      std::vector<SessionCommand>& set_configs) {
     const auto bind = [&](BindContext context) {
       context.parameters = options.parameters;
       return Bind(statement.parsed(), context);
@@ -96,11 +120,11 @@ struct Engine::Parts {
     if (activity.session().transaction_id.empty()) {
       const std::shared_ptr<const Snapshot> snapshot =
           options.snapshot ? options.snapshot : database->snapshot();
-      return {bind(ContextOf(*snapshot, activity)), snapshot};
+      return {bind(ContextOf(*snapshot, activity, &set_configs)), snapshot};
     }
     const OpenTransactions::Lease lease(transactions, activity);
     Transaction& transaction = lease->Resume(activity.cancellation());
-    BindContext context = ContextOf(*transaction.snapshot(), activity);
+    BindContext context = ContextOf(*transaction.snapshot(), activity, &set_configs);
     context.transaction_start = lease->start_time();
     BoundStatement bound = BindWithFootprint(bind, std::move(context), transaction);
     transaction.NoteReads(bound.needs);
@@ -108,11 +132,30 @@ struct Engine::Parts {
     return {std::move(bound.statement), lease.Watch(transaction.snapshot())};
   }
 
+  Result Read(const PreparedStatement& statement, const StatementOptions& options,
+              Activity& activity) {
+    std::vector<SessionCommand> set_configs;
+    auto [bound, pinned] = BindQuery(statement, options, activity, set_configs);
+    for (const SessionCommand& command : set_configs) {
+      sessions.Run(command, activity);
+    }
+    if (auto* explain = std::get_if<ExplainStatement>(&bound)) {
+      return ExplainResult(std::move(*explain), TaskOf(activity));
+    }
+    return QueryResultOf(std::get<Query>(std::move(bound)), std::move(pinned), TaskOf(activity),
+                         activity.rows);
+  }
+
   WriteOutcome Write(const PreparedStatement& statement,
                      std::span<const std::vector<Value>> parameter_sets, Activity& activity) {
     if (const TransactionControl* control = statement.parsed().control()) {
-      return transactions.Control(*control, activity);
+      return sessions.Control(*control, activity);
     }
+    if (const SessionCommand* command = statement.parsed().session_command()) {
+      return sessions.Run(*command, activity);
+    }
+    sessions.Enter(activity);
+    const absl::Cleanup leave = [&] { sessions.Leave(activity); };
     activity.caller().RequireRole(Role::kWrite, "A statement that writes");
     WriteOutcome outcome = WriteStatement(statement.parsed(), parameter_sets, transactions,
                                           activity, ContextsOf(activity), WritingTaskOf(activity));
@@ -128,6 +171,7 @@ struct Engine::Parts {
   SpillSpace spill;
   ActivityList activities;
   OpenTransactions transactions;
+  Sessions sessions;
 };
 
 Engine::Engine(const EngineOptions& options) : parts_(std::make_unique<Parts>(options)) {}
@@ -147,13 +191,15 @@ Result Engine::Execute(const PreparedStatement& statement, const StatementOption
       Fail(ErrorCode::kInvalidArgument,
            "A statement that writes cannot share a snapshot with queries. Send it on its own.");
     }
-    return WriteResult(parts_->Write(statement, {&options.parameters, 1}, activity));
+    WriteOutcome outcome = parts_->Write(statement, {&options.parameters, 1}, activity);
+    if (const std::string_view level = activity.session().in_force.Get(kMessageLevelSetting);
+        level == "warning" || level == "error") {
+      outcome.notices.clear();
+    }
+    return WriteResult(std::move(outcome));
   }
-  auto [bound, pinned] = parts_->BindQuery(statement, options, activity);
-  if (auto* explain = std::get_if<ExplainStatement>(&bound)) {
-    return ExplainResult(std::move(*explain), parts_->TaskOf(activity));
-  }
-  return Run(std::get<Query>(std::move(bound)), std::move(pinned), activity);
+  parts_->sessions.Enter(activity);
+  return parts_->Read(statement, options, activity);
 }
 
 Result Engine::Run(Query query, std::shared_ptr<const Snapshot> snapshot, Activity& activity) {
@@ -163,12 +209,18 @@ Result Engine::Run(Query query, std::shared_ptr<const Snapshot> snapshot, Activi
 
 Result Engine::Aggregate(const AggregateQuery& query, std::shared_ptr<const Snapshot> snapshot,
                          Activity& activity) {
-  AggregateSql sql = WriteAggregateSql(query);
+  const std::optional<QualifiedName> table = parts_->FromDefinitions(
+      activity, [&](const BindContext& context) { return FindNamed(context, query.table); });
+  AggregateSql sql = WriteAggregateSql(
+      query,
+      table.value_or(ParseQualifiedName(query.table).value_or(QualifiedName{"", query.table})));
   activity.SetText(sql.text);
-  activity.session().zone = RequestZone(query.time_zone);
+  if (!query.time_zone.empty()) {
+    activity.session().zone = TimeZoneNamed(query.time_zone);
+  }
   try {
-    Result result = Execute(PreparedStatement(sql.text),
-                            {std::move(sql.parameters), std::move(snapshot)}, activity);
+    Result result = parts_->Read(PreparedStatement(sql.text),
+                                 {std::move(sql.parameters), std::move(snapshot)}, activity);
     for (std::size_t column = 0; column < result.schema.size(); ++column) {
       result.schema[column].name = std::move(sql.column_names[column]);
     }
@@ -191,20 +243,19 @@ std::uint64_t Engine::ExecuteMany(const PreparedStatement& statement,
 }
 
 StatementTypes Engine::Describe(const PreparedStatement& statement, Activity& activity) {
-  if (statement.parsed().control() != nullptr) {
+  if (statement.parsed().control() != nullptr || statement.parsed().session_command() != nullptr) {
     return {};
   }
-  const std::shared_ptr<const Snapshot> pinned = parts_->SnapshotOf(activity);
-  BindContext context = parts_->ContextOf(*pinned, activity);
-  context.virtual_tables = EmptyVirtualTables();
-  StatementDescription description = orrery::Describe(statement.parsed(), context);
+  StatementDescription description = parts_->FromDefinitions(
+      activity,
+      [&](const BindContext& context) { return orrery::Describe(statement.parsed(), context); });
   return {.parameter_types = std::move(description.parameter_types),
           .returns_rows = statement.returns_rows(),
           .schema = description.is_explain ? ExplainSchema() : std::move(description.schema)};
 }
 
 void Engine::Control(const TransactionControl& control, Activity& activity) {
-  parts_->transactions.Control(control, activity);
+  parts_->sessions.Control(control, activity);
 }
 
 void Engine::NoteFailure(const Session& session) { parts_->transactions.NoteFailure(session); }
@@ -213,17 +264,36 @@ std::string Engine::OpenOrSuccessor(const std::string& id, const Session& sessio
   return parts_->transactions.OpenOrSuccessor(id, session);
 }
 
+absl::TimeZone Engine::ZoneOf(Activity& activity) {
+  parts_->sessions.Enter(activity);
+  return activity.session().zone;
+}
+
+SearchPath Engine::SearchPathOf(Activity& activity) {
+  return parts_->FromDefinitions(activity,
+                                 [](const BindContext& context) { return context.search_path; });
+}
+
+std::vector<SchemaDescription> Engine::ListSchemas(Activity& activity) {
+  return parts_->FromDefinitions(activity, DescribeSchemas);
+}
+
 std::vector<TableDescription> Engine::ListTables(Activity& activity) {
-  return DescribeAll(*parts_->SnapshotOf(activity));
+  return parts_->FromDefinitions(activity, DescribeAll);
 }
 
 TableDescription Engine::DescribeTable(std::string_view name, Activity& activity) {
-  return DescribeNamed(*parts_->SnapshotOf(activity), name);
+  return parts_->FromDefinitions(activity, [&](const BindContext& context) {
+    return DescribeNamed(context, std::string(name));
+  });
 }
 
 std::unique_ptr<Load> Engine::BeginLoad(const LoadRequest& request, Activity& activity) {
   activity.caller().RequireRole(Role::kWrite, "Loading");
-  activity.session().zone = RequestZone(request.time_zone);
+  parts_->sessions.Enter(activity);
+  if (!request.time_zone.empty()) {
+    activity.session().zone = TimeZoneNamed(request.time_zone);
+  }
   return BeginLoadTransaction(request, parts_->transactions, activity, parts_->ContextsOf(activity),
                               parts_->WritingTaskOf(activity));
 }
@@ -232,7 +302,9 @@ std::vector<std::string> Engine::Compact(std::string_view table, Activity& activ
   activity.caller().RequireRole(Role::kAdmin, "Compacting");
   std::optional<TableId> id;
   if (!table.empty()) {
-    id = TableNamed(*snapshot(), table).definition().id;
+    parts_->sessions.Enter(activity);
+    id =
+        TableNamed(Parts::IdleContextOf(*snapshot(), activity), std::string(table)).definition().id;
   }
   return parts_->database->Compact(id, activity.cancellation());
 }

@@ -24,6 +24,7 @@ namespace orrery {
 
 class SpillSpace;
 struct Query;
+struct SearchPath;
 
 struct EngineOptions {
   /// The data folder, which is created if need be.
@@ -86,9 +87,14 @@ class Engine {
   /// `id` if that transaction is open, or else the one that has followed it on the connection.
   [[nodiscard]] std::string OpenOrSuccessor(const std::string& id, const Session& session) const;
 
-  /// Every table and view, by name. A view that no longer binds has no columns.
+  /// As the session's settings have them.
+  [[nodiscard]] absl::TimeZone ZoneOf(Activity& activity);
+  [[nodiscard]] SearchPath SearchPathOf(Activity& activity);
+
+  [[nodiscard]] std::vector<SchemaDescription> ListSchemas(Activity& activity);
+  /// Every table and view, by schema and name. A view that no longer binds has no columns.
   [[nodiscard]] std::vector<TableDescription> ListTables(Activity& activity);
-  /// Ignores letter case. Throws: kNotFound, suggesting a near name.
+  /// Takes `name` or `schema.name`, in any letter case. Throws: kNotFound, suggesting a near name.
   [[nodiscard]] TableDescription DescribeTable(std::string_view name, Activity& activity);
 
   [[nodiscard]] std::unique_ptr<Load> BeginLoad(const LoadRequest& request, Activity& activity);

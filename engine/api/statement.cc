@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "proto/types/calendar.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -18,10 +17,6 @@ PreparedStatement::PreparedStatement(std::string_view sql) {
         .At(statements[1].offset);
   }
   parsed_ = std::move(statements.front());
-}
-
-absl::TimeZone RequestZone(std::string_view name) {
-  return name.empty() ? absl::UTCTimeZone() : TimeZoneNamed(name);
 }
 
 }  // namespace orrery

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/time/time.h>
-
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -39,8 +37,5 @@ struct StatementOptions {
   /// may not have one.
   std::shared_ptr<const Snapshot> snapshot;
 };
-
-/// By its IANA name; empty means UTC. Throws: kInvalidArgument.
-[[nodiscard]] absl::TimeZone RequestZone(std::string_view name);
 
 }  // namespace orrery

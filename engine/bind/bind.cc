@@ -1,7 +1,5 @@
 #include "engine/bind/bind.h"
 
-#include <absl/strings/str_replace.h>
-
 #include <algorithm>
 #include <memory>
 #include <set>
@@ -14,6 +12,7 @@
 #include "engine/bind/bind_insert.h"
 #include "engine/bind/bind_merge.h"
 #include "engine/bind/bind_query.h"
+#include "engine/bind/bind_schema.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/binding.h"
 #include "engine/bind/catalog_names.h"
@@ -29,6 +28,7 @@ struct StatementBinder {
   Binding& binding;
 
   Statement operator()(const ast::QueryPtr& query) const {
+    binding.whole_statement = query.get();
     return Finish(binding, BindQuery(binding, {}, *query));
   }
   Statement operator()(const ast::Explain& explain) const {
@@ -54,7 +54,7 @@ struct StatementBinder {
   Statement operator()(const ast::Truncate& truncate) const {
     std::set<TableId> tables;
     for (const ast::TableName& table : truncate.tables) {
-      tables.insert(StoredTable(binding.snapshot(), table).definition().id);
+      tables.insert(StoredTable(binding.context, table).definition().id);
     }
     return TruncateStatement{{tables.begin(), tables.end()}};
   }
@@ -67,6 +67,15 @@ struct StatementBinder {
   }
   Statement operator()(const ast::DropIndex& drop) const { return BindDropIndex(binding, drop); }
   Statement operator()(const ast::Upkeep& upkeep) const { return BindUpkeep(binding, upkeep); }
+  Statement operator()(const ast::SchemaChange& change) const {
+    return BindSchemaChange(binding.context, change);
+  }
+  Statement operator()(const ast::ShowSetting& show) const {
+    return Finish(binding, BindShowSetting(binding, show.name));
+  }
+  Statement operator()(const SessionCommand& command) const {
+    Fail(ErrorCode::kUnsupported, "{} cannot run here.", command.tag);
+  }
   Statement operator()(const TransactionControl& /*control*/) const {
     Fail(ErrorCode::kUnsupported, "A transaction cannot begin or end here.");
   }
@@ -120,7 +129,8 @@ DeleteStatement BindReplaceWhere(const Table& table, std::string_view predicate,
   binder::Binding binding(context);
   const TableDefinition& definition = table.definition();
   DeleteStatement remove = binder::BindDelete(
-      binding, {.target = {{"", {definition.name}}}, .where = *ParseExpression(predicate)});
+      binding,
+      {.target = {{definition.schema, {definition.name}}}, .where = *ParseExpression(predicate)});
   const bool is_snapshot = definition.time_key && !columns.empty() &&
                            std::ranges::none_of(columns, [&](const std::string& name) {
                              return definition.FindColumn(name) == definition.time_key;
@@ -142,10 +152,6 @@ Schema ViewSchema(const ViewDefinition& view, const BindContext& context) {
     schema.push_back({column.name, binding.columns[column.id].type});
   }
   return schema;
-}
-
-std::string QuoteIdentifier(std::string_view name) {
-  return '"' + absl::StrReplaceAll({name.data(), name.size()}, {{"\"", "\"\""}}) + '"';
 }
 
 }  // namespace orrery

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -25,6 +26,21 @@ struct VirtualTable {
 using VirtualTableSource =
     std::function<std::optional<VirtualTable>(std::string_view schema, std::string_view table)>;
 
+class SessionAccess;
+
+/// Where a session looks for what a name without a schema means.
+struct SearchPath {
+  /// They need not exist.
+  std::vector<std::string> schemas{std::string(kDefaultSchema)};
+  /// What `pg_temp` stands for. Empty while the session has no temporary tables.
+  std::string temporary_schema;
+
+  /// False for the temporary schemas of other sessions.
+  [[nodiscard]] bool MaySee(std::string_view schema) const {
+    return !IsTemporarySchema(schema) || schema == temporary_schema;
+  }
+};
+
 /// All that the meaning of a statement depends on, besides its text.
 struct BindContext {
   const Snapshot* snapshot = nullptr;
@@ -39,6 +55,9 @@ struct BindContext {
   std::string user;
   /// May be empty.
   VirtualTableSource virtual_tables;
+  SearchPath search_path;
+  /// May be null.
+  std::shared_ptr<SessionAccess> session;
   /// Where to put what the user should know if the statement succeeds. May be null.
   std::vector<std::string>* notices = nullptr;
 
@@ -72,8 +91,5 @@ struct StatementDescription {
 
 /// The query of a view, with the names that its tables and columns have today.
 [[nodiscard]] std::string ViewText(const ViewDefinition& view, const BindContext& context);
-
-/// `name` as a quoted identifier, for writing SQL.
-[[nodiscard]] std::string QuoteIdentifier(std::string_view name);
 
 }  // namespace orrery

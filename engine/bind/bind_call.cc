@@ -8,6 +8,7 @@
 #include "engine/bind/hypothetical_ranks.h"
 #include "engine/bind/plan_walk.h"
 #include "engine/bind/series.h"
+#include "engine/bind/session_calls.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
 #include "engine/bind/windows.h"
@@ -21,7 +22,8 @@ namespace {
 
 [[noreturn]] void FailOnUnknownFunction(const ast::Expr& call) {
   std::vector<std::string> known = ScalarFunctionNames();
-  for (const auto& more : {AggregateFunctionNames(), WindowFunctionNames()}) {
+  for (const auto& more :
+       {AggregateFunctionNames(), WindowFunctionNames(), SessionFunctionNames()}) {
     known.insert(known.end(), more.begin(), more.end());
   }
   FailAt(call.position, ErrorCode::kNotFound, "There is no function \"{}\".{}", call.text,
@@ -96,6 +98,9 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
              clause.name);
     }
     return clause.windows->Bind(clause, call);
+  }
+  if (!call.clauses && std::ranges::count(SessionFunctionNames(), name) > 0) {
+    return BindSessionCall(clause, call);
   }
   if (name != "coalesce" && name != kSeriesFunction && !IsScalarFunction(name)) {
     FailOnUnknownFunction(call);

@@ -94,7 +94,7 @@ UpdateStatement BindUpdate(Binding& binding, const ast::Update& syntax) {
 }
 
 DeleteStatement BindDelete(Binding& binding, const ast::Delete& syntax) {
-  CheckCanDelete(binding.snapshot(), syntax.target);
+  CheckCanDelete(binding.context, syntax.target);
   ChangedRows rows(binding, syntax);
   ChangedTable& table = rows.table();
   table.IncludeFutureKeys();

@@ -24,7 +24,7 @@ std::vector<const TableDefinition*> TableAndNeighbours(const Snapshot& snapshot,
                                                        const TableDefinition& table) {
   std::vector<const TableDefinition*> tables = {&table};
   for (const Table* other : snapshot.tables()) {
-    if (other->definition().id != table.id) {
+    if (other->definition().id != table.id && other->definition().schema == table.schema) {
       tables.push_back(&other->definition());
     }
   }
@@ -150,7 +150,8 @@ std::string DefaultConstraintName(const Snapshot& snapshot, const TableDefinitio
   for (int number = 0;; ++number) {
     std::string name =
         JoinNameParts(table.name, middle, number == 0 ? kind : kind + std::to_string(number));
-    if (!taken.contains(LowerCase(name)) && (is_check || !NameConflict(snapshot, name))) {
+    if (!taken.contains(LowerCase(name)) &&
+        (is_check || !NameConflict(snapshot, {table.schema, name}))) {
       return name;
     }
   }
@@ -188,7 +189,7 @@ std::optional<std::string> IndexNameConflict(const Snapshot& snapshot, const Tab
                          found->is_index() ? "Index" : "Constraint", found->name, owner->name);
     }
   }
-  return NameConflict(snapshot, name);
+  return NameConflict(snapshot, {table.schema, std::string(name)});
 }
 
 void AddConstraints(const Binding& binding, std::span<const ast::Constraint> syntax,

@@ -13,6 +13,7 @@
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/inherited_keys.h"
+#include "engine/bind/search_path.h"
 #include "engine/expression/number_types.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -123,7 +124,33 @@ void SetParent(TableDefinition& table, const TableDefinition& parent, const ast:
                      table.foreign_keys.begin();
 }
 
-void BindKeys(const Snapshot& snapshot, const ast::CreateTable& syntax, TableDefinition& table) {
+/// The parent is among the tables that it references, so its name alone may say which.
+const TableDefinition& FindParent(const BindContext& context, const ast::CreateTable& syntax,
+                                  const ast::TableOption& option) {
+  const ast::Name name = OnlyName(option);
+  const std::vector<ast::ForeignKey>& keys = syntax.elements.foreign_keys;
+  const auto is_named = [&](const ast::ForeignKey& key) {
+    return SameName(key.target.name.text, name.text);
+  };
+  ast::TableName parent = std::ranges::count_if(keys, is_named) == 1
+                              ? std::ranges::find_if(keys, is_named)->target
+                              : NameInRequest(context, name.text);
+  parent.name.position = name.position;
+  return StoredTable(context, parent).definition();
+}
+
+OnCommit BindOnCommit(const ast::CreateTable& syntax, const TableDefinition& table) {
+  using Written = ast::CreateTable::OnCommit;
+  if (syntax.on_commit && !table.is_temporary()) {
+    Reject(syntax.table.name.position, "ON COMMIT is for temporary tables.");
+  }
+  if (syntax.on_commit == Written::kDeleteRows) {
+    return OnCommit::kDeleteRows;
+  }
+  return syntax.on_commit == Written::kDrop ? OnCommit::kDrop : OnCommit::kPreserveRows;
+}
+
+void BindKeys(const BindContext& context, const ast::CreateTable& syntax, TableDefinition& table) {
   const TableOptions options = SortOptions(syntax.options);
   table.primary_key = ColumnNumbers(table, syntax.elements.primary_key);
   table.kind = table.primary_key.empty() ? TableKind::kComposite : TableKind::kDimension;
@@ -142,10 +169,8 @@ void BindKeys(const Snapshot& snapshot, const ast::CreateTable& syntax, TableDef
     table.columns[column].not_null = true;
   }
   const TableDefinition* parent =
-      options.parent != nullptr
-          ? &StoredTable(snapshot, {"", OnlyName(*options.parent)}).definition()
-          : nullptr;
-  BindForeignKeys(snapshot, syntax.elements.foreign_keys, parent != nullptr ? parent->id : kNoTable,
+      options.parent != nullptr ? &FindParent(context, syntax, *options.parent) : nullptr;
+  BindForeignKeys(context, syntax.elements.foreign_keys, parent != nullptr ? parent->id : kNoTable,
                   table);
   if (parent != nullptr) {
     SetParent(table, *parent, options.parent->name);
@@ -173,7 +198,7 @@ Query BindTableRows(Binding& binding, const ast::CreateTable& syntax, TableDefin
     table.columns.push_back(
         BindNewColumn(binding, table, {name, DeliveredType(binding.columns[column.id].type)}));
   }
-  table.foreign_keys = InheritedKeys(binding, rows);
+  table.foreign_keys = InheritedKeys(binding, rows, table.is_temporary());
   return Finish(binding, std::move(rows));
 }
 
@@ -181,14 +206,17 @@ Query BindTableRows(Binding& binding, const ast::CreateTable& syntax, TableDefin
 
 Statement BindCreateTable(Binding& binding, const ast::CreateTable& syntax) {
   const Snapshot& snapshot = binding.snapshot();
-  if (syntax.if_not_exists && IsInDefaultSchema(syntax.table)) {
-    if (std::optional<std::string> conflict = NameConflict(snapshot, syntax.table.name.text)) {
+  const QualifiedName name = PlaceNew(binding.context, syntax.table);
+  if (syntax.if_not_exists) {
+    if (std::optional<std::string> conflict = NameConflict(snapshot, name)) {
       return SkippedStatement{"CREATE TABLE", std::move(*conflict)};
     }
   }
   CreateTableStatement create;
   TableDefinition& table = create.definition;
-  table.name = syntax.table.name.text;
+  table.name = name.name;
+  table.schema = name.schema;
+  table.on_commit = BindOnCommit(syntax, table);
   for (const ast::ColumnDeclaration& column : syntax.elements.columns) {
     table.columns.push_back(BindNewColumn(binding, table, column));
   }
@@ -201,8 +229,8 @@ Statement BindCreateTable(Binding& binding, const ast::CreateTable& syntax) {
   if (table.columns.empty()) {
     Reject(syntax.table.name.position, "A table needs at least one column.");
   }
-  BindKeys(snapshot, syntax, table);
-  CheckNewName(snapshot, syntax.table, table.kind == TableKind::kVersioned);
+  BindKeys(binding.context, syntax, table);
+  CheckNewName(snapshot, name, syntax.table.name.position, table.kind == TableKind::kVersioned);
   AddConstraints(binding, syntax.elements.constraints, table);
   return create;
 }

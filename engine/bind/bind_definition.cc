@@ -9,6 +9,7 @@
 #include "engine/bind/bind_query.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/search_path.h"
 #include "engine/expression/number_types.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -40,11 +41,11 @@ std::vector<ViewUse> ViewUses(const BindContext& context) {
 }
 
 /// Why the view called `name` could not be queried, if `new_view`, which may be null, were stored.
-std::optional<Error> ErrorOfQuerying(const BindContext& context, const std::string& name,
+std::optional<Error> ErrorOfQuerying(const BindContext& context, const QualifiedName& name,
                                      const ViewDefinition* new_view) {
   Binding binding(context);
   binding.new_view = new_view;
-  const ParsedStatement parsed = ParseSql("SELECT * FROM " + QuoteIdentifier(name)).at(0);
+  const ParsedStatement parsed = ParseSql("SELECT * FROM " + name.Quoted()).at(0);
   try {
     static_cast<void>(
         Finish(binding, BindQuery(binding, {}, *std::get<ast::QueryPtr>(parsed.tree->body))));
@@ -55,10 +56,11 @@ std::optional<Error> ErrorOfQuerying(const BindContext& context, const std::stri
 }
 
 /// A query of a view is larger and deeper than the view itself, so it may pass a limit.
-void CheckCanBeQueried(const BindContext& context, const std::string& name,
+void CheckCanBeQueried(const BindContext& context, const QualifiedName& name,
                        const ViewDefinition& new_view, std::size_t position) {
   if (const std::optional<Error> error = ErrorOfQuerying(context, name, &new_view)) {
-    FailAt(position, error->code(), "View \"{}\" could not be queried. {}", name, error->what());
+    FailAt(position, error->code(), "View \"{}\" could not be queried. {}", name.Label(),
+           error->what());
   }
 }
 
@@ -72,16 +74,6 @@ void CheckKeepsColumns(const Schema& before, const Schema& after, const ast::Nam
              view.text, column + 1, before[column].name, before[column].type.ToString());
     }
   }
-}
-
-const ViewDefinition* FindStoredView(const Snapshot& snapshot, const ast::TableName& view) {
-  if (!IsInDefaultSchema(view)) {
-    return nullptr;
-  }
-  if (snapshot.FindTable(view.name.text) != nullptr) {
-    Reject(view.name.position, "\"{}\" is a table, not a view.", view.name.text);
-  }
-  return snapshot.FindView(view.name.text);
 }
 
 class TableAlterer {
@@ -124,7 +116,8 @@ class TableAlterer {
 
   void Apply(const ast::RenameTable& change) {
     if (!SameName(table_.name, change.new_name.text)) {
-      CheckNewName(binding_.snapshot(), {"", change.new_name}, table_.time_key.has_value());
+      CheckNewName(binding_.snapshot(), {table_.schema, change.new_name.text},
+                   change.new_name.position, table_.time_key.has_value());
     }
     changes_.emplace_back(RenameTable{change.new_name.text});
   }
@@ -175,7 +168,8 @@ Statement BindAlterView(const BindContext& context, ViewDefinition view,
   const auto& change = syntax.changes.front();
   if (const auto* rename = std::get_if<ast::RenameTable>(&change)) {
     if (!SameName(view.name, rename->new_name.text)) {
-      CheckNewName(*context.snapshot, {"", rename->new_name}, false);
+      CheckNewName(*context.snapshot, {view.schema, rename->new_name.text},
+                   rename->new_name.position, false);
     }
     view.name = rename->new_name.text;
   } else if (const auto* column = std::get_if<ast::RenameColumn>(&change)) {
@@ -198,17 +192,34 @@ Statement BindAlterView(const BindContext& context, ViewDefinition view,
   return CreateViewStatement{std::move(view), syntax.names_view ? "ALTER VIEW" : "ALTER TABLE"};
 }
 
+/// As in PostgreSQL, a view of something temporary is temporary too.
+QualifiedName PlaceView(const Binding& binding, ast::TableName written) {
+  const Dependencies& reads = binding.dependencies;
+  const bool reads_temporary = std::ranges::any_of(reads.views, &ViewDefinition::is_temporary) ||
+                               std::ranges::any_of(reads.tables, [&](TableId id) {
+                                 return binding.snapshot().table(id).definition().is_temporary();
+                               });
+  if (reads_temporary && written.schema.empty()) {
+    written.schema = kOwnTemporarySchema;
+  }
+  QualifiedName place = PlaceNew(binding.context, written);
+  if (reads_temporary && !IsTemporarySchema(place.schema)) {
+    Reject(written.name.position,
+           "The view reads a temporary table, so it cannot be in the schema \"{}\".", place.schema);
+  }
+  return place;
+}
+
 }  // namespace
 
 Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   const ast::Name& name = syntax.view.name;
-  const ViewDefinition* replaced = syntax.or_replace && IsInDefaultSchema(syntax.view)
-                                       ? binding.snapshot().FindView(name.text)
-                                       : nullptr;
-  if (replaced == nullptr) {
-    CheckNewName(binding.snapshot(), syntax.view, false);
-  }
   Schema schema = Finish(binding, BindQuery(binding, {}, *syntax.query)).schema;
+  const QualifiedName place = PlaceView(binding, syntax.view);
+  const ViewDefinition* replaced = syntax.or_replace ? binding.snapshot().FindView(place) : nullptr;
+  if (replaced == nullptr) {
+    CheckNewName(binding.snapshot(), place, name.position, false);
+  }
   if (syntax.column_names.size() > schema.size()) {
     Reject(name.position, "The query has {} columns, but {} names are given.", schema.size(),
            syntax.column_names.size());
@@ -219,6 +230,14 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   for (const ast::Name& column : syntax.column_names) {
     schema[create.definition.column_names.size()].name = column.text;
     create.definition.column_names.push_back(column.text);
+  }
+  create.definition.schema = place.schema;
+  if (replaced != nullptr) {
+    create.definition.comment = replaced->comment;
+    create.definition.column_comments = replaced->column_comments;
+  }
+  if (IsTemporarySchema(place.schema) && syntax.view.schema.empty()) {
+    binding.context.Notify(fmt::format("View \"{}\" is temporary.", name.text));
   }
   StoreSources(binding, create.definition);
   std::set<std::string> names;
@@ -231,7 +250,7 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   if (binding.dependencies.views.contains(replaced)) {
     Reject(name.position, "View \"{}\" would read itself.", name.text);
   }
-  CheckCanBeQueried(binding.context, name.text, create.definition, name.position);
+  CheckCanBeQueried(binding.context, place, create.definition, name.position);
   if (replaced == nullptr) {
     return create;
   }
@@ -240,32 +259,31 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
       continue;
     }
     CheckKeepsColumns(ViewSchema(*replaced, binding.context), schema, name);
-    if (!ErrorOfQuerying(binding.context, view->name, nullptr)) {
-      CheckCanBeQueried(binding.context, view->name, create.definition, name.position);
+    if (!ErrorOfQuerying(binding.context, view->qualified_name(), nullptr)) {
+      CheckCanBeQueried(binding.context, view->qualified_name(), create.definition, name.position);
     }
   }
   return create;
 }
 
 Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
-  const Snapshot& snapshot = *context.snapshot;
   const bool drops_views = syntax.kind == ast::Drop::Kind::kView;
   std::set<TableId> tables;
   std::set<const ViewDefinition*> views;
   for (const ast::TableName& name : syntax.names) {
     if (!drops_views) {
       if (const Table* table =
-              syntax.if_exists ? FindStoredTable(snapshot, name) : &StoredTable(snapshot, name)) {
+              syntax.if_exists ? FindStoredTable(context, name) : &StoredTable(context, name)) {
         tables.insert(table->definition().id);
       } else {
-        context.Notify(fmt::format("There is no table \"{}\".", name.name.text));
+        context.Notify(fmt::format("There is no table \"{}\".", AsWritten(name)));
       }
-    } else if (const ViewDefinition* view = FindStoredView(snapshot, name)) {
+    } else if (const ViewDefinition* view = FindStoredView(context, name)) {
       views.insert(view);
     } else if (!syntax.if_exists) {
-      FailAt(name.name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.name.text);
+      FailAt(name.name.position, ErrorCode::kNotFound, "There is no view \"{}\".", AsWritten(name));
     } else {
-      context.Notify(fmt::format("There is no view \"{}\".", name.name.text));
+      context.Notify(fmt::format("There is no view \"{}\".", AsWritten(name)));
     }
   }
   const ast::Name& first = syntax.names[0].name;
@@ -281,10 +299,10 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
     if (depends && !views.contains(view) && !syntax.cascade) {
       FailAt(first.position, ErrorCode::kConstraint,
              "View \"{}\" reads what this would drop. Drop the view first, or add CASCADE.",
-             view->name);
+             view->qualified_name().Label());
     }
     if (depends) {
-      drop.views.push_back(view->name);
+      drop.views.push_back(view->qualified_name());
     }
   }
   return drop;
@@ -292,8 +310,8 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
 
 Statement BindAlterTable(Binding& binding, const ast::AlterTable& syntax) {
   const ast::Name& name = syntax.table.name;
-  if (syntax.names_view || binding.snapshot().FindView(name.text) != nullptr) {
-    if (const ViewDefinition* view = FindStoredView(binding.snapshot(), syntax.table)) {
+  if (syntax.names_view || FindView(binding.context, syntax.table) != nullptr) {
+    if (const ViewDefinition* view = FindStoredView(binding.context, syntax.table)) {
       return BindAlterView(binding.context, *view, syntax);
     }
     if (syntax.if_exists) {
@@ -301,11 +319,11 @@ Statement BindAlterTable(Binding& binding, const ast::AlterTable& syntax) {
     }
     FailAt(name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.text);
   }
-  if (syntax.if_exists && FindStoredTable(binding.snapshot(), syntax.table) == nullptr) {
+  if (syntax.if_exists && FindStoredTable(binding.context, syntax.table) == nullptr) {
     return SkippedStatement{"ALTER TABLE",
                             fmt::format("There is no table \"{}\".", syntax.table.name.text)};
   }
-  TableAlterer alterer(binding, StoredTable(binding.snapshot(), syntax.table).definition());
+  TableAlterer alterer(binding, StoredTable(binding.context, syntax.table).definition());
   for (const auto& change : syntax.changes) {
     std::visit([&](const auto& one) { alterer.Apply(one); }, change);
   }

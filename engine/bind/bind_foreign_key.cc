@@ -8,6 +8,7 @@
 
 #include "engine/bind/bind.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 
@@ -32,13 +33,29 @@ struct DeclaredKey {
   const ast::Name* header_time = nullptr;
 };
 
-DeclaredKey BindForeignKey(const Snapshot& snapshot, const TableDefinition& table,
+/// `table` may not be stored yet, and its session may only just have got its temporary schema.
+bool MeansItself(BindContext context, const TableDefinition& table, const ast::TableName& name) {
+  if (table.is_temporary()) {
+    context.search_path.temporary_schema = table.schema;
+  }
+  const QualifiedName own = table.qualified_name().Folded();
+  const std::optional<QualifiedName> found =
+      FindOnPath(context, name, [&](const QualifiedName& tried) {
+        return tried.Folded() == own || NameConflict(*context.snapshot, tried);
+      });
+  return found && found->Folded() == own;
+}
+
+DeclaredKey BindForeignKey(const BindContext& context, const TableDefinition& table,
                            const ast::ForeignKey& syntax) {
   const std::size_t position = syntax.target.name.position;
-  const bool to_itself =
-      IsInDefaultSchema(syntax.target) && SameName(syntax.target.name.text, table.name);
+  const bool to_itself = MeansItself(context, table, syntax.target);
   const TableDefinition& target =
-      to_itself ? table : StoredTable(snapshot, syntax.target).definition();
+      to_itself ? table : StoredTable(context, syntax.target).definition();
+  if (target.is_temporary() != table.is_temporary()) {
+    Reject(position,
+           "A foreign key cannot lead from a temporary table to a permanent one, or back.");
+  }
   if (target.primary_key.empty()) {
     Reject(position, "Table \"{}\" has no primary key to reference.", target.name);
   }
@@ -136,18 +153,18 @@ bool CanReference(Type column, Type key) {
          (column.id == key.id && column.physical() == key.physical() && column.scale == key.scale);
 }
 
-void BindForeignKeys(const Snapshot& snapshot, std::span<const ast::ForeignKey> syntax,
+void BindForeignKeys(const BindContext& context, std::span<const ast::ForeignKey> syntax,
                      TableId parent, TableDefinition& table) {
   std::vector<const ast::Name*> header_times;
   for (const ast::ForeignKey& written : syntax) {
-    const DeclaredKey declared = BindForeignKey(snapshot, table, written);
+    const DeclaredKey declared = BindForeignKey(context, table, written);
     table.foreign_keys.push_back(declared.key);
     header_times.push_back(declared.header_time);
   }
   for (std::size_t key = 0; key < header_times.size(); ++key) {
     if (header_times[key] != nullptr) {
       table.foreign_keys[key].header_time =
-          FindHeaderTime(snapshot, table, parent, *header_times[key]);
+          FindHeaderTime(*context.snapshot, table, parent, *header_times[key]);
     }
   }
 }

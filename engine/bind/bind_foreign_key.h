@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "engine/bind/bind.h"
 #include "engine/parse/ast.h"
 #include "storage/table/snapshot.h"
 
@@ -14,7 +15,7 @@ namespace orrery::binder {
 /// Gives `table`, which is being created and already has its primary key, its foreign keys. A time
 /// column that it lacks is looked for in the tables that its other keys reference, and first in
 /// `parent`, unless that is 0.
-void BindForeignKeys(const Snapshot& snapshot, std::span<const ast::ForeignKey> syntax,
+void BindForeignKeys(const BindContext& context, std::span<const ast::ForeignKey> syntax,
                      TableId parent, TableDefinition& table);
 
 /// As a foreign key may name it: `at`, or for a header's column the path `order_id.at`. Empty if

@@ -7,36 +7,48 @@
 #include "engine/bind/bind_constraint.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
 
 namespace orrery::binder {
 namespace {
 
-std::optional<IndexOfTable> FindIndex(const Snapshot& snapshot, const ast::TableName& index) {
-  const ast::Name& name = index.name;
+std::optional<IndexOfTable> FindIndexIn(const Snapshot& snapshot, const std::string& schema,
+                                        const ast::Name& name) {
   for (const Table* table : snapshot.tables()) {
     const TableDefinition& definition = table->definition();
     const TableConstraint* found = definition.FindConstraint(name.text);
-    if (found == nullptr || found->kind == ConstraintKind::kCheck || !IsInDefaultSchema(index)) {
+    if (found == nullptr || found->kind == ConstraintKind::kCheck ||
+        !SameName(definition.schema, schema)) {
       continue;
     }
     if (!found->is_index()) {
       FailAt(name.position, ErrorCode::kConstraint,
              "\"{}\" is a constraint. Drop it with ALTER TABLE {} DROP CONSTRAINT {}.", found->name,
-             QuoteIdentifier(definition.name), QuoteIdentifier(found->name));
+             definition.qualified_name().Quoted(), QuoteIdentifier(found->name));
     }
     return IndexOfTable{definition.id, found->name};
   }
-  if (NameConflict(snapshot, name.text)) {
+  if (NameConflict(snapshot, {schema, name.text})) {
     Reject(name.position, "\"{}\" is not an index.", name.text);
   }
   return std::nullopt;
 }
 
+std::optional<IndexOfTable> FindIndex(const BindContext& context, const ast::TableName& name) {
+  std::optional<IndexOfTable> index;
+  static_cast<void>(FindOnPath(context, name, [&](const QualifiedName& tried) {
+    index = FindIndexIn(*context.snapshot, tried.schema, name.name);
+    return index.has_value();
+  }));
+  return index;
+}
+
 }  // namespace
 
 Statement BindCreateIndex(const Binding& binding, const ast::CreateIndex& syntax) {
-  TableDefinition table = StoredTable(binding.snapshot(), syntax.table).definition();
+  TableDefinition table = StoredTable(binding.context, syntax.table).definition();
   if (syntax.if_not_exists) {
     if (auto conflict = IndexNameConflict(binding.snapshot(), table, syntax.index.name->text)) {
       return SkippedStatement{"CREATE INDEX", std::move(*conflict)};
@@ -53,7 +65,7 @@ Statement BindCreateIndex(const Binding& binding, const ast::CreateIndex& syntax
 Statement BindDropIndex(const Binding& binding, const ast::DropIndex& syntax) {
   DropIndexStatement drop;
   for (const ast::TableName& name : syntax.names) {
-    if (std::optional<IndexOfTable> index = FindIndex(binding.snapshot(), name)) {
+    if (std::optional<IndexOfTable> index = FindIndex(binding.context, name)) {
       if (std::ranges::count(drop.indexes, *index) == 0) {
         drop.indexes.push_back(std::move(*index));
       }

@@ -7,6 +7,7 @@
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/on_conflict.h"
+#include "engine/bind/search_path.h"
 #include "engine/bind/written_rows.h"
 #include "engine/parse/fail_at.h"
 
@@ -76,6 +77,9 @@ std::vector<NamedValue> BindInsertReturning(Binding& binding, const Environment&
     names.columns.push_back({table.columns[names.columns.size()].name, value});
   }
   names.ranges = {{syntax.target.alias ? syntax.target.alias->text : table.name, names.columns}};
+  if (!syntax.target.alias) {
+    names.ranges[0].schemas = NamesOfSchema(table.schema);
+  }
   std::vector<NamedValue> returned =
       BindReturning(binding, {&names, {&rows.plan}, environment}, syntax.returning);
   if (is_undated && may_update) {
@@ -103,7 +107,7 @@ std::vector<std::size_t> FilledColumns(const TableDefinition& table, const ast::
 
 Statement BindInsert(Binding& binding, const ast::Insert& syntax) {
   WithClause with(syntax.with, {});
-  const Table& stored = StoredTable(binding.snapshot(), syntax.target.table);
+  const Table& stored = StoredTable(binding.context, syntax.target.table);
   const TableDefinition& table = stored.definition();
   InsertStatement insert{.table = table.id, .zone = binding.context.zone};
   BoundQuery query = BindNewRows(binding, with.environment(), table, syntax, insert.columns);

@@ -17,7 +17,7 @@ namespace {
 
 using MergeAction = ast::MergeClause::Action;
 
-void CheckMergeClauses(const Snapshot& snapshot, const ast::Merge& syntax) {
+void CheckMergeClauses(const BindContext& context, const ast::Merge& syntax) {
   if (syntax.clauses.size() > kMaxMergeClauses) {
     Reject(syntax.clauses.back().position, "MERGE has more than {} WHEN clauses.",
            kMaxMergeClauses);
@@ -32,7 +32,7 @@ void CheckMergeClauses(const Snapshot& snapshot, const ast::Merge& syntax) {
       exhausted.insert(clause.matched);
     }
     if (clause.action == MergeAction::kDelete) {
-      CheckCanDelete(snapshot, syntax.target);
+      CheckCanDelete(context, syntax.target);
     }
   }
 }
@@ -52,7 +52,7 @@ MergeBranch BindMergeInsert(Binding& binding, const Scope& source, const TableDe
 }  // namespace
 
 MergeStatement BindMerge(Binding& binding, const ast::Merge& syntax) {
-  CheckMergeClauses(binding.snapshot(), syntax);
+  CheckMergeClauses(binding.context, syntax);
   WithClause with(syntax.with, {});
   FromRows target = BindTarget(binding, syntax.target);
   ChangedTable table(binding, target);

@@ -10,6 +10,7 @@
 #include "engine/bind/join_names.h"
 #include "engine/bind/paths.h"
 #include "engine/bind/recursion.h"
+#include "engine/bind/search_path.h"
 #include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -37,36 +38,44 @@ void AddValidity(Binding& binding, FromRows& history) {
   history.names.ranges[0].columns = columns;
 }
 
-FromRows BindVirtualTable(Binding& binding, const ast::TableName& table) {
-  const VirtualTableSource& source = binding.context.virtual_tables;
+std::optional<FromRows> BindVirtualTable(Binding& binding, const ast::TableName& table) {
+  const std::optional<QualifiedName> name = Resolve(binding.context, table);
   std::optional<VirtualTable> found =
-      source ? source(LowerCase(table.schema), LowerCase(table.name.text)) : std::nullopt;
+      name ? binding.context.virtual_tables(LowerCase(name->schema), LowerCase(name->name))
+           : std::nullopt;
   if (!found) {
-    FailAt(table.name.position, ErrorCode::kNotFound,
-           "There is no table \"{}.{}\". The schemas are public, system and information_schema.",
-           table.schema, table.name.text);
+    return std::nullopt;
   }
-  return RelationOf(binding, BindBatch(binding, found->schema, std::move(found->rows)),
-                    table.name.text);
+  if (binding.view != nullptr && table.schema.empty()) {
+    Reject(table.name.position, "Write {}.{}, since a view outlasts the search path.", name->schema,
+           name->name);
+  }
+  FromRows relation = RelationOf(binding, BindBatch(binding, found->schema, std::move(found->rows)),
+                                 table.name.text);
+  relation.names.ranges[0].schemas = {name->schema};
+  return relation;
 }
 
 /// What the name means today.
 std::optional<Source> FindSource(const Binding& binding, const ast::TableName& table) {
-  if (!IsInDefaultSchema(table)) {
-    return std::nullopt;
+  if (binding.new_view != nullptr &&
+      binding.new_view->qualified_name() == QualifiedName{table.schema, table.name.text}) {
+    return Source{.view = binding.new_view};
   }
   const Snapshot& snapshot = binding.snapshot();
-  const std::string& name = table.name.text;
-  if (const Table* stored = snapshot.FindTable(name)) {
+  const std::optional<QualifiedName> name = Resolve(binding.context, table);
+  if (!name) {
+    return std::nullopt;
+  }
+  if (const Table* stored = snapshot.FindTable(*name)) {
     return Source{.table = stored};
   }
-  const bool is_new_view = binding.new_view != nullptr && SameName(binding.new_view->name, name);
-  if (const ViewDefinition* view = is_new_view ? binding.new_view : snapshot.FindView(name)) {
+  if (const ViewDefinition* view = snapshot.FindView(*name)) {
     return Source{.view = view};
   }
-  if (const std::optional<VersionView> versions = FindVersionView(snapshot, name)) {
+  if (const std::optional<VersionView> versions = FindVersionView(snapshot, *name)) {
     const std::size_t length = versions->table->definition().name.size();
-    return Source{.table = versions->table, .suffix = LowerCase(name.substr(length))};
+    return Source{.table = versions->table, .suffix = LowerCase(name->name.substr(length))};
   }
   return std::nullopt;
 }
@@ -84,6 +93,7 @@ FromRows BindTable(Binding& binding, const Environment& environment, const ast::
   if (const std::optional<Source> source = remembered ? remembered : FindSource(binding, table)) {
     RememberSource(binding, table, *source);
     FromRows relation = RelationOfSource(binding, *source, name, alias);
+    relation.names.ranges[0].schemas = KnownSchemas(binding, name, *source);
     if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
       const std::optional<Source> today = FindSource(binding, table);
       respelling->NoteSource(binding, table, alias != nullptr, *source,
@@ -91,15 +101,15 @@ FromRows BindTable(Binding& binding, const Environment& environment, const ast::
     }
     return relation;
   }
-  if (!IsInDefaultSchema(table)) {
-    return BindVirtualTable(binding, table);
+  if (std::optional<FromRows> relation = BindVirtualTable(binding, table)) {
+    return std::move(*relation);
   }
   std::vector<std::string> common_names;
   for (const CommonTable* common = environment.common_tables; common != nullptr;
        common = common->environment.common_tables) {
     common_names.push_back(common->syntax->alias.name.text);
   }
-  FailOnUnknownTable(binding.snapshot(), name, std::move(common_names));
+  FailOnUnknownTable(binding.context, table, std::move(common_names));
 }
 
 FromRows RelationOfSource(Binding& binding, const Source& source, const ast::Name& name,

@@ -13,6 +13,10 @@
 #include "engine/expression/builders.h"
 #include "engine/logical/logical_plan.h"
 
+namespace orrery::ast {
+struct Query;
+}
+
 namespace orrery::binder {
 
 class ViewRespelling;
@@ -141,6 +145,8 @@ struct Binding {
   std::multimap<const ScanNode*, ScanNode*> scan_copies;
   std::vector<PlanPtr> unused_plans;
   Dependencies dependencies;
+  /// The query, if the statement is no more than that.
+  const ast::Query* whole_statement = nullptr;
   /// The innermost view whose text is being bound, if any.
   const ViewDefinition* view = nullptr;
   /// A view that is not stored yet, and hides any of its name or id.

@@ -1,7 +1,9 @@
 #include "engine/bind/catalog_names.h"
 
 #include <algorithm>
+#include <set>
 
+#include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 
@@ -11,105 +13,171 @@ namespace {
 constexpr std::string_view kCurrentSuffix = "_current";
 constexpr std::string_view kHistorySuffix = "_history";
 
-void CheckDefaultSchema(const ast::TableName& table) {
-  if (!IsInDefaultSchema(table)) {
-    Reject(table.name.position,
-           "Tables can only be created and changed in the schema \"{}\", not in \"{}\".",
-           kDefaultSchema, table.schema);
+/// The names that a table or view answers to.
+std::vector<QualifiedName> AllNames(const BindContext& context) {
+  std::vector<QualifiedName> names;
+  for (const Table* table : context.snapshot->tables()) {
+    const TableDefinition& definition = table->definition();
+    names.push_back(definition.qualified_name());
+    for (const std::string_view suffix : {kCurrentSuffix, kHistorySuffix}) {
+      if (definition.kind == TableKind::kVersioned) {
+        names.push_back({definition.schema, definition.name + std::string(suffix)});
+      }
+    }
   }
+  for (const ViewDefinition* view : context.snapshot->views()) {
+    names.push_back(view->qualified_name());
+  }
+  std::erase_if(names, [&](const auto& name) { return !context.search_path.MaySee(name.schema); });
+  return names;
 }
 
-}  // namespace
-
-bool IsInDefaultSchema(const ast::TableName& table) {
-  return table.schema.empty() || SameName(table.schema, kDefaultSchema);
-}
-
-std::optional<VersionView> FindVersionView(const Snapshot& snapshot, std::string_view name) {
+/// `name` without `_current` or `_history`, if it ends in one.
+std::optional<std::string> WithoutVersionSuffix(const std::string& name) {
   const std::string lower = LowerCase(name);
   for (const std::string_view suffix : {kCurrentSuffix, kHistorySuffix}) {
-    const Table* table = lower.ends_with(suffix)
-                             ? snapshot.FindTable(name.substr(0, name.size() - suffix.size()))
-                             : nullptr;
-    if (table != nullptr && table->definition().kind == TableKind::kVersioned) {
-      return VersionView{table, suffix == kHistorySuffix ? Versions::kAll : Versions::kCurrent};
+    if (lower.ends_with(suffix) && name.size() > suffix.size()) {
+      return name.substr(0, name.size() - suffix.size());
     }
   }
   return std::nullopt;
 }
 
-void FailOnUnknownTable(const Snapshot& snapshot, const ast::Name& name,
-                        std::vector<std::string> more_candidates) {
-  for (const Table* table : snapshot.tables()) {
-    const TableDefinition& definition = table->definition();
-    more_candidates.push_back(definition.name);
-    for (const std::string_view suffix : {kCurrentSuffix, kHistorySuffix}) {
-      const std::string view = definition.name + std::string(suffix);
-      if (definition.kind == TableKind::kVersioned) {
-        more_candidates.push_back(view);
-      } else if (SameName(view, name.text)) {
-        FailAt(name.position, ErrorCode::kNotFound,
-               "There is no table \"{}\": \"{}\" has no time key, so it keeps no versions.",
-               name.text, definition.name);
-      }
-    }
-  }
-  for (const ViewDefinition* view : snapshot.views()) {
-    more_candidates.push_back(view->name);
-  }
-  FailAt(name.position, ErrorCode::kNotFound, "There is no table \"{}\".{}", name.text,
-         Suggestion(name.text, more_candidates));
+}  // namespace
+
+std::optional<QualifiedName> Resolve(const BindContext& context, const ast::TableName& table) {
+  const Snapshot& snapshot = *context.snapshot;
+  return FindOnPath(context, table, [&](const QualifiedName& name) {
+    return snapshot.FindTable(name) != nullptr || snapshot.FindView(name) != nullptr ||
+           FindVersionView(snapshot, name) ||
+           (IsBuiltInSchema(name.schema) && context.virtual_tables &&
+            (!table.schema.empty() ||
+             context.virtual_tables(LowerCase(name.schema), LowerCase(name.name))));
+  });
 }
 
-const Table* FindStoredTable(const Snapshot& snapshot, const ast::TableName& table) {
-  CheckDefaultSchema(table);
-  const ast::Name& name = table.name;
-  if (const Table* found = snapshot.FindTable(name.text)) {
-    return found;
+ast::TableName NameInRequest(const BindContext& context, const std::string& text) {
+  const ast::TableName whole{"", {text}};
+  const std::optional<QualifiedName> parts = ParseQualifiedName(text);
+  return parts && !Resolve(context, whole) ? ast::TableName{parts->schema, {parts->name}} : whole;
+}
+
+std::string AsWritten(const ast::TableName& table) {
+  return (table.schema.empty() ? "" : table.schema + ".") + table.name.text;
+}
+
+std::optional<VersionView> FindVersionView(const Snapshot& snapshot, const QualifiedName& name) {
+  const std::optional<std::string> stem = WithoutVersionSuffix(name.name);
+  const Table* table = stem ? snapshot.FindTable({name.schema, *stem}) : nullptr;
+  if (table == nullptr || table->definition().kind != TableKind::kVersioned) {
+    return std::nullopt;
   }
-  if (snapshot.FindView(name.text) != nullptr) {
+  return VersionView{
+      table, LowerCase(name.name).ends_with(kHistorySuffix) ? Versions::kAll : Versions::kCurrent};
+}
+
+void FailOnUnknownTable(const BindContext& context, const ast::TableName& table,
+                        std::vector<std::string> more_candidates) {
+  const ast::Name& name = table.name;
+  const auto fail = [&](const std::string& hint) {
+    return Error(ErrorCode::kNotFound,
+                 fmt::format("There is no table \"{}\"{}", AsWritten(table), hint))
+        .At(name.position);
+  };
+  if (const std::optional<std::string> stem = WithoutVersionSuffix(name.text)) {
+    const std::optional<QualifiedName> found = Resolve(context, {table.schema, {*stem}});
+    if (const Table* stored = found ? context.snapshot->FindTable(*found) : nullptr) {
+      throw fail(fmt::format(": \"{}\" has no time key, so it keeps no versions.",
+                             stored->definition().name));
+    }
+  }
+  std::set<std::string> searched;
+  static_cast<void>(FindOnPath(context, table, [&](const QualifiedName& tried) {
+    searched.insert(LowerCase(tried.schema));
+    return false;
+  }));
+  for (const QualifiedName& other : AllNames(context)) {
+    if (searched.contains(LowerCase(other.schema))) {
+      more_candidates.push_back(other.name);
+    } else if (SameName(other.name, name.text)) {
+      throw fail(fmt::format(". Did you mean \"{}.{}\"?", other.schema, other.name));
+    }
+  }
+  if (!table.schema.empty() && !IsBuiltInSchema(table.schema) &&
+      !LowerCase(table.schema).starts_with(kOwnTemporarySchema) &&
+      context.snapshot->FindSchema(table.schema) == nullptr) {
+    throw fail(fmt::format(", and no schema \"{}\".", table.schema));
+  }
+  throw fail("." + Suggestion(name.text, more_candidates));
+}
+
+const Table* FindStoredTable(const BindContext& context, const ast::TableName& table) {
+  const Snapshot& snapshot = *context.snapshot;
+  const ast::Name& name = table.name;
+  const std::optional<QualifiedName> found = Resolve(context, table);
+  if (!found) {
+    return nullptr;
+  }
+  if (const Table* stored = snapshot.FindTable(*found)) {
+    return stored;
+  }
+  if (snapshot.FindView(*found) != nullptr) {
     Reject(name.position, "\"{}\" is a view, not a table.", name.text);
   }
-  if (const std::optional<VersionView> view = FindVersionView(snapshot, name.text)) {
+  if (const std::optional<VersionView> view = FindVersionView(snapshot, *found)) {
     Reject(name.position, "\"{}\" only shows versions. Name \"{}\" itself.", name.text,
            view->table->definition().name);
   }
-  return nullptr;
+  FailAt(name.position, ErrorCode::kNotFound,
+         "The schema \"{}\" is Orrery's own, and cannot be changed.", found->schema);
 }
 
-const Table& StoredTable(const Snapshot& snapshot, const ast::TableName& table) {
-  const Table* found = FindStoredTable(snapshot, table);
+const Table& StoredTable(const BindContext& context, const ast::TableName& table) {
+  const Table* found = FindStoredTable(context, table);
   if (found == nullptr) {
-    FailOnUnknownTable(snapshot, table.name);
+    FailOnUnknownTable(context, table);
   }
   return *found;
 }
 
-std::optional<std::string> NameConflict(const Snapshot& snapshot, std::string_view name) {
+const ViewDefinition* FindView(const BindContext& context, const ast::TableName& view) {
+  const std::optional<QualifiedName> found = Resolve(context, view);
+  return found ? context.snapshot->FindView(*found) : nullptr;
+}
+
+const ViewDefinition* FindStoredView(const BindContext& context, const ast::TableName& view) {
+  if (const std::optional<QualifiedName> found = Resolve(context, view);
+      found && context.snapshot->FindTable(*found) != nullptr) {
+    Reject(view.name.position, "\"{}\" is a table, not a view.", view.name.text);
+  }
+  return FindView(context, view);
+}
+
+std::optional<std::string> NameConflict(const Snapshot& snapshot, const QualifiedName& name) {
   if (const Table* table = snapshot.FindTable(name)) {
-    return fmt::format("Table \"{}\" already exists.", table->definition().name);
+    return fmt::format("Table \"{}\" already exists.",
+                       table->definition().qualified_name().Label());
   }
   if (const ViewDefinition* view = snapshot.FindView(name)) {
-    return fmt::format("View \"{}\" already exists.", view->name);
+    return fmt::format("View \"{}\" already exists.", view->qualified_name().Label());
   }
   if (const std::optional<VersionView> view = FindVersionView(snapshot, name)) {
-    return fmt::format("\"{}\" already exists: it shows the versions of \"{}\".", name,
+    return fmt::format("\"{}\" already exists: it shows the versions of \"{}\".", name.Label(),
                        view->table->definition().name);
   }
   return std::nullopt;
 }
 
-void CheckNewName(const Snapshot& snapshot, const ast::TableName& table, bool versioned) {
-  CheckDefaultSchema(table);
-  const ast::Name& name = table.name;
-  if (const std::optional<std::string> conflict = NameConflict(snapshot, name.text)) {
-    FailAt(name.position, ErrorCode::kAlreadyExists, "{}", *conflict);
+void CheckNewName(const Snapshot& snapshot, const QualifiedName& name, std::size_t position,
+                  bool versioned) {
+  if (const std::optional<std::string> conflict = NameConflict(snapshot, name)) {
+    FailAt(position, ErrorCode::kAlreadyExists, "{}", *conflict);
   }
   for (const std::string_view suffix : {kCurrentSuffix, kHistorySuffix}) {
-    const auto conflict = NameConflict(snapshot, name.text + std::string(suffix));
+    const auto conflict = NameConflict(snapshot, {name.schema, name.name + std::string(suffix)});
     if (versioned && conflict) {
-      FailAt(name.position, ErrorCode::kAlreadyExists,
-             "{} The versioned dimension \"{}\" needs that name.", *conflict, name.text);
+      FailAt(position, ErrorCode::kAlreadyExists,
+             "{} The versioned dimension \"{}\" needs that name.", *conflict, name.name);
     }
   }
 }

@@ -7,30 +7,35 @@
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 
 namespace orrery::binder {
 namespace {
 
 /// Set if the statement names a dimension's `_history` or `_current`.
-std::optional<VersionView> NamedVersions(const Snapshot& snapshot, const ast::TableName& table) {
-  return IsInDefaultSchema(table) ? FindVersionView(snapshot, table.name.text) : std::nullopt;
+std::optional<VersionView> NamedVersions(const BindContext& context, const ast::TableName& table) {
+  const std::optional<QualifiedName> name = Resolve(context, table);
+  return name ? FindVersionView(*context.snapshot, *name) : std::nullopt;
 }
 
 }  // namespace
 
 FromRows BindTarget(Binding& binding, const ast::Target& target) {
-  if (const std::optional<VersionView> view = NamedVersions(binding.snapshot(), target.table)) {
-    return RelationOfVersions(binding, *view,
-                              (target.alias ? *target.alias : target.table.name).text);
+  const std::optional<VersionView> view = NamedVersions(binding.context, target.table);
+  const Table& table = view ? *view->table : StoredTable(binding.context, target.table);
+  const std::string& name = view ? target.table.name.text : table.definition().name;
+  const std::string& called = target.alias ? target.alias->text : name;
+  FromRows rows =
+      view ? RelationOfVersions(binding, *view, called) : RelationOfTable(binding, table, called);
+  if (!target.alias) {
+    rows.names.ranges[0].schemas = NamesOfSchema(table.definition().schema);
   }
-  const Table& table = StoredTable(binding.snapshot(), target.table);
-  return RelationOfTable(binding, table,
-                         target.alias ? target.alias->text : table.definition().name);
+  return rows;
 }
 
-void CheckCanDelete(const Snapshot& snapshot, const ast::Target& target) {
-  if (const std::optional<VersionView> view = NamedVersions(snapshot, target.table);
+void CheckCanDelete(const BindContext& context, const ast::Target& target) {
+  if (const std::optional<VersionView> view = NamedVersions(context, target.table);
       view && view->versions == Versions::kCurrent) {
     Reject(target.table.name.position,
            "Delete from \"{0}\" to remove keys with all their versions, or from \"{0}_history\" to "
@@ -72,7 +77,7 @@ ExpressionPtr ChangedTable::is_missing() const {
 }
 
 void ChangedTable::IncludeAllVersionsIfDated(const ast::Target& target) {
-  if (definition().time_key && !NamedVersions(binding_.snapshot(), target.table) &&
+  if (definition().time_key && !NamedVersions(binding_.context, target.table) &&
       ColumnsNamed().contains(*definition().time_key)) {
     ForScanAndCopies(binding_, scan_, [](ScanNode& scan) { scan.versions = Versions::kAll; });
   }

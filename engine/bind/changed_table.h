@@ -13,7 +13,7 @@ namespace orrery::binder {
 /// A table, or the `_history` or `_current` of one.
 [[nodiscard]] FromRows BindTarget(Binding& binding, const ast::Target& target);
 /// Refuses `_current`, where it is unclear what would go.
-void CheckCanDelete(const Snapshot& snapshot, const ast::Target& target);
+void CheckCanDelete(const BindContext& context, const ast::Target& target);
 
 /// For each visible column, the value that SET gives it, or null.
 [[nodiscard]] ExpressionList BindAssignments(const Clause& clause, const TableDefinition& table,

@@ -17,9 +17,12 @@ class KeyInheritor {
         query_(query),
         trace_(binding, [](const ScanNode&, const ForeignKey&) { return true; }) {}
 
-  std::vector<ForeignKey> Run() && {
+  std::vector<ForeignKey> Run(bool is_temporary) && {
     for (const CarriedKey& carried : trace_.KeysOf(*query_.plan)) {
       ForeignKey key{.target = carried.key->target};
+      if (binding_.snapshot().table(key.target).definition().is_temporary() != is_temporary) {
+        continue;
+      }
       const auto choices = KeyColumns(carried.parts, key.target);
       if (choices.empty() || (carried.key->has_time() && !FindTime(carried, key))) {
         continue;
@@ -101,8 +104,9 @@ class KeyInheritor {
 
 }  // namespace
 
-std::vector<ForeignKey> InheritedKeys(const Binding& binding, const BoundQuery& query) {
-  return KeyInheritor(binding, query).Run();
+std::vector<ForeignKey> InheritedKeys(const Binding& binding, const BoundQuery& query,
+                                      bool is_temporary) {
+  return KeyInheritor(binding, query).Run(is_temporary);
 }
 
 }  // namespace orrery::binder

@@ -64,7 +64,9 @@ VisibleNames JoinNames(Binding& binding, const ast::Join& join, VisibleNames lef
   }
   for (Range& range : right.ranges) {
     if (!range.name.empty() && std::ranges::any_of(left.ranges, [&](const Range& earlier) {
-          return SameName(earlier.name, range.name);
+          return SameName(earlier.name, range.name) &&
+                 (earlier.schemas.empty() || range.schemas.empty() ||
+                  earlier.schemas == range.schemas);
         })) {
       Reject(position, "FROM names \"{}\" twice. Give one of them an alias.", range.name);
     }

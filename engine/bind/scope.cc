@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "engine/bind/paths.h"
 #include "engine/bind/plan_walk.h"
@@ -16,24 +17,33 @@ namespace {
 
 using NameSpan = std::span<const ast::Name>;
 
-const Range* FindRange(const VisibleNames& visible, const ast::Name& name) {
-  const auto found = std::ranges::find_if(
-      visible.ranges, [&](const Range& range) { return SameName(range.name, name.text); });
-  return found == visible.ranges.end() ? nullptr : &*found;
-}
+/// The item of FROM that a reference starts with, if any, and the names from its own on.
+struct NamedRange {
+  const Range* range = nullptr;
+  NameSpan names;
+};
 
-bool IsSchemaName(std::string_view name) {
-  return SameName(name, kDefaultSchema) || SameName(name, "information_schema") ||
-         SameName(name, "system");
-}
-
-/// Drops the `public.` or `orrery.public.` before the name of a table.
-NameSpan WithoutSchema(const VisibleNames& visible, NameSpan names) {
-  const std::size_t schema = names.size() > 2 && SameName(names[0].text, kCatalogName) ? 1 : 0;
-  const bool qualified = names.size() > schema + 1 && IsSchemaName(names[schema].text) &&
-                         FindRange(visible, names[0]) == nullptr &&
-                         FindRange(visible, names[schema + 1]) != nullptr;
-  return qualified ? names.subspan(schema + 1) : names;
+/// `least_rest` is how many names must follow the table's.
+NamedRange FindRange(const VisibleNames& visible, NameSpan names, std::size_t least_rest) {
+  const std::size_t schema =
+      names.size() > 2 + least_rest && SameName(names[0].text, kCatalogName) ? 1 : 0;
+  for (const Range& range : visible.ranges) {
+    if (names.size() > schema + 1 + least_rest && SameName(range.name, names[schema + 1].text) &&
+        std::ranges::any_of(range.schemas, [&](const std::string& name) {
+          return SameName(name, names[schema].text);
+        })) {
+      return {&range, names.subspan(schema + 1)};
+    }
+  }
+  NamedRange found{nullptr, names};
+  for (const Range& range : visible.ranges) {
+    if (names.size() > least_rest && SameName(range.name, names[0].text) &&
+        std::exchange(found.range, &range) != nullptr) {
+      Reject(names[0].position, "FROM has two tables \"{}\". Write the schema too, or use aliases.",
+             names[0].text);
+    }
+  }
+  return found;
 }
 
 std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
@@ -92,7 +102,11 @@ void CheckUnambiguous(const VisibleNames& visible, const ast::Name& name) {
   std::vector<std::string> choices;
   for (const Range& range : visible.ranges) {
     if (!range.name.empty() && std::ranges::any_of(range.columns, is_named)) {
-      choices.push_back(range.name + "." + name.text);
+      const bool needs_schema = std::ranges::count_if(visible.ranges, [&](const Range& other) {
+                                  return SameName(other.name, range.name);
+                                }) > 1;
+      choices.push_back((needs_schema ? range.schemas[0] + "." : "") + range.name + "." +
+                        name.text);
     }
   }
   if (choices.size() > 1) {
@@ -111,8 +125,7 @@ struct PathStart {
 /// A table's name wins over a column's, unless that table lacks the next name.
 PathStart FindStart(const Scope& scope, NameSpan written, bool before_star) {
   for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
-    const NameSpan names = WithoutSchema(*level->names, written);
-    const Range* range = names.size() > 1 ? FindRange(*level->names, names[0]) : nullptr;
+    const auto [range, names] = FindRange(*level->names, written, 1);
     if (range != nullptr) {
       if (const NamedValue* column = FindByName(range->columns, names[1])) {
         return {level, *column, names.subspan(2)};
@@ -165,8 +178,7 @@ std::vector<NamedValue> StarColumns(Binding& binding, const Scope& scope, const 
     return scope.names->columns;
   }
   for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
-    const NameSpan names = WithoutSchema(*level->names, star.names);
-    const Range* range = FindRange(*level->names, names[0]);
+    const auto [range, names] = FindRange(*level->names, star.names, 0);
     if (names.size() == 1 && range != nullptr) {
       return range->columns;
     }

@@ -15,6 +15,8 @@ namespace orrery::binder {
 struct Range {
   std::string name;
   std::vector<NamedValue> columns;
+  /// What may stand before the name. Only a table or view without an alias has any.
+  std::vector<std::string> schemas;
 };
 
 /// The names that a FROM clause, or a part of one, makes visible.

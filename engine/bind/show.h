@@ -2,11 +2,13 @@
 
 #include "engine/bind/bind_query.h"
 
-// SHOW TABLES and DESCRIBE. Their first columns are named as in `information_schema`.
+// SHOW and DESCRIBE. The first columns about tables are named as in `information_schema`.
 
 namespace orrery::binder {
 
 [[nodiscard]] BoundQuery BindShowTables(Binding& binding);
+
+[[nodiscard]] BoundQuery BindShowSetting(Binding& binding, const ast::Name& name);
 
 [[nodiscard]] BoundQuery BindDescribe(Binding& binding, const ast::Query& query);
 

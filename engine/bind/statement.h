@@ -29,7 +29,8 @@ struct CreateTableStatement {
 /// With CASCADE the lists include the views that depend on what was named.
 struct DropStatement {
   std::vector<TableId> tables;
-  std::vector<std::string> views;
+  std::vector<QualifiedName> views;
+  std::vector<std::string> schemas;
 };
 
 struct AddColumn {
@@ -78,6 +79,27 @@ struct CreateViewStatement {
   /// If it has an id, it takes the place of that view.
   ViewDefinition definition;
   std::string command = "CREATE VIEW";
+};
+
+struct CreateSchema {
+  std::string name;
+};
+struct RenameSchema {
+  std::string name;
+  std::string new_name;
+};
+struct MoveToSchema {
+  QualifiedName member;
+  std::string schema;
+};
+struct SetComment {
+  CommentTarget target;
+  std::string text;
+};
+
+struct SchemaStatement {
+  std::string command;
+  std::variant<CreateSchema, RenameSchema, MoveToSchema, SetComment> change;
 };
 
 struct TruncateStatement {
@@ -154,10 +176,11 @@ struct SkippedStatement {
 };
 
 /// SHOW TABLES and DESCRIBE are queries. A statement points into the snapshot that it was bound to.
-using Statement = std::variant<Query, ExplainStatement, CreateTableStatement, DropStatement,
-                               AlterTableStatement, CreateViewStatement, TruncateStatement,
-                               InsertStatement, UpdateStatement, DeleteStatement, MergeStatement,
-                               CreateIndexStatement, DropIndexStatement, SkippedStatement>;
+using Statement =
+    std::variant<Query, ExplainStatement, CreateTableStatement, DropStatement, AlterTableStatement,
+                 CreateViewStatement, TruncateStatement, InsertStatement, UpdateStatement,
+                 DeleteStatement, MergeStatement, CreateIndexStatement, DropIndexStatement,
+                 SkippedStatement, SchemaStatement>;
 
 /// The columns of RETURNING. Empty without it.
 [[nodiscard]] Schema ReturnedSchema(const Statement& statement);

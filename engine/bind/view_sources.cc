@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 
@@ -50,6 +51,24 @@ void RememberSource(Binding& binding, const ast::TableName& name, const Source& 
   if (binding.view == nullptr && FindSourceName(names, name) == nullptr) {
     names.push_back({name.schema, name.name.text, source.id(), source.suffix});
   }
+}
+
+std::vector<std::string> KnownSchemas(Binding& binding, const ast::Name& name,
+                                      const Source& source) {
+  std::vector<std::string> schemas;
+  if (binding.view == nullptr) {
+    schemas = NamesOfSchema(source.schema());
+    for (const std::string& schema : schemas) {
+      RememberSource(binding, {schema, name}, source);
+    }
+    return schemas;
+  }
+  for (const SourceName& known : binding.view->sources) {
+    if (known.id == source.id() && !known.schema.empty() && SameName(known.name, name.text)) {
+      schemas.push_back(known.schema);
+    }
+  }
+  return schemas;
 }
 
 void StoreSources(const Binding& binding, ViewDefinition& view) {

@@ -22,6 +22,9 @@ struct Source {
   [[nodiscard]] std::uint64_t id() const {
     return table != nullptr ? NumberOf(table->definition().id) : view->id;
   }
+  [[nodiscard]] const std::string& schema() const {
+    return table != nullptr ? table->definition().schema : view->schema;
+  }
 };
 
 /// What the name meant to the view that is being bound. None outside views, and for the tables of
@@ -31,6 +34,10 @@ struct Source {
 
 /// Notes what the name means, in case the statement is making a view.
 void RememberSource(Binding& binding, const ast::TableName& name, const Source& source);
+
+/// What the text that is being bound may call the schema of `source`, which it knows as `name`.
+[[nodiscard]] std::vector<std::string> KnownSchemas(Binding& binding, const ast::Name& name,
+                                                    const Source& source);
 
 /// Gives `view` the sources of the query that has been bound.
 void StoreSources(const Binding& binding, ViewDefinition& view);

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/bind/bind_table.h"
+#include "engine/bind/catalog_names.h"
 #include "engine/parse/names.h"
 #include "proto/types/error.h"
 
@@ -22,9 +23,13 @@ std::string Spelled(const std::string& name) {
              : QuoteIdentifier(name);
 }
 
-std::string NameOfToday(const Source& source) {
-  return Spelled(source.table != nullptr ? source.table->definition().name + source.suffix
-                                         : source.view->name);
+std::string NameOfToday(const Binding& binding, const Source& source) {
+  const QualifiedName name{source.schema(), source.table != nullptr
+                                                ? source.table->definition().name + source.suffix
+                                                : source.view->name};
+  const std::optional<QualifiedName> found = Resolve(binding.context, {"", {name.name}});
+  return (found && found->Folded() == name.Folded() ? "" : Spelled(name.schema) + ".") +
+         Spelled(name.name);
 }
 
 std::string NameOfToday(const Binding& binding, const NamedValue& column) {
@@ -106,7 +111,8 @@ void ViewRespelling::NoteSource(const Binding& binding, const ast::TableName& wr
   }
   const std::size_t start = tokens_[first].position;
   const std::size_t end = tokens_[last].end();
-  std::string text = is_outdated ? NameOfToday(source) : view_.query.substr(start, end - start);
+  std::string text =
+      is_outdated ? NameOfToday(binding, source) : view_.query.substr(start, end - start);
   if (has_alias) {
     AddColumnAliases(Is(last + 1, "as") ? last + 2 : last + 1, aliases);
   } else {

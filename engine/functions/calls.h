@@ -19,7 +19,7 @@ namespace orrery {
 /// A scalar function by its lower-case name, with the arguments in the order that PostgreSQL's
 /// parser gives: `extract('year', t)`, `timezone(zone, t)`, `like_escape`, `btrim`, `position`.
 /// Also `nullif`, `greatest`, `least`, `current_date`, `current_timestamp`, `localtimestamp`,
-/// `current_user`, `current_schema` and `current_catalog`.
+/// `current_user` and `current_catalog`.
 [[nodiscard]] ExpressionPtr MakeCall(std::string_view name, ExpressionList arguments,
                                      const ExpressionContext& context);
 /// For a call whose last arguments have `names`: all the arguments in order, with any defaults.

@@ -93,8 +93,6 @@ void AddRequestFunctions(FunctionRegistry& registry) {
   registry.AddExpanded("current_user", {},
                        [](Unused, Context context) { return TextConstant(context.user); });
   registry.AddAlias("session_user", "current_user");
-  registry.AddExpanded("current_schema", {},
-                       [](Unused, Context) { return TextConstant("public"); });
   registry.AddExpanded("current_catalog", {},
                        [](Unused, Context) { return TextConstant("orrery"); });
   registry.AddAlias("current_database", "current_catalog");

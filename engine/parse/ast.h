@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "engine/parse/session_command.h"
 #include "engine/parse/transaction_control.h"
 #include "proto/types/type.h"
 
@@ -221,6 +222,11 @@ struct Explain {
 
 struct ShowTables {};
 
+struct ShowSetting {
+  /// Or `all`.
+  Name name;
+};
+
 struct Describe {
   QueryPtr query;
 };
@@ -276,6 +282,8 @@ struct TableOption {
 };
 
 struct CreateTable {
+  enum class OnCommit { kPreserveRows, kDeleteRows, kDrop };
+
   TableName table;
   bool if_not_exists = false;
   TableElements elements;
@@ -284,6 +292,7 @@ struct CreateTable {
   QueryPtr query;
   Names column_names;
   bool with_no_data = false;
+  std::optional<OnCommit> on_commit;
 };
 
 struct CreateView {
@@ -356,6 +365,36 @@ struct Upkeep {
   bool is_vacuum = false;
   std::vector<Subject> subjects;
 };
+
+struct CreateSchema {
+  Name name;
+  bool if_not_exists = false;
+};
+struct DropSchema {
+  Names names;
+  bool if_exists = false;
+  bool cascade = false;
+};
+struct RenameSchema {
+  Name name;
+  Name new_name;
+};
+struct SetSchema {
+  TableName member;
+  Name schema;
+  bool is_view = false;
+  bool if_exists = false;
+};
+struct Comment {
+  enum class Kind { kSchema, kTable, kView, kColumn };
+
+  Kind kind = Kind::kSchema;
+  TableName owner;
+  Name column;
+  /// Empty for NULL.
+  std::string text;
+};
+using SchemaChange = std::variant<CreateSchema, DropSchema, RenameSchema, SetSchema, Comment>;
 
 struct Truncate {
   std::vector<TableName> tables;
@@ -435,7 +474,7 @@ struct Merge {
 struct Statement {
   std::variant<QueryPtr, Explain, ShowTables, Describe, CreateTable, CreateView, Drop, AlterTable,
                Truncate, Insert, Update, Delete, Merge, CreateIndex, DropIndex, Upkeep,
-               TransactionControl>
+               TransactionControl, SchemaChange, SessionCommand, ShowSetting>
       body;
 };
 

@@ -3,6 +3,7 @@
 
 #include "engine/parse/converter.h"
 #include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
 #include "proto/types/decimal.h"
 
 namespace orrery::parser {
@@ -50,10 +51,19 @@ constexpr std::string_view kRebuildRemedy =
 }  // namespace
 
 ast::TableName Converter::NewTableName(const PgQuery__RangeVar& table) {
-  if (std::string_view(table.relpersistence) != "p") {
-    Refuse(Position(table.location), "TEMPORARY or UNLOGGED");
+  // PostgreSQL's letters: u for UNLOGGED and t for TEMPORARY.
+  if (*table.relpersistence == 'u') {
+    Refuse(Position(table.location), "UNLOGGED");
   }
-  return TableName(table);
+  ast::TableName name = TableName(table);
+  if (*table.relpersistence == 't') {
+    if (!name.schema.empty() && !LowerCase(name.schema).starts_with(kOwnTemporarySchema)) {
+      Reject(name.name.position, "A temporary table or view cannot be in the schema \"{}\".",
+             name.schema);
+    }
+    name.schema = kOwnTemporarySchema;
+  }
+  return name;
 }
 
 ast::CreateTable Converter::CreateTable(const PgQuery__CreateStmt& create) {
@@ -64,10 +74,10 @@ ast::CreateTable Converter::CreateTable(const PgQuery__CreateStmt& create) {
   if (create.n_inh_relations > 0 || create.of_typename != nullptr) {
     Refuse(furthest_, "INHERITS or OF");
   }
-  if (*create.tablespacename != '\0' || *create.access_method != '\0' ||
-      create.oncommit != PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_NOOP) {
-    Refuse(furthest_, "TABLESPACE, USING or ON COMMIT");
+  if (*create.tablespacename != '\0' || *create.access_method != '\0') {
+    Refuse(furthest_, "TABLESPACE or USING");
   }
+  result.on_commit = OnCommit(create.oncommit);
   for (const Node* element : Nodes(create.table_elts, create.n_table_elts)) {
     if (element->node_case == PG_QUERY__NODE__NODE_COLUMN_DEF) {
       AddColumn(*element->column_def, result.elements);
@@ -87,10 +97,10 @@ ast::CreateTable Converter::CreateTableAs(const PgQuery__CreateTableAsStmt& crea
   }
   const PgQuery__IntoClause& into = *create.into;
   ast::CreateTable result{NewTableName(*into.rel), create.if_not_exists != 0};
-  if (*into.table_space_name != '\0' || *into.access_method != '\0' ||
-      into.on_commit != PG_QUERY__ON_COMMIT_ACTION__ONCOMMIT_NOOP) {
-    Refuse(furthest_, "TABLESPACE, USING or ON COMMIT");
+  if (*into.table_space_name != '\0' || *into.access_method != '\0') {
+    Refuse(furthest_, "TABLESPACE or USING");
   }
+  result.on_commit = OnCommit(into.on_commit);
   result.column_names = Names({into.col_names, into.n_col_names}, furthest_ + 1);
   result.options = Options({into.options, into.n_options});
   result.query = Query(*create.query);

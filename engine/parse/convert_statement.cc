@@ -46,6 +46,9 @@ ast::Statement Converter::Statement(const Node& node) {
   if (text_.is_describe()) {
     return {ast::Describe{Query(node)}};
   }
+  if (std::optional<ast::SchemaChange> change = SchemaChange(node)) {
+    return {std::move(*change)};
+  }
   switch (node.node_case) {
     case PG_QUERY__NODE__NODE_SELECT_STMT:
       return {Query(node)};
@@ -78,15 +81,22 @@ ast::Statement Converter::Statement(const Node& node) {
       return {Merge(*node.merge_stmt)};
     case PG_QUERY__NODE__NODE_VARIABLE_SHOW_STMT:
       if (!SameName(node.variable_show_stmt->name, "tables")) {
-        Refuse(furthest_, "SHOW of a setting", "Only SHOW TABLES and SHOW COLUMNS are.");
+        return {ast::ShowSetting{{node.variable_show_stmt->name, text_.tokens()[1].position}}};
       }
       return {ast::ShowTables{}};
     case PG_QUERY__NODE__NODE_TRANSACTION_STMT:
       return {Control(*node.transaction_stmt)};
     case PG_QUERY__NODE__NODE_VARIABLE_SET_STMT:
-      Refuse(furthest_, UpperCase(text_.tokens()[0].text),
-             "Each request carries its own settings, such as its time zone, and BEGIN takes those "
-             "of a transaction.");
+      return {Set(*node.variable_set_stmt)};
+    case PG_QUERY__NODE__NODE_DISCARD_STMT: {
+      // No plans or sequences are kept, so there are none to discard.
+      const bool all = node.discard_stmt->target == PG_QUERY__DISCARD_MODE__DISCARD_ALL;
+      const bool temp = node.discard_stmt->target == PG_QUERY__DISCARD_MODE__DISCARD_TEMP;
+      return {
+          SessionCommand{.tag = "DISCARD " + (temp ? "TEMP" : UpperCase(text_.tokens()[1].text)),
+                         .resets_all = all,
+                         .discards_temporary_tables = all || temp}};
+    }
     case PG_QUERY__NODE__NODE_COPY_STMT:
       Refuse(furthest_, "COPY", "Use `orrery load`, or `orrery sql --format csv`.");
     case PG_QUERY__NODE__NODE_INDEX_STMT:

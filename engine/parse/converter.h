@@ -95,6 +95,19 @@ class Converter {
   ast::CreateIndex CreateIndex(const PgQuery__IndexStmt& index);
   ast::DropIndex DropIndex(const PgQuery__DropStmt& drop);
   ast::Upkeep Upkeep(const PgQuery__VacuumStmt& vacuum);
+  // convert_schema.cc
+  /// Nothing unless the statement is about schemas or comments.
+  std::optional<ast::SchemaChange> SchemaChange(const Node& node);
+  ast::CreateSchema CreateSchema(const PgQuery__CreateSchemaStmt& create);
+  ast::SetSchema SetSchema(const PgQuery__AlterObjectSchemaStmt& alter);
+  ast::Comment Comment(const PgQuery__CommentStmt& comment);
+  /// The name after the first `keyword`, which the name may spell too.
+  ast::Name NameAfter(std::string_view keyword, std::string_view folded);
+  static std::optional<ast::CreateTable::OnCommit> OnCommit(PgQuery__OnCommitAction action);
+
+  // convert_session.cc
+  SessionCommand Set(const PgQuery__VariableSetStmt& set);
+  std::string SettingValue(const Node& value, std::string_view setting);
 
   // convert_statement.cc
   [[noreturn]] void RefuseStatement() const;

@@ -4,11 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace orrery {
+#include "proto/types/qualified_name.h"
 
-/// The one schema of user tables, and the one catalog.
-inline constexpr std::string_view kDefaultSchema = "public";
-inline constexpr std::string_view kCatalogName = "orrery";
+namespace orrery {
 
 /// Names ignore the case of ASCII letters.
 [[nodiscard]] bool SameName(std::string_view left, std::string_view right);

@@ -100,6 +100,7 @@ bool Writes(const ast::Statement& statement) {
   return !std::holds_alternative<ast::QueryPtr>(statement.body) &&
          !std::holds_alternative<ast::Explain>(statement.body) &&
          !std::holds_alternative<ast::ShowTables>(statement.body) &&
+         !std::holds_alternative<ast::ShowSetting>(statement.body) &&
          !std::holds_alternative<ast::Describe>(statement.body);
 }
 
@@ -145,6 +146,10 @@ std::vector<Token> TokensWithinLimit(std::string_view text) {
 
 const TransactionControl* ParsedStatement::control() const {
   return std::get_if<TransactionControl>(&tree->body);
+}
+
+const SessionCommand* ParsedStatement::session_command() const {
+  return std::get_if<SessionCommand>(&tree->body);
 }
 
 std::vector<ParsedStatement> ParseSql(std::string_view text) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string_view>
 #include <vector>
+#include "engine/parse/session_command.h"
 #include "engine/parse/transaction_control.h"
 
 namespace orrery {
@@ -22,13 +23,14 @@ struct ParsedStatement {
   std::size_t length = 0;
   /// The highest `$n`, or the number of `?`.
   std::size_t parameter_count = 0;
-  /// Whether it changes tables, views or the transaction.
+  /// Whether it changes tables, views, the transaction or the session.
   bool writes = false;
   /// Of the statements that write, only those with RETURNING do.
   bool returns_rows = false;
 
-  /// Null unless it is such a statement, which is not bound.
+  /// These give null unless it is such a statement, which is not bound.
   [[nodiscard]] const TransactionControl* control() const;
+  [[nodiscard]] const SessionCommand* session_command() const;
 };
 
 /// The statements of `text`, which may hold none.

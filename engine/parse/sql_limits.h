@@ -10,6 +10,7 @@ namespace orrery {
 inline constexpr std::size_t kMaxSqlBytes = std::size_t{8} << 20;
 inline constexpr std::size_t kMaxStatementTokens = 1'000'000;
 inline constexpr std::size_t kMaxNameBytes = 255;
+inline constexpr std::size_t kMaxCommentBytes = std::size_t{64} << 10;
 inline constexpr std::size_t kMaxParameters = 65'535;
 /// Of parentheses, chained operators, joins and set operations together.
 inline constexpr std::size_t kMaxNesting = 1'000;

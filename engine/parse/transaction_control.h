@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace orrery {
@@ -10,7 +11,8 @@ struct TransactionControl {
 
   Kind kind = Kind::kBegin;
   std::string savepoint;
-  bool is_read_only = false;
+  /// None leaves it to the session.
+  std::optional<bool> is_read_only;
   /// For a driver that does not name it in every request. See `OpenTransactions::OpenOrSuccessor`.
   bool claims_connection = false;
 };

@@ -86,6 +86,7 @@ class WriteChecker {
   void operator()(const DropIndexStatement& /*drop*/) const {}
   void operator()(const CreateViewStatement& /*create*/) const {}
   void operator()(const TruncateStatement& /*truncate*/) const {}
+  void operator()(const SchemaStatement& /*change*/) const {}
   void operator()(const SkippedStatement& /*skipped*/) const {}
 
  private:

@@ -38,7 +38,7 @@ std::string DefinitionText(const TableDescription& table) {
   }
   for (const ForeignKeyDescription& key : table.foreign_keys) {
     text += fmt::format(";({}) {} {}", absl::StrJoin(key.columns, ","), key.time_column,
-                        key.referenced_table);
+                        key.target().Label());
   }
   return absl::AsciiStrToLower(text);
 }
@@ -78,16 +78,18 @@ std::map<std::string, std::string> Fingerprints::Of(const Plan& plan, const Shar
                                                     Activity& activity) {
   std::map<std::string, std::string> fingerprints;
   for (const ViewDefinition* view : record.snapshot()->views()) {
-    fingerprints[absl::AsciiStrToLower(view->name)] =
-        Fingerprint(absl::StrJoin(view->column_names, ",") + ";" +
-                    DescribeNamed(*record.snapshot(), view->name).view_sql);
+    if (!view->is_temporary()) {
+      fingerprints[view->qualified_name().Folded().Label()] =
+          Fingerprint(absl::StrJoin(view->column_names, ",") + ";" +
+                      ViewText(*view, {.snapshot = record.snapshot().get()}));
+    }
   }
   std::set<const Table*> tables;
   AddTablesOf(plan, tables);
   for (const Table* table : tables) {
     const TableDefinition& definition = table->definition();
     const std::optional<std::size_t> key = record.KeyOf(definition);
-    fingerprints[absl::AsciiStrToLower(definition.name)] = Fingerprint(
+    fingerprints[definition.qualified_name().Folded().Label()] = Fingerprint(
         fmt::format("{};{} {}", DefinitionText(DescribeDefinition(definition, *record.snapshot())),
                     key ? "key" : "rows", key ? *key : HashRows(*table, record, activity)));
   }

@@ -13,7 +13,9 @@ Statement PinnedQuery::BindStatement() const {
   if (statement.parameter_count() > 0) {
     Fail(ErrorCode::kUnsupported, "A statement for a cluster cannot have parameters.");
   }
-  return Bind(statement.parsed(), {.snapshot = record.snapshot().get(), .zone = zone, .now = now});
+  return Bind(
+      statement.parsed(),
+      {.snapshot = record.snapshot().get(), .zone = zone, .now = now, .search_path = search_path});
 }
 
 Query PinnedQuery::BindQuery() const {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "engine/api/engine.h"
+#include "engine/bind/bind.h"
 #include "engine/bind/statement.h"
 #include "engine/shard/query_split.h"
 
@@ -21,6 +22,7 @@ struct PinnedQuery {
   /// The client's `now()`, in microseconds since 1970 UTC, which is the same for every shard.
   std::int64_t now = 0;
   ShardRecord record;
+  SearchPath search_path;
 
   /// `system` and `information_schema` describe one server, so they are not offered.
   [[nodiscard]] Statement BindStatement() const;

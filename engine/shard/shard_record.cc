@@ -33,11 +33,12 @@ void Write(Engine& engine, std::string_view sql, std::vector<Value> values, Acti
 ShardRecord::ShardRecord(Engine& engine, std::shared_ptr<const Snapshot> snapshot,
                          Activity& activity)
     : snapshot_(std::move(snapshot)) {
-  if (snapshot_->FindTable(kPlaceTable) == nullptr) {
+  if (snapshot_->FindTable(QualifiedName::InDefaultSchema(kPlaceTable)) == nullptr) {
     return;
   }
   const Batch places = ReadAll(
-      engine, "SELECT cluster_id::text, position::bigint, shard_count::bigint FROM orrery_shard",
+      engine,
+      "SELECT cluster_id::text, position::bigint, shard_count::bigint FROM public.orrery_shard",
       snapshot_, activity);
   if (places.row_count != 1) {
     return;
@@ -46,8 +47,8 @@ ShardRecord::ShardRecord(Engine& engine, std::shared_ptr<const Snapshot> snapsho
             places.columns[1].values<std::int64_t>()[0],
             places.columns[2].values<std::int64_t>()[0]};
   const Batch keys =
-      ReadAll(engine, "SELECT table_id::bigint, column_id::bigint FROM orrery_shard_key", snapshot_,
-              activity);
+      ReadAll(engine, "SELECT table_id::bigint, column_id::bigint FROM public.orrery_shard_key",
+              snapshot_, activity);
   for (std::size_t row = 0; row < keys.row_count; ++row) {
     key_columns_[static_cast<TableId>(keys.columns[0].values<std::int64_t>()[row])] =
         keys.columns[1].values<std::int64_t>()[row];
@@ -88,11 +89,11 @@ void ShardRecord::WritePlace(Engine& engine, const Place& place, Activity& activ
     Fail(ErrorCode::kConflict, "Only an empty server can become a shard.");
   }
   Write(engine,
-        "CREATE TABLE IF NOT EXISTS orrery_shard_key (table_id bigint PRIMARY KEY, "
+        "CREATE TABLE IF NOT EXISTS public.orrery_shard_key (table_id bigint PRIMARY KEY, "
         "column_id bigint NOT NULL)",
         {}, activity);
   Write(engine,
-        "CREATE TABLE orrery_shard AS "
+        "CREATE TABLE public.orrery_shard AS "
         "SELECT $1::text AS cluster_id, $2::bigint AS position, $3::bigint AS shard_count",
         {Value::Text(place.cluster_id), Value::BigInt(place.position),
          Value::BigInt(place.shard_count)},
@@ -102,7 +103,7 @@ void ShardRecord::WritePlace(Engine& engine, const Place& place, Activity& activ
 void ShardRecord::WriteKey(Engine& engine, const TableDefinition& table, std::size_t column,
                            Activity& activity) {
   Write(
-      engine, "INSERT INTO orrery_shard_key VALUES ($1, $2)",
+      engine, "INSERT INTO public.orrery_shard_key VALUES ($1, $2)",
       {Value::BigInt(static_cast<std::int64_t>(table.id)), Value::BigInt(table.columns[column].id)},
       activity);
 }

@@ -8,7 +8,6 @@
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/constraint_formulas.h"
 #include "engine/parse/names.h"
-#include "engine/system/virtual_tables.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -46,13 +45,24 @@ std::vector<std::string> NamesOf(const TableDefinition& table,
   return names;
 }
 
-TableDescription DescribeView(const ViewDefinition& view, const Snapshot& snapshot) {
-  const BindContext context{.snapshot = &snapshot, .virtual_tables = EmptyVirtualTables()};
-  TableDescription description{
-      .name = view.name, .kind = RelationKind::kView, .view_sql = ViewText(view, context)};
+TableDescription WithVisibility(TableDescription table, const BindContext& context) {
+  const std::optional<QualifiedName> found = binder::Resolve(context, {"", {table.name}});
+  table.is_visible = found && found->Folded() == table.qualified_name().Folded();
+  return table;
+}
+
+TableDescription DescribeView(const ViewDefinition& view, const BindContext& context) {
+  TableDescription description{.name = view.name,
+                               .kind = RelationKind::kView,
+                               .view_sql = ViewText(view, context),
+                               .schema = view.schema,
+                               .comment = view.comment};
   try {
     for (const Field& field : ViewSchema(view, context)) {
-      description.columns.push_back({field.name, field.type});
+      const std::size_t column = description.columns.size();
+      description.columns.push_back(
+          {field.name, field.type, true,
+           column < view.column_comments.size() ? view.column_comments[column] : ""});
     }
   } catch (const Error& error) {
     // One broken view must not hide the rest of the catalog. Reading it gives the reason.
@@ -65,19 +75,28 @@ TableDescription DescribeView(const ViewDefinition& view, const Snapshot& snapsh
 
 }  // namespace
 
-const Table& TableNamed(const Snapshot& snapshot, std::string_view name) {
+std::optional<QualifiedName> FindNamed(const BindContext& context, const std::string& name) {
   return WithoutPosition(
-      [&]() -> const Table& { return binder::StoredTable(snapshot, {"", {std::string(name)}}); });
+      [&] { return binder::Resolve(context, binder::NameInRequest(context, name)); });
+}
+
+const Table& TableNamed(const BindContext& context, const std::string& name) {
+  return WithoutPosition([&]() -> const Table& {
+    return binder::StoredTable(context, binder::NameInRequest(context, name));
+  });
 }
 
 std::size_t ColumnNamed(const TableDefinition& table, std::string_view name) {
   return WithoutPosition([&] { return binder::ColumnNumber(table, {std::string(name)}); });
 }
 
-TableDescription DescribeNamed(const Snapshot& snapshot, std::string_view name) {
-  const ViewDefinition* view = snapshot.FindView(name);
-  return view != nullptr ? DescribeView(*view, snapshot)
-                         : DescribeDefinition(TableNamed(snapshot, name).definition(), snapshot);
+TableDescription DescribeNamed(const BindContext& context, const std::string& name) {
+  const std::optional<QualifiedName> found = FindNamed(context, name);
+  const ViewDefinition* view = found ? context.snapshot->FindView(*found) : nullptr;
+  return WithVisibility(view != nullptr ? DescribeView(*view, context)
+                                        : DescribeDefinition(TableNamed(context, name).definition(),
+                                                             *context.snapshot),
+                        context);
 }
 
 TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot& snapshot) {
@@ -86,18 +105,20 @@ TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot
       .kind = KindOf(table),
       .primary_key = NamesOf(table, table.primary_key),
       .sort_key = NamesOf(table, table.sort_key),
-      .time_key = table.time_key ? table.columns[*table.time_key].name : ""};
+      .time_key = table.time_key ? table.columns[*table.time_key].name : "",
+      .schema = table.schema,
+      .comment = table.comment};
   for (const ColumnDefinition& column : table.columns) {
     if (!column.hidden) {
-      description.columns.push_back({column.name, column.type, !column.not_null});
+      description.columns.push_back({column.name, column.type, !column.not_null, column.comment});
     }
   }
   for (const ForeignKey& key : table.foreign_keys) {
     const TableDefinition& target =
         key.target == table.id ? table : snapshot.table(key.target).definition();
-    description.foreign_keys.push_back({NamesOf(table, key.columns), target.name,
-                                        NamesOf(target, target.primary_key),
-                                        binder::TimeColumnName(snapshot, table, key)});
+    description.foreign_keys.push_back(
+        {NamesOf(table, key.columns), target.name, NamesOf(target, target.primary_key),
+         binder::TimeColumnName(snapshot, table, key), target.schema});
   }
   for (const TableConstraint& constraint : table.constraints) {
     description.constraints.push_back({constraint.name, constraint.is_index(),
@@ -108,23 +129,48 @@ TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot
   }
   if (table.parent_key) {
     description.parent = description.foreign_keys[*table.parent_key].referenced_table;
+    description.parent_schema = description.foreign_keys[*table.parent_key].referenced_schema;
   }
-  if (const Table* stored = snapshot.FindTable(table.name)) {
+  if (const Table* stored = snapshot.FindTable(table.qualified_name())) {
     description.row_count = stored->row_count();
   }
   return description;
 }
 
-std::vector<TableDescription> DescribeAll(const Snapshot& snapshot) {
+std::vector<const Table*> TablesInSight(const BindContext& context) {
+  std::vector<const Table*> tables = context.snapshot->tables();
+  std::erase_if(tables, [&](const Table* table) {
+    return !context.search_path.MaySee(table->definition().schema);
+  });
+  return tables;
+}
+
+std::vector<TableDescription> DescribeAll(const BindContext& context) {
   std::vector<TableDescription> descriptions;
-  for (const Table* table : snapshot.tables()) {
-    descriptions.push_back(DescribeDefinition(table->definition(), snapshot));
+  for (const Table* table : TablesInSight(context)) {
+    descriptions.push_back(
+        WithVisibility(DescribeDefinition(table->definition(), *context.snapshot), context));
   }
-  for (const ViewDefinition* view : snapshot.views()) {
-    descriptions.push_back(DescribeView(*view, snapshot));
+  for (const ViewDefinition* view : context.snapshot->views()) {
+    if (context.search_path.MaySee(view->schema)) {
+      descriptions.push_back(WithVisibility(DescribeView(*view, context), context));
+    }
   }
-  std::ranges::sort(descriptions, {}, [](const auto& table) { return LowerCase(table.name); });
+  std::ranges::sort(descriptions, {},
+                    [](const auto& table) { return table.qualified_name().Folded(); });
   return descriptions;
+}
+
+std::vector<SchemaDescription> DescribeSchemas(const BindContext& context) {
+  std::vector<SchemaDescription> schemas;
+  for (const SchemaDefinition* schema : context.snapshot->schemas()) {
+    schemas.push_back({schema->name, schema->comment});
+  }
+  if (!context.search_path.temporary_schema.empty()) {
+    schemas.push_back({context.search_path.temporary_schema});
+  }
+  std::ranges::sort(schemas, {}, [](const auto& schema) { return LowerCase(schema.name); });
+  return schemas;
 }
 
 }  // namespace orrery

@@ -19,7 +19,6 @@ namespace orrery {
 namespace {
 
 constexpr const char* kCatalog = "orrery";
-constexpr const char* kUserSchema = "public";
 
 struct TypeFacts {
   const char* name;
@@ -47,23 +46,15 @@ TypeFacts FactsOf(Type type) {
              : kFacts.at(static_cast<int>(type.id) - static_cast<int>(TypeId::kBoolean));
 }
 
-struct ListedTable {
-  std::string_view schema;
-  TableDescription description;
-};
-
-std::vector<ListedTable> AllRelations(const Snapshot& snapshot) {
-  std::vector<ListedTable> relations;
-  for (TableDescription& table : DescribeAll(snapshot)) {
-    relations.push_back({kUserSchema, std::move(table)});
-  }
+std::vector<TableDescription> AllRelations(const BindContext& context) {
+  std::vector<TableDescription> relations = DescribeAll(context);
   for (const auto& [schema, definitions] : {std::pair("information_schema", &InformationSchema()),
                                             std::pair("system", &SystemSchema())}) {
     for (const VirtualTableDefinition& definition : *definitions) {
       relations.push_back(
-          {schema, {.name = std::string(definition.name), .kind = RelationKind::kView}});
+          {.name = std::string(definition.name), .kind = RelationKind::kView, .schema = schema});
       for (const Field& field : definition.schema) {
-        relations.back().description.columns.push_back({field.name, field.type});
+        relations.back().columns.push_back({field.name, field.type});
       }
     }
   }
@@ -83,58 +74,64 @@ Cell DefaultOf(const Table* table, std::size_t column) {
 
 struct Constraint {
   std::string name;
-  std::string table;
+  QualifiedName table;
   std::vector<std::string> columns;
   /// Empty for a primary key.
-  std::string referenced_table;
+  QualifiedName target;
   bool cascades = false;
 };
 
 std::string PrimaryKeyName(const std::string& table) { return table + "_pkey"; }
 
-std::vector<Constraint> AllConstraints(const Snapshot& snapshot) {
+std::vector<Constraint> AllConstraints(const BindContext& context) {
   std::vector<Constraint> constraints;
-  for (const Table* stored : snapshot.tables()) {
-    const TableDescription table = DescribeDefinition(stored->definition(), snapshot);
+  for (const Table* stored : TablesInSight(context)) {
+    const TableDescription table = DescribeDefinition(stored->definition(), *context.snapshot);
     if (!table.primary_key.empty()) {
-      constraints.push_back({PrimaryKeyName(table.name), table.name, table.primary_key});
+      constraints.push_back(
+          {PrimaryKeyName(table.name), table.qualified_name(), table.primary_key});
     }
     for (std::size_t i = 0; i < table.foreign_keys.size(); ++i) {
       const ForeignKeyDescription& key = table.foreign_keys[i];
       constraints.push_back({fmt::format("{}_{}_fkey", table.name, absl::StrJoin(key.columns, "_")),
-                             table.name, key.columns, key.referenced_table,
+                             table.qualified_name(), key.columns, key.target(),
                              stored->definition().parent_key == i});
     }
   }
   return constraints;
 }
 
-void FillSchemata(const SystemState& /*state*/, Batch& rows) {
-  for (const char* schema : {"information_schema", kUserSchema, "system"}) {
-    AddRow(rows, {kCatalog, schema});
+void FillSchemata(const SystemState& state, Batch& rows) {
+  AddRow(rows, {kCatalog, "information_schema"});
+  for (const SchemaDescription& schema : DescribeSchemas(state.context)) {
+    AddRow(rows, {kCatalog, schema.name});
   }
+  AddRow(rows, {kCatalog, "system"});
 }
 
 void FillStandardTables(const SystemState& state, Batch& rows) {
-  for (const auto& [schema, table] : AllRelations(state.snapshot)) {
+  for (const TableDescription& table : AllRelations(state.context)) {
     const bool is_view = table.kind == RelationKind::kView;
-    AddRow(rows,
-           {kCatalog, schema, table.name, is_view ? "VIEW" : "BASE TABLE", is_view ? "NO" : "YES"});
+    const char* stored_type = IsTemporarySchema(table.schema) ? "LOCAL TEMPORARY" : "BASE TABLE";
+    AddRow(rows, {kCatalog, table.schema, table.name, is_view ? "VIEW" : stored_type,
+                  is_view ? "NO" : "YES"});
   }
 }
 
 void FillStandardColumns(const SystemState& state, Batch& rows) {
-  for (const auto& [schema, table] : AllRelations(state.snapshot)) {
-    const Table* stored =
-        table.kind == RelationKind::kView ? nullptr : state.snapshot.FindTable(table.name);
+  for (const TableDescription& table : AllRelations(state.context)) {
+    const Table* stored = table.kind == RelationKind::kView
+                              ? nullptr
+                              : state.context.snapshot->FindTable(table.qualified_name());
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
-      const auto& [name, type, nullable] = table.columns[i];
+      const auto& [name, type, nullable, comment] = table.columns[i];
       const TypeFacts facts = FactsOf(type);
       const bool is_numeric = type.id == TypeId::kNumeric;
       AddRow(
           rows,
-          {kCatalog, schema, table.name, name, i + 1, DefaultOf(stored, i), nullable ? "YES" : "NO",
-           facts.name, Cell::NullUnless(type.max_length != 0, type.max_length),
+          {kCatalog, table.schema, table.name, name, i + 1, DefaultOf(stored, i),
+           nullable ? "YES" : "NO", facts.name,
+           Cell::NullUnless(type.max_length != 0, type.max_length),
            Cell::NullUnless(type.is_number(), is_numeric ? type.precision : facts.precision_bits),
            Cell::NullUnless(type.is_number(), is_numeric ? 10 : 2),
            Cell::NullUnless(type.is_exact_number(), type.scale),
@@ -144,33 +141,35 @@ void FillStandardColumns(const SystemState& state, Batch& rows) {
 }
 
 void FillViews(const SystemState& state, Batch& rows) {
-  for (const ViewDefinition* view : state.snapshot.views()) {
-    AddRow(rows,
-           {kCatalog, kUserSchema, view->name, DescribeNamed(state.snapshot, view->name).view_sql});
+  for (const ViewDefinition* view : state.context.snapshot->views()) {
+    if (state.context.search_path.MaySee(view->schema)) {
+      AddRow(rows, {kCatalog, view->schema, view->name, ViewText(*view, state.context)});
+    }
   }
 }
 
 void FillTableConstraints(const SystemState& state, Batch& rows) {
-  for (const Constraint& key : AllConstraints(state.snapshot)) {
-    AddRow(rows, {kCatalog, kUserSchema, key.name, kCatalog, kUserSchema, key.table,
-                  key.referenced_table.empty() ? "PRIMARY KEY" : "FOREIGN KEY"});
+  for (const Constraint& key : AllConstraints(state.context)) {
+    AddRow(rows, {kCatalog, key.table.schema, key.name, kCatalog, key.table.schema, key.table.name,
+                  key.target.name.empty() ? "PRIMARY KEY" : "FOREIGN KEY"});
   }
 }
 
 void FillKeyColumnUsage(const SystemState& state, Batch& rows) {
-  for (const Constraint& key : AllConstraints(state.snapshot)) {
+  for (const Constraint& key : AllConstraints(state.context)) {
     for (std::size_t i = 0; i < key.columns.size(); ++i) {
-      AddRow(rows, {kCatalog, kUserSchema, key.name, kCatalog, kUserSchema, key.table,
-                    key.columns[i], i + 1, Cell::NullUnless(!key.referenced_table.empty(), i + 1)});
+      AddRow(rows,
+             {kCatalog, key.table.schema, key.name, kCatalog, key.table.schema, key.table.name,
+              key.columns[i], i + 1, Cell::NullUnless(!key.target.name.empty(), i + 1)});
     }
   }
 }
 
 void FillReferentialConstraints(const SystemState& state, Batch& rows) {
-  for (const Constraint& key : AllConstraints(state.snapshot)) {
-    if (!key.referenced_table.empty()) {
-      AddRow(rows, {kCatalog, kUserSchema, key.name, kCatalog, kUserSchema,
-                    PrimaryKeyName(key.referenced_table), "NO ACTION",
+  for (const Constraint& key : AllConstraints(state.context)) {
+    if (!key.target.name.empty()) {
+      AddRow(rows, {kCatalog, key.table.schema, key.name, kCatalog, key.target.schema,
+                    PrimaryKeyName(key.target.name), "NO ACTION",
                     key.cascades ? "CASCADE" : "NO ACTION"});
     }
   }

@@ -1,5 +1,6 @@
 #include "engine/system/session.h"
 
+#include "engine/system/setting_definitions.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -12,6 +13,21 @@ void Caller::RequireRole(Role needed, std::string_view action) const {
   if (role < needed) {
     Fail(ErrorCode::kPermissionDenied, "{} needs the {} role, but \"{}\" has the {} role.", action,
          RoleName(needed), name, RoleName(role));
+  }
+}
+
+void Session::SetDefaultZone(const std::string& name) {
+  if (!name.empty() || defaults.Find(kTimeZoneSetting) != nullptr) {
+    defaults.Set(kTimeZoneSetting, name.empty() ? std::nullopt : std::optional(name));
+  }
+}
+
+void Session::RequireState(std::string_view what) const {
+  if (!keeps_state) {
+    Fail(ErrorCode::kUnsupported,
+         "This client keeps no session, so it would lose {} at once. Turn on its cookies, or in "
+         "C++ use Client::NewSession.",
+         what);
   }
 }
 

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <absl/time/time.h>
+#include <memory>
 #include <string>
 #include <string_view>
+
+#include "engine/system/settings.h"
 
 namespace orrery {
 
@@ -28,11 +31,30 @@ struct Session {
   Caller caller;
   /// Tells the client's connection from the others that are open. Empty if nothing does.
   std::string connection;
-  absl::TimeZone zone = absl::UTCTimeZone();
+  /// What the client asks for in place of the defaults. SET wins over them, and RESET returns to
+  /// them.
+  Settings defaults;
+  /// What SET has changed, apart from any transaction that is still open.
+  Settings settings;
+  /// A secret that names its temporary tables. Empty while it has none.
+  std::string temporary_id;
   /// Empty outside a transaction.
   std::string transaction_id;
   /// Otherwise BEGIN is refused, since the statements after it would commit one by one.
   bool keeps_transaction_id = false;
+  /// Whether `settings` and `temporary_id` will come back. Otherwise nothing may change them.
+  bool keeps_state = false;
+
+  /// The engine works out the rest for each request.
+  Settings in_force;
+  absl::TimeZone zone = absl::UTCTimeZone();
+  /// Its name, or null. The schema is not taken for abandoned while this points to it.
+  std::shared_ptr<const std::string> temporary_schema;
+
+  /// For a request that names its zone. An empty name is none. Throws: kInvalidArgument.
+  void SetDefaultZone(const std::string& name);
+  /// `what` reads as in "a setting". Throws: kUnsupported unless it keeps its state.
+  void RequireState(std::string_view what) const;
 };
 
 }  // namespace orrery

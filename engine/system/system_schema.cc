@@ -15,34 +15,38 @@ constexpr std::array kKindNames = {"dimension", "versioned dimension", "composit
 constexpr std::array kStateNames = {"queued", "running", "waiting for client", "waiting"};
 
 void FillTables(const SystemState& state, Batch& rows) {
-  for (const Table* table : state.snapshot.tables()) {
-    const TableDescription described = DescribeDefinition(table->definition(), state.snapshot);
+  for (const Table* table : TablesInSight(state.context)) {
+    const TableDescription described =
+        DescribeDefinition(table->definition(), *state.context.snapshot);
     const TableUsage usage = MeasureTable(*table);
-    AddRow(rows, {described.name, kKindNames.at(static_cast<int>(table->definition().kind)),
-                  described.row_count, usage.segments.size(), usage.disk_bytes, usage.memory_bytes,
-                  Cell::NullIfEmpty(absl::StrJoin(described.primary_key, ", ")),
-                  Cell::NullIfEmpty(absl::StrJoin(described.sort_key, ", ")),
-                  Cell::NullIfEmpty(described.time_key), Cell::NullIfEmpty(described.parent),
-                  Cell::NullIfEmpty(described.retention)});
+    AddRow(rows,
+           {described.name, kKindNames.at(static_cast<int>(table->definition().kind)),
+            described.row_count, usage.segments.size(), usage.disk_bytes, usage.memory_bytes,
+            Cell::NullIfEmpty(absl::StrJoin(described.primary_key, ", ")),
+            Cell::NullIfEmpty(absl::StrJoin(described.sort_key, ", ")),
+            Cell::NullIfEmpty(described.time_key),
+            Cell::NullIfEmpty(QualifiedName{described.parent_schema, described.parent}.Label()),
+            Cell::NullIfEmpty(described.retention), described.schema});
   }
 }
 
 void FillSegments(const SystemState& state, Batch& rows) {
-  for (const Table* table : state.snapshot.tables()) {
+  for (const Table* table : TablesInSight(state.context)) {
     for (const SegmentUsage& segment : MeasureTable(*table).segments) {
-      AddRow(rows, {table->definition().name, segment.id, segment.row_count,
-                    segment.deleted_row_count, segment.block_count, segment.disk_bytes});
+      AddRow(rows,
+             {table->definition().name, segment.id, segment.row_count, segment.deleted_row_count,
+              segment.block_count, segment.disk_bytes, table->definition().schema});
     }
   }
 }
 
 void FillColumns(const SystemState& state, Batch& rows) {
-  for (const Table* table : state.snapshot.tables()) {
+  for (const Table* table : TablesInSight(state.context)) {
     state.reader.cancellation().Check();
     for (const EncodingUsage& usage : MeasureEncodings(*table)) {
       const ColumnDefinition& column = table->definition().columns[usage.column];
       AddRow(rows, {table->definition().name, column.name, column.type.ToString(), usage.encoding,
-                    usage.block_count, usage.bytes});
+                    usage.block_count, usage.bytes, table->definition().schema});
     }
   }
 }
@@ -50,8 +54,35 @@ void FillColumns(const SystemState& state, Batch& rows) {
 void FillLoads(const SystemState& state, Batch& rows) {
   for (const LoadRecord& load : state.database.loads()) {
     AddRow(rows, {load.commit_number, load.committed_at, Cell::NullIfEmpty(load.batch_id),
-                  load.table_name, load.rows.inserted, load.rows.updated, load.rows.unchanged,
-                  load.rows.kept, load.rows.versions, load.rows.deleted});
+                  load.table_name.name, load.rows.inserted, load.rows.updated, load.rows.unchanged,
+                  load.rows.kept, load.rows.versions, load.rows.deleted, load.table_name.schema});
+  }
+}
+
+void FillComments(const SystemState& state, Batch& rows) {
+  const auto add = [&](const QualifiedName& owner, const std::string& column,
+                       const std::string& comment) {
+    if (!comment.empty()) {
+      AddRow(rows,
+             {owner.schema, Cell::NullIfEmpty(owner.name), Cell::NullIfEmpty(column), comment});
+    }
+  };
+  for (const SchemaDescription& schema : DescribeSchemas(state.context)) {
+    add({schema.name, ""}, "", schema.comment);
+  }
+  for (const TableDescription& table : DescribeAll(state.context)) {
+    add(table.qualified_name(), "", table.comment);
+    for (const ColumnDescription& column : table.columns) {
+      add(table.qualified_name(), column.name, column.comment);
+    }
+  }
+}
+
+void FillVisibleTables(const SystemState& state, Batch& rows) {
+  for (const TableDescription& table : DescribeAll(state.context)) {
+    if (table.is_visible) {
+      AddRow(rows, {table.schema, table.name});
+    }
   }
 }
 
@@ -84,7 +115,8 @@ const std::vector<VirtualTableDefinition>& SystemSchema() {
         {"sort_key", kTextType},
         {"time_key", kTextType},
         {"parent", kTextType},
-        {"retention", kTextType}},
+        {"retention", kTextType},
+        {"table_schema", kTextType}},
        FillTables},
       {"segments",
        {{"table_name", kTextType},
@@ -92,7 +124,8 @@ const std::vector<VirtualTableDefinition>& SystemSchema() {
         {"row_count", kBigIntType},
         {"deleted_row_count", kBigIntType},
         {"block_count", kBigIntType},
-        {"disk_bytes", kBigIntType}},
+        {"disk_bytes", kBigIntType},
+        {"table_schema", kTextType}},
        FillSegments},
       {"columns",
        {{"table_name", kTextType},
@@ -100,7 +133,8 @@ const std::vector<VirtualTableDefinition>& SystemSchema() {
         {"data_type", kTextType},
         {"encoding", kTextType},
         {"block_count", kBigIntType},
-        {"bytes", kBigIntType}},
+        {"bytes", kBigIntType},
+        {"table_schema", kTextType}},
        FillColumns},
       {"loads",
        {{"commit_number", kBigIntType},
@@ -112,8 +146,18 @@ const std::vector<VirtualTableDefinition>& SystemSchema() {
         {"unchanged", kBigIntType},
         {"kept", kBigIntType},
         {"versions", kBigIntType},
-        {"deleted", kBigIntType}},
+        {"deleted", kBigIntType},
+        {"table_schema", kTextType}},
        FillLoads},
+      {"comments",
+       {{"table_schema", kTextType},
+        {"table_name", kTextType},
+        {"column_name", kTextType},
+        {"comment", kTextType}},
+       FillComments},
+      {"visible_tables",
+       {{"table_schema", kTextType}, {"table_name", kTextType}},
+       FillVisibleTables},
       {"queries",
        {{"query_id", kBigIntType},
         {"user_name", kTextType},

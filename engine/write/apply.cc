@@ -54,14 +54,17 @@ class Applier {
   }
 
   WriteOutcome operator()(DropStatement& statement) {
-    for (const std::string& view : statement.views) {
+    for (const QualifiedName& view : statement.views) {
       transaction_.DropView(view);
     }
-    if (statement.tables.empty()) {
-      return {"DROP VIEW"};
-    }
     transaction_.DropTables(statement.tables);
-    return {"DROP TABLE"};
+    for (const std::string& schema : statement.schemas) {
+      transaction_.DropSchema(schema);
+    }
+    if (!statement.schemas.empty()) {
+      return {"DROP SCHEMA"};
+    }
+    return {statement.tables.empty() ? "DROP VIEW" : "DROP TABLE"};
   }
 
   WriteOutcome operator()(AlterTableStatement& statement) {
@@ -87,6 +90,20 @@ class Applier {
 
   WriteOutcome operator()(CreateViewStatement& statement) {
     transaction_.DefineView(std::move(statement.definition));
+    return {std::move(statement.command)};
+  }
+
+  WriteOutcome operator()(SchemaStatement& statement) {
+    if (auto* create = std::get_if<CreateSchema>(&statement.change)) {
+      transaction_.CreateSchema(std::move(create->name));
+    } else if (const auto* rename = std::get_if<RenameSchema>(&statement.change)) {
+      transaction_.RenameSchema(rename->name, rename->new_name);
+    } else if (const auto* move = std::get_if<MoveToSchema>(&statement.change)) {
+      transaction_.MoveToSchema(move->member, move->schema);
+    } else {
+      auto& comment = std::get<SetComment>(statement.change);
+      transaction_.SetComment(comment.target, std::move(comment.text));
+    }
     return {std::move(statement.command)};
   }
 

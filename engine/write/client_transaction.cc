@@ -2,6 +2,7 @@
 
 #include <absl/time/clock.h>
 #include <algorithm>
+#include "engine/write/temporary_schemas.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -21,6 +22,11 @@ void ClientTransaction::CheckUsable() const {
          "An earlier statement of this transaction has failed. Send ROLLBACK{}.",
          savepoints_.empty() ? "" : ", or ROLLBACK TO a savepoint");
   }
+}
+
+void ClientTransaction::ChangeSettings(SettingLayers settings) {
+  CheckUsable();
+  settings_ = std::move(settings);
 }
 
 Transaction& ClientTransaction::Resume(const Cancellation& cancellation) {
@@ -57,14 +63,14 @@ void ClientTransaction::Suspend() {
   }
 }
 
-void ClientTransaction::Commit(const Cancellation& cancellation) {
+void ClientTransaction::Commit(const Session& session, const Cancellation& cancellation) {
   if (has_failed_) {
     Fail(
         ErrorCode::kInvalidArgument,
         "Nothing was committed: a statement of the transaction had failed, so it was rolled back.");
   }
   if (stored_) {
-    Resume(cancellation).Commit();
+    CommitInSession(Resume(cancellation), session);
   }
 }
 
@@ -73,7 +79,7 @@ void ClientTransaction::Save(std::string name, const Cancellation& cancellation)
     Fail(ErrorCode::kResourceExhausted, "A transaction may hold {} savepoints. RELEASE older ones.",
          kMaxSavepoints);
   }
-  savepoints_.push_back({std::move(name), Resume(cancellation).Save()});
+  savepoints_.push_back({std::move(name), Resume(cancellation).Save(), settings_});
 }
 
 std::size_t ClientTransaction::PositionOf(const std::string& savepoint) const {
@@ -93,6 +99,7 @@ void ClientTransaction::Release(const std::string& name) {
 void ClientTransaction::RollBackTo(const std::string& name) {
   savepoints_.resize(PositionOf(name) + 1);
   stored_->RollBackTo(*savepoints_.back().savepoint);
+  settings_ = savepoints_.back().settings;
   has_failed_ = false;
 }
 

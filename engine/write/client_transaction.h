@@ -16,13 +16,16 @@ namespace orrery {
 /// Thread safety: one thread at a time.
 class ClientTransaction {
  public:
-  ClientTransaction(Database& database, ActivityList& activities, Caller owner, bool is_read_only)
+  ClientTransaction(Database& database, ActivityList& activities, Caller owner,
+                    SettingLayers settings)
       : database_(database),
         activities_(activities),
         owner_(std::move(owner)),
-        is_read_only_(is_read_only) {}
+        settings_(std::move(settings)) {}
 
-  [[nodiscard]] bool is_read_only() const { return is_read_only_; }
+  [[nodiscard]] const SettingLayers& settings() const { return settings_; }
+  /// Throws: if an earlier statement has failed.
+  void ChangeSettings(SettingLayers settings);
   /// It does from its first statement on. Until then it costs nobody anything.
   [[nodiscard]] bool holds_snapshot() const { return stored_ != nullptr; }
   /// Through its row in `system.queries`.
@@ -37,7 +40,7 @@ class ClientTransaction {
   void Suspend();
   void NoteFailure() { has_failed_ = true; }
 
-  void Commit(const Cancellation& cancellation);
+  void Commit(const Session& session, const Cancellation& cancellation);
   void Save(std::string name, const Cancellation& cancellation);
   void Release(const std::string& name);
   void RollBackTo(const std::string& name);
@@ -46,6 +49,7 @@ class ClientTransaction {
   struct NamedSavepoint {
     std::string name;
     std::unique_ptr<const Savepoint> savepoint;
+    SettingLayers settings;
   };
 
   void CheckUsable() const;
@@ -54,7 +58,7 @@ class ClientTransaction {
   Database& database_;
   ActivityList& activities_;
   const Caller owner_;
-  const bool is_read_only_;
+  SettingLayers settings_;
   bool has_failed_ = false;
   std::int64_t start_time_ = 0;
   std::unique_ptr<Activity> listing_;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "engine/system/descriptions.h"
+#include "engine/system/setting_definitions.h"
 #include "engine/write/apply.h"
 #include "engine/write/conform.h"
 #include "engine/write/write_scope.h"
@@ -52,10 +53,11 @@ std::vector<std::size_t> ColumnsNamed(const TableDefinition& table,
   return columns;
 }
 
-std::vector<std::string> TableNamesOf(const LoadRequest& request) {
-  std::vector<std::string> names;
+/// Those that exist. For the others, a name that no table has.
+std::vector<QualifiedName> TableNamesOf(const LoadRequest& request, const BindContext& context) {
+  std::vector<QualifiedName> names;
   for (const LoadTarget& target : request.targets) {
-    names.push_back(target.table);
+    names.push_back(FindNamed(context, target.table).value_or(QualifiedName{"", target.table}));
   }
   return names;
 }
@@ -73,7 +75,7 @@ Value ParseAsOf(const std::string& text, const ColumnDefinition& time_key, absl:
 }
 
 TableLoadReport Translate(const TableReport& table, std::uint64_t received) {
-  TableLoadReport report{.table = table.table_name,
+  TableLoadReport report{.table = table.table_name.Label(),
                          .received = received,
                          .inserted = table.rows.inserted,
                          .updated = table.rows.updated,
@@ -102,7 +104,9 @@ class LoadTransaction final : public Load {
                   const BindContextSource& contexts, const TaskContext& task)
       : task_(task),
         progress_(activity.rows),
-        consent_{.round = request.round, .drop_zone = !request.time_zone.empty()},
+        consent_{.round = request.round,
+                 .drop_zone = activity.session().in_force.Find(kTimeZoneSetting) != nullptr ||
+                              !request.time_zone.empty()},
         zone_(activity.session().zone),
         scope_(transactions, activity, WriterKind::kLoad, contexts, task),
         transaction_(scope_.transaction()),
@@ -110,11 +114,6 @@ class LoadTransaction final : public Load {
     if (already_loaded_) {
       return;
     }
-    Footprint tables;
-    for (const LoadTarget& target : request.targets) {
-      tables.Add(target.table, Access::kUse);
-    }
-    transaction_.Lock(tables);
     for (const LoadTarget& target : request.targets) {
       OpenTarget(target, request);
       if (!target.replace_where.empty()) {
@@ -142,24 +141,25 @@ class LoadTransaction final : public Load {
            position, targets_.size());
     }
     const Target& target = targets_[position];
-    const std::string& table = tables_[position].name;
+    const QualifiedName name = tables_[position].qualified_name();
+    const std::string table = name.Label();
     if (rows.columns.size() != target.columns.size()) {
       Fail(ErrorCode::kInvalidArgument, "A batch for \"{}\" has {} columns, but the load has {}.",
            table, rows.columns.size(), target.columns.size());
     }
-    const ExpressionContext context{zone_};
+    const ExpressionContext expressions{zone_};
     for (std::size_t column = 0; column < rows.columns.size(); ++column) {
       const Field& field = target.columns[column];
       try {
         rows.columns[column] =
-            Conform(std::move(rows.columns[column]), field.type, consent_, context);
+            Conform(std::move(rows.columns[column]), field.type, consent_, expressions);
       } catch (const Error& error) {
         Fail(error.code(), "Column \"{}\" of \"{}\": {}", field.name, table, error.what());
       }
     }
     CheckRowSizes(rows);
     target.writer->Write(rows);
-    received_[table] += rows.row_count;
+    received_[name] += rows.row_count;
     progress_ += rows.row_count;
   }
 
@@ -187,7 +187,7 @@ class LoadTransaction final : public Load {
   bool CreateTables(const LoadRequest& request) {
     const auto is_new = [&] {
       return request.batch_id.empty() ||
-             transaction_.SetBatchId(request.batch_id, TableNamesOf(request));
+             transaction_.SetBatchId(request.batch_id, TableNamesOf(request, context()));
     };
     if (!is_new()) {
       return false;
@@ -203,8 +203,16 @@ class LoadTransaction final : public Load {
       }
       return false;
     }
-    return true;
+    // Each name that the search path has tried is locked, so the targets keep their meaning.
+    const auto look_up = [&](const BindContext& noting) -> Statement {
+      static_cast<void>(TableNamesOf(request, noting));
+      return SkippedStatement();
+    };
+    static_cast<void>(BindAndLock(look_up, scope_.contexts(), Reads::kLocked, transaction_));
+    return is_new();
   }
+
+  [[nodiscard]] BindContext context() const { return scope_.contexts()(*transaction_.snapshot()); }
 
   void CreateTable(const ParsedStatement& parsed) {
     const auto bind = [&](const BindContext& context) {
@@ -221,7 +229,7 @@ class LoadTransaction final : public Load {
   static StatementBinding ReplacementOf(LoadTarget target) {
     return [target = std::move(target)](const BindContext& context) {
       return InReplaceWhere([&]() -> Statement {
-        return BindReplaceWhere(TableNamed(*context.snapshot, target.table), target.replace_where,
+        return BindReplaceWhere(TableNamed(context, target.table), target.replace_where,
                                 target.columns, context);
       });
     };
@@ -230,8 +238,7 @@ class LoadTransaction final : public Load {
   [[nodiscard]] Footprint FootprintOfReplacing() const {
     Footprint footprint;
     for (const StatementBinding& bind : replacements_) {
-      const BoundStatement bound =
-          BindWithFootprint(bind, scope_.contexts()(*transaction_.snapshot()), transaction_);
+      const BoundStatement bound = BindWithFootprint(bind, context(), transaction_);
       footprint.Add(bound.needs);
       footprint.Add(bound.reads);
     }
@@ -253,7 +260,7 @@ class LoadTransaction final : public Load {
   }
 
   void OpenTarget(const LoadTarget& wanted, const LoadRequest& request) {
-    const TableDefinition& table = TableNamed(*transaction_.snapshot(), wanted.table).definition();
+    const TableDefinition& table = TableNamed(context(), wanted.table).definition();
     WriteOptions options{
         .columns = ColumnsNamed(table, wanted.columns), .strict = request.strict, .zone = zone_};
     Target target{.is_snapshot =
@@ -279,7 +286,7 @@ class LoadTransaction final : public Load {
   std::vector<StatementBinding> replacements_;
   std::vector<Target> targets_;
   std::vector<TableDescription> tables_;
-  std::map<std::string, std::uint64_t> received_;
+  std::map<QualifiedName, std::uint64_t> received_;
 };
 
 }  // namespace

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <random>
 #include <utility>
 #include <vector>
+#include "engine/system/setting_definitions.h"
+#include "engine/write/client_ids.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -15,14 +16,6 @@ using Clock = Cancellation::Clock;
 
 constexpr std::size_t kMaxPerCaller = 10'000;
 constexpr std::chrono::milliseconds kSweepInterval(250);
-/// Some drivers begin a transaction as soon as the last one has ended, and then sit in a pool.
-constexpr std::chrono::hours kUnusedTimeout(24);
-constexpr std::chrono::seconds kTimeToReconnect(2);
-
-std::string NewId() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
-}
 
 std::string TagOf(TransactionControl::Kind kind) {
   constexpr std::array kTags = {"BEGIN", "COMMIT", "ROLLBACK", "SAVEPOINT", "RELEASE", "ROLLBACK"};
@@ -145,11 +138,15 @@ void OpenTransactions::Begin(Session& session, const TransactionControl& control
          "This client would not stay in the transaction after BEGIN. Use its own commit and "
          "rollback with autocommit off, turn on its cookies, or in C++ use Client::NewSession.");
   }
+  SettingLayers settings{session.settings, session.settings};
+  const std::string_view by_default = session.in_force.Get(kDefaultReadOnlySetting);
+  settings.local.Put(kReadOnlySetting,
+                     control.is_read_only.value_or(by_default == "on") ? "on" : "off");
   std::shared_ptr<Entry> entry(
       new Entry{session.caller.name, session.connection, control.claims_connection,
                 std::make_unique<ClientTransaction>(database_, activities_, session.caller,
-                                                    control.is_read_only)});
-  std::string id = NewId();
+                                                    std::move(settings))});
+  std::string id = NewSecretId();
   const MutexLock lock(mutex_);
   std::size_t& count = count_by_caller_[entry->caller];
   if (count >= kMaxPerCaller) {
@@ -182,7 +179,8 @@ void OpenTransactions::End(TransactionControl::Kind kind, Activity& activity) {
   if (!transaction) {
     FailAsEnded("Run it again.");
   }
-  transaction->Commit(activity.cancellation());
+  transaction->Commit(activity.session(), activity.cancellation());
+  activity.session().settings = transaction->settings().lasting;
 }
 
 void OpenTransactions::Forget(const std::string& id) {
@@ -242,6 +240,7 @@ void OpenTransactions::RollBackIdle() {
     if (entry->is_leased || !entry->transaction) {
       continue;
     }
+    // Some drivers begin a transaction as soon as the last one has ended, and then sit in a pool.
     const Clock::duration timeout = entry->transaction->holds_snapshot()
                                         ? idle_timeout_
                                         : std::max<Clock::duration>(idle_timeout_, kUnusedTimeout);

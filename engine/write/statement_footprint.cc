@@ -17,11 +17,11 @@ class NotingSnapshot final : public Snapshot {
   NotingSnapshot(const Snapshot& snapshot, Footprint& lookups)
       : snapshot_(snapshot), lookups_(lookups) {}
 
-  [[nodiscard]] const Table* FindTable(std::string_view name) const override {
+  [[nodiscard]] const Table* FindTable(const QualifiedName& name) const override {
     lookups_.Add(name, Access::kUse);
     return snapshot_.FindTable(name);
   }
-  [[nodiscard]] const ViewDefinition* FindView(std::string_view name) const override {
+  [[nodiscard]] const ViewDefinition* FindView(const QualifiedName& name) const override {
     lookups_.Add(name, Access::kUse);
     return snapshot_.FindView(name);
   }
@@ -30,12 +30,19 @@ class NotingSnapshot final : public Snapshot {
   }
   [[nodiscard]] const ViewDefinition* ViewWithId(std::uint64_t id) const override {
     const ViewDefinition* found = snapshot_.ViewWithId(id);
-    return found != nullptr ? FindView(found->name) : nullptr;
+    return found != nullptr ? FindView(found->qualified_name()) : nullptr;
   }
   [[nodiscard]] const Table& table(TableId id) const override {
     const Table& found = snapshot_.table(id);
-    lookups_.Add(found.definition().name, Access::kUse);
+    lookups_.Add(found.definition().qualified_name(), Access::kUse);
     return found;
+  }
+  [[nodiscard]] const SchemaDefinition* FindSchema(std::string_view name) const override {
+    lookups_.Add(SchemaItself(name), Access::kUse);
+    return snapshot_.FindSchema(name);
+  }
+  [[nodiscard]] std::vector<const SchemaDefinition*> schemas() const override {
+    return snapshot_.schemas();
   }
   [[nodiscard]] std::vector<const Table*> tables() const override { return snapshot_.tables(); }
   [[nodiscard]] std::vector<const ViewDefinition*> views() const override {
@@ -48,7 +55,7 @@ class NotingSnapshot final : public Snapshot {
     Footprint grounds = lookups_;
     if (has_listed_views_) {
       for (const ViewDefinition* view : snapshot_.views()) {
-        grounds.Add(view->name, Access::kUse);
+        grounds.Add(view->qualified_name(), Access::kUse);
       }
     }
     return grounds;
@@ -66,7 +73,7 @@ struct FootprintFinder {
 
   void operator()(const Query& query) const {
     for (const Table* table : ScannedTables(*query.plan)) {
-      bound.reads.Add(table->definition().name, Access::kRead);
+      bound.reads.Add(table->definition().qualified_name(), Access::kRead);
     }
   }
   void operator()(const ExplainStatement& explain) const { (*this)(explain.query); }
@@ -82,8 +89,11 @@ struct FootprintFinder {
     for (const TableId table : drop.tables) {
       bound.needs.Add(NameOf(table), Access::kDefine);
     }
-    for (const std::string& view : drop.views) {
+    for (const QualifiedName& view : drop.views) {
       bound.needs.Add(view, Access::kDefine);
+    }
+    for (const std::string& schema : drop.schemas) {
+      bound.needs.Add(SchemaItself(schema), Access::kDefine);
     }
   }
 
@@ -91,28 +101,43 @@ struct FootprintFinder {
     bound.needs.Add(NameOf(alter.table), Access::kDefine);
     for (const TableChange& change : alter.changes) {
       if (const auto* rename = std::get_if<RenameTable>(&change)) {
-        bound.needs.Add(rename->new_name, Access::kDefine);
+        bound.needs.Add(FootprintOfNaming({NameOf(alter.table).schema, rename->new_name}));
       }
     }
   }
 
   void operator()(const CreateViewStatement& create) const {
-    bound.needs.Add(create.definition.name, Access::kDefine);
+    bound.needs.Add(FootprintOfNaming(create.definition.qualified_name()));
     if (const ViewDefinition* old = snapshot.ViewWithId(create.definition.id)) {
-      bound.needs.Add(old->name, Access::kDefine);
+      bound.needs.Add(old->qualified_name(), Access::kDefine);
     }
   }
 
   void operator()(const CreateIndexStatement& create) const {
     bound.needs.Add(NameOf(create.table), Access::kDefine);
-    bound.needs.Add(create.index.name, Access::kDefine);
+    bound.needs.Add({NameOf(create.table).schema, create.index.name}, Access::kDefine);
   }
 
   void operator()(const DropIndexStatement& drop) const {
     for (const auto& [table, name] : drop.indexes) {
       bound.needs.Add(NameOf(table), Access::kDefine);
-      bound.needs.Add(name, Access::kDefine);
+      bound.needs.Add({NameOf(table).schema, name}, Access::kDefine);
     }
+  }
+
+  void operator()(const SchemaStatement& statement) const { std::visit(*this, statement.change); }
+  void operator()(const CreateSchema& create) const {
+    bound.needs.Add(SchemaItself(create.name), Access::kDefine);
+  }
+  void operator()(const RenameSchema& rename) const {
+    bound.needs.Add(FootprintOfRenamingSchema(rename.name, rename.new_name, snapshot));
+  }
+  void operator()(const MoveToSchema& move) const {
+    bound.needs.Add(move.member, Access::kDefine);
+    bound.needs.Add(FootprintOfNaming({move.schema, move.member.name}));
+  }
+  void operator()(const SetComment& comment) const {
+    bound.needs.Add(comment.target.owner, Access::kDefine);
   }
 
   void operator()(const TruncateStatement& truncate) const {
@@ -138,8 +163,8 @@ struct FootprintFinder {
     (*this)(statement.rows);
   }
 
-  [[nodiscard]] const std::string& NameOf(TableId table) const {
-    return snapshot.table(table).definition().name;
+  [[nodiscard]] QualifiedName NameOf(TableId table) const {
+    return snapshot.table(table).definition().qualified_name();
   }
 };
 

@@ -23,7 +23,7 @@ void NoteAttachedRows(const CommitReport& report, std::vector<std::string>& noti
   for (const TableReport& table : report.tables) {
     if (table.follows_parent) {
       notices.push_back(fmt::format("Also deleted {} attached row{} of \"{}\".", table.rows.deleted,
-                                    table.rows.deleted == 1 ? "" : "s", table.table_name));
+                                    table.rows.deleted == 1 ? "" : "s", table.table_name.Label()));
     }
   }
 }

@@ -1,14 +1,19 @@
 #include "engine/write/write_scope.h"
 
 #include <utility>
+#include "engine/system/setting_definitions.h"
 #include "engine/write/constraint_checks.h"
+#include "engine/write/temporary_schemas.h"
 #include "proto/types/error.h"
 
 namespace orrery {
 
 WriteScope::WriteScope(OpenTransactions& transactions, Activity& activity, WriterKind kind,
                        BindContextSource contexts, const TaskContext& task)
-    : task_(task) {
+    : session_(activity.session()), task_(task) {
+  if (session_.in_force.Get(kReadOnlySetting) == "on") {
+    Fail(ErrorCode::kInvalidArgument, "The transaction is READ ONLY, so it cannot write.");
+  }
   if (activity.session().transaction_id.empty()) {
     own_ = transactions.database().Begin(kind, activity.cancellation());
     transaction_ = own_.get();
@@ -17,9 +22,6 @@ WriteScope::WriteScope(OpenTransactions& transactions, Activity& activity, Write
   }
   const OpenTransactions::Lease& lease = lease_.emplace(transactions, activity);
   transaction_ = &lease->Resume(activity.cancellation());
-  if (lease->is_read_only()) {
-    Fail(ErrorCode::kInvalidArgument, "The transaction is READ ONLY, so it cannot write.");
-  }
   contexts_ = [outside = std::move(contexts),
                start = lease->start_time()](const Snapshot& snapshot) {
     BindContext context = outside(snapshot);
@@ -39,7 +41,7 @@ CommitReport WriteScope::Finish() {
                                           const TableConstraint& constraint) {
     CheckConstraint(rows, constraint, contexts_(snapshot), task_);
   });
-  CommitReport report = lease_ ? (*lease_)->Apply() : own_->Commit();
+  CommitReport report = lease_ ? (*lease_)->Apply() : CommitInSession(*own_, session_);
   is_finished_ = true;
   return report;
 }

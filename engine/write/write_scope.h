@@ -25,6 +25,7 @@ class WriteScope {
   CommitReport Finish();
 
  private:
+  const Session& session_;
   std::optional<OpenTransactions::Lease> lease_;
   std::unique_ptr<Transaction> own_;
   Transaction* transaction_ = nullptr;

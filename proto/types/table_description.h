@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/types/qualified_name.h"
 #include "proto/types/type.h"
 
 namespace orrery {
@@ -20,6 +21,7 @@ struct ColumnDescription {
   std::string name;
   Type type;
   bool nullable = true;
+  std::string comment;
 };
 
 struct ForeignKeyDescription {
@@ -28,6 +30,9 @@ struct ForeignKeyDescription {
   std::vector<std::string> referenced_columns;
   /// The column that picks a version of a versioned dimension, or empty. It is not in `columns`.
   std::string time_column;
+  std::string referenced_schema;
+
+  [[nodiscard]] QualifiedName target() const { return {referenced_schema, referenced_table}; }
 };
 
 /// A CHECK or UNIQUE constraint, or an index.
@@ -53,6 +58,23 @@ struct TableDescription {
   std::uint64_t row_count = 0;  ///< Tables only.
   std::string retention;        ///< Such as `90 days`, or empty.
   std::vector<ConstraintDescription> constraints;
+  std::string schema;
+  std::string parent_schema;
+  std::string comment;
+  /// Whether the session's search path finds it by its name alone.
+  bool is_visible = true;
+
+  [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
 };
+
+struct SchemaDescription {
+  std::string name;
+  std::string comment;
+};
+
+/// For a loader that creates the table called `text`: `schema.name` if there is such a schema, and
+/// otherwise one name, dots and all, in no schema.
+[[nodiscard]] QualifiedName NameOfNewTable(const std::string& text,
+                                           const std::vector<SchemaDescription>& schemas);
 
 }  // namespace orrery

@@ -33,6 +33,7 @@ void Encode(const TableDescription& table, v1::Table& message) {
     encoded.set_name(column.name);
     Encode(column.type, *encoded.mutable_type());
     encoded.set_nullable(column.nullable);
+    encoded.set_comment(column.comment);
   }
   Copy(table.primary_key, message.mutable_primary_key());
   Copy(table.sort_key, message.mutable_sort_key());
@@ -44,6 +45,7 @@ void Encode(const TableDescription& table, v1::Table& message) {
     encoded.set_referenced_table(key.referenced_table);
     Copy(key.referenced_columns, encoded.mutable_referenced_columns());
     encoded.set_time_column(key.time_column);
+    encoded.set_referenced_schema(key.referenced_schema);
   }
   message.set_view_sql(table.view_sql);
   message.set_row_count(table.row_count);
@@ -55,6 +57,10 @@ void Encode(const TableDescription& table, v1::Table& message) {
     encoded.set_is_unique(constraint.is_unique);
     encoded.set_sql(constraint.sql);
   }
+  message.set_schema(table.schema);
+  message.set_parent_schema(table.parent_schema);
+  message.set_comment(table.comment);
+  message.set_needs_schema(!table.is_visible);
 }
 
 TableDescription Decode(const v1::Table& message) {
@@ -70,13 +76,19 @@ TableDescription Decode(const v1::Table& message) {
                          .parent = message.parent(),
                          .view_sql = message.view_sql(),
                          .row_count = message.row_count(),
-                         .retention = message.retention()};
+                         .retention = message.retention(),
+                         .schema = message.schema(),
+                         .parent_schema = message.parent_schema(),
+                         .comment = message.comment(),
+                         .is_visible = !message.needs_schema()};
   for (const v1::Table::Column& column : message.columns()) {
-    table.columns.push_back({column.name(), Decode(column.type()), column.nullable()});
+    table.columns.push_back(
+        {column.name(), Decode(column.type()), column.nullable(), column.comment()});
   }
   for (const v1::Table::ForeignKey& key : message.foreign_keys()) {
     table.foreign_keys.push_back({Copy(key.columns()), key.referenced_table(),
-                                  Copy(key.referenced_columns()), key.time_column()});
+                                  Copy(key.referenced_columns()), key.time_column(),
+                                  key.referenced_schema()});
   }
   for (const v1::Table::Constraint& constraint : message.constraints()) {
     table.constraints.push_back(

@@ -4,7 +4,7 @@
 
 #include <absl/strings/str_split.h>
 #include <utility>
-#include "engine/api/statement.h"
+#include "engine/system/setting_definitions.h"
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
 
@@ -26,8 +26,8 @@ Call::Call(Request& rpc, grpc::ServerContext& context) : rpc(rpc), context(conte
     const std::string_view name(header.first.data(), header.first.size());
     const std::string_view value(header.second.data(), header.second.size());
     if (name == "orrery-time-zone") {
-      zone_name = value;
-      session().zone = RequestZone(value);
+      session().SetDefaultZone(std::string(value));
+      session().zone = value.empty() ? absl::UTCTimeZone() : TimeZoneNamed(value);
     } else if (name == "orrery-types") {
       result_types = ResultTypesNamed(value);
     } else if (name == "cookie") {
@@ -36,6 +36,9 @@ Call::Call(Request& rpc, grpc::ServerContext& context) : rpc(rpc), context(conte
         const std::pair<std::string, std::string> parts = absl::StrSplit(pair, '=');
         if (parts.first == kTransactionHeader) {
           TakeTransactionId(cookie.emplace(parts.second), session());
+          session().keeps_state = true;
+        } else if (parts.first == kSessionHeader) {
+          TakeSessionState(session_cookie = parts.second, session());
         }
       }
     } else if (name == "user-agent") {
@@ -65,7 +68,16 @@ void Call::SetCookie() {
   }
 }
 
+void Call::SetSessionCookie() {
+  if (std::string state = SessionStateToSend(session()); session_cookie != state) {
+    context.AddInitialMetadata("set-cookie", fmt::format("{}={}", kSessionHeader, state));
+    session_cookie = std::move(state);
+  }
+}
+
 ArrowSchema Call::ResultSchema(const Schema& schema) const {
+  // The client's wall clock is in the zone of its header, whatever SET has done.
+  const std::string zone_name(session().defaults.Get(kTimeZoneSetting));
   ArrowSchema arrow = ToArrow(schema, result_types);
   for (ArrowField& field : arrow) {
     // Java knows IANA's names, and reads offsets otherwise.

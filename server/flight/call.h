@@ -21,6 +21,8 @@ struct Call {
   void Join(const std::string& transaction_id);
   /// After SQL has begun or ended a transaction. Requires: no response has been sent.
   void SetCookie();
+  /// After what may have changed settings or temporary tables. Requires: the same.
+  void SetSessionCookie();
 
   [[nodiscard]] Activity& activity() const { return rpc.activity(); }
   [[nodiscard]] Session& session() const { return rpc.activity().session(); }
@@ -31,14 +33,14 @@ struct Call {
 
   Request& rpc;
   grpc::ServerContext& context;
-  std::string zone_name;
   ResultTypes result_types = ResultTypes::kExact;
   /// The JDBC driver reads and binds an instant as a time on Java's wall clock, whose zone it does
   /// not tell. Its instants are right only if the request names that zone, and we use it too.
   bool uses_wall_clock = false;
   bool is_adbc = false;
-  /// What the client's cookie will hold after this call.
+  /// What the client's cookies will hold after this call.
   std::optional<std::string> cookie;
+  std::string session_cookie{kNewSession};
 };
 
 }  // namespace orrery::flight

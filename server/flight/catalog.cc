@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -51,15 +53,14 @@ void AddRow(CatalogAnswer& answer, const std::vector<Cell>& cells) {
 
 Tables SortedTables(Engine& engine, Activity& activity) {
   Tables tables = engine.ListTables(activity);
-  std::ranges::sort(tables, {}, &TableDescription::name);
+  std::ranges::sort(tables, {}, &TableDescription::qualified_name);
   return tables;
 }
 
 template <typename Filter>
-bool SelectsOurSchema(const Filter& filter) {
+bool SelectsSchema(const Filter& filter, const std::string& schema) {
   const std::string& pattern = filter.db_schema_filter_pattern();
-  return IsOurNamespace(filter.catalog(), "") &&
-         (pattern.empty() || MatchesPattern(kSchemaName, pattern));
+  return IsOurCatalog(filter.catalog()) && (pattern.empty() || MatchesPattern(schema, pattern));
 }
 
 CatalogAnswer Names(const char* column, const std::vector<std::string_view>& names) {
@@ -70,10 +71,13 @@ CatalogAnswer Names(const char* column, const std::vector<std::string_view>& nam
   return answer;
 }
 
-CatalogAnswer Schemas(const sql::CommandGetDbSchemas& filter) {
+CatalogAnswer Schemas(const std::vector<SchemaDescription>& schemas,
+                      const sql::CommandGetDbSchemas& filter) {
   CatalogAnswer answer = EmptyAnswer({Nullable("catalog_name"), Required("db_schema_name")});
-  if (SelectsOurSchema(filter)) {
-    AddRow(answer, {kCatalogName, kSchemaName});
+  for (const SchemaDescription& schema : schemas) {
+    if (SelectsSchema(filter, schema.name)) {
+      AddRow(answer, {kCatalogName, schema.name});
+    }
   }
   return answer;
 }
@@ -105,13 +109,15 @@ CatalogAnswer ListTables(Tables tables, const sql::CommandGetTables& filter, Res
       filter.has_table_name_filter_pattern() ? filter.table_name_filter_pattern() : "%";
   // Some drivers send a name such as `a_b` unescaped, and take the first row.
   std::ranges::sort(tables, {}, [&](const TableDescription& table) {
-    return std::pair(!absl::EqualsIgnoreCase(table.name, pattern), std::string_view(table.name));
+    const bool is_exact = absl::EqualsIgnoreCase(table.name, pattern);
+    return std::tuple(!is_exact, is_exact && !table.is_visible, std::string_view(table.schema),
+                      std::string_view(table.name));
   });
   for (const TableDescription& table : tables) {
     const std::string_view type = table.kind == RelationKind::kView ? kViewType : kTableType;
-    if (SelectsOurSchema(filter) && SelectsType(filter, type) &&
+    if (SelectsSchema(filter, table.schema) && SelectsType(filter, type) &&
         MatchesPattern(table.name, pattern)) {
-      AddRow(answer, {kCatalogName, kSchemaName, table.name, type,
+      AddRow(answer, {kCatalogName, table.schema, table.name, type,
                       filter.include_schema() ? TableSchema(table, types) : ""});
     }
   }
@@ -129,8 +135,10 @@ struct TableName {
     return {message.catalog(), message.db_schema(), message.table()};
   }
 
-  [[nodiscard]] bool Is(const std::string& name) const {
-    return IsOurNamespace(catalog, schema) && absl::EqualsIgnoreCase(table, name);
+  /// Without a schema, it means the table that the search path finds.
+  [[nodiscard]] bool Is(const TableDescription& other) const {
+    return IsOurCatalog(catalog) && absl::EqualsIgnoreCase(table, other.name) &&
+           (schema.empty() ? other.is_visible : absl::EqualsIgnoreCase(schema, other.schema));
   }
 };
 
@@ -141,8 +149,8 @@ CatalogAnswer PrimaryKey(const Tables& tables, const TableName& wanted) {
                                       Required("table_name"), Required("column_name"),
                                       Nullable("key_name"), Required("key_sequence", kArrowInt32)});
   for (const TableDescription& table : tables) {
-    for (std::int64_t i = 0; wanted.Is(table.name) && i < std::ssize(table.primary_key); ++i) {
-      AddRow(answer, {kCatalogName, kSchemaName, table.name, table.primary_key[i],
+    for (std::int64_t i = 0; wanted.Is(table) && i < std::ssize(table.primary_key); ++i) {
+      AddRow(answer, {kCatalogName, table.schema, table.name, table.primary_key[i],
                       PrimaryKeyName(table.name), i + 1});
     }
   }
@@ -153,11 +161,12 @@ void AddForeignKey(const TableDescription& table, const ForeignKeyDescription& k
                    CatalogAnswer& answer) {
   const std::string name = fmt::format("{}_{}_fkey", table.name, absl::StrJoin(key.columns, "_"));
   const std::int64_t on_delete =
-      absl::EqualsIgnoreCase(table.parent, key.referenced_table) ? kCascade : kNoAction;
+      key.target() == QualifiedName{table.parent_schema, table.parent} ? kCascade : kNoAction;
   for (std::int64_t i = 0; i < std::ssize(key.columns); ++i) {
-    AddRow(answer, {kCatalogName, kSchemaName, key.referenced_table, key.referenced_columns[i],
-                    kCatalogName, kSchemaName, table.name, key.columns[i], i + 1, name,
-                    PrimaryKeyName(key.referenced_table), kNoAction, on_delete});
+    AddRow(answer,
+           {kCatalogName, key.referenced_schema, key.referenced_table, key.referenced_columns[i],
+            kCatalogName, table.schema, table.name, key.columns[i], i + 1, name,
+            PrimaryKeyName(key.referenced_table), kNoAction, on_delete});
   }
 }
 
@@ -171,12 +180,18 @@ CatalogAnswer ForeignKeys(const Tables& tables, const std::optional<TableName>& 
        Required("fk_table_name"), Required("fk_column_name"), Required("key_sequence", kArrowInt32),
        Nullable("fk_key_name"), Nullable("pk_key_name"), Required("update_rule", kArrowUInt8),
        Required("delete_rule", kArrowUInt8)});
-  std::multimap<std::string, std::pair<const TableDescription*, const ForeignKeyDescription*>> keys;
+  std::set<QualifiedName> targets;
+  for (const TableDescription& table : tables) {
+    if (!referenced || referenced->Is(table)) {
+      targets.insert(table.qualified_name());
+    }
+  }
+  std::multimap<QualifiedName, std::pair<const TableDescription*, const ForeignKeyDescription*>>
+      keys;
   for (const TableDescription& table : tables) {
     for (const ForeignKeyDescription& key : table.foreign_keys) {
-      if ((!referring || referring->Is(table.name)) &&
-          (!referenced || referenced->Is(key.referenced_table))) {
-        keys.emplace(key.referenced_table, std::pair(&table, &key));
+      if ((!referring || referring->Is(table)) && targets.contains(key.target())) {
+        keys.emplace(key.target(), std::pair(&table, &key));
       }
     }
   }
@@ -197,7 +212,7 @@ std::optional<CatalogAnswer> AnswerFromCatalog(Engine& engine, Activity& activit
     return Names("table_type", {kTableType, kViewType});
   }
   if (const auto filter = command.As<sql::CommandGetDbSchemas>()) {
-    return Schemas(*filter);
+    return Schemas(engine.ListSchemas(activity), *filter);
   }
   if (const auto filter = command.As<sql::CommandGetTables>()) {
     return ListTables(engine.ListTables(activity), *filter, types);

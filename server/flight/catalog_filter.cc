@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "proto/types/qualified_name.h"
 #include "proto/wire/utf8.h"
 
 namespace orrery::flight {
@@ -35,14 +36,10 @@ bool MatchOne(std::string_view& name, std::string_view& pattern) {
   return true;
 }
 
-bool IsEmptyOr(std::string_view given, std::string_view name) {
-  return given.empty() || absl::EqualsIgnoreCase(std::string(given), std::string(name));
-}
-
 }  // namespace
 
-bool IsOurNamespace(std::string_view catalog, std::string_view schema) {
-  return IsEmptyOr(catalog, kCatalogName) && IsEmptyOr(schema, kSchemaName);
+bool IsOurCatalog(std::string_view catalog) {
+  return catalog.empty() || absl::EqualsIgnoreCase(std::string(catalog), std::string(kCatalogName));
 }
 
 bool MatchesPattern(std::string_view name, std::string_view pattern) {

@@ -171,6 +171,7 @@ class FlightService final : public protocol::FlightService::StreamedService {
         statements_.Close(call, request.prepared_statement_handle());
       } else if (action.type() == "CloseSession") {
         ControlBySql(engine_, call, {TransactionControl::Kind::kRollback});
+        static_cast<void>(statements_.Update(call, {.sql = "DISCARD ALL"}));
         protocol::CloseSessionResult closed;
         closed.set_status(protocol::CloseSessionResult::CLOSED);
         result.set_body(closed.SerializeAsString());

@@ -1,16 +1,13 @@
 #include "server/flight/ingest.h"
 
-#include <absl/strings/match.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 
-#include <algorithm>
 #include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "engine/bind/bind.h"
 #include "proto/types/error.h"
 #include "server/flight/catalog_filter.h"
 
@@ -21,24 +18,42 @@ using IngestCommand = protocol::sql::CommandStatementIngest;
 
 constexpr std::size_t kMaxReportHandleBytes = 256;
 
-void CheckPlace(const IngestCommand& command) {
-  if (command.temporary()) {
-    Fail(ErrorCode::kUnsupported, "Temporary tables are not supported.");
-  }
-  if (!IsOurNamespace(command.catalog(), command.schema())) {
-    Fail(ErrorCode::kNotFound,
-         R"(Every table is in the catalog "{}" and the schema "{}", so "{}"."{}" has none.)",
-         kCatalogName, kSchemaName, command.catalog(), command.schema());
+bool TableExists(Engine& engine, const std::string& name, Activity& activity) {
+  try {
+    static_cast<void>(engine.DescribeTable(name, activity));
+    return true;
+  } catch (const Error& error) {
+    if (error.code() != ErrorCode::kNotFound) {
+      throw;
+    }
+    return false;
   }
 }
 
-std::string CreateTableSql(const std::string& table, const ArrowSchema& schema) {
+/// Where the command's table is, or is to be. The schema is empty if the search path decides.
+QualifiedName PlaceOf(const IngestCommand& command, Engine& engine, Activity& activity) {
+  if (!IsOurCatalog(command.catalog())) {
+    Fail(ErrorCode::kNotFound, R"(There is no catalog "{}". The only one is "{}".)",
+         command.catalog(), kCatalogName);
+  }
+  if (command.temporary()) {
+    return {std::string(kOwnTemporarySchema), command.table()};
+  }
+  if (!command.schema().empty() || !ParseQualifiedName(command.table())) {
+    return {command.schema(), command.table()};
+  }
+  return TableExists(engine, command.table(), activity)
+             ? engine.DescribeTable(command.table(), activity).qualified_name()
+             : NameOfNewTable(command.table(), engine.ListSchemas(activity));
+}
+
+std::string CreateTableSql(const QualifiedName& table, const ArrowSchema& schema) {
   std::vector<std::string> columns;
   for (const ArrowField& field : schema) {
     columns.push_back(
         fmt::format("{} {}", QuoteIdentifier(field.name), SqlTypeOf(field).ToString()));
   }
-  return fmt::format("CREATE TABLE {} ({})", QuoteIdentifier(table), absl::StrJoin(columns, ", "));
+  return fmt::format("CREATE TABLE {} ({})", table.Quoted(), absl::StrJoin(columns, ", "));
 }
 
 bool IsOn(const std::string& name, const std::string& value) {
@@ -98,18 +113,15 @@ StoredStatement ReportQuery(const LoadReport& report) {
           .parameters = {std::move(names)}};
 }
 
-void ApplyMode(const std::vector<TableDescription>& tables, const IngestCommand& command,
+void ApplyMode(const QualifiedName& table, bool exists, const IngestCommand& command,
                const ArrowSchema& schema, LoadRequest& request) {
-  const bool exists = std::ranges::any_of(tables, [&](const TableDescription& table) {
-    return absl::EqualsIgnoreCase(table.name, command.table());
-  });
   const IngestCommand::IfPresent if_present = command.mode().if_present();
   const bool may_exist = if_present == IngestCommand::IF_PRESENT_APPEND ||
                          if_present == IngestCommand::IF_PRESENT_REPLACE;
   // Where the mode forbids what is there, the load fails by itself, unless its batch id shows that
   // it is a repeat of the load that made the table.
   if (exists ? !may_exist : command.mode().if_missing() == IngestCommand::IF_MISSING_CREATE) {
-    request.statements.push_back(CreateTableSql(command.table(), schema));
+    request.statements.push_back(CreateTableSql(table, schema));
   } else if (if_present == IngestCommand::IF_PRESENT_REPLACE) {
     std::string& predicate = request.targets.front().replace_where;
     if (!predicate.empty()) {
@@ -130,19 +142,20 @@ std::uint64_t Ingest(Engine& engine, Statements& statements, Call& call,
     call.Join(engine.OpenOrSuccessor("", call.session()));
   }
   call.activity().caller().RequireRole(Role::kWrite, "Loading");
-  CheckPlace(command);
   call.rpc.Admit(command.table());
   const ArrowSchema& schema = upload.ReadSchema();
   if (schema.empty()) {
     Fail(ErrorCode::kInvalidArgument, "The rows for table \"{}\" have no columns.",
          command.table());
   }
-  LoadRequest request{.targets = {{.table = command.table()}}, .time_zone = call.zone_name};
+  const QualifiedName place = PlaceOf(command, engine, call.activity());
+  LoadRequest request{.targets = {{.table = place.schema.empty() ? place.name : place.Quoted()}}};
   for (const ArrowField& field : schema) {
     request.targets.front().columns.push_back(field.name);
   }
   const std::string report_handle = ApplyOptions(command, upload, request);
-  ApplyMode(engine.ListTables(call.activity()), command, schema, request);
+  ApplyMode(place, TableExists(engine, request.targets.front().table, call.activity()), command,
+            schema, request);
 
   const std::unique_ptr<Load> load = engine.BeginLoad(request, call.activity());
   upload.ReadBatches(
@@ -151,6 +164,7 @@ std::uint64_t Ingest(Engine& engine, Statements& statements, Call& call,
       },
       request.round ? FinerTimes::kRound : FinerTimes::kRefuse);
   const LoadReport report = load->Commit();
+  call.SetSessionCookie();
   if (!report_handle.empty()) {
     statements.KeepTicket(call, report_handle, ReportQuery(report));
   }

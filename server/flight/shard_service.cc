@@ -142,7 +142,7 @@ std::string ShardService::Act(Call& call, std::string_view action, const std::st
 void ShardService::Write(Call& call, const Request& request, const shard::ShardRecord& record) {
   call.activity().caller().RequireRole(Role::kWrite, "A statement that writes");
   const shard::PinnedQuery statement{request.sql(), call.session().zone, request.now_micros(),
-                                     record};
+                                     record, engine_.SearchPathOf(call.activity())};
   shard::CheckRunsOnEveryShard(statement.BindStatement(), record);
   const std::vector<Value> no_parameters;
   engine_.ExecuteMany(PreparedStatement(request.sql()), {&no_parameters, 1}, call.activity());
@@ -152,7 +152,9 @@ void ShardService::PlanLoad(Call& call, const Request& request, const shard::Sha
                             Response& response) {
   call.activity().caller().RequireRole(Role::kWrite, "Loading");
   const v1::LoadRequest& load = request.load();
-  const Table& table = TableNamed(*record.snapshot(), load.table());
+  const Table& table = TableNamed(
+      {.snapshot = record.snapshot().get(), .search_path = engine_.SearchPathOf(call.activity())},
+      load.table());
   const TableDefinition& definition = table.definition();
   const std::optional<std::size_t> key = shard::ChooseShardKey(table, load.shard_by(), record);
 
@@ -191,7 +193,8 @@ void ShardService::PlanLoad(Call& call, const Request& request, const shard::Sha
 void ShardService::Split(Call& call, const Request& request, const shard::ShardRecord& record,
                          Response& response) {
   auto query = std::make_shared<const shard::PinnedQuery>(
-      shard::PinnedQuery{request.sql(), call.session().zone, request.now_micros(), record});
+      shard::PinnedQuery{request.sql(), call.session().zone, request.now_micros(), record,
+                         engine_.SearchPathOf(call.activity())});
   v1::Split& split = *response.mutable_split();
   EncodeRecipe(query->Split().Recipe(), split);
   const auto fingerprints = fingerprints_.Of(*query->BindQuery().plan, record, call.activity());

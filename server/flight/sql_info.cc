@@ -36,7 +36,7 @@ constexpr auto kFacts = std::to_array<Fact>({
     {9, kFlag, kNo},        // The action CancelFlightInfo
     {10, kFlag, kYes},      // Bulk ingest
     {500, kFlag, kNo},      // CREATE CATALOG
-    {501, kFlag, kNo},      // CREATE SCHEMA
+    {501, kFlag, kYes},     // CREATE SCHEMA
     {502, kFlag, kYes},     // CREATE TABLE
     {503, kBits, 1},        // Names ignore case
     {504, kText, 0, "\""},  // The quote around names

@@ -1,5 +1,6 @@
 #include "server/flight/statements.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <chrono>
@@ -148,10 +149,12 @@ void Statements::Fetch(Call& call, const std::string& handle, Download& download
   if (!tickets_.Remove(call.caller(), handle) && stored->result) {
     Fail(ErrorCode::kNotFound, "Another call has fetched the rows of this ticket.");
   }
-  download.SendResult(stored->result
-                          ? std::move(*stored->result)
-                          : engine_.Execute(PreparedStatement(stored->sql),
-                                            QueryOptions(stored->parameters), call.activity()));
+  Result result = stored->result
+                      ? std::move(*stored->result)
+                      : engine_.Execute(PreparedStatement(stored->sql),
+                                        QueryOptions(stored->parameters), call.activity());
+  call.SetSessionCookie();
+  download.SendResult(std::move(result));
 }
 
 std::uint64_t Statements::Update(Call& call, const StoredStatement& stored) {
@@ -191,6 +194,7 @@ Result Statements::Write(Call& call, const PreparedStatement& statement,
     ControlBySql(engine_, call, *control);
     return {};
   }
+  const absl::Cleanup tell_client = [&] { call.SetSessionCookie(); };
   if (parameters.size() > 1) {
     return {.rows_affected = engine_.ExecuteMany(statement, parameters, call.activity())};
   }

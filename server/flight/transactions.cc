@@ -18,6 +18,7 @@ void Control(Engine& engine, Call& call, const std::string& transaction_id,
     Fail(ErrorCode::kInvalidArgument, "The action names no transaction.");
   }
   TakeTransactionId(transaction_id, call.session());
+  const absl::Cleanup tell_client = [&] { call.SetSessionCookie(); };
   engine.Control(control, call.activity());
 }
 
@@ -43,6 +44,7 @@ void ControlBySql(Engine& engine, Call& call, const TransactionControl& control)
     if (is_cookies) {
       call.SetCookie();
     }
+    call.SetSessionCookie();
   };
   engine.Control(control, call.activity());
 }

@@ -1,9 +1,12 @@
 #include "server/grpc/rpc.h"
 
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
 #include <grpc/grpc.h>
 #include <grpcpp/grpcpp.h>
 #include <chrono>
 #include <optional>
+#include <vector>
 #include "proto/wire/status.h"
 #include "server/grpc/credentials.h"
 
@@ -53,6 +56,33 @@ void TakeTransactionId(std::string_view sent, Session& session) {
 
 std::string TransactionIdToSend(const Session& session) {
   return session.transaction_id.empty() ? std::string(kNoTransaction) : session.transaction_id;
+}
+
+// The state is the id, and then each setting's name and value, with zero bytes between, in base 64.
+void TakeSessionState(std::string_view sent, Session& session) {
+  session.keeps_state = true;
+  if (sent == kNewSession) {
+    return;
+  }
+  std::string bytes;
+  const bool is_decoded = absl::WebSafeBase64Unescape({sent.data(), sent.size()}, &bytes);
+  const std::vector<std::string> fields = absl::StrSplit(bytes, '\0');
+  if (!is_decoded || fields.size() % 2 == 0) {
+    Fail(ErrorCode::kInvalidArgument, "Send {} as the server last gave it, or as {}.",
+         kSessionHeader, kNewSession);
+  }
+  session.temporary_id = fields[0];
+  for (std::size_t name = 1; name < fields.size(); name += 2) {
+    session.settings.Set(fields[name], fields[name + 1]);
+  }
+}
+
+std::string SessionStateToSend(const Session& session) {
+  std::string bytes = session.temporary_id;
+  for (const auto& [name, value] : session.settings.values()) {
+    bytes += fmt::format("{0}{1}{0}{2}", '\0', name, value);
+  }
+  return bytes.empty() ? std::string(kNewSession) : absl::WebSafeBase64Escape(bytes);
 }
 
 }  // namespace orrery

@@ -33,4 +33,12 @@ inline constexpr std::string_view kTransactionHeader = "orrery-transaction";
 void TakeTransactionId(std::string_view sent, Session& session);
 [[nodiscard]] std::string TransactionIdToSend(const Session& session);
 
+/// The rest of a session, its settings and the id of its temporary tables, travels in the same way.
+inline constexpr std::string_view kSessionHeader = "orrery-session";
+inline constexpr std::string_view kNewSession = "none";
+
+/// Throws: as `Settings::Set`, and kInvalidArgument for text that the server did not write.
+void TakeSessionState(std::string_view sent, Session& session);
+[[nodiscard]] std::string SessionStateToSend(const Session& session);
+
 }  // namespace orrery

@@ -10,6 +10,7 @@
 #include <functional>
 #include "engine/api/aggregate_sql.h"
 #include "proto/orrery/v1/orrery.grpc.pb.h"
+#include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "proto/wire/aggregates.h"
 #include "proto/wire/descriptions.h"
@@ -111,18 +112,24 @@ class NativeService final : public v1::Orrery::StreamedService {
 
   grpc::Status StreamedListTables(
       Context* context, Unary<v1::ListTablesRequest, v1::ListTablesResponse>* stream) override {
-    return ServeUnary(*context, {"ListTables", Role::kRead}, *stream,
-                      [&](Request& rpc, const auto& request, auto& response) {
-                        rpc.Admit(request.name());
-                        if (!request.name().empty()) {
-                          wire::Encode(engine_.DescribeTable(request.name(), rpc.activity()),
-                                       *response.add_tables());
-                          return;
-                        }
-                        for (const TableDescription& table : engine_.ListTables(rpc.activity())) {
-                          wire::Encode(table, *response.add_tables());
-                        }
-                      });
+    return ServeUnary(
+        *context, {"ListTables", Role::kRead}, *stream,
+        [&](Request& rpc, const auto& request, auto& response) {
+          rpc.Admit(request.name());
+          if (!request.name().empty()) {
+            wire::Encode(engine_.DescribeTable(request.name(), rpc.activity()),
+                         *response.add_tables());
+            return;
+          }
+          for (const TableDescription& table : engine_.ListTables(rpc.activity())) {
+            wire::Encode(table, *response.add_tables());
+          }
+          for (const SchemaDescription& schema : engine_.ListSchemas(rpc.activity())) {
+            v1::DatabaseSchema& encoded = *response.add_schemas();
+            encoded.set_name(schema.name);
+            encoded.set_comment(schema.comment);
+          }
+        });
   }
 
   grpc::Status Load(Context* context, LoadCallStream* stream) override {
@@ -181,20 +188,26 @@ class NativeService final : public v1::Orrery::StreamedService {
   }
 
  private:
-  /// Carries the transaction's id in a header and, if it changes, in a trailer.
+  /// Carries the session in headers and, where it changes, in trailers.
   grpc::Status Serve(Context& context, const RequestPolicy& policy,
                      const std::function<void(Request&)>& body) {
     return ServeRpc(gate_, context, policy, [&](Request& rpc) {
       Session& session = rpc.activity().session();
-      const auto header =
-          context.client_metadata().find({kTransactionHeader.data(), kTransactionHeader.size()});
-      if (header != context.client_metadata().end()) {
-        TakeTransactionId({header->second.data(), header->second.size()}, session);
+      for (const auto& [name, take] : {std::pair(kTransactionHeader, &TakeTransactionId),
+                                       std::pair(kSessionHeader, &TakeSessionState)}) {
+        if (const auto header = context.client_metadata().find({name.data(), name.size()});
+            header != context.client_metadata().end()) {
+          take({header->second.data(), header->second.size()}, session);
+        }
       }
-      const absl::Cleanup tell_client = [&, before = session.transaction_id] {
-        if (session.transaction_id != before) {
+      const absl::Cleanup tell_client = [&, transaction = session.transaction_id,
+                                         state = SessionStateToSend(session)] {
+        if (session.transaction_id != transaction) {
           context.AddTrailingMetadata(std::string(kTransactionHeader),
                                       TransactionIdToSend(session));
+        }
+        if (const std::string now = SessionStateToSend(session); now != state) {
+          context.AddTrailingMetadata(std::string(kSessionHeader), now);
         }
       };
       body(rpc);
@@ -215,8 +228,10 @@ class NativeService final : public v1::Orrery::StreamedService {
               ResultSender& sender) {
     CheckFormat(request.format());
     const PreparedStatement statement(request.sql());
-    const absl::TimeZone zone = rpc.activity().session().zone = RequestZone(request.time_zone());
+    rpc.activity().session().SetDefaultZone(request.time_zone());
     StatementOptions options{.snapshot = std::move(snapshot)};
+    const absl::TimeZone zone =
+        request.parameters().empty() ? absl::UTCTimeZone() : engine_.ZoneOf(rpc.activity());
     for (const v1::Value& parameter : request.parameters()) {
       options.parameters.push_back(wire::Decode(parameter, zone));
     }
@@ -226,9 +241,11 @@ class NativeService final : public v1::Orrery::StreamedService {
   void Answer(const v1::AggregateRequest& request, SnapshotPtr snapshot, Request& rpc,
               ResultSender& sender) {
     CheckFormat(request.format());
-    const absl::TimeZone zone = RequestZone(request.query().time_zone());
+    const std::string& named = request.query().time_zone();
+    const absl::TimeZone zone =
+        named.empty() ? engine_.ZoneOf(rpc.activity()) : TimeZoneNamed(named);
     const AggregateQuery query = wire::Decode(request.query(), zone);
-    rpc.HoldStatement(WriteAggregateSql(query).text);
+    rpc.HoldStatement(WriteAggregateSql(query, {"", query.table}).text);
     sender.Send(engine_.Aggregate(query, std::move(snapshot), rpc.activity()), request.format());
   }
 

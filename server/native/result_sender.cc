@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "engine/system/setting_definitions.h"
 #include "proto/wire/batches.h"
 #include "proto/wire/values.h"
 #include "server/admission/result_feed.h"
@@ -30,6 +31,9 @@ void EncodeHeader(const Result& result, std::uint64_t query_id, v1::ResultHeader
 void ResultSender::Send(Result result, v1::ResultFormat format) {
   v1::ExecuteResponse header;
   EncodeHeader(result, rpc_.activity().id(), *header.mutable_header());
+  if (const std::string* zone = rpc_.activity().session().in_force.Find(kTimeZoneSetting)) {
+    header.mutable_header()->set_time_zone(*zone);
+  }
   Hold(std::move(header));
   const bool is_plain = format == v1::RESULT_FORMAT_ROWS;
   ResultFeed feed(rpc_, std::move(result), is_plain ? kPlainValueBytes : 0);

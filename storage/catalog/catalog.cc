@@ -83,13 +83,13 @@ std::string FoldedName(std::string_view name) {
   return absl::AsciiStrToLower({name.data(), name.size()});
 }
 
-const TableLayout* Catalog::FindTable(std::string_view name) const {
-  const LayoutPtr* table = tables_.Find(TableId{ids_.Get(FoldedName(name))});
+const TableLayout* Catalog::FindTable(const QualifiedName& name) const {
+  const LayoutPtr* table = tables_.Find(TableId{ids_.Get(name.Folded())});
   return table != nullptr ? table->get() : nullptr;
 }
 
-const ViewDefinition* Catalog::FindView(std::string_view name) const {
-  const ViewPtr* view = views_.Find(ids_.Get(FoldedName(name)));
+const ViewDefinition* Catalog::FindView(const QualifiedName& name) const {
+  const ViewPtr* view = views_.Find(ids_.Get(name.Folded()));
   return view != nullptr ? view->get() : nullptr;
 }
 
@@ -110,9 +110,9 @@ std::vector<TableId> Catalog::ReferrersOf(TableId target) const {
   return referrers;
 }
 
-void Catalog::ForgetName(std::string_view name, std::uint64_t id) {
-  if (ids_.Get(FoldedName(name)) == id) {
-    ids_.Erase(FoldedName(name));
+void Catalog::ForgetName(const QualifiedName& name, std::uint64_t id) {
+  if (ids_.Get(name.Folded()) == id) {
+    ids_.Erase(name.Folded());
   }
 }
 
@@ -122,7 +122,7 @@ void Catalog::PutTable(TableId id, LayoutPtr layout) {
     return;
   }
   if (old) {
-    ForgetName(old->definition.name, NumberOf(id));
+    ForgetName(old->definition.qualified_name(), NumberOf(id));
     for (const ForeignKey& key : old->definition.foreign_keys) {
       references_.Erase({key.target, id});
     }
@@ -131,7 +131,7 @@ void Catalog::PutTable(TableId id, LayoutPtr layout) {
     tables_.Erase(id);
     return;
   }
-  ids_.Put(FoldedName(layout->definition.name), NumberOf(id));
+  ids_.Put(layout->definition.qualified_name().Folded(), NumberOf(id));
   for (const ForeignKey& key : layout->definition.foreign_keys) {
     references_.Put({key.target, id}, true);
   }
@@ -140,27 +140,31 @@ void Catalog::PutTable(TableId id, LayoutPtr layout) {
 
 void Catalog::PutView(std::uint64_t id, ViewPtr view) {
   if (const ViewPtr old = views_.Get(id)) {
-    ForgetName(old->name, id);
+    ForgetName(old->qualified_name(), id);
     views_.Erase(id);
   }
   if (view) {
-    ids_.Put(FoldedName(view->name), id);
+    ids_.Put(view->qualified_name().Folded(), id);
     views_.Put(id, std::move(view));
   }
 }
 
-void Catalog::CheckNameIsFree(std::string_view name, std::uint64_t except) const {
+void Catalog::CheckNameIsFree(const QualifiedName& name, std::uint64_t except) const {
+  if (!IsTemporarySchema(name.schema)) {
+    static_cast<void>(SchemaNamed(name.schema));
+  }
   if (const TableLayout* table = FindTable(name);
       table != nullptr && NumberOf(table->definition.id) != except) {
-    Fail(ErrorCode::kAlreadyExists, "Table \"{}\" already exists.", table->definition.name);
+    Fail(ErrorCode::kAlreadyExists, "Table \"{}\" already exists.",
+         table->definition.qualified_name().Label());
   }
   if (const ViewDefinition* view = FindView(name); view != nullptr && view->id != except) {
-    Fail(ErrorCode::kAlreadyExists, "View \"{}\" already exists.", view->name);
+    Fail(ErrorCode::kAlreadyExists, "View \"{}\" already exists.", view->qualified_name().Label());
   }
 }
 
 TableId Catalog::CreateTable(TableDefinition definition, const KeyStoreFactory& factory) {
-  CheckNameIsFree(definition.name);
+  CheckNameIsFree(definition.qualified_name());
   const TableId id = definition.id = TableId{factory.folder.NewId()};
   PutTable(id, std::make_shared<TableLayout>(NewLayout(std::move(definition), *this, factory)));
   return id;
@@ -172,7 +176,8 @@ void Catalog::DropTables(std::span<const TableId> dropped) {
       if (std::ranges::count(dropped, id) == 0) {
         Fail(ErrorCode::kConstraint,
              "Cannot drop table \"{}\": table \"{}\" references it. Drop both together.",
-             layout(target)->definition.name, layout(id)->definition.name);
+             layout(target)->definition.qualified_name().Label(),
+             layout(id)->definition.qualified_name().Label());
       }
     }
   }
@@ -182,7 +187,7 @@ void Catalog::DropTables(std::span<const TableId> dropped) {
 }
 
 void Catalog::RenameTable(TableId table, std::string name) {
-  CheckNameIsFree(name, NumberOf(table));
+  CheckNameIsFree({layout(table)->definition.schema, name}, NumberOf(table));
   auto changed = std::make_shared<TableLayout>(*layout(table));
   changed->definition.name = std::move(name);
   PutTable(table, std::move(changed));
@@ -291,15 +296,15 @@ void Catalog::DropConstraint(TableId table, std::string_view name) {
 }
 
 void Catalog::DefineView(ViewDefinition view, DataFolder& folder) {
-  CheckNameIsFree(view.name, view.id);
+  CheckNameIsFree(view.qualified_name(), view.id);
   const std::uint64_t id = view.id = view.id != 0 ? view.id : folder.NewId();
   PutView(id, std::make_shared<ViewDefinition>(std::move(view)));
 }
 
-void Catalog::DropView(std::string_view name) {
+void Catalog::DropView(const QualifiedName& name) {
   const ViewDefinition* view = FindView(name);
   if (view == nullptr) {
-    Fail(ErrorCode::kNotFound, "View \"{}\" does not exist.", name);
+    Fail(ErrorCode::kNotFound, "View \"{}\" does not exist.", name.Label());
   }
   PutView(view->id, nullptr);
 }

@@ -33,18 +33,26 @@ struct KeyStoreFactory {
   }
 };
 
+using SchemaPtr = std::shared_ptr<const SchemaDefinition>;
 using ViewPtr = std::shared_ptr<const ViewDefinition>;
 
-/// The definitions of all tables and views. A change replaces the layouts that it touches.
+/// The definitions of all schemas, tables and views. A change replaces the layouts that it touches.
 /// See `Transaction` for the contracts of the changes.
 class Catalog {
  public:
+  /// Has the schema `public`.
+  Catalog();
+
+  [[nodiscard]] const SharedMap<std::uint64_t, SchemaPtr>& schemas() const { return schemas_; }
   [[nodiscard]] const SharedMap<TableId, LayoutPtr>& tables() const { return tables_; }
   [[nodiscard]] const SharedMap<std::uint64_t, ViewPtr>& views() const { return views_; }
 
   /// These ignore letter case, and give null for an unknown name.
-  [[nodiscard]] const TableLayout* FindTable(std::string_view name) const;
-  [[nodiscard]] const ViewDefinition* FindView(std::string_view name) const;
+  [[nodiscard]] const TableLayout* FindTable(const QualifiedName& name) const;
+  [[nodiscard]] const ViewDefinition* FindView(const QualifiedName& name) const;
+  [[nodiscard]] const SchemaDefinition* FindSchema(std::string_view name) const;
+  /// Its tables and views, in lower case.
+  [[nodiscard]] std::vector<QualifiedName> MembersOf(std::string_view schema) const;
   /// Throws: kNotFound.
   [[nodiscard]] const LayoutPtr& layout(TableId table) const;
 
@@ -61,21 +69,38 @@ class Catalog {
   void AddConstraint(TableId table, TableConstraint constraint);
   void DropConstraint(TableId table, std::string_view name);
   void DefineView(ViewDefinition view, DataFolder& folder);
-  void DropView(std::string_view name);
+  void DropView(const QualifiedName& name);
+
+  // catalog_schemas.cc
+  void CreateSchema(std::string name, DataFolder& folder);
+  void DropSchema(std::string_view name);
+  void RenameSchema(std::string_view name, const std::string& new_name);
+  void MoveToSchema(const QualifiedName& member, std::string_view schema);
+  void SetComment(const CommentTarget& target, std::string comment);
 
   /// These check nothing. Null removes.
   void PutTable(TableId id, LayoutPtr layout);
   void PutView(std::uint64_t id, ViewPtr view);
+  void PutSchema(std::uint64_t id, SchemaPtr schema);
 
  private:
-  void CheckNameIsFree(std::string_view name, std::uint64_t except = 0) const;
+  /// Throws: kNotFound.
+  [[nodiscard]] const SchemaDefinition& SchemaNamed(std::string_view name) const;
+  /// Replaces the definition of a table or a view by what `edit` makes of a copy.
+  template <typename Edit>
+  void EditMember(const QualifiedName& member, const Edit& edit);
+  void CheckSchemaNameIsFree(std::string_view name) const;
+  /// Also checks that its schema exists.
+  void CheckNameIsFree(const QualifiedName& name, std::uint64_t except = 0) const;
   /// Unless another has taken the name meanwhile, as when two tables swap theirs.
-  void ForgetName(std::string_view name, std::uint64_t id);
+  void ForgetName(const QualifiedName& name, std::uint64_t id);
 
   SharedMap<TableId, LayoutPtr> tables_;
   SharedMap<std::uint64_t, ViewPtr> views_;
   /// Of both, by their names in lower case.
-  SharedMap<std::string, std::uint64_t> ids_;
+  SharedMap<QualifiedName, std::uint64_t> ids_;
+  SharedMap<std::uint64_t, SchemaPtr> schemas_;
+  SharedMap<std::string, SchemaPtr> schemas_by_name_;
   /// A target and a table that references it.
   SharedMap<std::pair<TableId, TableId>, bool> references_;
 };

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "proto/types/interval.h"
+#include "proto/types/qualified_name.h"
 #include "proto/types/value.h"
 #include "storage/catalog/table_constraint.h"
 
@@ -24,6 +25,24 @@ inline constexpr TableId kNoTable{};
   return static_cast<std::uint64_t>(id);
 }
 
+/// Each session keeps its temporary tables and views in a schema whose name starts so. Such a
+/// schema needs no definition, and nothing in it outlives the process or reaches a backup.
+inline constexpr std::string_view kTemporarySchemaPrefix = "pg_temp_";
+
+[[nodiscard]] constexpr bool IsTemporarySchema(std::string_view schema) {
+  return schema.starts_with(kTemporarySchemaPrefix);
+}
+
+struct SchemaDefinition {
+  std::string name;
+  std::string comment;
+  /// Storage assigns it. The `public` that a data folder starts with has 0.
+  std::uint64_t id = 0;
+};
+
+/// What each commit of its session does to a temporary table.
+enum class OnCommit : std::uint8_t { kPreserveRows, kDeleteRows, kDrop };
+
 enum class TableKind : std::uint8_t { kDimension, kVersioned, kComposite, kAttached };
 
 struct ColumnDefinition {
@@ -36,6 +55,7 @@ struct ColumnDefinition {
   bool hidden = false;
   /// Names the column in files, across ALTER TABLE. Storage assigns it.
   std::uint32_t id = 0;
+  std::string comment;
 };
 
 /// A column of the row that another foreign key leads to, such as the date of a line's order.
@@ -79,7 +99,12 @@ struct TableDefinition {
   std::optional<Interval> retention;
   /// In order of creation.
   std::vector<TableConstraint> constraints;
+  std::string schema{kDefaultSchema};
+  std::string comment;
+  OnCommit on_commit = OnCommit::kPreserveRows;
 
+  [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
+  [[nodiscard]] bool is_temporary() const { return IsTemporarySchema(schema); }
   [[nodiscard]] bool is_resident() const {
     return kind == TableKind::kDimension || kind == TableKind::kVersioned;
   }
@@ -120,6 +145,19 @@ struct ViewDefinition {
   std::map<std::uint64_t, KnownColumns> known_columns;
   /// Storage assigns it.
   std::uint64_t id = 0;
+  std::string schema{kDefaultSchema};
+  std::string comment;
+  /// Of the first columns.
+  std::vector<std::string> column_comments;
+
+  [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
+  [[nodiscard]] bool is_temporary() const { return IsTemporarySchema(schema); }
+};
+
+/// What a comment is on: a table or view, one of its columns, or, without a name, a schema.
+struct CommentTarget {
+  QualifiedName owner;
+  std::optional<std::size_t> column;
 };
 
 }  // namespace orrery

@@ -1,7 +1,5 @@
 #include "storage/locks/footprint.h"
 
-#include "storage/catalog/catalog.h"
-
 namespace orrery {
 namespace {
 
@@ -42,13 +40,19 @@ AccessSet Excluded(AccessSet accesses) { return UnionOf(accesses, &Rule::exclude
 
 AccessSet Outdating(AccessSet accesses) { return UnionOf(accesses, &Rule::outdating); }
 
-AccessSet Footprint::Of(const std::string& folded_name) const {
+std::string LockLabel(const QualifiedName& name) {
+  // The name of a batch id's lock goes on after a NUL.
+  const std::string label = name.name.empty() ? name.schema : name.Label();
+  return label.substr(0, label.find('\0'));
+}
+
+AccessSet Footprint::Of(const QualifiedName& folded_name) const {
   const auto found = names_.find(folded_name);
   return found == names_.end() ? AccessSet() : found->second;
 }
 
-void Footprint::Add(std::string_view name, Access access) {
-  names_[FoldedName(name)].Add({access});
+void Footprint::Add(const QualifiedName& name, Access access) {
+  names_[name.Folded()].Add({access});
 }
 
 void Footprint::Add(const Footprint& other) {
@@ -68,7 +72,7 @@ Footprint Footprint::Without(const Footprint& other) const {
   return rest;
 }
 
-const std::string* Footprint::FindClash(const Footprint& other) const {
+const QualifiedName* Footprint::FindClash(const Footprint& other) const {
   for (const auto& [name, accesses] : names_) {
     if (Excluded(accesses).Meets(other.Of(name))) {
       return &name;

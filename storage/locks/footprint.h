@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "proto/types/qualified_name.h"
+
 namespace orrery {
 
 /// What a transaction does with a table or a view. `Excluded` says what may go on beside what.
@@ -53,24 +55,32 @@ inline constexpr AccessSet kWrites = {Access::kAppend, Access::kChange, Access::
 /// What makes a snapshot too old for these, if another transaction has committed it since.
 [[nodiscard]] AccessSet Outdating(AccessSet accesses);
 
+/// How a footprint names a schema itself. Whoever puts something in a schema uses it.
+[[nodiscard]] inline QualifiedName SchemaItself(std::string_view schema) {
+  return {std::string(schema), ""};
+}
+
+/// The schema or table that a name of a footprint is about, for messages.
+[[nodiscard]] std::string LockLabel(const QualifiedName& name);
+
 /// Accesses by the names of tables and views, in which letter case does not count.
 class Footprint {
  public:
   Footprint() = default;
-  Footprint(std::string_view name, Access access) { Add(name, access); }
+  Footprint(const QualifiedName& name, Access access) { Add(name, access); }
 
-  [[nodiscard]] const std::map<std::string, AccessSet>& names() const { return names_; }
+  [[nodiscard]] const std::map<QualifiedName, AccessSet>& names() const { return names_; }
   [[nodiscard]] bool empty() const { return names_.empty(); }
-  [[nodiscard]] AccessSet Of(const std::string& folded_name) const;
+  [[nodiscard]] AccessSet Of(const QualifiedName& folded_name) const;
 
-  void Add(std::string_view name, Access access);
+  void Add(const QualifiedName& name, Access access);
   void Add(const Footprint& other);
   [[nodiscard]] Footprint Without(const Footprint& other) const;
   /// A name on which the two exclude each other, or null.
-  [[nodiscard]] const std::string* FindClash(const Footprint& other) const;
+  [[nodiscard]] const QualifiedName* FindClash(const Footprint& other) const;
 
  private:
-  std::map<std::string, AccessSet> names_;
+  std::map<QualifiedName, AccessSet> names_;
 };
 
 }  // namespace orrery

@@ -145,7 +145,7 @@ void LockTable::ResolveDeadlock(Holder& waiter) {
     Fail(ErrorCode::kConflict,
          "Deadlock: this transaction waits for \"{}\", and its holder waits for this one. Run the "
          "transaction again.",
-         waiter.wanted_.FindClash(blocker.held_)->c_str());
+         LockLabel(*waiter.wanted_.FindClash(blocker.held_)));
   }
   waiter.skips_queue_ = true;
   Grant();

@@ -61,7 +61,7 @@ class LockTable {
   void ResolveDeadlock(Holder& waiter) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Mutex mutex_;
-  std::map<std::string, std::set<const Holder*>> holders_ ABSL_GUARDED_BY(mutex_);
+  std::map<QualifiedName, std::set<const Holder*>> holders_ ABSL_GUARDED_BY(mutex_);
   std::list<Holder*> queue_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -25,14 +25,14 @@ AccessSet RecentCommits::Traces::Since(std::uint64_t snapshot) const {
   return accesses;
 }
 
-RecentCommits::Traces RecentCommits::TracesOf(const std::string& name) const {
+RecentCommits::Traces RecentCommits::TracesOf(const QualifiedName& name) const {
   const auto found = traces_.find(name);
   return found == traces_.end() ? Traces() : found->second;
 }
 
-std::optional<std::string> RecentCommits::FindOutdated(const Footprint& footprint,
-                                                       std::uint64_t snapshot,
-                                                       AccessSet ignored) const {
+std::optional<QualifiedName> RecentCommits::FindOutdated(const Footprint& footprint,
+                                                         std::uint64_t snapshot,
+                                                         AccessSet ignored) const {
   const MutexLock lock(mutex_);
   for (const auto& [name, accesses] : footprint.names()) {
     AccessSet outdating = Outdating(accesses);
@@ -47,7 +47,7 @@ std::optional<std::string> RecentCommits::FindOutdated(const Footprint& footprin
 RecentCommits::Place RecentCommits::Validate(const Footprint& footprint,
                                              std::uint64_t snapshot) const {
   const MutexLock lock(mutex_);
-  const std::string* changed = nullptr;
+  const QualifiedName* changed = nullptr;
   bool may_be_backdated = true;
   for (const auto& [name, accesses] : footprint.names()) {
     const Traces traces = TracesOf(name);
@@ -86,12 +86,11 @@ void RecentCommits::Note(const Footprint& footprint, std::uint64_t commit_number
   }
 }
 
-void FailToSerialize(const std::string& name) {
-  // The name of a batch id's lock goes on after a NUL.
+void FailToSerialize(const QualifiedName& name) {
   Fail(ErrorCode::kConflict,
        "Another transaction has changed \"{}\" since this one began, and the two cannot be put in "
        "order. Run the transaction again.",
-       name.c_str());
+       LockLabel(name));
 }
 
 }  // namespace orrery

@@ -5,7 +5,6 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <string>
 #include "runtime/mutex.h"
 #include "storage/locks/footprint.h"
 
@@ -38,9 +37,9 @@ class RecentCommits {
   enum class Place : std::uint8_t { kAtCommit, kBackdated };
 
   /// A name of `footprint` that a commit after `snapshot` has outdated, other than by `ignored`.
-  [[nodiscard]] std::optional<std::string> FindOutdated(const Footprint& footprint,
-                                                        std::uint64_t snapshot,
-                                                        AccessSet ignored = {}) const;
+  [[nodiscard]] std::optional<QualifiedName> FindOutdated(const Footprint& footprint,
+                                                          std::uint64_t snapshot,
+                                                          AccessSet ignored = {}) const;
   /// `footprint` has all that the transaction read and wrote. Throws: kConflict.
   [[nodiscard]] Place Validate(const Footprint& footprint, std::uint64_t snapshot) const;
   /// Requires: it is the latest commit, and no snapshot shows it yet.
@@ -55,11 +54,11 @@ class RecentCommits {
     [[nodiscard]] AccessSet Since(std::uint64_t snapshot) const;
   };
 
-  [[nodiscard]] Traces TracesOf(const std::string& name) const
+  [[nodiscard]] Traces TracesOf(const QualifiedName& name) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   mutable Mutex mutex_;
-  std::map<std::string, Traces> traces_ ABSL_GUARDED_BY(mutex_);
+  std::map<QualifiedName, Traces> traces_ ABSL_GUARDED_BY(mutex_);
   std::size_t size_to_prune_at_ ABSL_GUARDED_BY(mutex_) = 0;
   /// Every new snapshot has this commit.
   std::uint64_t visible_ ABSL_GUARDED_BY(mutex_) = 0;
@@ -67,6 +66,6 @@ class RecentCommits {
 };
 
 /// Says that another commit has got in a transaction's way at the table `name`.
-[[noreturn]] void FailToSerialize(const std::string& name);
+[[noreturn]] void FailToSerialize(const QualifiedName& name);
 
 }  // namespace orrery

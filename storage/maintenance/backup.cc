@@ -27,8 +27,9 @@ void SendLog(const FilePrefix& log, const std::function<void(std::string_view)>&
 
 }  // namespace
 
-void SendBackup(const DatabaseState& state, const DataFolder& folder, const BackupSink& sink,
+void SendBackup(const DatabaseState& whole, const DataFolder& folder, const BackupSink& sink,
                 const Cancellation& cancellation) {
+  const DatabaseState state = whole.WithoutTemporaryTables();
   const auto send = [&](const std::string& name, std::string_view bytes) {
     constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
     for (std::size_t start = 0; start < bytes.size(); start += kPieceBytes) {

@@ -6,7 +6,7 @@
 namespace orrery {
 
 /// Streams the files of `state`, and verifies them on the way. Throws: kDataLoss.
-void SendBackup(const DatabaseState& state, const DataFolder& folder, const BackupSink& sink,
+void SendBackup(const DatabaseState& whole, const DataFolder& folder, const BackupSink& sink,
                 const Cancellation& cancellation);
 
 }  // namespace orrery

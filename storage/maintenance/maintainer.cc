@@ -156,7 +156,7 @@ std::vector<std::string> Maintainer::CompactNow(std::optional<TableId> table,
         if (error.code() == ErrorCode::kDataLoss) {
           damage = std::current_exception();
         } else if (error.code() == ErrorCode::kConflict) {
-          put_off.push_back(catalog.layout(head)->definition.name);
+          put_off.push_back(catalog.layout(head)->definition.qualified_name().Label());
           family.wants_compaction = true;
           Notice({&head, 1});
         } else {
@@ -205,7 +205,7 @@ std::optional<Maintainer::Clock::time_point> Maintainer::Visit(TableId head,
   bool has_retention = false;
   std::vector<TableId> dimensions;
   if (const StatePtr state = committer_.state(); state->Find(head)) {
-    name = state->table(head).definition().name;
+    name = state->table(head).definition().qualified_name().Label();
     for (const TablePtr& member : state->FamilyOf(head)) {
       has_retention |= member->definition().retention.has_value();
       for (const ForeignKey& key : member->definition().foreign_keys) {

@@ -84,7 +84,7 @@ bool DeleteExpiredRows(Committer& committer, TableId id, const Cancellation& can
   if (!seen || !FindExpired(*seen, [](auto) { return false; })) {
     return false;
   }
-  const std::string& name = seen->definition().name;
+  const QualifiedName name = seen->definition().qualified_name();
   const auto transaction = BeginTransaction(committer, WriterKind::kMaintenance, cancellation);
   transaction->Lock({name, Access::kChange});
   transaction->NoteReads({name, Access::kRead});

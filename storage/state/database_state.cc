@@ -45,13 +45,17 @@ TableState Combined(const StoredTable& base, const StoredTable& changed,
 
 }  // namespace
 
-const Table* DatabaseState::FindTable(std::string_view name) const {
+const Table* DatabaseState::FindTable(const QualifiedName& name) const {
   const TableLayout* layout = catalog_.FindTable(name);
   return layout != nullptr ? &table(layout->definition.id) : nullptr;
 }
 
-const ViewDefinition* DatabaseState::FindView(std::string_view name) const {
+const ViewDefinition* DatabaseState::FindView(const QualifiedName& name) const {
   return catalog_.FindView(name);
+}
+
+const SchemaDefinition* DatabaseState::FindSchema(std::string_view name) const {
+  return catalog_.FindSchema(name);
 }
 
 const StoredTable& DatabaseState::table(TableId id) const {
@@ -78,6 +82,28 @@ std::vector<const ViewDefinition*> DatabaseState::views() const {
   return all;
 }
 
+std::vector<const SchemaDefinition*> DatabaseState::schemas() const {
+  std::vector<const SchemaDefinition*> all;
+  for (const auto& [id, schema] : catalog_.schemas()) {
+    all.push_back(schema.get());
+  }
+  return all;
+}
+
+DatabaseState DatabaseState::WithoutTemporaryTables() const {
+  DatabaseState lasting = *this;
+  for (const auto& [id, table] : tables_) {
+    if (table->definition().is_temporary()) {
+      for (const auto& keys : table->layout()->OwnKeyStores()) {
+        lasting.key_logs.Erase(keys->id());
+      }
+      lasting.catalog_.PutTable(id, nullptr);
+      lasting.tables_.Erase(id);
+    }
+  }
+  return lasting;
+}
+
 std::vector<TablePtr> DatabaseState::AttachedTo(TableId parent) const {
   std::vector<TablePtr> attached;
   if (table(parent).definition().kind == TableKind::kComposite) {
@@ -101,7 +127,7 @@ std::vector<TablePtr> DatabaseState::FamilyOf(TableId id) const {
 Footprint DatabaseState::FootprintOfFamily(TableId id, Access access) const {
   Footprint footprint;
   for (const TablePtr& member : FamilyOf(id)) {
-    footprint.Add(member->definition().name, access);
+    footprint.Add(member->definition().qualified_name(), access);
   }
   return footprint;
 }
@@ -157,6 +183,10 @@ void DatabaseState::SetCatalog(const Catalog& catalog) {
 }
 
 void DatabaseState::Carry(const DatabaseState& base, const DatabaseState& changed) {
+  const auto& schemas = changed.catalog_.schemas();
+  for (const std::uint64_t id : schemas.KeysChangedSince(base.catalog_.schemas())) {
+    catalog_.PutSchema(id, schemas.Get(id));
+  }
   for (const std::uint64_t id : changed.catalog_.views().KeysChangedSince(base.catalog_.views())) {
     catalog_.PutView(id, changed.catalog_.views().Get(id));
   }

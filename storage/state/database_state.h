@@ -25,8 +25,9 @@ class DatabaseState final : public Snapshot {
   /// What a new `catalog_log` would have taken, when that was last known.
   std::uint64_t live_catalog_bytes = 0;
 
-  [[nodiscard]] const Table* FindTable(std::string_view name) const override;
-  [[nodiscard]] const ViewDefinition* FindView(std::string_view name) const override;
+  [[nodiscard]] const Table* FindTable(const QualifiedName& name) const override;
+  [[nodiscard]] const ViewDefinition* FindView(const QualifiedName& name) const override;
+  [[nodiscard]] const SchemaDefinition* FindSchema(std::string_view name) const override;
   [[nodiscard]] const Table* TableWithId(TableId id) const override { return Find(id).get(); }
   [[nodiscard]] const ViewDefinition* ViewWithId(std::uint64_t id) const override {
     return catalog_.views().Get(id).get();
@@ -34,6 +35,7 @@ class DatabaseState final : public Snapshot {
   [[nodiscard]] const StoredTable& table(TableId id) const override;
   [[nodiscard]] std::vector<const Table*> tables() const override;
   [[nodiscard]] std::vector<const ViewDefinition*> views() const override;
+  [[nodiscard]] std::vector<const SchemaDefinition*> schemas() const override;
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] const SharedMap<TableId, TablePtr>& stored_tables() const { return tables_; }
@@ -48,6 +50,8 @@ class DatabaseState final : public Snapshot {
   [[nodiscard]] std::vector<TableId> TablesChangedSince(const DatabaseState& earlier) const {
     return tables_.KeysChangedSince(earlier.tables_);
   }
+  /// As the next start would find it.
+  [[nodiscard]] DatabaseState WithoutTemporaryTables() const;
   /// All but the manifest.
   [[nodiscard]] std::vector<FilePrefix> Files() const { return FilesNotIn({}); }
   [[nodiscard]] std::vector<FilePrefix> FilesNotIn(const DatabaseState& other) const;

@@ -26,7 +26,8 @@ FrameWriter FrameOf(const HistoryEntry& entry, std::uint64_t shared_below) {
     frame.AddNumber(record.commit_number);
     frame.AddNumber(record.committed_at);
     frame.AddBytes(record.batch_id);
-    frame.AddBytes(record.table_name);
+    frame.AddBytes(record.table_name.schema);
+    frame.AddBytes(record.table_name.name);
     for (const auto count : kStoredCounts) {
       frame.AddNumber(record.rows.*count);
     }
@@ -48,7 +49,8 @@ LoadRecord TakeCommit(FrameReader& frame) {
 }
 
 LoadRecord TakeTable(FrameReader& frame, LoadRecord record) {
-  record.table_name = frame.TakeBytes();
+  record.table_name.schema = frame.version() == 1 ? kDefaultSchema : frame.TakeBytes();
+  record.table_name.name = frame.TakeBytes();
   for (const auto count : kStoredCounts) {
     record.rows.*count = frame.TakeNumber();
   }

@@ -1,5 +1,7 @@
 #include "storage/state/manifest.h"
 
+#include <set>
+
 #include "proto/types/error.h"
 #include "storage/catalog/invariants.h"
 #include "storage/state/record_writer.h"
@@ -9,29 +11,56 @@ namespace {
 
 constexpr std::uint64_t kHarmlessStaleBytes = std::uint64_t{64} << 10;
 
-/// An empty record stands for one that is gone.
-template <typename Id, typename Item, typename RecordOfItem>
+/// An empty record stands for one that is gone. Temporary things get no record, so the next start
+/// takes their files for leftovers.
+template <typename Id, typename Item, typename RecordOfItem, typename IsTemporary>
 void AddChanges(RecordKind kind, const SharedMap<Id, Item>& before,
-                const SharedMap<Id, Item>& after, RecordOfItem record_of, FrameWriter& frame) {
+                const SharedMap<Id, Item>& after, RecordOfItem record_of, IsTemporary is_temporary,
+                FrameWriter& frame) {
   for (const Id id : after.KeysChangedSince(before)) {
     const Item* item = after.Find(id);
-    frame.AddNumber(static_cast<std::uint64_t>(kind));
-    frame.AddNumber(static_cast<std::uint64_t>(id));
-    frame.AddRecord(item != nullptr ? record_of(*item) : FrameWriter());
+    if (!is_temporary(item != nullptr ? *item : *before.Find(id))) {
+      frame.AddNumber(static_cast<std::uint64_t>(kind));
+      frame.AddNumber(static_cast<std::uint64_t>(id));
+      frame.AddRecord(item != nullptr ? record_of(*item) : FrameWriter());
+    }
   }
 }
 
+/// Those that the changed temporary tables use. No other table shares them.
+std::set<std::shared_ptr<KeyStore>> TemporaryKeys(const DatabaseState& before,
+                                                  const DatabaseState& after) {
+  std::set<std::shared_ptr<KeyStore>> keys;
+  for (const TableId id : after.TablesChangedSince(before)) {
+    for (const TablePtr& table : {before.Find(id), after.Find(id)}) {
+      if (table && table->definition().is_temporary()) {
+        keys.insert(table->layout()->keys);
+        keys.insert(table->layout()->key_stores.begin(), table->layout()->key_stores.end());
+      }
+    }
+  }
+  return keys;
+}
+
 FrameWriter ChangesBetween(const DatabaseState& before, const DatabaseState& after) {
+  const auto temporary_keys = TemporaryKeys(before, after);
   FrameWriter frame;
   AddChanges(
       RecordKind::kKeySpace, before.key_logs, after.key_logs,
-      [](const KeyLog& log) { return RecordOf(log); }, frame);
+      [](const KeyLog& log) { return RecordOf(log); },
+      [&](const KeyLog& log) { return temporary_keys.contains(log.keys); }, frame);
   AddChanges(
       RecordKind::kTable, before.stored_tables(), after.stored_tables(),
-      [](const TablePtr& table) { return RecordOf(table->state()); }, frame);
+      [](const TablePtr& table) { return RecordOf(table->state()); },
+      [](const TablePtr& table) { return table->definition().is_temporary(); }, frame);
   AddChanges(
       RecordKind::kView, before.catalog().views(), after.catalog().views(),
-      [](const ViewPtr& view) { return RecordOf(*view); }, frame);
+      [](const ViewPtr& view) { return RecordOf(*view); },
+      [](const ViewPtr& view) { return view->is_temporary(); }, frame);
+  AddChanges(
+      RecordKind::kSchema, before.catalog().schemas(), after.catalog().schemas(),
+      [](const SchemaPtr& schema) { return RecordOf(*schema); },
+      [](const SchemaPtr&) { return false; }, frame);
   return frame;
 }
 

@@ -74,6 +74,7 @@ class RecordWriter {
       EncodeValues(Column::Repeat(*column.default_value, 1), block, Effort::kQuick);
     }
     frame_.AddBytes(block);
+    frame_.AddBytes(column.comment);
   }
 
   void Add(const ForeignKey& key) {
@@ -134,6 +135,8 @@ class RecordWriter {
     Add(retention.days);
     Add(retention.micros);
     Add(definition.constraints);
+    frame_.AddBytes(definition.schema);
+    frame_.AddBytes(definition.comment);
   }
 
   void Add(const ViewDefinition& view) {
@@ -154,6 +157,14 @@ class RecordWriter {
       Add(source.id);
       frame_.AddBytes(source.suffix);
     });
+    frame_.AddBytes(view.schema);
+    frame_.AddBytes(view.comment);
+    AddList(view.column_comments, [&](const std::string& text) { frame_.AddBytes(text); });
+  }
+
+  void Add(const SchemaDefinition& schema) {
+    frame_.AddBytes(schema.name);
+    frame_.AddBytes(schema.comment);
   }
 
   FrameWriter frame_;
@@ -166,5 +177,7 @@ FrameWriter RecordOf(const KeyLog& log) { return RecordWriter::Write(log); }
 FrameWriter RecordOf(const TableState& table) { return RecordWriter::Write(table); }
 
 FrameWriter RecordOf(const ViewDefinition& view) { return RecordWriter::Write(view); }
+
+FrameWriter RecordOf(const SchemaDefinition& schema) { return RecordWriter::Write(schema); }
 
 }  // namespace orrery

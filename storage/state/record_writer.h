@@ -7,10 +7,11 @@ namespace orrery {
 
 // The records of the catalog. docs/file-format.md gives their fields.
 
-enum class RecordKind : std::uint8_t { kKeySpace, kTable, kView };
+enum class RecordKind : std::uint8_t { kKeySpace, kTable, kView, kSchema };
 
 [[nodiscard]] FrameWriter RecordOf(const KeyLog& log);
 [[nodiscard]] FrameWriter RecordOf(const TableState& table);
 [[nodiscard]] FrameWriter RecordOf(const ViewDefinition& view);
+[[nodiscard]] FrameWriter RecordOf(const SchemaDefinition& schema);
 
 }  // namespace orrery

@@ -37,11 +37,7 @@ class StateReader {
     for (TableState& table : tables_) {
       Put(std::move(table));
     }
-    Catalog catalog = state_->catalog();
-    for (const auto& [id, view] : catalog_.views()) {
-      catalog.PutView(id, view);
-    }
-    state_->SetCatalog(catalog);
+    state_->SetCatalog(catalog_);
     return state_;
   }
 
@@ -69,7 +65,7 @@ class StateReader {
     ReadFrames(log, mapped->bytes(), [&](FrameReader& frame) {
       while (!frame.at_end()) {
         const std::uint64_t kind = frame.TakeNumber();
-        frame.Expect(kind <= static_cast<std::uint64_t>(RecordKind::kView));
+        frame.Expect(kind <= static_cast<std::uint64_t>(RecordKind::kSchema));
         const std::pair key{static_cast<RecordKind>(kind), frame.TakeNumber()};
         latest.insert_or_assign(key, frame.TakeRecord());
       }
@@ -78,20 +74,25 @@ class StateReader {
       if (!record.at_end()) {
         state_->live_catalog_bytes += record.unread_bytes();
         std::swap(frame_, record);
-        Take(key.first, key.first == RecordKind::kView ? Claim(key.second) : 0);
+        Take(key.first, key.second);
         frame_.Expect(frame_.at_end());
         std::swap(frame_, record);
+      } else if (key.first == RecordKind::kSchema) {
+        catalog_.PutSchema(key.second, nullptr);
       }
     }
   }
 
-  void Take(RecordKind kind, std::uint64_t view_id) {
+  void Take(RecordKind kind, std::uint64_t id) {
     if (kind == RecordKind::kKeySpace) {
       TakeKeySpace();
     } else if (kind == RecordKind::kTable) {
       TakeTable();
+    } else if (kind == RecordKind::kView) {
+      TakeView(Claim(id));
     } else {
-      TakeView(view_id);
+      catalog_.PutSchema(id, std::make_shared<const SchemaDefinition>(
+                                 SchemaDefinition{Text(), Text(), id == 0 ? 0 : Claim(id)}));
     }
   }
 
@@ -195,6 +196,9 @@ class StateReader {
     }
     if (frame_.version() >= 2) {
       view.sources = List([&] { return SourceName{Text(), Text(), Number(), Text()}; });
+      view.schema = Text();
+      view.comment = Text();
+      view.column_comments = List([&] { return Text(); });
     }
     catalog_.PutView(id, std::make_shared<const ViewDefinition>(std::move(view)));
   }
@@ -208,6 +212,9 @@ class StateReader {
                             .id = id};
     if (const std::string_view block = frame_.TakeBytes(); !block.empty()) {
       column.default_value = ColumnBlock(block).Decode(column.type).ValueAt(0);
+    }
+    if (frame_.version() >= 2) {
+      column.comment = Text();
     }
     return column;
   }
@@ -280,6 +287,8 @@ class StateReader {
       layout->definition.retention =
           retention == Interval() ? std::nullopt : std::optional(retention);
       layout->definition.constraints = List([&] { return TakeConstraint(); });
+      layout->definition.schema = Text();
+      layout->definition.comment = Text();
     }
     catalog_.PutTable(layout->definition.id, layout);
     tables_.push_back(std::move(table));

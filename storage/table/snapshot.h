@@ -8,7 +8,7 @@
 
 namespace orrery {
 
-/// All tables and views as of one commit. What it returns lives as long as it does.
+/// All schemas, tables and views as of one commit. What it returns lives as long as it does.
 ///
 /// Thread safety: safe.
 class Snapshot {
@@ -16,8 +16,9 @@ class Snapshot {
   virtual ~Snapshot() = default;
 
   /// These ignore letter case, and give null for an unknown name.
-  [[nodiscard]] virtual const Table* FindTable(std::string_view name) const = 0;
-  [[nodiscard]] virtual const ViewDefinition* FindView(std::string_view name) const = 0;
+  [[nodiscard]] virtual const Table* FindTable(const QualifiedName& name) const = 0;
+  [[nodiscard]] virtual const ViewDefinition* FindView(const QualifiedName& name) const = 0;
+  [[nodiscard]] virtual const SchemaDefinition* FindSchema(std::string_view name) const = 0;
 
   /// Null for an unknown id.
   [[nodiscard]] virtual const Table* TableWithId(TableId id) const = 0;
@@ -28,6 +29,7 @@ class Snapshot {
   /// In order of creation.
   [[nodiscard]] virtual std::vector<const Table*> tables() const = 0;
   [[nodiscard]] virtual std::vector<const ViewDefinition*> views() const = 0;
+  [[nodiscard]] virtual std::vector<const SchemaDefinition*> schemas() const = 0;
 };
 
 }  // namespace orrery

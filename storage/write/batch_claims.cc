@@ -7,8 +7,8 @@ namespace orrery {
 
 Footprint BatchClaim::footprint() const {
   Footprint footprint;
-  for (const std::string& name : table_names) {
-    footprint.Add(name + '\0' + id, Access::kChange);
+  for (const QualifiedName& name : table_names) {
+    footprint.Add({name.schema, name.name + '\0' + id}, Access::kChange);
   }
   return footprint;
 }
@@ -23,7 +23,7 @@ std::uint64_t BatchClaims::ListOf(TableId table) const {
 }
 
 bool BatchClaims::IsRepeated(const BatchClaim& claim) const {
-  const auto has_it = [&](const std::string& name) {
+  const auto has_it = [&](const QualifiedName& name) {
     const Table* table = workspace_->work().FindTable(name);
     const TableId id = table != nullptr ? table->definition().id : kNoTable;
     const std::uint64_t list = ListOf(id);
@@ -39,13 +39,13 @@ bool BatchClaims::IsRepeated(const BatchClaim& claim) const {
     Fail(ErrorCode::kAlreadyExists,
          "Batch \"{}\" was already loaded into \"{}\", but not into \"{}\". Load only the tables "
          "that lack it, or use another batch id.",
-         claim.id, *loaded, *other);
+         claim.id, loaded->Label(), other->Label());
   }
   return true;
 }
 
 void BatchClaims::Add(const BatchClaim& claim) {
-  for (const std::string& name : claim.table_names) {
+  for (const QualifiedName& name : claim.table_names) {
     if (const Table* table = workspace_->work().FindTable(name)) {
       used_.push_back({table->definition().id, ListOf(table->definition().id), claim.id});
     }

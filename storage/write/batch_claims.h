@@ -9,7 +9,7 @@ namespace orrery {
 /// A load's batch id, and the tables that it is for.
 struct BatchClaim {
   std::string id;
-  std::vector<std::string> table_names;
+  std::vector<QualifiedName> table_names;
 
   /// Keeps two loads with one id from committing side by side.
   [[nodiscard]] Footprint footprint() const;

@@ -86,7 +86,7 @@ class StoredTransaction final : public Transaction {
 
   void RenameTable(TableId table, std::string name) override {
     LockToAlter(table);
-    Lock({name, Access::kDefine});
+    Lock(FootprintOfNaming({NameOf(table).schema, name}));
     Redefine(&Catalog::RenameTable, table, name);
   }
 
@@ -96,7 +96,7 @@ class StoredTransaction final : public Transaction {
         work().table(table).row_count() > 0) {
       Fail(ErrorCode::kConstraint,
            "Column \"{}\" is NOT NULL, so it needs a default for the rows that table \"{}\" has.",
-           column.name, NameOf(table));
+           column.name, NameOf(table).Label());
     }
     Redefine(&Catalog::AddColumn, table, column, committer_.key_stores());
   }
@@ -134,15 +134,42 @@ class StoredTransaction final : public Transaction {
 
   void DefineView(ViewDefinition view) override {
     if (const ViewPtr old = work().catalog().views().Get(view.id)) {
-      Lock({old->name, Access::kDefine});
+      Lock({old->qualified_name(), Access::kDefine});
     }
-    Lock({view.name, Access::kDefine});
+    Lock(FootprintOfNaming(view.qualified_name()));
     Redefine(&Catalog::DefineView, view, committer_.folder());
   }
 
-  void DropView(std::string_view name) override {
+  void DropView(const QualifiedName& name) override {
     Lock({name, Access::kDefine});
     Redefine(&Catalog::DropView, name);
+  }
+
+  void CreateSchema(std::string name) override {
+    Lock({SchemaItself(name), Access::kDefine});
+    Redefine(&Catalog::CreateSchema, name, committer_.folder());
+  }
+
+  void DropSchema(std::string_view name) override {
+    Lock({SchemaItself(name), Access::kDefine});
+    Redefine(&Catalog::DropSchema, name);
+  }
+
+  void RenameSchema(std::string_view name, const std::string& new_name) override {
+    while (Lock(FootprintOfRenamingSchema(name, new_name, work()))) {
+    }
+    Redefine(&Catalog::RenameSchema, name, new_name);
+  }
+
+  void MoveToSchema(const QualifiedName& member, std::string_view schema) override {
+    Lock({member, Access::kDefine});
+    Lock(FootprintOfNaming({std::string(schema), member.name}));
+    Redefine(&Catalog::MoveToSchema, member, schema);
+  }
+
+  void SetComment(const CommentTarget& target, std::string comment) override {
+    Lock({target.owner, Access::kDefine});
+    Redefine(&Catalog::SetComment, target, comment);
   }
 
   TableWriter& OpenWriter(TableId table, WriteOptions options) override {
@@ -167,7 +194,7 @@ class StoredTransaction final : public Transaction {
         .first->second.Add(work().table(table), row_ids);
   }
 
-  bool SetBatchId(std::string batch_id, std::vector<std::string> table_names) override {
+  bool SetBatchId(std::string batch_id, std::vector<QualifiedName> table_names) override {
     if (batch_id.size() > kMaxBatchIdBytes) {
       Fail(ErrorCode::kInvalidArgument, "A batch id may have {} bytes, but this one has {}.",
            kMaxBatchIdBytes, batch_id.size());
@@ -234,8 +261,8 @@ class StoredTransaction final : public Transaction {
 
  private:
   [[nodiscard]] const DatabaseState& work() const { return workspace_.work(); }
-  [[nodiscard]] const std::string& NameOf(TableId table) const {
-    return work().catalog().layout(table)->definition.name;
+  [[nodiscard]] QualifiedName NameOf(TableId table) const {
+    return work().catalog().layout(table)->definition.qualified_name();
   }
 
   TableChanges& ChangesTo(TableId table) {
@@ -245,7 +272,7 @@ class StoredTransaction final : public Transaction {
 
   /// For a caller that has taken row ids or column numbers from the snapshot.
   void LockUnmoved(TableId table, Access access) {
-    const std::string name = NameOf(table);
+    const QualifiedName name = NameOf(table);
     if (Lock({name, access})) {
       FailToSerialize(name);
     }
@@ -285,7 +312,9 @@ class StoredTransaction final : public Transaction {
     CheckConstraints(changed);
     workspace_.Replace(std::move(changed));
     for (const TableReport& table : report.tables) {
-      records_.push_back({0, now, batch_.id, table.table_name, table.rows});
+      if (!IsTemporarySchema(table.table_name.schema)) {
+        records_.push_back({0, now, batch_.id, table.table_name, table.rows});
+      }
     }
     batches_.Add(batch_);
     return report;
@@ -352,12 +381,37 @@ class StoredTransaction final : public Transaction {
 
 }  // namespace
 
+Footprint FootprintOfNaming(const QualifiedName& name) {
+  Footprint footprint(name, Access::kDefine);
+  footprint.Add(SchemaItself(name.schema), Access::kUse);
+  return footprint;
+}
+
+Footprint FootprintOfRenamingSchema(std::string_view name, const std::string& new_name,
+                                    const Snapshot& snapshot) {
+  Footprint footprint(SchemaItself(name), Access::kDefine);
+  footprint.Add(SchemaItself(new_name), Access::kDefine);
+  const auto add_if_member = [&](const QualifiedName& member) {
+    if (FoldedName(member.schema) == FoldedName(name)) {
+      footprint.Add(member, Access::kDefine);
+      footprint.Add({new_name, member.name}, Access::kDefine);
+    }
+  };
+  for (const Table* table : snapshot.tables()) {
+    add_if_member(table->definition().qualified_name());
+  }
+  for (const ViewDefinition* view : snapshot.views()) {
+    add_if_member(view->qualified_name());
+  }
+  return footprint;
+}
+
 Footprint FootprintOfCreating(const TableDefinition& definition, const Snapshot& snapshot) {
-  Footprint footprint(definition.name, Access::kDefine);
+  Footprint footprint = FootprintOfNaming(definition.qualified_name());
   for (std::size_t index = 0; index < definition.foreign_keys.size(); ++index) {
     if (const TableId target = definition.foreign_keys[index].target;
         target != Transaction::kSelf) {
-      footprint.Add(snapshot.table(target).definition().name,
+      footprint.Add(snapshot.table(target).definition().qualified_name(),
                     index == definition.parent_key ? Access::kChange : Access::kReference);
     }
   }
@@ -365,7 +419,7 @@ Footprint FootprintOfCreating(const TableDefinition& definition, const Snapshot&
 }
 
 // The read keeps out appends, whose batch ids would go with the old list.
-Footprint FootprintOfTruncating(std::string_view table) {
+Footprint FootprintOfTruncating(const QualifiedName& table) {
   Footprint footprint(table, Access::kChange);
   footprint.Add(table, Access::kRead);
   return footprint;

@@ -42,7 +42,7 @@ class ChangeApplier {
     std::vector<TableReport> reports;
     for (const TableChanges& change : changes) {
       TableReport& report = reports.emplace_back();
-      report.table_name = draft_.table(change.table).definition().name;
+      report.table_name = draft_.table(change.table).definition().qualified_name();
       report.rows = counts_[change.table];
       for (const auto& load : change.loads) {
         ReportUnknownKeys(*load, report.unknown_keys);
@@ -50,7 +50,7 @@ class ChangeApplier {
     }
     for (const auto& [id, counts] : counts_) {
       if (!by_age_.contains(id) && counts.deleted > 0) {
-        reports.push_back({.table_name = draft_.table(id).definition().name,
+        reports.push_back({.table_name = draft_.table(id).definition().qualified_name(),
                            .rows = counts,
                            .follows_parent = true});
       }

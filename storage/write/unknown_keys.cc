@@ -138,7 +138,8 @@ void CountOnDisk(const LoadedRows& rows, const ForeignKey& key, const StoredTabl
 UnknownKeys CountUnknownKeys(const LoadedRows& rows, const ForeignKey& key,
                              const DatabaseState& state, const WriteContext& context) {
   const StoredTable& target = state.table(key.target);
-  UnknownKeys unknown{rows.layout.ColumnNames(key.columns), target.definition().name};
+  UnknownKeys unknown{rows.layout.ColumnNames(key.columns),
+                      target.definition().qualified_name().Label()};
   if (key.ordinal_column) {
     CountInDimension(rows, *key.ordinal_column, target.dimension(), context, unknown);
   } else {

@@ -46,7 +46,7 @@ bool Workspace::CatchUp(const Footprint& taken) {
     return false;
   }
   const StatePtr latest = committer_.state();
-  const std::optional<std::string> changed_read = commits.FindOutdated(reads_, snapshot);
+  const std::optional<QualifiedName> changed_read = commits.FindOutdated(reads_, snapshot);
   if (!changed_read) {
     Rebase(states_, latest);
     return true;
@@ -84,7 +84,8 @@ void Workspace::Restore(const States& earlier) { Rebase(earlier, states_.base); 
 void Workspace::Commit(HistoryEntry history) {
   const DatabaseState& base = *states_.base;
   if (history.empty() && work().TablesChangedSince(base).empty() &&
-      work().catalog().views().KeysChangedSince(base.catalog().views()).empty()) {
+      work().catalog().views().KeysChangedSince(base.catalog().views()).empty() &&
+      work().catalog().schemas().KeysChangedSince(base.catalog().schemas()).empty()) {
     return;
   }
   Footprint footprint = usable_;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "proto/types/qualified_name.h"
 #include "proto/types/value.h"
 
 namespace orrery {
@@ -70,7 +71,7 @@ struct UnknownKeys {
 };
 
 struct TableReport {
-  std::string table_name;
+  QualifiedName table_name;
   RowCounts rows;
   /// Only for foreign keys that had some.
   std::vector<UnknownKeys> unknown_keys;

@@ -79,6 +79,21 @@ def test_tab_completes_tables_columns_and_paths(shell):
     assert "select s.item.kind.title, units from sales s;" in screen
 
 
+def test_schemas_are_completed_listed_and_described(shell, daemon):
+    daemon.execute(
+        "CREATE SCHEMA archive; CREATE TABLE archive.sales AS SELECT 41 AS earlier;"
+        " COMMENT ON SCHEMA archive IS 'Old'; COMMENT ON TABLE archive.sales IS 'Closed'"
+    )
+    shell.type("select  from arch\t s")
+    shell.expect("> select  from archive.sales s$")
+    shell.press(*["Left"] * 21)
+    shell.type("1 + s.e\t")
+    shell.press("C-e")
+    enter(shell, ";", r"42\n")
+    enter(shell, "\\dn", r"archive +\| Old")
+    enter(shell, "\\d archive.sales", "COMMENT ON TABLE archive.sales IS 'Closed';")
+
+
 def test_commands_and_errors(shell):
     enter(shell, "\\d", r"sales +\| composite +\| +1")
     enter(shell, "\\d product", r"FOREIGN KEY \(kind\) REFERENCES category")

@@ -218,6 +218,12 @@ def test_another_schema_is_read_when_named(daemon, shop):
     assert list(definitions(run_import(daemon, shop, "--schema", schema).stdout)) == ["sale"]
     assert daemon.query("SELECT * FROM sale") == [("77",)]
 
+    for _ in range(2):
+        run_import(daemon, shop, "--into", "Live shop")
+    assert daemon.query('SELECT max(clerk.boss.id), (TABLE sale) FROM "Live shop".sale') == [
+        ("1", "77")
+    ]
+
 
 @pytest.mark.parametrize("route", ["libpq", "postgres_odbc"])
 def test_a_partitioned_table_comes_once(daemon, request, route):

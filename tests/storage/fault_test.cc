@@ -41,7 +41,7 @@ std::vector<CommitKind> CommitKinds() {
          Write(transaction, "products", {{"1", "2023-01-01", "0.50"}});
        })},
       {"Append", InOneCommit([](Transaction& transaction) {
-         transaction.SetBatchId("monday", {"visits"});
+         transaction.SetBatchId("monday", {{"public", "visits"}});
          Write(transaction, "visits", {{"new", "2024-01-03", "99", "east", "4"}});
        })},
       {"UpsertParent", InOneCommit([](Transaction& transaction) {

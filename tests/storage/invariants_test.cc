@@ -13,7 +13,7 @@ class InvariantsTest : public testing::Test {
   [[nodiscard]] bool HoldAfter(const std::string& table,
                                const std::function<void(TableLayout&)>& change) const {
     Catalog catalog = dynamic_cast<const DatabaseState&>(*shop_.database().snapshot()).catalog();
-    TableLayout layout = *catalog.FindTable(table);
+    TableLayout layout = *catalog.FindTable(QualifiedName::InDefaultSchema(table));
     change(layout);
     catalog.PutTable(layout.definition.id, std::make_shared<TableLayout>(layout));
     return IsConsistent(catalog);

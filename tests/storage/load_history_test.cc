@@ -12,7 +12,7 @@ constexpr int kTables = 100;
 /// Adds a record for each table. False if the batch is known.
 bool LoadAll(const Shop& shop, int batch) {
   const auto transaction = shop.Begin();
-  if (!transaction->SetBatchId(std::to_string(batch), {"t0"})) {
+  if (!transaction->SetBatchId(std::to_string(batch), {{"public", "t0"}})) {
     return false;
   }
   for (int table = 0; table < kTables; ++table) {
@@ -34,8 +34,8 @@ std::size_t FolderBytes(const Shop& shop) {
 auto Records(const Shop& shop) {
   std::vector<std::tuple<std::uint64_t, std::int64_t, std::string, std::string, std::uint64_t>> all;
   for (const LoadRecord& record : shop.database().loads()) {
-    all.emplace_back(record.commit_number, record.committed_at, record.batch_id, record.table_name,
-                     record.rows.unchanged);
+    all.emplace_back(record.commit_number, record.committed_at, record.batch_id,
+                     record.table_name.name, record.rows.unchanged);
   }
   return all;
 }
@@ -64,11 +64,11 @@ TEST(LoadHistoryTest, StopsGrowingButKeepsBatchIds) {
 TEST(LoadHistoryTest, RemembersOnlyTheLatestBatchIds) {
   Shop shop({.batch_ids_per_table = 3});
   const auto is_new = [&](int batch) {
-    return shop.Begin()->SetBatchId(std::to_string(batch), {"journal"});
+    return shop.Begin()->SetBatchId(std::to_string(batch), {{"public", "journal"}});
   };
   for (int batch = 0; batch < 10; ++batch) {
     const auto transaction = shop.Begin();
-    ASSERT_TRUE(transaction->SetBatchId(std::to_string(batch), {"journal"}));
+    ASSERT_TRUE(transaction->SetBatchId(std::to_string(batch), {{"public", "journal"}}));
     Write(*transaction, "journal", {{"1", "a"}});
     transaction->Commit();
   }

@@ -81,7 +81,7 @@ TEST(LoadTest, ABatchIdIsTakenOnceAcrossRestarts) {
   Shop shop;
   const auto load = [&] {
     auto transaction = shop.Begin();
-    transaction->SetBatchId("monday", {"journal"});
+    transaction->SetBatchId("monday", {{"public", "journal"}});
     Write(*transaction, "journal", {{"1", "a"}});
     return transaction;
   };
@@ -155,7 +155,9 @@ TEST(LoadTest, ASmallChangeToALargeTableCostsLittle) {
 TEST(LoadTest, ManyRefreshesOfADimensionDoNotFillTheDisk) {
   Shop shop;
   const auto disk_bytes = [&] {
-    return MeasureTable(*shop.database().snapshot()->FindTable("customers")).disk_bytes;
+    return MeasureTable(
+               *shop.database().snapshot()->FindTable(QualifiedName::InDefaultSchema("customers")))
+        .disk_bytes;
   };
   Rows rows;
   std::uint64_t first_bytes = 0;

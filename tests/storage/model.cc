@@ -104,7 +104,9 @@ bool HasKey(const Rows& rows, const TableDefinition& table, const Row& key) {
 Outcome Apply(const std::vector<Change>& changes, const Snapshot& definitions, Contents& contents) {
   Contents next = contents;
   for (const Change& change : changes) {
-    if (!Delete(change, definitions.FindTable(change.table)->definition(), next[change.table])) {
+    if (!Delete(change,
+                definitions.FindTable(QualifiedName::InDefaultSchema(change.table))->definition(),
+                next[change.table])) {
       return Outcome::kConflicts;
     }
   }
@@ -116,7 +118,9 @@ Outcome Apply(const std::vector<Change>& changes, const Snapshot& definitions, C
     });
   }
   for (const Change& change : changes) {
-    if (!Write(change, definitions.FindTable(change.table)->definition(), next[change.table])) {
+    if (!Write(change,
+               definitions.FindTable(QualifiedName::InDefaultSchema(change.table))->definition(),
+               next[change.table])) {
       return Outcome::kBreaksConstraint;
     }
   }

@@ -163,7 +163,7 @@ class Trial {
     Transaction& transaction = *open.transaction;
     const std::vector<const Table*> tables = transaction.snapshot()->tables();
     const TableDefinition& table = tables[random_.Below(tables.size())]->definition();
-    if (ErrorOf([&] { transaction.Lock({table.name, Access::kDefine}); })) {
+    if (ErrorOf([&] { transaction.Lock({table.qualified_name(), Access::kDefine}); })) {
       EXPECT_TRUE(MayWait() || !open_.empty());
       return;
     }

@@ -97,7 +97,7 @@ void Shop::Restart() {
 Rows Shop::Read(const std::string& table) const { return ReadRows(*database_->snapshot(), table); }
 
 std::size_t Shop::SegmentCount(const std::string& table) const {
-  return database_->snapshot()->FindTable(table)->segments().size();
+  return database_->snapshot()->FindTable(QualifiedName::InDefaultSchema(table))->segments().size();
 }
 
 std::vector<std::string> Shop::Problems() const { return database_->Check(cancellation_).problems; }
@@ -121,12 +121,13 @@ void Shop::Delete(const std::string& table, std::size_t column, const std::strin
 }
 
 TableId IdOf(const Transaction& transaction, const std::string& table) {
-  return transaction.snapshot()->FindTable(table)->definition().id;
+  return transaction.snapshot()->FindTable(QualifiedName::InDefaultSchema(table))->definition().id;
 }
 
 void Write(Transaction& transaction, const std::string& table, const Rows& rows,
            WriteOptions options) {
-  const TableDefinition& definition = transaction.snapshot()->FindTable(table)->definition();
+  const TableDefinition& definition =
+      transaction.snapshot()->FindTable(QualifiedName::InDefaultSchema(table))->definition();
   if (options.columns.empty()) {
     options.columns.resize(definition.visible_column_count());
     std::iota(options.columns.begin(), options.columns.end(), 0);
@@ -144,7 +145,7 @@ void Write(Transaction& transaction, const std::string& table, const Rows& rows,
 
 Rows DeleteWhere(Transaction& transaction, const std::string& table, std::size_t column,
                  const std::string& value, DeleteCause cause) {
-  transaction.Lock({table, Access::kChange});
+  transaction.Lock({QualifiedName::InDefaultSchema(table), Access::kChange});
   std::vector<std::int64_t> ids;
   Rows rows;
   for (const auto& [id, row] : ReadRowsById(*transaction.snapshot(), table)) {

@@ -137,7 +137,10 @@ TEST(SnapshotOrderTest, UnchangedSnapshotsTakeNextToNoRoom) {
       scattered.rows.push_back(all.rows.back());
     }
   }
-  const auto usage = [&] { return MeasureTable(*shop.database().snapshot()->FindTable("rates")); };
+  const auto usage = [&] {
+    return MeasureTable(
+        *shop.database().snapshot()->FindTable(QualifiedName::InDefaultSchema("rates")));
+  };
   LoadRates(shop, all);
   const TableUsage first = usage();
   constexpr std::size_t kDays = 100;
@@ -165,7 +168,12 @@ TEST(SnapshotOrderTest, SnapshotsInReverseReuseTheirRows) {
     LoadRates(shop, {DayNumbered(day), {0, 2}, {{"1", "10"}}});
   }
   EXPECT_EQ(shop.Read("rates"), (Rows{{"1", DayNumbered(1), "10", "NULL"}}));
-  EXPECT_EQ(shop.database().snapshot()->FindTable("rates")->dimension().row_limit(), 3);
+  EXPECT_EQ(shop.database()
+                .snapshot()
+                ->FindTable(QualifiedName::InDefaultSchema("rates"))
+                ->dimension()
+                .row_limit(),
+            3);
 }
 
 }  // namespace

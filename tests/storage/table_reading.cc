@@ -165,7 +165,7 @@ void ReadDimension(const Table& table, std::map<std::int64_t, Row>& rows) {
 }  // namespace
 
 std::map<std::int64_t, Row> ReadRowsById(const Snapshot& snapshot, const std::string& table) {
-  const Table& found = *snapshot.FindTable(table);
+  const Table& found = *snapshot.FindTable(QualifiedName::InDefaultSchema(table));
   std::map<std::int64_t, Row> rows;
   if (found.definition().is_resident()) {
     ReadDimension(found, rows);

@@ -54,8 +54,27 @@ void Adopt(const TableDescription& target, const std::optional<ImportRecord>& re
   table.is_new = false;
 }
 
-void PrintNewTables(const std::vector<ImportedTable>& tables) {
+/// Makes each name without a schema mean a table of `schema`, unless that is empty. Returns the
+/// tables that such names find.
+std::vector<TableDescription> EnterSchema(const Connection& connection, const std::string& schema) {
+  const Client& client = connection.client();
+  if (!schema.empty()) {
+    for (const char* verb : {"CREATE SCHEMA IF NOT EXISTS ", "SET search_path = "}) {
+      client.Execute(verb + QuoteIdentifier(schema), connection.query_options());
+    }
+  }
+  std::vector<TableDescription> tables = client.ListTables(connection.call_options());
+  std::erase_if(tables, [](const TableDescription& table) { return !table.is_visible; });
+  return tables;
+}
+
+void PrintNewTables(const std::vector<ImportedTable>& tables, const std::string& schema) {
   Output output;
+  if (!schema.empty() && std::ranges::any_of(tables, &ImportedTable::is_new)) {
+    output.Write(Printable(fmt::format("CREATE SCHEMA IF NOT EXISTS {0}; SET search_path = {0};",
+                                       QuoteName(schema))) +
+                 "\n");
+  }
   for (const ImportedTable& table : tables) {
     if (!table.is_new) {
       continue;
@@ -106,8 +125,7 @@ bool Run(const Connection& connection, const ImportCommand& command) {
 
   // A dry run proposes every table, and needs no server.
   const std::vector<TableDescription> existing =
-      command.dry_run ? std::vector<TableDescription>()
-                      : connection.client().ListTables(connection.call_options());
+      command.dry_run ? std::vector<TableDescription>() : EnterSchema(connection, command.into);
   ImportRecords records(connection, existing);
   for (ImportedTable& table : tables) {
     const auto found = std::ranges::find_if(existing, [&](const auto& other) {
@@ -121,7 +139,7 @@ bool Run(const Connection& connection, const ImportCommand& command) {
   for (const ImportedTable& table : tables) {
     CheckWatermark(table, command);
   }
-  PrintNewTables(tables);
+  PrintNewTables(tables, command.into);
   if (!command.dry_run) {
     LoadTables(connection, database, tables, records, command);
   }

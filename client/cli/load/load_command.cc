@@ -1,5 +1,3 @@
-#include <absl/strings/match.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <system_error>
@@ -57,13 +55,28 @@ std::vector<SourceOpener> Openers(const TableLoad& load, const sources::SourceOp
   return openers;
 }
 
+QualifiedName PlaceOfNewTable(const Connection& connection, const std::string& name,
+                              bool is_dry_run) {
+  try {
+    if (ParseQualifiedName(name)) {
+      return NameOfNewTable(name, connection.client().ListSchemas(connection.call_options()));
+    }
+  } catch (const Error& error) {
+    // A dry run needs no server.
+    if (!is_dry_run || error.code() != ErrorCode::kUnavailable) {
+      throw;
+    }
+  }
+  return {"", name};
+}
+
 }  // namespace
 
 bool Run(const Connection& connection, const LoadCommand& command) {
   CheckFlags(command);
   std::vector<TableDescription> created;
   const TableFinder find_table = [&](const std::string& name) {
-    const auto is_named = [&](auto& table) { return absl::EqualsIgnoreCase(table.name, name); };
+    const auto is_named = [&](auto& table) { return IsCalled(table, name); };
     const auto found = std::ranges::find_if(created, is_named);
     return found != created.end()
                ? *found
@@ -94,7 +107,8 @@ bool Run(const Connection& connection, const LoadCommand& command) {
     }
     openers.push_back(Openers(load, options));
     if (creates) {
-      created.push_back(InferTable(load, openers.back(), options.values, find_table));
+      created.push_back(InferTable(load, PlaceOfNewTable(connection, load.table, command.dry_run),
+                                   openers.back(), options.values, find_table));
       request.statements.push_back(Definition(created.back()));
       Output().Write(PrintableDefinition(created.back()));
     }

@@ -9,6 +9,7 @@
 #include "client/cli/load/column_matching.h"
 #include "client/cli/load/progress.h"
 #include "client/cli/load/rejects.h"
+#include "client/cli/table_sql.h"
 #include "client/cli/terminal/messages.h"
 #include "client/sources/counted.h"
 #include "client/sources/read_in_order.h"
@@ -50,7 +51,7 @@ void Loader::Add(const TableDescription& table, const SourceOpener& open,
                  const std::vector<std::string>& columns, const std::string& replace_where) {
   const std::shared_ptr<sources::Source> source = open();
   Feed feed{0, open, source->columns(), MatchColumns(*source, columns, table)};
-  LoadTarget target{.table = table.name};
+  LoadTarget target{.table = RequestName(table)};
   std::vector<std::string> missing = ColumnNamesOf(table);
   std::erase(missing, table.time_key);
   for (const sources::ColumnRequest& request : feed.requests) {
@@ -59,13 +60,13 @@ void Loader::Add(const TableDescription& table, const SourceOpener& open,
   }
   std::vector<LoadTarget>& targets = request_.targets;
   if (std::ranges::none_of(targets, [&](const LoadTarget& other) {
-        return other.table == table.name && other.replace_where == replace_where;
+        return other.table == target.table && other.replace_where == replace_where;
       })) {
     target.replace_where = replace_where;
   }
   feed.target = std::ranges::find_if(targets,
                                      [&](const LoadTarget& other) {
-                                       return other.table == table.name &&
+                                       return other.table == target.table &&
                                               other.columns == target.columns &&
                                               target.replace_where.empty();
                                      }) -
@@ -128,7 +129,9 @@ void Loader::Run(const RejectOptions& reject_options) {
     Say("Note: {}", note);
   }
   for (const TableLoadReport& table : report.tables) {
-    const auto found = std::ranges::find(stream.tables(), table.table, &TableDescription::name);
+    const auto found = std::ranges::find(
+        stream.tables(), table.table,
+        [](const TableDescription& target) { return target.qualified_name().Label(); });
     if (found == stream.tables().end()) {
       Say("Deleted {} of {} with their parents.", Counted(table.deleted, "attached row"),
           table.table);

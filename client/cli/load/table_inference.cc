@@ -14,6 +14,7 @@
 #include "client/cli/load/rejects.h"
 #include "client/cli/load/sort_key.h"
 #include "client/cli/load/stray_texts.h"
+#include "client/cli/table_sql.h"
 #include "client/cli/terminal/messages.h"
 #include "client/sources/column_names.h"
 #include "client/sources/read_in_order.h"
@@ -170,7 +171,7 @@ void AddReference(const std::string& reference, const TableFinder& find_table,
     Fail(ErrorCode::kInvalidArgument, "--references takes COLUMN=TABLE, not \"{}\".", reference);
   }
   const std::string name = reference.substr(mark + 1);
-  TableDescription target = absl::EqualsIgnoreCase(name, table.name) ? table : find_table(name);
+  TableDescription target = IsCalled(table, name) ? table : find_table(name);
   const std::vector<std::string> columns = absl::StrSplit(reference.substr(0, mark), ',');
   const std::size_t key_size = target.primary_key.size();
   const bool has_time = !target.time_key.empty() && columns.size() == key_size + 1;
@@ -179,7 +180,8 @@ void AddReference(const std::string& reference, const TableFinder& find_table,
          reference, target.name, fmt::join(target.primary_key, ", "));
   }
   ForeignKeyDescription key{.referenced_table = target.name,
-                            .referenced_columns = target.primary_key};
+                            .referenced_columns = target.primary_key,
+                            .referenced_schema = target.schema};
   for (std::size_t i = 0; i < key_size; ++i) {
     ColumnDescription& column = ColumnNamed(table, columns[i], "--references");
     column.type = ColumnNamed(target, target.primary_key[i], "--references").type;
@@ -194,14 +196,19 @@ void AddReference(const std::string& reference, const TableFinder& find_table,
 
 }  // namespace
 
-TableDescription InferTable(const TableLoad& load, const std::vector<SourceOpener>& openers,
+TableDescription InferTable(const TableLoad& load, const QualifiedName& place,
+                            const std::vector<SourceOpener>& openers,
                             const sources::ValueOptions& options, const TableFinder& find_table) {
   Survey survey(options);
   for (const SourceOpener& open : openers) {
     survey.Add(*open(), load.columns);
   }
   const TableShape& shape = load.shape;
-  TableDescription table{.name = load.table, .columns = survey.Columns(), .parent = shape.parent};
+  TableDescription table{.name = place.name,
+                         .columns = survey.Columns(),
+                         .parent = shape.parent,
+                         .schema = place.schema,
+                         .is_visible = place.schema.empty()};
   for (const std::string& name : shape.key) {
     ColumnDescription& column = ColumnNamed(table, name, "--key");
     column.nullable = false;
@@ -216,6 +223,12 @@ TableDescription InferTable(const TableLoad& load, const std::vector<SourceOpene
   }
   for (const std::string& reference : shape.references) {
     AddReference(reference, find_table, table);
+  }
+  for (const ForeignKeyDescription& key : table.foreign_keys) {
+    if (IsCalled({.name = key.referenced_table, .schema = key.referenced_schema}, shape.parent)) {
+      table.parent = key.referenced_table;
+      table.parent_schema = key.referenced_schema;
+    }
   }
   survey.ReportTexts(table);
   if (!shape.sort_key && shape.key.empty() && shape.parent.empty()) {

@@ -15,7 +15,7 @@ using TableFinder = std::function<TableDescription(const std::string&)>;
 
 /// A table that holds every row of the sources, shaped as `load` asks. It reads untyped sources
 /// to their end. Without a key or a sort key, it proposes a sort key.
-[[nodiscard]] TableDescription InferTable(const TableLoad& load,
+[[nodiscard]] TableDescription InferTable(const TableLoad& load, const QualifiedName& place,
                                           const std::vector<SourceOpener>& openers,
                                           const sources::ValueOptions& options,
                                           const TableFinder& find_table);

@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 
 #include <algorithm>
+#include <iterator>
 #include <set>
 #include <string>
 
@@ -61,7 +62,10 @@ class Scope {
     Tables named;
     Tables all;
     for (const TableDescription& table : tables_) {
-      (IsOneOf(table.name, statement_) ? named : all).push_back(&table);
+      all.push_back(&table);
+    }
+    for (std::size_t i = 0; i < statement_.size(); ++i) {
+      std::ranges::copy(NamedAt(i), std::back_inserter(named));
     }
     return named.empty() ? all : named;
   }
@@ -70,30 +74,43 @@ class Scope {
   [[nodiscard]] Tables Start(const std::string& name) const {
     for (std::size_t i = 1; i < statement_.size(); ++i) {
       const std::size_t table = i - (i > 1 && IsOneOf(statement_[i - 1], {"as"}) ? 2 : 1);
-      if (IsOneOf(statement_[i], {name}) && !Named(statement_[table]).empty()) {
-        return Named(statement_[table]);
+      if (IsOneOf(statement_[i], {name}) && !NamedAt(table).empty()) {
+        return NamedAt(table);
       }
     }
     const Tables followed = Follow(Mentioned(), name);
-    return followed.empty() ? Named(name) : followed;
+    for (std::size_t i = statement_.size(); followed.empty() && i-- > 0;) {
+      if (IsOneOf(statement_[i], {name}) && !NamedAt(i).empty()) {
+        return NamedAt(i);
+      }
+    }
+    return followed;
   }
 
   [[nodiscard]] Tables Follow(const Tables& from, const std::string& column) const {
     for (const TableDescription* table : from) {
       for (const ForeignKeyDescription& key : table->foreign_keys) {
         if (IsOneOf(column, key.columns)) {
-          return Named(key.referenced_table);
+          return Named(key.target());
         }
       }
     }
     return {};
   }
 
- private:
-  [[nodiscard]] Tables Named(const std::string& name) const {
-    const auto found =
-        std::ranges::find_if(tables_, [&](auto& table) { return IsOneOf(table.name, {name}); });
+  /// Without a schema, the one that the search path finds.
+  [[nodiscard]] Tables Named(const QualifiedName& name) const {
+    const auto found = std::ranges::find_if(tables_, [&](auto& table) {
+      return IsOneOf(table.name, {name.name}) &&
+             (name.schema.empty() ? table.is_visible : IsOneOf(table.schema, {name.schema}));
+    });
     return found == tables_.end() ? Tables{} : Tables{&*found};
+  }
+
+ private:
+  [[nodiscard]] Tables NamedAt(std::size_t word) const {
+    return Named(
+        {word >= 2 && statement_[word - 1] == "." ? statement_[word - 2] : "", statement_[word]});
   }
 
   const std::vector<TableDescription>& tables_;
@@ -143,15 +160,25 @@ Completions Complete(std::string_view before, std::string_view after,
     while (first >= 2 && tokens[first - 1] == ".") {
       first -= 2;
     }
-    Tables owners = scope.Start(tokens[first]);
-    for (std::size_t step = first + 2; step < tokens.size(); step += 2) {
+    Tables owners =
+        first + 2 < tokens.size() ? scope.Named({tokens[first], tokens[first + 2]}) : Tables{};
+    std::size_t step = first + (owners.empty() ? 2 : 4);
+    for (owners = owners.empty() ? scope.Start(tokens[first]) : owners; step < tokens.size();
+         step += 2) {
       owners = scope.Follow(owners, tokens[step]);
     }
     offer_columns(owners);
+    for (const TableDescription& table : tables) {
+      if (first + 2 == tokens.size() && IsOneOf(table.schema, {tokens[first]})) {
+        offer(table.name, QuoteName(table.name));
+      }
+    }
   } else if (IsOneOf(previous, {"from", "join", "into", "update", "table", "truncate", "references",
                                 "\\d"})) {
     for (const TableDescription& table : tables) {
-      offer(table.name, QuoteName(table.name));
+      offer(table.is_visible ? table.name : table.schema,
+            table.is_visible ? QuoteName(table.name)
+                             : QuoteName(table.schema) + "." + QuoteName(table.name));
     }
   } else {
     offer_columns(tokens.empty() ? Tables{} : scope.Mentioned());

@@ -9,6 +9,7 @@
 #include "client/cli/table_sql.h"
 #include "client/cli/terminal/display_text.h"
 #include "client/cli/terminal/messages.h"
+#include "proto/types/calendar.h"
 #include "proto/types/utf8.h"
 
 namespace orrery::cli {
@@ -20,6 +21,7 @@ constexpr std::string_view kHelp =
     R"(End a statement with a semicolon. Tab completes names, and Ctrl-C cancels.
   \d               list the tables
   \d TABLE         show a table's definition
+  \dn              list the schemas
   \format NAME     table, csv, json, jsonl, markdown, spreadsheet or chart
   \timing [on|off] print each statement's time
   \?               show this help
@@ -48,21 +50,34 @@ std::string_view KindName(RelationKind kind) {
   return "view";
 }
 
+std::string Listing(const Schema& schema, const Batch& rows, Format format) {
+  const auto writer = MakeResultWriter({format, schema});
+  std::string text;
+  writer->Add(rows, text);
+  writer->Finish(text);
+  return text;
+}
+
+std::string SchemaList(const std::vector<SchemaDescription>& schemas, Format format) {
+  Batch rows{schemas.size(), {Column(kTextType), Column(kTextType)}};
+  for (const SchemaDescription& schema : schemas) {
+    rows.columns[0].Append<std::string_view>(schema.name);
+    rows.columns[1].Append<std::string_view>(schema.comment);
+  }
+  return Listing({{"name", kTextType}, {"comment", kTextType}}, rows, format);
+}
+
 std::string TableList(const std::vector<TableDescription>& tables, Format format) {
-  const auto writer =
-      MakeResultWriter({format, {{"name", kTextType}, {"kind", kTextType}, {"rows", kBigIntType}}});
   Batch rows{tables.size(), {Column(kTextType), Column(kTextType), Column(kBigIntType)}};
   for (const TableDescription& table : tables) {
-    rows.columns[0].Append<std::string_view>(table.name);
+    rows.columns[0].AppendValue(
+        Value::Text(table.is_visible ? table.name : table.schema + "." + table.name));
     rows.columns[1].Append(KindName(table.kind));
     rows.columns[2].AppendValue(table.kind == RelationKind::kView
                                     ? Value::Null(kBigIntType)
                                     : Value::BigInt(static_cast<std::int64_t>(table.row_count)));
   }
-  std::string text;
-  writer->Add(rows, text);
-  writer->Finish(text);
-  return text;
+  return Listing({{"name", kTextType}, {"kind", kTextType}, {"rows", kBigIntType}}, rows, format);
 }
 
 /// Shows the line that holds `position`, or the part of a long line around it, above a caret.
@@ -101,7 +116,7 @@ Session::Session(const Connection& connection, const SqlCommand& command, std::s
 }
 
 std::vector<std::string> Session::BackslashCommands() {
-  return {"\\d", "\\format", "\\timing", "\\?", "\\q"};
+  return {"\\d", "\\dn", "\\format", "\\timing", "\\?", "\\q"};
 }
 
 bool Session::RunLine(std::string_view line, const std::stop_token& stop) {
@@ -151,7 +166,9 @@ void Session::Execute(const std::string& sql, const std::stop_token& stop) {
   ResultStream result = connection_.client().Execute(sql, options_);
   Clock::time_point received = Clock::now();
   if (result.returns_rows()) {
-    const auto writer = MakeResultWriter({format_, result.schema(), connection_.zone()});
+    const absl::TimeZone zone =
+        result.time_zone().empty() ? connection_.zone() : TimeZoneNamed(result.time_zone());
+    const auto writer = MakeResultWriter({format_, result.schema(), zone});
     Output output(paging_);
     std::string text;
     // Reading one batch ahead keeps the printing of the last out of the time.
@@ -192,8 +209,11 @@ void Session::RunBackslashCommand(std::string_view line) {
     output.Write(kHelp);
   } else if ((name == "\\d" || name == "\\dt") && argument.empty()) {
     output.Write(TableList(connection_.client().ListTables(connection_.call_options()), format_));
+  } else if (name == "\\dn" && argument.empty()) {
+    output.Write(SchemaList(connection_.client().ListSchemas(connection_.call_options()), format_));
   } else if (name == "\\d") {
-    if (argument.size() > 1 && argument.starts_with('"') && argument.ends_with('"')) {
+    if (argument.size() > 1 && argument.starts_with('"') && argument.ends_with('"') &&
+        !ParseQualifiedName(argument)) {
       argument = argument.substr(1, argument.size() - 2);
     }
     output.Write(PrintableDefinition(

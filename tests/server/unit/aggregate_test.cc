@@ -25,6 +25,16 @@ class TypedAggregates : public ServerFixture {
   static AggregateBuilder Sales() { return AggregateBuilder("sales"); }
 };
 
+TEST_F(TypedAggregates, FindsItsTableByTheSchemaOrTheSearchPath) {
+  Sql("ALTER SCHEMA public RENAME TO sales");
+  EXPECT_EQ(Answer(AggregateBuilder("sales.sales").Min("sales.kind")), Lines{"o'clock"});
+  const Client session = client.NewSession();
+  session.Execute("SET search_path = sales");
+  EXPECT_EQ(LinesOf(session.Aggregate(Sales().Count().Build()).ReadAll()), Lines{"4"});
+  EXPECT_EQ(session.DescribeTable("sales").foreign_keys.at(0).referenced_schema, "sales");
+  EXPECT_FALSE(client.DescribeTable("sales.product").is_visible);
+}
+
 TEST_F(TypedAggregates, GroupsByPathsAndOrdersByName) {
   const AggregateQuery query =
       Sales()

@@ -92,6 +92,7 @@ class Connection(dbapi.Connection):
         table: str,
         data: Any,
         *,
+        schema: str | None = None,
         mode: LoadMode = "append",
         strict: bool = False,
         round: bool = False,
@@ -101,6 +102,7 @@ class Connection(dbapi.Connection):
     ) -> LoadReport:
         """Loads all the rows or none, matching columns by name, and returns how many there were.
 
+        `table` may be `schema.name` if no `schema` is given.
         `data` is a data frame, a dict of columns, or anything that exports an Arrow stream.
         The options are those of `orrery load`. A `batch_id` that was loaded before gives 0.
         """
@@ -113,7 +115,7 @@ class Connection(dbapi.Connection):
             "replace_where": replace_where,
         }
         with self.cursor() as cursor:
-            cursor.adbc_ingest(table, with_options(data, options), mode)
+            cursor.adbc_ingest(table, with_options(data, options), mode, db_schema_name=schema)
             return LoadReport.fetch(cursor, options["report"])
 
     def close(self) -> None:

@@ -8,6 +8,7 @@ from adbc_driver_manager import dbapi
 
 from orrery.errors import classified_errors
 from orrery.loading import ingest_stream, upload_stream
+from orrery.names import find_table
 from orrery.parameters import checked_rows, is_arrow, parameter_batch
 from orrery.rows import Row, rows_of
 
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 LoadMode = Literal["append", "create", "create_append", "replace"]
 _COLUMNS = """SELECT lower(column_name) FROM information_schema.columns
-              WHERE table_schema = 'public' AND lower(table_name) = lower(?)"""
+              WHERE table_schema = ? AND table_name = ?"""
 
 
 class Cursor(dbapi.Cursor):
@@ -74,8 +75,8 @@ class Cursor(dbapi.Cursor):
         """pandas' `to_sql` calls this, so it takes the layouts that `Connection.load` does."""
 
         def takes_column(name: str) -> bool:
-            columns = [column for (column,) in self.execute(_COLUMNS, [table_name])]
-            return not columns or name in columns
+            table = find_table(self, table_name, options.get("db_schema_name"))
+            return table is None or (name,) in self.execute(_COLUMNS, table).fetchall()
 
         self._conn.before_statement()
         with classified_errors():

@@ -10,6 +10,8 @@ from superset.constants import TimeGrain
 from superset.db_engine_specs.base import BaseEngineSpec
 from superset.sql.parse import SQLGLOT_DIALECTS
 
+from orrery.names import quoted
+
 # Superset parses and rewrites every statement, and would otherwise do so in a generic dialect.
 SQLGLOT_DIALECTS.setdefault("orrery", Dialects.POSTGRES)
 
@@ -44,6 +46,7 @@ class OrreryEngineSpec(BaseEngineSpec):
     sqlalchemy_uri_placeholder = "orrery://:token@host:7654"
     # An upload is many INSERTs, and one that failed midway could not be rolled back.
     supports_file_upload = False
+    supports_dynamic_schema = True
 
     _time_grain_expressions: ClassVar = {
         None: "{col}",
@@ -63,6 +66,13 @@ class OrreryEngineSpec(BaseEngineSpec):
         TimeGrain.QUARTER: _truncated("quarter"),
         TimeGrain.YEAR: _truncated("year"),
     }
+
+    @classmethod
+    def get_prequeries(
+        cls, database: Any = None, catalog: str | None = None, schema: str | None = None
+    ) -> list[str]:
+        """Names without a schema mean the one that SQL Lab or the dataset has chosen."""
+        return [f"SET search_path = {quoted(schema)}"] if schema else []
 
     @classmethod
     def get_datatype(cls, type_code: Any) -> str | None:

@@ -9,6 +9,7 @@ from typing import Self
 from pyspark.sql import DataFrame, SparkSession
 
 from orrery.access import Access, FilePath
+from orrery.names import find_table, quoted
 from orrery.spark.loading import Load, stored_batch_id
 from orrery.spark.membership import check_agreement, open_shards
 from orrery.spark.querying import check_splits, result_frame
@@ -153,9 +154,15 @@ class Cluster:
             raise ValueError("Give group_by, measures or both.")
         numbers = ", ".join(str(number + 1) for number in range(len(groups)))
         return self.sql(
-            f"SELECT {', '.join(items)} FROM {_quoted(table)} "
+            f"SELECT {', '.join(items)} FROM {self._sql_name(table)} "
             f"WHERE ({where or 'true'}\n) GROUP BY {numbers or '()'}"
         )
+
+    def _sql_name(self, table: str) -> str:
+        if "." not in table:
+            return quoted(table)
+        with self._shards[0].connection() as connection, connection.cursor() as cursor:
+            return quoted(*(find_table(cursor, table) or [table]))
 
     def sql(self, query: str) -> DataFrame:
         """Pins a snapshot on each shard now. The frame reads those whenever Spark computes it."""
@@ -202,14 +209,10 @@ class Cluster:
             staged.discard()
 
 
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
 def _select_items(expressions: Expressions) -> list[str]:
     if isinstance(expressions, str):
         expressions = [expressions]
     if not isinstance(expressions, Mapping):
         expressions = {expression: expression for expression in expressions}
     # The line break ends any comment.
-    return [f"({sql}\n) AS {_quoted(name)}" for name, sql in expressions.items()]
+    return [f"({sql}\n) AS {quoted(name)}" for name, sql in expressions.items()]

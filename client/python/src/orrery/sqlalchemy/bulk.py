@@ -9,8 +9,9 @@ from adbc_driver_manager import DataError
 
 from orrery.connection import Connection
 from orrery.cursor import Cursor
+from orrery.names import find_table
 from orrery.parameters import parameter_batch
-from orrery.sqlalchemy.reflection import DEFAULT_SCHEMA, PRIMARY_KEY
+from orrery.sqlalchemy.reflection import PRIMARY_KEY
 
 _LEAST_ROWS = 1000
 
@@ -21,7 +22,7 @@ def load_if_large(cursor: Cursor, sql: str, rows: Sequence[Any], context: Any) -
         return False
     compiled = context.compiled
     table, quoter = compiled.statement.table, compiled.preparer
-    if table.schema or not all(key in table.c for key in compiled.positiontup):
+    if not all(key in table.c for key in compiled.positiontup):
         return False
     names = [str(table.c[key].name) for key in compiled.positiontup]
     columns, markers = ", ".join(map(quoter.quote, names)), ", ".join("?" * len(names))
@@ -30,8 +31,9 @@ def load_if_large(cursor: Cursor, sql: str, rows: Sequence[Any], context: Any) -
         or sql != f"INSERT INTO {quoter.format_table(table)} ({columns}) VALUES ({markers})"
     ):
         return False
+    found = find_table(cursor, str(table.name), table.schema and str(table.schema))
     # A load would overwrite a row whose key is taken.
-    if cursor.execute(PRIMARY_KEY, [DEFAULT_SCHEMA, str(table.name)]).fetchall():
+    if found is None or cursor.execute(PRIMARY_KEY, found).fetchall():
         return False
     batch = parameter_batch(rows)
     cursor.execute(f"SELECT {columns} FROM {quoter.format_table(table)} LIMIT 0")
@@ -41,7 +43,7 @@ def load_if_large(cursor: Cursor, sql: str, rows: Sequence[Any], context: Any) -
     if has_transaction:
         cursor.execute("SAVEPOINT orrery_load")
     try:
-        cursor.adbc_ingest(str(table.name), batch.rename_columns(names), "append")
+        cursor.adbc_ingest(found[1], batch.rename_columns(names), "append", db_schema_name=found[0])
     except DataError:
         # A load refuses, and keeps nothing, where INSERT may round or convert.
         if has_transaction:

@@ -71,6 +71,7 @@ class OrreryDialect(Reflection):
 
     postfetch_lastrowid = False
     supports_alter = False
+    supports_comments = True
     supports_default_values = False
     supports_empty_insert = False
     supports_multivalues_insert = True

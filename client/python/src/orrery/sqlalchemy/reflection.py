@@ -9,8 +9,6 @@ from sqlalchemy.engine import Connection
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.exc import NoSuchTableError
 
-DEFAULT_SCHEMA = "public"
-
 _PLAIN_TYPES: dict[str, types.TypeEngine[Any]] = {
     "boolean": types.BOOLEAN(),
     "smallint": types.SMALLINT(),
@@ -28,24 +26,29 @@ _PLAIN_TYPES: dict[str, types.TypeEngine[Any]] = {
 _IS_TABLE = "lower(t.table_schema) = lower(?) AND lower(t.table_name) = lower(?)"
 
 _COLUMNS = f"""
-    SELECT column_name, is_nullable, data_type,
+    SELECT column_name, is_nullable, comment, data_type,
            character_maximum_length, numeric_precision, numeric_scale
-    FROM information_schema.columns t WHERE {_IS_TABLE} ORDER BY ordinal_position"""
+    FROM information_schema.columns t
+    LEFT JOIN system.comments USING (table_schema, table_name, column_name)
+    WHERE {_IS_TABLE} ORDER BY ordinal_position"""
 
 PRIMARY_KEY = f"""
     SELECT t.constraint_name, k.column_name
     FROM information_schema.table_constraints t
-    JOIN information_schema.key_column_usage k
-      ON k.constraint_name = t.constraint_name AND k.table_name = t.table_name
+    JOIN information_schema.key_column_usage k USING (constraint_name, table_schema, table_name)
     WHERE {_IS_TABLE} AND t.constraint_type = 'PRIMARY KEY' ORDER BY k.ordinal_position"""
 
 _FOREIGN_KEYS = f"""
-    SELECT t.constraint_name, p.table_name, t.column_name, p.column_name
+    SELECT t.constraint_name, p.table_schema, p.table_name, v.table_name IS NOT NULL,
+           t.column_name, p.column_name
     FROM information_schema.key_column_usage t
-    JOIN information_schema.referential_constraints r ON r.constraint_name = t.constraint_name
+    JOIN information_schema.referential_constraints r USING (constraint_schema, constraint_name)
     JOIN information_schema.key_column_usage p
-      ON p.constraint_name = r.unique_constraint_name
+      ON p.constraint_schema = r.unique_constraint_schema
+     AND p.constraint_name = r.unique_constraint_name
      AND p.ordinal_position = t.position_in_unique_constraint
+    LEFT JOIN system.visible_tables v
+      ON v.table_schema = p.table_schema AND v.table_name = p.table_name
     WHERE {_IS_TABLE} ORDER BY t.constraint_name, t.ordinal_position"""
 
 
@@ -56,18 +59,33 @@ def _column_type(name: str, length: int, precision: int, scale: int) -> types.Ty
 
 
 def _names(connection: Connection, schema: str | None, table_type: str) -> list[str]:
-    sql = """SELECT table_name FROM information_schema.tables
-             WHERE lower(table_schema) = lower(?) AND table_type = ? ORDER BY 1"""
-    return list(connection.exec_driver_sql(sql, (schema or DEFAULT_SCHEMA, table_type)).scalars())
+    sql = r"""SELECT table_name FROM information_schema.tables
+              WHERE table_type = $2 AND CASE $1
+                WHEN '' THEN (table_schema, table_name) IN (TABLE system.visible_tables)
+                         AND table_schema NOT LIKE 'pg\_temp\_%'
+                WHEN 'pg_temp' THEN table_schema LIKE 'pg\_temp\_%'
+                ELSE lower(table_schema) = lower($1) END
+              ORDER BY 1"""
+    return list(connection.exec_driver_sql(sql, (schema or "", table_type)).scalars())
 
 
 def _about(connection: Connection, sql: str, table: str, schema: str | None) -> list[Any]:
-    return list(connection.exec_driver_sql(sql, (schema or DEFAULT_SCHEMA, table)))
+    """Without a schema, about the table that the search path finds."""
+    find = "SELECT table_schema FROM system.visible_tables WHERE lower(table_name) = lower(?)"
+    schema = schema or connection.exec_driver_sql(find, (table,)).scalar()
+    return list(connection.exec_driver_sql(sql, (schema, table))) if schema else []
+
+
+def _as_reflected(referred_schema: str, is_visible: bool, schema: str | None) -> str | None:
+    """The name under which the target is reflected too, so that it is not reflected twice."""
+    if schema and schema.lower() == referred_schema.lower():
+        return schema
+    return None if is_visible else referred_schema
 
 
 class Reflection(DefaultDialect):
     def _get_default_schema_name(self, connection: Connection) -> str:
-        return DEFAULT_SCHEMA
+        return str(connection.exec_driver_sql("SELECT current_schema").scalar())
 
     def get_schema_names(self, connection: Connection, **kw: Any) -> list[str]:
         sql = """SELECT schema_name FROM information_schema.schemata
@@ -83,6 +101,26 @@ class Reflection(DefaultDialect):
         self, connection: Connection, schema: str | None = None, **kw: Any
     ) -> list[str]:
         return _names(connection, schema, "VIEW")
+
+    def get_temp_table_names(
+        self, connection: Connection, schema: str | None = None, **kw: Any
+    ) -> list[str]:
+        return _names(connection, "pg_temp", "LOCAL TEMPORARY")
+
+    def get_temp_view_names(
+        self, connection: Connection, schema: str | None = None, **kw: Any
+    ) -> list[str]:
+        return _names(connection, "pg_temp", "VIEW")
+
+    def has_schema(self, connection: Connection, schema_name: str, **kw: Any) -> bool:
+        return schema_name.lower() in map(str.lower, self.get_schema_names(connection))
+
+    def get_table_comment(
+        self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
+    ) -> Any:
+        sql = f"SELECT comment FROM system.comments t WHERE {_IS_TABLE} AND column_name IS NULL"
+        rows = _about(connection, sql, table_name, schema)
+        return {"text": rows[0][0] if rows else None}
 
     def has_table(
         self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
@@ -110,8 +148,9 @@ class Reflection(DefaultDialect):
                 "nullable": is_nullable == "YES",
                 "default": None,
                 "autoincrement": False,
+                "comment": comment,
             }
-            for name, is_nullable, *type_facts in rows
+            for name, is_nullable, comment, *type_facts in rows
         ]
 
     def get_pk_constraint(
@@ -128,13 +167,14 @@ class Reflection(DefaultDialect):
     ) -> list[Any]:
         keys = []
         rows = _about(connection, _FOREIGN_KEYS, table_name, schema)
-        for (name, referred_table), group in groupby(rows, lambda row: row[:2]):
-            _, _, columns, referred_columns = zip(*group, strict=True)
+        for key, group in groupby(rows, lambda row: row[:4]):
+            name, referred_schema, referred_table, is_visible = key
+            *_, columns, referred_columns = zip(*group, strict=True)
             keys.append(
                 {
                     "name": name,
                     "constrained_columns": list(columns),
-                    "referred_schema": schema,
+                    "referred_schema": _as_reflected(referred_schema, is_visible, schema),
                     "referred_table": referred_table,
                     "referred_columns": list(referred_columns),
                 }

@@ -1,0 +1,206 @@
+#include "engine/api/sessions.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/time/clock.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "engine/system/setting_definitions.h"
+#include "proto/types/calendar.h"
+#include "proto/types/error.h"
+
+namespace orrery {
+namespace {
+
+void PutInForce(const Settings& changed, Session& session) {
+  Settings& in_force = session.in_force = session.defaults;
+  for (const auto& [name, value] : changed.values()) {
+    in_force.Put(name, value);
+  }
+  if (const std::string* by_default = in_force.Find(kDefaultReadOnlySetting);
+      by_default != nullptr && in_force.Find(kReadOnlySetting) == nullptr) {
+    in_force.Put(kReadOnlySetting, *by_default);
+  }
+  const std::string* zone = in_force.Find(kTimeZoneSetting);
+  session.zone = zone != nullptr ? TimeZoneNamed(*zone) : absl::UTCTimeZone();
+}
+
+SearchPath SearchPathOf(const Session& session) {
+  SearchPath path{ParseSearchPath(session.in_force.Get(kSearchPathSetting)),
+                  session.temporary_schema ? *session.temporary_schema : ""};
+  std::ranges::replace(path.schemas, "$user", session.caller.name);
+  return path;
+}
+
+class StatementSession final : public SessionAccess {
+ public:
+  /// With null for the others, it changes nothing.
+  StatementSession(Session& session, TemporarySchemas* temporary,
+                   std::vector<SessionCommand>* set_configs)
+      : session_(session),
+        in_force_(session.in_force),
+        temporary_(temporary),
+        set_configs_(set_configs) {}
+
+  [[nodiscard]] std::vector<ShownSetting> settings() const override {
+    std::vector<ShownSetting> all;
+    for (const SettingDefinition& setting : SettingDefinitions()) {
+      all.push_back(
+          {std::string(setting.name), ValueOf(setting.name), std::string(setting.description)});
+    }
+    for (const auto& [name, value] : in_force_.values()) {
+      if (FindSettingDefinition(name) == nullptr) {
+        all.push_back({name, value});
+      }
+    }
+    return all;
+  }
+
+  std::string SetConfig(std::string_view name, const std::optional<std::string>& value,
+                        bool is_local) override {
+    const std::string key = in_force_.Set(name, value);
+    if (const std::string* by_default = session_.defaults.Find(key);
+        !value && by_default != nullptr) {
+      in_force_.Put(key, *by_default);
+    }
+    if (set_configs_ != nullptr) {
+      set_configs_->push_back(
+          {.assignments = {{key, value ? std::optional(std::vector{*value}) : std::nullopt, true}},
+           .is_local = is_local});
+    }
+    return ValueOf(key);
+  }
+
+  std::string ClaimTemporarySchema() override {
+    if (temporary_ != nullptr) {
+      temporary_->Claim(session_);
+    }
+    return session_.temporary_schema ? *session_.temporary_schema
+                                     : std::string(kTemporarySchemaPrefix) + "0";
+  }
+
+ private:
+  [[nodiscard]] std::string ValueOf(std::string_view name) const {
+    return name == kUserSetting ? session_.caller.name : std::string(in_force_.Get(name));
+  }
+
+  Session& session_;
+  Settings in_force_;
+  TemporarySchemas* temporary_;
+  std::vector<SessionCommand>* set_configs_;
+};
+
+/// Returns whether any of it outlasts the transaction.
+bool Assign(const SessionCommand& command, SettingLayers& layers) {
+  bool lasts = false;
+  if (command.resets_all) {
+    const Settings before = std::exchange(layers, {}).local;
+    if (const std::string* read_only = before.Find(kReadOnlySetting)) {
+      layers.local.Put(kReadOnlySetting, *read_only);
+    }
+  }
+  for (const auto& [name, values, is_whole] : command.assignments) {
+    std::optional<std::string> value;
+    if (values) {
+      value = is_whole ? values->front() : JoinSettingValues(name, *values);
+    }
+    const SettingDefinition* definition = FindSettingDefinition(layers.local.Set(name, value));
+    if (!command.is_local && (definition == nullptr || !definition->is_always_local())) {
+      layers.lasting.Set(name, value);
+      lasts = true;
+    }
+  }
+  return lasts;
+}
+
+}  // namespace
+
+SettingLayers Sessions::LayersOf(Activity& activity) {
+  const Session& session = activity.session();
+  return session.transaction_id.empty()
+             ? SettingLayers{session.settings, session.settings}
+             : OpenTransactions::Lease(transactions_, activity)->settings();
+}
+
+void Sessions::Enter(Activity& activity) {
+  Session& session = activity.session();
+  PutInForce(LayersOf(activity).local, session);
+  if (!temporary_.Resume(session)) {
+    Fail(ErrorCode::kConflict,
+         "The session's temporary tables are gone: it was idle for a day, its connection was lost, "
+         "or the server restarted. Send DISCARD TEMP to go on without them.");
+  }
+  if (const std::string* text = session.in_force.Find(kStatementTimeoutSetting);
+      text != nullptr && *text != "0") {
+    activity.cancellation().LimitDeadline(
+        Cancellation::Clock::now() + ParseTimeout(*text) -
+        absl::ToChronoMicroseconds(absl::Now() - activity.started()));
+  }
+}
+
+void Sessions::Leave(Activity& activity) {
+  if (activity.session().transaction_id.empty()) {
+    temporary_.ReleaseIfEmpty(activity.session());
+  }
+}
+
+WriteOutcome Sessions::Control(const TransactionControl& control, Activity& activity) {
+  Session& session = activity.session();
+  PutInForce(session.settings, session);
+  temporary_.Resume(session);
+  const absl::Cleanup leave = [&] { Leave(activity); };
+  return transactions_.Control(control, activity);
+}
+
+WriteOutcome Sessions::Run(const SessionCommand& command, Activity& activity) {
+  Session& session = activity.session();
+  const bool is_in_transaction = !session.transaction_id.empty();
+  if (command.discards_temporary_tables) {
+    if (command.resets_all && is_in_transaction) {
+      Fail(ErrorCode::kInvalidArgument, "DISCARD ALL cannot run in a transaction. End it first.");
+    }
+    DiscardTemporaryTables(activity);
+  }
+  SettingLayers layers = LayersOf(activity);
+  const bool lasts = Assign(command, layers);
+  if (!layers.lasting.values().empty()) {
+    session.RequireState("a setting");
+  }
+  WriteOutcome outcome{command.tag};
+  if (is_in_transaction) {
+    OpenTransactions::Lease(transactions_, activity)->ChangeSettings(layers);
+  } else {
+    layers.local = session.settings = layers.lasting;
+    if (!lasts && !command.assignments.empty()) {
+      outcome.notices = {"This lasts only for a transaction, and none is in progress."};
+    }
+  }
+  PutInForce(layers.local, session);
+  return outcome;
+}
+
+void Sessions::DiscardTemporaryTables(Activity& activity) {
+  Session& session = activity.session();
+  temporary_.Resume(session);
+  if (session.transaction_id.empty() || !session.temporary_schema) {
+    temporary_.Discard(session, activity.cancellation());
+    return;
+  }
+  const OpenTransactions::Lease lease(transactions_, activity);
+  DropAllInTemporarySchema(*session.temporary_schema, lease->Resume(activity.cancellation()));
+  lease->Apply();
+}
+
+void Sessions::Empower(BindContext& context, Activity& activity,
+                       std::vector<SessionCommand>* set_configs) {
+  context.session =
+      std::make_shared<StatementSession>(activity.session(), &temporary_, set_configs);
+}
+
+void Sessions::EquipToDescribe(BindContext& context, Activity& activity) {
+  context.search_path = SearchPathOf(activity.session());
+  context.session = std::make_shared<StatementSession>(activity.session(), nullptr, nullptr);
+}
+
+}  // namespace orrery

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/bind/bind.h"
+#include "engine/bind/session_access.h"
+#include "engine/parse/session_command.h"
+#include "engine/write/open_transactions.h"
+#include "engine/write/temporary_schemas.h"
+
+namespace orrery {
+
+/// What sessions have beside their transactions: settings and temporary tables.
+///
+/// Thread safety: safe.
+class Sessions {
+ public:
+  Sessions(OpenTransactions& transactions, std::function<bool(std::string_view)> has_closed)
+      : transactions_(transactions), temporary_(transactions.database(), std::move(has_closed)) {}
+
+  /// Works out what is in force for a request. Throws: kConflict if the session has lost its
+  /// transaction or its temporary tables, in place of which a name might find other tables.
+  void Enter(Activity& activity);
+  /// After a request that may have written.
+  void Leave(Activity& activity);
+
+  WriteOutcome Control(const TransactionControl& control, Activity& activity);
+  WriteOutcome Run(const SessionCommand& command, Activity& activity);
+
+  /// Gives the context the session's search path and settings, but no way to change the session.
+  static void EquipToDescribe(BindContext& context, Activity& activity);
+  /// Adds that, for a statement that will run. What its calls of `set_config` ask for goes to
+  /// `set_configs`, unless that is null.
+  void Empower(BindContext& context, Activity& activity, std::vector<SessionCommand>* set_configs);
+
+ private:
+  [[nodiscard]] SettingLayers LayersOf(Activity& activity);
+  void DiscardTemporaryTables(Activity& activity);
+
+  OpenTransactions& transactions_;
+  TemporarySchemas temporary_;
+};
+
+}  // namespace orrery

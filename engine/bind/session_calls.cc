@@ -1,0 +1,123 @@
+#include "engine/bind/session_calls.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+#include <variant>
+
+#include "engine/bind/search_path.h"
+#include "engine/parse/fail_at.h"
+#include "engine/parse/names.h"
+#include "proto/types/value_text.h"
+
+namespace orrery::binder {
+namespace {
+
+using OptionalText = std::optional<std::string>;
+
+ExpressionPtr TextOrNull(const OptionalText& text) {
+  return MakeConstant(text ? Value::Text(*text) : Value::Null(kTextType));
+}
+
+/// The arguments as text. While a statement is described, its parameters are NULL.
+std::vector<OptionalText> ConstantArguments(const Clause& clause, const ast::Expr& call,
+                                            std::span<const Type> types, std::size_t least) {
+  if (call.arguments.size() < least || call.arguments.size() > types.size()) {
+    std::vector<std::string> names(types.size());
+    std::ranges::transform(types, names.begin(), &Type::ToString);
+    Reject(call.position, "{}() takes ({}).", call.text, fmt::join(names, ", "));
+  }
+  std::vector<OptionalText> texts(types.size());
+  for (std::size_t index = 0; index < call.arguments.size(); ++index) {
+    const ast::Expr& syntax = call.arguments[index];
+    const Value value =
+        ValueOf(MakeCast(BindExpression(clause, syntax), types[index], clause.binding.expressions),
+                syntax.position);
+    texts[index] = value.is_null() ? std::nullopt : OptionalText(ValueText(value));
+  }
+  return texts;
+}
+
+bool IsTrueText(const OptionalText& text) { return text == ValueText(Value::Boolean(true)); }
+
+/// Whether the call is computed exactly once.
+bool IsItemOfPlainSelect(const ast::Query* query, const ast::Expr& call) {
+  const auto* select = query != nullptr ? std::get_if<ast::Select>(&query->body) : nullptr;
+  return select != nullptr && select->from.empty() && !select->where && !select->having &&
+         !query->limit && !query->offset &&
+         std::ranges::any_of(select->items,
+                             [&](const ast::SelectItem& item) { return &item.value == &call; });
+}
+
+OptionalText CurrentSetting(const Clause& clause, const ast::Expr& call) {
+  const BindContext& context = clause.binding.context;
+  const auto arguments = ConstantArguments(clause, call, std::array{kTextType, kBooleanType}, 1);
+  const auto is_named = [&](const ShownSetting& setting) {
+    return SameName(setting.name, *arguments[0]);
+  };
+  if (!arguments[0] || (IsTrueText(arguments[1]) &&
+                        std::ranges::none_of(AllSettings(context, call.position), is_named))) {
+    return std::nullopt;
+  }
+  return SettingNamed(context, {*arguments[0], call.position}).value;
+}
+
+OptionalText SetConfig(const Clause& clause, const ast::Expr& call) {
+  const Binding& binding = clause.binding;
+  if (!IsItemOfPlainSelect(binding.whole_statement, call) || !binding.context.session) {
+    Refuse(call.position, "set_config() in this place",
+           "Make it an item of a SELECT that has no other clause.");
+  }
+  const auto arguments =
+      ConstantArguments(clause, call, std::array{kTextType, kTextType, kBooleanType}, 3);
+  if (!binding.parameter_types.empty()) {
+    return std::nullopt;
+  }
+  if (!arguments[0]) {
+    Reject(call.position, "set_config() needs the name of a setting, not NULL.");
+  }
+  return binding.context.session->SetConfig(*arguments[0], arguments[1], IsTrueText(arguments[2]));
+}
+
+}  // namespace
+
+const std::vector<std::string>& SessionFunctionNames() {
+  static const std::vector<std::string> names = {"current_schema", "current_setting", "set_config"};
+  return names;
+}
+
+ExpressionPtr BindSessionCall(const Clause& clause, const ast::Expr& call) {
+  if (call.text == "current_setting") {
+    return TextOrNull(CurrentSetting(clause, call));
+  }
+  if (call.text == "set_config") {
+    return TextOrNull(SetConfig(clause, call));
+  }
+  static_cast<void>(ConstantArguments(clause, call, {}, 0));
+  const std::vector<std::string> schemas = CurrentSchemas(clause.binding.context);
+  return TextOrNull(schemas.empty() ? std::nullopt : OptionalText(schemas.front()));
+}
+
+std::vector<ShownSetting> AllSettings(const BindContext& context, std::size_t position) {
+  if (!context.session) {
+    Refuse(position, "Reading a setting outside a session");
+  }
+  return context.session->settings();
+}
+
+ShownSetting SettingNamed(const BindContext& context, const ast::Name& name) {
+  std::vector<std::string> candidates;
+  for (ShownSetting& setting : AllSettings(context, name.position)) {
+    if (SameName(setting.name, name.text)) {
+      return std::move(setting);
+    }
+    candidates.push_back(std::move(setting.name));
+  }
+  FailAt(name.position, ErrorCode::kNotFound, "There is no setting \"{}\".{} SHOW ALL lists them.",
+         name.text, Suggestion(name.text, candidates));
+}
+
+}  // namespace orrery::binder

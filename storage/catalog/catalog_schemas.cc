@@ -1,0 +1,126 @@
+// The catalog's schemas, what they hold, and comments.
+
+#include <type_traits>
+#include <utility>
+
+#include "proto/types/error.h"
+#include "storage/catalog/catalog.h"
+
+namespace orrery {
+
+Catalog::Catalog() {
+  // All catalogs share it, so that it counts as no change and needs no record.
+  static const SchemaPtr first_schema =
+      std::make_shared<SchemaDefinition>(SchemaDefinition{std::string(kDefaultSchema)});
+  PutSchema(0, first_schema);
+}
+
+const SchemaDefinition* Catalog::FindSchema(std::string_view name) const {
+  return schemas_by_name_.Get(FoldedName(name)).get();
+}
+
+const SchemaDefinition& Catalog::SchemaNamed(std::string_view name) const {
+  const SchemaDefinition* schema = FindSchema(name);
+  if (schema == nullptr) {
+    Fail(ErrorCode::kNotFound, "There is no schema \"{}\".", name);
+  }
+  return *schema;
+}
+
+std::vector<QualifiedName> Catalog::MembersOf(std::string_view schema) const {
+  const QualifiedName first{FoldedName(schema), ""};
+  std::vector<QualifiedName> members;
+  for (auto entry = ids_.LowerBound(first);
+       entry != ids_.end() && entry->first.schema == first.schema; ++entry) {
+    members.push_back(entry->first);
+  }
+  return members;
+}
+
+void Catalog::PutSchema(std::uint64_t id, SchemaPtr schema) {
+  if (const SchemaPtr old = schemas_.Get(id)) {
+    // Another may have taken the name meanwhile, as when two schemas swap theirs.
+    if (FindSchema(old->name) == old.get()) {
+      schemas_by_name_.Erase(FoldedName(old->name));
+    }
+    schemas_.Erase(id);
+  }
+  if (schema) {
+    schemas_by_name_.Put(FoldedName(schema->name), schema);
+    schemas_.Put(id, std::move(schema));
+  }
+}
+
+template <typename Edit>
+void Catalog::EditMember(const QualifiedName& member, const Edit& edit) {
+  if (const TableLayout* table = FindTable(member)) {
+    const auto changed = std::make_shared<TableLayout>(*table);
+    edit(changed->definition);
+    PutTable(changed->definition.id, changed);
+  } else if (const ViewDefinition* view = FindView(member)) {
+    const auto changed = std::make_shared<ViewDefinition>(*view);
+    edit(*changed);
+    PutView(changed->id, changed);
+  } else {
+    Fail(ErrorCode::kNotFound, "There is no table \"{}\".", member.Label());
+  }
+}
+
+void Catalog::CheckSchemaNameIsFree(std::string_view name) const {
+  if (const SchemaDefinition* schema = FindSchema(name)) {
+    Fail(ErrorCode::kAlreadyExists, "Schema \"{}\" already exists.", schema->name);
+  }
+}
+
+void Catalog::CreateSchema(std::string name, DataFolder& folder) {
+  CheckSchemaNameIsFree(name);
+  const std::uint64_t id = folder.NewId();
+  PutSchema(id, std::make_shared<SchemaDefinition>(SchemaDefinition{std::move(name), "", id}));
+}
+
+void Catalog::DropSchema(std::string_view name) {
+  Require(MembersOf(name).empty(), "a schema is empty when it is dropped");
+  PutSchema(SchemaNamed(name).id, nullptr);
+}
+
+void Catalog::RenameSchema(std::string_view name, const std::string& new_name) {
+  if (FoldedName(name) != FoldedName(new_name)) {
+    CheckSchemaNameIsFree(new_name);
+  }
+  const auto changed = std::make_shared<SchemaDefinition>(SchemaNamed(name));
+  changed->name = new_name;
+  for (const QualifiedName& member : MembersOf(name)) {
+    EditMember(member, [&](auto& definition) { definition.schema = new_name; });
+  }
+  PutSchema(changed->id, changed);
+}
+
+void Catalog::MoveToSchema(const QualifiedName& member, std::string_view schema) {
+  const std::string& declared = SchemaNamed(schema).name;
+  if (FoldedName(member.schema) != FoldedName(schema)) {
+    CheckNameIsFree({declared, member.name});
+    EditMember(member, [&](auto& definition) { definition.schema = declared; });
+  }
+}
+
+void Catalog::SetComment(const CommentTarget& target, std::string comment) {
+  if (target.owner.name.empty()) {
+    const auto changed = std::make_shared<SchemaDefinition>(SchemaNamed(target.owner.schema));
+    changed->comment = std::move(comment);
+    PutSchema(changed->id, changed);
+    return;
+  }
+  EditMember(target.owner, [&]<typename Definition>(Definition& definition) {
+    if (!target.column) {
+      definition.comment = comment;
+    } else if constexpr (std::is_same_v<Definition, TableDefinition>) {
+      definition.columns.at(*target.column).comment = comment;
+    } else {
+      std::vector<std::string>& comments = definition.column_comments;
+      comments.resize(std::max(comments.size(), *target.column + 1));
+      comments[*target.column] = comment;
+    }
+  });
+}
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+COMMENT ON COLUMN orrery.public.sale.id IS 'the key'
