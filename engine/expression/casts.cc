@@ -4,6 +4,7 @@
 #include "engine/expression/coercion.h"
 #include "engine/expression/evaluator.h"
 #include "engine/expression/folding.h"
+#include "engine/expression/json_extraction.h"
 #include "engine/expression/number_types.h"
 #include "engine/expression/row_kernel.h"
 #include "engine/expression/zone_conversion.h"
@@ -202,6 +203,9 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
   }
   if (type.is_string() || (from == kJsonbType && type == kJsonType)) {
     return MakeCast(CastBy(Format, std::move(argument), kTextType, context), type, context);
+  }
+  if (from == kJsonbType && (type.is_number() || type == kBooleanType)) {
+    return CastBy(CastJsonbScalars, std::move(argument), type, context);
   }
   if (from.unlimited() == type) {
     return CastBy(Retype, std::move(argument), type, context);

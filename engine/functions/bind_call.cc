@@ -21,7 +21,8 @@ const FunctionRegistry::Entries& Functions() {
     for (const auto add :
          {AddGeneralFunctions, AddMathFunctions, AddTextFunctions, AddCharacterSetFunctions,
           AddLikeFunctions, AddRegexFunctions, AddTimeArithmetic, AddTimeConstructors,
-          AddTimeFields, AddTimeBuckets, AddTimeFormatting, AddTimeParsing, AddNumberFormatting}) {
+          AddTimeFields, AddTimeBuckets, AddTimeFormatting, AddTimeParsing, AddNumberFormatting,
+          AddJsonFunctions}) {
       add(registry);
     }
     AddNumberParsing(registry);

@@ -130,5 +130,6 @@ void AddTimeParsing(FunctionRegistry& registry);
 void AddNumberFormatting(FunctionRegistry& registry);
 void AddNumberParsing(FunctionRegistry& registry);
 void AddOverlaps(FunctionRegistry& registry);
+void AddJsonFunctions(FunctionRegistry& registry);
 
 }  // namespace orrery

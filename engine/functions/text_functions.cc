@@ -229,6 +229,9 @@ Column Join(const Call& call) {
 }
 
 ExpressionPtr ExpandJoin(ExpressionList arguments, Context context) {
+  if (FindCommonType(arguments) == kJsonbType) {
+    return MakeCall("jsonb_concat", std::move(arguments), context);
+  }
   if (!arguments[0]->type.is_string() && !arguments[1]->type.is_string()) {
     FailNoOperator("||", arguments);
   }

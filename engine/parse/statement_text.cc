@@ -6,6 +6,7 @@
 
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "engine/parse/question_marks.h"
 #include "engine/parse/sql_limits.h"
 
 namespace orrery::parser {
@@ -23,7 +24,8 @@ std::size_t NumberAfterMark(std::string_view text) {
 
 }  // namespace
 
-StatementText::StatementText(std::span<const Token> tokens) : tokens_(tokens) {
+StatementText::StatementText(std::span<const Token> tokens)
+    : tokens_(tokens), parameter_marks_(FindParameterMarks(tokens)) {
   FindTryCasts();
   Translate();
 }
@@ -41,6 +43,11 @@ void StatementText::FindTryCasts() {
       try_casts_.insert(before_open.back()->position);
     }
   }
+}
+
+bool StatementText::HasParameterMark(std::size_t begin, std::size_t end) const {
+  const auto mark = std::ranges::lower_bound(parameter_marks_, begin);
+  return mark != parameter_marks_.end() && *mark < end;
 }
 
 std::size_t StatementText::Position(std::size_t translated) const {
@@ -78,7 +85,7 @@ void StatementText::NumberGroups() const {
       group_numbers_[position] = number;
       open.pop_back();
       open.back().second += fmt::format("({}) ", number);
-    } else if (token.kind == TokenKind::kSymbol && token.text.find('?') != std::string_view::npos) {
+    } else if (token.kind == TokenKind::kSymbol && HasParameterMark(token.position, token.end())) {
       open.back().second += fmt::format("?{} ", token.position);
     } else {
       open.back().second += token.is_word() ? LowerCase(token.text) : std::string(token.text);
@@ -141,13 +148,12 @@ std::size_t StatementText::TranslateDescribe() {
 void StatementText::TranslateToken(std::size_t index) {
   const Token& token = tokens_[index];
   if (token.kind == TokenKind::kSymbol) {
-    // To the scanner `?` is part of an operator, as in `a=?`.
-    for (const char character : token.text) {
-      if (character == '?') {
+    for (std::size_t position = token.position; position < token.end(); ++position) {
+      if (HasParameterMark(position, position + 1)) {
         CountParameter(token, parameter_count_ + 1, '?');
         translation_ += fmt::format(" ${} ", parameter_count_);
       } else {
-        translation_ += character;
+        translation_ += token.text[position - token.position];
       }
     }
     if (token.Is(")") && std::ranges::count(unnamed_subqueries_, &token) > 0) {

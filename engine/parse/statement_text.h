@@ -44,6 +44,7 @@ class StatementText {
   static constexpr std::string_view kUnnamedSubquery = "\x02";
 
  private:
+  [[nodiscard]] bool HasParameterMark(std::size_t begin, std::size_t end) const;
   void NumberGroups() const;
   void FindTryCasts();
   void Translate();
@@ -52,6 +53,7 @@ class StatementText {
   void CountParameter(const Token& token, std::size_t number, char style);
 
   std::span<const Token> tokens_;
+  std::vector<std::size_t> parameter_marks_;
   /// The closing parentheses after which an alias goes.
   std::vector<const Token*> unnamed_subqueries_;
   /// The positions of the word TRY_CAST, where it is no name.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "proto/types/bytea.h"
+#include "proto/types/error.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 
@@ -30,6 +31,13 @@ int CodeUnit(std::string_view text) {
 }
 
 }  // namespace
+
+void CheckJsonDepth(std::size_t depth) {
+  if (depth > kMaxJsonDepth) {
+    Fail(ErrorCode::kBadValue, "A JSON value is nested deeper than the limit of {}.",
+         kMaxJsonDepth);
+  }
+}
 
 Token JsonScanner::Fault(std::string_view cause) {
   if (fault_.empty()) {

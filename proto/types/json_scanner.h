@@ -9,6 +9,8 @@ namespace orrery {
 
 /// Arrays and objects within one another, in json and jsonb alike.
 inline constexpr std::size_t kMaxJsonDepth = 256;
+/// Throws: kBadValue past that.
+void CheckJsonDepth(std::size_t depth);
 
 /// Reads and checks JSON a token at a time. Unlike a library's parser it keeps what SQL can see:
 /// every digit of a number, repeated keys, and the text of each value.

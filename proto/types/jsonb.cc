@@ -1,7 +1,9 @@
 #include "proto/types/jsonb.h"
 
 #include <algorithm>
+#include <array>
 
+#include "proto/types/error.h"
 #include "proto/types/json_number.h"
 #include "proto/types/json_scanner.h"
 #include "proto/types/ordered_bytes.h"
@@ -50,7 +52,11 @@ std::size_t SkipValue(std::string_view& bytes, std::size_t depth = 0) {
   return deepest + 1;
 }
 
-void ShowValue(std::string_view& bytes, std::size_t depth, std::string& text) {
+/// A few bytes can hold a number of many digits.
+constexpr std::size_t kMaxShownMebibytes = 64;
+
+/// The whole value begins at `start` in `text`.
+void ShowValue(std::string_view& bytes, std::size_t depth, std::size_t start, std::string& text) {
   const JsonbTag tag = TakeTag(bytes);
   switch (tag) {
     case JsonbTag::kEmptyRoot:
@@ -68,6 +74,10 @@ void ShowValue(std::string_view& bytes, std::size_t depth, std::string& text) {
     case JsonbTag::kNegative:
     case JsonbTag::kZero:
     case JsonbTag::kPositive:
+      if (text.size() - start > kMaxShownMebibytes << 20) {
+        Fail(ErrorCode::kBadValue, "The text of a jsonb value is longer than the limit of {} MiB.",
+             kMaxShownMebibytes);
+      }
       return ShowJsonbNumber(tag, bytes, text);
     default:
       break;
@@ -82,13 +92,18 @@ void ShowValue(std::string_view& bytes, std::size_t depth, std::string& text) {
       AppendJsonString(TakeUntil(bytes, '\0'), text);
       text += ": ";
     }
-    ShowValue(bytes, depth + 1, text);
+    ShowValue(bytes, depth + 1, start, text);
     text += count > 1 ? ", " : "";
   }
   text += is_object ? '}' : ']';
 }
 
 }  // namespace
+
+std::string_view KindName(JsonKind kind) {
+  constexpr std::array kNames = {"null", "string", "number", "boolean", "array", "object"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
 
 JsonbTag Jsonb::tag() const {
   std::string_view rest = bytes_;
@@ -108,6 +123,15 @@ std::string_view Jsonb::AsValue() const {
   std::string_view rest = bytes_;
   SkipValue(rest);
   return bytes_.substr(0, bytes_.size() - rest.size());
+}
+
+std::optional<std::string_view> Jsonb::AsText(std::string& scratch) const {
+  if (tag() == JsonbTag::kString) {
+    return string();
+  }
+  scratch.clear();
+  AppendText(scratch);
+  return tag() == JsonbTag::kNull ? std::nullopt : std::optional<std::string_view>(scratch);
 }
 
 std::size_t Jsonb::Depth() const {
@@ -152,7 +176,7 @@ std::optional<Jsonb> Jsonb::Element(std::int64_t index) const {
 
 void Jsonb::AppendText(std::string& text) const {
   std::string_view rest = bytes_;
-  ShowValue(rest, 0, text);
+  ShowValue(rest, 0, text.size(), text);
 }
 
 JsonbItems::JsonbItems(Jsonb container) : rest_(container.bytes_) {

@@ -10,6 +10,8 @@ namespace orrery {
 
 /// In the order in which they sort.
 enum class JsonKind : std::uint8_t { kNull, kString, kNumber, kBoolean, kArray, kObject };
+/// As `jsonb_typeof` gives it.
+[[nodiscard]] std::string_view KindName(JsonKind kind);
 
 /// The first byte of a value. The bytes of values sort as PostgreSQL's jsonb does.
 enum class JsonbTag : char {
@@ -33,10 +35,14 @@ enum class JsonbTag : char {
   return left.size() != right.size() ? left.size() < right.size() : left < right;
 }
 
+class JsonbItems;
+
 /// Reads a jsonb value, or part of one, in place. Finding the end of a part takes a pass over it.
 /// Throws: kDataLoss, for bytes that `JsonbBuilder` did not make.
 class Jsonb {
  public:
+  using Items = JsonbItems;
+
   /// `bytes` may go on past the value.
   explicit Jsonb(std::string_view bytes) : bytes_(bytes) {}
 
@@ -44,6 +50,8 @@ class Jsonb {
   [[nodiscard]] JsonKind kind() const;
   /// This part as a whole value, for a column: a view of the same bytes, or of static ones.
   [[nodiscard]] std::string_view AsValue() const;
+  /// As `->>` gives it: nothing for null, a string's own characters, or else a view of `scratch`.
+  [[nodiscard]] std::optional<std::string_view> AsText(std::string& scratch) const;
   /// The arrays and objects within one another; 0 for a scalar.
   [[nodiscard]] std::size_t Depth() const;
 
@@ -59,6 +67,7 @@ class Jsonb {
   [[nodiscard]] std::optional<Jsonb> Element(std::int64_t index) const;
 
   /// As PostgreSQL shows it: `{"a": [1.50, null]}`. A number has no exponent.
+  /// Throws: kBadValue if that makes it too long.
   void AppendText(std::string& text) const;
 
  private:

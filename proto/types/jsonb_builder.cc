@@ -16,13 +16,6 @@ namespace {
 /// Keeps a short value from showing as a huge one.
 constexpr std::size_t kMaxImpliedDigits = 1 << 20;
 
-void CheckJsonDepth(std::size_t depth) {
-  if (depth > kMaxJsonDepth) {
-    Fail(ErrorCode::kBadValue, "A JSON value is nested deeper than the limit of {}.",
-         kMaxJsonDepth);
-  }
-}
-
 bool BuildFrom(JsonScanner& scanner, JsonbBuilder& builder) {
   using enum JsonScanner::Token;
   while (true) {

@@ -29,3 +29,23 @@ INSERT INTO v VALUES
   (11, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL),
   (12, 7, NULL, NULL, NULL, 1, NULL, 1, false, NULL, 'hello', NULL,
    '0044-03-15 BC', '0001-01-01 00:00:00', NULL);
+
+-- JSON of every kind. `j` keeps the spacing, order and repeated keys that `b` loses.
+CREATE TABLE written (id integer, j json, k text, n integer, path text[], other jsonb);
+
+INSERT INTO written VALUES
+  (1, '{"plan": "pro", "n":1.50,"tags" : ["x", "y", 3], "o": {"deep": [null, {"z": true}]}, "nil": null}',
+   'plan', 0, '{o,deep,1,z}', '{"plan": "pro", "n": 1.5}'),
+  (2, '{"bb": 1, "a": {"x": 1}, "a": {"y": 2}, "0": "zero", "": [], "n": -0.0}', 'a', 1, '{a,x}', '{"a": {}}'),
+  (3, ' [1, "x", [2, [3]], {"plan": null, "n": 7}, null, 1e2, false] ', 'x', -1, '{2,-1,0}', '[[[3]], 100.0, 1]'),
+  (4, '"x"', 'x', 0, '{}', '"x"'),
+  (5, '12.50e-1', '0', -1, '{0}', '1.25'),
+  (6, 'null', 'null', 0, '{NULL}', 'null'),
+  (7, 'true', 'true', 1, '{a,NULL}', '[true]'),
+  (8, '[]', '', 0, '{-1}', '[]'),
+  (9, '{}', 'n', 5, '{n}', '{}'),
+  (10, '{"plan": "é\n\"\u00e9\ud83d\ude00\/", "n": 123456789, "tags": [], "o": {}}', 'tags', -9, '{tags,0}', '"plan"'),
+  (11, NULL, NULL, NULL, NULL, NULL),
+  (12, '[{}, [], "plan", "n"]', NULL, 3, '{" 1"}', '"plan"');
+
+CREATE VIEW documents AS SELECT *, j::jsonb AS b FROM written;

@@ -105,3 +105,8 @@ def test_a_frame_serves_as_parameters(connection):
         "SELECT * FROM Product WHERE ProductID > ? ORDER BY 1", np.array([2])
     )
     assert added.fetchall() == rows.rows()
+
+
+def test_a_question_mark_after_an_operand_is_an_operator(connection):
+    for sql in ("SELECT ?::jsonb ? ?", "SELECT $1::jsonb ? $2"):
+        assert connection.execute(sql, ['{"a": 1}', "a"]).fetchall() == [(True,)]
