@@ -201,6 +201,10 @@ RowList SortedRows(const Batch& batch, std::span<const SortColumn> keys,
 
 RowList SortedRowsUncounted(const Batch& batch, std::span<const SortColumn> keys,
                             const TaskContext& context) {
+  // Such a batch may have no columns.
+  if (batch.row_count == 0) {
+    return {};
+  }
   for (const SortColumn& key : keys) {
     if (batch.columns[key.position].type().has_synonyms()) {
       Batch compared = batch;

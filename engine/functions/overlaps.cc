@@ -65,8 +65,10 @@ ExpressionPtr ExpandOverlaps(ExpressionList ends, const ExpressionContext& conte
          TypeNames(ends));
   }
   for (std::size_t i = 0; i < ends.size(); ++i) {
-    ends[i] = ends[i]->type == kIntervalType ? MakeOperator("+", ends[i - 1], ends[i], context)
-                                             : MakeCast(ends[i], type->unlimited(), context);
+    if (ends[i]->type == kIntervalType) {
+      ends[i] = MakeOperator("+", ends[i - 1], ends[i], context);
+    }
+    ends[i] = MakeCast(ends[i], type->unlimited(), context);
   }
   return FoldCall({.name = "overlaps", .kernel = TestOverlaps, .strict = false}, std::move(ends),
                   kBooleanType);
