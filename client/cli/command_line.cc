@@ -16,8 +16,8 @@ using sources::FileFormat;
 using sources::TotalsRows;
 
 /// An option whose value is one of some words.
-template <typename T>
-CLI::Option* AddChoice(CLI::App& app, const std::string& name, T& value,
+template <typename T, typename Target>
+CLI::Option* AddChoice(CLI::App& app, const std::string& name, Target& value,
                        const std::vector<std::pair<std::string, T>>& choices,
                        const std::string& help) {
   std::vector<std::string> words;
@@ -93,12 +93,15 @@ CLI::App& AddCommand(CLI::App& app, const std::string& name, const std::string& 
 void AddSql(CLI::App& app, SqlCommand& command) {
   CLI::App& sql = AddCommand(app, "sql", "Run SQL, or open a shell",
                              "  orrery sql 'SELECT count(*) FROM sales'\n"
-                             "  orrery sql -f report.sql --format csv > report.csv\n"
+                             "  orrery sql -f report.sql --output report.parquet\n"
                              "  orrery sql 'SELECT * FROM sales WHERE store = $1' --param Oslo");
   auto* text = AddOptional(sql, "SQL", command.sql,
                            "Statements; else standard input, or a shell on a terminal");
   sql.add_option("-f,--file", command.file, "Run a script")->type_name("FILE")->excludes(text);
   AddChoice(sql, "--format", command.format, FormatNames(), "How to print results");
+  sql.add_option("-o,--output", command.output, "Write results here; its suffix gives the format")
+      ->type_name("FILE")
+      ->check([](const std::string& path) { return path.empty() ? "is empty" : ""; });
   sql.add_flag("--timing", command.timing, "Print each statement's time");
   AddRepeated(sql, "--param", command.parameters, "The value of $1; again for $2, and so on")
       ->type_name("VALUE");

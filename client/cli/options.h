@@ -30,7 +30,9 @@ struct ConnectionOptions {
 struct SqlCommand {
   std::optional<std::string> sql;
   std::string file;
-  Format format = Format::kTable;
+  /// By default, what the suffix of `output` says.
+  std::optional<Format> format;
+  std::string output;
   bool timing = false;
   std::vector<std::string> parameters;
 };

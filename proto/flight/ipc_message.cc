@@ -8,14 +8,13 @@ namespace orrery::flight {
 namespace {
 
 constexpr std::int16_t kMetadataVersion = 4;
-constexpr flatbuffers::uoffset_t kMaxDepth = 32;
 constexpr flatbuffers::uoffset_t kMaxTables = 200'000;
 
 }  // namespace
 
-const ipc::Message& VerifiedMessage(const std::string& header) {
+const ipc::Message& VerifiedMessage(const std::string& header, int max_depth) {
   flatbuffers::Verifier verifier(reinterpret_cast<const std::uint8_t*>(header.data()),
-                                 header.size(), kMaxDepth, kMaxTables);
+                                 header.size(), max_depth, kMaxTables);
   CheckWellFormed(ipc::VerifyMessageBuffer(verifier), "a message's header cannot be read");
   const ipc::Message& message = *ipc::GetMessage(header.data());
   if (message.version() != kMetadataVersion) {

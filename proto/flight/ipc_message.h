@@ -9,7 +9,7 @@
 namespace orrery::flight {
 
 /// Checks every offset in `header`, which outlives the result. Throws: kInvalidArgument.
-[[nodiscard]] const ipc::Message& VerifiedMessage(const std::string& header);
+[[nodiscard]] const ipc::Message& VerifiedMessage(const std::string& header, int max_depth = 32);
 
 [[nodiscard]] std::string FinishMessage(flatbuffers::FlatBufferBuilder& builder, ipc::Header kind,
                                         flatbuffers::Offset<void> header, std::size_t body_bytes);

@@ -7,5 +7,7 @@ void orrery::Fuzz(std::string_view input) {
   ReadSource(input, {.piece_bytes = 64},
              {kIntegerType, kTextType, Type::Numeric(9, 2), kDateType, kDoubleType,
               kTimestampTzType, kBooleanType, Type::Numeric(30, 4)});
+  ReadSource(input, {.piece_bytes = 4096},
+             {kTextArrayType, kJsonbType, kUuidType, kTimeType, Type::ArrayOf(kDateType)});
   ReadSource(input, {.header_rows = 0, .piece_bytes = 4096}, {kTextType});
 }

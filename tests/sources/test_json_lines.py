@@ -31,7 +31,7 @@ ROWS = [
 )
 def test_ways_of_saving(daemon, saved, pipe):
     report = load(daemon, *saved, "--create")
-    assert "tags were loaded as JSON text" in report
+    assert "tags jsonb" in report
     assert rows(daemon) == ROWS
     daemon.execute("TRUNCATE t")
     load(daemon, *saved, pipe=pipe)

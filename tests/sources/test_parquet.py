@@ -160,7 +160,7 @@ def test_rarer_types(daemon, tmp_path):
         "-1.5",
         "10:20:00.5",
         str(key),
-        "bytes",
+        "\\x6279746573",
         None,
     ]
 
@@ -228,15 +228,6 @@ def test_a_value_that_does_not_fit_is_named(daemon, tmp_path, values, declared, 
     assert "data.parquet" in error
     assert "row 2" in error
     assert_column(daemon, [])
-
-
-def test_a_nested_column_is_refused_unless_left_out(daemon, tmp_path):
-    path = write(tmp_path, {"point": [{"a": 1, "b": [2]}], "tags": [["a"]], "x": [5]})
-    error = load_error(daemon, "t", path, "--create")
-    assert "point" in error
-    assert "is a nested struct" in error
-    daemon.run("load", "t", path, "--create", "--columns", "x")
-    assert_column(daemon, ["5"])
 
 
 def test_a_cut_or_changed_file_is_refused(daemon, tmp_path):

@@ -60,13 +60,14 @@ void CheckWatermark(const ImportedTable& table, const ImportCommand& command) {
   if (!type.is_exact_number() && !type.is_time()) {
     refuse(fmt::format("it is {}, not an integer, numeric, date or timestamp", type.ToString()));
   }
-  const bool same_kind =
-      type.is_time() ? source->type == type : !source->type || source->type->is_exact_number();
+  const bool same_kind = type.is_time() ? source->type && source->type->id == type.id
+                                        : !source->type || source->type->is_exact_number();
   if (!same_kind) {
     refuse(fmt::format("it is {} in Orrery, but another type in the source", type.ToString()));
   }
   if (command.round &&
-      (!source->type || source->type->scale > type.scale || source->finer_than_microseconds)) {
+      (!source->type || source->type->scale > type.scale || source->finer_than_microseconds ||
+       source->type->dropped_digits < type.dropped_digits)) {
     refuse("--round could change its values");
   }
 }
@@ -96,8 +97,12 @@ Refresh PlanRefresh(const Connection& connection, const sources::SourceDatabase&
   std::vector<std::string> selected;
   std::vector<std::string> left_out;
   for (const sources::ResultColumn& column : table.columns) {
-    if (target_names.Find(column.name)) {
-      selected.push_back(database.QuoteName(column.name));
+    if (const std::optional<std::size_t> position = target_names.Find(column.name)) {
+      const std::string name = database.QuoteName(column.name);
+      // Only PostgreSQL has arrays, and only as JSON can they have several dimensions here.
+      const bool nests =
+          column.type && column.type->is_array() && table.target.columns[*position].type.is_json();
+      selected.push_back(nests ? fmt::format("to_jsonb({0}) AS {0}", name) : name);
     } else {
       left_out.push_back(column.name);
     }

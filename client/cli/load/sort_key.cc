@@ -36,7 +36,8 @@ std::vector<std::string> ProposeSortKey(const TableDescription& table,
         type.id == TypeId::kDate && (samples[i].in_order() || !table.foreign_keys.empty());
     if ((type.is_timestamp() || dates_events) && !samples[i].mostly_null()) {
       times.push_back(i);
-    } else if (samples[i].distinct_count() > 1 && !type.is_float()) {
+    } else if (samples[i].distinct_count() > 1 && !type.is_float() && !type.is_json() &&
+               !type.is_array() && type != kByteaType && type != kIntervalType) {
       others.push_back(i);
     }
   }

@@ -121,7 +121,10 @@ class Survey {
       std::vector<StrayTexts> strays(piece.rows.columns.size());
       for (std::size_t i = 0; i < strays.size(); ++i) {
         const sources::SourceColumn& column = source.columns()[reading.requests[i].position];
-        found.emplace_back(OptionsFor(column)).AddTexts(piece.rows.columns[i]);
+        found.emplace_back(OptionsFor(column));
+        if (!column.type) {
+          found[i].AddTexts(piece.rows.columns[i]);
+        }
         if (!column.type && !column.holds_strings) {
           strays[i].Add(piece.rows.columns[i], found[i], options_);
         }

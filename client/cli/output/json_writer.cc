@@ -1,8 +1,5 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
-#include <set>
 #include <vector>
 
 #include "client/cli/output/result_writer.h"
@@ -17,20 +14,9 @@ class JsonWriter : public ResultWriter {
  public:
   explicit JsonWriter(const ResultStyle& style)
       : as_array_(style.format == Format::kJson), zone_(style.zone) {
-    // A reader would keep only one of two members with the same name.
-    std::multiset<std::string> taken;
-    for (const Field& field : style.schema) {
-      taken.insert(field.name);
-    }
-    std::set<std::string> used;
-    for (const Field& field : style.schema) {
-      std::string name = field.name;
-      for (int n = 2; used.contains(name) || (name != field.name && taken.contains(name)); ++n) {
-        name = fmt::format("{}_{}", field.name, n);
-      }
-      used.insert(name);
+    for (const Field& field : WithDistinctNames(style.schema, NameCase::kMatters)) {
       std::string& key = keys_.emplace_back(keys_.empty() ? "" : ",");
-      AppendJsonString(name, key);
+      AppendJsonString(field.name, key);
       key += ':';
     }
   }

@@ -21,8 +21,9 @@ const char* PagerCommand() {
 
 }  // namespace
 
-Output::Output(Paging paging)
-    : holding_(paging == Paging::kIfLarge && isatty(STDOUT_FILENO) != 0 &&
+Output::Output(Paging paging, std::FILE* file)
+    : file_(file),
+      holding_(paging == Paging::kIfLarge && isatty(STDOUT_FILENO) != 0 &&
                *PagerCommand() != '\0') {}
 
 bool Output::HeldTextFits() const {
@@ -53,7 +54,7 @@ void Output::Write(std::string_view text) {
 void Output::Flush() { Send(std::exchange(held_, {})); }
 
 void Output::Send(std::string_view text) {
-  std::FILE* file = pager_ ? pager_.get() : stdout;
+  std::FILE* file = pager_ ? pager_.get() : file_;
   if (std::fwrite(text.data(), 1, text.size(), file) == text.size() && std::fflush(file) == 0) {
     return;
   }

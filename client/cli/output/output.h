@@ -14,11 +14,11 @@ class OutputClosed : public std::exception {};
 
 enum class Paging { kNever, kIfLarge };
 
-/// Standard output, or a pager once the text proves too large for the terminal. Destroying it
+/// A file, or a pager once the text proves too large for the terminal. Destroying it
 /// waits for the pager.
 class Output {
  public:
-  explicit Output(Paging paging = Paging::kNever);
+  explicit Output(Paging paging = Paging::kNever, std::FILE* file = stdout);
 
   /// These throw OutputClosed, or kIo.
   void Write(std::string_view text);
@@ -28,6 +28,7 @@ class Output {
   void Send(std::string_view text);
   [[nodiscard]] bool HeldTextFits() const;
 
+  std::FILE* file_;
   bool holding_;
   std::string held_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> pager_{nullptr, pclose};

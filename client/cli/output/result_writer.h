@@ -11,7 +11,8 @@
 
 namespace orrery::cli {
 
-/// Turns one result into text. Each call appends what is ready to `text`.
+/// Turns one result into text, or the bytes of a Parquet file. Each call appends what is ready to
+/// `text`.
 class ResultWriter {
  public:
   virtual ~ResultWriter() = default;
@@ -32,6 +33,11 @@ struct ResultStyle {
 [[nodiscard]] std::unique_ptr<ResultWriter> MakeCsvWriter(const ResultStyle& style);
 [[nodiscard]] std::unique_ptr<ResultWriter> MakeJsonWriter(const ResultStyle& style);
 [[nodiscard]] std::unique_ptr<ResultWriter> MakeChartWriter(const ResultStyle& style);
+[[nodiscard]] std::unique_ptr<ResultWriter> MakeParquetWriter(const ResultStyle& style);
+
+enum class NameCase { kMatters, kIgnored };
+/// Gives a repeated name `_2`, since a reader would keep only one of the columns.
+[[nodiscard]] Schema WithDistinctNames(Schema schema, NameCase name_case);
 
 /// In quotes if it is empty or needs them.
 void AppendCsvField(std::string_view value, std::string& text);

@@ -153,7 +153,9 @@ Completions Complete(std::string_view before, std::string_view after,
     }
   } else if (previous == "\\format") {
     for (const auto& [name, format] : FormatNames()) {
-      offer(name, name);
+      if (format != Format::kParquet) {
+        offer(name, name);
+      }
     }
   } else if (previous == "." && tokens.size() >= 2) {
     std::size_t first = tokens.size() - 2;

@@ -103,12 +103,13 @@ void PointAt(std::string_view sql, std::size_t position, std::size_t line) {
 }  // namespace
 
 Session::Session(const Connection& connection, const SqlCommand& command, std::string script_name,
-                 Paging paging)
+                 Paging paging, std::FILE* results)
     : connection_(connection),
       options_(connection.query_options()),
       script_name_(std::move(script_name)),
       paging_(paging),
-      format_(command.format),
+      results_(results),
+      format_(command.format.value_or(Format::kTable)),
       timing_(command.timing) {
   for (const std::string& parameter : command.parameters) {
     options_.parameters.push_back(Value::Text(parameter));
@@ -166,10 +167,14 @@ void Session::Execute(const std::string& sql, const std::stop_token& stop) {
   ResultStream result = connection_.client().Execute(sql, options_);
   Clock::time_point received = Clock::now();
   if (result.returns_rows()) {
+    if (std::exchange(has_result_, true) && format_ == Format::kParquet) {
+      Fail(ErrorCode::kInvalidArgument,
+           "A Parquet file holds one result, and this is the second. Export each by itself.");
+    }
     const absl::TimeZone zone =
         result.time_zone().empty() ? connection_.zone() : TimeZoneNamed(result.time_zone());
     const auto writer = MakeResultWriter({format_, result.schema(), zone});
-    Output output(paging_);
+    Output output(paging_, results_);
     std::string text;
     // Reading one batch ahead keeps the printing of the last out of the time.
     std::optional<Batch> rows = result.Next();
@@ -202,9 +207,14 @@ void Session::Execute(const std::string& sql, const std::stop_token& stop) {
 void Session::RunBackslashCommand(std::string_view line) {
   const std::string_view name = line.substr(0, line.find_first_of(" \t"));
   std::string_view argument = Trim(line.substr(name.size()));
-  Output output(paging_);
+  Output output(paging_, results_);
   if (name == "\\q" || name == "\\quit") {
     has_quit_ = true;
+  } else if (format_ == Format::kParquet && name != "\\timing") {
+    Fail(ErrorCode::kInvalidArgument, "{} cannot be used while Parquet is written.", name);
+  } else if (name == "\\format" && argument == "parquet") {
+    Fail(ErrorCode::kInvalidArgument,
+         "To write Parquet, run `orrery sql SQL --output FILE.parquet`.");
   } else if (name == "\\?" || name == "\\h" || name == "\\help") {
     output.Write(kHelp);
   } else if ((name == "\\d" || name == "\\dt") && argument.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -17,7 +18,7 @@ class Session {
  public:
   /// Errors name the line of `script_name`, unless that is empty.
   Session(const Connection& connection, const SqlCommand& command, std::string script_name,
-          Paging paging);
+          Paging paging, std::FILE* results = stdout);
 
   /// Runs what the line completes. False after an error, which discards the rest of the line.
   bool RunLine(std::string_view line, const std::stop_token& stop = {});
@@ -27,6 +28,7 @@ class Session {
   void Discard();
 
   [[nodiscard]] bool pending() const { return splitter_.pending(); }
+  [[nodiscard]] bool has_result() const { return has_result_; }
   [[nodiscard]] bool has_quit() const { return has_quit_; }
 
   [[nodiscard]] static std::vector<std::string> BackslashCommands();
@@ -41,8 +43,10 @@ class Session {
   QueryOptions options_;
   std::string script_name_;
   Paging paging_;
+  std::FILE* results_;
   Format format_;
   bool timing_;
+  bool has_result_ = false;
   bool has_quit_ = false;
   StatementSplitter splitter_;
 };

@@ -155,8 +155,7 @@ class ChunkParser {
                       fmt::format("The cell holds the error {0}. Mend it, or pass --null '{0}' to "
                                   "load it as NULL.",
                                   field));
-    } else if (!null_text_ && IsNullWord(text) &&
-               builder_.column(column).type().id != TypeId::kText) {
+    } else if (!null_text_ && IsNullWord(text) && !TakesAnyText(builder_.column(column).type())) {
       builder_.SetNull(column, row);
     } else {
       builder_.SetFromText(column, row, text,
@@ -169,7 +168,7 @@ class ChunkParser {
       ReadCell(column, row, field);
       return;
     }
-    const bool is_text = builder_.column(column).type().id == TypeId::kText;
+    const bool is_text = TakesAnyText(builder_.column(column).type());
     if (layout_.padded) {
       field = TrimPadding(field);
     }

@@ -10,6 +10,7 @@
 #include "client/sources/csv/totals.h"
 #include "client/sources/values/number_spelling.h"
 #include "proto/types/error.h"
+#include "proto/types/time_text.h"
 
 namespace orrery::sources {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 class CsvSource : public Source {
  public:
   CsvSource(TextFile text, const SourceOptions& options, CsvOrigin origin,
-            std::vector<std::string> notes)
+            const std::set<std::size_t>& durations = {}, std::vector<std::string> notes = {})
       : text_(std::move(text)),
         options_(options),
         layout_(FindCsvLayout(text_, options, origin)),
@@ -47,6 +48,7 @@ class CsvSource : public Source {
     }
     if (layout_.shape.is_sheet && options.expected_columns.empty()) {
       FindNumbersStoredAsText();
+      FindClocks(durations);
     }
   }
 
@@ -108,7 +110,7 @@ class CsvSource : public Source {
   }
 
  private:
-  void FindNumbersStoredAsText() {
+  void ForEachCell(const std::function<void(std::size_t column, std::string_view)>& visit) const {
     const TextFile::Chunks chunks = text_.LookAhead(layout_.preamble_bytes, Cutter());
     RawRow row;
     while (const std::optional<Chunk> chunk = chunks()) {
@@ -116,15 +118,41 @@ class CsvSource : public Source {
         TakeRow(text, layout_.shape.delimiter, row);
         row.fields.resize(layout_.names.size());
         for (std::size_t i = 0; i < columns_.size() && row.text != layout_.shape.header; ++i) {
-          const std::string_view field = row.fields[field_of_column_[i]];
-          if (!columns_[i].holds_strings && IsQuoted(field)) {
-            const std::string value = TrimmedValue(field);
-            columns_[i].holds_strings =
-                value != options_.null_text && ReadNumberWithEitherMark(value);
-          }
+          visit(i, row.fields[field_of_column_[i]]);
         }
       }
     }
+  }
+
+  /// Only a cell that is formatted as a time stands as a clock reading without quotes.
+  void FindClocks(const std::set<std::size_t>& durations) {
+    ForEachCell([&](std::size_t column, std::string_view field) {
+      std::optional<Type>& type = columns_[column].type;
+      if (field.empty() || type == kTextType || TrimmedValue(field) == options_.null_text) {
+        return;
+      }
+      if (field.find(':') == field.npos || field.find('-', 1) != field.npos ||
+          field.find_first_not_of("-0123456789:.") != field.npos) {
+        type = kTextType;
+      } else if (durations.contains(field_of_column_[column]) || !ParseTimeOfDay(field)) {
+        type = kIntervalType;
+      } else if (!type) {
+        type = kTimeType;
+      }
+    });
+    for (SourceColumn& column : columns_) {
+      column.type = column.type == kTextType ? std::nullopt : column.type;
+    }
+  }
+
+  void FindNumbersStoredAsText() {
+    ForEachCell([&](std::size_t column, std::string_view field) {
+      if (!columns_[column].holds_strings && IsQuoted(field)) {
+        const std::string value = TrimmedValue(field);
+        columns_[column].holds_strings =
+            value != options_.null_text && ReadNumberWithEitherMark(value);
+      }
+    });
     for (const SourceColumn& column : columns_) {
       if (column.holds_strings) {
         notes_.push_back(fmt::format(
@@ -170,16 +198,16 @@ class CsvSource : public Source {
 }  // namespace
 
 std::unique_ptr<Source> OpenCsv(TextFile text, const SourceOptions& options) {
-  return std::make_unique<CsvSource>(std::move(text), options, CsvOrigin::kFile,
-                                     std::vector<std::string>());
+  return std::make_unique<CsvSource>(std::move(text), options, CsvOrigin::kFile);
 }
 
 std::unique_ptr<Source> OpenSheetText(std::shared_ptr<InputFile> file, SourceOptions options,
+                                      const std::set<std::size_t>& durations,
                                       std::vector<std::string> notes) {
   options.delimiter = ',';
   options.encoding.clear();
   return std::make_unique<CsvSource>(TextFile(std::move(file), options), options, CsvOrigin::kSheet,
-                                     std::move(notes));
+                                     durations, std::move(notes));
 }
 
 }  // namespace orrery::sources

@@ -13,4 +13,15 @@ std::optional<Type> DeclaredNumeric(int precision, int scale) {
   return Type::Numeric(digits, std::max(scale, 0));
 }
 
+Type DeclaredChar(std::int64_t length) {
+  return length < 1 || length > kMaxPaddedLength
+             ? kTextType
+             : Type{.id = TypeId::kChar, .max_length = static_cast<std::uint32_t>(length)};
+}
+
+Type DeclaredTime(Type type, int digits) {
+  type.dropped_digits = digits < 0 ? 0 : std::max(kMicrosecondDigits - digits, 0);
+  return type;
+}
+
 }  // namespace orrery::sources

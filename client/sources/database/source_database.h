@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -65,5 +66,9 @@ class SourceDatabase {
 
 /// The type for a source's numeric(precision, scale), if Orrery has one.
 [[nodiscard]] std::optional<Type> DeclaredNumeric(int precision, int scale);
+/// The type for a source's char(length), which is text if that is unknown or too long.
+[[nodiscard]] Type DeclaredChar(std::int64_t length);
+/// A time or timestamp with so many digits after the second, which are negative if unknown.
+[[nodiscard]] Type DeclaredTime(Type type, int digits);
 
 }  // namespace orrery::sources

@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "client/sources/json/member_survey.h"
 #include "client/sources/json/object_reader.h"
 #include "client/sources/json/records.h"
 #include "client/sources/read_in_order.h"
@@ -28,28 +29,21 @@ namespace {
 /// The position of the column that each member fills.
 using MemberColumns = absl::flat_hash_map<std::string, std::size_t>;
 
-/// A row for each name and kind of value that the records have, and the first bad one.
-Piece SurveyRecords(const std::vector<JsonRecord>& records) {
-  Piece survey{.rows = {.columns = {Column(kTextType), Column(kBigIntType)}}};
-  Column& names = survey.rows.columns[0];
-  absl::flat_hash_map<std::string_view, std::uint32_t> kinds_seen;
+/// Gives a piece of no rows, with the first bad one.
+Piece SurveyRecords(const std::vector<JsonRecord>& records, MemberSurvey& survey) {
+  survey = {};
+  Piece piece;
   ObjectReader reader;
   for (const JsonRecord& record : records) {
-    if (std::string reason = reader.Read(record.text); !reason.empty() && survey.bad_rows.empty()) {
-      survey.bad_rows.push_back({.line = record.line, .reason = std::move(reason)});
+    if (std::string reason = reader.Read(record.text); !reason.empty() && piece.bad_rows.empty()) {
+      piece.bad_rows.push_back({.line = record.line, .reason = std::move(reason)});
     }
-    for (const JsonMember& member : reader.members()) {
-      const std::uint32_t kind = 1U << static_cast<int>(member.kind);
-      if (const auto seen = kinds_seen.find(member.name);
-          seen == kinds_seen.end() || (seen->second & kind) == 0) {
-        kinds_seen[names.StoreText(member.name)] |= kind;
-        names.Append(member.name);
-        survey.rows.columns[1].Append(static_cast<std::int64_t>(member.kind));
-        ++survey.rows.row_count;
-      }
+    for (std::size_t i = 0; i < reader.members().size() && survey.members().size() <= kMaxColumns;
+         ++i) {
+      survey.Find(reader.members()[i].name).Add(reader.members()[i]);
     }
   }
-  return survey;
+  return piece;
 }
 
 class ChunkParser {
@@ -104,9 +98,16 @@ class ChunkParser {
   }
 
   void SetValue(std::size_t column, std::size_t row, const JsonMember& member) {
+    const Type type = builder_.column(column).type();
     if (member.kind == JsonKind::kNull ||
         (member.kind == JsonKind::kString && member.text == null_text_)) {
       builder_.SetNull(column, row);
+    } else if (type.is_json()) {
+      builder_.SetFromText(column, row, member.written);
+    } else if (type.is_array() && member.kind == JsonKind::kObject) {
+      builder_.Refuse(column, row,
+                      fmt::format("{} is an object, which {} cannot hold. Make the column jsonb.",
+                                  Quoted(member.written), type.ToString()));
     } else {
       builder_.SetFromText(column, row, member.text,
                            member.kind == JsonKind::kNumber ? Spelling::kProgram : Spelling::kAny);
@@ -140,7 +141,7 @@ class JsonSource : public Source {
     };
     notes_ = naming_notes_;
     for (const ColumnRequest& request : requests) {
-      if (nested_.contains(request.position)) {
+      if (columns_[request.position].type && request.type.is_string()) {
         notes_.push_back(
             fmt::format("The objects and arrays in {} were loaded as JSON text.", request.name));
       }
@@ -151,10 +152,7 @@ class JsonSource : public Source {
   [[nodiscard]] std::vector<std::string> Notes() const override { return notes_; }
 
  private:
-  struct Member {
-    std::string name;
-    std::set<JsonKind> kinds;
-  };
+  using Member = MemberSurvey::Member;
 
   [[nodiscard]] PieceReader ForEachChunk(
       const std::function<Piece(const std::vector<JsonRecord>&)>& read) const {
@@ -180,12 +178,11 @@ class JsonSource : public Source {
   }
 
   void FindColumns() {
-    std::vector<Member> members;
-    absl::flat_hash_map<std::string, std::size_t> positions;
+    MemberSurvey survey;
     std::string first_fault;
     std::uint64_t line = first_line();
-    const auto add = [&](const Piece& survey) {
-      for (const BadRow& bad : survey.bad_rows) {
+    const auto add = [&](const Piece& piece, const MemberSurvey& part) {
+      for (const BadRow& bad : piece.bad_rows) {
         if (bad.fatal || first_fault.empty()) {
           first_fault = fmt::format("{}, line {}: {}", name(), line + bad.line, bad.reason);
         }
@@ -193,25 +190,28 @@ class JsonSource : public Source {
           Fail(ErrorCode::kBadValue, "{}", first_fault);
         }
       }
-      line += survey.line_count;
-      for (std::size_t row = 0; row < survey.rows.row_count; ++row) {
-        const std::string member(survey.rows.columns[0].values<std::string_view>()[row]);
-        const auto kind = static_cast<JsonKind>(survey.rows.columns[1].values<std::int64_t>()[row]);
-        const auto [entry, added] = positions.try_emplace(member, members.size());
-        if (added && members.size() == kMaxColumns) {
-          Fail(ErrorCode::kInvalidArgument, "{} has more than {} columns, which is the limit.",
-               name(), kMaxColumns);
-        }
-        (added ? members.emplace_back(Member{member}) : members[entry->second]).kinds.insert(kind);
+      line += piece.line_count;
+      for (const Member& member : part.members()) {
+        survey.Find(member.name).Merge(member.evidence);
+      }
+      if (survey.members().size() > kMaxColumns) {
+        Fail(ErrorCode::kInvalidArgument, "{} has more than {} columns, which is the limit.",
+             name(), kMaxColumns);
       }
     };
-    ReadInOrder(ForEachChunk(SurveyRecords), ReaderThreads(),
-                [&](Piece survey) { return [&add, survey = std::move(survey)] { add(survey); }; });
-    if (members.empty()) {
+    // A piece is decoded and handled on one thread.
+    thread_local MemberSurvey part;
+    ReadInOrder(ForEachChunk([](const auto& records) { return SurveyRecords(records, part); }),
+                ReaderThreads(), [&](Piece piece) {
+                  return [&add, piece = std::move(piece), found = std::exchange(part, {})] {
+                    add(piece, found);
+                  };
+                });
+    if (survey.members().empty()) {
       Fail(ErrorCode::kInvalidArgument, "{}",
            first_fault.empty() ? name() + " is empty: no object has a member." : first_fault);
     }
-    AddColumns(members);
+    AddColumns(survey.members());
   }
 
   /// The names, in lower case, that some object has in two spellings.
@@ -245,6 +245,7 @@ class JsonSource : public Source {
     }
     const auto clashes = taken.size() < members.size() ? FindClashes() : std::set<std::string>();
     std::map<std::string, std::size_t> first_spellings;
+    std::vector<MemberEvidence> evidence(members.size());
     for (const Member& member : members) {
       const std::string lower = absl::AsciiStrToLower(member.name);
       const auto [first, is_first] = first_spellings.try_emplace(lower, columns_.size());
@@ -255,7 +256,7 @@ class JsonSource : public Source {
           suffix = fmt::format("_{}", number);
         }
         position = columns_.size();
-        columns_.push_back({.name = member.name + suffix, .holds_numbers = true});
+        columns_.push_back({.name = member.name + suffix});
       }
       SourceColumn& column = columns_[position];
       if (!is_first) {
@@ -264,13 +265,10 @@ class JsonSource : public Source {
                         Quoted(member.name), Quoted(columns_[first->second].name), column.name));
       }
       members_.emplace(member.name, position);
-      if (member.kinds.contains(JsonKind::kString)) {
-        column.holds_strings = true;
-        column.holds_numbers = false;
-      }
-      if (member.kinds.contains(JsonKind::kNested)) {
-        nested_.insert(position);
-      }
+      evidence[position].Merge(member.evidence);
+      column.type = evidence[position].NestedType();
+      column.holds_strings = evidence[position].has_strings();
+      column.holds_numbers = !column.holds_strings;
     }
   }
 
@@ -280,7 +278,6 @@ class JsonSource : public Source {
   MemberColumns members_;
   std::vector<std::string> naming_notes_;
   std::vector<SourceColumn> columns_;
-  std::set<std::size_t> nested_;
   std::vector<std::string> notes_;
 };
 

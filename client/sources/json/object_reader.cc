@@ -23,7 +23,7 @@ JsonMember ReadMember(json::field field) {
   const std::string_view token = WithoutTrailingSpace(value.raw_json_token());
   switch (static_cast<json::json_type>(value.type())) {
     case json::json_type::string:
-      return {name, JsonKind::kString, value.get_string()};
+      return {name, JsonKind::kString, token, value.get_string()};
     case json::json_type::number:
       value.get_double().value();
       return {name, JsonKind::kNumber, token};
@@ -39,7 +39,8 @@ JsonMember ReadMember(json::field field) {
     case json::json_type::object:
       break;
   }
-  return {name, JsonKind::kNested, WithoutTrailingSpace(simdjson::to_json_string(value))};
+  return {name, token.starts_with('[') ? JsonKind::kArray : JsonKind::kObject,
+          WithoutTrailingSpace(simdjson::to_json_string(value))};
 }
 
 }  // namespace

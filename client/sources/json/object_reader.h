@@ -5,16 +5,17 @@
 #include <string_view>
 #include <vector>
 
-namespace orrery::sources {
+#include "proto/types/jsonb.h"
 
-enum class JsonKind { kNull, kBoolean, kNumber, kString, kNested };
+namespace orrery::sources {
 
 struct JsonMember {
   std::string_view name;
   JsonKind kind = JsonKind::kNull;
-  /// A string without its quotes and escapes. Anything else as it was written, so that a number
-  /// keeps every digit.
-  std::string_view text;
+  /// A number keeps every digit. An object or array has not been checked.
+  std::string_view written;
+  /// The same, but a string is without its quotes and escapes.
+  std::string_view text = written;
 };
 
 /// Splits JSON objects into their members.

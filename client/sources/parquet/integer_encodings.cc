@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/sources/parquet/writing/byte_writer.h"
 #include "proto/types/int128.h"
 
 namespace orrery::sources::parquet {
@@ -31,7 +32,47 @@ void SkipPacked(ByteReader& bytes, std::uint64_t count, std::size_t width) {
 
 constexpr std::uint64_t kMaxRun = std::uint64_t{1} << 31;
 
+/// Values are packed in groups of so many.
+constexpr std::size_t kGroupSize = 8;
+
+void AppendPacked(std::span<const std::uint32_t> values, int width, std::string& bytes) {
+  const std::size_t groups = (values.size() + kGroupSize - 1) / kGroupSize;
+  AppendVarint(groups << 1 | 1, bytes);
+  std::uint64_t word = 0;
+  int bits = 0;
+  for (std::size_t i = 0; i < groups * kGroupSize; ++i) {
+    word |= std::uint64_t{i < values.size() ? values[i] : 0} << bits;
+    for (bits += width; bits >= 8; bits -= 8, word >>= 8) {
+      bytes += static_cast<char>(word);
+    }
+  }
+}
+
 }  // namespace
+
+void AppendRuns(std::span<const std::uint32_t> values, int width, std::string& bytes) {
+  const auto run_at = [&](std::size_t start) {
+    std::size_t end = start;
+    while (end < values.size() && values[end] == values[start]) {
+      ++end;
+    }
+    return end - start;
+  };
+  while (!values.empty()) {
+    std::size_t count = 0;
+    while (count < values.size() && run_at(count) < 2 * kGroupSize) {
+      count = std::min(count + kGroupSize, values.size());
+    }
+    if (count > 0) {
+      AppendPacked(values.first(count), width, bytes);
+    } else {
+      count = run_at(0);
+      AppendVarint(count << 1, bytes);
+      bytes.append(reinterpret_cast<const char*>(values.data()), (width + 7) / 8);
+    }
+    values = values.subspan(count);
+  }
+}
 
 void DecodeRuns(ByteReader& bytes, int width, std::span<std::uint32_t> values) {
   Expect(width <= 32, "a bit width is too large");

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 
@@ -11,14 +12,16 @@
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/interval.h"
-#include "proto/types/time_text.h"
+#include "proto/types/json_scanner.h"
+#include "proto/types/uuid.h"
+#include "proto/types/value_text.h"
 
 namespace orrery::sources::parquet {
 namespace {
 
 Type PlainType(Storage storage) {
   constexpr Type kTypes[] = {kBooleanType, kIntegerType, kBigIntType, kTimestampType,
-                             kRealType,    kDoubleType,  kTextType,   kTextType};
+                             kRealType,    kDoubleType,  kByteaType,  kByteaType};
   return kTypes[static_cast<std::size_t>(storage)];
 }
 
@@ -50,8 +53,15 @@ std::optional<Type> TypeOf(const SchemaNode& leaf) {
                                                              : PlainType(storage);
     case Meaning::kString:
     case Meaning::kEnum:
-    case Meaning::kJson:
       return provided(is_bytes, kTextType);
+    case Meaning::kJson:
+      return provided(is_bytes, kJsonbType);
+    case Meaning::kVerbatimJson:
+      return provided(is_bytes, kJsonType);
+    case Meaning::kBson:
+    case Meaning::kGeometry:
+    case Meaning::kGeography:
+      return provided(is_bytes, kByteaType);
     case Meaning::kInteger:
       return provided(is_integer, IntegerType(leaf));
     case Meaning::kDecimal:
@@ -62,14 +72,19 @@ std::optional<Type> TypeOf(const SchemaNode& leaf) {
     case Meaning::kDate:
       return provided(storage == Storage::kInt32, kDateType);
     case Meaning::kTime:
+      return provided(is_integer, kTimeType);
     case Meaning::kDuration:
     case Meaning::kMonths:
-      return provided(is_integer, kTextType);
+      return provided(is_integer, kIntervalType);
+    case Meaning::kInterval:
+      return provided(has_width(12), kIntervalType);
+    case Meaning::kIntervalText:
+      return provided(is_bytes, kIntervalType);
     case Meaning::kTimestamp:
       return provided(storage == Storage::kInt64,
                       annotation.is_utc ? kTimestampTzType : kTimestampType);
     case Meaning::kUuid:
-      return provided(has_width(16), kTextType);
+      return provided(has_width(16), kUuidType);
     case Meaning::kFloat16:
       return provided(has_width(2), kRealType);
     default:
@@ -85,19 +100,34 @@ class Interpreter {
       : stored_(stored), leaf_(leaf), type_(type), round_(round), refuse_(refuse) {}
 
   Column Run() {
+    if (type_ == kUuidType) {
+      return Map<std::string_view, Int128>(UuidFromBytes);
+    }
     switch (leaf_.annotation.meaning) {
-      case Meaning::kUuid:
-        return Map<std::string_view, std::string_view>(
-            [&](std::string_view bytes) { return Uuid(bytes); });
       case Meaning::kTime:
-        return Map<std::int64_t, std::string_view>(
+        return Map<std::int64_t, std::int64_t>(
             [&](std::int64_t ticks) { return TimeOfDay(ticks); });
       case Meaning::kDuration:
-        return Map<std::int64_t, std::string_view>(
-            [&](std::int64_t ticks) { return Duration(ticks); });
+        return Map<std::int64_t, Int128>([&](std::int64_t ticks) {
+          const Int128 micros = Micros(ticks);
+          return Packed(
+              [&] { return Interval::Checked(0, micros / kMicrosPerDay, micros % kMicrosPerDay); });
+        });
       case Meaning::kMonths:
-        return Map<std::int64_t, std::string_view>([&](std::int64_t months) {
-          return IntervalText({.months = static_cast<std::int32_t>(months)});
+        return Map<std::int64_t, Int128>([&](std::int64_t months) {
+          return Packed([&] { return Interval::Checked(months, 0, 0); });
+        });
+      case Meaning::kInterval:
+        return Map<std::string_view, Int128>([&](std::string_view bytes) {
+          const auto parts = ByteReader(bytes).Read<std::array<std::uint32_t, 3>>();
+          return Packed(
+              [&] { return Interval::Checked(parts[0], parts[1], Int128{parts[2]} * 1000); });
+        });
+      case Meaning::kIntervalText:
+        return Map<std::string_view, Int128>([&](std::string_view text) {
+          return Packed([&] {
+            return Interval::Unpack(ParseValue(CheckedText(text), kIntervalType).As<Int128>());
+          });
         });
       case Meaning::kFloat16:
         return Map<std::string_view, double>(HalfFloat);
@@ -110,7 +140,7 @@ class Interpreter {
     if (type_.is_time()) {
       return Times();
     }
-    if (type_ == kTextType) {
+    if (type_.holds_views()) {
       return Map<std::string_view, std::string_view>(
           [&](std::string_view text) { return CheckedText(text); });
     }
@@ -122,7 +152,7 @@ class Interpreter {
   Column Map(Convert convert) {
     result_ = Column::Uninitialized(type_, stored_.size());
     result_.AddNullsOf(stored_);
-    if (type_ == kTextType) {
+    if (type_.holds_views()) {
       result_.ShareTextOf(stored_);
     }
     const auto values = stored_.values<From>();
@@ -227,39 +257,19 @@ class Interpreter {
     return FloorDivide(nanos, kNanosPerMicro) + (excess >= kNanosPerMicro / 2 ? 1 : 0);
   }
 
-  std::string_view TimeOfDay(std::int64_t ticks) {
+  std::int64_t TimeOfDay(std::int64_t ticks) {
     const Int128 micros = Micros(ticks);
-    if (micros < 0 || micros > kMicrosPerDay) {
-      return Refuse<std::string_view>("The time of day is out of range.");
-    }
-    std::string text;
-    AppendClock(static_cast<std::uint64_t>(micros), text);
-    return result_.StoreText(text);
+    return micros >= 0 && micros <= kMicrosPerDay ? static_cast<std::int64_t>(micros)
+                                                  : Refuse("The time of day is out of range.");
   }
 
-  std::string_view Duration(std::int64_t ticks) {
-    const Int128 micros = Micros(ticks);
-    if (micros != static_cast<std::int64_t>(micros)) {
-      return Refuse<std::string_view>("The duration is out of range.");
+  template <typename Make>
+  Int128 Packed(Make make_interval) {
+    try {
+      return make_interval().Pack();
+    } catch (const Error& error) {
+      return Refuse(error.what());
     }
-    return IntervalText({.days = static_cast<std::int32_t>(micros / kMicrosPerDay),
-                         .micros = static_cast<std::int64_t>(micros % kMicrosPerDay)});
-  }
-
-  std::string_view IntervalText(Interval interval) {
-    std::string text;
-    AppendInterval(interval, text);
-    return result_.StoreText(text);
-  }
-
-  std::string_view Uuid(std::string_view bytes) {
-    std::string text;
-    for (std::size_t i = 0; i < bytes.size(); ++i) {
-      text += i >= 4 && i <= 10 && i % 2 == 0 ? "-" : "";
-      text += "0123456789abcdef"[bytes[i] >> 4 & 15];
-      text += "0123456789abcdef"[bytes[i] & 15];
-    }
-    return result_.StoreText(text);
   }
 
   static double HalfFloat(std::string_view bytes) {
@@ -280,6 +290,9 @@ class Interpreter {
       return Refuse<std::string_view>(
           fmt::format("The value is longer than the limit of {} MiB.", kMaxRowBytes >> 20));
     }
+    if (type_ == kByteaType) {
+      return text;
+    }
     // Most values are short and ASCII, for which a call of the library would cost more.
     char all_bits = 0;
     for (const char byte : text) {
@@ -287,9 +300,10 @@ class Interpreter {
     }
     if ((all_bits & 0x80) != 0 && !simdjson::validate_utf8(text.data(), text.size())) {
       return Refuse<std::string_view>(
-          "The value is binary data, not UTF-8 text. Leave the column out with --columns.");
+          "The value is binary data, not UTF-8 text. Make the column bytea.");
     }
-    return text;
+    const std::string fault = type_ == kJsonType ? WhyNotJson(text) : "";
+    return fault.empty() ? text : Refuse<std::string_view>(WhyNotParsed(text, type_));
   }
 
   const Column& stored_;
@@ -303,32 +317,29 @@ class Interpreter {
 
 }  // namespace
 
-SourceColumn DescribeField(const SchemaNode& node) {
-  SourceColumn column{.name = node.name};
-  Expect(simdjson::validate_utf8(node.name), "a column's name is not UTF-8");
-  const Meaning meaning = node.annotation.meaning;
-  if (node.child_count > 0 || !node.storage || node.repetition == Repetition::kRepeated) {
-    const bool is_list = meaning == Meaning::kList || node.repetition == Repetition::kRepeated;
-    column.refusal = fmt::format("is a nested {}",
-                                 is_list ? "list" : (meaning == Meaning::kMap ? "map" : "struct"));
-    return column;
-  }
-  Expect(node.storage >= Storage::kBoolean && node.storage <= Storage::kFixedBytes &&
-             node.fixed_bytes <= std::numeric_limits<std::int32_t>::max() &&
-             node.repetition >= Repetition::kRequired && node.repetition <= Repetition::kOptional,
+SourceColumn DescribeLeaf(const SchemaNode& leaf) {
+  SourceColumn column;
+  const Meaning meaning = leaf.annotation.meaning;
+  Expect(leaf.storage >= Storage::kBoolean && leaf.storage <= Storage::kFixedBytes &&
+             leaf.fixed_bytes <= std::numeric_limits<std::int32_t>::max(),
          "a column has an invalid type");
-  if (meaning == Meaning::kDecimal && node.annotation.precision > kMaxNumericDigits) {
+  if (meaning == Meaning::kDecimal && leaf.annotation.precision > kMaxNumericDigits) {
     column.refusal = fmt::format("is a decimal of more than {} digits", kMaxNumericDigits);
   } else if (meaning == Meaning::kPeriod) {
     column.refusal = "is a pandas period";
-  } else if (column.type = TypeOf(node); !column.type) {
+  } else if (column.type = TypeOf(leaf); !column.type) {
     column.refusal =
-        meaning == Meaning::kInterval
-            ? "is an interval"
-            : fmt::format("has Parquet's logical type number {}, which is not supported",
-                          static_cast<std::int64_t>(meaning));
+        fmt::format("has Parquet's logical type number {}", static_cast<std::int64_t>(meaning));
   }
   return column;
+}
+
+Type TypeToRead(const SchemaNode& leaf, Type own, Type wanted) {
+  if (own == kByteaType && wanted != kByteaType) {
+    const bool may_be_uuid = leaf.storage == Storage::kFixedBytes && leaf.fixed_bytes == 16;
+    return may_be_uuid && wanted == kUuidType ? kUuidType : kTextType;
+  }
+  return own == kJsonbType ? kJsonType : own;
 }
 
 Column Interpret(const Column& stored, const SchemaNode& leaf, Type type, bool round,

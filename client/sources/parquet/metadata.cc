@@ -18,16 +18,17 @@ Enum AsEnum(ThriftValue& value) {
 
 constexpr std::int64_t kNanosPerMilli = 1'000'000;
 
+using enum Meaning;
+constexpr std::array kConvertedTypes = {
+    kString,  kMap,       kMap,       kList,    kEnum,    kDecimal, kDate,    kTime,
+    kTime,    kTimestamp, kTimestamp, kInteger, kInteger, kInteger, kInteger, kInteger,
+    kInteger, kInteger,   kInteger,   kJson,    kBson,    kInterval};
+
 /// ConvertedType, which older writers give instead of a LogicalType.
 Annotation OfConvertedType(std::uint64_t number) {
-  using enum Meaning;
-  constexpr std::array kMeanings = {kString,  kMap,     kMap,     kList,      kEnum,      kDecimal,
-                                    kDate,    kTime,    kTime,    kTimestamp, kTimestamp, kInteger,
-                                    kInteger, kInteger, kInteger, kInteger,   kInteger,   kInteger,
-                                    kInteger, kJson,    kBson,    kInterval};
   constexpr std::uint64_t kFirstInteger = 11;
-  Expect(number < kMeanings.size(), "a column has an unknown converted type");
-  return {.meaning = kMeanings[number],
+  Expect(number < kConvertedTypes.size(), "a column has an unknown converted type");
+  return {.meaning = kConvertedTypes[number],
           .bits = 8 << (number - kFirstInteger) % 4,
           .is_signed = number >= kFirstInteger + 4,
           .nanos_per_tick = number % 2 == 1 ? kNanosPerMilli : kNanosPerMicro,
@@ -119,6 +120,8 @@ void ReadChunkDetails(ThriftValue& value, ChunkLocation& chunk) {
   value.ForEachField([&](int id, ThriftValue& field) {
     if (id == 4) {
       chunk.codec = AsEnum<Codec>(field);
+    } else if (id == 5) {
+      chunk.value_count = field.AsCount();
     } else if (id == 6 || id == 7) {
       (id == 6 ? chunk.plain_bytes : chunk.stored_bytes) = field.AsCount();
     } else if (id == 9 || id == 11) {
@@ -187,6 +190,20 @@ void ReadPageDetails(ThriftValue& value, PageKind kind, PageHeader& page) {
 }
 
 }  // namespace
+
+std::optional<std::int64_t> ConvertedTypeOf(const Annotation& annotation) {
+  const bool is_time = annotation.meaning == kTime || annotation.meaning == kTimestamp;
+  for (std::size_t number = 0; number < kConvertedTypes.size(); ++number) {
+    const Annotation old = OfConvertedType(number);
+    if (old.meaning == annotation.meaning &&
+        (!is_time || old.nanos_per_tick == annotation.nanos_per_tick) &&
+        (old.meaning != kInteger ||
+         (old.bits == annotation.bits && old.is_signed == annotation.is_signed))) {
+      return number;
+    }
+  }
+  return std::nullopt;
+}
 
 Footer ReadFooter(ByteReader& bytes) {
   Footer footer;

@@ -11,12 +11,15 @@
 
 #include "client/sources/parquet/byte_reader.h"
 
-// The parts of a file's footer and page headers that a reader of flat columns needs. The numbers
-// of the enumerators are the format's.
+// The parts of a file's footer and page headers that are read or written here. The numbers of the
+// enumerators are the format's.
 
 namespace orrery::sources::parquet {
 
+inline constexpr std::string_view kMagic = "PAR1";
 inline constexpr std::int64_t kNanosPerMicro = 1000;
+/// The property of an exported file that has its columns' types in SQL: a JSON object, by name.
+inline constexpr const char* kSqlTypesProperty = "orrery.types";
 
 enum class Storage : std::int64_t {
   kBoolean,
@@ -62,10 +65,15 @@ enum class Meaning : std::int64_t {
   kBson = 13,
   kUuid = 14,
   kFloat16 = 15,
+  kVariant = 16,
+  kGeometry = 17,
+  kGeography = 18,
   // Only a writer's own metadata gives these.
   kDuration = -1,
   kMonths = -2,
   kPeriod = -3,
+  kIntervalText = -4,
+  kVerbatimJson = -5,
 };
 
 struct Annotation {
@@ -87,6 +95,15 @@ struct SchemaNode {
   Repetition repetition = Repetition::kRequired;
   std::uint64_t child_count = 0;
   Annotation annotation;
+
+  [[nodiscard]] bool is_leaf() const { return child_count == 0 && storage; }
+};
+
+/// The bounds are plain values, without a length.
+struct Statistics {
+  std::uint64_t null_count = 0;
+  std::optional<std::string> least;
+  std::optional<std::string> greatest;
 };
 
 struct ChunkLocation {
@@ -94,8 +111,12 @@ struct ChunkLocation {
   std::uint64_t offset = 0;
   std::uint64_t stored_bytes = 0;
   std::uint64_t plain_bytes = 0;
+  std::uint64_t value_count = 0;  ///< With NULLs.
   /// Why it cannot be read, or empty.
   std::string_view refusal;
+  /// The rest is only written.
+  std::uint64_t dictionary_bytes = 0;
+  Statistics statistics;
 };
 
 struct RowGroup {
@@ -109,6 +130,8 @@ struct Footer {
   std::vector<RowGroup> row_groups;
   /// What the writer added, by key.
   std::map<std::string, std::string> properties;
+  /// Only written.
+  std::string writer;
 };
 
 struct PageHeader {
@@ -125,8 +148,16 @@ struct PageHeader {
   bool is_compressed = true;
 };
 
+/// The number that older readers know the annotation by.
+[[nodiscard]] std::optional<std::int64_t> ConvertedTypeOf(const Annotation& annotation);
+
 /// These throw kDataLoss.
 [[nodiscard]] Footer ReadFooter(ByteReader& bytes);
 [[nodiscard]] PageHeader ReadPageHeader(ByteReader& bytes);
+
+/// Requires: the groups are the root and lists of three levels.
+void AppendFooter(const Footer& footer, std::string& bytes);
+/// Requires: a dictionary, or data of version 1.
+void AppendPageHeader(const PageHeader& page, std::string& bytes);
 
 }  // namespace orrery::sources::parquet

@@ -3,7 +3,8 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <functional>
+#include <bit>
+#include <limits>
 #include <numeric>
 #include <string>
 
@@ -15,18 +16,22 @@ namespace orrery::sources::parquet {
 namespace {
 
 constexpr std::size_t kMaxPageValues = kMaxPageBytes / sizeof(std::string_view);
+/// A row that is too long is read and set aside, unless it passes even this.
+constexpr std::size_t kMaxDecodedListBytes = 16 * kMaxRowBytes;
 constexpr std::size_t kMaxHeaderBytes = std::size_t{16} << 20;
 
 std::shared_ptr<char[]> Buffer(std::size_t bytes) {
   return std::make_shared_for_overwrite<char[]>(bytes + 1);
 }
 
-std::vector<std::uint32_t> DecodeLevels(std::string_view runs, std::size_t count) {
-  std::vector<std::uint32_t> levels(count);
+/// Empty if `greatest` is 0, as nothing is stored then.
+std::vector<std::uint32_t> DecodeLevels(std::string_view runs, std::size_t count,
+                                        std::uint8_t greatest) {
+  std::vector<std::uint32_t> levels(greatest == 0 ? 0 : count);
   ByteReader bytes(runs);
-  DecodeRuns(bytes, 1, levels);
-  Expect(std::reduce(levels.begin(), levels.end(), 0U, std::bit_or()) <= 1,
-         "a flat column has a nested value");
+  DecodeRuns(bytes, std::bit_width(greatest), levels);
+  Expect(levels.empty() || std::ranges::max(levels) <= greatest,
+         "a value is nested deeper than its column");
   return levels;
 }
 
@@ -41,7 +46,7 @@ void SpreadPositions(const std::vector<std::uint32_t>& positions,
 
 }  // namespace
 
-const Column& Page::Values() {
+const LeafValues& Page::Values() {
   const std::lock_guard lock(mutex_);
   if (!values_) {
     values_ = Decode();
@@ -49,7 +54,7 @@ const Column& Page::Values() {
   return *values_;
 }
 
-Column Page::Decode() const {
+LeafValues Page::Decode() const {
   std::shared_ptr<char[]> memory = Buffer(header_.stored_bytes);
   ByteReader bytes(
       {memory.get(), chunk_.file.ReadAt(offset_, {memory.get(), header_.stored_bytes})});
@@ -57,14 +62,10 @@ Column Page::Decode() const {
              *header_.checksum ==
                  crc32_z(0, reinterpret_cast<const Bytef*>(memory.get()), bytes.rest().size()),
          "a page's checksum does not match");
-  const bool has_levels =
-      header_.kind != PageKind::kDictionary && chunk_.leaf.repetition == Repetition::kOptional;
-  std::vector<std::uint32_t> levels;
-  bytes.Take(header_.repetition_bytes);
-  if (const std::string_view runs = bytes.Take(header_.definition_bytes);
-      has_levels && header_.kind == PageKind::kDataV2) {
-    levels = DecodeLevels(runs, size());
-  }
+  const Levels greatest = header_.kind == PageKind::kDictionary ? Levels() : chunk_.leaf.levels;
+  const std::shared_ptr<char[]> stored = memory;
+  std::string_view repetition_runs = bytes.Take(header_.repetition_bytes);
+  std::string_view definition_runs = bytes.Take(header_.definition_bytes);
   if (header_.is_compressed && chunk_.location.codec != Codec::kNone) {
     const std::size_t level_bytes = header_.repetition_bytes + header_.definition_bytes;
     Expect(level_bytes <= header_.plain_bytes, "a page has the wrong size");
@@ -74,17 +75,30 @@ Column Page::Decode() const {
     memory = std::move(plain);
     bytes = ByteReader({memory.get(), plain_bytes});
   }
-  if (has_levels && header_.kind == PageKind::kData) {
+  if (greatest.definition > 0 && header_.kind == PageKind::kData) {
     if (header_.level_encoding != Encoding::kRunLength) {
       Fail(ErrorCode::kUnsupported, "the obsolete BIT_PACKED encoding is not supported");
     }
-    levels = DecodeLevels(bytes.Take(bytes.Read<std::uint32_t>()), size());
+    repetition_runs = greatest.repetition > 0 ? bytes.Take(bytes.Read<std::uint32_t>()) : "";
+    definition_runs = bytes.Take(bytes.Read<std::uint32_t>());
   }
-  Column values = DecodeRows(bytes.rest(), std::move(levels));
-  if (values.type() == kTextType) {
-    values.KeepAlive(memory);
+  std::vector<std::uint32_t> definitions =
+      DecodeLevels(definition_runs, size(), greatest.definition);
+  LeafValues decoded;
+  if (chunk_.is_nested) {
+    decoded.levels.resize(size());
+    const auto repetitions = DecodeLevels(repetition_runs, size(), greatest.repetition);
+    for (std::size_t i = 0; i < definitions.size(); ++i) {
+      decoded.levels[i] = {static_cast<std::uint8_t>(definitions[i]),
+                           static_cast<std::uint8_t>(repetitions.empty() ? 0 : repetitions[i])};
+      definitions[i] = definitions[i] == greatest.definition ? 1 : 0;
+    }
   }
-  return values;
+  decoded.values = DecodeRows(bytes.rest(), std::move(definitions));
+  if (decoded.values.type() == kTextType) {
+    decoded.values.KeepAlive(memory);
+  }
+  return decoded;
 }
 
 Column Page::DecodeRows(std::string_view bytes, std::vector<std::uint32_t> levels) const {
@@ -92,18 +106,19 @@ Column Page::DecodeRows(std::string_view bytes, std::vector<std::uint32_t> level
   const bool coded =
       header_.encoding == Encoding::kDictionary || header_.encoding == Encoding::kPlainDictionary;
   if (header_.kind == PageKind::kDictionary || (!coded && present == size())) {
-    return DecodeValues(chunk_.leaf, coded ? Encoding::kPlain : header_.encoding, bytes, size());
+    return DecodeValues(*chunk_.leaf.node, coded ? Encoding::kPlain : header_.encoding, bytes,
+                        size());
   }
   Column distinct;
   std::vector<std::uint32_t> positions(present);
   if (coded && present > 0) {
     Expect(dictionary_ != nullptr, "the dictionary is missing");
-    distinct = dictionary_->Values();
+    distinct = dictionary_->Values().values;
     ByteReader runs(bytes);
     DecodeRuns(runs, runs.Read<std::uint8_t>(), positions);
     Expect(std::ranges::max(positions) < distinct.size(), "a value is not in the dictionary");
   } else {
-    distinct = DecodeValues(chunk_.leaf, header_.encoding, bytes, present);
+    distinct = DecodeValues(*chunk_.leaf.node, header_.encoding, bytes, present);
     std::iota(positions.begin(), positions.end(), 0);
   }
   if (present == size()) {
@@ -111,6 +126,23 @@ Column Page::DecodeRows(std::string_view bytes, std::vector<std::uint32_t> level
   }
   SpreadPositions(positions, levels);
   return distinct.Take(levels);
+}
+
+LeafValues Gather(const std::vector<PageSlice>& slices) {
+  LeafValues all;
+  for (const PageSlice& slice : slices) {
+    const LeafValues& page = slice.page->Values();
+    if (&slice == slices.data()) {
+      all.values = page.values.Slice(slice.first, slice.count);
+    } else {
+      all.values.AppendColumn(page.values.Slice(slice.first, slice.count));
+    }
+    if (!page.levels.empty()) {
+      const auto levels = std::span(page.levels).subspan(slice.first, slice.count);
+      all.levels.insert(all.levels.end(), levels.begin(), levels.end());
+    }
+  }
+  return all;
 }
 
 PageHeader PageWalker::ReadHeader() {
@@ -131,10 +163,12 @@ PageHeader PageWalker::ReadHeader() {
   }
 }
 
-void PageWalker::NextPage() {
-  Expect(offset_ < chunk_.file.size() &&
-             offset_ - chunk_.location.offset < chunk_.location.stored_bytes,
-         "it has fewer values than its row group has rows");
+bool PageWalker::AddPage() {
+  const ChunkLocation& location = chunk_.location;
+  if (offset_ >= chunk_.file.size() || offset_ - location.offset >= location.stored_bytes ||
+      (chunk_.leaf.levels.repetition > 0 && values_seen_ >= location.value_count)) {
+    return false;
+  }
   const PageHeader header = ReadHeader();
   Expect(header.stored_bytes <= chunk_.file.size() - offset_,
          "a page runs past the end of the file");
@@ -145,23 +179,76 @@ void PageWalker::NextPage() {
   }
   if (header.kind == PageKind::kDictionary) {
     dictionary_ = std::make_shared<Page>(chunk_, header, offset_, nullptr);
-  } else if (header.kind == PageKind::kData || header.kind == PageKind::kDataV2) {
-    rest_ = {std::make_shared<Page>(chunk_, header, offset_, dictionary_), 0, header.value_count};
+  } else if ((header.kind == PageKind::kData || header.kind == PageKind::kDataV2) &&
+             header.value_count > 0) {
+    ahead_.push_back(
+        {std::make_shared<Page>(chunk_, header, offset_, dictionary_), 0, header.value_count});
+    values_seen_ += header.value_count;
   }
   offset_ += header.stored_bytes;
+  return true;
+}
+
+PageWalker::Stretch PageWalker::Measure(std::size_t max_rows, std::size_t max_bytes) {
+  Stretch stretch;
+  std::size_t bytes = 0;
+  std::size_t row_start = 0;
+  for (std::size_t next = 0;; ++next) {
+    while (next == ahead_.size()) {
+      if (!AddPage()) {
+        return stretch;
+      }
+    }
+    const PageSlice& slice = ahead_[next];
+    const auto& [values, levels] = slice.page->Values();
+    const bool has_texts = values.type().holds_views();
+    for (std::size_t i = slice.first; i < slice.first + slice.count; ++i) {
+      if (levels[i].repetition == 0) {
+        if (stretch.row_count == max_rows || bytes > max_bytes) {
+          return stretch;
+        }
+        ++stretch.row_count;
+        row_start = bytes;
+      }
+      Expect(stretch.row_count > 0, "its first value continues a list");
+      ++stretch.value_count;
+      bytes += sizeof(std::int64_t) + chunk_.leaf.name_bytes +
+               (has_texts ? values.values<std::string_view>()[i].size() : 0);
+      if (bytes - row_start > kMaxDecodedListBytes) {
+        Fail(ErrorCode::kUnsupported, "a list or map is larger than the limit of {} MiB",
+             kMaxRowBytes >> 20);
+      }
+    }
+  }
+}
+
+std::size_t PageWalker::RowsWithin(std::size_t count, std::size_t bytes) {
+  return chunk_.leaf.levels.repetition == 0
+             ? count
+             : std::max<std::size_t>(Measure(count, bytes).row_count, 1);
 }
 
 std::vector<PageSlice> PageWalker::Take(std::size_t count) {
+  constexpr const char* kTooFew = "it has fewer values than its row group has rows";
+  if (chunk_.leaf.levels.repetition > 0) {
+    const Stretch stretch = Measure(count, std::numeric_limits<std::size_t>::max());
+    Expect(stretch.row_count == count, kTooFew);
+    count = stretch.value_count;
+  }
   std::vector<PageSlice> slices;
   while (count > 0) {
-    while (rest_.count == 0) {
-      NextPage();
+    while (ahead_.empty()) {
+      Expect(AddPage(), kTooFew);
     }
-    const std::size_t taken = std::min(count, rest_.count);
-    slices.push_back({rest_.page, rest_.first, taken});
-    rest_.first += taken;
-    rest_.count -= taken;
+    PageSlice& rest = ahead_.front();
+    const std::size_t taken = std::min(count, rest.count);
+    slices.push_back({rest.page, rest.first, taken});
+    rest.first += taken;
+    rest.count -= taken;
     count -= taken;
+    if (rest.count == 0) {
+      ahead_.pop_front();
+    }
   }
   return slices;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "client/sources/input/input_file.h"
+#include "client/sources/parquet/field.h"
 #include "client/sources/parquet/metadata.h"
 #include "proto/types/column.h"
 
@@ -17,8 +19,17 @@ namespace orrery::sources::parquet {
 /// One column in one row group. The parts outlive its pages.
 struct Chunk {
   const InputFile& file;
-  const SchemaNode& leaf;
+  const Leaf& leaf;
   const ChunkLocation& location;
+  /// The leaf is part of a list, map or struct.
+  bool is_nested = false;
+};
+
+/// Consecutive values of a leaf. A NULL also stands for anything above it that is NULL or empty.
+struct LeafValues {
+  Column values;
+  /// One for each value, if the leaf is nested.
+  std::vector<Levels> levels;
 };
 
 /// Values in a file, which are read and decoded by the first thread that needs them.
@@ -33,11 +44,11 @@ class Page {
 
   [[nodiscard]] std::size_t size() const { return header_.value_count; }
   /// Of the leaf's `StoredType`. Throws: kDataLoss or kUnsupported.
-  [[nodiscard]] const Column& Values();
+  [[nodiscard]] const LeafValues& Values();
 
  private:
-  Column Decode() const;
-  /// `levels` has 1 for each row that is not NULL, or is empty if none is.
+  LeafValues Decode() const;
+  /// `levels` has 1 for each value that is not NULL, and 0 for others; or is empty if none is NULL.
   Column DecodeRows(std::string_view bytes, std::vector<std::uint32_t> levels) const;
 
   const Chunk chunk_;
@@ -45,7 +56,7 @@ class Page {
   const std::uint64_t offset_;
   const std::shared_ptr<Page> dictionary_;
   std::mutex mutex_;
-  std::optional<Column> values_;  ///< Guarded by `mutex_` until it is set.
+  std::optional<LeafValues> values_;  ///< Guarded by `mutex_` until it is set.
 };
 
 struct PageSlice {
@@ -54,22 +65,38 @@ struct PageSlice {
   std::size_t count = 0;
 };
 
-/// Walks through the page headers of a chunk, without reading the pages.
+/// Requires: there is a slice. Throws: kDataLoss or kUnsupported.
+[[nodiscard]] LeafValues Gather(const std::vector<PageSlice>& slices);
+
+/// Walks through the page headers of a chunk. It reads the pages only of a leaf that repeats, as
+/// nothing else tells where its rows start.
 class PageWalker {
  public:
   explicit PageWalker(const Chunk& chunk) : chunk_(chunk), offset_(chunk.location.offset) {}
 
-  /// Where the next `count` rows are. Throws: kDataLoss or kUnsupported.
+  /// How many of the next `count` rows take about `bytes` once decoded; at least one.
+  /// Throws: kDataLoss or kUnsupported, as `Take` does.
+  [[nodiscard]] std::size_t RowsWithin(std::size_t count, std::size_t bytes);
+  /// Where the next `count` rows are.
   [[nodiscard]] std::vector<PageSlice> Take(std::size_t count);
 
  private:
   PageHeader ReadHeader();
-  void NextPage();
+  /// False at the end of the chunk.
+  bool AddPage();
+
+  struct Stretch {
+    std::size_t row_count = 0;
+    std::size_t value_count = 0;
+  };
+  /// Requires: the leaf repeats.
+  Stretch Measure(std::size_t max_rows, std::size_t max_bytes);
 
   Chunk chunk_;
   std::uint64_t offset_;
   std::shared_ptr<Page> dictionary_;
-  PageSlice rest_;
+  std::uint64_t values_seen_ = 0;
+  std::deque<PageSlice> ahead_;
 };
 
 }  // namespace orrery::sources::parquet

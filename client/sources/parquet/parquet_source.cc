@@ -2,14 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 
 #include "client/sources/added_columns.h"
 #include "client/sources/column_names.h"
+#include "client/sources/parquet/assembly.h"
 #include "client/sources/parquet/decompress.h"
-#include "client/sources/parquet/meaning.h"
 #include "client/sources/parquet/page.h"
-#include "client/sources/parquet/value_encodings.h"
 #include "client/sources/parquet/writer_metadata.h"
 #include "client/sources/values/typed_values.h"
 #include "proto/types/text_cursor.h"
@@ -18,7 +18,6 @@ namespace orrery::sources {
 namespace parquet {
 namespace {
 
-constexpr std::string_view kMagic = "PAR1";
 constexpr std::string_view kEncryptedMagic = "PARE";
 constexpr std::size_t kMaxFooterBytes = std::size_t{256} << 20;
 /// Decoded values are this much larger than the text that `SourceOptions::piece_bytes` counts.
@@ -45,14 +44,6 @@ Footer FooterOf(const InputFile& file) {
   file.ReadAt(file.size() - tail.size() - size, text);
   ByteReader bytes(text);
   return ReadFooter(bytes);
-}
-
-Column Gather(const std::vector<PageSlice>& slices) {
-  Column values = slices.front().page->Values().Slice(slices.front().first, slices.front().count);
-  for (const PageSlice& slice : std::span(slices).subspan(1)) {
-    values.AppendColumn(slice.page->Values().Slice(slice.first, slice.count));
-  }
-  return values;
 }
 
 class ParquetSource final : public Source {
@@ -86,11 +77,13 @@ class ParquetSource final : public Source {
   [[nodiscard]] const std::vector<AddedColumn>& added_columns() const { return added_; }
 
  private:
-  /// Where a field of the schema's root lies among the schema's nodes and a row group's chunks.
+  /// A field, and where its leaves start among a row group's chunks.
   struct Place {
-    std::size_t node = 0;
+    RootField field;
     std::size_t chunk = 0;
   };
+  /// For each leaf of one field.
+  using Slices = std::vector<std::vector<PageSlice>>;
 
   /// How far a reading has come.
   struct Progress {
@@ -99,7 +92,7 @@ class ParquetSource final : public Source {
     std::size_t piece_rows = 0;
     std::size_t piece_count = 0;
     std::uint64_t rows_before = 0;
-    std::vector<PageWalker> walkers;
+    std::vector<std::vector<PageWalker>> walkers;  ///< For each request, and each of its leaves.
   };
 
   /// Makes a sentence of the clause that a decoder throws.
@@ -117,6 +110,10 @@ class ParquetSource final : public Source {
     }
   }
 
+  static std::span<const ChunkLocation> ChunksOf(const Place& place, const RowGroup& group) {
+    return std::span(group.chunks).subspan(place.chunk, place.field.leaves.size());
+  }
+
   void FindColumns() {
     const std::vector<SchemaNode>& schema = footer_.schema;
     Expect(!schema.empty(), "it has no schema");
@@ -124,31 +121,34 @@ class ParquetSource final : public Source {
       Fail(ErrorCode::kUnsupported, "it has {} columns, but the limit is {}",
            schema.front().child_count, kMaxColumns);
     }
-    Place next{.node = 1};
-    std::vector<std::size_t> fields;
+    std::vector<std::span<SchemaNode>> trees;
+    std::size_t next = 1;
+    std::size_t leaf_count = 0;
     while (places_.size() < schema.front().child_count) {
-      places_.push_back(next);
-      fields.push_back(next.node);
-      for (std::uint64_t open = 1; open > 0; ++next.node) {
-        Expect(next.node < schema.size() && schema[next.node].child_count < schema.size(),
+      places_.push_back({.chunk = leaf_count});
+      const std::size_t first = next;
+      for (std::uint64_t open = 1; open > 0; ++next) {
+        Expect(next < schema.size() && schema[next].child_count < schema.size(),
                "its schema is incomplete");
-        const SchemaNode& node = schema[next.node];
-        open += node.child_count - 1;
-        next.chunk += node.child_count == 0 && node.storage ? 1 : 0;
+        open += schema[next].child_count - 1;
+        leaf_count += schema[next].is_leaf() ? 1 : 0;
       }
+      trees.push_back(std::span(footer_.schema).subspan(first, next - first));
     }
-    const FrameIndex index = ApplyWriterMetadata(footer_, fields, options_.values.zone);
-    for (const std::size_t node : fields) {
-      columns_.push_back(DescribeField(schema[node]));
+    const FrameIndex index = ApplyWriterMetadata(footer_, trees, options_.values.zone);
+    for (std::size_t i = 0; i < trees.size(); ++i) {
+      places_[i].field = DescribeField(trees[i]);
+      columns_.push_back(places_[i].field.column);
     }
     for (const RowGroup& group : footer_.row_groups) {
-      Expect(group.chunks.size() == next.chunk, "a row group does not match the schema");
+      Expect(group.chunks.size() == leaf_count, "a row group does not match the schema");
       for (std::size_t i = 0; i < columns_.size(); ++i) {
-        if (columns_[i].refusal.empty()) {
-          const ChunkLocation& chunk = group.chunks[places_[i].chunk];
-          columns_[i].refusal = IsSupported(chunk.codec)
-                                    ? chunk.refusal
-                                    : "is compressed with LZO or an unknown codec";
+        for (const ChunkLocation& chunk : ChunksOf(places_[i], group)) {
+          if (columns_[i].refusal.empty()) {
+            columns_[i].refusal = IsSupported(chunk.codec)
+                                      ? chunk.refusal
+                                      : "is compressed with LZO or an unknown codec";
+          }
         }
       }
     }
@@ -207,14 +207,30 @@ class ParquetSource final : public Source {
     std::uint64_t row_bytes = 1;
     progress.walkers.clear();
     for (const ColumnRequest& request : requests) {
-      const Place place = places_[request.position];
-      const ChunkLocation& chunk = group.chunks[place.chunk];
-      progress.walkers.emplace_back(Chunk{*file_, footer_.schema[place.node], chunk});
-      row_bytes += sizeof(std::int64_t) +
-                   std::min<std::uint64_t>(chunk.plain_bytes / (group.row_count + 1), kMaxRowBytes);
+      const Place& place = places_[request.position];
+      std::vector<PageWalker>& walkers = progress.walkers.emplace_back();
+      for (const ChunkLocation& chunk : ChunksOf(place, group)) {
+        const Leaf& leaf = place.field.leaves[walkers.size()];
+        walkers.emplace_back(Chunk{*file_, leaf, chunk, !place.field.is_flat()});
+        row_bytes +=
+            sizeof(std::int64_t) + (place.field.is_flat() ? 0 : leaf.name_bytes) +
+            std::min<std::uint64_t>(chunk.plain_bytes / (group.row_count + 1), kMaxRowBytes);
+      }
     }
     progress.rows_left = group.row_count;
     progress.piece_rows = options_.piece_bytes * kPieceGrowth / row_bytes + 1;
+  }
+
+  template <typename Visit>
+  void ForEachWalker(const std::vector<ColumnRequest>& requests, Progress& progress,
+                     Visit visit) const {
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      Naming(columns_[requests[i].position].name, [&] {
+        for (PageWalker& walker : progress.walkers[i]) {
+          visit(i, walker);
+        }
+      });
+    }
   }
 
   PieceReader Pieces(const std::shared_ptr<Conventions>& conventions) const {
@@ -232,13 +248,16 @@ class ParquetSource final : public Source {
         }
         StartGroup(requests, progress);
       }
-      const std::size_t rows = std::min<std::uint64_t>(progress.rows_left, progress.piece_rows);
+      std::size_t rows = std::min<std::uint64_t>(progress.rows_left, progress.piece_rows);
+      ForEachWalker(requests, progress, [&](std::size_t i, PageWalker& walker) {
+        rows = walker.RowsWithin(rows,
+                                 options_.piece_bytes * kPieceGrowth / progress.walkers[i].size());
+      });
       progress.rows_left -= rows;
-      std::vector<std::vector<PageSlice>> slices(requests.size());
-      for (std::size_t i = 0; i < requests.size(); ++i) {
-        Naming(columns_[requests[i].position].name,
-               [&] { slices[i] = progress.walkers[i].Take(rows); });
-      }
+      std::vector<Slices> slices(requests.size());
+      ForEachWalker(requests, progress, [&](std::size_t i, PageWalker& walker) {
+        slices[i].push_back(walker.Take(rows));
+      });
       return [this, conventions, rows, slices = std::move(slices), number = progress.piece_count++,
               rows_before = std::exchange(progress.rows_before, progress.rows_before + rows)] {
         Piece piece = DecodePiece(*conventions, slices, rows, number);
@@ -248,28 +267,28 @@ class ParquetSource final : public Source {
     };
   }
 
-  Piece DecodePiece(Conventions& conventions, const std::vector<std::vector<PageSlice>>& slices,
-                    std::size_t rows, std::size_t number) const {
+  Piece DecodePiece(Conventions& conventions, const std::vector<Slices>& slices, std::size_t rows,
+                    std::size_t number) const {
     const std::vector<ColumnRequest>& requests = conventions.requests();
-    std::vector<Column> values(requests.size());
+    std::vector<std::vector<LeafValues>> leaves(requests.size());
     // Neighbouring pieces share pages. They go through the columns in opposite directions, so that
     // neither waits for the other.
     for (std::size_t step = 0; step < requests.size(); ++step) {
       const std::size_t i = number % 2 == 0 ? step : requests.size() - 1 - step;
-      Naming(columns_[requests[i].position].name, [&] { values[i] = Gather(slices[i]); });
+      Naming(columns_[requests[i].position].name,
+             [&] { std::ranges::transform(slices[i], std::back_inserter(leaves[i]), Gather); });
     }
     PieceBuilder builder(conventions, rows);
+    std::vector<Column> values(requests.size());
     for (std::size_t i = 0; i < requests.size(); ++i) {
       const std::size_t position = requests[i].position;
-      values[i] = Interpret(
-          values[i], footer_.schema[places_[position].node], *columns_[position].type,
-          options_.values.round,
-          [&](std::size_t row, std::string reason) { builder.Refuse(i, row, std::move(reason)); });
-      // Hive and Impala keep their wall clocks in INT96 too.
-      if (footer_.schema[places_[position].node].storage == Storage::kInt96 &&
-          !options_.values.is_zone_named && requests[i].type.is_time()) {
-        values[i] = values[i].WithType(kTimestampType);
-      }
+      Naming(columns_[position].name, [&] {
+        values[i] = Assemble(places_[position].field, leaves[i], requests[i].type, options_.values,
+                             [&](std::size_t row, std::string reason) {
+                               builder.Refuse(i, row, std::move(reason));
+                             });
+      });
+      leaves[i].clear();
       SetFromTypedValues(values[i], conventions, i, builder);
     }
     Piece piece =

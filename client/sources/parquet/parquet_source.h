@@ -12,7 +12,7 @@ namespace orrery::sources {
 /// Whether a file that starts with these bytes is Parquet.
 [[nodiscard]] bool IsParquet(std::string_view magic);
 
-/// Reads flat columns. The schema is at the end, so a pipe is first copied to a temporary file.
+/// The schema is at the end, so a pipe is first copied to a temporary file.
 [[nodiscard]] std::unique_ptr<Source> OpenParquet(std::shared_ptr<InputFile> file,
                                                   const SourceOptions& options);
 

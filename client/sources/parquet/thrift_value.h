@@ -8,6 +8,23 @@
 
 namespace orrery::sources::parquet {
 
+enum class ThriftKind : std::uint8_t {
+  kStop,
+  kTrue,
+  kFalse,
+  kByte,
+  kInt16,
+  kInt32,
+  kInt64,
+  kDouble,
+  kBytes,
+  kList,
+  kSet,
+  kMap,
+  kStruct,
+  kUuid,
+};
+
 /// The next value in Thrift's compact protocol, to be read at most once. Debian's Thrift library
 /// would bring Boost and Qt with it, for these few lines.
 ///
@@ -27,22 +44,7 @@ class ThriftValue {
   void ForEachItem(const std::function<void(ThriftValue&)>& visit);
 
  private:
-  enum class Kind : std::uint8_t {
-    kStop,
-    kTrue,
-    kFalse,
-    kByte,
-    kInt16,
-    kInt32,
-    kInt64,
-    kDouble,
-    kBytes,
-    kList,
-    kSet,
-    kMap,
-    kStruct,
-    kUuid,
-  };
+  using Kind = ThriftKind;
 
   ThriftValue(ByteReader& bytes, Kind kind, int depth);
 

@@ -42,9 +42,14 @@ std::vector<simdjson::dom::element> ItemsOf(Json value) {
 
 class Annotator {
  public:
-  Annotator(Footer& footer, std::span<const std::size_t> fields) : footer_(footer) {
-    for (const std::size_t node : fields) {
-      fields_.emplace(footer.schema[node].name, &footer.schema[node]);
+  Annotator(const Footer& footer, std::span<const std::span<SchemaNode>> fields) : footer_(footer) {
+    for (const std::span<SchemaNode> nodes : fields) {
+      std::vector<SchemaNode*>& leaves = leaves_[nodes.front().name];
+      for (SchemaNode& node : nodes) {
+        if (node.is_leaf()) {
+          leaves.push_back(&node);
+        }
+      }
     }
   }
 
@@ -56,14 +61,14 @@ class Annotator {
       const std::string_view type = TextOf(column["numpy_type"]);
       for (const auto& [unit, nanos] : kNanosPerUnit) {
         if (type.starts_with("timedelta64") && type.ends_with(unit)) {
-          MarkDuration(name, nanos);
+          MarkDuration(Find(name), nanos);
         }
       }
       if (SchemaNode* node = Find(name); node != nullptr && type.starts_with("period[")) {
         node->annotation = {.meaning = Meaning::kPeriod};
       }
       if (TextOf(column["pandas_type"]) == "datetime") {
-        MarkZone(name, false);
+        MarkZone(Find(name), false);
       }
     }
     FrameIndex index;
@@ -92,18 +97,19 @@ class Annotator {
     std::string message;
     Expect(absl::Base64Unescape(*encoded, &message), "its Arrow schema is not base64");
     message.erase(0, message.starts_with("\xFF\xFF\xFF\xFF") ? 8 : 4);
-    flight::ArrowSchema times;
+    std::vector<flight::TimeField> times;
     try {
       times = flight::DecodeTimeFields(message);
     } catch (const Error& error) {
       // Arrow wrote no durations while its messages had an older version.
       Expect(error.code() == ErrorCode::kUnsupported, "its Arrow schema cannot be read");
     }
-    for (const flight::ArrowField& field : times) {
+    for (const flight::TimeField& field : times) {
+      SchemaNode* node = Find(field.name, field.leaf);
       if (field.type.kind == flight::ArrowKind::kDuration) {
-        MarkDuration(field.name, kNanosPerUnit[static_cast<std::size_t>(field.type.unit)].second);
+        MarkDuration(node, kNanosPerUnit[static_cast<std::size_t>(field.type.unit)].second);
       } else {
-        MarkZone(field.name, field.type.has_zone);
+        MarkZone(node, field.type.has_zone);
       }
     }
   }
@@ -111,13 +117,26 @@ class Annotator {
   void ApplySparkTypes() {
     for (const auto field :
          ItemsOf(ParseJson("org.apache.spark.sql.parquet.row.metadata")["fields"])) {
-      const std::string_view name = TextOf(field["name"]);
-      const std::string_view type = TextOf(field["type"]);
+      std::size_t leaf = 0;
+      ApplySparkType(field["type"], TextOf(field["name"]), leaf);
+    }
+  }
+
+  /// Parquet has no type that holds every interval, and only one for JSON.
+  void ApplySqlTypes() {
+    simdjson::dom::object types;
+    if (ParseJson(kSqlTypesProperty).get(types) != simdjson::SUCCESS) {
+      return;
+    }
+    for (const auto [name, value] : types) {
+      const std::string_view type = TextOf(Json(simdjson::dom::element(value)));
+      const std::string_view element = type.substr(0, type.find('['));
       SchemaNode* node = Find(name);
-      if (node != nullptr && (type.starts_with("interval year") || type == "interval month")) {
-        node->annotation = {.meaning = Meaning::kMonths};
-      } else if (type.starts_with("interval ")) {
-        MarkDuration(name, 1000);
+      const Meaning meaning = node != nullptr ? node->annotation.meaning : Meaning::kPlain;
+      if (element == "interval" && meaning == Meaning::kString) {
+        node->annotation.meaning = Meaning::kIntervalText;
+      } else if (element == "json" && meaning == Meaning::kJson) {
+        node->annotation.meaning = Meaning::kVerbatimJson;
       }
     }
   }
@@ -134,12 +153,14 @@ class Annotator {
     if (const std::string* name = Property("org.apache.spark.timeZone")) {
       zone = FindTimeZone(*name).value_or(zone);
     }
-    for (const auto& [name, node] : fields_) {
-      const bool is_int96 = node->storage == Storage::kInt96;
-      if (version < std::pair(3, is_int96 ? 1 : 0) ||
-          Property(is_int96 ? "org.apache.spark.legacyINT96" : "org.apache.spark.legacyDateTime") !=
-              nullptr) {
-        node->annotation.julian_zone = zone;
+    for (const auto& [name, leaves] : leaves_) {
+      for (SchemaNode* node : leaves) {
+        const bool is_int96 = node->storage == Storage::kInt96;
+        if (version < std::pair(3, is_int96 ? 1 : 0) ||
+            Property(is_int96 ? "org.apache.spark.legacyINT96"
+                              : "org.apache.spark.legacyDateTime") != nullptr) {
+          node->annotation.julian_zone = zone;
+        }
       }
     }
   }
@@ -163,13 +184,31 @@ class Annotator {
     return root;
   }
 
-  [[nodiscard]] SchemaNode* Find(std::string_view name) const {
-    const auto found = fields_.find(name);
-    return found == fields_.end() ? nullptr : found->second;
+  [[nodiscard]] SchemaNode* Find(std::string_view field, std::size_t leaf = 0) const {
+    const auto found = leaves_.find(field);
+    return found == leaves_.end() || leaf >= found->second.size() ? nullptr : found->second[leaf];
   }
 
-  void MarkDuration(std::string_view name, std::int64_t nanos_per_tick) {
-    SchemaNode* node = Find(name);
+  /// Moves `leaf` past the leaves of `type`. The parser has limited its depth.
+  void ApplySparkType(Json type, std::string_view field, std::size_t& leaf) {
+    if (type.is_object()) {
+      for (const char* part : {"sqlType", "elementType", "keyType", "valueType"}) {
+        ApplySparkType(type[part], field, leaf);
+      }
+      for (const auto member : ItemsOf(type["fields"])) {
+        ApplySparkType(member["type"], field, leaf);
+      }
+    } else if (const std::string_view name = TextOf(type); !name.empty()) {
+      SchemaNode* node = Find(field, leaf++);
+      if (node != nullptr && (name.starts_with("interval year") || name == "interval month")) {
+        node->annotation = {.meaning = Meaning::kMonths};
+      } else if (name.starts_with("interval ")) {
+        MarkDuration(node, kNanosPerMicro);
+      }
+    }
+  }
+
+  static void MarkDuration(SchemaNode* node, std::int64_t nanos_per_tick) {
     if (node == nullptr || node->storage != Storage::kInt64) {
       return;
     }
@@ -181,25 +220,26 @@ class Annotator {
   }
 
   /// INT96 itself cannot say that it holds the readings of a wall clock.
-  void MarkZone(std::string_view name, bool has_zone) {
-    if (SchemaNode* node = Find(name); node != nullptr && node->storage == Storage::kInt96) {
+  static void MarkZone(SchemaNode* node, bool has_zone) {
+    if (node != nullptr && node->storage == Storage::kInt96) {
       node->annotation.is_utc = has_zone;
     }
   }
 
   const Footer& footer_;
-  std::map<std::string_view, SchemaNode*> fields_;
+  std::map<std::string_view, std::vector<SchemaNode*>> leaves_;
   simdjson::dom::parser parser_;
 };
 
 }  // namespace
 
-FrameIndex ApplyWriterMetadata(Footer& footer, std::span<const std::size_t> fields,
+FrameIndex ApplyWriterMetadata(const Footer& footer, std::span<const std::span<SchemaNode>> fields,
                                absl::TimeZone zone) {
   Annotator annotator(footer, fields);
   FrameIndex index = annotator.ApplyPandas();
   annotator.ApplyArrow();
   annotator.ApplySparkTypes();
+  annotator.ApplySqlTypes();
   annotator.ApplySparkCalendar(zone);
   return index;
 }

@@ -27,10 +27,11 @@ struct FrameIndex {
   std::vector<std::string> unnamed_fields;
 };
 
-/// Annotates the fields of the schema's root, which are the nodes at `fields`, with what Arrow,
-/// pandas and Spark say of them in the footer. `zone` stands in for a Spark session's, if that is
-/// not given. Throws: kDataLoss.
-[[nodiscard]] FrameIndex ApplyWriterMetadata(Footer& footer, std::span<const std::size_t> fields,
+/// Annotates the leaves of `fields`, which are the nodes of each child of the schema's root, with
+/// what Arrow, pandas, Spark and Orrery say of them in the footer. `zone` stands in for a Spark
+/// session's, if that is not given. Throws: kDataLoss.
+[[nodiscard]] FrameIndex ApplyWriterMetadata(const Footer& footer,
+                                             std::span<const std::span<SchemaNode>> fields,
                                              absl::TimeZone zone);
 
 }  // namespace orrery::sources::parquet

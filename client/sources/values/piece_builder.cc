@@ -11,7 +11,9 @@ namespace orrery::sources {
 PieceBuilder::PieceBuilder(Conventions& conventions, std::size_t row_count)
     : conventions_(conventions), rows_{.row_count = row_count} {
   for (const ColumnRequest& request : conventions.requests()) {
-    rows_.columns.push_back(Column::Uninitialized(request.type, row_count));
+    // jsonb travels as text, so the text that was checked is sent as it is.
+    rows_.columns.push_back(
+        Column::Uninitialized(request.type == kJsonbType ? kJsonType : request.type, row_count));
     scratch_.emplace_back(request.type);
   }
 }
@@ -36,9 +38,9 @@ void PieceBuilder::SetNull(std::size_t column, std::size_t row) {
 
 bool PieceBuilder::SetFromTidyText(std::size_t column, std::size_t row, std::string_view text,
                                    char point) {
-  constexpr std::size_t kMaxTidyBytes = 32;
+  constexpr std::size_t kMaxTidyBytes = 36;
   Column& values = rows_.columns[column];
-  if (text.size() > kMaxTidyBytes) {
+  if (text.size() > kMaxTidyBytes || values.type().holds_views()) {
     return false;
   }
   std::array<char, kMaxTidyBytes + kTidyPadding> padded{};
@@ -59,7 +61,7 @@ void PieceBuilder::SetFromText(std::size_t column, std::size_t row, std::string_
       values.mutable_values<std::string_view>()[row] = values.StoreText(text);
       return;
     }
-  } else if (TrimPadding(text).empty()) {
+  } else if (!TakesAnyText(type) && TrimPadding(text).empty()) {
     SetNull(column, row);
     return;
   } else if (SetFromTidyText(
@@ -67,17 +69,24 @@ void PieceBuilder::SetFromText(std::size_t column, std::size_t row, std::string_
                  spelling == Spelling::kProgram ? '.' : conventions_.tidy_point(column))) {
     return;
   }
+  SetParsed(column, row, text, [&](Column& parsed) {
+    return ReadValue(text, conventions_, column, parsed, spelling);
+  });
+}
+
+void PieceBuilder::SetParsed(std::size_t column, std::size_t row, std::string_view text,
+                             absl::FunctionRef<std::string(Column&)> parse) {
+  Column& values = rows_.columns[column];
   Column& parsed = scratch_[column];
   parsed.Truncate(0);
-  if (std::string reason = ReadValue(text, conventions_, column, parsed, spelling);
-      !reason.empty()) {
+  if (std::string reason = parse(parsed); !reason.empty()) {
     Refuse(column, row, std::move(reason));
     return;
   }
-  VisitPhysical(type, [&]<typename T>() {
+  VisitPhysical(values.type(), [&]<typename T>() {
     T value = parsed.values<T>().front();
     if constexpr (std::is_same_v<T, std::string_view>) {
-      value = values.StoreText(value);
+      value = values.StoreText(values.type() == kJsonType ? text : value);
     }
     values.mutable_values<T>()[row] = value;
   });

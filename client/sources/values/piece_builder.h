@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -23,9 +25,12 @@ class PieceBuilder {
   [[nodiscard]] Column& column(std::size_t index) { return rows_.columns[index]; }
 
   void SetNull(std::size_t column, std::size_t row);
-  /// Reads any spelling. A text column keeps a copy. Blank text is NULL in other columns.
+  /// Reads any spelling. A text column keeps a copy. Blank text is NULL, unless `TakesAnyText`.
   void SetFromText(std::size_t column, std::size_t row, std::string_view text,
                    Spelling spelling = Spelling::kAny);
+  /// `parse` appends the value of `text` to the column that it is given, or returns why it cannot.
+  void SetParsed(std::size_t column, std::size_t row, std::string_view text,
+                 absl::FunctionRef<std::string(Column&)> parse);
   /// Keeps the first reason given for a row.
   void Refuse(std::size_t column, std::size_t row, std::string reason);
   void RefuseRow(std::size_t row, std::string reason);

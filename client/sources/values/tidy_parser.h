@@ -5,10 +5,13 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <string_view>
 
 #include "client/sources/values/tidy_values.h"
 #include "proto/types/decimal.h"
+#include "proto/types/time_text.h"
+#include "proto/types/uuid.h"
 
 namespace orrery::sources {
 
@@ -30,7 +33,6 @@ bool ParseTidyFloat(std::string_view text, char point, double& value) {
 /// `parse(text, T& value)` reads its tidy spelling or returns false.
 ///
 /// `point` is the decimal mark, or NUL for none. `utc` says that times without an offset are UTC.
-/// Requires: `type` is not text.
 template <typename Use>
 void WithTidyParser(Type type, char point, bool utc, Use&& use) {
   using Text = std::string_view;
@@ -60,15 +62,31 @@ void WithTidyParser(Type type, char point, bool utc, Use&& use) {
     });
   } else if (type.id == TypeId::kDate) {
     use_int64([](Text text, std::int64_t& value) { return ParseTidyDate(text, value); });
-  } else if (type.is_timestamp()) {
+  } else if (type.is_timestamp() && type.dropped_digits == 0) {
     const bool needs_offset = type.id == TypeId::kTimestampTz && !utc;
     use_int64([needs_offset](Text text, std::int64_t& value) {
       const std::size_t offset = text.ends_with('Z') ? 1 : (text.ends_with("+00") ? 3 : 0);
       text.remove_suffix(offset);
       return (offset > 0 || !needs_offset) && ParseTidyTimestamp(text, value);
     });
-  } else {
+  } else if (type == kBooleanType) {
     use_int64([](Text text, std::int64_t& value) { return ParseTidyBoolean(text, value); });
+  } else if (type.id == TypeId::kTime) {
+    use_int64([](Text text, std::int64_t& value) {
+      const bool is_plain = text.size() == 8 && text[2] == ':' && text[5] == ':';
+      value = is_plain ? ParseTimeOfDay(text).value_or(-1) : -1;
+      return value >= 0;
+    });
+  } else if (type == kUuidType) {
+    use.template operator()<Int128>([](Text text, Int128& value) {
+      const std::optional<Int128> uuid = ParseUuid(text);
+      value = uuid.value_or(0);
+      return uuid.has_value();
+    });
+  } else {
+    VisitPhysical(type, [&]<typename T>() {
+      use.template operator()<T>([](Text /*text*/, T& /*value*/) { return false; });
+    });
   }
 }
 

@@ -100,6 +100,14 @@ Type CommonType(Type left, Type right) {
   if (left == right) {
     return left;
   }
+  if (left.is_array() && right.is_array()) {
+    const Type element = CommonType(left.element(), right.element());
+    return element == kTextType ? kJsonbType : Type::ArrayOf(element);
+  }
+  if (left.element().is_json() || right.element().is_json() || left.is_array() ||
+      right.is_array()) {
+    return kJsonbType;
+  }
   if (left.is_integer() && right.is_integer()) {
     return kBigIntType;
   }
@@ -112,8 +120,8 @@ Type CommonType(Type left, Type right) {
     return kDoubleType;
   }
   if (left.is_time() && right.is_time()) {
-    return left == kTimestampTzType || right == kTimestampTzType ? kTimestampTzType
-                                                                 : kTimestampType;
+    return left.id == TypeId::kTimestampTz || right.id == TypeId::kTimestampTz ? kTimestampTzType
+                                                                               : kTimestampType;
   }
   return kTextType;
 }

@@ -22,6 +22,9 @@ ExactRange CountedRange(Type type) {
 
 /// Whether every value of `from` is a value of `to`, with the same bits.
 bool HasSameBits(Type from, Type to, absl::TimeZone zone) {
+  if (from.is_array() && to.is_array()) {
+    return HasSameBits(from.element(), to.element(), zone);
+  }
   if (IsCounted(from) && IsCounted(to)) {
     return from.physical() == to.physical() && from.scale == to.scale &&
            CountedRange(to).Contains(CountedRange(from).min) &&
@@ -29,7 +32,8 @@ bool HasSameBits(Type from, Type to, absl::TimeZone zone) {
   }
   return from == to || (from == kRealType && to == kDoubleType) ||
          (from.id == TypeId::kText && to == kTextType) ||
-         (from.is_timestamp() && to.is_timestamp() && zone == absl::UTCTimeZone());
+         (from.is_timestamp() && to.is_timestamp() && to.dropped_digits == 0 &&
+          zone == absl::UTCTimeZone());
 }
 
 class ColumnFitter {
@@ -46,12 +50,12 @@ class ColumnFitter {
     const Type from = values_.type();
     const Type to = request_.type;
     const absl::TimeZone zone = conventions_.options().zone;
-    if (from == kTimestampTzType && to.is_time() && to != from &&
-        !conventions_.options().is_zone_named) {
+    if (from.element() == kTimestampTzType && to.element().is_time() &&
+        to.element().id != TypeId::kTimestampTz && !conventions_.options().is_zone_named) {
       RefuseInstants();
     } else if (HasSameBits(from, to, zone) && (request_.nullable || !values_.may_have_nulls())) {
       builder_.column(column_) = values_.WithType(to);
-    } else if (from.id == TypeId::kText) {
+    } else if (from.id == TypeId::kText || from == kJsonType) {
       ForEachValue([&](std::size_t row) {
         builder_.SetFromText(column_, row, values_.values<std::string_view>()[row]);
       });
@@ -102,53 +106,46 @@ class ColumnFitter {
     const auto results = builder_.column(column_).mutable_values<std::int64_t>();
     ForEachValue([&](std::size_t row) {
       const std::int64_t time = from == kDateType ? DateToTimestamp(times[row]) : times[row];
-      if ((from == kTimestampTzType) == (request_.type == kTimestampTzType)) {
+      if ((from == kTimestampTzType) == (request_.type.id == TypeId::kTimestampTz)) {
         results[row] = time;
       } else {
         results[row] =
             from == kTimestampTzType ? InstantToLocal(time, zone) : LocalToInstant(time, zone);
+      }
+      if (RoundSeconds(results[row], request_.type) != results[row]) {
+        SetThroughText(row, Value::Of(request_.type.unlimited(), results[row]));
       }
     });
   }
 
   void RefuseInstants() {
     ForEachValue([&](std::size_t row) {
-      if (IsFiniteTime(values_.values<std::int64_t>()[row])) {
+      if (values_.type().is_array() || IsFiniteTime(values_.values<std::int64_t>()[row])) {
         builder_.Refuse(column_, row,
                         fmt::format("{} {}", Quoted(ValueText(values_.ValueAt(row))),
-                                    WhyZoneIsNeeded(request_.type)));
+                                    WhyZoneIsNeeded(request_.type.element())));
       } else {
         SetThroughText(row);
       }
     });
   }
 
+  void SetThroughText(std::size_t row) { SetThroughText(row, values_.ValueAt(row)); }
+
   /// The rules and messages for text apply, but this text is known to have a decimal point.
-  void SetThroughText(std::size_t row) {
+  void SetThroughText(std::size_t row, Value value) {
     if (!own_text_) {
       ValueOptions options = conventions_.options();
       options.decimal_mark = DecimalMark::kPoint;
       own_text_.emplace(std::vector{request_}, options);
     }
     const absl::TimeZone zone = conventions_.options().zone;
-    Value value = values_.ValueAt(row);
     if (value.type() == kTimestampTzType && request_.type == kDateType) {
       value = Value::Of(kTimestampType, InstantToLocal(value.As<std::int64_t>(), zone));
     }
-    Column parsed(request_.type);
-    if (std::string reason = ReadValue(ValueText(value, zone), *own_text_, 0, parsed);
-        !reason.empty()) {
-      builder_.Refuse(column_, row, std::move(reason));
-      return;
-    }
-    Column& result = builder_.column(column_);
-    VisitPhysical(request_.type, [&]<typename T>() {
-      T fitted = parsed.values<T>().front();
-      if constexpr (std::is_same_v<T, std::string_view>) {
-        fitted = result.StoreText(fitted);
-      }
-      result.mutable_values<T>()[row] = fitted;
-    });
+    const std::string text = ValueText(value, zone);
+    builder_.SetParsed(column_, row, text,
+                       [&](Column& parsed) { return ReadValue(text, *own_text_, 0, parsed); });
   }
 
   const Column& values_;
@@ -174,7 +171,7 @@ std::string RowText(std::span<const Column> columns, std::size_t row) {
       continue;
     }
     const std::string text = ValueText(column.ValueAt(row));
-    const bool quoted = column.type().id == TypeId::kText;
+    const bool quoted = column.type().holds_views();
     line.append(quoted ? 1 : 0, '"');
     for (const char c : text) {
       line.append(c == '"' ? 2 : 1, c);

@@ -7,9 +7,12 @@
 
 #include "client/sources/values/date_spelling.h"
 #include "client/sources/values/number_spelling.h"
+#include "proto/types/array.h"
+#include "proto/types/array_text.h"
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/json_scanner.h"
 #include "proto/types/time_text.h"
 #include "proto/types/utf8.h"
 #include "proto/types/value_loss.h"
@@ -17,14 +20,6 @@
 
 namespace orrery::sources {
 namespace {
-
-std::string WhyInvalid(std::string_view text, Type type) {
-  try {
-    FailToParse(text, type);
-  } catch (const Error& error) {
-    return error.what();
-  }
-}
 
 std::string ReadAnyNumber(std::string_view text, Conventions& conventions, std::size_t column,
                           Column& values, Spelling spelling) {
@@ -56,7 +51,7 @@ std::string ReadAnyNumber(std::string_view text, Conventions& conventions, std::
   }
   if (!number) {
     // NaN and Infinity.
-    return type.is_float() && AppendParsedValue(text, {}, values) ? "" : WhyInvalid(text, type);
+    return type.is_float() && AppendParsedValue(text, {}, values) ? "" : WhyNotParsed(text, type);
   }
   if (const std::string_view other =
           number->unit.empty() ? "" : conventions.FindOtherUnit(column, number->unit);
@@ -91,7 +86,7 @@ std::string ReadYearFirstTime(std::string_view text, std::string_view written,
   if (const std::string loss = WhyInexact(text, type, options.round); !loss.empty()) {
     return fmt::format("{} {}", Quoted(written), loss);
   }
-  return AppendParsedValue(text, options.zone, values) ? "" : WhyInvalid(written, type);
+  return AppendParsedValue(text, options.zone, values) ? "" : WhyNotParsed(written, type);
 }
 
 std::string ReadAnyTime(std::string_view text, Conventions& conventions, std::size_t column,
@@ -128,6 +123,56 @@ std::string ReadAnyTime(std::string_view text, Conventions& conventions, std::si
   return ReadYearFirstTime(WithPlainOffset(date->YearFirst(order)), text, options, values);
 }
 
+/// The text of each element of a JSON array, for an array of `type`. Throws: kBadValue.
+Column SplitJsonArray(std::string_view text, Type type) {
+  using enum JsonScanner::Token;
+  Column texts(kTextType);
+  JsonScanner scanner(text);
+  scanner.Next();
+  for (auto token = scanner.Next(); token != kEndArray && token != kFault; token = scanner.Next()) {
+    if (token == kNull) {
+      texts.AppendNull();
+    } else if (type.element().is_json()) {
+      texts.Append(scanner.FinishValue());
+    } else if (token == kBeginArray || token == kBeginObject) {
+      Fail(ErrorCode::kBadValue,
+           "{} holds an array or object, which {} cannot hold. Make the column jsonb.",
+           Quoted(text), type.ToString());
+    } else {
+      texts.Append(token == kString ? scanner.Characters() : scanner.written());
+    }
+  }
+  if (scanner.Next() != kEnd) {
+    // PostgreSQL writes an array's bounds in brackets too.
+    Fail(ErrorCode::kBadValue, "{} is not a valid {}. {}", Quoted(text), type.ToString(),
+         text.find("]={") != text.npos ? WhyNotArray(text, type) : scanner.fault());
+  }
+  return texts;
+}
+
+/// Programs write arrays, as `{1,2}` or `[1, 2]`, so their elements have no local spellings.
+/// Throws: kBadValue.
+void ReadArray(std::string_view text, const ValueOptions& options, Column& arrays) {
+  const std::optional<Column> texts =
+      text.starts_with('[') ? SplitJsonArray(text, arrays.type()) : SplitArrayText(text);
+  if (!texts) {
+    FailToParse(text, arrays.type());
+  }
+  Column elements(arrays.type().element());
+  elements.Reserve(texts->size());
+  std::string array;
+  for (std::size_t row = 0; row < texts->size(); ++row) {
+    if (texts->IsNull(row)) {
+      elements.AppendNull();
+    } else {
+      AppendLoadedText(texts->values<std::string_view>()[row], options.zone, options.round,
+                       elements);
+    }
+    AppendElement(elements, row, array);
+  }
+  arrays.Append<std::string_view>(array);
+}
+
 }  // namespace
 
 std::string Quoted(std::string_view text) {
@@ -139,7 +184,7 @@ std::string Quoted(std::string_view text) {
 std::string ReadValue(std::string_view text, Conventions& conventions, std::size_t column,
                       Column& values, Spelling spelling) {
   const Type type = values.type();
-  if (type.id != TypeId::kText) {
+  if (!TakesAnyText(type) && type != kJsonType) {
     text = TrimPadding(text);
   }
   if (type.is_number()) {
@@ -148,7 +193,14 @@ std::string ReadValue(std::string_view text, Conventions& conventions, std::size
   if (type.is_time()) {
     return ReadAnyTime(text, conventions, column, values);
   }
-  return AppendParsedValue(text, {}, values) ? "" : WhyInvalid(text, type);
+  const ValueOptions& options = conventions.options();
+  try {
+    type.is_array() ? ReadArray(text, options, values)
+                    : AppendLoadedText(text, options.zone, options.round, values);
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "";
 }
 
 }  // namespace orrery::sources

@@ -14,6 +14,11 @@ enum class Spelling {
   kProgram,  ///< The format fixes it: a number has a decimal point, whatever its neighbours have.
 };
 
+/// Whether a blank or a word such as NULL is a value of the type, like any other.
+[[nodiscard]] constexpr bool TakesAnyText(Type type) {
+  return type.is_string() || type == kByteaType;
+}
+
 /// Reads any spelling of a value of request `column`, and appends it to `values`.
 /// Returns the empty string, or else a sentence that says why the text was refused.
 [[nodiscard]] std::string ReadValue(std::string_view text, Conventions& conventions,

@@ -133,14 +133,14 @@ class Workbook::SheetReader {
       workbook_.package_.FailDamaged("a cell lies outside its sheet");
     }
     next_ = {at.row, at.column + 1};
-    if (Cell cell = ValueOf(element); !cell.value.empty() && !Put(at, std::move(cell))) {
+    if (Cell cell = ValueOf(element, at.column); !cell.value.empty() && !Put(at, std::move(cell))) {
       workbook_.package_.FailDamaged(fmt::format("row {} has a cell twice", at.row + 1));
     }
     stored_.clear();
     has_formula_ = false;
   }
 
-  Cell ValueOf(const Element& element) {
+  Cell ValueOf(const Element& element, std::size_t column) {
     const std::string_view type = element.Attribute("t");
     if (type == "str" || type == "inlineStr") {
       return {.is_text = true, .value = Unescaped(stored_)};
@@ -167,6 +167,9 @@ class Workbook::SheetReader {
     const std::size_t style = Count(element.Attribute("s")).value_or(0);
     const CellFormat format =
         style < workbook_.formats_.size() ? workbook_.formats_[style] : CellFormat();
+    if (format.kind == CellFormat::Kind::kElapsedTime) {
+      sheet_.duration_columns.insert(column);
+    }
     // A spreadsheet shows a date that does not exist as a row of these signs.
     std::string value = format.Text(stored, workbook_.epoch_).value_or("#####");
     if (value.size() > kKeptDigits && value.find_first_not_of('0', kKeptDigits) == value.npos &&

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Sheet {
   /// From the first row of the sheet to the last that has a value. Cells are in order, and none
   /// is empty.
   std::vector<std::vector<Cell>> rows;
+  /// Those that have a cell formatted as elapsed time.
+  std::set<std::size_t> duration_columns;
   std::uint64_t hidden_rows = 0;
   /// Numbers with more digits than a spreadsheet keeps, which end in zeros.
   std::uint64_t long_numbers = 0;

@@ -158,7 +158,7 @@ std::unique_ptr<Source> OpenWorkbook(InputFile& file, const SourceOptions& optio
     }
     return text;
   });
-  return OpenSheetText(std::move(copy), options, std::move(notes));
+  return OpenSheetText(std::move(copy), options, sheet.duration_columns, std::move(notes));
 }
 
 }  // namespace orrery::sources

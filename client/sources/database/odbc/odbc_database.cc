@@ -12,6 +12,7 @@
 #include "client/sources/database/copy_text.h"
 #include "client/sources/database/odbc/cursor.h"
 #include "client/sources/database/odbc/postgres_driver.h"
+#include "client/sources/database/postgres/postgres_types.h"
 #include "proto/types/error.h"
 #include "proto/types/value_text.h"
 
@@ -69,7 +70,9 @@ class OdbcDatabase final : public SourceDatabase {
     }
     Set(SQL_ATTR_ACCESS_MODE, SQL_MODE_READ_ONLY);
     Set(SQL_ATTR_AUTOCOMMIT, SQL_AUTOCOMMIT_OFF);
-    is_postgres_ = TextInfo(SQL_DBMS_NAME) == "PostgreSQL";
+    const std::string product = TextInfo(SQL_DBMS_NAME);
+    is_postgres_ = product == "PostgreSQL";
+    is_mysql_ = product == "MySQL" || product == "MariaDB";
     if (is_postgres_) {
       BeginPostgresTransaction(connection_);
       partitions_ = RowsOf(Execute(connection_, kPostgresPartitions));
@@ -81,7 +84,13 @@ class OdbcDatabase final : public SourceDatabase {
   std::vector<ResultColumn> Describe(const std::string& query) override {
     std::vector<ResultColumn> columns;
     for (FetchedColumn& column : ResultColumns(*Prepare(connection_, query))) {
+      std::optional<Type>& type = column.description.type;
+      // MySQL's time runs from -838 hours to 838.
+      type = is_mysql_ && type && type->id == TypeId::kTime ? kIntervalType : type;
       columns.push_back(std::move(column.description));
+    }
+    if (is_postgres_ && !columns.empty()) {
+      TakePostgresTypes(query, columns);
     }
     return columns;
   }
@@ -178,6 +187,19 @@ class OdbcDatabase final : public SourceDatabase {
   }
 
  private:
+  /// Only the driver knows precisions and lengths, so its types stay where they are of one kind.
+  void TakePostgresTypes(const std::string& query, std::vector<ResultColumn>& columns) {
+    const Row oids =
+        RowsOf(Execute(connection_, PostgresTypesQuery(query, columns.size()))).front();
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      ResultColumn own = postgres_types_.Describe(std::stoul(oids[i]), -1);
+      if (own.type && !own.padded && columns[i].type && own.type->id != columns[i].type->id) {
+        own.name = columns[i].name;
+        columns[i] = std::move(own);
+      }
+    }
+  }
+
   [[nodiscard]] bool IsPartition(const Row& table) const {
     return std::ranges::count(partitions_, Row{table[kSchema], table[kTableName]}) > 0;
   }
@@ -227,7 +249,10 @@ class OdbcDatabase final : public SourceDatabase {
   Handle connection_;
   std::string quote_;
   bool is_postgres_ = false;
+  bool is_mysql_ = false;
   std::vector<Row> partitions_;
+  PostgresTypes postgres_types_{
+      [this](const std::string& sql) { return RowsOf(Execute(connection_, sql)); }};
 };
 
 }  // namespace

@@ -31,6 +31,17 @@ void BeginPostgresTransaction(const Handle& connection) {
   Execute(connection, kPostgresOutputSettings);
 }
 
+std::string PostgresTypesQuery(const std::string& query, std::size_t count) {
+  std::vector<std::string> names;
+  std::vector<std::string> types;
+  while (names.size() < count) {
+    const std::string& name = names.emplace_back(fmt::format("c{}", names.size()));
+    types.push_back(fmt::format("pg_typeof({})::oid::bigint", name));
+  }
+  return fmt::format("SELECT {} FROM (SELECT) AS one LEFT JOIN ({}\n) AS source ({}) ON false",
+                     fmt::join(types, ", "), query, fmt::join(names, ", "));
+}
+
 RowStream RunOnPostgres(const Handle& connection, const std::string& query,
                         std::optional<std::size_t> row_limit) {
   Execute(connection, fmt::format("DECLARE orrery_rows NO SCROLL CURSOR FOR {}{}",

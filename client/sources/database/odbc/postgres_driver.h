@@ -20,6 +20,10 @@ void BeginPostgresTransaction(const Handle& connection);
 [[nodiscard]] RowStream RunOnPostgres(const Handle& connection, const std::string& query,
                                       std::optional<std::size_t> row_limit);
 
+/// A query that gives the type number of each of the `count` columns of `query`, in one row, and
+/// reads no rows. The driver takes most types for text.
+[[nodiscard]] std::string PostgresTypesQuery(const std::string& query, std::size_t count);
+
 /// Gives the schema and the name of each partition, which the driver lists as a table.
 inline constexpr const char* kPostgresPartitions = R"(
   SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace

@@ -8,9 +8,10 @@ namespace {
 
 /// SQL Server's datetimeoffset.
 constexpr SQLSMALLINT kSqlTimestampOffset = -155;
+/// Its time.
+constexpr SQLSMALLINT kSqlTimeWithFraction = -154;
 constexpr std::size_t kShortTextBytes = 64;
 constexpr SQLULEN kMaxBoundSize = 4000;
-constexpr SQLSMALLINT kMicrosecondDigits = 6;
 
 struct Declaration {
   SQLSMALLINT sql_type = 0;
@@ -26,7 +27,16 @@ FetchedColumn AsRespelledText(Type type) {
   return {{.type = type}, SQL_C_CHAR, kShortTextBytes, true};
 }
 
+/// A driver that does not know the digits gives 0 for them too, but then another size.
+Type WithDigits(Type type, const Declaration& declared) {
+  const SQLULEN whole_size =
+      type == kTimeType ? sizeof "10:20:30" - 1 : sizeof "2000-01-01 10:20:30" - 1;
+  return DeclaredTime(type,
+                      declared.digits > 0 || declared.size == whole_size ? declared.digits : -1);
+}
+
 FetchedColumn HowToFetch(const Declaration& declared) {
+  const bool is_padded = declared.sql_type == SQL_CHAR || declared.sql_type == SQL_WCHAR;
   const bool is_bounded = declared.size > 0 && declared.size <= kMaxBoundSize;
   if (declared.type_name == "numeric" && declared.sql_type != SQL_NUMERIC) {
     return {{}, SQL_C_CHAR};
@@ -57,26 +67,29 @@ FetchedColumn HowToFetch(const Declaration& declared) {
     case SQL_TYPE_DATE:
       return AsRespelledText(kDateType);
     case SQL_TYPE_TIMESTAMP:
-      return AsRespelledText(declared.type_name == "timestamptz" ? kTimestampTzType
-                                                                 : kTimestampType);
+      return AsRespelledText(WithDigits(
+          declared.type_name == "timestamptz" ? kTimestampTzType : kTimestampType, declared));
     case kSqlTimestampOffset:
       return AsRespelledText(kTimestampTzType);
     case SQL_TYPE_TIME:
+    case kSqlTimeWithFraction:
+      return AsRespelledText(WithDigits(kTimeType, declared));
     case SQL_GUID:
-      return AsRespelledText(kTextType);
+      return AsRespelledText(kUuidType);
     case SQL_BINARY:
     case SQL_VARBINARY:
     case SQL_LONGVARBINARY:
-      return {{.type = kTextType}, SQL_C_BINARY, is_bounded ? declared.size : 0};
+      return {{.type = kByteaType}, SQL_C_BINARY, is_bounded ? declared.size : 0};
     case SQL_CHAR:
     case SQL_WCHAR:
     case SQL_VARCHAR:
     case SQL_WVARCHAR:
       // A character may take two units.
-      return {{.type = kTextType,
-               .padded = declared.sql_type == SQL_CHAR || declared.sql_type == SQL_WCHAR},
-              SQL_C_WCHAR,
-              is_bounded ? (2 * declared.size + 1) * sizeof(SQLWCHAR) : 0};
+      return {
+          {.type = is_padded ? DeclaredChar(static_cast<std::int64_t>(declared.size)) : kTextType,
+           .padded = is_padded},
+          SQL_C_WCHAR,
+          is_bounded ? (2 * declared.size + 1) * sizeof(SQLWCHAR) : 0};
     default:
       return {{.type = kTextType}, SQL_C_WCHAR};
   }

@@ -5,26 +5,11 @@
 
 #include "client/sources/database/postgres/output_settings.h"
 #include "client/sources/database/postgres/postgres_connection.h"
+#include "client/sources/database/postgres/postgres_types.h"
 #include "proto/types/value_text.h"
 
 namespace orrery::sources {
 namespace {
-
-/// PostgreSQL fixes these numbers in pg_type.dat. A domain is reported as its base type.
-enum TypeOid : Oid {
-  kBool = 16,
-  kInt8 = 20,
-  kInt2 = 21,
-  kInt4 = 23,
-  kOid = 26,
-  kFloat4 = 700,
-  kFloat8 = 701,
-  kBpchar = 1042,
-  kDate = 1082,
-  kTimestamp = 1114,
-  kTimestampTz = 1184,
-  kNumeric = 1700,
-};
 
 constexpr const char* kTablesQuery = R"(
   SELECT relname, nspname, format('%I.%I', nspname, relname),
@@ -47,42 +32,6 @@ constexpr const char* kKeysQuery = R"(
     AND (conparentid = 0 OR target.relispartition IS NOT TRUE)
   ORDER BY conkey, conname, part.position)";
 
-/// The modifier is 4 more than the precision, in the high half, and an 11-bit signed scale.
-std::optional<Type> NumericType(int modifier) {
-  constexpr int kHeaderBytes = 4;
-  const int packed = modifier - kHeaderBytes;
-  return packed < 0 ? std::nullopt
-                    : DeclaredNumeric(packed >> 16, ((packed & 0x7FF) ^ 0x400) - 0x400);
-}
-
-std::optional<Type> TypeOf(Oid type, int modifier) {
-  switch (type) {
-    case kBool:
-      return kBooleanType;
-    case kInt2:
-      return kSmallIntType;
-    case kInt4:
-      return kIntegerType;
-    case kInt8:
-    case kOid:
-      return kBigIntType;
-    case kFloat4:
-      return kRealType;
-    case kFloat8:
-      return kDoubleType;
-    case kNumeric:
-      return NumericType(modifier);
-    case kDate:
-      return kDateType;
-    case kTimestamp:
-      return kTimestampType;
-    case kTimestampTz:
-      return kTimestampTzType;
-    default:
-      return kTextType;
-  }
-}
-
 class PostgresDatabase final : public SourceDatabase {
  public:
   explicit PostgresDatabase(const std::string& url) : connection_(url) {
@@ -96,9 +45,8 @@ class PostgresDatabase final : public SourceDatabase {
     const auto result = connection_.Describe(query);
     std::vector<ResultColumn> columns;
     for (int i = 0; i < PQnfields(result.get()); ++i) {
-      const Oid type = PQftype(result.get(), i);
-      columns.push_back(
-          {PQfname(result.get(), i), TypeOf(type, PQfmod(result.get(), i)), type == kBpchar});
+      columns.push_back(types_.Describe(PQftype(result.get(), i), PQfmod(result.get(), i)));
+      columns.back().name = PQfname(result.get(), i);
     }
     return columns;
   }
@@ -153,7 +101,19 @@ class PostgresDatabase final : public SourceDatabase {
   }
 
  private:
+  PostgresTypes::Rows RowsOf(const std::string& sql) {
+    const auto result = connection_.Execute(sql);
+    PostgresTypes::Rows rows(PQntuples(result.get()));
+    for (int row = 0; row < PQntuples(result.get()); ++row) {
+      for (int column = 0; column < PQnfields(result.get()); ++column) {
+        rows[row].emplace_back(PQgetvalue(result.get(), row, column));
+      }
+    }
+    return rows;
+  }
+
   PostgresConnection connection_;
+  PostgresTypes types_{[this](const std::string& sql) { return RowsOf(sql); }};
 };
 
 }  // namespace
