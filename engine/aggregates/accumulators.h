@@ -20,6 +20,7 @@ AccumulatorPtr MakeValueAtExtreme(const Aggregate& aggregate, MemoryBudget& memo
 /// bit_and, bit_or and bit_xor.
 AccumulatorPtr MakeBitwise(const Aggregate& aggregate, MemoryBudget& memory);
 AccumulatorPtr MakeStringAgg(const Aggregate& aggregate, MemoryBudget& memory);
+AccumulatorPtr MakeArrayAgg(const Aggregate& aggregate, MemoryBudget& memory);
 /// Variances and standard deviations.
 AccumulatorPtr MakeSpread(const Aggregate& aggregate, MemoryBudget& memory);
 /// The same, of integers and numerics.

@@ -9,6 +9,7 @@
 #include "engine/expression/coercion.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/number_types.h"
+#include "engine/functions/arrays.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -101,6 +102,11 @@ std::optional<Type> TextTyping(ExpressionList& arguments) {
                 kTextType);
 }
 
+std::optional<Type> ArrayTyping(ExpressionList& arguments) {
+  arguments[0] = MakeArray({arguments[0]}, std::nullopt, {});
+  return arguments[0]->type;
+}
+
 enum class RowSensitivity {
   kNone,    ///< Neither repeats nor order change the result.
   kChoice,  ///< The same, as it picks a value by a rule of its own, where ORDER BY would mislead.
@@ -138,6 +144,7 @@ constexpr auto kAggregates = std::to_array<AggregateDefinition>({
     {"bit_or", kBitOr, 1, IntegerTyping, MakeBitwise, RowSensitivity::kNone},
     {"bit_xor", kBitXor, 1, IntegerTyping, MakeBitwise},
     {"string_agg", kStringAgg, 2, TextTyping, MakeStringAgg, RowSensitivity::kOrder},
+    {"array_agg", kStringAgg, 1, ArrayTyping, MakeArrayAgg, RowSensitivity::kOrder},
     {"stddev", kSampleDeviation, 1, SpreadTyping, MakeSpread},
     {"stddev_samp", kSampleDeviation, 1, SpreadTyping, MakeSpread},
     {"stddev_pop", kPopulationDeviation, 1, SpreadTyping, MakeSpread},

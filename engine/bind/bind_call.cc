@@ -7,7 +7,7 @@
 #include "engine/bind/grouping.h"
 #include "engine/bind/hypothetical_ranks.h"
 #include "engine/bind/plan_walk.h"
-#include "engine/bind/series.h"
+#include "engine/bind/select_sets.h"
 #include "engine/bind/session_calls.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
@@ -57,20 +57,6 @@ ExpressionPtr BindGroupAggregate(const Clause& clause, const ast::Expr& call) {
                       BindAggregateCall({clause.binding, rows, "another aggregate"}, call));
 }
 
-ExpressionPtr BindSeriesCall(const Clause& clause, const ast::Expr& call) {
-  if (clause.series_count == nullptr) {
-    Reject(call.position, "generate_series is not allowed in {}. Put it in FROM.", clause.name);
-  }
-  if (++*clause.series_count > 1) {
-    Refuse(call.position, "A second generate_series in a SELECT list", "Put them in FROM.");
-  }
-  ExpressionList bounds = BindSeriesBounds(clause, call);
-  const Type type = bounds[0]->type;
-  return clause.binding.Defer(
-      {.kind = Deferred::Kind::kSeries, .position = call.position, .bounds = std::move(bounds)},
-      type);
-}
-
 }  // namespace
 
 ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
@@ -102,18 +88,25 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
   if (!call.clauses && std::ranges::count(SessionFunctionNames(), name) > 0) {
     return BindSessionCall(clause, call);
   }
-  if (name != "coalesce" && name != kSeriesFunction && !IsScalarFunction(name)) {
+  if (IsSetFunction(name)) {
+    if (clause.sets == nullptr) {
+      Reject(call.position, "{} is not allowed in {}. Put it in FROM.", name, clause.name);
+    }
+    return clause.sets->Bind(clause, call);
+  }
+  if (name != "coalesce" && !IsScalarFunction(name)) {
     FailOnUnknownFunction(call);
   }
   if (call.clauses) {
     Reject(call.position,
            "{}() is not an aggregate, so it takes no *, DISTINCT, ORDER BY, FILTER or OVER.", name);
   }
-  if (name == kSeriesFunction) {
-    return BindSeriesCall(clause, call);
-  }
   if (name == "coalesce") {
-    return MakeCoalesce(BindExpressions(clause, call.arguments), binding.expressions);
+    Clause branches = clause;
+    if (std::exchange(branches.sets, nullptr) != nullptr) {
+      branches.name = "COALESCE";
+    }
+    return MakeCoalesce(BindExpressions(branches, call.arguments), binding.expressions);
   }
   ExpressionList arguments;
   for (const ast::Expr& argument : call.arguments) {

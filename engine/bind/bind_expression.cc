@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/bind/bind_array.h"
 #include "engine/bind/bind_call.h"
 #include "engine/bind/bind_comparison.h"
 #include "engine/bind/bind_query.h"
@@ -70,7 +71,7 @@ ExpressionList BindTerms(const Clause& clause, const ast::Expr& syntax, std::str
 }
 
 ExpressionPtr BindCase(Clause clause, const ast::Expr& syntax) {
-  if (std::exchange(clause.series_count, nullptr) != nullptr) {
+  if (std::exchange(clause.sets, nullptr) != nullptr) {
     clause.name = "CASE";
   }
   Binding& binding = clause.binding;
@@ -170,10 +171,23 @@ ExpressionPtr BindByKind(const Clause& clause, const ast::Expr& syntax) {
     case Kind::kAnyOf:
     case Kind::kAllOf:
       return BindQuantified(clause, syntax);
+    case Kind::kAnyElement:
+    case Kind::kAllElements:
+      return BindQuantifiedArray(clause, syntax);
+    case Kind::kArray:
+      return syntax.query ? BindArraySubquery(clause, syntax)
+                          : BindArray(clause, syntax, std::nullopt);
+    case Kind::kSubscript:
+    case Kind::kSlice:
+      return BindSubscripts(clause, syntax);
     case Kind::kCase:
     case Kind::kSimpleCase:
       return BindCase(clause, syntax);
     case Kind::kCast:
+      if (const ast::Expr& array = syntax.arguments[0];
+          syntax.type.is_array() && array.kind == Kind::kArray && !array.query) {
+        return BindArray(clause, array, syntax.type);
+      }
       return syntax.text.empty() ? MakeWrittenCast(BindExpression(clause, syntax.arguments[0]),
                                                    syntax.type, binding.expressions)
                                  : BindIntervalLiteral(syntax);
@@ -282,6 +296,11 @@ std::string DefaultLabel(const ast::Expr& syntax) {
     case Kind::kCase:
     case Kind::kSimpleCase:
       return of_part_or(syntax.arguments.back(), "case");
+    case Kind::kArray:
+      return "array";
+    case Kind::kSubscript:
+    case Kind::kSlice:
+      return DefaultLabel(syntax.arguments[0]);
     case Kind::kExists:
       return "exists";
     case Kind::kGrouping:

@@ -9,6 +9,7 @@
 namespace orrery::binder {
 
 class Grouping;
+class SelectSets;
 class Windows;
 
 /// Where an expression stands, and so what it may hold.
@@ -20,8 +21,7 @@ struct Clause {
   /// Each is null where such calls are not allowed.
   Grouping* grouping = nullptr;
   Windows* windows = nullptr;
-  /// Counts the calls of `generate_series`.
-  std::size_t* series_count = nullptr;
+  SelectSets* sets = nullptr;
 };
 
 /// The result may be untyped, and may read stand-ins for subqueries, aggregates and window calls.

@@ -9,8 +9,8 @@
 #include "engine/bind/bind_table.h"
 #include "engine/bind/decorrelate.h"
 #include "engine/bind/join_names.h"
-#include "engine/bind/series.h"
 #include "engine/bind/subqueries.h"
+#include "engine/bind/table_function.h"
 #include "engine/bind/table_sample.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
@@ -28,9 +28,14 @@ FromRows BindRightOf(Binding& binding, const Environment& environment, const Env
   return BindFromItem(binding, environment, {&left_scope, environment.common_tables}, item);
 }
 
-ExpressionList LiftLateral(Binding& binding, FromRows& left, FromRows& right,
+/// A left join to a function that keeps every row of the function.
+bool KeepsWholeSets(const Plan& right, const ExpressionList& conditions) {
+  return std::holds_alternative<ExpandNode>(right.node) && IsOneRow(*right.inputs[0]) &&
+         MakeAnd(conditions)->constant == Value::Boolean(true);
+}
+
+ExpressionList LiftLateral(Binding& binding, const FromRows& left, FromRows& right,
                            std::size_t position) {
-  left.lateral = left.lateral || right.lateral;
   return right.lateral ? Decorrelator(binding, *left.plan, position).Lift(right.plan)
                        : ExpressionList{};
 }
@@ -88,6 +93,17 @@ FromRows JoinRelations(Binding& binding, const Environment& environment, FromRow
     }
     conditions.push_back(as_of.condition);
   }
+  left.lateral = left.lateral || right.lateral;
+  if ((join.kind == Kind::kInner ||
+       (join.kind == Kind::kLeft && KeepsWholeSets(*right.plan, conditions))) &&
+      ExpandsRowsOf(binding, *left.plan, *right.plan)) {
+    if (join.kind == Kind::kLeft) {
+      std::get<ExpandNode>(right.plan->node).keeps_empty = true;
+    }
+    AddRowSteps(binding, left.plan, std::move(right.plan));
+    ApplyCondition(binding, left.plan, MakeAnd(std::move(conditions)));
+    return {std::move(left.plan), std::move(names), true};
+  }
   for (ExpressionPtr& correlation : LiftLateral(binding, left, right, position)) {
     if (join.kind == Kind::kRight || join.kind == Kind::kFull) {
       Reject(position, "A LATERAL subquery cannot read the left side of a RIGHT or FULL JOIN.");
@@ -123,24 +139,6 @@ FromRows BindJoin(Binding& binding, const Environment& environment, const Enviro
   return JoinRelations(binding, environment, std::move(left), std::move(right), join, position);
 }
 
-FromRows BindTableFunction(Binding& binding, const Environment& lateral,
-                           const ast::FromItem& item) {
-  const ast::Expr& call = std::get<ast::TableFunction>(item.source).call;
-  if (call.kind != ast::ExprKind::kCall || call.text != kSeriesFunction) {
-    Refuse(item.position, fmt::format("The function {}() in FROM", call.text),
-           "Only generate_series is.");
-  }
-  const VisibleNames nothing;
-  const Scope scope{&nothing, {}, lateral};
-  BoundQuery series{MakeOneRow()};
-  const ColumnId id =
-      AddSeries(binding, series.plan, BindSeriesBounds({binding, scope, kSeriesFunction}, call));
-  series.columns.push_back({item.alias ? item.alias->name.text : call.text, id});
-  FromRows relation = RelationOf(binding, std::move(series), call.text);
-  relation.lateral = true;
-  return relation;
-}
-
 FromRows BindFromItem(Binding& binding, const Environment& environment, const Environment& lateral,
                       const ast::FromItem& item) {
   FromRows relation;
@@ -153,8 +151,7 @@ FromRows BindFromItem(Binding& binding, const Environment& environment, const En
   } else if (const auto* join = std::get_if<ast::Join>(&item.source)) {
     relation = BindJoin(binding, environment, lateral, *join, item.position);
   } else {
-    binding.CountRelation(item.position);
-    relation = BindTableFunction(binding, lateral, item);
+    return BindTableFunction(binding, lateral, item);
   }
   if (item.sample) {
     AddSample(binding, environment, *item.sample, relation.plan);
@@ -181,10 +178,16 @@ void AddFromItems(Binding& binding, const Environment& environment,
                   std::span<const ast::FromItem> items, FromRows& left) {
   for (const ast::FromItem& item : items) {
     FromRows right = BindRightOf(binding, environment, environment, left, item);
-    ExpressionList conditions = LiftLateral(binding, left, right, item.position);
+    left.lateral = left.lateral || right.lateral;
+    ExpressionList no_conditions;
     left.names = JoinNames(binding, {}, std::move(left.names), std::move(right.names),
-                           item.position, conditions);
-    AddJoin(left.plan, JoinKind::kInner, std::move(right.plan), std::move(conditions));
+                           item.position, no_conditions);
+    if (ExpandsRowsOf(binding, *left.plan, *right.plan)) {
+      AddRowSteps(binding, left.plan, std::move(right.plan));
+    } else {
+      ExpressionList conditions = LiftLateral(binding, left, right, item.position);
+      AddJoin(left.plan, JoinKind::kInner, std::move(right.plan), std::move(conditions));
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include "engine/bind/bind_from.h"
 #include "engine/bind/grouping.h"
 #include "engine/bind/ordering.h"
+#include "engine/bind/select_sets.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/view_text.h"
 #include "engine/bind/windows.h"
@@ -39,8 +40,9 @@ class SelectBinder {
     }
     ListItems();
     grouping_.BindGroupBy(select_, [&](const ast::Expr& key) { return BindGroupKey(key); });
+    const std::size_t grouped_set_count = sets_.size();
     for (Item& item : items_) {
-      BindItem(item, {binding_, groups_, "SELECT", &grouping_, &windows_, &series_count_});
+      BindItem(item, {binding_, groups_, "SELECT", &grouping_, &windows_, &sets_});
     }
     ExpressionPtr having;
     if (select_.having) {
@@ -57,9 +59,11 @@ class SelectBinder {
     CheckDistinctOn(distinct_on, order);
 
     if (having || !select_.group_by.empty() || grouping_.has_aggregates()) {
+      sets_.AddSteps(binding_, from_.plan, grouped_set_count);
       AddGrouping(having);
     }
     windows_.AddSteps(binding_, from_.plan);
+    sets_.AddSteps(binding_, from_.plan, sets_.size());
     return Output(order, distinct_on);
   }
 
@@ -131,7 +135,7 @@ class SelectBinder {
 
   /// Here a column of FROM wins over an alias; in ORDER BY the alias does.
   Grouping::Key BindGroupKey(const ast::Expr& key) {
-    const Clause clause{binding_, rows_, "GROUP BY"};
+    const Clause clause{binding_, rows_, "GROUP BY", nullptr, nullptr, &sets_};
     const bool is_input_column =
         key.kind == ast::ExprKind::kColumn &&
         std::ranges::any_of(from_.names.columns, [&](const NamedValue& column) {
@@ -153,7 +157,7 @@ class SelectBinder {
 
   /// Adds a hidden item if the key is not shown.
   std::size_t BindSortItem(const ast::Expr& key, std::string_view clause_name) {
-    const Clause clause{binding_, groups_, clause_name, &grouping_, &windows_};
+    const Clause clause{binding_, groups_, clause_name, &grouping_, &windows_, &sets_};
     if (const std::optional<std::size_t> item = FindItem(key, clause)) {
       return *item;
     }
@@ -193,6 +197,7 @@ class SelectBinder {
       }
     }
     windows_.VisitExpressions([&](ExpressionPtr& part) { part = grouping_.Regroup(part); });
+    sets_.VisitExpressions([&](ExpressionPtr& part) { part = grouping_.Regroup(part); });
     if (having) {
       having = grouping_.Regroup(having);
     }
@@ -239,10 +244,10 @@ class SelectBinder {
   const Scope rows_;
   const Scope groups_;
   Windows windows_;
+  SelectSets sets_;
   /// The SELECT list, and then the sort keys that it lacks.
   std::vector<Item> items_;
   std::size_t shown_count_ = 0;
-  std::size_t series_count_ = 0;
 };
 
 }  // namespace

@@ -65,9 +65,8 @@ struct Deferred {
   enum class Kind {
     kScalar,  ///< `operand` is the column of `plan`.
     kExists,
-    kAny,     ///< `operand` compares with a row of `plan`.
-    kSeries,  ///< `generate_series` in a SELECT list, over `bounds`.
-    kOnce,    ///< `operand` is volatile, and read more than once.
+    kAny,   ///< `operand` compares with a row of `plan`.
+    kOnce,  ///< `operand` is volatile, and read more than once.
   };
 
   Kind kind = Kind::kScalar;
@@ -78,7 +77,6 @@ struct Deferred {
   ExpressionList identity;
   /// For a scalar subquery in a branch of CASE: the rows that reach it. Null for all rows.
   ExpressionPtr guard;
-  ExpressionList bounds;
   /// What replaces the stand-in, once the step is in place.
   ExpressionPtr result;
 };

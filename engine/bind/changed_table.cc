@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "engine/bind/bind_array.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
@@ -45,14 +46,23 @@ void CheckCanDelete(const BindContext& context, const ast::Target& target) {
 }
 
 ExpressionList BindAssignments(const Clause& clause, const TableDefinition& table,
-                               std::span<const ast::Assignment> assignments) {
+                               std::span<const ast::Assignment> assignments,
+                               std::span<const NamedValue> old_row) {
   ExpressionList values(table.visible_column_count());
-  for (const auto& [name, value] : assignments) {
+  std::set<std::size_t> set_whole;
+  for (const ast::Assignment& assignment : assignments) {
+    const auto& [name, value, subscript] = assignment;
     const std::size_t column = ColumnNumber(table, name);
-    if (values[column]) {
+    if (subscript ? set_whole.contains(column) : values[column] != nullptr) {
       Reject(name.position, "Column \"{}\" is set twice.", name.text);
     }
-    values[column] = BindStoredValue(clause, value, table.columns[column]);
+    if (subscript) {
+      values[column] = BindElementAssignment(
+          clause, values[column] ? values[column] : old_row[column].value, assignment);
+    } else {
+      values[column] = BindStoredValue(clause, value, table.columns[column]);
+      set_whole.insert(column);
+    }
   }
   return values;
 }
@@ -100,7 +110,7 @@ ExpressionList ChangedTable::BindUpdatedRow(const Scope& scope,
       CheckVersionAssignment(assignment.column);
     }
   }
-  ExpressionList row = BindAssignments({binding_, scope, "SET"}, table, assignments);
+  ExpressionList row = BindAssignments({binding_, scope, "SET"}, table, assignments, old_row_);
   for (std::size_t column = 0; column < row.size(); ++column) {
     if (row[column]) {
       assigned.push_back(column);

@@ -17,7 +17,8 @@ void CheckCanDelete(const BindContext& context, const ast::Target& target);
 
 /// For each visible column, the value that SET gives it, or null.
 [[nodiscard]] ExpressionList BindAssignments(const Clause& clause, const TableDefinition& table,
-                                             std::span<const ast::Assignment> assignments);
+                                             std::span<const ast::Assignment> assignments,
+                                             std::span<const NamedValue> old_row);
 
 /// The scan of the rows that a statement may update or delete.
 class ChangedTable {

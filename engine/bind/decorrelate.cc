@@ -185,6 +185,8 @@ ExpressionList Decorrelator::Lift(PlanPtr& plan) {
     LocalizeStep(*plan, conditions);
     const Layout keys = MakePartition(plan->inputs[0], conditions);
     window->partition.insert(window->partition.end(), keys.begin(), keys.end());
+  } else if (std::holds_alternative<ExpandNode>(plan->node)) {
+    LocalizeStep(*plan, conditions);
   }
   return conditions;
 }

@@ -142,7 +142,7 @@ class ConflictBinder {
     const ExpressionPtr is_new = MakeIsNull(old_row[table_.primary_key[0]].value);
     const Scope scope = ScopeOfUpdate(stored);
     const ExpressionList assigned =
-        BindAssignments({binding_, scope, "SET"}, table_, syntax_.assignments);
+        BindAssignments({binding_, scope, "SET"}, table_, syntax_.assignments, old_row);
     if (syntax_.where) {
       ApplyCondition(binding_, rows_.plan,
                      MakeOr({is_new, BindCondition({binding_, scope, "WHERE"}, *syntax_.where)}));

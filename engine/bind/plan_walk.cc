@@ -22,10 +22,13 @@ void VisitDefinedIds(Step& step, Visitor visit) {
     each(scan->columns);
   } else if (auto* values = std::get_if<ValuesNode>(&step.node)) {
     std::ranges::for_each(values->ids, visit);
-  } else if (auto* series = std::get_if<SeriesNode>(&step.node)) {
-    visit(series->id);
   } else if (auto* expansion = std::get_if<ExpandNode>(&step.node)) {
-    visit(expansion->id);
+    for (auto& set : expansion->sets) {
+      std::ranges::for_each(set.ids, visit);
+    }
+    if (expansion->ordinality) {
+      visit(*expansion->ordinality);
+    }
   } else if (auto* projection = std::get_if<ProjectNode>(&step.node)) {
     each(projection->columns);
   } else if (auto* join = std::get_if<JoinNode>(&step.node)) {
@@ -53,10 +56,6 @@ void VisitNamedIds(Plan& step, const std::function<void(ColumnId&)>& visit) {
     for (SortKey& key : sort->keys) {
       visit(key.id);
     }
-  } else if (auto* expansion = std::get_if<ExpandNode>(&step.node)) {
-    visit(expansion->first);
-    visit(expansion->last);
-    visit(expansion->step);
   } else if (auto* set = std::get_if<SetNode>(&step.node)) {
     for (Layout& ids : set->input_ids) {
       std::ranges::for_each(ids, visit);
@@ -155,6 +154,10 @@ void VisitStep(Plan& step, const ExpressionVisitor& visit) {
       VisitIfPresent(call.frame.start_offset, visit);
       VisitIfPresent(call.frame.end_offset, visit);
     }
+  } else if (auto* expansion = std::get_if<ExpandNode>(&step.node)) {
+    for (NamedSet& set : expansion->sets) {
+      std::ranges::for_each(set.call.arguments, visit);
+    }
   }
 }
 
@@ -168,7 +171,6 @@ void VisitAllSteps(Plan& plan, const ExpressionVisitor& visit) {
 void VisitDeferred(Deferred& part, const ExpressionVisitor& visit) {
   VisitIfPresent(part.operand, visit);
   VisitIfPresent(part.guard, visit);
-  std::ranges::for_each(part.bounds, visit);
   if (part.plan) {
     VisitAllSteps(*part.plan, visit);
   }

@@ -29,7 +29,8 @@ bool ScanRoute::Descend(Plan& step, const ScanNode& scan) {
   }
   auto* projection = std::get_if<ProjectNode>(&step.node);
   const bool passes = projection != nullptr || std::holds_alternative<FilterNode>(step.node) ||
-                      std::holds_alternative<SortNode>(step.node);
+                      std::holds_alternative<SortNode>(step.node) ||
+                      std::holds_alternative<ExpandNode>(step.node);
   if (!passes || !Descend(*step.inputs[0], scan)) {
     return false;
   }

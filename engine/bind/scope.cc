@@ -140,6 +140,13 @@ PathStart FindStart(const Scope& scope, NameSpan written, bool before_star) {
       return {level, *column, names.subspan(1)};
     }
   }
+  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
+    for (const Range& range : level->names->ranges) {
+      if (range.is_value && SameName(range.name, written[0].text)) {
+        return {level, {range.name, range.columns[0].value}, written.subspan(1)};
+      }
+    }
+  }
   FailOnUnknownName(scope, written[0], before_star || written.size() > 1);
 }
 

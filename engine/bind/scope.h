@@ -17,6 +17,8 @@ struct Range {
   std::vector<NamedValue> columns;
   /// What may stand before the name. Only a table or view without an alias has any.
   std::vector<std::string> schemas;
+  /// It is a function of one column, which the range's own name also means.
+  bool is_value = false;
 };
 
 /// The names that a FROM clause, or a part of one, makes visible.

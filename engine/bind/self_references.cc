@@ -102,7 +102,9 @@ class SelfReferences {
         Visit(*join->condition);
       }
     } else {
-      Visit(std::get<ast::TableFunction>(item.source).call);
+      for (const ast::TableCall& call : std::get<ast::TableFunction>(item.source).calls) {
+        Visit(call.call);
+      }
     }
   }
 

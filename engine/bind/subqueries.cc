@@ -8,7 +8,6 @@
 #include "engine/bind/decorrelate.h"
 #include "engine/bind/plan_steps.h"
 #include "engine/bind/plan_walk.h"
-#include "engine/bind/series.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
 
@@ -119,8 +118,6 @@ ExpressionPtr AttachPart(Binding& binding, PlanPtr& host, ColumnId id) {
   switch (part.kind) {
     case Deferred::Kind::kScalar:
       return AttachScalar(binding, host, part);
-    case Deferred::Kind::kSeries:
-      return binding.Read(AddSeries(binding, host, part.bounds));
     case Deferred::Kind::kOnce: {
       const ExpressionPtr value = AttachSubqueries(binding, host, part.operand);
       return binding.Read(AddColumns(binding, host, {&value, 1})[0]);

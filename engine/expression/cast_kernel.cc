@@ -181,8 +181,11 @@ Column Convert(const Column& column, Type type, OutOfRange out_of_range) {
     return column;
   }
   if (type.is_array()) {
-    return MapElements(column,
-                       [&](const Column& elements) { return Convert(elements, type.element()); });
+    return KeepsElementBytes(from.element(), type.element())
+               ? column.WithType(type)
+               : MapElements(column, [&](const Column& elements) {
+                   return Convert(elements, type.element());
+                 });
   }
   if (type.is_time()) {
     return TimeToTime(column, type);
@@ -199,6 +202,11 @@ Column Convert(const Column& column, Type type, OutOfRange out_of_range) {
   }
   Column doubles = ToDouble(column, out_of_range);
   return type.id == TypeId::kReal ? DoubleToReal(doubles, out_of_range) : std::move(doubles);
+}
+
+bool KeepsElementBytes(Type from, Type to) {
+  return from.unlimited() == to || (from.is_exact_number() && to.is_exact_number() &&
+                                    from.scale == to.scale && AlwaysConverts(from, to));
 }
 
 bool AlwaysConverts(Type from, Type to) {

@@ -12,5 +12,7 @@ enum class OutOfRange { kError, kNull };
                              OutOfRange out_of_range = OutOfRange::kError);
 /// Whether `Convert` succeeds for every value of `from`.
 [[nodiscard]] bool AlwaysConverts(Type from, Type to);
+/// Whether an array has the same bytes after its elements are converted.
+[[nodiscard]] bool KeepsElementBytes(Type from, Type to);
 
 }  // namespace orrery

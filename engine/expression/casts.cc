@@ -83,6 +83,9 @@ ExpressionPtr CastElements(CastMaker make_cast, ExpressionPtr arrays, Type type,
                            const ExpressionContext& context) {
   const ExpressionPtr cast =
       make_cast(MakeColumn(ColumnId{0}, arrays->type.element()), type.element(), context);
+  if (KeepsElementBytes(arrays->type.element(), cast->type)) {
+    return CastBy(Retype, std::move(arrays), Type::ArrayOf(cast->type), context);
+  }
   const auto kernel = [cast](const Call& call) {
     return MapElements(call.arguments[0].Expanded(call.rows), [&](const Column& elements) {
       return Evaluator(cast, FirstColumns(1)).Evaluate({elements.size(), {elements}});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 
 #include "engine/expression/cast_kernel.h"
 #include "engine/expression/folding.h"
@@ -93,14 +94,17 @@ ExpressionList ElementSamples(const Expression& array) {
     return {MakeColumn(ColumnId{}, array.type.element())};
   }
   ExpressionList samples;
-  const std::optional<Column> texts = array.constant.is_null()
-                                          ? std::nullopt
-                                          : SplitArrayText(array.constant.As<std::string_view>());
-  for (std::size_t row = 0; texts && row < texts->size(); ++row) {
-    if (!texts->IsNull(row)) {
-      samples.push_back(MakeUntypedLiteral(texts->values<std::string_view>()[row]));
-    }
+  if (array.constant.is_null()) {
+    return samples;
   }
+  // Only a number's digits can matter, so one element of each size is enough.
+  std::set<std::pair<int, int>> sizes;
+  VisitArrayText(array.constant.As<std::string_view>(), [&](std::optional<std::string_view> text) {
+    const Type type = text ? ParseExactNumber(*text).value_or(Value()).type() : Type();
+    if (text && sizes.emplace(type.precision, type.scale).second) {
+      samples.push_back(MakeUntypedLiteral(*text));
+    }
+  });
   return samples;
 }
 

@@ -71,6 +71,10 @@ class Printer {
     if (name == "cast") {
       return Cast(expression);
     }
+    if (name == "[]" || name == "[:]") {
+      return fmt::format("{}[{}{}]", Enclosed(*arguments[0]), Print(*arguments[1]),
+                         name == "[]" ? "" : ":" + Print(*arguments[2]));
+    }
     if (IsOperatorName(name) && arguments.size() == 2) {
       return Infix(expression, name == "~~" ? "LIKE" : (name == "~~*" ? "ILIKE" : name));
     }

@@ -18,6 +18,11 @@ using Role = Parameter::Role;
 const FunctionRegistry::Entries& Functions() {
   static const FunctionRegistry functions = [] {
     FunctionRegistry registry;
+    // First, so that the `||` of arrays wins over that of text.
+    for (const auto add :
+         {AddArrayFunctions, AddArraySearches, AddArrayStringFunctions, AddSetFunctions}) {
+      add(registry);
+    }
     for (const auto add :
          {AddGeneralFunctions, AddMathFunctions, AddTextFunctions, AddCharacterSetFunctions,
           AddLikeFunctions, AddRegexFunctions, AddTimeArithmetic, AddTimeConstructors,
@@ -66,6 +71,9 @@ int LiteralCost(Type to, const ExpressionList& arguments) {
   if (to.id == TypeId::kText) {
     return 0;
   }
+  if (to.is_array()) {
+    return 4;
+  }
   if (std::ranges::any_of(arguments, [&](const ExpressionPtr& other) {
         return !other->untyped && other->type.id == to.id;
       })) {
@@ -83,6 +91,9 @@ std::optional<int> CallCost(const Function& function, const ExpressionList& argu
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Parameter& parameter = ParameterAt(function, i);
     if (parameter.role == Role::kAnyType) {
+      continue;
+    }
+    if (parameter.role == Role::kAnyArray && arguments[i]->type.is_array()) {
       continue;
     }
     const std::optional<int> cost = arguments[i]->untyped
@@ -162,7 +173,8 @@ std::optional<ExpressionList> Placed(const Function& function, const ExpressionL
 
 ExpressionPtr FitArgument(ExpressionPtr argument, const Parameter& parameter,
                           const ExpressionContext& context) {
-  if (parameter.role == Role::kAnyType) {
+  if (parameter.role == Role::kAnyType ||
+      (parameter.role == Role::kAnyArray && !argument->untyped)) {
     return argument;
   }
   argument = TypedLike(std::move(argument), parameter.type, context);
@@ -171,10 +183,9 @@ ExpressionPtr FitArgument(ExpressionPtr argument, const Parameter& parameter,
   return Promote(std::move(argument), type, context);
 }
 
-}  // namespace
-
-ExpressionPtr MakeCall(std::string_view name, ExpressionList arguments,
-                       const ExpressionContext& context) {
+/// Chooses the signature, and makes the arguments fit it.
+const Function& Resolve(std::string_view name, ExpressionList& arguments,
+                        const ExpressionContext& context) {
   const Function& function = Choose(name, arguments);
   while (arguments.size() < function.parameters.size()) {
     arguments.push_back(
@@ -183,6 +194,40 @@ ExpressionPtr MakeCall(std::string_view name, ExpressionList arguments,
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     arguments[i] = FitArgument(std::move(arguments[i]), ParameterAt(function, i), context);
   }
+  return function;
+}
+
+}  // namespace
+
+SetCall MakeSetCall(std::string_view name, ExpressionList arguments, Schema declared,
+                    const ExpressionContext& context) {
+  const Function& function = Resolve(name, arguments, context);
+  if (function.gives_records && declared.empty()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "{0}() gives records, so FROM must list their columns: {0}(...) AS t (a integer, b text).",
+         name);
+  }
+  if (!function.gives_records && !declared.empty()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "{}() has columns of its own, so it takes their names only, without types.", name);
+  }
+  SetCall call{.name = std::string(name),
+               .arguments = std::move(arguments),
+               .columns = std::move(declared),
+               .zone = context.zone,
+               .strict = function.strict};
+  function.bind_set(call, context);
+  return call;
+}
+
+bool IsSetFunction(std::string_view name) {
+  const auto found = Functions().find(name);
+  return found != Functions().end() && found->second.bind_set;
+}
+
+ExpressionPtr MakeCall(std::string_view name, ExpressionList arguments,
+                       const ExpressionContext& context) {
+  const Function& function = Resolve(name, arguments, context);
   if (function.expand != nullptr) {
     return function.expand(std::move(arguments), context);
   }
@@ -220,7 +265,9 @@ ExpressionList PlaceNamedArguments(std::string_view name, const ExpressionList& 
        "These arguments do not fit {}({}): one is unknown, missing or given twice.", name, known);
 }
 
-bool IsScalarFunction(std::string_view name) { return Functions().contains(name); }
+bool IsScalarFunction(std::string_view name) {
+  return Functions().contains(name) && !IsSetFunction(name);
+}
 
 std::vector<std::string> ScalarFunctionNames() {
   std::vector<std::string> names;

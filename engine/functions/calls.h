@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/expression/builders.h"
+#include "engine/functions/set_function.h"
 
 // The builders of what is found by name. They fold and throw as those in builders.h do.
 
@@ -27,6 +28,10 @@ namespace orrery {
                                                  const ExpressionList& arguments,
                                                  std::span<const std::string> names);
 [[nodiscard]] bool IsScalarFunction(std::string_view name);
+/// A set-returning function. `declared` are the columns that FROM lists for it, if any.
+[[nodiscard]] SetCall MakeSetCall(std::string_view name, ExpressionList arguments, Schema declared,
+                                  const ExpressionContext& context);
+[[nodiscard]] bool IsSetFunction(std::string_view name);
 /// For suggesting a near name.
 [[nodiscard]] std::vector<std::string> ScalarFunctionNames();
 

@@ -1,3 +1,4 @@
+#include <absl/container/inlined_vector.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include "engine/functions/abandonable_call.h"
 #include "engine/functions/characters.h"
 #include "engine/functions/registry.h"
+#include "proto/types/array.h"
 #include "proto/types/error.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
@@ -20,8 +22,9 @@ using Text = std::string_view;
 /// RE2 cannot be interrupted while it reads a pattern, and has no room for a longer plain one.
 constexpr std::size_t kMaxRegexBytes = std::size_t{1} << 20;
 
-/// The whole match and groups 1 to 9. A group that took no part has no data.
-using Groups = std::array<re2::StringPiece, 10>;
+constexpr int kNumberedGroups = 10;
+/// The whole match, and at least groups 1 to 9. A group that took no part has no data.
+using Groups = absl::InlinedVector<re2::StringPiece, kNumberedGroups>;
 
 Text View(re2::StringPiece piece) { return {piece.data(), piece.size()}; }
 
@@ -100,7 +103,7 @@ class Regex {
     if (start > 1 && start > static_cast<Integer>(CountCharacters(text)) + 1) {
       return;
     }
-    Groups groups;
+    Groups groups(std::max(kNumberedGroups, last_group + 1));
     std::size_t position = FirstCharacters(text, start - 1).size();
     const auto match = [&] {
       // To know that a match is the longest, each search may read all the rest.
@@ -122,7 +125,7 @@ class Regex {
   /// The part of the text that a group has in the match of that number.
   [[nodiscard]] std::optional<Text> Find(Text text, Integer start, Integer number,
                                          Integer group) const {
-    if (number < 1 || group < 0 || group >= std::ssize(Groups())) {
+    if (number < 1 || group < 0 || group >= kNumberedGroups) {
       Fail(ErrorCode::kBadValue, "Matches are numbered from 1, and groups from 0 to 9.");
     }
     // As in PostgreSQL, group 1 of a pattern without groups is the whole match.
@@ -270,6 +273,90 @@ Prepared PrepareInstr(const Preparation& preparation) {
   });
 }
 
+/// The groups of a match as an array, or the whole match if the pattern has none.
+std::string ArrayOfGroups(const Regex& regex, const Groups& groups) {
+  std::string array;
+  for (int group = std::min(regex.group_count(), 1); group <= regex.group_count(); ++group) {
+    if (groups[group].data() == nullptr) {
+      array += kNullElement;
+    } else {
+      AppendTextElement(View(groups[group]), array);
+    }
+  }
+  return array;
+}
+
+Prepared PrepareMatch(const Preparation& preparation) {
+  return PrepareWith(RegexOf(preparation), [](const Regex& regex, const Call& call) {
+    return MapRows<Text>(call, [&](Text text) {
+      std::optional<std::string> array;
+      regex.ForEachMatch(Addressed(text), 1, regex.group_count(), [&](const Groups& groups) {
+        array = ArrayOfGroups(regex, groups);
+        return false;
+      });
+      return array;
+    });
+  });
+}
+
+/// Each element holds the bytes of one match's array.
+Prepared PrepareMatchList(const Preparation& preparation) {
+  const Regex matcher(preparation.settings[0].As<Text>(), preparation.settings[1].As<Text>(),
+                      "cinmsg");
+  return PrepareWith(matcher, [](const Regex& regex, const Call& call) {
+    return MapRows<Text>(call, [&](Text text) {
+      std::string list;
+      regex.ForEachMatch(Addressed(text), 1, regex.group_count(), [&](const Groups& groups) {
+        AppendTextElement(ArrayOfGroups(regex, groups), list);
+        return regex.replaces_all();
+      });
+      return list;
+    });
+  });
+}
+
+/// An empty match splits nothing at either end of the text, or just after another match.
+std::string SplitAtMatches(const Regex& regex, Text text) {
+  std::string array;
+  const char* part = text.begin();
+  regex.ForEachMatch(text, 1, 0, [&](const Groups& groups) {
+    if (groups[0].begin() < text.end() && groups[0].end() > part) {
+      AppendTextElement({part, groups[0].begin()}, array);
+      part = groups[0].end();
+    }
+    return true;
+  });
+  AppendTextElement({part, text.end()}, array);
+  return array;
+}
+
+Prepared PrepareSplit(const Preparation& preparation) {
+  return PrepareWith(RegexOf(preparation), [](const Regex& regex, const Call& call) {
+    return MapRows<Text>(call, [&](Text text) { return SplitAtMatches(regex, Addressed(text)); });
+  });
+}
+
+void AddRegexArrayFunctions(FunctionRegistry& registry) {
+  using namespace parameters;
+  const FunctionRegistry::Parameters taken = {kText, kTextSetting, kTextSetting};
+  const auto bind_matches = [](SetCall& call, const ExpressionContext& context) {
+    call = SetOfElements(MakeCall("_regexp_matches", call.arguments, context));
+    call.columns[0].type = kTextArrayType;
+  };
+  const auto bind_split = [](SetCall& call, const ExpressionContext& context) {
+    call = SetOfElements(MakeCall("regexp_split_to_array", call.arguments, context));
+  };
+  for (Function* function :
+       {&registry.AddPrepared("regexp_match", taken, kTextArrayType, PrepareMatch),
+        &registry.AddPrepared("_regexp_matches", taken, Type::ArrayOf(kByteaType),
+                              PrepareMatchList),
+        &registry.AddBoundSet("regexp_matches", taken, bind_matches),
+        &registry.AddPrepared("regexp_split_to_array", taken, kTextArrayType, PrepareSplit),
+        &registry.AddBoundSet("regexp_split_to_table", taken, bind_split)}) {
+    function->defaults = {Value::Text("")};
+  }
+}
+
 /// Turns the pattern of SIMILAR TO into a regular expression.
 std::string SimilarPattern(Text pattern, Text escape) {
   if (CountCharacters(escape) > 1) {
@@ -332,6 +419,7 @@ void AddRegexFunctions(FunctionRegistry& registry) {
       .defaults = {one, one, zero, no_flags, zero};
   registry.Add("similar_to_escape", {kText, kText}, kTextType, SimilarPattern).defaults = {
       Value::Text("\\")};
+  AddRegexArrayFunctions(registry);
 }
 
 }  // namespace orrery

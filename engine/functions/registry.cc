@@ -23,6 +23,23 @@ Function& FunctionRegistry::AddExpanded(std::string_view name, Parameters parame
   return function;
 }
 
+Function& FunctionRegistry::AddSet(std::string_view name, Parameters parameters, Schema columns,
+                                   SetKernel kernel) {
+  return AddBoundSet(name, parameters,
+                     [columns = std::move(columns), kernel = std::move(kernel)](
+                         SetCall& call, const ExpressionContext& /*context*/) {
+                       call.columns = columns;
+                       call.kernel = kernel;
+                     });
+}
+
+Function& FunctionRegistry::AddBoundSet(std::string_view name, Parameters parameters,
+                                        SetBinder bind) {
+  Function& function = AddKernel(name, parameters, {}, nullptr);
+  function.bind_set = std::move(bind);
+  return function;
+}
+
 void FunctionRegistry::AddAlias(std::string_view alias, std::string_view name) {
   for (auto entry = entries_.lower_bound(name); entry != entries_.end() && entry->first == name;
        ++entry) {

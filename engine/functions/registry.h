@@ -19,6 +19,8 @@ struct Parameter {
     /// A pattern, format or unit: nearly always a constant, and worth preparing once.
     kSetting,
     kAnyType,
+    /// A quoted literal is taken for an array of text, if no other signature fits.
+    kAnyArray,
   };
 
   /// `kNumeric` takes any numeric as it is, and bigint any integer.
@@ -44,7 +46,12 @@ using Preparer = Prepared (*)(const Preparation&);
 /// Builds the expression itself, from arguments that fit the parameters.
 using Expander = ExpressionPtr (*)(ExpressionList, const ExpressionContext&);
 
-/// One signature of a scalar function or an operator. It has a kernel, a preparer or an expander.
+/// Completes a call that has its name and zone, arguments that fit the parameters, and any columns
+/// that FROM declares.
+using SetBinder = std::function<void(SetCall&, const ExpressionContext&)>;
+
+/// One signature of a function or an operator. It has a kernel, a preparer, an expander or, if it
+/// gives a set of rows, a binder.
 struct Function {
   std::vector<Parameter> parameters;
   /// `kWidenedIntegerType` gives way to bigint if an argument is one.
@@ -52,6 +59,9 @@ struct Function {
   Kernel kernel;
   Preparer prepare = nullptr;
   Expander expand = nullptr;
+  SetBinder bind_set;
+  /// FROM must declare its columns: `AS t (a integer, b text)`.
+  bool gives_records = false;
   /// The values of the last parameters, where a call leaves them out.
   std::vector<Value> defaults;
   /// PostgreSQL's names of the parameters, for `name => value`. Most functions have none.
@@ -78,6 +88,9 @@ class FunctionRegistry {
   Function& AddPrepared(std::string_view name, Parameters parameters, Type result,
                         Preparer prepare);
   Function& AddExpanded(std::string_view name, Parameters parameters, Expander expand);
+  Function& AddSet(std::string_view name, Parameters parameters, Schema columns, SetKernel kernel);
+  /// For columns that depend on the call.
+  Function& AddBoundSet(std::string_view name, Parameters parameters, SetBinder bind);
   /// Gives `alias` all the signatures that `name` has so far.
   void AddAlias(std::string_view alias, std::string_view name);
 
@@ -107,6 +120,7 @@ inline constexpr Parameter kJson{kJsonType};
 inline constexpr Parameter kJsonb{kJsonbType};
 inline constexpr Parameter kTextArray{kTextArrayType};
 inline constexpr Parameter kAny{kTextType, Parameter::Role::kAnyType};
+inline constexpr Parameter kAnyArray{kTextArrayType, Parameter::Role::kAnyArray};
 inline constexpr Parameter kTextSetting{kTextType, Parameter::Role::kSetting};
 constexpr Parameter Setting(Parameter parameter) {
   return {parameter.type, Parameter::Role::kSetting};
@@ -115,6 +129,10 @@ constexpr Parameter Setting(Parameter parameter) {
 
 // One for each file of functions.
 void AddGeneralFunctions(FunctionRegistry& registry);
+void AddArrayFunctions(FunctionRegistry& registry);
+void AddArraySearches(FunctionRegistry& registry);
+void AddArrayStringFunctions(FunctionRegistry& registry);
+void AddSetFunctions(FunctionRegistry& registry);
 void AddMathFunctions(FunctionRegistry& registry);
 void AddRoundingFunctions(FunctionRegistry& registry);
 void AddTextFunctions(FunctionRegistry& registry);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <absl/time/time.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -12,6 +10,7 @@
 
 #include "engine/aggregates/aggregate.h"
 #include "engine/expression/expression.h"
+#include "engine/functions/set_function.h"
 #include "proto/types/batch.h"
 
 namespace orrery {
@@ -64,24 +63,31 @@ struct ValuesNode {
   Layout ids;
 };
 
-/// `generate_series`, over constants: exact numbers of one scale, or timestamps and an interval.
-struct SeriesNode {
-  Value first;
-  Value last;
-  Value step;
-  ColumnId id{};
-  /// In which days and months are added to a timestamptz.
-  absl::TimeZone zone = absl::UTCTimeZone();
+struct NamedSet {
+  SetCall call;
+  /// One for each of the call's columns.
+  Layout ids;
 };
 
-/// `generate_series` over columns, with types as in `SeriesNode`. Gives its input's columns and
-/// `id`: each row once for every value of its series, which is empty if a column is NULL.
+/// Gives its input's columns and `ids()`: each row once for every row of its sets. These advance
+/// side by side, and one that has ended gives NULL.
 struct ExpandNode {
-  ColumnId first{};
-  ColumnId last{};
-  ColumnId step{};
-  ColumnId id{};
-  absl::TimeZone zone = absl::UTCTimeZone();
+  std::vector<NamedSet> sets;
+  /// A bigint that numbers what each row of the input becomes, from 1.
+  std::optional<ColumnId> ordinality;
+  /// A row whose sets are all empty stays, with NULLs, as in a left join.
+  bool keeps_empty = false;
+
+  [[nodiscard]] Layout ids() const {
+    Layout all;
+    for (const NamedSet& set : sets) {
+      all.insert(all.end(), set.ids.begin(), set.ids.end());
+    }
+    if (ordinality) {
+      all.push_back(*ordinality);
+    }
+    return all;
+  }
 };
 
 struct FilterNode {
@@ -206,11 +212,17 @@ struct WindowNode {
 
 /// What a query means, before any choice of how to run it.
 struct Plan {
-  std::variant<ScanNode, ValuesNode, SeriesNode, FilterNode, ProjectNode, JoinNode, AggregateNode,
-               SortNode, LimitNode, SetNode, LastRoundNode, WindowNode, ExpandNode>
+  std::variant<ScanNode, ValuesNode, FilterNode, ProjectNode, JoinNode, AggregateNode, SortNode,
+               LimitNode, SetNode, LastRoundNode, WindowNode, ExpandNode>
       node;
   std::vector<PlanPtr> inputs;
 };
+
+/// Whether it is what a query without FROM starts from.
+[[nodiscard]] inline bool IsOneRow(const Plan& plan) {
+  const auto* values = std::get_if<ValuesNode>(&plan.node);
+  return values != nullptr && values->ids.empty() && values->rows.row_count == 1;
+}
 
 /// A bound query. It points into a snapshot, which must outlive it.
 struct Query {

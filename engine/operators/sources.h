@@ -11,11 +11,6 @@ namespace orrery {
 [[nodiscard]] OperatorPtr MakeValues(ValuesNode node);
 /// `rows` outlives the operator.
 [[nodiscard]] OperatorPtr MakeStoredRows(const BatchStore& rows, Layout layout);
-[[nodiscard]] OperatorPtr MakeSeries(SeriesNode node, const TaskContext& context);
-[[nodiscard]] OperatorPtr MakeExpand(OperatorPtr input, const ExpandNode& node,
-                                     const TaskContext& context);
-/// Exact, unless the step is in months or in a zone's days.
-[[nodiscard]] double SeriesLength(const SeriesNode& node);
 
 /// The rows of each input in turn. Their columns line up with `layout`.
 [[nodiscard]] OperatorPtr MakeAppend(std::vector<OperatorPtr> inputs, Layout layout);

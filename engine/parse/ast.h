@@ -44,6 +44,11 @@ enum class ExprKind {
   kBetween,     ///< `text` is "symmetric" or empty.
   kAnyOf,       ///< The first argument against the others, or against `query`, by operator `text`.
   kAllOf,       ///< Likewise.
+  kAnyElement,  ///< The first argument against the elements of the second, by operator `text`.
+  kAllElements,
+  kArray,       ///< Of the arguments, or of the rows of `query`.
+  kSubscript,   ///< A value, and one or more subscripts.
+  kSlice,       ///< An array, the first subscript and the last.
   kCase,        ///< Condition, result, ..., and the ELSE result.
   kSimpleCase,  ///< The operand, then value, result, ..., and the ELSE result.
   kCast,        ///< To `type`. For `INTERVAL '3' MONTH`, `text` is the unit.
@@ -130,8 +135,21 @@ struct DerivedTable {
   bool lateral = false;
 };
 
-struct TableFunction {
+struct DeclaredColumn {
+  Name name;
+  Type type;
+};
+
+struct TableCall {
   Expr call;
+  /// For a function that gives records.
+  std::vector<DeclaredColumn> columns;
+};
+
+/// Several calls give their rows side by side.
+struct TableFunction {
+  std::vector<TableCall> calls;
+  bool with_ordinality = false;
 };
 
 struct Join {
@@ -409,6 +427,8 @@ struct Target {
 struct Assignment {
   Name column;
   Expr value;
+  /// For one element of an array.
+  std::optional<Expr> subscript;
 };
 
 struct OnConflict {

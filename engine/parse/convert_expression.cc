@@ -116,7 +116,8 @@ ast::Expr Converter::Expr(const Node& node) {
       return Expr(*collate.arg);
     }
     case PG_QUERY__NODE__NODE_A_ARRAY_EXPR:
-      Refuse(Position(node.a_array_expr->location), "An array outside ANY and ALL");
+      return Compound(ExprKind::kArray, node.a_array_expr->location,
+                      {node.a_array_expr->elements, node.a_array_expr->n_elements});
     case PG_QUERY__NODE__NODE_NAMED_ARG_EXPR:
       return Expr(*node.named_arg_expr->arg);
     case PG_QUERY__NODE__NODE_CURRENT_OF_EXPR:
@@ -162,11 +163,37 @@ ast::Expr Converter::Constant(const PgQuery__AConst& constant) {
   }
 }
 
-ast::Expr Converter::Reference(ast::Expr reference, Nodes fields, std::size_t from) {
-  for (const Node* field : fields) {
-    if (field->node_case == PG_QUERY__NODE__NODE_A_INDICES) {
-      Refuse(reference.position, "An array subscript");
+ast::Expr Converter::Subscripted(ast::Expr value, Nodes& fields) {
+  ast::Expr result{ExprKind::kSubscript, value.position};
+  result.arguments.push_back(std::move(value));
+  for (; !fields.empty() && fields[0]->node_case == PG_QUERY__NODE__NODE_A_INDICES;
+       fields = fields.subspan(1)) {
+    const PgQuery__AIndices& index = *fields[0]->a_indices;
+    const auto add = [&](const Node* bound, const char* otherwise) {
+      result.arguments.push_back(
+          OptionalExpr(bound).value_or(ast::Expr{ExprKind::kNumber, result.position, otherwise}));
+    };
+    if (index.is_slice != 0) {
+      result.kind = ExprKind::kSlice;
+      add(index.lidx, "1");
     }
+    add(index.uidx, "2147483647");
+    if (result.kind == ExprKind::kSlice && result.arguments.size() > 3) {
+      Refuse(result.position, "A slice of several dimensions",
+             "To pick from a slice, write (a[2:5])[1].");
+    }
+  }
+  return result;
+}
+
+ast::Expr Converter::Reference(ast::Expr reference, Nodes fields, std::size_t from) {
+  while (!fields.empty()) {
+    const Node* field = fields[0];
+    if (field->node_case == PG_QUERY__NODE__NODE_A_INDICES) {
+      reference = Subscripted(std::move(reference), fields);
+      continue;
+    }
+    fields = fields.subspan(1);
     if (reference.kind != ExprKind::kColumn) {
       Reject(reference.position, "A dot can only follow the name of a table or of a foreign key.");
     }
@@ -197,8 +224,10 @@ ast::Expr Converter::Operator(const PgQuery__AExpr& operation) {
     case PG_QUERY__A__EXPR__KIND__AEXPR_OP_ANY:
     case PG_QUERY__A__EXPR__KIND__AEXPR_OP_ALL:
       if (right.node_case != PG_QUERY__NODE__NODE_A_ARRAY_EXPR) {
-        Refuse(result.position, "ANY or ALL over an array value",
-               "Give it a subquery or ARRAY[...], or use IN.");
+        result.kind = operation.kind == PG_QUERY__A__EXPR__KIND__AEXPR_OP_ANY
+                          ? ExprKind::kAnyElement
+                          : ExprKind::kAllElements;
+        break;
       }
       result.kind = operation.kind == PG_QUERY__A__EXPR__KIND__AEXPR_OP_ANY ? ExprKind::kAnyOf
                                                                             : ExprKind::kAllOf;
@@ -242,7 +271,12 @@ ast::Expr Converter::Call(const PgQuery__FuncCall& call) {
     }
   }
   if (call.func_variadic != 0) {
-    Refuse(result.position, "VARIADIC");
+    if (result.arguments.back().kind != ExprKind::kArray || result.arguments.back().query) {
+      Refuse(result.position, "VARIADIC before anything but ARRAY[...]", "List the arguments.");
+    }
+    std::vector<ast::Expr> elements = std::move(result.arguments.back().arguments);
+    result.arguments.pop_back();
+    Append(std::move(elements), result);
   }
   if (call.agg_star == 0 && call.agg_distinct == 0 && call.n_agg_order == 0 &&
       call.agg_filter == nullptr && call.over == nullptr) {
@@ -329,7 +363,7 @@ ast::Expr Converter::Subquery(const PgQuery__SubLink& link) {
       result.arguments.push_back(Expr(*link.testexpr));
       break;
     default:
-      Refuse(result.position, "ARRAY(subquery)", "Use string_agg.");
+      result.kind = ExprKind::kArray;
   }
   result.query = Query(*link.subselect);
   result.number = text_.NumberOfGroup(result.position);

@@ -189,11 +189,8 @@ ast::FromItem Converter::FromItem(const Node& node) {
       return {query->position, ast::DerivedTable{query, subquery.lateral != 0},
               Alias(subquery.alias)};
     }
-    case PG_QUERY__NODE__NODE_RANGE_FUNCTION: {
-      ast::TableFunction function = TableFunction(*node.range_function);
-      const std::size_t position = function.call.position;
-      return {position, std::move(function), Alias(node.range_function->alias)};
-    }
+    case PG_QUERY__NODE__NODE_RANGE_FUNCTION:
+      return TableFunction(*node.range_function);
     case PG_QUERY__NODE__NODE_JOIN_EXPR: {
       ast::Join join = Join(*node.join_expr);
       const std::size_t position = join.right->position;
@@ -225,15 +222,41 @@ ast::Join Converter::Join(const PgQuery__JoinExpr& join) {
   return result;
 }
 
-ast::TableFunction Converter::TableFunction(const PgQuery__RangeFunction& function) {
-  ast::Expr call = Expr(*ItemsOf(*function.functions[0])[0]);
-  if (function.ordinality != 0) {
-    Refuse(call.position, "WITH ORDINALITY", "Use row_number().");
+std::vector<ast::DeclaredColumn> Converter::DeclaredColumns(Nodes definitions) {
+  std::vector<ast::DeclaredColumn> columns;
+  for (const Node* definition : definitions) {
+    const PgQuery__ColumnDef& column = *definition->column_def;
+    columns.push_back({Name(column.colname, Position(column.location)), TypeOf(*column.type_name)});
   }
-  if (function.is_rowsfrom != 0 || function.n_coldeflist > 0) {
-    Refuse(call.position, "ROWS FROM, or a list of column types for a function,");
+  return columns;
+}
+
+ast::FromItem Converter::TableFunction(const PgQuery__RangeFunction& function) {
+  ast::TableFunction result{.with_ordinality = function.ordinality != 0};
+  for (const Node* entry : Nodes(function.functions, function.n_functions)) {
+    const Nodes parts = ItemsOf(*entry);
+    ast::TableCall call{Expr(*parts[0])};
+    if (parts[1]->node_case == PG_QUERY__NODE__NODE_LIST) {
+      call.columns = DeclaredColumns(ItemsOf(*parts[1]));
+    }
+    if (call.call.text != "unnest" || call.call.arguments.size() < 2) {
+      result.calls.push_back(std::move(call));
+      continue;
+    }
+    // `unnest(a, b)` stands for `ROWS FROM (unnest(a), unnest(b))`.
+    for (ast::Expr& array : std::exchange(call.call.arguments, {})) {
+      result.calls.emplace_back(call).call.arguments.push_back(std::move(array));
+    }
   }
-  return {std::move(call)};
+  const std::size_t position = result.calls[0].call.position;
+  std::optional<ast::Alias> alias = Alias(function.alias);
+  if (function.n_coldeflist > 0) {
+    if (result.calls.size() > 1 || result.with_ordinality || !result.calls[0].columns.empty()) {
+      Reject(position, "Put each list of column types after its function, inside ROWS FROM (...).");
+    }
+    result.calls[0].columns = DeclaredColumns({function.coldeflist, function.n_coldeflist});
+  }
+  return {position, std::move(result), std::move(alias)};
 }
 
 std::vector<ast::OrderItem> Converter::Order(Nodes items) {

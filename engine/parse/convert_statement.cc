@@ -31,6 +31,17 @@ bool IsOn(const PgQuery__DefElem& option, std::size_t position) {
   return on;
 }
 
+/// Takes the `[i]` off `column[i]`. Null for any other target.
+const Node* TakeSubscript(PgQuery__ResTarget& target) {
+  const Node* part = target.n_indirection == 1 ? target.indirection[0] : nullptr;
+  if (part == nullptr || part->node_case != PG_QUERY__NODE__NODE_A_INDICES ||
+      part->a_indices->is_slice != 0) {
+    return nullptr;
+  }
+  target.n_indirection = 0;
+  return part->a_indices->uidx;
+}
+
 }  // namespace
 
 ast::Statement ConvertStatement(std::string_view protobuf, const StatementText& text) {
@@ -197,7 +208,8 @@ ast::Target Converter::Target(const PgQuery__RangeVar& table) {
 ast::Name Converter::TargetColumn(const PgQuery__ResTarget& target) {
   ast::Name name = Name(target.name, Position(target.location));
   if (target.n_indirection > 0) {
-    Reject(name.position, "Name the column to write on its own, without a table or a path.");
+    Reject(name.position,
+           "Name the column to write on its own, without a table, a path or a slice.");
   }
   return name;
 }
@@ -205,8 +217,10 @@ ast::Name Converter::TargetColumn(const PgQuery__ResTarget& target) {
 std::vector<ast::Assignment> Converter::Assignments(Nodes targets) {
   std::vector<ast::Assignment> assignments;
   for (const Node* node : targets) {
-    ast::Name column = TargetColumn(*node->res_target);
-    const Node* value = node->res_target->val;
+    PgQuery__ResTarget target = *node->res_target;
+    const Node* subscript = TakeSubscript(target);
+    ast::Name column = TargetColumn(target);
+    const Node* value = target.val;
     if (value->node_case == PG_QUERY__NODE__NODE_MULTI_ASSIGN_REF) {
       const PgQuery__MultiAssignRef& part = *value->multi_assign_ref;
       if (part.source->node_case != PG_QUERY__NODE__NODE_ROW_EXPR) {
@@ -219,7 +233,7 @@ std::vector<ast::Assignment> Converter::Assignments(Nodes targets) {
       }
       value = row.args[part.colno - 1];
     }
-    assignments.push_back({std::move(column), Expr(*value)});
+    assignments.push_back({std::move(column), Expr(*value), OptionalExpr(subscript)});
   }
   return assignments;
 }

@@ -52,6 +52,8 @@ class Converter {
   ast::Expr Compound(ast::ExprKind kind, int location, Nodes arguments, std::string_view text = "");
   ast::Expr Constant(const PgQuery__AConst& constant);
   ast::Expr Reference(ast::Expr reference, Nodes fields, std::size_t from);
+  /// Takes the leading subscripts of `fields`.
+  ast::Expr Subscripted(ast::Expr value, Nodes& fields);
   ast::Expr Operator(const PgQuery__AExpr& operation);
   ast::Expr Call(const PgQuery__FuncCall& call);
   ast::Expr Cast(const PgQuery__TypeCast& cast);
@@ -70,7 +72,8 @@ class Converter {
   ast::FromItem FromItem(const Node& node);
   ast::FromItem SampledTable(const PgQuery__RangeTableSample& sample);
   ast::Join Join(const PgQuery__JoinExpr& join);
-  ast::TableFunction TableFunction(const PgQuery__RangeFunction& function);
+  ast::FromItem TableFunction(const PgQuery__RangeFunction& function);
+  std::vector<ast::DeclaredColumn> DeclaredColumns(Nodes definitions);
   std::vector<ast::OrderItem> Order(Nodes items);
   ast::Window Window(const PgQuery__WindowDef& window, const char* base);
 

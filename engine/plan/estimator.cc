@@ -5,7 +5,7 @@
 #include <map>
 
 #include "engine/expression/analysis.h"
-#include "engine/operators/sources.h"
+#include "engine/operators/expand.h"
 #include "engine/plan/column_statistics.h"
 
 namespace orrery::planning {
@@ -26,13 +26,10 @@ double SourceRows(const Plan& plan) {
   if (const auto* scan = NodeOf<ScanNode>(plan)) {
     return static_cast<double>(scan->table->row_count());
   }
-  if (const auto* values = NodeOf<ValuesNode>(plan)) {
-    return static_cast<double>(values->rows.row_count);
-  }
   if (NodeOf<LastRoundNode>(plan) != nullptr) {
     return kUnknownDistinct;
   }
-  return SeriesLength(*NodeOf<SeriesNode>(plan));
+  return static_cast<double>(NodeOf<ValuesNode>(plan)->rows.row_count);
 }
 
 bool IsRecursive(const Plan& plan) {
@@ -185,8 +182,9 @@ double Estimator::Rows(const Plan& plan) {
     return SourceRows(plan);
   }
   double rows = Rows(*plan.inputs[0]);
-  if (NodeOf<ExpandNode>(plan) != nullptr) {
-    return rows * kUnknownDistinct;
+  if (const auto* expand = NodeOf<ExpandNode>(plan)) {
+    const std::optional<SetLength> length = LengthOfSets(*expand);
+    return rows * (length ? static_cast<double>(length->rows) : kUnknownDistinct);
   }
   if (const auto* filter = NodeOf<FilterNode>(plan)) {
     return rows * Selectivity(Conjuncts(filter->condition));
@@ -212,11 +210,12 @@ double MostRows(const Plan& plan) {
     return std::numeric_limits<double>::infinity();
   }
   if (plan.inputs.empty()) {
-    // Months are not all 30 days long.
-    return SourceRows(plan) * (NodeOf<SeriesNode>(plan) != nullptr ? 2 : 1);
+    return SourceRows(plan);
   }
-  if (NodeOf<ExpandNode>(plan) != nullptr) {
-    return std::numeric_limits<double>::infinity();
+  if (const auto* expand = NodeOf<ExpandNode>(plan)) {
+    const std::optional<SetLength> length = LengthOfSets(*expand);
+    return length ? MostRows(*plan.inputs[0]) * 2 * static_cast<double>(length->rows + 1)
+                  : std::numeric_limits<double>::infinity();
   }
   double rows = MostRows(*plan.inputs[0]);
   if (const auto* join = NodeOf<JoinNode>(plan)) {

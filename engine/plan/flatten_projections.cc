@@ -3,6 +3,7 @@
 
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
+#include "engine/operators/expand.h"
 #include "engine/plan/condition_logic.h"
 #include "engine/plan/rewrites.h"
 #include "storage/table/table.h"
@@ -139,6 +140,20 @@ class Flattener {
     }
   }
 
+  /// States the order of a series that is long enough for workers to share.
+  void SortSharedSet(PlanPtr& plan) const {
+    if (NodeOf<FilterNode>(*plan) != nullptr) {
+      return SortSharedSet(plan->inputs[0]);
+    }
+    auto* expand = NodeOf<ExpandNode>(*plan);
+    if (expand != nullptr && IsOneRow(*plan->inputs[0]) && SharesOfSet(*expand) > 1) {
+      if (!expand->ordinality) {
+        expand->ordinality = columns_.Add("ordinality", kBigIntType);
+      }
+      plan = PlanOf(SortNode{{{*expand->ordinality}}}, std::move(plan));
+    }
+  }
+
   template <typename Source>
   FlatPlan Visit(Source&, PlanPtr& plan) {
     return {std::move(plan)};
@@ -196,6 +211,9 @@ class Flattener {
       *expression = Substitute(*expression, pending);
     }
     // Workers share the rows out, so an aggregate that sees their order must restore it itself.
+    if (std::ranges::any_of(node.aggregates, SeesRowOrder)) {
+      SortSharedSet(plan->inputs[0]);
+    }
     if (const SortNode* sort = TopSort(*plan->inputs[0])) {
       for (NamedAggregate& named : node.aggregates) {
         for (const SortKey& key : SeesRowOrder(named) ? sort->keys : std::vector<SortKey>{}) {
@@ -218,7 +236,11 @@ class Flattener {
 
   FlatPlan Visit(ExpandNode& node, PlanPtr& plan) {
     Substitution pending = FlattenInput(*plan);
-    MaterializeKeys(plan->inputs[0], pending, {&node.first, &node.last, &node.step});
+    for (NamedSet& set : node.sets) {
+      for (ExpressionPtr& argument : set.call.arguments) {
+        argument = Substitute(argument, pending);
+      }
+    }
     return {std::move(plan), std::move(pending)};
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/operators/expand.h"
 #include "engine/operators/recursive_union.h"
 #include "engine/operators/rounds.h"
 #include "engine/operators/set_operation.h"
@@ -64,14 +65,16 @@ class OperatorBuilder {
     return context_.Step(MakeValues(std::move(node)));
   }
 
-  OperatorPtr Visit(SeriesNode& node, Plan&, const Demand&) {
-    return context_.Step(MakeSeries(std::move(node), context_.task));
-  }
-
   OperatorPtr Visit(ExpandNode& node, Plan& plan, const Demand& demand) {
+    if (IsOneRow(*plan.inputs[0])) {
+      return context_.Step(MakeExpandOnce(std::move(node)));
+    }
     Demand below{demand.columns};
-    below.columns.Add(Layout{node.first, node.last, node.step});
-    return context_.Step(MakeExpand(Build(std::move(plan.inputs[0]), below), node, context_.task));
+    for (const NamedSet& set : node.sets) {
+      below.columns.AddReadBy(set.call.arguments);
+    }
+    return context_.Step(
+        MakeExpand(Build(std::move(plan.inputs[0]), below), std::move(node), demand.columns));
   }
 
   OperatorPtr Visit(FilterNode& node, Plan& plan, Demand demand) {

@@ -61,9 +61,6 @@ Layout OutputsOf(const Plan& plan) {
   if (const auto* values = NodeOf<ValuesNode>(plan)) {
     return values->ids;
   }
-  if (const auto* series = NodeOf<SeriesNode>(plan)) {
-    return {series->id};
-  }
   if (const auto* set = NodeOf<SetNode>(plan)) {
     return set->ids;
   }
@@ -87,7 +84,7 @@ Layout OutputsOf(const Plan& plan) {
   if (const auto* window = NodeOf<WindowNode>(plan)) {
     AppendIds(window->calls, layout);
   } else if (const auto* expand = NodeOf<ExpandNode>(plan)) {
-    layout.push_back(expand->id);
+    std::ranges::copy(expand->ids(), std::back_inserter(layout));
   } else if (const auto* join = NodeOf<JoinNode>(plan)) {
     std::ranges::copy(AddedColumns(*join, *plan.inputs[1]), std::back_inserter(layout));
   }

@@ -44,11 +44,15 @@ void PruneNode(ValuesNode& node, PlanPtr&, ColumnSet& needed) {
   node.ids = needed.Among(node.ids);
 }
 
-void PruneNode(SeriesNode&, PlanPtr&, ColumnSet&) {}
 void PruneNode(LastRoundNode&, PlanPtr&, ColumnSet&) {}
 
 void PruneNode(ExpandNode& node, PlanPtr& plan, ColumnSet& needed) {
-  needed.Add(Layout{node.first, node.last, node.step});
+  if (node.ordinality && !needed.Has(*node.ordinality)) {
+    node.ordinality.reset();
+  }
+  for (const NamedSet& set : node.sets) {
+    needed.AddReadBy(set.call.arguments);
+  }
   Prune(plan->inputs[0], std::move(needed));
 }
 

@@ -46,7 +46,6 @@ class SpreadFinder {
   [[nodiscard]] Spread Find() const { return std::visit(*this, plan_.node); }
 
   Spread operator()(const ValuesNode& /*node*/) const { return {}; }
-  Spread operator()(const SeriesNode& /*node*/) const { return {}; }
   Spread operator()(const LastRoundNode& /*node*/) const { return {}; }
   Spread operator()(const SortNode& /*node*/) const { return Input(0); }
   Spread operator()(const ExpandNode& /*node*/) const { return Input(0); }

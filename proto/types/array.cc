@@ -3,7 +3,9 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <utility>
 
+#include "proto/types/error.h"
 #include "proto/types/interval.h"
 #include "proto/types/ordered_bytes.h"
 #include "proto/types/ordering.h"
@@ -84,14 +86,33 @@ T TakePhysical(std::string_view& array, std::string& scratch) {
 
 }  // namespace
 
+void CheckArraySize(Int128 bytes) {
+  if (bytes > kMaxArrayBytes) [[unlikely]] {
+    Fail(ErrorCode::kBadValue,
+         "An array is too large: the limit is {} MiB. Keep its values as rows.",
+         kMaxArrayBytes >> 20);
+  }
+}
+
+void AppendTextElement(std::string_view text, std::string& array) {
+  AppendPhysical(text, kTextType, array);
+  CheckArraySize(array.size());
+}
+
+void AppendIntegerElement(std::int64_t number, std::string& array) {
+  AppendPhysical(number, kBigIntType, array);
+  CheckArraySize(array.size());
+}
+
 void AppendElement(const Column& elements, std::size_t row, std::string& array) {
   if (elements.IsNull(row)) {
     array += kNullElement;
-    return;
+  } else {
+    VisitPhysical(elements.type(), [&]<typename T>() {
+      AppendPhysical(elements.values<T>()[row], elements.type(), array);
+    });
   }
-  VisitPhysical(elements.type(), [&]<typename T>() {
-    AppendPhysical(elements.values<T>()[row], elements.type(), array);
-  });
+  CheckArraySize(array.size());
 }
 
 std::string_view TakeElement(std::string_view& array) {
@@ -116,9 +137,14 @@ std::size_t CountElements(std::string_view array) {
 }
 
 void UnpackElements(std::string_view array, Column& elements) {
+  TakeElements(array, array.size(), elements);
+}
+
+std::size_t TakeElements(std::string_view& array, std::size_t most, Column& elements) {
   std::string scratch;
+  std::size_t count = 0;
   VisitPhysical(elements.type(), [&]<typename T>() {
-    while (!array.empty()) {
+    for (; count < most && !array.empty(); ++count) {
       if (array.starts_with(kNullElement)) {
         array.remove_prefix(1);
         elements.AppendNull();
@@ -127,6 +153,49 @@ void UnpackElements(std::string_view array, Column& elements) {
       }
     }
   });
+  return count;
+}
+
+void VisitElements(
+    const Column& arrays,
+    const std::function<void(const Column&, std::span<const std::uint32_t>)>& visit) {
+  constexpr std::size_t kStepElements = 4096;
+  constexpr std::size_t kStepBytes = std::size_t{1} << 20;
+  Column elements(arrays.type().element());
+  std::vector<std::uint32_t> rows;
+  for (std::uint32_t row = 0; row < arrays.size(); ++row) {
+    for (auto array = arrays.IsNull(row) ? "" : arrays.values<std::string_view>()[row];
+         !array.empty();) {
+      TakeElements(array, kStepElements - rows.size(), elements);
+      rows.resize(elements.size(), row);
+      if (rows.size() == kStepElements || elements.ByteSize() > kStepBytes) {
+        visit(std::exchange(elements, Column(elements.type())), std::exchange(rows, {}));
+      }
+    }
+  }
+  if (!rows.empty()) {
+    visit(elements, rows);
+  }
+}
+
+Column MapElements(const Column& arrays, const std::function<Column(const Column&)>& map) {
+  Column mapped(Type::ArrayOf(map(Column(arrays.type().element())).type()));
+  std::string array;
+  const auto finish_rows_before = [&](std::size_t row) {
+    for (; mapped.size() < row; array.clear()) {
+      mapped.Append<std::string_view>(array);
+    }
+  };
+  VisitElements(arrays, [&](const Column& elements, std::span<const std::uint32_t> rows) {
+    const Column results = map(elements);
+    for (std::size_t place = 0; place < rows.size(); ++place) {
+      finish_rows_before(rows[place]);
+      AppendElement(results, place, array);
+    }
+  });
+  finish_rows_before(arrays.size());
+  mapped.AddNullsOf(arrays);
+  return mapped;
 }
 
 FlatArrays Flatten(const Column& arrays) {

@@ -1,6 +1,7 @@
 #include "proto/types/array_text.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "proto/types/array.h"
 #include "proto/types/error.h"
@@ -23,13 +24,13 @@ bool ReadQuotedElement(TextCursor& cursor, std::string& element) {
   return true;
 }
 
-bool ReadElement(TextCursor& cursor, std::string& element, Column& texts) {
+bool ReadElement(TextCursor& cursor, std::string& element, const ElementTextVisitor& visit) {
   element.clear();
   cursor.SkipSpaces();
   if (cursor.Accept('"')) {
     const bool closed = ReadQuotedElement(cursor, element);
     cursor.SkipSpaces();
-    texts.Append<std::string_view>(element);
+    visit(element);
     return closed;
   }
   std::size_t escaped_bytes = 0;
@@ -41,24 +42,38 @@ bool ReadElement(TextCursor& cursor, std::string& element, Column& texts) {
   while (element.size() > escaped_bytes && IsSpace(element.back())) {
     element.pop_back();
   }
-  if (escaped_bytes == 0 && EqualsIgnoringCase(element, "null")) {
-    texts.AppendNull();
-  } else {
-    texts.Append<std::string_view>(element);
+  if (element.empty()) {
+    return false;
   }
-  return !element.empty();
+  const bool is_null = escaped_bytes == 0 && EqualsIgnoringCase(element, "null");
+  visit(is_null ? std::nullopt : std::optional<std::string_view>(element));
+  return true;
 }
 
-/// Appends the elements, up to the first that is not of their type. Returns how many it took.
-std::size_t ParseElements(const Column& texts, absl::TimeZone zone, Column& elements) {
-  for (std::size_t row = 0; row < texts.size(); ++row) {
-    if (texts.IsNull(row)) {
-      elements.AppendNull();
-    } else if (!AppendParsedValue(texts.values<std::string_view>()[row], zone, elements)) {
-      break;
+struct ReadArray {
+  bool is_well_formed = false;
+  std::string bytes;
+  /// The first element that is not of its type.
+  std::optional<std::string> bad_element;
+};
+
+ReadArray ReadElements(std::string_view text, Type type, absl::TimeZone zone) {
+  ReadArray array;
+  Column value(type.element());
+  array.is_well_formed = VisitArrayText(text, [&](std::optional<std::string_view> element) {
+    if (array.bad_element) {
+      return;
     }
-  }
-  return elements.size();
+    value.Truncate(0);
+    if (!element) {
+      value.AppendNull();
+    } else if (!AppendParsedValue(*element, zone, value)) {
+      array.bad_element = *element;
+      return;
+    }
+    AppendElement(value, 0, array.bytes);
+  });
+  return array;
 }
 
 void AppendElementText(std::string_view element, std::string& text) {
@@ -77,42 +92,38 @@ void AppendElementText(std::string_view element, std::string& text) {
 
 }  // namespace
 
-std::optional<Column> SplitArrayText(std::string_view text) {
+bool VisitArrayText(std::string_view text, const ElementTextVisitor& visit) {
   TextCursor cursor(TrimSpaces(text));
   if (!cursor.Accept('{')) {
-    return std::nullopt;
+    return false;
   }
-  Column texts(kTextType);
   std::string element;
   cursor.SkipSpaces();
   for (bool more = cursor.Peek() != '}'; more; more = cursor.Accept(',')) {
-    if (!ReadElement(cursor, element, texts)) {
-      return std::nullopt;
+    if (!ReadElement(cursor, element, visit)) {
+      return false;
     }
   }
-  return cursor.Accept('}') && cursor.at_end() ? std::optional(texts) : std::nullopt;
+  return cursor.Accept('}') && cursor.at_end();
+}
+
+std::optional<Column> SplitArrayText(std::string_view text) {
+  Column texts(kTextType);
+  const auto add = [&](std::optional<std::string_view> element) {
+    element ? texts.Append(*element) : texts.AppendNull();
+  };
+  return VisitArrayText(text, add) ? std::optional(texts) : std::nullopt;
 }
 
 std::optional<std::string> ParseArray(std::string_view text, Type type, absl::TimeZone zone) {
-  const std::optional<Column> texts = SplitArrayText(text);
-  Column elements(type.element());
-  if (!texts || ParseElements(*texts, zone, elements) < texts->size()) {
-    return std::nullopt;
-  }
-  std::string array;
-  for (std::size_t row = 0; row < elements.size(); ++row) {
-    AppendElement(elements, row, array);
-  }
-  return array;
+  ReadArray array = ReadElements(text, type, zone);
+  return array.is_well_formed && !array.bad_element ? std::optional(std::move(array.bytes))
+                                                    : std::nullopt;
 }
 
 std::string WhyNotArray(std::string_view text, Type type) {
-  if (const std::optional<Column> texts = SplitArrayText(text)) {
-    Column elements(type.element());
-    const std::size_t bad = ParseElements(*texts, absl::UTCTimeZone(), elements);
-    return bad < texts->size()
-               ? WhyNotParsed(texts->values<std::string_view>()[bad], elements.type())
-               : "";
+  if (const ReadArray array = ReadElements(text, type, absl::UTCTimeZone()); array.is_well_formed) {
+    return array.bad_element ? WhyNotParsed(*array.bad_element, type.element()) : "";
   }
   TextCursor cursor(TrimSpaces(text));
   if (cursor.Accept('{') && (cursor.SkipSpaces(), cursor.Accept('{'))) {
@@ -123,23 +134,32 @@ std::string WhyNotArray(std::string_view text, Type type) {
              : "Write it as {a,b,\"c d\"}.";
 }
 
-void AppendArrayText(std::string_view array, Type type, absl::TimeZone zone, std::string& text) {
-  Column elements(type.element());
-  UnpackElements(array, elements);
-  std::string element;
-  text += '{';
-  for (std::size_t row = 0; row < elements.size(); ++row) {
-    text.append(row == 0 ? 0 : 1, ',');
-    if (elements.IsNull(row)) {
-      text += "NULL";
-    } else if (elements.type() == kBooleanType) {
-      text += elements.values<std::int64_t>()[row] != 0 ? 't' : 'f';
+void VisitElementTexts(std::string_view array, Type type, absl::TimeZone zone,
+                       const ElementTextVisitor& visit) {
+  Column value(type.element());
+  for (std::string text; TakeElements(array, 1, value) == 1; value.Truncate(0), text.clear()) {
+    if (value.IsNull(0)) {
+      visit(std::nullopt);
+    } else if (value.type() == kBooleanType) {
+      visit(value.values<std::int64_t>()[0] != 0 ? "t" : "f");
     } else {
-      element.clear();
-      AppendValueText(elements, row, zone, element);
-      AppendElementText(element, text);
+      AppendValueText(value, 0, zone, text);
+      visit(text);
     }
   }
+}
+
+void AppendArrayText(std::string_view array, Type type, absl::TimeZone zone, std::string& text) {
+  text += '{';
+  std::string_view separator;
+  VisitElementTexts(array, type, zone, [&](std::optional<std::string_view> element) {
+    text += std::exchange(separator, ",");
+    if (element) {
+      AppendElementText(*element, text);
+    } else {
+      text += "NULL";
+    }
+  });
   text += '}';
 }
 

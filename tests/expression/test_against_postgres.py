@@ -91,6 +91,7 @@ def missing_failure(orrery, reference, sql, zone, message):
     ("name", "query", "zone"),
     [
         *[(name, ROWS, "UTC") for name in ("numbers", "logic", "text", "times")],
+        ("arrays", ROWS, "UTC"),
         *[(name, ROWS, zone) for name in ("logic", "times") for zone in ZONES],
         ("json", "SELECT {} FROM documents ORDER BY id", "UTC"),
         *[("json_values", ROWS, zone) for zone in ("UTC", ZONES[0], ZONES[3])],

@@ -29,3 +29,4 @@ percentile_cont('{0.9,0.25,NULL,0.25,0,1}'::float8[]) WITHIN GROUP (ORDER BY j D
 percentile_cont('{0.5,0.75}'::float8[]) WITHIN GROUP (ORDER BY j * interval '1 hour')::text, percentile_disc('{1,.9,.8,.7,.6,.5,.4,.3,.2,.1,0,.15,.25,.35,.45,.55,.65}'::float8[]) WITHIN GROUP (ORDER BY j::text)::text
 percentile_cont('{0.5,2}'::float8[]) WITHIN GROUP (ORDER BY j) -- fails: is not between 0 and 1
 rank(2) WITHIN GROUP (ORDER BY j), dense_rank(true, 2.5) WITHIN GROUP (ORDER BY b DESC, j NULLS FIRST), percent_rank(NULL) WITHIN GROUP (ORDER BY j), cume_dist(2) WITHIN GROUP (ORDER BY j DESC) FILTER (WHERE b), percent_rank(1) WITHIN GROUP (ORDER BY j) FILTER (WHERE false)
+array_agg(j ORDER BY id), array_agg(s ORDER BY b DESC, id), array_agg(DISTINCT b), array_agg(DISTINCT j % 3 ORDER BY j % 3 DESC), array_agg(d ORDER BY d) FILTER (WHERE j > 6), cardinality(array_agg(NULL::text)), min(ARRAY[j, i]), max(string_to_array(s, ' ')), count(DISTINCT ARRAY[b])
