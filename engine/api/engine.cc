@@ -32,6 +32,14 @@ void CheckParameterCount(const PreparedStatement& statement, const std::vector<V
   }
 }
 
+/// For a request whose zone is part of what it asks. An empty name is none.
+void OverrideZone(const std::string& name, Session& session) {
+  if (!name.empty()) {
+    session.zone = TimeZoneNamed(name);
+    session.in_force.Put(kTimeZoneSetting, name);
+  }
+}
+
 }  // namespace
 
 struct Engine::Parts {
@@ -215,9 +223,7 @@ Result Engine::Aggregate(const AggregateQuery& query, std::shared_ptr<const Snap
       query,
       table.value_or(ParseQualifiedName(query.table).value_or(QualifiedName{"", query.table})));
   activity.SetText(sql.text);
-  if (!query.time_zone.empty()) {
-    activity.session().zone = TimeZoneNamed(query.time_zone);
-  }
+  OverrideZone(query.time_zone, activity.session());
   try {
     Result result = parts_->Read(PreparedStatement(sql.text),
                                  {std::move(sql.parameters), std::move(snapshot)}, activity);
@@ -291,9 +297,7 @@ TableDescription Engine::DescribeTable(std::string_view name, Activity& activity
 std::unique_ptr<Load> Engine::BeginLoad(const LoadRequest& request, Activity& activity) {
   activity.caller().RequireRole(Role::kWrite, "Loading");
   parts_->sessions.Enter(activity);
-  if (!request.time_zone.empty()) {
-    activity.session().zone = TimeZoneNamed(request.time_zone);
-  }
+  OverrideZone(request.time_zone, activity.session());
   return BeginLoadTransaction(request, parts_->transactions, activity, parts_->ContextsOf(activity),
                               parts_->WritingTaskOf(activity));
 }

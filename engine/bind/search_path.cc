@@ -75,7 +75,7 @@ std::vector<std::string> CurrentSchemas(const BindContext& context) {
     std::string declared;
     if (IsOwnTemporary(path, schema)) {
       declared = path.temporary_schema.empty() ? kOwnTemporarySchema : path.temporary_schema;
-    } else if (IsBuiltInSchema(schema)) {
+    } else if (IsBuiltInSchema(schema) || SameName(schema, "pg_catalog")) {
       declared = LowerCase(schema);
     } else if (const SchemaDefinition* stored = context.snapshot->FindSchema(schema)) {
       declared = stored->name;
@@ -99,7 +99,7 @@ const SchemaDefinition& StoredSchema(const BindContext& context, const ast::Name
   if (const SchemaDefinition* schema = context.snapshot->FindSchema(name.text)) {
     return *schema;
   }
-  if (IsBuiltInSchema(name.text) || LowerCase(name.text).starts_with(kOwnTemporarySchema)) {
+  if (IsBuiltInSchema(name.text) || LowerCase(name.text).starts_with("pg_")) {
     Reject(name.position, "The schema \"{}\" is Orrery's own, and cannot be changed.", name.text);
   }
   std::vector<std::string> candidates;

@@ -11,6 +11,7 @@
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/array.h"
 #include "proto/types/value_text.h"
 
 namespace orrery::binder {
@@ -82,10 +83,36 @@ OptionalText SetConfig(const Clause& clause, const ast::Expr& call) {
   return binding.context.session->SetConfig(*arguments[0], arguments[1], IsTrueText(arguments[2]));
 }
 
+Value SchemaArray(const Clause& clause, const ast::Expr& call) {
+  const BindContext& context = clause.binding.context;
+  const OptionalText with_implicit =
+      ConstantArguments(clause, call, std::array{kBooleanType}, 1)[0];
+  if (!with_implicit) {
+    return Value::Null(kTextArrayType);
+  }
+  std::vector<std::string> schemas = CurrentSchemas(context);
+  if (IsTrueText(with_implicit)) {
+    // The functions are in pg_catalog.
+    for (const std::string& implicit :
+         {std::string("pg_catalog"), context.search_path.temporary_schema}) {
+      if (!implicit.empty() && std::ranges::count(schemas, implicit) == 0) {
+        schemas.insert(schemas.begin(), implicit);
+      }
+    }
+  }
+  FlatArrays flat{Column(kTextType)};
+  for (const std::string& schema : schemas) {
+    flat.elements.AppendValue(Value::Text(schema));
+  }
+  flat.starts.push_back(static_cast<std::uint32_t>(schemas.size()));
+  return Nest(flat).ValueAt(0);
+}
+
 }  // namespace
 
 const std::vector<std::string>& SessionFunctionNames() {
-  static const std::vector<std::string> names = {"current_schema", "current_setting", "set_config"};
+  static const std::vector<std::string> names = {"current_schema", "current_schemas",
+                                                 "current_setting", "set_config"};
   return names;
 }
 
@@ -95,6 +122,9 @@ ExpressionPtr BindSessionCall(const Clause& clause, const ast::Expr& call) {
   }
   if (call.text == "set_config") {
     return TextOrNull(SetConfig(clause, call));
+  }
+  if (call.text == "current_schemas") {
+    return MakeConstant(SchemaArray(clause, call));
   }
   static_cast<void>(ConstantArguments(clause, call, {}, 0));
   const std::vector<std::string> schemas = CurrentSchemas(clause.binding.context);

@@ -112,8 +112,9 @@ void FillSchemata(const SystemState& state, Batch& rows) {
 void FillStandardTables(const SystemState& state, Batch& rows) {
   for (const TableDescription& table : AllRelations(state.context)) {
     const bool is_view = table.kind == RelationKind::kView;
-    const char* stored_type = IsTemporarySchema(table.schema) ? "LOCAL TEMPORARY" : "BASE TABLE";
-    AddRow(rows, {kCatalog, table.schema, table.name, is_view ? "VIEW" : stored_type,
+    const char* lasting_type = is_view ? "VIEW" : "BASE TABLE";
+    AddRow(rows, {kCatalog, table.schema, table.name,
+                  IsTemporarySchema(table.schema) ? "LOCAL TEMPORARY" : lasting_type,
                   is_view ? "NO" : "YES"});
   }
 }

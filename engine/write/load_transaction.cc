@@ -105,8 +105,7 @@ class LoadTransaction final : public Load {
       : task_(task),
         progress_(activity.rows),
         consent_{.round = request.round,
-                 .drop_zone = activity.session().in_force.Find(kTimeZoneSetting) != nullptr ||
-                              !request.time_zone.empty()},
+                 .drop_zone = activity.session().in_force.Find(kTimeZoneSetting) != nullptr},
         zone_(activity.session().zone),
         scope_(transactions, activity, WriterKind::kLoad, contexts, task),
         transaction_(scope_.transaction()),

@@ -1,5 +1,6 @@
 #include "server/flight/ingest.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_join.h>
 
@@ -157,6 +158,7 @@ std::uint64_t Ingest(Engine& engine, Statements& statements, Call& call,
   ApplyMode(place, TableExists(engine, request.targets.front().table, call.activity()), command,
             schema, request);
 
+  const absl::Cleanup tell_client = [&] { call.SetSessionCookie(); };
   const std::unique_ptr<Load> load = engine.BeginLoad(request, call.activity());
   upload.ReadBatches(
       [&](const RecordBatch& batch) {
@@ -164,7 +166,6 @@ std::uint64_t Ingest(Engine& engine, Statements& statements, Call& call,
       },
       request.round ? FinerTimes::kRound : FinerTimes::kRefuse);
   const LoadReport report = load->Commit();
-  call.SetSessionCookie();
   if (!report_handle.empty()) {
     statements.KeepTicket(call, report_handle, ReportQuery(report));
   }

@@ -242,6 +242,7 @@ class NativeService final : public v1::Orrery::StreamedService {
               ResultSender& sender) {
     CheckFormat(request.format());
     const std::string& named = request.query().time_zone();
+    rpc.activity().session().SetDefaultZone(named);
     const absl::TimeZone zone =
         named.empty() ? engine_.ZoneOf(rpc.activity()) : TimeZoneNamed(named);
     const AggregateQuery query = wire::Decode(request.query(), zone);

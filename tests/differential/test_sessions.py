@@ -95,6 +95,7 @@ class Statements:
                 f"SHOW {pick([*SETTINGS, 'search_path'])}",
                 "SELECT current_setting('search_path'), timestamptz '2024-06-01 12:00Z'::text",
                 "SELECT regexp_replace(current_schema, '_[0-9]+$', '')",
+                "SELECT regexp_replace(current_schemas(false)::text, '_[0-9]+', '')",
                 LISTING,
                 COMMENTS,
             ]
@@ -152,6 +153,8 @@ def test_sessions_agree_with_postgres(daemon, postgres, seed):
                     actual = outcome([ours, our_other][number], for_orrery(sql))
                     has_run = isinstance(expected, Counter)
                     agrees = actual == expected if has_run else is_refusal(actual)
-                    assert agrees, "\n".join([*log[-40:], f"{actual} instead of {expected}"])
+                    assert agrees, "\n".join(
+                        [*log[-40:], repr(actual), "instead of", repr(expected)]
+                    )
                     succeeded += has_run
         assert succeeded > len(log) / 2

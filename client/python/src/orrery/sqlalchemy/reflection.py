@@ -58,15 +58,15 @@ def _column_type(name: str, length: int, precision: int, scale: int) -> types.Ty
     return types.VARCHAR(length) if name == "character varying" else _PLAIN_TYPES[name]
 
 
-def _names(connection: Connection, schema: str | None, table_type: str) -> list[str]:
+def _names(connection: Connection, schema: str | None, is_view: bool) -> list[str]:
     sql = r"""SELECT table_name FROM information_schema.tables
-              WHERE table_type = $2 AND CASE $1
+              WHERE (is_insertable_into = 'NO') = $2 AND CASE $1
                 WHEN '' THEN (table_schema, table_name) IN (TABLE system.visible_tables)
                          AND table_schema NOT LIKE 'pg\_temp\_%'
                 WHEN 'pg_temp' THEN table_schema LIKE 'pg\_temp\_%'
                 ELSE lower(table_schema) = lower($1) END
               ORDER BY 1"""
-    return list(connection.exec_driver_sql(sql, (schema or "", table_type)).scalars())
+    return list(connection.exec_driver_sql(sql, (schema or "", is_view)).scalars())
 
 
 def _about(connection: Connection, sql: str, table: str, schema: str | None) -> list[Any]:
@@ -95,22 +95,22 @@ class Reflection(DefaultDialect):
     def get_table_names(
         self, connection: Connection, schema: str | None = None, **kw: Any
     ) -> list[str]:
-        return _names(connection, schema, "BASE TABLE")
+        return _names(connection, schema, is_view=False)
 
     def get_view_names(
         self, connection: Connection, schema: str | None = None, **kw: Any
     ) -> list[str]:
-        return _names(connection, schema, "VIEW")
+        return _names(connection, schema, is_view=True)
 
     def get_temp_table_names(
         self, connection: Connection, schema: str | None = None, **kw: Any
     ) -> list[str]:
-        return _names(connection, "pg_temp", "LOCAL TEMPORARY")
+        return _names(connection, "pg_temp", is_view=False)
 
     def get_temp_view_names(
         self, connection: Connection, schema: str | None = None, **kw: Any
     ) -> list[str]:
-        return _names(connection, "pg_temp", "VIEW")
+        return _names(connection, "pg_temp", is_view=True)
 
     def has_schema(self, connection: Connection, schema_name: str, **kw: Any) -> bool:
         return schema_name.lower() in map(str.lower, self.get_schema_names(connection))
