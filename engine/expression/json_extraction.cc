@@ -1,6 +1,6 @@
 #include "engine/expression/json_extraction.h"
 
-#include <algorithm>
+#include <optional>
 #include <type_traits>
 
 #include "engine/expression/work_meter.h"
@@ -41,15 +41,6 @@ Column ExtractParts(const Column& documents, const JsonPath& path, Type type) {
   return result;
 }
 
-const JsonPath* JsonbPathOf(const Expression& expression) {
-  if (expression.kind != ExpressionKind::kCall) {
-    return nullptr;
-  }
-  const auto* extractor = expression.function->kernel.target<JsonExtractor>();
-  return extractor != nullptr && expression.arguments[0]->type == kJsonbType ? &extractor->path
-                                                                             : nullptr;
-}
-
 bool AppendRounded(std::string_view number, Column& integers) {
   const std::optional<Int128> rounded = ParseDecimal(number, 0);
   const bool fits = rounded && RangeOf(integers.type()).Contains(*rounded);
@@ -68,17 +59,6 @@ Column JsonExtractor::operator()(const Call& call) const {
 Column ExtractJson(const Column& documents, const JsonPath& path, Type type) {
   return documents.type() == kJsonbType ? ExtractParts<Jsonb>(documents, path, type)
                                         : ExtractParts<JsonText>(documents, path, type);
-}
-
-std::optional<JsonbExtraction> AsJsonbExtraction(const Expression& expression) {
-  JsonbExtraction extraction{.as_text = expression.type != kJsonbType};
-  for (const Expression* link = &expression; const JsonPath* steps = JsonbPathOf(*link);
-       link = extraction.document.get()) {
-    extraction.path.insert(extraction.path.end(), steps->rbegin(), steps->rend());
-    extraction.document = link->arguments[0];
-  }
-  std::ranges::reverse(extraction.path);
-  return extraction.document ? std::optional(std::move(extraction)) : std::nullopt;
 }
 
 Column CastJsonbScalars(const Call& call) {

@@ -1,9 +1,6 @@
 #pragma once
 
-#include <optional>
-
 #include "engine/expression/bound_function.h"
-#include "engine/expression/expression.h"
 #include "proto/types/json_path.h"
 
 namespace orrery {
@@ -19,17 +16,6 @@ struct JsonExtractor {
 
 /// The same for a column of json or jsonb. `type` is that type, or text.
 [[nodiscard]] Column ExtractJson(const Column& documents, const JsonPath& path, Type type);
-
-/// What an expression takes from a jsonb value: the part itself, or its text as `->>` gives it.
-struct JsonbExtraction {
-  ExpressionPtr document;
-  JsonPath path;
-  bool as_text = false;
-};
-
-/// Nothing unless it is such a call on jsonb. A chain, as in `a -> 'b' ->> 'c'`, gives one path. It
-/// stays a chain in the tree, since a GROUP BY may name a part of it.
-[[nodiscard]] std::optional<JsonbExtraction> AsJsonbExtraction(const Expression& expression);
 
 /// From jsonb to a number or a boolean. Throws: kBadValue for a value of another kind.
 [[nodiscard]] Column CastJsonbScalars(const Call& call);

@@ -52,12 +52,15 @@ void MarkLazyRecursions(Plan& plan, bool is_limited) {
   }
 }
 
-void RewriteQuery(Query& query) {
+/// Returns what the plan now points into.
+std::vector<std::shared_ptr<const Table>> RewriteQuery(Query& query, const TaskContext& context) {
   FlattenProjections(query);
   PushFilters(query);
+  auto tables = ReadStoredPaths(query, context);
   PrunePlan(query);
   LiftSemiJoins(*query.plan);
   MarkLazyRecursions(*query.plan, /*is_limited=*/false);
+  return tables;
 }
 
 void AppendExplainLines(const ExplainNode& node, std::size_t depth,
@@ -78,6 +81,7 @@ struct RunningQuery::State {
   /// Of the output, which the schema may deliver as other types.
   std::vector<Type> computed_types;
   std::vector<const Table*> tables;
+  std::vector<std::shared_ptr<const Table>> tables_with_paths;
   OperatorPtr root;
   std::optional<OrderedReader> reader;
 };
@@ -90,7 +94,7 @@ RunningQuery::RunningQuery(Query query, const TaskContext& context)
   }
   state_->tables = ScannedTables(*own.plan);
   std::ranges::for_each(state_->tables, &Table::RefreshFiles);
-  planning::RewriteQuery(own);
+  state_->tables_with_paths = planning::RewriteQuery(own, context);
   const LimitNode limit = planning::TakeFinalLimit(own.plan);
   state_->root = planning::BuildOperators(std::move(own.plan), own.output, {own.columns, context});
   state_->reader.emplace(*state_->root, limit, context);
@@ -141,7 +145,7 @@ std::vector<std::string> ExplainQuery(Query query, ExplainMode mode, const TaskC
   const bool analyzes = mode == ExplainMode::kAnalyze;
   const Clock::time_point start = Clock::now();
   std::ranges::for_each(ScannedTables(*query.plan), &Table::RefreshFiles);
-  planning::RewriteQuery(query);
+  const auto tables_with_paths = planning::RewriteQuery(query, context);
   const OperatorPtr root = planning::BuildOperators(std::move(query.plan), query.output,
                                                     {query.columns, context, analyzes});
   const Clock::time_point planned = Clock::now();

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <memory>
+#include <vector>
+
 #include "engine/logical/logical_plan.h"
+#include "runtime/task_context.h"
 
 // The rewrites of a logical plan, in the order in which they run. Each keeps the query's answer.
 
@@ -13,6 +17,11 @@ void FlattenProjections(Query& query);
 /// Moves each condition down to the first step that can test it, and makes an outer join inner
 /// where its unmatched rows would fail one.
 void PushFilters(Query& query);
+
+/// Reads the paths of JSON that tables store, such as `properties ->> 'plan'`, as columns. The plan
+/// then scans the tables that this returns, which must outlive it.
+[[nodiscard]] std::vector<std::shared_ptr<const Table>> ReadStoredPaths(Query& query,
+                                                                        const TaskContext& context);
 
 /// Drops the columns that nothing reads, and the joins that cannot change the answer. A join that
 /// can only drop rows becomes a semi join.

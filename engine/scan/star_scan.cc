@@ -57,6 +57,20 @@ std::string JoinText(const Star& star, const StarTable& joined, const ColumnName
   return text;
 }
 
+/// Empty if it reads none. A path, unlike a table's own column, has no id in storage.
+std::string StoredPathsText(const Star& star, const ColumnNamer& name) {
+  std::string text;
+  for (const StarTable& table : star.query().tables) {
+    const std::vector<ColumnDefinition>& columns = table.scan.table->definition().columns;
+    for (const auto& [column, id] : table.scan.columns) {
+      if (column < columns.size() && columns[column].id == 0) {
+        text += (text.empty() ? "Read " : ", ") + name(id);
+      }
+    }
+  }
+  return text;
+}
+
 }  // namespace
 
 void StarScan::Open() {
@@ -98,6 +112,9 @@ ExplainNode StarScan::Explain(const ColumnNamer& name) const {
   ExplainNode node{"Scan " + TableText(star_.table(0).scan) + (chain_ ? Measurements() : "")};
   for (std::size_t table = 1; table < star_.table_count(); ++table) {
     node.children.push_back({JoinText(star_, star_.table(table), name)});
+  }
+  if (std::string paths = StoredPathsText(star_, name); !paths.empty()) {
+    node.children.push_back({std::move(paths)});
   }
   for (const ExpressionPtr& filter : star_.query().filters) {
     node.children.push_back({"Filter " + ExpressionText(*filter, name)});

@@ -204,6 +204,28 @@ void KeepBetweenKernel(const std::uint32_t* numbers, std::size_t count, std::uin
   }
 }
 
+void TranslateKernel(const std::uint32_t* table, std::size_t table_size, std::uint32_t* numbers,
+                     std::size_t count) {
+  const hn::RebindToSigned<Tag> signed_tag;
+  std::size_t row = 0;
+  if (table_size <= kLanes) {
+    std::array<std::uint32_t, kLanes> padded{};
+    std::copy_n(table, table_size, padded.begin());
+    const Vector lanes = hn::LoadU(kTag, padded.data());
+    for (; row + kLanes <= count; row += kLanes) {
+      const auto places = hn::IndicesFromVec(kTag, hn::LoadU(kTag, numbers + row));
+      hn::StoreU(hn::TableLookupLanes(lanes, places), kTag, numbers + row);
+    }
+  }
+  for (; row + kLanes <= count; row += kLanes) {
+    const auto places = hn::BitCast(signed_tag, hn::LoadU(kTag, numbers + row));
+    hn::StoreU(hn::GatherIndex(kTag, table, places), kTag, numbers + row);
+  }
+  for (; row < count; ++row) {
+    numbers[row] = table[numbers[row]];
+  }
+}
+
 void WidenKernel(const std::uint32_t* HWY_RESTRICT offsets, std::size_t count, std::int64_t base,
                  std::uint64_t step, std::int64_t* HWY_RESTRICT values) {
   for (std::size_t row = 0; row < count; ++row) {
@@ -223,6 +245,7 @@ HWY_EXPORT(KeepPackedBetweenKernel);
 HWY_EXPORT(KeepFlagsKernel);
 HWY_EXPORT(GatherPackedKernel);
 HWY_EXPORT(KeepBetweenKernel);
+HWY_EXPORT(TranslateKernel);
 HWY_EXPORT(WidenKernel);
 
 void Pack(const std::uint32_t* numbers, std::size_t count, unsigned width, std::uint32_t* words) {
@@ -260,6 +283,11 @@ void GatherPacked(const std::uint32_t* words, unsigned width, const std::uint32_
 void KeepBetween(const std::uint32_t* numbers, std::size_t count, std::uint32_t low,
                  std::uint32_t high, std::uint64_t* mask) {
   HWY_DYNAMIC_DISPATCH(KeepBetweenKernel)(numbers, count, low, high, mask);
+}
+
+void Translate(const std::uint32_t* table, std::size_t table_size, std::uint32_t* numbers,
+               std::size_t count) {
+  HWY_DYNAMIC_DISPATCH(TranslateKernel)(table, table_size, numbers, count);
 }
 
 void Pick(const std::uint32_t* numbers, std::uint32_t first_row, const std::uint32_t* rows,

@@ -49,6 +49,10 @@ void KeepPackedBetween(const std::uint32_t* words, unsigned width, std::size_t c
 void KeepBetween(const std::uint32_t* numbers, std::size_t count, std::uint32_t low,
                  std::uint32_t high, std::uint64_t* mask);
 
+/// Replaces each number by the one at that place in `table`.
+void Translate(const std::uint32_t* table, std::size_t table_size, std::uint32_t* numbers,
+               std::size_t count);
+
 /// Writes `numbers[rows[i] - first_row]`.
 void Pick(const std::uint32_t* numbers, std::uint32_t first_row, const std::uint32_t* rows,
           std::size_t count, std::uint32_t* out);

@@ -18,6 +18,11 @@ using Form = ColumnBlock::Form;
 
 constexpr int kZstdLevel = 1;
 
+IntegerStream::Runs RunsFor(Effort effort) {
+  return effort == Effort::kSparse ? IntegerStream::Runs::kShortToo
+                                   : IntegerStream::Runs::kOnlyLong;
+}
+
 void AppendHeader(Form form, const Column& column, int decimal_places, std::string& bytes) {
   const auto nulls = column.nulls();
   const bool has_nulls = std::ranges::find(nulls, 1) != nulls.end();
@@ -36,7 +41,8 @@ void AppendHeader(Form form, const Column& column, int decimal_places, std::stri
 
 /// A NULL repeats its neighbour, which widens no range and breaks no run.
 template <typename T, typename ToInteger>
-void AppendIntegers(const Column& column, ToInteger to_integer, std::string& bytes) {
+void AppendIntegers(const Column& column, ToInteger to_integer, std::string& bytes,
+                    Effort effort = Effort::kSmallest) {
   const auto values = column.values<T>();
   const auto nulls = column.nulls();
   const std::size_t first = std::ranges::find(nulls, 0) - nulls.begin();
@@ -46,15 +52,15 @@ void AppendIntegers(const Column& column, ToInteger to_integer, std::string& byt
     latest = !nulls.empty() && nulls[row] != 0 ? latest : to_integer(values[row]);
     integers[row] = latest;
   }
-  IntegerStream::Encode(integers, bytes);
+  IntegerStream::Encode(integers, bytes, RunsFor(effort));
 }
 
-void Encode(const Column& column, std::span<const std::int64_t> values, std::string& bytes) {
+void EncodeIntegers(const Column& column, Effort effort, std::string& bytes) {
   AppendHeader(Form::kIntegers, column, 0, bytes);
   if (column.may_have_nulls()) {
-    AppendIntegers<std::int64_t>(column, [](std::int64_t value) { return value; }, bytes);
+    AppendIntegers<std::int64_t>(column, [](std::int64_t value) { return value; }, bytes, effort);
   } else {
-    IntegerStream::Encode(values, bytes);
+    IntegerStream::Encode(column.values<std::int64_t>(), bytes);
   }
 }
 
@@ -117,12 +123,12 @@ void EncodeText(const Column& column, Effort effort, std::string& bytes) {
       text += values[row];
     }
   }
-  const std::string compressed = effort == Effort::kSmallest ? Compress(text) : std::string();
+  const std::string compressed = effort != Effort::kQuick ? Compress(text) : std::string();
   const bool compress = !compressed.empty() && compressed.size() < text.size() - text.size() / 8;
   const std::uint64_t stored_size = compress ? compressed.size() : text.size();
 
   AppendHeader(compress ? Form::kCompressedText : Form::kText, column, 0, bytes);
-  IntegerStream::Encode(lengths, bytes);
+  IntegerStream::Encode(lengths, bytes, RunsFor(effort));
   AppendPart(&stored_size, 1, bytes);
   AppendPart((compress ? compressed : text).data(), stored_size, bytes);
 }
@@ -138,18 +144,21 @@ void EncodeValues(const Column& values, std::string& bytes, Effort effort) {
   VisitPhysical(values.type(), [&]<typename T>() {
     if constexpr (std::is_same_v<T, std::string_view>) {
       EncodeText(values, effort, bytes);
+    } else if constexpr (std::is_same_v<T, std::int64_t>) {
+      EncodeIntegers(values, effort, bytes);
     } else {
       Encode(values, values.values<T>(), bytes);
     }
   });
 }
 
-void EncodeCodes(std::span<const std::uint32_t> codes, std::string& bytes) {
+void EncodeCodes(std::span<const std::uint32_t> codes, std::string& bytes, Effort effort) {
   RequireBlockSize(codes.size());
   const BlockHeader header{.form = static_cast<std::uint8_t>(Form::kCodes),
                            .row_count = static_cast<std::uint32_t>(codes.size())};
   AppendPart(&header, 1, bytes);
-  IntegerStream::Encode(std::vector<std::int64_t>(codes.begin(), codes.end()), bytes);
+  IntegerStream::Encode(std::vector<std::int64_t>(codes.begin(), codes.end()), bytes,
+                        RunsFor(effort));
 }
 
 }  // namespace orrery

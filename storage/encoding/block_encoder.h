@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -11,14 +12,23 @@ namespace orrery {
 
 inline constexpr std::size_t kMaxBlockRows = 16384;
 
+/// The NULL bits of a block whose rows are all NULL.
+inline constexpr auto kAllNullBits = [] {
+  std::array<std::uint64_t, kMaxBlockRows / 64> bits{};
+  bits.fill(~std::uint64_t{0});
+  return bits;
+}();
+
 enum class Effort {
   kSmallest,
-  kQuick,  ///< Leaves text uncompressed, for blocks that are soon rewritten.
+  kQuick,   ///< Leaves text uncompressed, for blocks that are soon rewritten.
+  kSparse,  ///< Also takes short runs, for blocks whose size must follow their rows with a value.
 };
 
 /// Append one block, in its smallest encoding, to `bytes`. Its length is a multiple of 8.
 /// Requires: from 1 to `kMaxBlockRows` rows.
 void EncodeValues(const Column& values, std::string& bytes, Effort effort = Effort::kSmallest);
-void EncodeCodes(std::span<const std::uint32_t> codes, std::string& bytes);
+void EncodeCodes(std::span<const std::uint32_t> codes, std::string& bytes,
+                 Effort effort = Effort::kSmallest);
 
 }  // namespace orrery

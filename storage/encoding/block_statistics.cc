@@ -107,4 +107,9 @@ Value BlockStatistics::Max(Type type) const {
 std::int64_t BlockStatistics::min_integer() const { return FromBound<std::int64_t>(min); }
 std::int64_t BlockStatistics::max_integer() const { return FromBound<std::int64_t>(max); }
 
+void BlockStatistics::SetIntegerBounds(std::int64_t least, std::int64_t greatest) {
+  min = ToBound(least);
+  max = ToBound(greatest);
+}
+
 }  // namespace orrery

@@ -38,6 +38,7 @@ struct BlockStatistics {
   /// The same, for a type held in 64-bit integers.
   [[nodiscard]] std::int64_t min_integer() const;
   [[nodiscard]] std::int64_t max_integer() const;
+  void SetIntegerBounds(std::int64_t least, std::int64_t greatest);
 };
 
 static_assert(sizeof(BlockStatistics) == 48);

@@ -61,6 +61,26 @@ ColumnBlock::ColumnBlock(std::string_view bytes) {
   }
 }
 
+ColumnBlock ColumnBlock::OfNullCodes(std::size_t row_count) {
+  ColumnBlock block;
+  block.row_count_ = row_count;
+  block.first_ = IntegerStream::Repeat(0, row_count);
+  return block;
+}
+
+ColumnBlock ColumnBlock::OfNullIntegers(std::size_t row_count) {
+  return OfOnes(row_count, kAllNullBits.data());
+}
+
+ColumnBlock ColumnBlock::OfOnes(std::size_t row_count, const std::uint64_t* null_bits) {
+  ColumnBlock block;
+  block.form_ = Form::kIntegers;
+  block.row_count_ = row_count;
+  block.null_bits_ = null_bits;
+  block.first_ = IntegerStream::Repeat(1, row_count);
+  return block;
+}
+
 std::string ColumnBlock::EncodingName() const {
   switch (form_) {
     case Form::kCodes:
@@ -82,10 +102,36 @@ Column ColumnBlock::Gather(Type type, Rows rows) const { return ReadValues(type,
 
 void ColumnBlock::DecodeCodes(std::span<std::uint32_t> codes) const {
   first_.DecodeOffsets(first_.step(), first_.base(), codes.data());
+  if (is_translated()) {
+    Translate(translation_.data(), translation_.size(), codes.data(), row_count_);
+  }
 }
 
 void ColumnBlock::GatherCodes(Rows rows, std::span<std::uint32_t> codes) const {
   first_.GatherOffsets(rows, first_.step(), first_.base(), codes.data());
+  if (is_translated()) {
+    Translate(translation_.data(), translation_.size(), codes.data(), rows.size());
+  }
+}
+
+bool ColumnBlock::TryKeepCodesBetween(std::uint32_t low, std::uint32_t high,
+                                      std::uint64_t* mask) const {
+  constexpr std::size_t kMaxCodesToSearch = 1024;
+  if (!is_translated()) {
+    first_.KeepBetween(low, high, mask);
+    return true;
+  }
+  if (translation_.size() > kMaxCodesToSearch) {
+    return false;
+  }
+  const auto is_kept = [&](std::uint32_t code) { return code >= low && code <= high; };
+  const auto first = std::ranges::find_if(translation_, is_kept);
+  const auto end = std::find_if_not(first, translation_.end(), is_kept);
+  if (std::any_of(end, translation_.end(), is_kept)) {
+    return false;
+  }
+  first_.KeepBetween(first - translation_.begin(), end - translation_.begin() - 1, mask);
+  return true;
 }
 
 Column ColumnBlock::ReadValues(Type type, const Rows* rows) const {

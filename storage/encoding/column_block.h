@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "proto/types/column.h"
 #include "storage/encoding/integer_stream.h"
@@ -36,6 +37,24 @@ class ColumnBlock {
     owner_ = std::move(bytes);
   }
 
+  /// Blocks that need no bytes.
+  [[nodiscard]] static ColumnBlock OfNullCodes(std::size_t row_count);
+  [[nodiscard]] static ColumnBlock OfNullIntegers(std::size_t row_count);
+  /// `null_bits` may be null, and must outlive it.
+  [[nodiscard]] static ColumnBlock OfOnes(std::size_t row_count, const std::uint64_t* null_bits);
+
+  /// Reads as if each code were the one at that place in `table`, which must outlive it. An empty
+  /// table changes nothing.
+  [[nodiscard]] ColumnBlock Translated(std::span<const std::uint32_t> table) && {
+    translation_ = table;
+    return std::move(*this);
+  }
+  /// Requires: integers, a positive factor, and no product that overflows.
+  [[nodiscard]] ColumnBlock Multiplied(std::int64_t factor) && {
+    first_.MultiplyBy(factor);
+    return std::move(*this);
+  }
+
   [[nodiscard]] std::size_t row_count() const { return row_count_; }
   [[nodiscard]] bool is_coded() const { return form_ == Form::kCodes; }
   /// As in "bit-packed" or "dictionary, run-length".
@@ -48,14 +67,21 @@ class ColumnBlock {
   /// Requires: coded.
   void DecodeCodes(std::span<std::uint32_t> codes) const;
   void GatherCodes(std::span<const std::uint32_t> rows, std::span<std::uint32_t> codes) const;
+  /// Clears the bit in `mask` of each row whose code is not from `low` to `high`. False, with
+  /// nothing done, if the codes must be decoded to tell.
+  [[nodiscard]] bool TryKeepCodesBetween(std::uint32_t low, std::uint32_t high,
+                                         std::uint64_t* mask) const;
+  [[nodiscard]] bool is_translated() const { return !translation_.empty(); }
 
-  /// For kernels. Requires: codes, or a type held in 64-bit integers. A NULL value's place holds
-  /// one of the block's other values.
+  /// For kernels. Requires: codes that are not translated, or a type held in 64-bit integers. A
+  /// NULL value's place holds one of the block's other values.
   [[nodiscard]] const IntegerStream& integers() const { return first_; }
   /// A bit for each row, set for NULL. Null if no row is NULL, and in a coded block.
   [[nodiscard]] const std::uint64_t* null_bits() const { return null_bits_; }
 
  private:
+  ColumnBlock() = default;
+
   Column ReadValues(Type type, const std::span<const std::uint32_t>* rows) const;
   Column ReadText(Type type) const;
 
@@ -66,6 +92,7 @@ class ColumnBlock {
   IntegerStream first_;
   IntegerStream second_;
   std::string_view text_;
+  std::span<const std::uint32_t> translation_;
   std::shared_ptr<const std::string> owner_;
 };
 

@@ -98,7 +98,7 @@ void AppendDeltas(Values values, const Shape& shape, unsigned width, std::string
 
 }  // namespace
 
-void IntegerStream::Encode(Values values, std::string& bytes) {
+void IntegerStream::Encode(Values values, std::string& bytes, Runs runs) {
   const Shape shape(values);
   const std::size_t count = values.size();
   const unsigned width = std::bit_width(shape.Offset(shape.max));
@@ -115,7 +115,10 @@ void IntegerStream::Encode(Values values, std::string& bytes) {
   };
   const auto offset_at = [&](std::size_t row) { return shape.Offset(values[row]); };
 
-  if (is_narrow && shape.run_count * kMinRunRows <= count && shape.run_count * 64 < count * width) {
+  const std::size_t run_bits = shape.run_count * 64;
+  if (is_narrow && (shape.run_count * kMinRunRows <= count
+                        ? run_bits < count * width
+                        : runs == Runs::kShortToo && 2 * run_bits < count * width)) {
     append_header(Layout::kRuns, 0);
     AppendRuns(values, shape, bytes);
   } else if (const unsigned delta_width = shape.ascends ? DeltaWidth(values, shape) : 64;

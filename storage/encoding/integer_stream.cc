@@ -65,6 +65,15 @@ IntegerStream::IntegerStream(std::string_view& bytes, std::size_t count) : count
   }
 }
 
+IntegerStream IntegerStream::Repeat(std::int64_t value, std::size_t count) {
+  static constexpr std::uint32_t kNoWords = 0;
+  IntegerStream stream;
+  stream.count_ = count;
+  stream.base_ = value;
+  stream.words_ = &kNoWords;
+  return stream;
+}
+
 std::string_view IntegerStream::LayoutName() const {
   if (layout_ == Layout::kRuns) {
     return "run-length";

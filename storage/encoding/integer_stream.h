@@ -15,12 +15,25 @@ class IntegerStream {
   /// The numbers are stored in files.
   enum class Layout : std::uint8_t { kPacked = 1, kRuns = 2, kDeltas = 3, kWide = 4 };
 
+  enum class Runs : std::uint8_t {
+    kOnlyLong,
+    kShortToo,  ///< Where they halve the size, as among rows that are mostly NULL.
+  };
+
   /// Appends `values` in the layout that suits them. Requires: at least one.
-  static void Encode(std::span<const std::int64_t> values, std::string& bytes);
+  static void Encode(std::span<const std::int64_t> values, std::string& bytes,
+                     Runs runs = Runs::kOnlyLong);
+  [[nodiscard]] static IntegerStream Repeat(std::int64_t value, std::size_t count);
 
   IntegerStream() = default;
   /// Takes the stream off the front of `bytes`. Throws: kDataLoss if it is malformed.
   IntegerStream(std::string_view& bytes, std::size_t count);
+
+  /// Requires: `factor` is positive, and no product overflows.
+  void MultiplyBy(std::int64_t factor) {
+    base_ *= factor;
+    step_ *= factor;
+  }
 
   [[nodiscard]] std::string_view LayoutName() const;
   /// The least value.

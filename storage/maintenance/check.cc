@@ -10,6 +10,7 @@
 #include <iterator>
 #include "proto/types/error.h"
 #include "storage/files/frames.h"
+#include "storage/paths/path_check.h"
 #include "storage/rows/stored_rows.h"
 #include "storage/segment/code_statistics.h"
 #include "storage/state/manifest.h"
@@ -110,6 +111,12 @@ void CheckSegment(const DatabaseState& state, const StoredSegment& segment,
   });
   for (const std::vector<std::string>& found : by_block) {
     problems.insert(problems.end(), found.begin(), found.end());
+  }
+  const bool are_blocks_sound = std::ranges::all_of(by_block, &std::vector<std::string>::empty);
+  for (std::size_t column = 0; column < segment.layout()->column_count(); ++column) {
+    if (are_blocks_sound && segment.layout()->type(column).is_json()) {
+      NoteDamage(problems, [&] { CheckStoredPaths(segment, column, context); });
+    }
   }
 }
 

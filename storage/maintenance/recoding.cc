@@ -54,6 +54,29 @@ void RecodeSightings(const Sightings& old, const KeyTranslation& ordinals, Memor
   }
 }
 
+/// Their codes are the segment's own, so they stay as they are.
+std::vector<BlockEntry> CopyPaths(const SegmentFile& file, SegmentOutput& output,
+                                  const TaskContext& context) {
+  constexpr std::size_t kMorselEntries = 16;
+  std::vector<BlockEntry> entries(file.path_entries().begin(), file.path_entries().end());
+  const std::size_t morsels = (entries.size() + kMorselEntries - 1) / kMorselEntries;
+  context.ParallelFor(morsels, [&](std::size_t morsel, std::size_t) {
+    const std::size_t first = morsel * kMorselEntries;
+    const std::size_t end = std::min(first + kMorselEntries, entries.size());
+    std::string bytes;
+    for (std::size_t entry = first; entry < end; ++entry) {
+      const std::optional<std::string_view> stored = file.ReadPathEntry(entry);
+      if (!stored) {
+        FailDamaged(file.summary().file.file->path(), "a block fails its checksum");
+      }
+      entries[entry].offset = bytes.size();
+      bytes += *stored;
+    }
+    output.Write(bytes, std::span(entries).subspan(first, end - first));
+  });
+  return entries;
+}
+
 }  // namespace
 
 KeyTranslation::KeyTranslation(std::shared_ptr<KeyStore> from, const WriteContext& context)
@@ -175,8 +198,9 @@ SegmentFilePtr Recode(const StoredSegment& segment, const KeyTranslations& trans
     }
     output.Write(bytes, std::span(entries[place]).subspan(first, end - first));
   });
-  SegmentFilePtr recoded =
-      output.Finish(file.column_ids(), file.blocks(), entries, file.summary().parent_id);
+  entries.push_back(CopyPaths(file, output, context.task));
+  SegmentFilePtr recoded = output.Finish(file.column_ids(), file.blocks(), entries,
+                                         file.path_directory(), file.summary().parent_id);
   segment.CheckIntact();
   recoded->MakeDurable();
   return recoded;

@@ -54,7 +54,9 @@ void SegmentFile::ReadDirectory() {
   const auto column_ids = TakeArray<std::uint32_t>(frame);
   const auto blocks = TakeArray<BlockShape>(frame);
   const auto entries = TakeArray<BlockEntry>(frame);
-  frame.Expect(entries.size() == column_ids.size() * blocks.size());
+  const std::string_view path_directory = frame.at_end() ? "" : frame.TakeBytes();
+  frame.Expect(path_directory.empty() ? entries.size() == column_ids.size() * blocks.size()
+                                      : entries.size() >= column_ids.size() * blocks.size());
   frame.Expect(summary_.parent_id == 0 ||
                (column_ids.size() > 2 && column_ids.back() == kRunEndsColumnId));
   std::uint64_t row_count = 0;
@@ -70,6 +72,7 @@ void SegmentFile::ReadDirectory() {
   column_ids_ = column_ids;
   blocks_ = blocks;
   entries_ = entries;
+  path_directory_ = path_directory;
   directory_ = bytes_.substr(start);
   directory_checksum_ = Checksum(directory_);
   verified_in_ = std::vector<std::atomic<std::uint32_t>>(entries.size());
@@ -108,9 +111,7 @@ std::optional<std::size_t> SegmentFile::FindColumn(std::uint32_t column_id) cons
   return column < column_ids_.size() ? std::optional(column) : std::nullopt;
 }
 
-std::optional<std::string_view> SegmentFile::ReadBlock(std::size_t block,
-                                                       std::size_t column) const {
-  const std::size_t index = column * blocks_.size() + block;
+std::optional<std::string_view> SegmentFile::ReadEntry(std::size_t index) const {
   const BlockEntry& entry = entries_[index];
   const std::string_view bytes(bytes_.data() + entry.offset, entry.bytes);
   const std::uint32_t period = trust_period_.load(std::memory_order_relaxed);

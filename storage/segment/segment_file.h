@@ -85,7 +85,18 @@ class SegmentFile {
   }
   /// None if the checksum fails.
   [[nodiscard]] std::optional<std::string_view> ReadBlock(std::size_t block,
-                                                          std::size_t column) const;
+                                                          std::size_t column) const {
+    return ReadEntry(column * blocks_.size() + block);
+  }
+
+  /// The paths of JSON that are stored beside the columns. `StoredPath` reads them.
+  [[nodiscard]] std::string_view path_directory() const { return path_directory_; }
+  [[nodiscard]] std::span<const BlockEntry> path_entries() const {
+    return entries_.subspan(column_count() * blocks_.size());
+  }
+  [[nodiscard]] std::optional<std::string_view> ReadPathEntry(std::size_t entry) const {
+    return ReadEntry(column_count() * blocks_.size() + entry);
+  }
 
   /// Hands over the whole file in order, each part once it is verified. Throws: kDataLoss.
   void Copy(const std::function<void(std::string_view)>& sink);
@@ -94,6 +105,7 @@ class SegmentFile {
 
  private:
   void ReadDirectory();
+  [[nodiscard]] std::optional<std::string_view> ReadEntry(std::size_t index) const;
 
   SegmentSummary summary_;
   std::shared_ptr<const MappedFile> mapped_;
@@ -102,6 +114,7 @@ class SegmentFile {
   std::span<const std::uint32_t> column_ids_;
   std::span<const BlockShape> blocks_;
   std::span<const BlockEntry> entries_;
+  std::string_view path_directory_;
   std::string_view directory_;
   std::uint64_t directory_checksum_ = 0;
   std::atomic<bool> is_directory_damaged_ = false;

@@ -44,7 +44,7 @@ void SegmentOutput::Write(std::string_view bytes, std::span<BlockEntry> entries)
 SegmentFilePtr SegmentOutput::Finish(std::span<const std::uint32_t> column_ids,
                                      std::span<const BlockShape> blocks,
                                      std::span<const std::vector<BlockEntry>> entries,
-                                     std::uint64_t parent_id) {
+                                     std::string_view path_directory, std::uint64_t parent_id) {
   std::string all_entries;
   for (const std::vector<BlockEntry>& column : entries) {
     all_entries += BytesOf<BlockEntry>(column);
@@ -53,6 +53,9 @@ SegmentFilePtr SegmentOutput::Finish(std::span<const std::uint32_t> column_ids,
   directory.AddBytes(BytesOf(column_ids));
   directory.AddBytes(BytesOf(blocks));
   directory.AddBytes(all_entries);
+  if (!path_directory.empty()) {
+    directory.AddBytes(path_directory);
+  }
   std::string ending = directory.Finish();
   const std::uint64_t start = bytes_;
   AppendPart(&start, 1, ending);

@@ -25,11 +25,11 @@ class SegmentOutput {
   /// `bytes` holds the blocks of `entries`, whose offsets count from its start. This makes those
   /// the file's, and adds their checksums. Thread safety: safe with itself.
   void Write(std::string_view bytes, std::span<BlockEntry> entries);
-  /// `entries` has a list for each column. The file is not synced yet.
+  /// `entries` has a list for each column, and then one for any paths. The file is not synced yet.
   [[nodiscard]] SegmentFilePtr Finish(std::span<const std::uint32_t> column_ids,
                                       std::span<const BlockShape> blocks,
                                       std::span<const std::vector<BlockEntry>> entries,
-                                      std::uint64_t parent_id);
+                                      std::string_view path_directory, std::uint64_t parent_id);
 
  private:
   /// Returns the offset.

@@ -98,6 +98,9 @@ void SegmentWriter::Flush(Rest rest) {
     WriteBlocks(rows, column, std::span(cuts).subspan(first, count),
                 std::span(entries_[column]).subspan(first_block + first, count));
   });
+  if (use_ == SegmentUse::kTable) {
+    WritePaths(rows, cuts);
+  }
 
   pending_bytes_ = 0;
   if (written < rows.row_count) {
@@ -153,6 +156,21 @@ void SegmentWriter::WriteBlocks(const Batch& rows, std::size_t column, std::span
   output_->Write(bytes, entries);
 }
 
+void SegmentWriter::WritePaths(const Batch& rows, std::span<const Cut> cuts) {
+  for (std::size_t column = 0; column < layout_->column_count(); ++column) {
+    if (!layout_->type(column).is_json() || layout_->key_stores[column]) {
+      continue;
+    }
+    std::vector<Column> blocks;
+    for (const Cut cut : cuts) {
+      blocks.push_back(
+          rows.columns[column].Slice(cut.first, cut.count).WithType(layout_->type(column)));
+    }
+    paths_.try_emplace(column, layout_->definition.columns[column], *output_, context_)
+        .first->second.Append(blocks);
+  }
+}
+
 BlockStatistics SegmentWriter::EncodeBlock(const Batch& rows, std::size_t column, Cut cut,
                                            std::string& bytes) const {
   if (column >= layout_->column_count()) {
@@ -184,7 +202,15 @@ BlockStatistics SegmentWriter::EncodeBlock(const Batch& rows, std::size_t column
 
 SegmentFilePtr SegmentWriter::Finish() {
   Flush(Rest::kWrite);
-  return blocks_.empty() ? nullptr : output_->Finish(column_ids_, blocks_, entries_, parent_id_);
+  if (blocks_.empty()) {
+    return nullptr;
+  }
+  std::string path_directory;
+  std::vector<BlockEntry>& path_entries = entries_.emplace_back();
+  for (const auto& [column, paths] : std::exchange(paths_, {})) {
+    paths.Finish(path_directory, path_entries);
+  }
+  return output_->Finish(column_ids_, blocks_, entries_, path_directory, parent_id_);
 }
 
 }  // namespace orrery

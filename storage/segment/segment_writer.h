@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -11,6 +12,7 @@
 #include "proto/types/batch.h"
 #include "storage/catalog/table_layout.h"
 #include "storage/encoding/block_encoder.h"
+#include "storage/paths/path_writer.h"
 #include "storage/segment/segment_file.h"
 #include "storage/segment/segment_output.h"
 #include "storage/segment/write_context.h"
@@ -40,6 +42,7 @@ class SegmentWriter {
   [[nodiscard]] std::vector<Cut> CutBlocks(const Batch& rows, Rest rest) const;
   void WriteBlocks(const Batch& rows, std::size_t column, std::span<const Cut> cuts,
                    std::span<BlockEntry> entries);
+  void WritePaths(const Batch& rows, std::span<const Cut> cuts);
   BlockStatistics EncodeBlock(const Batch& rows, std::size_t column, Cut cut,
                               std::string& bytes) const;
 
@@ -56,6 +59,8 @@ class SegmentWriter {
   std::vector<std::uint32_t> column_ids_;
   std::vector<BlockShape> blocks_;
   std::vector<std::vector<BlockEntry>> entries_;
+  /// By column.
+  std::map<std::size_t, PathWriter> paths_;
 };
 
 }  // namespace orrery

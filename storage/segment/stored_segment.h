@@ -69,7 +69,7 @@ class StoredSegment final : public Segment {
 
   /// These give every row of the block: in stored form, and as values.
   [[nodiscard]] Column ReadStored(std::size_t block, std::size_t column) const;
-  [[nodiscard]] Column ReadValues(std::size_t block, std::size_t column) const;
+  [[nodiscard]] Column ReadValues(std::size_t block, std::size_t column) const override;
   [[nodiscard]] std::vector<Column> ReadKey(std::size_t block,
                                             std::span<const std::size_t> columns) const;
   [[nodiscard]] Batch ReadRows(std::size_t block) const;

@@ -2,15 +2,12 @@
 
 #include <vector>
 
-#include "storage/segment/stored_segment.h"
-
 namespace orrery {
 
 Column ReadBlockValues(const Table& table, const Segment& segment, std::size_t block,
                        std::size_t column) {
   if (segment.statistics(block, column).max_code == 0) {
-    // This spares a column that is not in the file from being encoded only to be decoded.
-    return static_cast<const StoredSegment&>(segment).ReadValues(block, column);
+    return segment.ReadValues(block, column);
   }
   std::vector<Code> codes(segment.row_count(block));
   segment.Read(block, column).DecodeCodes(codes);
@@ -21,6 +18,10 @@ Column ReadBlockValues(const Table& table, const Segment& segment, std::size_t b
 Column GatherBlockValues(const Table& table, const Segment& segment, std::size_t block,
                          std::size_t column, std::span<const std::uint32_t> rows) {
   const Type type = table.definition().columns[column].type;
+  if (const BlockStatistics& statistics = segment.statistics(block, column);
+      type.holds_views() && statistics.max_code == 0 && !statistics.all_null()) {
+    return segment.ReadValues(block, column).Take(rows);
+  }
   const ColumnBlock stored = segment.Read(block, column);
   if (!stored.is_coded()) {
     return stored.Gather(type, rows);

@@ -25,6 +25,9 @@ class Segment {
  public:
   virtual ~Segment() = default;
 
+  /// Itself, unless it is a view of another with more columns.
+  [[nodiscard]] virtual const Segment& stored() const { return *this; }
+
   [[nodiscard]] virtual std::size_t block_count() const = 0;
   /// Deleted rows count too, here and in the statistics.
   [[nodiscard]] virtual std::size_t row_count(std::size_t block) const = 0;
@@ -38,8 +41,11 @@ class Segment {
   /// A view of the mapped file, valid while the segment lives. An ordinal column is always coded,
   /// and a text block may be. Throws: kDataLoss, naming the table, column and block.
   [[nodiscard]] virtual ColumnBlock Read(std::size_t block, std::size_t column) const = 0;
+  /// For a block without codes. It spares one that is not in the file from being encoded only to be
+  /// decoded.
+  [[nodiscard]] virtual Column ReadValues(std::size_t block, std::size_t column) const = 0;
 
-  /// Null unless the table is attached. Otherwise one of the very segments of the parent table in
+  /// Null unless the table is attached. Otherwise one of the stored segments of the parent table in
   /// the same snapshot. A row that is not deleted always has a parent row that is not deleted: an
   /// upsert of the parent moves its detail. One parent row's detail may span blocks and segments.
   [[nodiscard]] virtual const Segment* parent() const = 0;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "storage/paths/stored_path.h"
 #include "storage/state/stored_table.h"
 
 namespace orrery {
@@ -40,6 +41,14 @@ std::vector<EncodingUsage> MeasureEncodings(const Table& table) {
         EncodingUsage& usage = by_name.try_emplace(name, EncodingUsage{column, name}).first->second;
         ++usage.block_count;
         usage.bytes += entry != nullptr ? entry->bytes : 0;
+      }
+      if (table.definition().columns[column].type.is_json()) {
+        for (const StoredPath& path : StoredPath::AllOf(*segment, column)) {
+          EncodingUsage& usage =
+              by_name.try_emplace("paths", EncodingUsage{column, "paths"}).first->second;
+          usage.block_count += path.name().empty() ? 0 : path.blocks().size();
+          usage.bytes += path.disk_bytes();
+        }
       }
     }
     for (const auto& [name, usage] : by_name) {

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import append_scenarios, chart, load_scenarios, query_scenarios
+from bench import append_scenarios, chart, load_scenarios, properties, query_scenarios
 from bench.comparison import PEERS, compare, prepare, print_summary
 from bench.orrery import WrongAnswerError
 from bench.settings import Settings
@@ -29,6 +29,7 @@ SCENARIOS = {
     "parquet": load_scenarios.parquet,
     "unsorted": load_scenarios.unsorted,
     "growth": load_scenarios.growth,
+    "properties": properties.properties,
 }
 
 
@@ -55,6 +56,8 @@ def parse_arguments() -> tuple[list[str], list[str], Settings]:
     if workloads == ["all"] or not (workloads or scenarios):
         workloads = STARS
     for name in workloads:
+        if name in SCENARIOS:
+            parser.error(f"{name} is a scenario: write --scenario {name}")
         if not (WORKLOADS / name).is_dir():
             parser.error(f"there is no workload {name}")
     if options["chart"] and (options["skip_peers"] or not workloads):

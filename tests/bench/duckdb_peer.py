@@ -23,8 +23,11 @@ class DuckDb(Peer):
         self.database.execute("SET enable_progress_bar = false")
 
     def load(self, dataset: Dataset) -> None:
+        self.load_tables(dataset, dataset.workload.tables)
+
+    def load_tables(self, dataset: Dataset, tables: list[Table]) -> None:
         # No keys are declared: their indexes would only slow the load and grow the file.
-        for table in dataset.workload.tables:
+        for table in tables:
             order = ", ".join(f'"{column}"' for column in table.order)
             self.database.execute(
                 f"CREATE TABLE {table.name} AS FROM {READ_CSV} ORDER BY {order}",

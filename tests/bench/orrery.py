@@ -40,9 +40,10 @@ def load(
     folder: Path,
     settings: Settings,
     file_of: Callable[[Dataset, Table], Path] = Dataset.csv,
+    tables: Sequence[Table] = (),
 ) -> Load:
-    """Takes every table from its file to its compacted form, in a new database."""
-    files = {table.name: file_of(dataset, table) for table in dataset.workload.tables}
+    """Takes those tables, or all, from their files to their compacted form, in a new database."""
+    files = {table.name: file_of(dataset, table) for table in tables or dataset.workload.tables}
     warm_page_cache(next(iter(files.values())).parent)
     with start(folder, settings) as daemon:
         with PeakMemory(daemon.process.pid) as peak:

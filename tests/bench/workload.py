@@ -12,6 +12,7 @@ STARS = ["events", "changing", "orders", "customer", "ssb"]
 class Table:
     name: str
     column_types: dict[str, str]
+    """As DuckDB spells them."""
     order: list[str]
     """The columns that Orrery sorts the table by, or else its primary key."""
 
@@ -56,7 +57,7 @@ class Workload:
 def _column_types(body: str) -> dict[str, str]:
     items = re.split(r",(?![^(]*\))", body)
     words = [item.split() for item in items]
-    return {item[0]: item[1] for item in words if item[1] != "KEY"}
+    return {item[0]: item[1].replace("jsonb", "json") for item in words if item[1] != "KEY"}
 
 
 def _order(body: str, options: str) -> list[str]:

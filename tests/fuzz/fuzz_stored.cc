@@ -62,7 +62,10 @@ void Fuzz(std::string_view input) {
     return;
   }
   for (const char* sql : {"SELECT * FROM kind, item_history", "SELECT * FROM sale",
-                          "SELECT sale.s, item.kind.rate, sum(n) FROM line GROUP BY 1, 2"}) {
+                          "SELECT sale.s, item.kind.rate, sum(n) FROM line GROUP BY 1, 2",
+                          "SELECT j ->> 'plan', t ->> 'n', j #> '{at,os}', sum((j ->> "
+                          "'n')::numeric) FROM visit GROUP BY 1, 2, 3",
+                          R"(SELECT * FROM visit WHERE j @> '{"plan": "pro"}' OR j ? 'n')"}) {
     RunStatement(engine, PreparedStatement(sql), activity);
   }
 }

@@ -30,6 +30,10 @@ constexpr const char* kStatements[] = {
     "INSERT INTO line SELECT id, t, id % 4, id FROM sale WHERE id % 5 <> 0",
     "INSERT INTO sale (id, s, x) VALUES (99, repeat('long', 40), 'NaN')",
     "DELETE FROM sale WHERE id = 7",
+    "CREATE TABLE visit (j jsonb, t json)",
+    R"(INSERT INTO visit VALUES ('{"plan": "pro", "n": 1.5, "at": {"os": [1]}}', '{"n": 1}'),)"
+    R"( ('{"plan": null, "n": "2"}', NULL), ('[]', '{"n": "x"}'))",
+    R"(INSERT INTO visit VALUES ('{"plan": "free", "n": 3}', '{}'))",
 };
 
 constexpr std::size_t kMaxRowsRead = 1000;

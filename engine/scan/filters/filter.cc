@@ -70,9 +70,10 @@ class SetFilter final : public Filter {
   }
 
   void Apply(Frame& frame, RowMask& mask) const override {
-    if (packed_column_ && frame.is_whole_block()) {
-      const ColumnBlock block = frame.piece().Read(*packed_column_);
-      block.integers().KeepBetween(set_->least(), set_->greatest(), mask.words());
+    if (packed_column_ && frame.is_whole_block() &&
+        frame.piece()
+            .Read(*packed_column_)
+            .TryKeepCodesBetween(set_->least(), set_->greatest(), mask.words())) {
       return;
     }
     const Scratch<std::uint32_t> room;

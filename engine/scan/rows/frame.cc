@@ -145,9 +145,10 @@ void Frame::ReadCodes(ColumnPlace place, std::span<Code> codes) {
     star_.rows(place.table).ReadCodes(place.column, RowsOf(place.table), codes);
   } else if (piece_.statistics(place.column).all_null()) {
     std::ranges::fill(codes, 0);
+  } else if (is_whole_block()) {
+    piece_.Read(place.column).DecodeCodes(codes);
   } else {
-    const ColumnBlock block = piece_.Read(place.column);
-    ReadOffsets(block.integers(), block.integers().step(), block.integers().base(), codes.data());
+    piece_.Read(place.column).GatherCodes(selection(), codes);
   }
 }
 

@@ -12,11 +12,6 @@ constexpr std::size_t kPrefetchRows = 256;
 
 /// Any offsets serve for a constant block, whose step is taken as 0.
 constexpr std::array<std::uint32_t, PackedWords(kMaxBlockRows, 1)> kAnyOffsets{};
-constexpr auto kAllNull = [] {
-  std::array<std::uint64_t, MaskWords(kMaxBlockRows)> bits{};
-  bits.fill(~std::uint64_t{0});
-  return bits;
-}();
 
 /// Row 0 stands alone, so the first segment's blocks each get a stretch of their own.
 std::size_t StretchOf(std::uint64_t row) { return (row + kMaxBlockRows - 1) / kMaxBlockRows; }
@@ -32,7 +27,7 @@ ScatteredColumn::ScatteredColumn(std::span<const Piece> pieces, std::size_t colu
     entries_[index].row_count = piece.row_count;
     first_entries_.resize(StretchOf(piece.first_row + piece.row_count - 1) + 1, index);
     if (!piece.is_block() || piece.statistics(column).all_null()) {
-      entries_[index].null_bits = kAllNull.data();
+      entries_[index].null_bits = kAllNullBits.data();
       entries_[index].words = kAnyOffsets.data();
     }
   }
@@ -45,7 +40,8 @@ const std::uint32_t* ScatteredColumn::Open(Entry& entry) {
   }
   const ColumnBlock& block = opened_.emplace_back(pieces_[&entry - entries_.data()].Read(column_));
   const IntegerStream& stream = block.integers();
-  entry.is_unreadable = block.is_coded() != wants_codes_ || stream.packed_offsets() == nullptr;
+  entry.is_unreadable = block.is_coded() != wants_codes_ || block.is_translated() ||
+                        stream.packed_offsets() == nullptr;
   if (entry.is_unreadable) {
     return nullptr;
   }

@@ -42,7 +42,7 @@ TableRows::TableRows(const Table& table) : table_(table) {
   const auto segments = table.segments();
   for (std::uint32_t number = 0; number < segments.size(); ++number) {
     const Segment& segment = *segments[number];
-    first_pieces_[&segment] = pieces_.size();
+    first_pieces_[&segment.stored()] = pieces_.size();
     for (std::uint32_t block = 0, blocks = segment.block_count(); block < blocks; ++block) {
       const auto row_count = static_cast<std::uint32_t>(segment.row_count(block));
       pieces_.push_back({&segment, number, block, limit_, row_count});

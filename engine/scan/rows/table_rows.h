@@ -34,7 +34,7 @@ class TableRows {
 
   /// Requires: one of the table's segments.
   [[nodiscard]] std::span<const Piece> BlocksOf(const Segment& segment) const {
-    return std::span(pieces_).subspan(first_pieces_.at(&segment), segment.block_count());
+    return std::span(pieces_).subspan(first_pieces_.at(&segment.stored()), segment.block_count());
   }
 
   /// `column` is as in `ScanColumn`.
