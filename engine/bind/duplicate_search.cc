@@ -9,6 +9,9 @@
 namespace orrery::binder {
 namespace {
 
+/// Grouping sizes its arrays by the table, so sorting the rows of this many keys is cheaper.
+constexpr std::size_t kFewSuspects = 1024;
+
 void KeepSuspects(Binding& binding, PlanPtr& plan, const ExpressionList& key, Batch suspects) {
   Schema schema;
   std::vector<bool> has_nulls;
@@ -40,6 +43,12 @@ Layout KeepRepeatedKeys(Binding& binding, PlanPtr& plan, const ExpressionList& k
   plan = MakePlan(std::move(grouping), std::move(plan));
   AddFilter(plan, {MakeCompare(CompareOp::kGreater, binding.Read(count),
                                MakeConstant(Value::BigInt(1)), binding.expressions)});
+  return ids;
+}
+
+Layout KeepSecondRows(Binding& binding, PlanPtr& plan, const ExpressionList& key) {
+  Layout ids = AddColumns(binding, plan, key);
+  AddLimitPerPartition(binding, plan, ids, {}, {.offset = 1});
   return ids;
 }
 
@@ -81,6 +90,7 @@ Query SearchForDuplicate(const Table& table, const BoundConstraint& unique, bool
   if (covers) {
     AddFilter(plan, {covers});
   }
+  const bool has_few_suspects = suspects && suspects->row_count <= kFewSuspects;
   if (suspects) {
     KeepSuspects(binding, plan, key, *std::move(suspects));
   } else if (!nulls_are_equal) {
@@ -90,7 +100,7 @@ Query SearchForDuplicate(const Table& table, const BoundConstraint& unique, bool
   }
   const Layout ids =
       valid_to ? KeepOverlappingKeys(binding, plan, key, row[*definition.time_key], valid_to)
-               : KeepRepeatedKeys(binding, plan, key);
+               : (has_few_suspects ? KeepSecondRows : KeepRepeatedKeys)(binding, plan, key);
   BoundQuery result{MakePlan(LimitNode{1}, std::move(plan))};
   for (const ColumnId id : ids) {
     result.columns.push_back({"key", id});

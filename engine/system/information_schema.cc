@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/bind/constraint_formulas.h"
 #include "engine/system/descriptions.h"
 #include "engine/system/virtual_table_definition.h"
 #include "proto/types/value_text.h"
@@ -76,9 +77,18 @@ struct Constraint {
   std::string name;
   QualifiedName table;
   std::vector<std::string> columns;
-  /// Empty for a primary key.
+  /// Only for a foreign key.
   QualifiedName target;
   bool cascades = false;
+  /// None for a primary or foreign key.
+  std::optional<ConstraintKind> kind;
+
+  [[nodiscard]] const char* type() const {
+    if (kind) {
+      return kind == ConstraintKind::kUnique ? "UNIQUE" : "CHECK";
+    }
+    return target.name.empty() ? "PRIMARY KEY" : "FOREIGN KEY";
+  }
 };
 
 std::string PrimaryKeyName(const std::string& table) { return table + "_pkey"; }
@@ -96,6 +106,15 @@ std::vector<Constraint> AllConstraints(const BindContext& context) {
       constraints.push_back({fmt::format("{}_{}_fkey", table.name, absl::StrJoin(key.columns, "_")),
                              table.qualified_name(), key.columns, key.target(),
                              stored->definition().parent_key == i});
+    }
+    for (const TableConstraint& other : stored->definition().constraints) {
+      if (!other.is_index()) {
+        constraints.push_back(
+            {.name = other.name,
+             .table = table.qualified_name(),
+             .columns = other.is_unique() ? other.Columns() : std::vector<std::string>(),
+             .kind = other.kind});
+      }
     }
   }
   return constraints;
@@ -152,7 +171,7 @@ void FillViews(const SystemState& state, Batch& rows) {
 void FillTableConstraints(const SystemState& state, Batch& rows) {
   for (const Constraint& key : AllConstraints(state.context)) {
     AddRow(rows, {kCatalog, key.table.schema, key.name, kCatalog, key.table.schema, key.table.name,
-                  key.target.name.empty() ? "PRIMARY KEY" : "FOREIGN KEY"});
+                  key.type()});
   }
 }
 
@@ -162,6 +181,18 @@ void FillKeyColumnUsage(const SystemState& state, Batch& rows) {
       AddRow(rows,
              {kCatalog, key.table.schema, key.name, kCatalog, key.table.schema, key.table.name,
               key.columns[i], i + 1, Cell::NullUnless(!key.target.name.empty(), i + 1)});
+    }
+  }
+}
+
+void FillCheckConstraints(const SystemState& state, Batch& rows) {
+  for (const Table* stored : TablesInSight(state.context)) {
+    const TableDefinition& table = stored->definition();
+    for (const TableConstraint& check : table.constraints) {
+      if (check.kind == ConstraintKind::kCheck) {
+        AddRow(rows, {kCatalog, table.schema, check.name, binder::FormulaText(*check.condition),
+                      table.schema, table.name});
+      }
     }
   }
 }
@@ -218,6 +249,12 @@ const std::vector<VirtualTableDefinition>& InformationSchema() {
                                                {"ordinal_position", kIntegerType},
                                                {"position_in_unique_constraint", kIntegerType}}),
        FillKeyColumnUsage},
+      // PostgreSQL's lacks the table, without which a constraint's name may be ambiguous.
+      {"check_constraints",
+       NamingColumns(
+           {"constraint"},
+           {{"check_clause", kTextType}, {"table_schema", kTextType}, {"table_name", kTextType}}),
+       FillCheckConstraints},
       {"referential_constraints",
        NamingColumns({"constraint", "unique_constraint"},
                      {{"update_rule", kTextType}, {"delete_rule", kTextType}}),

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "engine/bind/constraint_formulas.h"
 #include "engine/system/descriptions.h"
 #include "engine/system/virtual_table_definition.h"
 #include "storage/table/table_usage.h"
@@ -36,6 +37,22 @@ void FillSegments(const SystemState& state, Batch& rows) {
       AddRow(rows,
              {table->definition().name, segment.id, segment.row_count, segment.deleted_row_count,
               segment.block_count, segment.disk_bytes, table->definition().schema});
+    }
+  }
+}
+
+void FillIndexes(const SystemState& state, Batch& rows) {
+  for (const Table* stored : TablesInSight(state.context)) {
+    const TableDefinition& table = stored->definition();
+    for (const TableConstraint& index : table.constraints) {
+      const std::string predicate = index.condition ? binder::FormulaText(*index.condition) : "";
+      for (std::size_t part = 0; part < index.key.size(); ++part) {
+        const RowFormula& formula = index.key[part];
+        AddRow(rows, {table.schema, table.name, index.name, index.is_unique(), !index.is_index(),
+                      !index.nulls_are_equal, Cell::NullIfEmpty(predicate), part + 1,
+                      Cell::NullIfEmpty(formula.is_plain_column() ? formula.columns[0] : ""),
+                      binder::FormulaText(formula)});
+      }
     }
   }
 }
@@ -155,6 +172,18 @@ const std::vector<VirtualTableDefinition>& SystemSchema() {
         {"column_name", kTextType},
         {"comment", kTextType}},
        FillComments},
+      {"indexes",
+       {{"table_schema", kTextType},
+        {"table_name", kTextType},
+        {"index_name", kTextType},
+        {"is_unique", kBooleanType},
+        {"is_constraint", kBooleanType},
+        {"nulls_are_distinct", kBooleanType},
+        {"predicate", kTextType},
+        {"ordinal_position", kIntegerType},
+        {"column_name", kTextType},
+        {"expression", kTextType}},
+       FillIndexes},
       {"visible_tables",
        {{"table_schema", kTextType}, {"table_name", kTextType}},
        FillVisibleTables},

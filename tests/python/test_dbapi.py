@@ -155,3 +155,23 @@ def test_tokens_certificates_and_a_zone(start_daemon, tmp_path):
         run(**tls)
     with pytest.raises(orrery.OperationalError):
         run(token=token, tls_ca=credentials.ca)
+
+
+def test_returning_gives_rows_and_a_count(connection):
+    connection.execute("CREATE TABLE tally (n integer, word text DEFAULT 'new')")
+    insert = "INSERT INTO tally (n) VALUES (?) RETURNING *"
+    cursor = connection.execute(insert, [1])
+    assert (cursor.rowcount, cursor.fetchall()) == (1, [(1, "new")])
+
+    cursor.executemany(insert, [[2], [3]])
+    assert cursor.rowcount == 2
+    assert cursor.adbc_execute_schema(insert).names == ["n", "word"]
+    # The write does not wait for its rows to be fetched.
+    connection.execute("DELETE FROM tally WHERE n < 3 RETURNING n").close()
+    assert connection.execute("SELECT n FROM tally").fetchall() == [(3,)]
+
+
+def test_notices(connection):
+    cursor = connection.execute("DROP TABLE IF EXISTS one, other")
+    assert cursor.notices == ['There is no table "one".', 'There is no table "other".']
+    assert cursor.execute("SELECT 1").notices == []

@@ -121,8 +121,46 @@ def test_to_sql_with_its_defaults(engine):
     with engine.connect() as connection:
         rows = connection.execute(table.select().order_by("id")).all()
     assert rows == [(2**53 + 1, time(1, 2)), (None, None)]
-    with pytest.raises(sa.exc.NotSupportedError, match=r"(?i)index"):
-        sa.Index("only_one", table.c.id, unique=True).create(engine)
+    indexes = sa.inspect(engine).get_indexes("frame")
+    assert [index["name"] for index in indexes] == ["ix_frame_id", "ix_frame_level_0"]
+
+
+def test_constraints_are_created_enforced_and_reflected(engine):
+    table = sa.Table(
+        "member",
+        sa.MetaData(),
+        sa.Column("email", sa.Text, unique=True),
+        sa.Column("age", sa.Integer),
+        sa.CheckConstraint("age >= 0", name="born"),
+    )
+    adults = table.c.age >= 18
+    sa.Index("adult", sa.func.lower(table.c.email), unique=True, postgresql_where=adults)
+    table.create(engine)
+    with engine.connect() as connection:
+        connection.execute(table.insert().values([("a", 30), ("A", 10)]))
+        for row, name in ((("a", 1), "member_email_key"), (("b", -1), "born")):
+            with pytest.raises(sa.exc.IntegrityError, match=name):
+                connection.execute(table.insert().values([row]))
+
+    inspector = sa.inspect(engine)
+    assert inspector.get_check_constraints("member") == [{"name": "born", "sqltext": "age >= 0"}]
+    assert inspector.get_unique_constraints("member") == [
+        {"name": "member_email_key", "column_names": ["email"], "dialect_options": {}}
+    ]
+    (index,) = reflect(engine, "member").indexes
+    ddl = str(sa.schema.CreateIndex(index).compile(engine))
+    assert ddl == "CREATE UNIQUE INDEX adult ON member (lower(email)) WHERE age >= 18"
+
+
+def test_returning(engine):
+    table = sa.Table("tally", sa.MetaData(), sa.Column("n", sa.Integer))
+    table.create(engine)
+    with engine.connect() as connection:
+        inserted = connection.execute(table.insert().returning(table.c.n), [{"n": 1}, {"n": 2}])
+        assert inserted.all() == [(1,), (2,)]
+        raised = table.update().where(table.c.n == 2).values(n=table.c.n + 5).returning(table)
+        assert connection.execute(raised).all() == [(7,)]
+        assert sorted(connection.scalars(table.delete().returning(table.c.n))) == [1, 7]
 
 
 def test_to_sql_takes_more_than_parameters_can_hold(engine):

@@ -37,8 +37,17 @@ class Cursor(dbapi.Cursor):
 
     @property
     def description(self) -> list[Row] | None:
-        """None after a statement that writes. A column's type code is its Arrow type."""
+        """None after a write without RETURNING. A column's type code is its Arrow type."""
         return super().description or None
+
+    @property
+    def notices(self) -> list[str]:
+        """What the server had to say about the last `execute`, such as that it did nothing."""
+        # Only a statement that writes has a count, or anything to say.
+        if self._results is None or self.rowcount < 0:
+            return []
+        metadata = self._results.reader.schema.metadata or {}
+        return str(metadata.get(b"orrery.notice", b"").decode()).splitlines()
 
     @property
     def rownumber(self) -> int | None:

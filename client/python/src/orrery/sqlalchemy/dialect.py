@@ -3,11 +3,10 @@ from datetime import time
 from typing import Any
 
 from adbc_driver_manager import AdbcStatusCode
-from sqlalchemy import Table, util
+from sqlalchemy import Table, text, util
 from sqlalchemy.dialects.postgresql.base import PGCompiler, PGIdentifierPreparer, PGTypeCompiler
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import ArgumentError
-from sqlalchemy.schema import CreateIndex, DropIndex
 from sqlalchemy.sql.compiler import DDLCompiler
 from sqlalchemy.types import String, Time
 
@@ -37,6 +36,23 @@ class OrreryDDLCompiler(DDLCompiler):
         ]
         return f" WITH ({', '.join(options)})" if options else ""
 
+    def visit_create_index(self, create: Any, *args: Any, **kw: Any) -> str:
+        """Keeps those of PostgreSQL's options that change what a unique index promises."""
+        sql = str(super().visit_create_index(create, *args, **kw))
+        options = create.element.dialect_kwargs
+        if options.get("postgresql_nulls_not_distinct"):
+            sql += " NULLS NOT DISTINCT"
+        if (where := options.get("postgresql_where")) is not None:
+            where = text(where) if isinstance(where, str) else where
+            sql += " WHERE " + self.sql_compiler.process(
+                where, include_table=False, literal_binds=True
+            )
+        return sql
+
+    def define_unique_constraint_distinct(self, constraint: Any, **kw: Any) -> str:
+        is_set = constraint.dialect_kwargs.get("postgresql_nulls_not_distinct")
+        return "NULLS NOT DISTINCT " if is_set else ""
+
 
 class OrreryTypeCompiler(PGTypeCompiler):
     def visit_time(self, type_: Any, **kw: Any) -> str:
@@ -48,11 +64,6 @@ class TimeAsText(Time):
 
     def result_processor(self, dialect: Any, coltype: object) -> Callable[[Any], time | None]:
         return lambda text: None if text is None else time.fromisoformat(text)
-
-
-def _is_plain_index(context: Any) -> bool:
-    statement = getattr(getattr(context, "compiled", None), "statement", None)
-    return isinstance(statement, CreateIndex | DropIndex) and not statement.element.unique
 
 
 class OrreryDialect(Reflection):
@@ -69,6 +80,9 @@ class OrreryDialect(Reflection):
     colspecs = {Time: TimeAsText}  # noqa: RUF012
     construct_arguments = [(Table, dict.fromkeys(_TABLE_OPTIONS))]  # noqa: RUF012
 
+    insert_returning = update_returning = delete_returning = True
+    update_returning_multifrom = delete_returning_multifrom = True
+    use_insertmanyvalues = True
     postfetch_lastrowid = False
     supports_alter = False
     supports_comments = True
@@ -101,14 +115,6 @@ class OrreryDialect(Reflection):
         address = f"{f'[{host}]' if ':' in host else host}:{url.port or default_port}"
         options = {name: _URL_OPTIONS[name](value) for name, value in url.query.items()}
         return [address], {"token": url.password, **options}
-
-    def do_execute(self, cursor: Any, statement: str, parameters: Any, context: Any = None) -> None:
-        """Skips an index that promises only speed, such as `to_sql` asks for. Orrery has none."""
-        if not _is_plain_index(context):
-            cursor.execute(statement, parameters)
-
-    def do_execute_no_params(self, cursor: Any, statement: str, context: Any = None) -> None:
-        self.do_execute(cursor, statement, None, context)
 
     def do_executemany(
         self, cursor: Any, statement: str, parameters: Any, context: Any = None

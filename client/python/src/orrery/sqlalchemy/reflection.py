@@ -51,6 +51,14 @@ _FOREIGN_KEYS = f"""
       ON v.table_schema = p.table_schema AND v.table_name = p.table_name
     WHERE {_IS_TABLE} ORDER BY t.constraint_name, t.ordinal_position"""
 
+_CHECKS = f"""
+    SELECT constraint_name, check_clause FROM information_schema.check_constraints t
+    WHERE {_IS_TABLE} ORDER BY 1"""
+
+_INDEXES = f"""
+    SELECT index_name, is_unique, nulls_are_distinct, predicate, column_name, expression
+    FROM system.indexes t WHERE {_IS_TABLE} AND {{}} ORDER BY index_name, ordinal_position"""
+
 
 def _column_type(name: str, length: int, precision: int, scale: int) -> types.TypeEngine[Any]:
     if name == "numeric":
@@ -81,6 +89,26 @@ def _as_reflected(referred_schema: str, is_visible: bool, schema: str | None) ->
     if schema and schema.lower() == referred_schema.lower():
         return schema
     return None if is_visible else referred_schema
+
+
+def _indexes(connection: Connection, table: str, schema: str | None, test: str) -> list[Any]:
+    indexes = []
+    rows = _about(connection, _INDEXES.format(test), table, schema)
+    for (name, is_unique, nulls_are_distinct, where), group in groupby(rows, lambda row: row[:4]):
+        parts = [row[4:] for row in group]
+        options: dict[str, Any] = {"postgresql_where": where} if where else {}
+        if not nulls_are_distinct:
+            options["postgresql_nulls_not_distinct"] = True
+        index = {
+            "name": name,
+            "unique": is_unique,
+            "column_names": [column for column, _ in parts],
+            "dialect_options": options,
+        }
+        if None in index["column_names"]:
+            index["expressions"] = [column or expression for column, expression in parts]
+        indexes.append(index)
+    return indexes
 
 
 class Reflection(DefaultDialect):
@@ -181,8 +209,21 @@ class Reflection(DefaultDialect):
             )
         return keys
 
+    def get_check_constraints(
+        self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
+    ) -> list[Any]:
+        rows = _about(connection, _CHECKS, table_name, schema)
+        return [{"name": name, "sqltext": clause} for name, clause in rows]
+
+    def get_unique_constraints(
+        self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
+    ) -> list[Any]:
+        return [
+            {part: index[part] for part in ("name", "column_names", "dialect_options")}
+            for index in _indexes(connection, table_name, schema, "is_constraint")
+        ]
+
     def get_indexes(
         self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any
     ) -> list[Any]:
-        """Orrery has none."""
-        return []
+        return _indexes(connection, table_name, schema, "NOT is_constraint")

@@ -1,0 +1,1 @@
+CREATE TABLE c (a integer UNIQUE CHECK (a BETWEEN 1 AND (b)), b integer, CONSTRAINT u UNIQUE (a, b))

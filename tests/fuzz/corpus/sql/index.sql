@@ -1,0 +1,1 @@
+CREATE UNIQUE INDEX IF NOT EXISTS i ON sale (lower(s) DESC, (sale.x + 1), "d") INCLUDE (b) NULLS NOT DISTINCT WHERE NOT"b"

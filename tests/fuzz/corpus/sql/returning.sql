@@ -1,0 +1,1 @@
+UPDATE line l SET n = n + 1 FROM sale s WHERE s.id = l.sale RETURNING l.*, s.x * 2 AS y, (SELECT max(rate) FROM kind)
