@@ -14,6 +14,7 @@
 #include "storage/locks/footprint.h"
 #include "storage/locks/writer_kind.h"
 #include "storage/table/snapshot.h"
+#include "storage/write/table_alteration.h"
 #include "storage/write/write_options.h"
 
 namespace orrery {
@@ -76,14 +77,9 @@ class Transaction {
   /// Refuses a table that a table outside `tables` references.
   virtual void DropTables(std::span<const TableId> tables) = 0;
   virtual void RenameTable(TableId table, std::string name) = 0;
-  virtual void AddColumn(TableId table, ColumnDefinition column) = 0;
-  /// Refuses a column of a primary, sort, time or parent key. Other foreign keys go with it.
-  virtual void DropColumn(TableId table, std::size_t column) = 0;
-  virtual void RenameColumn(TableId table, std::size_t column, std::string name) = 0;
-  virtual void SetRetention(TableId table, std::optional<Interval> retention) = 0;
-  /// The rows that the table has are checked when the statement is applied.
-  virtual void AddConstraint(TableId table, TableConstraint constraint) = 0;
-  virtual void DropConstraint(TableId table, std::string_view name) = 0;
+  /// Rewrites the rows, and those of the tables that depend on them, only if it must. The snapshot
+  /// shows the result at once. Throws: kConstraint or kBadValue if a row does not fit.
+  virtual void AlterTable(const TableAlteration& alteration) = 0;
   /// Also empties the table's attached tables.
   virtual void Truncate(TableId table) = 0;
   /// Creates a view, or replaces the one that has its id, under any free name.
@@ -129,7 +125,8 @@ class Transaction {
   virtual void RollBackTo(const Savepoint& savepoint) = 0;
 };
 
-/// What `CreateTable` and `Truncate` lock, for a caller that takes all its locks in one wait.
+/// What `CreateTable` or `AlterTable`, and `Truncate`, lock, for a caller that takes all its locks
+/// in one wait.
 [[nodiscard]] Footprint FootprintOfCreating(const TableDefinition& definition,
                                             const Snapshot& snapshot);
 [[nodiscard]] Footprint FootprintOfTruncating(const QualifiedName& table);

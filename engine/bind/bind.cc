@@ -5,6 +5,7 @@
 #include <set>
 #include <variant>
 
+#include "engine/bind/bind_alter_table.h"
 #include "engine/bind/bind_change.h"
 #include "engine/bind/bind_create_table.h"
 #include "engine/bind/bind_definition.h"

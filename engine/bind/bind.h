@@ -13,6 +13,7 @@
 #include "engine/bind/statement.h"
 #include "engine/parse/parser.h"
 #include "storage/table/snapshot.h"
+#include "storage/write/write_options.h"
 
 namespace orrery {
 
@@ -88,6 +89,15 @@ struct StatementDescription {
 
 /// The columns of a view. Throws: as `Bind`, if what the view reads has changed.
 [[nodiscard]] Schema ViewSchema(const ViewDefinition& view, const BindContext& context);
+
+/// For a view that could be queried before a table was altered. Throws: kConstraint if it cannot
+/// now.
+void CheckViewSurvives(const ViewDefinition& view, BindContext context);
+
+/// The defaults that are expressions, of the columns that a load does not bring.
+[[nodiscard]] std::vector<ComputedDefault> BindComputedDefaults(
+    const TableDefinition& table, const std::vector<std::size_t>& brought,
+    const BindContext& context);
 
 /// The query of a view, with the names that its tables and columns have today.
 [[nodiscard]] std::string ViewText(const ViewDefinition& view, const BindContext& context);

@@ -15,6 +15,7 @@
 #include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
 #include "proto/types/calendar.h"
+#include "storage/catalog/constraint_names.h"
 
 namespace orrery::binder {
 namespace {
@@ -120,41 +121,15 @@ std::string MiddleOfName(const TableConstraint& constraint, const ast::Constrain
   return fmt::to_string(fmt::join(parts, "_"));
 }
 
-/// Shortens the longer of the first two parts until the name has no more bytes than PostgreSQL's.
-std::string JoinNameParts(std::string_view table, std::string_view middle,
-                          std::string_view suffix) {
-  constexpr std::size_t kLongestName = 63;
-  const std::size_t room = kLongestName - suffix.size() - (middle.empty() ? 1 : 2);
-  std::size_t table_bytes = table.size();
-  std::size_t middle_bytes = middle.size();
-  while (table_bytes + middle_bytes > room) {
-    --(table_bytes > middle_bytes ? table_bytes : middle_bytes);
-  }
-  const auto whole_characters = [](std::string_view text, std::size_t bytes) {
-    while (bytes > 0 && bytes < text.size() &&
-           (static_cast<unsigned char>(text[bytes]) >> 6) == 2) {
-      --bytes;
-    }
-    return text.substr(0, bytes);
-  };
-  return fmt::format("{}{}{}_{}", whole_characters(table, table_bytes), middle.empty() ? "" : "_",
-                     whole_characters(middle, middle_bytes), suffix);
-}
-
 std::string DefaultConstraintName(const Snapshot& snapshot, const TableDefinition& table,
                                   const TableConstraint& constraint, const ast::Constraint& syntax,
                                   const std::set<std::string>& taken) {
   const bool is_check = constraint.kind == ConstraintKind::kCheck;
   const std::string kind = constraint.is_index() ? "idx" : (is_check ? "check" : "key");
-  const std::string middle = MiddleOfName(constraint, syntax);
-  for (int number = 0;; ++number) {
-    std::string name =
-        JoinNameParts(table.name, middle, number == 0 ? kind : kind + std::to_string(number));
-    if (!taken.contains(LowerCase(name)) &&
-        (is_check || !NameConflict(snapshot, {table.schema, name}))) {
-      return name;
-    }
-  }
+  return MakeConstraintName(
+      table.name, MiddleOfName(constraint, syntax), kind, [&](const std::string& name) {
+        return taken.contains(name) || (!is_check && NameConflict(snapshot, {table.schema, name}));
+      });
 }
 
 void CheckConstraintName(const Snapshot& snapshot, const TableDefinition& table,
@@ -190,6 +165,21 @@ std::optional<std::string> IndexNameConflict(const Snapshot& snapshot, const Tab
     }
   }
   return NameConflict(snapshot, {table.schema, std::string(name)});
+}
+
+void CopyConstraint(const Snapshot& snapshot, TableConstraint constraint, TableDefinition& table) {
+  if (table.constraints.size() == kMaxConstraints) {
+    Fail(ErrorCode::kInvalidArgument, "A table has at most {} constraints and indexes.",
+         kMaxConstraints);
+  }
+  if (constraint.kind != ConstraintKind::kCheck) {
+    constraint.name = MakeConstraintName(
+        table.name, fmt::to_string(fmt::join(constraint.Columns(), "_")),
+        constraint.is_index() ? "idx" : "key", [&](const std::string& name) {
+          return table.FindConstraint(name) != nullptr || IndexNameConflict(snapshot, table, name);
+        });
+  }
+  table.constraints.push_back(std::move(constraint));
 }
 
 void AddConstraints(const Binding& binding, std::span<const ast::Constraint> syntax,

@@ -16,6 +16,10 @@ namespace orrery::binder {
 void AddConstraints(const Binding& binding, std::span<const ast::Constraint> syntax,
                     TableDefinition& table);
 
+/// Gives a new table another's constraint on columns of the same names. Only a CHECK keeps its
+/// name.
+void CopyConstraint(const Snapshot& snapshot, TableConstraint constraint, TableDefinition& table);
+
 /// Why an index or a UNIQUE of the table cannot have the name, or nothing if it can.
 [[nodiscard]] std::optional<std::string> IndexNameConflict(const Snapshot& snapshot,
                                                            const TableDefinition& table,

@@ -1,19 +1,18 @@
 #include "engine/bind/bind_create_table.h"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
-#include <array>
 #include <optional>
 #include <utility>
 
 #include "engine/bind/bind_constraint.h"
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/bind_query.h"
-#include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/column_defaults.h"
 #include "engine/bind/inherited_keys.h"
 #include "engine/bind/search_path.h"
+#include "engine/bind/table_likeness.h"
+#include "engine/bind/table_options.h"
 #include "engine/expression/number_types.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -21,123 +20,6 @@
 
 namespace orrery::binder {
 namespace {
-
-/// A function would be called once, now, where PostgreSQL calls it for each row.
-void CheckPlainConstant(const ast::Expr& value) {
-  if (value.kind == ast::ExprKind::kCall || value.kind == ast::ExprKind::kColumn || value.query) {
-    Refuse(value.position, "A DEFAULT that calls a function or reads a column", "Give a constant.");
-  }
-  std::ranges::for_each(value.arguments, CheckPlainConstant);
-}
-
-/// The names in an option's value: separated by commas, and perhaps in double quotes.
-ast::Names ListedNames(const ast::TableOption& option) {
-  ast::Names names(1, {"", option.name.position});
-  bool quoted = false;
-  for (std::size_t index = 0; index < option.value.size(); ++index) {
-    const char character = option.value[index];
-    if (character == ',' && !quoted) {
-      names.push_back({"", option.name.position});
-    } else if (character != '"') {
-      names.back().text += character;
-    } else {
-      quoted = !quoted;
-      if (quoted && index > 0 && option.value[index - 1] == '"') {
-        names.back().text += character;
-      }
-    }
-  }
-  for (ast::Name& name : names) {
-    absl::StripAsciiWhitespace(&name.text);
-  }
-  return names;
-}
-
-struct TableOptions {
-  const ast::TableOption* sort_key = nullptr;
-  const ast::TableOption* time_key = nullptr;
-  const ast::TableOption* parent = nullptr;
-  const ast::TableOption* retention = nullptr;
-};
-
-TableOptions SortOptions(const std::vector<ast::TableOption>& written) {
-  const std::vector<std::string> known = {"sort_key", "time_key", "parent", "retention"};
-  TableOptions options;
-  const std::array slots = {&options.sort_key, &options.time_key, &options.parent,
-                            &options.retention};
-  const ast::TableOption* placing = nullptr;
-  for (const ast::TableOption& option : written) {
-    const ast::Name& name = option.name;
-    const auto found = std::ranges::find(known, LowerCase(name.text));
-    if (found == known.end()) {
-      Reject(name.position,
-             "There is no table option \"{}\".{} The options are sort_key, time_key, parent and "
-             "retention.",
-             name.text, Suggestion(name.text, known));
-    }
-    if (std::exchange(*slots[found - known.begin()], &option) != nullptr) {
-      Reject(name.position, "The option {} is given twice.", name.text);
-    }
-    if (&option != options.retention && placing != nullptr) {
-      Reject(name.position,
-             "{} and {} cannot be combined: a table with a sort_key lies on disk, one with a "
-             "time_key in memory, and one with a parent in its parent's order.",
-             placing->name.text, name.text);
-    }
-    placing = &option == options.retention ? placing : &option;
-  }
-  return options;
-}
-
-ast::Name OnlyName(const ast::TableOption& option) {
-  ast::Names names = ListedNames(option);
-  if (names.size() != 1) {
-    Reject(option.name.position, "{} takes one name.", option.name.text);
-  }
-  return std::move(names[0]);
-}
-
-void SetTimeKey(TableDefinition& table, const ast::TableOption& option) {
-  const ast::Name name = OnlyName(option);
-  const std::size_t column = ColumnNumber(table, name);
-  if (!table.columns[column].type.is_time()) {
-    Reject(name.position, "The time key \"{}\" must be a date or a timestamp, not {}.", name.text,
-           table.columns[column].type.ToString());
-  }
-  std::erase(table.primary_key, column);
-  if (table.primary_key.empty()) {
-    Reject(name.position, "A table with a time_key needs a PRIMARY KEY of other columns.");
-  }
-  table.time_key = column;
-  table.kind = TableKind::kVersioned;
-}
-
-void SetParent(TableDefinition& table, const TableDefinition& parent, const ast::Name& name) {
-  if (parent.kind != TableKind::kComposite || parent.primary_key.empty()) {
-    Reject(name.position, "The parent \"{}\" needs a PRIMARY KEY and a sort_key.", parent.name);
-  }
-  if (std::ranges::count(table.foreign_keys, parent.id, &ForeignKey::target) != 1) {
-    Reject(name.position, "An attached table needs exactly one foreign key to its parent \"{}\".",
-           parent.name);
-  }
-  table.parent_key = std::ranges::find(table.foreign_keys, parent.id, &ForeignKey::target) -
-                     table.foreign_keys.begin();
-}
-
-/// The parent is among the tables that it references, so its name alone may say which.
-const TableDefinition& FindParent(const BindContext& context, const ast::CreateTable& syntax,
-                                  const ast::TableOption& option) {
-  const ast::Name name = OnlyName(option);
-  const std::vector<ast::ForeignKey>& keys = syntax.elements.foreign_keys;
-  const auto is_named = [&](const ast::ForeignKey& key) {
-    return SameName(key.target.name.text, name.text);
-  };
-  ast::TableName parent = std::ranges::count_if(keys, is_named) == 1
-                              ? std::ranges::find_if(keys, is_named)->target
-                              : NameInRequest(context, name.text);
-  parent.name.position = name.position;
-  return StoredTable(context, parent).definition();
-}
 
 OnCommit BindOnCommit(const ast::CreateTable& syntax, const TableDefinition& table) {
   using Written = ast::CreateTable::OnCommit;
@@ -152,8 +34,15 @@ OnCommit BindOnCommit(const ast::CreateTable& syntax, const TableDefinition& tab
 
 void BindKeys(const BindContext& context, const ast::CreateTable& syntax, TableDefinition& table) {
   const TableOptions options = SortOptions(syntax.options);
-  table.primary_key = ColumnNumbers(table, syntax.elements.primary_key);
-  table.kind = table.primary_key.empty() ? TableKind::kComposite : TableKind::kDimension;
+  SetPrimaryKey(syntax.elements, table);
+  if (options.sort_key != nullptr || options.time_key != nullptr || options.parent != nullptr) {
+    // These take the place of what LIKE has brought.
+    table.sort_key.clear();
+    table.time_key.reset();
+  }
+  const bool is_resident = !table.primary_key.empty() && table.sort_key.empty();
+  table.kind = table.time_key ? TableKind::kVersioned
+                              : (is_resident ? TableKind::kDimension : TableKind::kComposite);
   if (options.sort_key != nullptr) {
     table.sort_key = ColumnNumbers(table, ListedNames(*options.sort_key));
     table.kind = TableKind::kComposite;
@@ -165,23 +54,16 @@ void BindKeys(const BindContext& context, const ast::CreateTable& syntax, TableD
   if (options.retention != nullptr) {
     table.retention = BindRetention(options.retention->value, options.retention->name.position);
   }
-  for (const std::size_t column : table.primary_key) {
-    table.columns[column].not_null = true;
-  }
   const TableDefinition* parent =
-      options.parent != nullptr ? &FindParent(context, syntax, *options.parent) : nullptr;
+      options.parent != nullptr
+          ? &FindParent(context, syntax.elements.foreign_keys, *options.parent)
+          : nullptr;
   BindForeignKeys(context, syntax.elements.foreign_keys, parent != nullptr ? parent->id : kNoTable,
                   table);
   if (parent != nullptr) {
     SetParent(table, *parent, options.parent->name);
   }
-  for (std::size_t key = 0; key < syntax.elements.foreign_keys.size(); ++key) {
-    const std::optional<std::size_t> cascade = syntax.elements.foreign_keys[key].cascade;
-    if (cascade && key != table.parent_key) {
-      Refuse(*cascade, "ON DELETE CASCADE, except to the parent of an attached table,",
-             "A row whose key is missing stays, and matches nothing.");
-    }
-  }
+  CheckCascades(syntax.elements.foreign_keys, table);
 }
 
 Query BindTableRows(Binding& binding, const ast::CreateTable& syntax, TableDefinition& table) {
@@ -217,8 +99,15 @@ Statement BindCreateTable(Binding& binding, const ast::CreateTable& syntax) {
   table.name = name.name;
   table.schema = name.schema;
   table.on_commit = BindOnCommit(syntax, table);
-  for (const ast::ColumnDeclaration& column : syntax.elements.columns) {
-    table.columns.push_back(BindNewColumn(binding, table, column));
+  const ast::TableElements& elements = syntax.elements;
+  auto like = elements.likes.begin();
+  for (std::size_t place = 0; place <= elements.columns.size(); ++place) {
+    for (; like != elements.likes.end() && like->place == place; ++like) {
+      AddLikeness(binding, *like, table);
+    }
+    if (place < elements.columns.size()) {
+      table.columns.push_back(BindNewColumn(binding, table, elements.columns[place]));
+    }
   }
   if (syntax.query) {
     create.rows = BindTableRows(binding, syntax, table);
@@ -235,16 +124,6 @@ Statement BindCreateTable(Binding& binding, const ast::CreateTable& syntax) {
   return create;
 }
 
-Interval BindRetention(const std::string& text, std::size_t position) {
-  const std::optional<Interval> length = ParseInterval(text);
-  // A bare number would count seconds, and delete what its author meant to keep for days.
-  if (!length || length != ParseInterval(text, "day") || *length == Interval{} ||
-      std::min<std::int64_t>({length->months, length->days, length->micros}) < 0) {
-    Reject(position, "retention takes a positive length of time with its unit, such as '90 days'.");
-  }
-  return *length;
-}
-
 ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
                                const ast::ColumnDeclaration& syntax) {
   const ast::Name& name = syntax.name;
@@ -257,15 +136,7 @@ ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
   }
   ColumnDefinition column{name.text, syntax.type, syntax.not_null};
   if (syntax.default_value) {
-    CheckPlainConstant(*syntax.default_value);
-    const VisibleNames nothing;
-    const Scope scope{&nothing};
-    Value value =
-        ValueOf(BindStoredValue({binding, scope, "DEFAULT"}, *syntax.default_value, column),
-                syntax.default_value->position);
-    if (!value.is_null()) {
-      column.default_value = std::move(value);
-    }
+    SetDefault(binding, *syntax.default_value, column);
   }
   return column;
 }

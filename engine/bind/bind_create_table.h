@@ -10,6 +10,5 @@ namespace orrery::binder {
 /// Checks that `table` has room for the column, and no other of its name.
 [[nodiscard]] ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
                                              const ast::ColumnDeclaration& syntax);
-[[nodiscard]] Interval BindRetention(const std::string& text, std::size_t position);
 
 }  // namespace orrery::binder

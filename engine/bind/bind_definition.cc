@@ -4,11 +4,10 @@
 #include <optional>
 #include <utility>
 
-#include "engine/bind/bind_constraint.h"
-#include "engine/bind/bind_create_table.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/dependents.h"
 #include "engine/bind/search_path.h"
 #include "engine/expression/number_types.h"
 #include "engine/parse/fail_at.h"
@@ -16,44 +15,6 @@
 
 namespace orrery::binder {
 namespace {
-
-struct ViewUse {
-  const ViewDefinition* view = nullptr;
-  Dependencies reads;
-};
-
-std::vector<ViewUse> ViewUses(const BindContext& context) {
-  std::vector<ViewUse> uses;
-  for (const ViewDefinition* view : context.snapshot->views()) {
-    Binding binding(context);
-    try {
-      static_cast<void>(BindView(binding, *view));
-    } catch (const Error& error) {
-      // A view can break, as when a view that it reads is given new columns. What it read
-      // before failing still counts, and it must not stop other changes.
-      if (error.code() == ErrorCode::kInternal) {
-        throw;
-      }
-    }
-    uses.push_back({view, std::move(binding.dependencies)});
-  }
-  return uses;
-}
-
-/// Why the view called `name` could not be queried, if `new_view`, which may be null, were stored.
-std::optional<Error> ErrorOfQuerying(const BindContext& context, const QualifiedName& name,
-                                     const ViewDefinition* new_view) {
-  Binding binding(context);
-  binding.new_view = new_view;
-  const ParsedStatement parsed = ParseSql("SELECT * FROM " + name.Quoted()).at(0);
-  try {
-    static_cast<void>(
-        Finish(binding, BindQuery(binding, {}, *std::get<ast::QueryPtr>(parsed.tree->body))));
-  } catch (const Error& error) {
-    return error;
-  }
-  return std::nullopt;
-}
 
 /// A query of a view is larger and deeper than the view itself, so it may pass a limit.
 void CheckCanBeQueried(const BindContext& context, const QualifiedName& name,
@@ -74,122 +35,6 @@ void CheckKeepsColumns(const Schema& before, const Schema& after, const ast::Nam
              view.text, column + 1, before[column].name, before[column].type.ToString());
     }
   }
-}
-
-class TableAlterer {
- public:
-  TableAlterer(Binding& binding, const TableDefinition& table) : binding_(binding), table_(table) {}
-
-  void Apply(const ast::AddColumn& change) {
-    if (change.if_not_exists && table_.FindColumn(change.column.name.text)) {
-      binding_.context.Notify(
-          fmt::format("Column \"{}\" already exists.", change.column.name.text));
-      return;
-    }
-    table_.columns.push_back(BindNewColumn(binding_, table_, change.column));
-    changes_.emplace_back(AddColumn{table_.columns.back()});
-    Constrain(change.constraints);
-  }
-
-  void Apply(const ast::Constraint& change) { Constrain({&change, 1}); }
-
-  void Apply(const ast::DropColumn& change) {
-    if (change.if_exists && !table_.FindColumn(change.name.text)) {
-      binding_.context.Notify(fmt::format("There is no column \"{}\".", change.name.text));
-      return;
-    }
-    ColumnDefinition& column = UnreadColumn(change.name);
-    changes_.emplace_back(DropColumn{column.name});
-    std::erase_if(table_.constraints,
-                  [&](const TableConstraint& constraint) { return constraint.Reads(column.name); });
-    // Hidden, not erased, so that the other columns keep the positions that views know them by.
-    column.hidden = true;
-  }
-
-  void Apply(const ast::RenameColumn& change) {
-    const ColumnDefinition& column = table_.columns[ColumnNumber(table_, change.name)];
-    if (!SameName(column.name, change.new_name.text)) {
-      static_cast<void>(BindNewColumn(binding_, table_, {change.new_name, column.type}));
-    }
-    changes_.emplace_back(RenameColumn{column.name, change.new_name.text});
-  }
-
-  void Apply(const ast::RenameTable& change) {
-    if (!SameName(table_.name, change.new_name.text)) {
-      CheckNewName(binding_.snapshot(), {table_.schema, change.new_name.text},
-                   change.new_name.position, table_.time_key.has_value());
-    }
-    changes_.emplace_back(RenameTable{change.new_name.text});
-  }
-
-  void Apply(const ast::SetOption& change) {
-    if (!SameName(change.name.text, "retention")) {
-      Refuse(change.name.position, "Changing any option but retention",
-             "Create a new table and fill it with INSERT ... SELECT.");
-    }
-    changes_.emplace_back(SetRetention{
-        change.value ? std::optional(BindRetention(*change.value, change.name.position))
-                     : std::nullopt});
-  }
-
-  Statement Result() && {
-    if (changes_.empty()) {
-      return SkippedStatement{"ALTER TABLE"};
-    }
-    return AlterTableStatement{table_.id, std::move(changes_)};
-  }
-
- private:
-  void Constrain(std::span<const ast::Constraint> syntax) {
-    const std::size_t first_new = table_.constraints.size();
-    AddConstraints(binding_, syntax, table_);
-    std::ranges::copy(std::span(table_.constraints).subspan(first_new),
-                      std::back_inserter(changes_));
-  }
-
-  ColumnDefinition& UnreadColumn(const ast::Name& name) {
-    const std::size_t column = ColumnNumber(table_, name);
-    for (const auto& [view, reads] : ViewUses(binding_.context)) {
-      if (reads.columns.contains({table_.id, column})) {
-        Reject(name.position, "View \"{}\" reads column \"{}\". Drop the view first.", view->name,
-               name.text);
-      }
-    }
-    return table_.columns[column];
-  }
-
-  Binding& binding_;
-  TableDefinition table_;
-  std::vector<TableChange> changes_;
-};
-
-Statement BindAlterView(const BindContext& context, ViewDefinition view,
-                        const ast::AlterTable& syntax) {
-  const auto& change = syntax.changes.front();
-  if (const auto* rename = std::get_if<ast::RenameTable>(&change)) {
-    if (!SameName(view.name, rename->new_name.text)) {
-      CheckNewName(*context.snapshot, {view.schema, rename->new_name.text},
-                   rename->new_name.position, false);
-    }
-    view.name = rename->new_name.text;
-  } else if (const auto* column = std::get_if<ast::RenameColumn>(&change)) {
-    TableDefinition shape{.name = view.name};
-    for (const Field& field : ViewSchema(view, context)) {
-      shape.columns.push_back({field.name, field.type});
-    }
-    const std::size_t renamed = ColumnNumber(shape, column->name);
-    if (shape.FindColumn(column->new_name.text).value_or(renamed) != renamed) {
-      FailAt(column->new_name.position, ErrorCode::kAlreadyExists,
-             "View \"{}\" already has a column \"{}\".", view.name, column->new_name.text);
-    }
-    while (view.column_names.size() <= renamed) {
-      view.column_names.push_back(shape.columns[view.column_names.size()].name);
-    }
-    view.column_names[renamed] = column->new_name.text;
-  } else {
-    Reject(syntax.table.name.position, "\"{}\" is a view, not a table.", view.name);
-  }
-  return CreateViewStatement{std::move(view), syntax.names_view ? "ALTER VIEW" : "ALTER TABLE"};
 }
 
 /// As in PostgreSQL, a view of something temporary is temporary too.
@@ -254,7 +99,7 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   if (replaced == nullptr) {
     return create;
   }
-  for (const auto& [view, reads] : ViewUses(binding.context)) {
+  for (const auto& [view, reads, keys] : ViewUses(binding.context)) {
     if (view == replaced || !reads.views.contains(replaced)) {
       continue;
     }
@@ -264,6 +109,43 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
     }
   }
   return create;
+}
+
+Statement BindAlterView(const BindContext& context, const ast::AlterTable& syntax) {
+  const ast::Name& name = syntax.table.name;
+  const ViewDefinition* stored = FindStoredView(context, syntax.table);
+  if (stored == nullptr) {
+    if (syntax.if_exists) {
+      return SkippedStatement{"ALTER VIEW", fmt::format("There is no view \"{}\".", name.text)};
+    }
+    FailAt(name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.text);
+  }
+  ViewDefinition view = *stored;
+  const auto& change = syntax.changes.front();
+  if (const auto* rename = std::get_if<ast::RenameTable>(&change)) {
+    if (!SameName(view.name, rename->new_name.text)) {
+      CheckNewName(*context.snapshot, {view.schema, rename->new_name.text},
+                   rename->new_name.position, false);
+    }
+    view.name = rename->new_name.text;
+  } else if (const auto* column = std::get_if<ast::RenameColumn>(&change)) {
+    TableDefinition shape{.name = view.name};
+    for (const Field& field : ViewSchema(view, context)) {
+      shape.columns.push_back({field.name, field.type});
+    }
+    const std::size_t renamed = ColumnNumber(shape, column->name);
+    if (shape.FindColumn(column->new_name.text).value_or(renamed) != renamed) {
+      FailAt(column->new_name.position, ErrorCode::kAlreadyExists,
+             "View \"{}\" already has a column \"{}\".", view.name, column->new_name.text);
+    }
+    while (view.column_names.size() <= renamed) {
+      view.column_names.push_back(shape.columns[view.column_names.size()].name);
+    }
+    view.column_names[renamed] = column->new_name.text;
+  } else {
+    Reject(name.position, "\"{}\" is a view, not a table.", view.name);
+  }
+  return CreateViewStatement{std::move(view), syntax.names_view ? "ALTER VIEW" : "ALTER TABLE"};
 }
 
 Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
@@ -292,7 +174,7 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
   }
 
   DropStatement drop{{tables.begin(), tables.end()}};
-  for (const auto& [view, reads] : ViewUses(context)) {
+  for (const auto& [view, reads, keys] : ViewUses(context)) {
     const bool depends =
         std::ranges::any_of(tables, [&](TableId id) { return reads.tables.contains(id); }) ||
         std::ranges::any_of(views, [&](const auto* other) { return reads.views.contains(other); });
@@ -305,29 +187,10 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
       drop.views.push_back(view->qualified_name());
     }
   }
+  if (syntax.cascade) {
+    drop.referrers = WithoutKeysTo(*context.snapshot, tables);
+  }
   return drop;
-}
-
-Statement BindAlterTable(Binding& binding, const ast::AlterTable& syntax) {
-  const ast::Name& name = syntax.table.name;
-  if (syntax.names_view || FindView(binding.context, syntax.table) != nullptr) {
-    if (const ViewDefinition* view = FindStoredView(binding.context, syntax.table)) {
-      return BindAlterView(binding.context, *view, syntax);
-    }
-    if (syntax.if_exists) {
-      return SkippedStatement{"ALTER VIEW", fmt::format("There is no view \"{}\".", name.text)};
-    }
-    FailAt(name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.text);
-  }
-  if (syntax.if_exists && FindStoredTable(binding.context, syntax.table) == nullptr) {
-    return SkippedStatement{"ALTER TABLE",
-                            fmt::format("There is no table \"{}\".", syntax.table.name.text)};
-  }
-  TableAlterer alterer(binding, StoredTable(binding.context, syntax.table).definition());
-  for (const auto& change : syntax.changes) {
-    std::visit([&](const auto& one) { alterer.Apply(one); }, change);
-  }
-  return std::move(alterer).Result();
 }
 
 }  // namespace orrery::binder

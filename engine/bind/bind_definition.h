@@ -3,12 +3,12 @@
 #include "engine/bind/binding.h"
 #include "engine/parse/ast.h"
 
-// Views, and changes to existing tables. Nothing that a view reads may be dropped.
+// Views, and dropping. Nothing that a view reads may be dropped.
 
 namespace orrery::binder {
 
 [[nodiscard]] Statement BindCreateView(Binding& binding, const ast::CreateView& syntax);
 [[nodiscard]] Statement BindDrop(const BindContext& context, const ast::Drop& syntax);
-[[nodiscard]] Statement BindAlterTable(Binding& binding, const ast::AlterTable& syntax);
+[[nodiscard]] Statement BindAlterView(const BindContext& context, const ast::AlterTable& syntax);
 
 }  // namespace orrery::binder

@@ -94,7 +94,7 @@ DeclaredKey BindForeignKey(const BindContext& context, const TableDefinition& ta
     }
     return own[part];
   };
-  ForeignKey key{.target = target.id};
+  ForeignKey key{.target = target.id, .name = syntax.name};
   for (const std::size_t column : target.primary_key) {
     key.columns.push_back(counterpart(column));
   }
@@ -155,7 +155,7 @@ bool CanReference(Type column, Type key) {
 
 void BindForeignKeys(const BindContext& context, std::span<const ast::ForeignKey> syntax,
                      TableId parent, TableDefinition& table) {
-  std::vector<const ast::Name*> header_times;
+  std::vector<const ast::Name*> header_times(table.foreign_keys.size());
   for (const ast::ForeignKey& written : syntax) {
     const DeclaredKey declared = BindForeignKey(context, table, written);
     table.foreign_keys.push_back(declared.key);
@@ -165,6 +165,32 @@ void BindForeignKeys(const BindContext& context, std::span<const ast::ForeignKey
     if (header_times[key] != nullptr) {
       table.foreign_keys[key].header_time =
           FindHeaderTime(*context.snapshot, table, parent, *header_times[key]);
+    }
+  }
+}
+
+void SetPrimaryKey(const ast::TableElements& syntax, TableDefinition& table) {
+  if (syntax.primary_key.empty()) {
+    return;
+  }
+  if (!table.primary_key.empty()) {
+    Reject(syntax.primary_key[0].position, "Table \"{}\" already has a primary key.", table.name);
+  }
+  table.primary_key = ColumnNumbers(table, syntax.primary_key);
+  table.primary_key_name = syntax.primary_key_name;
+  for (const std::size_t column : table.primary_key) {
+    table.columns[column].not_null = true;
+  }
+  std::erase(table.primary_key, table.time_key);
+}
+
+void CheckCascades(std::span<const ast::ForeignKey> syntax, const TableDefinition& table) {
+  const std::size_t first = table.foreign_keys.size() - syntax.size();
+  for (std::size_t key = 0; key < syntax.size(); ++key) {
+    if (const std::optional<std::size_t> cascade = syntax[key].cascade;
+        cascade && first + key != table.parent_key) {
+      Refuse(*cascade, "ON DELETE CASCADE, except to the parent of an attached table,",
+             "A row whose key is missing stays, and matches nothing.");
     }
   }
 }

@@ -6,6 +6,7 @@
 
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/column_defaults.h"
 #include "engine/bind/on_conflict.h"
 #include "engine/bind/search_path.h"
 #include "engine/bind/written_rows.h"
@@ -45,12 +46,12 @@ BoundQuery BindNewRows(Binding& binding, const Environment& environment,
   return rows;
 }
 
-NewRows WholeRows(const Binding& binding, const TableDefinition& table, BoundQuery query,
+NewRows WholeRows(Binding& binding, const TableDefinition& table, BoundQuery query,
                   std::vector<std::size_t> columns) {
   NewRows rows{std::move(query.plan), std::move(columns)};
   for (const ColumnDefinition& column :
        std::span(table.columns).first(table.visible_column_count())) {
-    rows.row.push_back(DefaultOf(column));
+    rows.row.push_back(DefaultOf(binding, column));
   }
   for (std::size_t index = 0; index < rows.columns.size(); ++index) {
     rows.row[rows.columns[index]] = binding.Read(query.columns[index].id);
@@ -111,6 +112,7 @@ Statement BindInsert(Binding& binding, const ast::Insert& syntax) {
   const TableDefinition& table = stored.definition();
   InsertStatement insert{.table = table.id, .zone = binding.context.zone};
   BoundQuery query = BindNewRows(binding, with.environment(), table, syntax, insert.columns);
+  AddComputedDefaults(binding, table, insert.columns, query);
   if (!syntax.on_conflict && syntax.returning.empty()) {
     with.CheckUnused(binding);
     insert.rows = Finish(binding, std::move(query));

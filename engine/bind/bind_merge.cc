@@ -46,7 +46,7 @@ MergeBranch BindMergeInsert(Binding& binding, const Scope& source, const TableDe
     values.push_back(BindStoredValue({binding, source, "VALUES"}, syntax.values[values.size()],
                                      table.columns[column]));
   }
-  return InsertingBranch(std::move(condition), table, columns, values);
+  return InsertingBranch(binding, std::move(condition), table, columns, values);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/bind/column_defaults.h"
 #include "engine/bind/subqueries.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
@@ -93,7 +94,7 @@ BoundQuery BindValues(Binding& binding, const Environment& environment, const as
 ExpressionPtr BindStoredValue(const Clause& clause, const ast::Expr& syntax,
                               const ColumnDefinition& column) {
   if (syntax.kind == ast::ExprKind::kDefault) {
-    return DefaultOf(column);
+    return DefaultOf(clause.binding, column);
   }
   ExpressionPtr value = BindExpression(clause, syntax);
   try {
@@ -103,10 +104,6 @@ ExpressionPtr BindStoredValue(const Clause& clause, const ast::Expr& syntax,
   } catch (const Error& error) {
     FailAt(syntax.position, error.code(), "Column \"{}\": {}", column.name, error.what());
   }
-}
-
-ExpressionPtr DefaultOf(const ColumnDefinition& column) {
-  return MakeConstant(column.default_value.value_or(Value::Null(column.type)));
 }
 
 BoundQuery BindBatch(Binding& binding, const Schema& schema, Batch rows) {

@@ -16,8 +16,6 @@ namespace orrery::binder {
 [[nodiscard]] ExpressionPtr BindStoredValue(const Clause& clause, const ast::Expr& syntax,
                                             const ColumnDefinition& column);
 
-[[nodiscard]] ExpressionPtr DefaultOf(const ColumnDefinition& column);
-
 /// Rows that are known already.
 [[nodiscard]] BoundQuery BindBatch(Binding& binding, const Schema& schema, Batch rows);
 

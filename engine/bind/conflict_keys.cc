@@ -69,7 +69,7 @@ std::vector<ConflictKey> ConflictKeys(const Binding& binding, const TableDefinit
     if (table.time_key) {
       dated.key.push_back(ColumnAt(table, *table.time_key));
     }
-    const std::string name = table.name + "_pkey";
+    const std::string& name = table.primary_key_name;
     if (is_meant(name, undated) || is_meant(name, dated)) {
       keys.push_back({.formulas = is_dated ? dated : undated, .is_primary = true});
     }

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "engine/bind/bind_values.h"
+#include "engine/bind/column_defaults.h"
 #include "engine/bind/subqueries.h"
 
 namespace orrery::binder {
@@ -33,14 +33,14 @@ ExpressionPtr ActingBranch(Binding& binding, std::span<const MergeBranch> branch
 
 }  // namespace
 
-MergeBranch InsertingBranch(ExpressionPtr condition, const TableDefinition& table,
+MergeBranch InsertingBranch(Binding& binding, ExpressionPtr condition, const TableDefinition& table,
                             std::span<const std::size_t> columns, const ExpressionList& values) {
   const bool is_undated = table.time_key && std::ranges::count(columns, *table.time_key) == 0;
   MergeBranch branch{std::move(condition),
                      is_undated ? RowAction::kInsertUndated : RowAction::kInsert};
   for (const ColumnDefinition& column :
        std::span(table.columns).first(table.visible_column_count())) {
-    branch.row.push_back(DefaultOf(column));
+    branch.row.push_back(DefaultOf(binding, column));
   }
   for (std::size_t index = 0; index < columns.size(); ++index) {
     branch.row[columns[index]] = values[index];

@@ -18,7 +18,8 @@ struct MergeBranch {
 };
 
 /// Inserts the row that has `values` in `columns`, and defaults in the others.
-[[nodiscard]] MergeBranch InsertingBranch(ExpressionPtr condition, const TableDefinition& table,
+[[nodiscard]] MergeBranch InsertingBranch(Binding& binding, ExpressionPtr condition,
+                                          const TableDefinition& table,
                                           std::span<const std::size_t> columns,
                                           const ExpressionList& values);
 

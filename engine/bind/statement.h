@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "engine/logical/logical_plan.h"
-#include "storage/catalog/table_definition.h"
+#include "storage/write/table_alteration.h"
 
 namespace orrery {
 
@@ -31,31 +31,21 @@ struct DropStatement {
   std::vector<TableId> tables;
   std::vector<QualifiedName> views;
   std::vector<std::string> schemas;
+  /// The tables that stay, without their foreign keys to what goes.
+  std::vector<TableAlteration> referrers;
 };
 
-struct AddColumn {
-  ColumnDefinition column;
-};
-struct DropColumn {
-  std::string name;
-};
-struct RenameColumn {
-  std::string name;
+struct RenameTableStatement {
+  TableId table{};
   std::string new_name;
 };
-struct RenameTable {
-  std::string new_name;
-};
-struct SetRetention {
-  std::optional<Interval> retention;
-};
-using TableChange =
-    std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetRetention, TableConstraint>;
 
 struct AlterTableStatement {
-  TableId table{};
-  /// To be applied in order, in one commit.
-  std::vector<TableChange> changes;
+  /// What CASCADE removes first.
+  DropStatement dependents;
+  TableAlteration alteration;
+  /// These can be queried now, and the change of keys must leave them so.
+  std::vector<std::uint64_t> views_to_check;
 };
 
 struct CreateIndexStatement {
@@ -178,9 +168,9 @@ struct SkippedStatement {
 /// SHOW TABLES and DESCRIBE are queries. A statement points into the snapshot that it was bound to.
 using Statement =
     std::variant<Query, ExplainStatement, CreateTableStatement, DropStatement, AlterTableStatement,
-                 CreateViewStatement, TruncateStatement, InsertStatement, UpdateStatement,
-                 DeleteStatement, MergeStatement, CreateIndexStatement, DropIndexStatement,
-                 SkippedStatement, SchemaStatement>;
+                 RenameTableStatement, CreateViewStatement, TruncateStatement, InsertStatement,
+                 UpdateStatement, DeleteStatement, MergeStatement, CreateIndexStatement,
+                 DropIndexStatement, SkippedStatement, SchemaStatement>;
 
 /// The columns of RETURNING. Empty without it.
 [[nodiscard]] Schema ReturnedSchema(const Statement& statement);

@@ -43,6 +43,9 @@ std::optional<Source> RememberedSource(const Binding& binding, const ast::TableN
     FailAt(name.name.position, ErrorCode::kNotFound, "Table \"{}\" has been dropped.",
            name.name.text);
   }
+  if (!source.suffix.empty() && (source.table == nullptr || !source.table->definition().time_key)) {
+    Reject(name.name.position, "The table behind \"{}\" keeps no versions.", name.name.text);
+  }
   return source;
 }
 

@@ -249,11 +249,17 @@ struct Describe {
   QueryPtr query;
 };
 
+struct Default {
+  Expr value;
+  /// As it was written.
+  std::string text;
+};
+
 struct ColumnDeclaration {
   Name name;
   Type type;
   bool not_null = false;
-  std::optional<Expr> default_value;
+  std::optional<Default> default_value;
 };
 
 struct ForeignKey {
@@ -263,6 +269,19 @@ struct ForeignKey {
   Names target_columns;
   /// Where ON DELETE CASCADE was written.
   std::optional<std::size_t> cascade;
+  /// Of the constraint, or empty.
+  std::string name;
+};
+
+/// `LIKE table` among the columns of CREATE TABLE.
+struct Like {
+  TableName table;
+  /// How many columns are declared before it.
+  std::size_t place = 0;
+  bool with_defaults = false;
+  bool with_indexes = false;
+  bool with_constraints = false;
+  bool with_comments = false;
 };
 
 /// An expression over one row that a table's definition keeps.
@@ -292,6 +311,8 @@ struct TableElements {
   Names primary_key;
   std::vector<ForeignKey> foreign_keys;
   std::vector<Constraint> constraints;
+  std::string primary_key_name;
+  std::vector<Like> likes;
 };
 
 struct TableOption {
@@ -330,14 +351,43 @@ struct Drop {
   bool cascade = false;
 };
 
+/// Those of ADD CONSTRAINT, or of an added column. It has no columns.
+struct AddConstraints {
+  TableElements elements;
+};
 struct AddColumn {
   ColumnDeclaration column;
   bool if_not_exists = false;
-  std::vector<Constraint> constraints;
+  AddConstraints constraints;
 };
 struct DropColumn {
   Name name;
   bool if_exists = false;
+  bool cascade = false;
+};
+struct ChangeType {
+  Name column;
+  Type type;
+  /// USING.
+  std::optional<Expr> value;
+};
+struct SetNotNull {
+  Name column;
+  bool not_null = false;
+};
+struct SetDefault {
+  Name column;
+  /// None for DROP DEFAULT.
+  std::optional<Default> value;
+};
+struct DropConstraint {
+  Name name;
+  bool if_exists = false;
+  bool cascade = false;
+};
+struct RenameConstraint {
+  Name name;
+  Name new_name;
 };
 struct RenameColumn {
   Name name;
@@ -356,7 +406,9 @@ struct SetOption {
 struct AlterTable {
   TableName table;
   bool if_exists = false;
-  std::vector<std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetOption, Constraint>>
+  std::vector<
+      std::variant<AddColumn, DropColumn, RenameColumn, RenameTable, SetOption, ChangeType,
+                   SetNotNull, SetDefault, AddConstraints, DropConstraint, RenameConstraint>>
       changes;
   /// ALTER VIEW.
   bool names_view = false;

@@ -27,27 +27,6 @@ bool IsCheckOrUnique(const PgQuery__Constraint& constraint) {
          constraint.contype == PG_QUERY__CONSTR_TYPE__CONSTR_UNIQUE;
 }
 
-std::string_view AlterationName(PgQuery__AlterTableType type) {
-  switch (type) {
-    case PG_QUERY__ALTER_TABLE_TYPE__AT_AlterColumnType:
-      return "ALTER COLUMN ... TYPE";
-    case PG_QUERY__ALTER_TABLE_TYPE__AT_ColumnDefault:
-      return "Changing a column's DEFAULT";
-    case PG_QUERY__ALTER_TABLE_TYPE__AT_SetNotNull:
-    case PG_QUERY__ALTER_TABLE_TYPE__AT_DropNotNull:
-      return "Changing a column's NOT NULL";
-    case PG_QUERY__ALTER_TABLE_TYPE__AT_AddConstraint:
-    case PG_QUERY__ALTER_TABLE_TYPE__AT_DropConstraint:
-      return "Adding or dropping a constraint";
-    default:
-      return "This form of ALTER TABLE";
-  }
-}
-
-constexpr std::string_view kRebuildRemedy =
-    "Columns can be added, dropped and renamed. For other changes, create a new table and fill it "
-    "with INSERT ... SELECT.";
-
 }  // namespace
 
 ast::TableName Converter::NewTableName(const PgQuery__RangeVar& table) {
@@ -84,7 +63,8 @@ ast::CreateTable Converter::CreateTable(const PgQuery__CreateStmt& create) {
     } else if (element->node_case == PG_QUERY__NODE__NODE_CONSTRAINT) {
       AddKey(*element->constraint, nullptr, result.elements);
     } else {
-      Refuse(furthest_, "CREATE TABLE ... LIKE", "Use CREATE TABLE AS ... WITH NO DATA.");
+      result.elements.likes.push_back(
+          Like(*element->table_like_clause, result.elements.columns.size()));
     }
   }
   result.options = Options({create.options, create.n_options});
@@ -95,37 +75,76 @@ ast::CreateTable Converter::CreateTableAs(const PgQuery__CreateTableAsStmt& crea
   if (create.objtype != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
     RefuseStatement();
   }
-  const PgQuery__IntoClause& into = *create.into;
-  ast::CreateTable result{NewTableName(*into.rel), create.if_not_exists != 0};
+  ast::CreateTable result = CreateTableAs(*create.into, *create.query);
+  result.if_not_exists = create.if_not_exists != 0;
+  return result;
+}
+
+ast::CreateTable Converter::CreateTableAs(const PgQuery__IntoClause& into, const Node& query) {
+  const std::size_t start = furthest_;
+  ast::CreateTable result{NewTableName(*into.rel)};
   if (*into.table_space_name != '\0' || *into.access_method != '\0') {
     Refuse(furthest_, "TABLESPACE or USING");
   }
   result.on_commit = OnCommit(into.on_commit);
   result.column_names = Names({into.col_names, into.n_col_names}, furthest_ + 1);
   result.options = Options({into.options, into.n_options});
-  result.query = Query(*create.query);
+  // SELECT INTO has its table in the middle of the query.
+  furthest_ = &into == into_ ? start : furthest_;
+  result.query = Query(query);
   result.with_no_data = into.skip_data != 0;
   return result;
 }
 
+ast::Like Converter::Like(const PgQuery__TableLikeClause& like, std::size_t place) {
+  // The bits of `TableLikeOption`, from PostgreSQL's parsenodes.h.
+  return {.table = TableName(*like.relation),
+          .place = place,
+          .with_defaults = (like.options & 0x8) != 0,
+          .with_indexes = (like.options & 0x40) != 0,
+          .with_constraints = (like.options & 0x4) != 0,
+          .with_comments = (like.options & 0x1) != 0};
+}
+
+ast::Default Converter::Default(const Node& value, std::size_t from, std::size_t limit) {
+  const std::span<const Token> rest = text_.TokensFrom(from);
+  const auto first =
+      std::ranges::find_if(rest, [](const Token& token) { return token.Is("default"); }) + 1;
+  auto end = first;
+  for (int depth = 0; end != rest.end() && end->position < limit; ++end) {
+    depth += static_cast<int>(end->Is("(") || end->Is("[")) -
+             static_cast<int>(end->Is(")") || end->Is("]"));
+    if (depth < 0 || (depth == 0 && end->Is(","))) {
+      break;
+    }
+  }
+  return {Expr(value), std::string(first->text.data(), (end - 1)->end() - first->position)};
+}
+
+Type Converter::ColumnType(const PgQuery__ColumnDef& column) {
+  const Type type = TypeOf(*column.type_name);
+  if (column.coll_clause != nullptr || *column.compression != '\0' || column.n_fdwoptions > 0) {
+    Refuse(Position(column.location), "COLLATE, COMPRESSION or OPTIONS for a column");
+  }
+  return type.is_floating_decimal() ? kBareNumericColumnType : type;
+}
+
 void Converter::AddColumn(const PgQuery__ColumnDef& column, ast::TableElements& elements) {
   ast::ColumnDeclaration result{Name(column.colname, Position(column.location)),
-                                TypeOf(*column.type_name)};
-  if (result.type.is_floating_decimal()) {
-    result.type = kBareNumericColumnType;
-  }
-  if (column.coll_clause != nullptr || *column.compression != '\0' || column.n_fdwoptions > 0) {
-    Refuse(result.name.position, "COLLATE, COMPRESSION or OPTIONS for a column");
-  }
-  for (const Node* node : Nodes(column.constraints, column.n_constraints)) {
-    const PgQuery__Constraint& constraint = *node->constraint;
+                                ColumnType(column)};
+  for (std::size_t index = 0; index < column.n_constraints; ++index) {
+    const PgQuery__Constraint& constraint = *column.constraints[index]->constraint;
     if (constraint.contype == PG_QUERY__CONSTR_TYPE__CONSTR_NOTNULL) {
       result.not_null = true;
     } else if (constraint.contype == PG_QUERY__CONSTR_TYPE__CONSTR_DEFAULT) {
       if (result.default_value) {
         Reject(Position(constraint.location), "Column \"{}\" has two defaults.", result.name.text);
       }
-      result.default_value = Expr(*constraint.raw_expr);
+      const std::size_t limit =
+          index + 1 < column.n_constraints
+              ? text_.Position(column.constraints[index + 1]->constraint->location)
+              : std::string::npos;
+      result.default_value = Default(*constraint.raw_expr, Position(constraint.location), limit);
     } else if (constraint.contype != PG_QUERY__CONSTR_TYPE__CONSTR_NULL) {
       AddKey(constraint, &result.name, elements);
     }
@@ -140,6 +159,7 @@ void Converter::AddKey(const PgQuery__Constraint& key, const ast::Name* column,
     return;
   }
   const std::size_t position = Position(key.location);
+  const std::string name = *key.conname != '\0' ? NextName(key.conname).text : "";
   const auto columns = [&](Nodes listed) {
     return column != nullptr ? ast::Names{*column} : Names(listed, position + 1);
   };
@@ -156,6 +176,7 @@ void Converter::AddKey(const PgQuery__Constraint& key, const ast::Name* column,
       Refuse(position, "An index option for a primary key");
     }
     elements.primary_key = columns({key.keys, key.n_keys});
+    elements.primary_key_name = name;
     return;
   }
   if (key.contype != PG_QUERY__CONSTR_TYPE__CONSTR_FOREIGN) {
@@ -170,6 +191,7 @@ void Converter::AddKey(const PgQuery__Constraint& key, const ast::Name* column,
   }
   ast::ForeignKey result{columns({key.fk_attrs, key.n_fk_attrs}), TableName(*key.pktable)};
   result.target_columns = Names({key.pk_attrs, key.n_pk_attrs}, furthest_ + 1);
+  result.name = name;
   if (on_delete == 'c') {
     result.cascade = position;
   }
@@ -221,67 +243,6 @@ ast::Drop Converter::Drop(const PgQuery__DropStmt& drop) {
                    .cascade = drop.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE};
   for (const Node* name : Nodes(drop.objects, drop.n_objects)) {
     result.names.push_back(TableName(Names(ItemsOf(*name), furthest_ + 1)));
-  }
-  return result;
-}
-
-ast::AlterTable Converter::AlterTable(const PgQuery__AlterTableStmt& alter) {
-  if (alter.objtype != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
-    RefuseStatement();
-  }
-  ast::AlterTable result{TableName(*alter.relation), alter.missing_ok != 0};
-  for (const Node* node : Nodes(alter.cmds, alter.n_cmds)) {
-    const PgQuery__AlterTableCmd& command = *node->alter_table_cmd;
-    if (command.subtype == PG_QUERY__ALTER_TABLE_TYPE__AT_AddColumn) {
-      ast::TableElements added;
-      AddColumn(*command.def->column_def, added);
-      if (!added.primary_key.empty() || !added.foreign_keys.empty()) {
-        Refuse(added.columns[0].name.position, "Adding a key to a table", kRebuildRemedy);
-      }
-      result.changes.emplace_back(ast::AddColumn{
-          std::move(added.columns[0]), command.missing_ok != 0, std::move(added.constraints)});
-    } else if (command.subtype == PG_QUERY__ALTER_TABLE_TYPE__AT_AddConstraint &&
-               IsCheckOrUnique(*command.def->constraint)) {
-      result.changes.emplace_back(Constraint(*command.def->constraint, nullptr));
-    } else if (command.subtype == PG_QUERY__ALTER_TABLE_TYPE__AT_DropColumn) {
-      ast::Name name = NextName(command.name);
-      if (command.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE) {
-        Refuse(name.position, "DROP COLUMN ... CASCADE", "Drop the views that read it first.");
-      }
-      result.changes.emplace_back(ast::DropColumn{std::move(name), command.missing_ok != 0});
-    } else if (command.subtype == PG_QUERY__ALTER_TABLE_TYPE__AT_SetRelOptions) {
-      for (ast::TableOption& option : Options(ItemsOf(*command.def))) {
-        result.changes.emplace_back(
-            ast::SetOption{std::move(option.name), std::move(option.value)});
-      }
-    } else if (command.subtype == PG_QUERY__ALTER_TABLE_TYPE__AT_ResetRelOptions) {
-      for (const Node* option : ItemsOf(*command.def)) {
-        result.changes.emplace_back(
-            ast::SetOption{Name(option->def_elem->defname, Position(option->def_elem->location))});
-      }
-    } else {
-      Refuse(furthest_, AlterationName(command.subtype), kRebuildRemedy);
-    }
-  }
-  return result;
-}
-
-ast::AlterTable Converter::Rename(const PgQuery__RenameStmt& rename) {
-  const bool is_column = rename.rename_type == PG_QUERY__OBJECT_TYPE__OBJECT_COLUMN;
-  const PgQuery__ObjectType kind = is_column ? rename.relation_type : rename.rename_type;
-  if (rename.rename_type == PG_QUERY__OBJECT_TYPE__OBJECT_TABCONSTRAINT) {
-    Refuse(furthest_, "RENAME CONSTRAINT");
-  }
-  if (kind != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE && kind != PG_QUERY__OBJECT_TYPE__OBJECT_VIEW) {
-    RefuseStatement();
-  }
-  ast::AlterTable result{TableName(*rename.relation), rename.missing_ok != 0};
-  result.names_view = kind == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW;
-  if (is_column) {
-    result.changes.emplace_back(
-        ast::RenameColumn{NextName(rename.subname), NextName(rename.newname)});
-  } else {
-    result.changes.emplace_back(ast::RenameTable{NextName(rename.newname)});
   }
   return result;
 }

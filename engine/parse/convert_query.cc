@@ -113,8 +113,9 @@ ast::QueryPtr Converter::Query(const PgQuery__SelectStmt& select) {
 }
 
 ast::Select Converter::Select(const PgQuery__SelectStmt& select) {
-  if (select.into_clause != nullptr) {
-    Refuse(Position(select.into_clause->rel->location), "SELECT INTO", "Use CREATE TABLE AS.");
+  if (select.into_clause != nullptr && select.into_clause != into_) {
+    Reject(Position(select.into_clause->rel->location),
+           "INTO can only stand in the first SELECT of a statement.");
   }
   ast::Select result;
   if (select.n_distinct_clause > 0) {

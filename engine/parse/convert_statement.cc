@@ -62,7 +62,7 @@ ast::Statement Converter::Statement(const Node& node) {
   }
   switch (node.node_case) {
     case PG_QUERY__NODE__NODE_SELECT_STMT:
-      return {Query(node)};
+      return QueryOrSelectInto(node);
     case PG_QUERY__NODE__NODE_EXPLAIN_STMT:
       return {Explain(*node.explain_stmt)};
     case PG_QUERY__NODE__NODE_CREATE_STMT:
@@ -117,6 +117,18 @@ ast::Statement Converter::Statement(const Node& node) {
     default:
       RefuseStatement();
   }
+}
+
+ast::Statement Converter::QueryOrSelectInto(const Node& node) {
+  const PgQuery__SelectStmt* first = node.select_stmt;
+  while (first->larg != nullptr) {
+    first = first->larg;
+  }
+  into_ = first->into_clause;
+  if (into_ == nullptr) {
+    return {Query(node)};
+  }
+  return {CreateTableAs(*into_, node)};
 }
 
 /// Names the statement by its first words.

@@ -81,13 +81,22 @@ class Converter {
   ast::TableName NewTableName(const PgQuery__RangeVar& table);
   ast::CreateTable CreateTable(const PgQuery__CreateStmt& create);
   ast::CreateTable CreateTableAs(const PgQuery__CreateTableAsStmt& create);
+  ast::CreateTable CreateTableAs(const PgQuery__IntoClause& into, const Node& query);
+  ast::Like Like(const PgQuery__TableLikeClause& like, std::size_t place);
+  /// It starts after the word DEFAULT at or after `from`, and ends before `limit` if not earlier.
+  ast::Default Default(const Node& value, std::size_t from, std::size_t limit);
+  Type ColumnType(const PgQuery__ColumnDef& column);
   void AddColumn(const PgQuery__ColumnDef& column, ast::TableElements& elements);
   void AddKey(const PgQuery__Constraint& key, const ast::Name* column,
               ast::TableElements& elements);
   std::vector<ast::TableOption> Options(Nodes options);
   ast::CreateView CreateView(const PgQuery__ViewStmt& view);
   ast::Drop Drop(const PgQuery__DropStmt& drop);
+
+  // convert_alteration.cc
   ast::AlterTable AlterTable(const PgQuery__AlterTableStmt& alter);
+  void AddChange(const PgQuery__AlterTableCmd& command, ast::AlterTable& alter);
+  ast::ChangeType ChangeType(const PgQuery__AlterTableCmd& command);
   ast::AlterTable Rename(const PgQuery__RenameStmt& rename);
 
   // convert_constraint.cc
@@ -114,6 +123,7 @@ class Converter {
 
   // convert_statement.cc
   [[noreturn]] void RefuseStatement() const;
+  ast::Statement QueryOrSelectInto(const Node& node);
   ast::Explain Explain(const PgQuery__ExplainStmt& explain);
   [[nodiscard]] TransactionControl Control(const PgQuery__TransactionStmt& statement) const;
   ast::Truncate Truncate(const PgQuery__TruncateStmt& truncate);
@@ -130,6 +140,8 @@ class Converter {
   const StatementText& text_;
   /// The last position that has been converted.
   std::size_t furthest_;
+  /// The one INTO that may stand in a SELECT, since it has made the statement a CREATE TABLE.
+  const PgQuery__IntoClause* into_ = nullptr;
 };
 
 }  // namespace orrery::parser

@@ -70,20 +70,20 @@ class WriteChecker {
   }
 
   void operator()(const AlterTableStatement& alter) const {
-    const TableDefinition& table = Definition(alter.table);
-    for (const TableChange& change : alter.changes) {
-      if (const auto* drop = std::get_if<DropColumn>(&change)) {
-        RefuseIfKey(table, table.FindColumn(drop->name));
-      } else if (const auto* constraint = std::get_if<TableConstraint>(&change)) {
-        CheckCanHold(table, *constraint);
-      }
+    (*this)(alter.dependents);
+    CheckKeepsShardKey(alter.alteration);
+  }
+
+  void operator()(const DropStatement& drop) const {
+    for (const TableAlteration& referrer : drop.referrers) {
+      CheckKeepsShardKey(referrer);
     }
   }
 
   void operator()(const Query& /*query*/) const { RefuseQuery(); }
   void operator()(const ExplainStatement& /*explain*/) const { RefuseQuery(); }
-  void operator()(const DropStatement& /*drop*/) const {}
   void operator()(const DropIndexStatement& /*drop*/) const {}
+  void operator()(const RenameTableStatement& /*rename*/) const {}
   void operator()(const CreateViewStatement& /*create*/) const {}
   void operator()(const TruncateStatement& /*truncate*/) const {}
   void operator()(const SchemaStatement& /*change*/) const {}
@@ -118,6 +118,28 @@ class WriteChecker {
       Fail(ErrorCode::kUnsupported,
            R"(Each shard checks only its own part of "{}", so a unique key must include "{}".)",
            table.name, table.columns[*key].name);
+    }
+  }
+
+  /// Each row must still be on the shard where a load would put it.
+  void CheckKeepsShardKey(const TableAlteration& alteration) const {
+    const TableDefinition& wanted = alteration.wanted;
+    const TableDefinition& table = Definition(wanted.id);
+    const std::optional<std::size_t> old_key = record_.KeyOf(table);
+    const auto key = old_key ? wanted.FindColumnById(table.columns[*old_key].id) : std::nullopt;
+    if (!key || std::ranges::count(alteration.conversions, *key, &ColumnConversion::column) > 0) {
+      RefuseIfKey(table, old_key);
+    }
+    const bool is_keyed_by_it = key && std::ranges::count(wanted.primary_key, *key) > 0 &&
+                                (!wanted.sort_key.empty() || wanted.parent_key);
+    if (record_.KeyOf(wanted) != key || (key && !wanted.primary_key.empty() && !is_keyed_by_it)) {
+      Fail(ErrorCode::kUnsupported,
+           "The change would not fit the way that \"{}\" is split among the shards. Create a new "
+           "table, and load the rows into it.",
+           table.name);
+    }
+    for (const TableConstraint& constraint : wanted.constraints) {
+      CheckCanHold(wanted, constraint);
     }
   }
 

@@ -1,4 +1,3 @@
-#include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
@@ -63,6 +62,9 @@ std::vector<TableDescription> AllRelations(const BindContext& context) {
 }
 
 Cell DefaultOf(const Table* table, std::size_t column) {
+  if (table != nullptr && !table->definition().columns[column].default_expression.empty()) {
+    return table->definition().columns[column].default_expression;
+  }
   if (table == nullptr || !table->definition().columns[column].default_value) {
     return std::nullopt;
   }
@@ -91,21 +93,18 @@ struct Constraint {
   }
 };
 
-std::string PrimaryKeyName(const std::string& table) { return table + "_pkey"; }
-
 std::vector<Constraint> AllConstraints(const BindContext& context) {
   std::vector<Constraint> constraints;
   for (const Table* stored : TablesInSight(context)) {
     const TableDescription table = DescribeDefinition(stored->definition(), *context.snapshot);
     if (!table.primary_key.empty()) {
       constraints.push_back(
-          {PrimaryKeyName(table.name), table.qualified_name(), table.primary_key});
+          {stored->definition().primary_key_name, table.qualified_name(), table.primary_key});
     }
     for (std::size_t i = 0; i < table.foreign_keys.size(); ++i) {
       const ForeignKeyDescription& key = table.foreign_keys[i];
-      constraints.push_back({fmt::format("{}_{}_fkey", table.name, absl::StrJoin(key.columns, "_")),
-                             table.qualified_name(), key.columns, key.target(),
-                             stored->definition().parent_key == i});
+      constraints.push_back({stored->definition().foreign_keys[i].name, table.qualified_name(),
+                             key.columns, key.target(), stored->definition().parent_key == i});
     }
     for (const TableConstraint& other : stored->definition().constraints) {
       if (!other.is_index()) {
@@ -201,8 +200,8 @@ void FillReferentialConstraints(const SystemState& state, Batch& rows) {
   for (const Constraint& key : AllConstraints(state.context)) {
     if (!key.target.name.empty()) {
       AddRow(rows, {kCatalog, key.table.schema, key.name, kCatalog, key.target.schema,
-                    PrimaryKeyName(key.target.name), "NO ACTION",
-                    key.cascades ? "CASCADE" : "NO ACTION"});
+                    state.context.snapshot->FindTable(key.target)->definition().primary_key_name,
+                    "NO ACTION", key.cascades ? "CASCADE" : "NO ACTION"});
     }
   }
 }

@@ -6,13 +6,15 @@
 #include <variant>
 #include <vector>
 
+#include "engine/bind/bind.h"
 #include "engine/plan/planner.h"
-#include "engine/system/descriptions.h"
+#include "engine/system/virtual_tables.h"
 #include "engine/write/first_claims.h"
 #include "engine/write/merge_writer.h"
 #include "engine/write/returned_rows.h"
 #include "proto/types/batch_sizes.h"
 #include "proto/types/error.h"
+#include "storage/catalog/definition_edits.h"
 
 namespace orrery {
 namespace {
@@ -57,6 +59,9 @@ class Applier {
     for (const QualifiedName& view : statement.views) {
       transaction_.DropView(view);
     }
+    for (const TableAlteration& referrer : statement.referrers) {
+      transaction_.AlterTable(referrer);
+    }
     transaction_.DropTables(statement.tables);
     for (const std::string& schema : statement.schemas) {
       transaction_.DropSchema(schema);
@@ -68,23 +73,18 @@ class Applier {
   }
 
   WriteOutcome operator()(AlterTableStatement& statement) {
-    for (TableChange& change : statement.changes) {
-      const TableDefinition& table = Definition(statement.table);
-      if (auto* add = std::get_if<AddColumn>(&change)) {
-        transaction_.AddColumn(statement.table, std::move(add->column));
-      } else if (const auto* drop = std::get_if<DropColumn>(&change)) {
-        transaction_.DropColumn(statement.table, ColumnNamed(table, drop->name));
-      } else if (const auto* rename = std::get_if<RenameColumn>(&change)) {
-        transaction_.RenameColumn(statement.table, ColumnNamed(table, rename->name),
-                                  rename->new_name);
-      } else if (const auto* set = std::get_if<SetRetention>(&change)) {
-        transaction_.SetRetention(statement.table, set->retention);
-      } else if (auto* constraint = std::get_if<TableConstraint>(&change)) {
-        transaction_.AddConstraint(statement.table, std::move(*constraint));
-      } else {
-        transaction_.RenameTable(statement.table, std::get<RenameTable>(change).new_name);
-      }
+    (*this)(statement.dependents);
+    transaction_.AlterTable(statement.alteration);
+    const std::shared_ptr<const Snapshot> altered = transaction_.snapshot();
+    for (const std::uint64_t view : statement.views_to_check) {
+      CheckViewSurvives(*altered->ViewWithId(view),
+                        {.snapshot = altered.get(), .virtual_tables = EmptyVirtualTables()});
     }
+    return {"ALTER TABLE"};
+  }
+
+  WriteOutcome operator()(RenameTableStatement& statement) {
+    transaction_.RenameTable(statement.table, std::move(statement.new_name));
     return {"ALTER TABLE"};
   }
 
@@ -108,13 +108,19 @@ class Applier {
   }
 
   WriteOutcome operator()(CreateIndexStatement& statement) {
-    transaction_.AddConstraint(statement.table, std::move(statement.index));
+    TableAlteration alteration{.wanted = DeclaredForm(Definition(statement.table)),
+                               .constraints_to_check = {statement.index.name}};
+    alteration.wanted.constraints.push_back(std::move(statement.index));
+    transaction_.AlterTable(alteration);
     return {"CREATE INDEX"};
   }
 
   WriteOutcome operator()(DropIndexStatement& statement) {
     for (const auto& [table, name] : statement.indexes) {
-      transaction_.DropConstraint(table, name);
+      TableDefinition wanted = DeclaredForm(Definition(table));
+      std::erase_if(wanted.constraints,
+                    [&](const TableConstraint& index) { return index.name == name; });
+      transaction_.AlterTable({std::move(wanted)});
     }
     return {"DROP INDEX"};
   }

@@ -262,6 +262,8 @@ class LoadTransaction final : public Load {
     const TableDefinition& table = TableNamed(context(), wanted.table).definition();
     WriteOptions options{
         .columns = ColumnsNamed(table, wanted.columns), .strict = request.strict, .zone = zone_};
+    options.computed_defaults =
+        BindComputedDefaults(table, options.columns, scope_.contexts()(*transaction_.snapshot()));
     Target target{.is_snapshot =
                       table.time_key && std::ranges::count(options.columns, *table.time_key) == 0};
     for (const std::size_t column : options.columns) {

@@ -95,15 +95,19 @@ struct FootprintFinder {
     for (const std::string& schema : drop.schemas) {
       bound.needs.Add(SchemaItself(schema), Access::kDefine);
     }
+    for (const TableAlteration& referrer : drop.referrers) {
+      bound.needs.Add(FootprintOfCreating(referrer.wanted, snapshot));
+    }
   }
 
   void operator()(const AlterTableStatement& alter) const {
-    bound.needs.Add(NameOf(alter.table), Access::kDefine);
-    for (const TableChange& change : alter.changes) {
-      if (const auto* rename = std::get_if<RenameTable>(&change)) {
-        bound.needs.Add(FootprintOfNaming({NameOf(alter.table).schema, rename->new_name}));
-      }
-    }
+    (*this)(alter.dependents);
+    bound.needs.Add(FootprintOfCreating(alter.alteration.wanted, snapshot));
+  }
+
+  void operator()(const RenameTableStatement& rename) const {
+    bound.needs.Add(NameOf(rename.table), Access::kDefine);
+    bound.needs.Add(FootprintOfNaming({NameOf(rename.table).schema, rename.new_name}));
   }
 
   void operator()(const CreateViewStatement& create) const {

@@ -6,59 +6,12 @@
 #include <utility>
 
 #include "proto/types/error.h"
-#include "storage/catalog/invariants.h"
+#include "storage/catalog/constraint_names.h"
+#include "storage/catalog/definition_edits.h"
 #include "storage/catalog/new_layout.h"
 
 namespace orrery {
 namespace {
-
-/// Replaces each column number of the keys by what `renumber` makes of it.
-template <typename Renumber>
-void RenumberKeys(TableDefinition& definition, Renumber renumber) {
-  const auto all = [&](std::vector<std::size_t>& columns) {
-    std::ranges::transform(columns, columns.begin(), renumber);
-  };
-  const auto one = [&](std::optional<std::size_t>& column) {
-    if (column) {
-      column = renumber(*column);
-    }
-  };
-  all(definition.primary_key);
-  all(definition.sort_key);
-  one(definition.time_key);
-  for (ForeignKey& key : definition.foreign_keys) {
-    all(key.columns);
-    one(key.time_column);
-    one(key.ordinal_column);
-  }
-}
-
-void EraseColumn(TableLayout& layout, std::size_t column) {
-  layout.definition.columns.erase(layout.definition.columns.begin() + column);
-  layout.key_stores.erase(layout.key_stores.begin() + column);
-  RenumberKeys(layout.definition,
-               [&](std::size_t other) { return other > column ? other - 1 : other; });
-}
-
-/// The key that keeps the column from being dropped, or nothing.
-std::string_view KeyThatNeeds(const TableLayout& layout, std::size_t column) {
-  const TableDefinition& definition = layout.definition;
-  if (std::ranges::count(definition.primary_key, column) > 0) {
-    return "primary key";
-  }
-  if (std::ranges::count(definition.sort_key, column) > 0) {
-    return "sort key";
-  }
-  if (layout.IsInParentKey(column)) {
-    return "key to the parent";
-  }
-  const bool is_time = std::ranges::any_of(definition.foreign_keys, [&](const ForeignKey& key) {
-    return key.time_column == column ||
-           (key.header_time &&
-            std::ranges::count(definition.foreign_keys[key.header_time->key].columns, column) > 0);
-  });
-  return is_time || definition.time_key == column ? "time key" : "";
-}
 
 void CheckDatesNoOtherTable(const Catalog& catalog, const TableDefinition& header,
                             const ColumnDefinition& column) {
@@ -126,6 +79,9 @@ void Catalog::PutTable(TableId id, LayoutPtr layout) {
     for (const ForeignKey& key : old->definition.foreign_keys) {
       references_.Erase({key.target, id});
     }
+    for (const std::string& name : ConstraintNames(old->definition)) {
+      constraint_names_.Erase({name, id});
+    }
   }
   if (!layout) {
     tables_.Erase(id);
@@ -134,6 +90,9 @@ void Catalog::PutTable(TableId id, LayoutPtr layout) {
   ids_.Put(layout->definition.qualified_name().Folded(), NumberOf(id));
   for (const ForeignKey& key : layout->definition.foreign_keys) {
     references_.Put({key.target, id}, true);
+  }
+  for (const std::string& name : ConstraintNames(layout->definition)) {
+    constraint_names_.Put({name, id}, true);
   }
   tables_.Put(id, std::move(layout));
 }
@@ -175,7 +134,8 @@ void Catalog::DropTables(std::span<const TableId> dropped) {
     for (const TableId id : ReferrersOf(target)) {
       if (std::ranges::count(dropped, id) == 0) {
         Fail(ErrorCode::kConstraint,
-             "Cannot drop table \"{}\": table \"{}\" references it. Drop both together.",
+             "Cannot drop table \"{}\": table \"{}\" references it. Drop both together, or add "
+             "CASCADE to drop the foreign key.",
              layout(target)->definition.qualified_name().Label(),
              layout(id)->definition.qualified_name().Label());
       }
@@ -193,106 +153,33 @@ void Catalog::RenameTable(TableId table, std::string name) {
   PutTable(table, std::move(changed));
 }
 
-void Catalog::AddColumn(TableId table, ColumnDefinition column, const KeyStoreFactory& factory) {
-  auto changed = std::make_shared<TableLayout>(*layout(table));
-  TableDefinition& definition = changed->definition;
-  CheckNewColumn(definition, column);
-  const std::size_t place = definition.visible_column_count();
-  RenumberKeys(definition, [&](std::size_t other) { return other >= place ? other + 1 : other; });
-  column.id = changed->next_column_id++;
-  const std::optional<Type> held = DictionaryType(definition, column.type);
-  changed->key_stores.insert(changed->key_stores.begin() + place,
-                             held ? factory.MakeDictionary(definition, *held) : nullptr);
-  definition.columns.insert(definition.columns.begin() + place, std::move(column));
-  PutTable(table, std::move(changed));
-}
-
-void Catalog::DropColumn(TableId table, std::size_t column) {
-  auto changed = std::make_shared<TableLayout>(*layout(table));
-  TableDefinition& definition = changed->definition;
-  if (const std::string_view key = KeyThatNeeds(*changed, column); !key.empty()) {
-    Fail(ErrorCode::kUnsupported,
-         "Cannot drop column \"{}\" of table \"{}\": it is part of the {}.",
-         definition.columns[column].name, definition.name, key);
-  }
-  CheckDatesNoOtherTable(*this, definition, definition.columns[column]);
-  if (definition.visible_column_count() == 1) {
-    Fail(ErrorCode::kUnsupported, "Cannot drop \"{}\", the only column of table \"{}\".",
-         definition.columns[column].name, definition.name);
-  }
-  for (std::size_t index = definition.foreign_keys.size(); index-- > 0;) {
-    const ForeignKey key = definition.foreign_keys[index];
-    if (std::ranges::count(key.columns, column) == 0) {
-      continue;
-    }
-    definition.foreign_keys.erase(definition.foreign_keys.begin() + index);
-    if (definition.parent_key > index) {
-      --*definition.parent_key;
-    }
-    for (ForeignKey& other : definition.foreign_keys) {
-      if (other.header_time && other.header_time->key > index) {
-        --other.header_time->key;
-      }
-    }
-    if (key.ordinal_column && key.ordinal_column != column) {
-      EraseColumn(*changed, *key.ordinal_column);
+void Catalog::AlterTable(TableDefinition wanted, const KeyStoreFactory& factory) {
+  const TableId id = wanted.id;
+  const LayoutPtr old = layout(id);
+  for (const ColumnDefinition& column : old->definition.columns) {
+    if (!column.hidden && !wanted.FindColumnById(column.id)) {
+      CheckDatesNoOtherTable(*this, old->definition, column);
     }
   }
-  std::erase_if(definition.constraints, [&](const TableConstraint& constraint) {
-    return constraint.Reads(definition.columns[column].name);
-  });
-  EraseColumn(*changed, column);
-  PutTable(table, std::move(changed));
-}
-
-void Catalog::RenameColumn(TableId table, std::size_t column, std::string name) {
-  auto changed = std::make_shared<TableLayout>(*layout(table));
-  if (changed->definition.FindColumn(name).value_or(column) != column) {
-    Fail(ErrorCode::kAlreadyExists, "Column \"{}\" of table \"{}\" already exists.", name,
-         changed->definition.name);
-  }
-  for (TableConstraint& constraint : changed->definition.constraints) {
-    constraint.RenameColumn(changed->definition.columns[column].name, name);
-  }
-  changed->definition.columns[column].name = std::move(name);
-  PutTable(table, std::move(changed));
-}
-
-void Catalog::SetRetention(TableId table, std::optional<Interval> retention) {
-  auto changed = std::make_shared<TableLayout>(*layout(table));
-  changed->definition.retention = retention;
-  CheckRetention(changed->definition);
-  PutTable(table, std::move(changed));
-}
-
-void Catalog::AddConstraint(TableId table, TableConstraint constraint) {
-  auto changed = std::make_shared<TableLayout>(*layout(table));
-  TableDefinition& definition = changed->definition;
-  if (definition.FindConstraint(constraint.name) != nullptr) {
-    Fail(ErrorCode::kAlreadyExists, "Table \"{}\" already has a constraint or index \"{}\".",
-         definition.name, constraint.name);
-  }
-  for (const std::string& column : constraint.Columns()) {
-    const std::optional<std::size_t> found = definition.FindColumn(column);
-    if (!found) {
-      Fail(ErrorCode::kNotFound, "Table \"{}\" has no column \"{}\".", definition.name, column);
+  PutTable(id, std::make_shared<TableLayout>(NewLayout(std::move(wanted), *this, factory)));
+  for (const TableId referrer : ReferrersOf(id)) {
+    const TableLayout& stale = *layout(referrer);
+    TableLayout fresh = NewLayout(DeclaredForm(stale.definition), *this, factory);
+    if (fresh.key_stores != stale.key_stores) {
+      PutTable(referrer, std::make_shared<TableLayout>(std::move(fresh)));
     }
-    constraint.RenameColumn(column, definition.columns[*found].name);
   }
-  definition.constraints.push_back(std::move(constraint));
-  PutTable(table, std::move(changed));
 }
 
-void Catalog::DropConstraint(TableId table, std::string_view name) {
-  auto changed = std::make_shared<TableLayout>(*layout(table));
-  TableDefinition& definition = changed->definition;
-  const TableConstraint* found = definition.FindConstraint(name);
-  if (found == nullptr) {
-    Fail(ErrorCode::kNotFound, "Table \"{}\" has no constraint \"{}\".", definition.name, name);
+bool Catalog::HasConstraintBeside(const TableDefinition& table, const std::string& name) const {
+  for (auto entry = constraint_names_.LowerBound({name, kNoTable});
+       entry != constraint_names_.end() && entry->first.first == name; ++entry) {
+    if (const TableId other = entry->first.second;
+        other != table.id && layout(other)->definition.schema == table.schema) {
+      return true;
+    }
   }
-  definition.constraints.erase(definition.constraints.begin() +
-                               (found - definition.constraints.data()));
-  PutTable(table, std::move(changed));
+  return false;
 }
 
 void Catalog::DefineView(ViewDefinition view, DataFolder& folder) {

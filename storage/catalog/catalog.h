@@ -59,15 +59,15 @@ class Catalog {
   /// The tables that have a foreign key to `target`, in order of creation.
   [[nodiscard]] std::vector<TableId> ReferrersOf(TableId target) const;
 
+  /// Whether another table of its schema has a constraint of this name, which is in lower case.
+  [[nodiscard]] bool HasConstraintBeside(const TableDefinition& table,
+                                         const std::string& name) const;
+
   TableId CreateTable(TableDefinition definition, const KeyStoreFactory& factory);
   void DropTables(std::span<const TableId> dropped);
   void RenameTable(TableId table, std::string name);
-  void AddColumn(TableId table, ColumnDefinition column, const KeyStoreFactory& factory);
-  void DropColumn(TableId table, std::size_t column);
-  void RenameColumn(TableId table, std::size_t column, std::string name);
-  void SetRetention(TableId table, std::optional<Interval> retention);
-  void AddConstraint(TableId table, TableConstraint constraint);
-  void DropConstraint(TableId table, std::string_view name);
+  /// Also gives new layouts to the tables whose ordinals come or go with this one's.
+  void AlterTable(TableDefinition wanted, const KeyStoreFactory& factory);
   void DefineView(ViewDefinition view, DataFolder& folder);
   void DropView(const QualifiedName& name);
 
@@ -103,6 +103,8 @@ class Catalog {
   SharedMap<std::string, SchemaPtr> schemas_by_name_;
   /// A target and a table that references it.
   SharedMap<std::pair<TableId, TableId>, bool> references_;
+  /// In lower case, each with its table.
+  SharedMap<std::pair<std::string, TableId>, bool> constraint_names_;
 };
 
 /// The form in which names are compared.

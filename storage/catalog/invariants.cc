@@ -43,7 +43,9 @@ bool FitsItsKind(const TableLayout& layout) {
                (definition.parent_key ? TableKind::kAttached : TableKind::kComposite);
   }
   const auto time = definition.time_key;
-  return layout.keys && layout.keys->types() == layout.types(definition.primary_key) &&
+  return layout.keys &&
+         std::ranges::equal(layout.keys->types(), layout.types(definition.primary_key),
+                            AreStoredAlike) &&
          definition.sort_key.empty() && !definition.parent_key &&
          time.has_value() == (definition.kind == TableKind::kVersioned) &&
          (!time || (layout.type(*time).is_time() && !layout.key_stores[*time]));

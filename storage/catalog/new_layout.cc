@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "storage/catalog/constraint_names.h"
 #include "storage/catalog/invariants.h"
 #include "storage/transaction.h"
 
@@ -14,7 +15,7 @@ namespace {
 constexpr std::size_t kMaxTableColumns = 1600;
 
 [[noreturn]] void FailDefinition(const TableDefinition& definition, std::string_view reason) {
-  Fail(ErrorCode::kInvalidArgument, "Cannot create table \"{}\": {}.", definition.name, reason);
+  Fail(ErrorCode::kInvalidArgument, "Cannot define table \"{}\": {}.", definition.name, reason);
 }
 
 bool StartsWithColumns(std::span<const std::size_t> columns, std::span<const std::size_t> front) {
@@ -109,10 +110,26 @@ void CheckParent(const TableLayout& layout, const TableLayout& parent) {
   }
 }
 
-void AddOrdinals(TableLayout& layout, ForeignKey& key, std::shared_ptr<KeyStore> target_keys) {
+/// The hidden column in which `old`, which may be null, kept the same ordinals.
+std::optional<std::uint32_t> HiddenColumnOf(const TableLayout* old, const TableLayout& layout,
+                                            const ForeignKey& key, const KeyStore& target_keys) {
+  for (std::size_t column = 0; old != nullptr && column < old->column_count(); ++column) {
+    const ColumnDefinition& held = old->definition.columns[column];
+    if (held.hidden && old->key_stores[column].get() == &target_keys &&
+        ColumnIds(*old, old->OrdinalsIn(column)->columns) == ColumnIds(layout, key.columns) &&
+        !layout.FindColumnById(held.id)) {
+      return held.id;
+    }
+  }
+  return std::nullopt;
+}
+
+void AddOrdinals(TableLayout& layout, ForeignKey& key, std::shared_ptr<KeyStore> target_keys,
+                 const TableLayout* old) {
   const std::size_t first = key.columns.front();
-  if (key.columns.size() == 1 && !layout.key_stores[first] && first != layout.definition.time_key &&
-      !layout.IsInParentKey(first)) {
+  const std::optional<std::uint32_t> hidden = HiddenColumnOf(old, layout, key, *target_keys);
+  if (!hidden && key.columns.size() == 1 && !layout.key_stores[first] &&
+      first != layout.definition.time_key && !layout.IsInParentKey(first)) {
     key.ordinal_column = first;
     layout.key_stores[first] = std::move(target_keys);
     return;
@@ -121,15 +138,37 @@ void AddOrdinals(TableLayout& layout, ForeignKey& key, std::shared_ptr<KeyStore>
   layout.definition.columns.push_back({.name = layout.ColumnNames(key.columns),
                                        .type = kBigIntType,
                                        .hidden = true,
-                                       .id = layout.next_column_id++});
+                                       .id = hidden ? *hidden : layout.next_column_id++});
   layout.key_stores.push_back(std::move(target_keys));
 }
 
-void AddForeignKeys(TableLayout& layout, const Catalog& catalog) {
+/// The old ordinals stay while the same columns make the key, and its values keep their bits.
+std::shared_ptr<KeyStore> KeysFor(const TableLayout& layout, const TableLayout* old,
+                                  const KeyStoreFactory& factory) {
+  const std::vector<std::size_t>& key = layout.definition.primary_key;
+  const bool are_same = old != nullptr && old->keys &&
+                        ColumnIds(*old, old->definition.primary_key) == ColumnIds(layout, key) &&
+                        std::ranges::equal(old->keys->types(), layout.types(key), AreStoredAlike);
+  return are_same ? old->keys : factory.Make(layout.types(key));
+}
+
+std::shared_ptr<KeyStore> DictionaryFor(const TableLayout& layout, std::size_t column, Type held,
+                                        const TableLayout* old, const KeyStoreFactory& factory) {
+  if (old != nullptr && old->definition.is_resident() == layout.definition.is_resident()) {
+    const auto was = old->FindColumnById(layout.definition.columns[column].id);
+    if (was && old->key_stores[*was] && old->key_stores[*was] != old->keys &&
+        old->OrdinalsIn(*was) == nullptr && AreStoredAlike(old->type(*was), layout.type(column))) {
+      return old->key_stores[*was];
+    }
+  }
+  return factory.MakeDictionary(layout.definition, held);
+}
+
+void AddForeignKeys(TableLayout& layout, const Catalog& catalog, const TableLayout* old) {
   TableDefinition& definition = layout.definition;
   for (std::size_t index = 0; index < definition.foreign_keys.size(); ++index) {
     ForeignKey& key = definition.foreign_keys[index];
-    const bool is_self = key.target == Transaction::kSelf;
+    const bool is_self = key.target == Transaction::kSelf || key.target == definition.id;
     key.target = is_self ? definition.id : key.target;
     key.ordinal_column.reset();
     const TableLayout& target = is_self ? layout : *catalog.layout(key.target);
@@ -141,12 +180,10 @@ void AddForeignKeys(TableLayout& layout, const Catalog& catalog) {
     if (index == definition.parent_key) {
       CheckParent(layout, target);
     } else if (target.keys) {
-      AddOrdinals(layout, key, target.keys);
+      AddOrdinals(layout, key, target.keys, old);
     }
   }
 }
-
-}  // namespace
 
 void CheckNewColumn(const TableDefinition& definition, const ColumnDefinition& column) {
   if (definition.FindColumn(column.name)) {
@@ -171,13 +208,36 @@ void CheckRetention(const TableDefinition& definition) {
   }
 }
 
+void CheckConstraintNames(const TableDefinition& definition) {
+  std::vector<std::string> names = ConstraintNames(definition);
+  std::ranges::sort(names);
+  if (const auto twice = std::ranges::adjacent_find(names); twice != names.end()) {
+    Fail(ErrorCode::kAlreadyExists, "Table \"{}\" already has a constraint \"{}\".",
+         definition.name, *twice);
+  }
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> ColumnIds(const TableLayout& layout,
+                                     std::span<const std::size_t> columns) {
+  std::vector<std::uint32_t> ids;
+  ids.reserve(columns.size());
+  for (const std::size_t column : columns) {
+    ids.push_back(layout.definition.columns[column].id);
+  }
+  return ids;
+}
+
 TableLayout NewLayout(TableDefinition declared, const Catalog& catalog,
                       const KeyStoreFactory& factory) {
   TableLayout layout{std::move(declared)};
   TableDefinition& definition = layout.definition;
+  const TableLayout* old = catalog.tables().Get(definition.id).get();
+  layout.next_column_id = old != nullptr ? old->next_column_id : 1;
   for (ColumnDefinition& column : std::exchange(definition.columns, {})) {
     CheckNewColumn(definition, column);
-    column.id = layout.next_column_id++;
+    column.id = old != nullptr && column.id != 0 ? column.id : layout.next_column_id++;
     definition.columns.push_back(std::move(column));
   }
   if (definition.columns.empty()) {
@@ -190,6 +250,8 @@ TableLayout NewLayout(TableDefinition declared, const Catalog& catalog,
   }
   definition.kind = KindOf(definition);
   CheckRetention(definition);
+  CheckConstraintNames(definition);
+  NameKeys(definition, catalog);
 
   for (const std::size_t column : definition.primary_key) {
     definition.columns[column].not_null = true;
@@ -198,16 +260,16 @@ TableLayout NewLayout(TableDefinition declared, const Catalog& catalog,
     definition.columns[column].not_null = true;
   }
   if (definition.is_resident()) {
-    layout.keys = factory.Make(layout.types(definition.primary_key));
+    layout.keys = KeysFor(layout, old, factory);
   }
   layout.key_stores.resize(layout.column_count());
-  AddForeignKeys(layout, catalog);
+  AddForeignKeys(layout, catalog, old);
   for (std::size_t column = 0; column < layout.column_count(); ++column) {
     const std::optional<Type> held = DictionaryType(definition, layout.type(column));
     if (!layout.key_stores[column] && held && !layout.IsInParentKey(column)) {
       const bool is_whole_key = layout.keys && definition.primary_key == std::vector{column};
       layout.key_stores[column] =
-          is_whole_key ? layout.keys : factory.MakeDictionary(definition, *held);
+          is_whole_key ? layout.keys : DictionaryFor(layout, column, *held, old, factory);
     }
   }
   return layout;

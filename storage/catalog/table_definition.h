@@ -56,6 +56,10 @@ struct ColumnDefinition {
   /// Names the column in files, across ALTER TABLE. Storage assigns it.
   std::uint32_t id = 0;
   std::string comment;
+  /// In place of `default_value`: SQL that the engine computes for each such row.
+  std::string default_expression;
+  /// What the rows hold whose files lack the column: its default when it was added.
+  std::optional<Value> absent_value;
 };
 
 /// A column of the row that another foreign key leads to, such as the date of a line's order.
@@ -78,6 +82,8 @@ struct ForeignKey {
   std::optional<std::size_t> ordinal_column;
   /// In place of `time_column`. The header is not versioned.
   std::optional<HeaderColumn> header_time;
+  /// Of the constraint. Storage chooses one if it is empty, as it does for the primary key.
+  std::string name;
 
   [[nodiscard]] bool has_time() const { return time_column || header_time; }
 };
@@ -102,6 +108,7 @@ struct TableDefinition {
   std::string schema{kDefaultSchema};
   std::string comment;
   OnCommit on_commit = OnCommit::kPreserveRows;
+  std::string primary_key_name;
 
   [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
   [[nodiscard]] bool is_temporary() const { return IsTemporarySchema(schema); }

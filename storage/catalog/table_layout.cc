@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "storage/catalog/definition_edits.h"
+
 namespace orrery {
 
 std::vector<Type> TableLayout::types(std::span<const std::size_t> columns) const {
@@ -50,18 +52,7 @@ bool TableLayout::IsInParentKey(std::size_t column) const {
   return std::ranges::count(parent_key(), column) > 0;
 }
 
-std::vector<std::size_t> TableLayout::StoredOrder() const {
-  if (!definition.parent_key || !definition.sort_key.empty()) {
-    return definition.sort_key;
-  }
-  std::vector<std::size_t> order(parent_key().begin(), parent_key().end());
-  for (const std::size_t column : definition.primary_key) {
-    if (std::ranges::count(order, column) == 0) {
-      order.push_back(column);
-    }
-  }
-  return order;
-}
+std::vector<std::size_t> TableLayout::StoredOrder() const { return StoredOrderOf(definition); }
 
 bool TableLayout::IsStoredInKeyOrder() const {
   const std::vector<std::size_t> order = StoredOrder();
@@ -78,6 +69,12 @@ std::vector<std::size_t> TableLayout::KeyOrder() const {
 Column TableLayout::Defaults(std::size_t column, std::size_t row_count) const {
   const ColumnDefinition& declared = definition.columns[column];
   return Column::Repeat(declared.default_value.value_or(Value::Null(declared.type)), row_count)
+      .WithType(declared.type);
+}
+
+Column TableLayout::AbsentValues(std::size_t column, std::size_t row_count) const {
+  const ColumnDefinition& declared = definition.columns[column];
+  return Column::Repeat(declared.absent_value.value_or(Value::Null(declared.type)), row_count)
       .WithType(declared.type);
 }
 

@@ -53,6 +53,8 @@ struct TableLayout {
 
   /// What a row that does not bring the column holds.
   [[nodiscard]] Column Defaults(std::size_t column, std::size_t row_count) const;
+  /// What a row holds that is older than the column.
+  [[nodiscard]] Column AbsentValues(std::size_t column, std::size_t row_count) const;
   /// As in `Country, OfficeNo`.
   [[nodiscard]] std::string ColumnNames(std::span<const std::size_t> columns) const;
 };

@@ -94,11 +94,11 @@ DimensionRows::Cells DimensionRows::BlankCells(std::size_t column) const {
 }
 
 void DimensionRows::FillWithDefault(std::size_t column) {
-  const Column stored = StoredDefaults(*layout_, column, 1);
+  const Column stored = StoredAbsentValues(*layout_, column, 1);
   if (const auto& keys = layout_->key_stores[column]) {
     keys->Publish(keys->draft_size());
   }
-  if (layout_->definition.columns[column].default_value) {
+  if (layout_->definition.columns[column].absent_value) {
     for (std::uint32_t row = 1; row < row_limit_; ++row) {
       if (OrdinalOf(row) != 0) {
         WriteCell(column, row, stored, 0);

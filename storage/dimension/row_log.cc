@@ -83,7 +83,7 @@ void ReplayFrame(FrameReader& frame, DimensionRows& rows) {
   }
   for (std::size_t column = 0; column < stored.columns.size(); ++column) {
     if (stored.columns[column].empty()) {
-      stored.columns[column] = StoredDefaults(layout, column, numbers.size());
+      stored.columns[column] = StoredAbsentValues(layout, column, numbers.size());
     }
     frame.Expect(stored.columns[column].size() == numbers.size());
   }

@@ -73,14 +73,16 @@ Batch KeepOldValues(const TableLayout& layout, const Batch& stored,
                     const std::function<Column(std::size_t column)>& read_old,
                     const TaskContext& context) {
   std::vector<std::uint32_t> sources(old_rows.size());
-  std::ranges::transform(old_rows, sources.begin(),
-                         [](std::uint32_t row) { return row == Column::kNoRow ? 0 : row + 1; });
+  for (std::size_t row = 0; row < sources.size(); ++row) {
+    sources[row] = old_rows[row] == Column::kNoRow ? row : stored.row_count + old_rows[row];
+  }
   Batch values{stored.row_count};
   for (std::size_t column = 0; column < layout.definition.visible_column_count(); ++column) {
     if (std::ranges::count(missing, column) == 0) {
       values.columns.push_back(ValuesOf(layout, column, stored.columns[column]));
     } else {
-      const std::array choices = {layout.Defaults(column, 1), read_old(column)};
+      const std::array choices = {ValuesOf(layout, column, stored.columns[column]),
+                                  read_old(column)};
       values.columns.push_back(Concatenate(choices).Take(sources));
       CheckNotNull(layout, column, values.columns.back());
     }

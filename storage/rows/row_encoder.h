@@ -23,7 +23,7 @@ namespace orrery {
 void CheckNotNull(const TableLayout& layout, std::size_t column, const Column& values);
 
 /// Completes the rows of an upsert that lacks the columns in `missing`. Row `i` takes them from row
-/// `old_rows[i]` of what `read_old` gives, or their defaults if that is `Column::kNoRow`.
+/// `old_rows[i]` of what `read_old` gives, or keeps its defaults if that is `Column::kNoRow`.
 [[nodiscard]] Batch KeepOldValues(const TableLayout& layout, const Batch& stored,
                                   std::span<const std::size_t> missing,
                                   std::span<const std::uint32_t> old_rows,

@@ -36,11 +36,11 @@ std::vector<Column> ValuesOf(const TableLayout& layout, std::span<const std::siz
   return values;
 }
 
-Column StoredDefaults(const TableLayout& layout, std::size_t column, std::size_t row_count) {
+Column StoredAbsentValues(const TableLayout& layout, std::size_t column, std::size_t row_count) {
   if (!layout.key_stores[column]) {
-    return layout.Defaults(column, row_count);
+    return layout.AbsentValues(column, row_count);
   }
-  const Column value = layout.Defaults(column, 1);
+  const Column value = layout.AbsentValues(column, 1);
   Code code = 0;
   layout.key_stores[column]->Intern({&value, 1}, {&code, 1});
   return Column::Repeat(Value::Of<std::int64_t>(kCodeType, code), row_count);

@@ -26,9 +26,9 @@ inline constexpr Type kCodeType{TypeId::kBigInt, 1};
 [[nodiscard]] std::vector<Column> ValuesOf(const TableLayout& layout,
                                            std::span<const std::size_t> columns, const Batch& rows);
 
-/// The default of a resident table's column, in stored form.
-[[nodiscard]] Column StoredDefaults(const TableLayout& layout, std::size_t column,
-                                    std::size_t row_count);
+/// What a resident table's older rows hold in a column, in stored form.
+[[nodiscard]] Column StoredAbsentValues(const TableLayout& layout, std::size_t column,
+                                        std::size_t row_count);
 
 /// Shares text with the pieces. Requires: at least one, all of one type.
 [[nodiscard]] Column Concatenate(std::span<const Column> pieces);

@@ -43,7 +43,7 @@ StoredSegment::StoredSegment(LayoutPtr layout, SegmentState state, SegmentPtr pa
       source.entries = state_.file->entries(*source.place).data();
       continue;
     }
-    const BlockStatistics one = BlockStatistics::Of(layout_->Defaults(column, 1));
+    const BlockStatistics one = BlockStatistics::Of(layout_->AbsentValues(column, 1));
     for (const BlockShape& block : blocks_) {
       BlockStatistics& statistics = source.statistics_of_default.emplace_back(one);
       statistics.row_count = block.row_count;
@@ -129,7 +129,7 @@ void StoredSegment::ReadParentRuns(std::size_t block, ParentRuns& runs) const {
 
 Column StoredSegment::Rebuild(std::size_t block, std::size_t column) const {
   if (!columns_[column].place) {
-    return layout_->Defaults(column, row_count(block));
+    return layout_->AbsentValues(column, row_count(block));
   }
   const auto key = parent_ ? layout_->parent_key() : std::span<const std::size_t>();
   const std::size_t part = std::ranges::find(key, column) - key.begin();

@@ -7,6 +7,8 @@
 #include <string>
 #include <utility>
 
+#include "storage/catalog/constraint_names.h"
+
 namespace orrery {
 namespace {
 
@@ -57,6 +59,11 @@ void AddSourceViews(const Catalog& catalog, ViewDefinition& view) {
 
 void UpgradeDefinitionsOfFormat1(Catalog& catalog) {
   const Catalog old = catalog;
+  for (const auto& [id, stored] : old.tables()) {
+    auto layout = std::make_shared<TableLayout>(*stored);
+    NameKeys(layout->definition, catalog);
+    catalog.PutTable(id, std::move(layout));
+  }
   for (const auto& [id, stored] : old.views()) {
     auto view = std::make_shared<ViewDefinition>(*stored);
     AddSourceTables(old, *view);

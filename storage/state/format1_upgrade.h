@@ -4,7 +4,7 @@
 
 namespace orrery {
 
-/// Gives the views of format 1 the names of their sources, which that format could not change.
+/// Names the keys, and tells the views the names of their sources, which format 1 could not change.
 void UpgradeDefinitionsOfFormat1(Catalog& catalog);
 
 }  // namespace orrery

@@ -69,12 +69,18 @@ class RecordWriter {
     Add(column.type);
     Add(column.not_null);
     Add(column.hidden);
+    Add(column.default_value);
+    Add(column.absent_value);
+    frame_.AddBytes(column.default_expression);
+    frame_.AddBytes(column.comment);
+  }
+
+  void Add(const std::optional<Value>& value) {
     std::string block;
-    if (column.default_value) {
-      EncodeValues(Column::Repeat(*column.default_value, 1), block, Effort::kQuick);
+    if (value) {
+      EncodeValues(Column::Repeat(*value, 1), block, Effort::kQuick);
     }
     frame_.AddBytes(block);
-    frame_.AddBytes(column.comment);
   }
 
   void Add(const ForeignKey& key) {
@@ -84,6 +90,7 @@ class RecordWriter {
     Add(key.ordinal_column);
     Add(key.header_time ? key.header_time->key + 1 : 0);
     Add(key.header_time ? key.header_time->column_id : 0);
+    frame_.AddBytes(key.name);
   }
 
   void Add(const RowFormula& formula) {
@@ -137,6 +144,7 @@ class RecordWriter {
     Add(definition.constraints);
     frame_.AddBytes(definition.schema);
     frame_.AddBytes(definition.comment);
+    frame_.AddBytes(definition.primary_key_name);
   }
 
   void Add(const ViewDefinition& view) {

@@ -29,12 +29,15 @@ class StateReader {
     state_->load_log = File(FileKind::kLoads);
     if (frame_.version() == 1) {
       TakeListsOfFormat1();
-      UpgradeDefinitionsOfFormat1(catalog_);
     } else {
       ReadCatalogLog();
     }
     frame_.Expect(frame_.at_end() && IsConsistent(catalog_));
+    if (frame_.version() == 1) {
+      UpgradeDefinitionsOfFormat1(catalog_);
+    }
     for (TableState& table : tables_) {
+      table.layout = catalog_.layout(table.layout->definition.id);
       Put(std::move(table));
     }
     state_->SetCatalog(catalog_);
@@ -210,13 +213,18 @@ class StateReader {
                             .not_null = Number<bool>(),
                             .hidden = Number<bool>(),
                             .id = id};
-    if (const std::string_view block = frame_.TakeBytes(); !block.empty()) {
-      column.default_value = ColumnBlock(block).Decode(column.type).ValueAt(0);
-    }
+    column.absent_value = column.default_value = OptionalValue(column.type);
     if (frame_.version() >= 2) {
+      column.absent_value = OptionalValue(column.type);
+      column.default_expression = Text();
       column.comment = Text();
     }
     return column;
+  }
+
+  std::optional<Value> OptionalValue(Type type) {
+    const std::string_view block = frame_.TakeBytes();
+    return block.empty() ? std::nullopt : std::optional(ColumnBlock(block).Decode(type).ValueAt(0));
   }
 
   ForeignKey TakeForeignKey() {
@@ -227,6 +235,7 @@ class StateReader {
       if (header_key) {
         key.header_time = {*header_key, column_id};
       }
+      key.name = Text();
     }
     return key;
   }
@@ -289,6 +298,7 @@ class StateReader {
       layout->definition.constraints = List([&] { return TakeConstraint(); });
       layout->definition.schema = Text();
       layout->definition.comment = Text();
+      layout->definition.primary_key_name = Text();
     }
     catalog_.PutTable(layout->definition.id, layout);
     tables_.push_back(std::move(table));

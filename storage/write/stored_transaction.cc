@@ -10,6 +10,7 @@
 #include "proto/types/error.h"
 #include "storage/write/batch_claims.h"
 #include "storage/write/table_changes.h"
+#include "storage/write/table_rewrite.h"
 #include "storage/write/unchecked_rows.h"
 #include "storage/write/workspace.h"
 
@@ -20,14 +21,27 @@ constexpr std::size_t kMaxBatchIdBytes = 1024;
 
 class LoadWriter final : public TableWriter {
  public:
-  LoadWriter(TableLoad& load, std::vector<std::size_t> columns)
-      : load_(load), columns_(std::move(columns)) {}
+  LoadWriter(TableLoad& load, WriteOptions options)
+      : load_(load),
+        columns_(std::move(options.columns)),
+        defaults_(std::move(options.computed_defaults)) {
+    for (const ComputedDefault& computed : defaults_) {
+      columns_.push_back(computed.column);
+    }
+  }
 
-  void Write(const Batch& batch) override { load_.Write(columns_, batch); }
+  void Write(const Batch& batch) override {
+    Batch completed = batch;
+    for (const ComputedDefault& computed : defaults_) {
+      completed.columns.push_back(computed.compute(batch.row_count));
+    }
+    load_.Write(columns_, completed);
+  }
 
  private:
   TableLoad& load_;
   std::vector<std::size_t> columns_;
+  std::vector<ComputedDefault> defaults_;
 };
 
 struct StoredSavepoint final : Savepoint {
@@ -90,41 +104,28 @@ class StoredTransaction final : public Transaction {
     Redefine(&Catalog::RenameTable, table, name);
   }
 
-  void AddColumn(TableId table, ColumnDefinition column) override {
+  void AlterTable(const TableAlteration& alteration) override {
+    const TableId table = alteration.wanted.id;
     LockToAlter(table);
-    if (column.not_null && (!column.default_value || column.default_value->is_null()) &&
-        work().table(table).row_count() > 0) {
-      Fail(ErrorCode::kConstraint,
-           "Column \"{}\" is NOT NULL, so it needs a default for the rows that table \"{}\" has.",
-           column.name, NameOf(table).Label());
+    Lock(FootprintOfCreating(alteration.wanted, work()));
+    Catalog catalog;
+    // Only the new catalog tells which other tables change.
+    for (bool has_moved = true; has_moved;) {
+      catalog = work().catalog();
+      for (const TableId referrer : catalog.ReferrersOf(table)) {
+        NoteReads({NameOf(referrer), Access::kUse});
+      }
+      catalog.AlterTable(alteration.wanted, committer_.key_stores());
+      Footprint others;
+      for (const TableId id : catalog.tables().KeysChangedSince(work().catalog().tables())) {
+        others.Add(NameOf(id), Access::kDefine);
+      }
+      has_moved = Lock(others);
     }
-    Redefine(&Catalog::AddColumn, table, column, committer_.key_stores());
-  }
-
-  void DropColumn(TableId table, std::size_t column) override {
-    LockToAlter(table);
-    Redefine(&Catalog::DropColumn, table, column);
-  }
-
-  void RenameColumn(TableId table, std::size_t column, std::string name) override {
-    LockToAlter(table);
-    Redefine(&Catalog::RenameColumn, table, column, name);
-  }
-
-  void SetRetention(TableId table, std::optional<Interval> retention) override {
-    LockToAlter(table);
-    Redefine(&Catalog::SetRetention, table, retention);
-  }
-
-  void AddConstraint(TableId table, TableConstraint constraint) override {
-    LockToAlter(table);
-    Redefine(&Catalog::AddConstraint, table, constraint);
-    new_constraints_[table].insert(constraint.name);
-  }
-
-  void DropConstraint(TableId table, std::string_view name) override {
-    LockToAlter(table);
-    Redefine(&Catalog::DropConstraint, table, name);
+    workspace_.Replace(AlterRows(work(), catalog, table, alteration.conversions, *context_));
+    if (!alteration.constraints_to_check.empty()) {
+      new_constraints_[table] = alteration.constraints_to_check;
+    }
   }
 
   void Truncate(TableId table) override {
@@ -181,7 +182,7 @@ class StoredTransaction final : public Transaction {
     if (load == loads.end()) {
       load = loads.insert(load, std::make_unique<TableLoad>(layout, std::move(rules), *context_));
     }
-    return writers_.emplace_back(**load, std::move(options.columns));
+    return writers_.emplace_back(**load, std::move(options));
   }
 
   void DeleteRows(TableId table, std::span<const std::int64_t> row_ids,

@@ -4,12 +4,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "proto/types/column.h"
 #include "proto/types/qualified_name.h"
-#include "proto/types/value.h"
 
 namespace orrery {
 
@@ -18,6 +19,12 @@ enum class WriteMode : std::uint8_t {
   kInsert,     ///< An error.
   kUpsert,     ///< It replaces the columns that the write brings; the others keep their values.
   kDoNothing,  ///< It is skipped, as is a row that repeats a key of the same write.
+};
+
+/// Gives a column's default for so many rows.
+struct ComputedDefault {
+  std::size_t column = 0;
+  std::function<Column(std::size_t row_count)> compute;
 };
 
 struct WriteOptions {
@@ -35,6 +42,8 @@ struct WriteOptions {
   /// The rows stand for versions that the transaction deletes with `kUpdate`. Each holds until the
   /// next version, whatever snapshots saw meanwhile.
   bool corrects_versions = false;
+  /// For the columns that the batches lack and whose defaults are expressions.
+  std::vector<ComputedDefault> computed_defaults;
 };
 
 enum class DeleteCause : std::uint8_t {

@@ -7,6 +7,7 @@ from random import Random
 
 import psycopg
 
+from differential.alterations import Alterations
 from differential.dialect import either, for_orrery, for_postgres
 from differential.expressions import Expressions, columns_of
 from differential.pair import Pair
@@ -28,6 +29,7 @@ class Changes:
 
     def any_change(self, table: Table) -> None:
         changes = [self.load, self.load, self.insert, self.delete, self.update, self.compact]
+        changes += [Alterations(self.random, self.pair).any_alteration] * 2
         if table.time_key:
             changes += [self.load_snapshot] * 2
         else:

@@ -71,7 +71,7 @@ class Table:
             items.append(f"PRIMARY KEY ({either(names(self.key), names(self.stored_key))})")
         constraints = "".join(self._constraint(link) for link in self.links if link.declared)
         sql = f"CREATE TABLE {self.stored_name} ({', '.join(items)}{constraints})"
-        return sql + only_orrery(self._options()) + only_postgres(self._views())
+        return sql + only_orrery(self._options()) + only_postgres(self._versions())
 
     def _constraint(self, link: Link) -> str:
         if link.time:
@@ -90,14 +90,18 @@ class Table:
             return f" WITH (time_key = '{self.time_key.name}')"
         return f" WITH (sort_key = '{names(self.sort_key)}')" if self.sort_key else ""
 
-    def _views(self) -> str:
+    def _versions(self) -> str:
         if not self.time_key:
             return ""
+        return f"; ALTER TABLE {self.name}_versions ADD COLUMN from_snapshot boolean; {self.views}"
+
+    @property
+    def views(self) -> str:
+        assert self.time_key
         name, time = self.name, self.time_key.name
         values = f"ROW({names([c for c in self.columns if c is not self.time_key])})::text"
         by_time = f"OVER (PARTITION BY {names(self.key)} ORDER BY {time})"
-        return f""";
-            ALTER TABLE {name}_versions ADD COLUMN from_snapshot boolean;
+        return f"""
             CREATE VIEW {name}_history AS SELECT {names(self.columns)}, {time} AS valid_from,
               lead({time}, 1, 'infinity') {by_time} AS valid_to
               FROM (SELECT *, {values} = lag({values}) {by_time} AS repeats FROM {name}_versions) v

@@ -61,6 +61,27 @@ def test_kill_during_compactions(shop, tmp_path, seed):
         shop.run("check")
 
 
+def test_kill_during_alterations(shop):
+    """Moving the dimension rewrites it and both tables that reference it."""
+
+    def kind():
+        return shop.query("SELECT kind FROM system.tables WHERE table_name = 'product'")[0][0]
+
+    def move():
+        change = "SET (sort_key = 'id')" if kind() == "dimension" else "RESET (sort_key)"
+        return ["sql", f"ALTER TABLE product {change}"]
+
+    duration = seconds_of(shop, move())
+    for kill in range(KILLS // 2):
+        before = kind()
+
+        acknowledged = kill_during(shop, move(), duration * (kill + 2) / (KILLS // 2))
+
+        assert kind() != before or not acknowledged
+        assert whole_batches(shop) == {1, 2, 3}
+        shop.run("check")
+
+
 def test_kills_leave_no_files_behind(shop, tmp_path):
     def stored_bytes():
         shop.run("compact")

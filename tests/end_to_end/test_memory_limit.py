@@ -71,6 +71,17 @@ def test_query_stays_within_the_limit(loaded, oracle, sql):
     assert peak.bytes < LIMIT_MEBIBYTES * 2**20
 
 
+def test_rewrite_stays_within_the_limit(loaded):
+    daemon, _ = loaded
+    total = "SELECT sum(level::numeric), count(part_id.kind) FROM reading"
+    before = daemon.query(total)
+    with PeakMemory(daemon.process.pid) as peak:
+        daemon.execute("ALTER TABLE reading ALTER tick TYPE numeric(20), SET (sort_key = 'level')")
+
+    assert daemon.query(total) == before
+    assert peak.bytes < LIMIT_MEBIBYTES * 2**20
+
+
 def test_dimension_that_cannot_fit_is_refused_and_the_daemon_goes_on(loaded):
     daemon, _ = loaded
 

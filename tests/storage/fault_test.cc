@@ -2,10 +2,15 @@
 
 #include <random>
 
+#include "storage/catalog/definition_edits.h"
 #include "tests/storage/shop.h"
 
 namespace orrery::test {
 namespace {
+
+TableDefinition DeclaredFormOf(Transaction& transaction, const char* name) {
+  return DeclaredForm(transaction.snapshot()->table(IdOf(transaction, name)).definition());
+}
 
 struct CommitKind {
   std::string name;
@@ -32,9 +37,15 @@ std::vector<CommitKind> CommitKinds() {
          transaction.DropTables(std::vector{IdOf(transaction, "visits")});
        })},
       {"Alter", InOneCommit([](Transaction& transaction) {
-         transaction.AddColumn(
-             IdOf(transaction, "customers"),
-             {.name = "tier", .type = kTextType, .default_value = Value::Text("gold")});
+         TableDefinition wanted = DeclaredFormOf(transaction, "customers");
+         wanted.columns.push_back(
+             {.name = "tier", .type = kTextType, .absent_value = Value::Text("gold")});
+         transaction.AlterTable({wanted});
+       })},
+      {"Rewrite", InOneCommit([](Transaction& transaction) {
+         TableDefinition wanted = DeclaredFormOf(transaction, "customers");
+         wanted.sort_key = wanted.primary_key;
+         transaction.AlterTable({wanted});
        })},
       {"Refresh", InOneCommit([](Transaction& transaction) {
          Write(transaction, "customers", {{"1", "south", "9.5"}, {"70", "west", "NULL"}});

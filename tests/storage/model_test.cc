@@ -1,4 +1,5 @@
 #include "tests/storage/model.h"
+#include "storage/catalog/definition_edits.h"
 
 #include <gtest/gtest.h>
 
@@ -168,18 +169,20 @@ class Trial {
       return;
     }
     Rows& rows = expected_[table.name];
+    TableDefinition wanted = DeclaredForm(table);
     if (const auto extra = table.FindColumn("extra")) {
-      transaction.DropColumn(table.id, *extra);
+      RemoveColumn(wanted, *extra);
       std::ranges::for_each(rows, [](Row& row) { row.pop_back(); });
     } else {
       ColumnDefinition column{"extra", random_.OneIn(2) ? kTextType : kDoubleType};
       const std::string value = random_.OneIn(3) ? "NULL" : random_.ValueFor(column);
       if (value != "NULL") {
-        column.default_value = ParseValue(value, column.type);
+        column.absent_value = column.default_value = ParseValue(value, column.type);
       }
-      transaction.AddColumn(table.id, column);
+      wanted.columns.push_back(column);
       std::ranges::for_each(rows, [&](Row& row) { row.push_back(value); });
     }
+    transaction.AlterTable({wanted});
     transaction.Commit();
     ++commit_count_;
   }

@@ -1,0 +1,1 @@
+ALTER TABLE sale ALTER x TYPE text USING x || 'a', ALTER x SET DEFAULT now()::text, DROP CONSTRAINT IF EXISTS sale_pkey CASCADE, ADD z integer DEFAULT (1) NOT NULL REFERENCES item, SET (sort_key = 'z')
