@@ -24,7 +24,8 @@ struct NamedRange {
 };
 
 /// `least_rest` is how many names must follow the table's.
-NamedRange FindRange(const VisibleNames& visible, NameSpan names, std::size_t least_rest) {
+NamedRange FindRange(const Binding& binding, const VisibleNames& visible, NameSpan names,
+                     std::size_t least_rest) {
   const std::size_t schema =
       names.size() > 2 + least_rest && SameName(names[0].text, kCatalogName) ? 1 : 0;
   for (const Range& range : visible.ranges) {
@@ -32,6 +33,9 @@ NamedRange FindRange(const VisibleNames& visible, NameSpan names, std::size_t le
         std::ranges::any_of(range.schemas, [&](const std::string& name) {
           return SameName(name, names[schema].text);
         })) {
+      if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
+        respelling->NoteQualifier(names.first(schema + 1), names[schema + 1]);
+      }
       return {&range, names.subspan(schema + 1)};
     }
   }
@@ -123,9 +127,10 @@ struct PathStart {
 };
 
 /// A table's name wins over a column's, unless that table lacks the next name.
-PathStart FindStart(const Scope& scope, NameSpan written, bool before_star) {
+PathStart FindStart(const Binding& binding, const Scope& scope, NameSpan written,
+                    bool before_star) {
   for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
-    const auto [range, names] = FindRange(*level->names, written, 1);
+    const auto [range, names] = FindRange(binding, *level->names, written, 1);
     if (range != nullptr) {
       if (const NamedValue* column = FindByName(range->columns, names[1])) {
         return {level, *column, names.subspan(2)};
@@ -185,12 +190,12 @@ std::vector<NamedValue> StarColumns(Binding& binding, const Scope& scope, const 
     return scope.names->columns;
   }
   for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
-    const auto [range, names] = FindRange(*level->names, star.names, 0);
+    const auto [range, names] = FindRange(binding, *level->names, star.names, 0);
     if (names.size() == 1 && range != nullptr) {
       return range->columns;
     }
   }
-  const PathStart start = FindStart(scope, star.names, true);
+  const PathStart start = FindStart(binding, scope, star.names, true);
   Range target =
       FollowForeignKey(binding, *start.scope, FollowNames(binding, start), {"*", star.position});
   if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
@@ -208,7 +213,8 @@ PlanPtr* Scope::InputOf(ColumnId id) const {
 }
 
 NamedValue ResolveColumn(Binding& binding, const Scope& scope, std::span<const ast::Name> names) {
-  return Mention(binding, FollowNames(binding, FindStart(scope, names, false)), names[0].position);
+  return Mention(binding, FollowNames(binding, FindStart(binding, scope, names, false)),
+                 names[0].position);
 }
 
 std::vector<NamedValue> ExpandStar(Binding& binding, const Scope& scope, const ast::Expr& star) {

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "engine/bind/search_path.h"
+#include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "proto/types/array.h"
@@ -34,9 +35,13 @@ std::vector<OptionalText> ConstantArguments(const Clause& clause, const ast::Exp
   std::vector<OptionalText> texts(types.size());
   for (std::size_t index = 0; index < call.arguments.size(); ++index) {
     const ast::Expr& syntax = call.arguments[index];
+    const ExpressionPtr argument = BindExpression(clause, syntax);
+    if (!ColumnsOf(*argument).empty()) {
+      Refuse(syntax.position, fmt::format("{}() of a column or a subquery", call.text),
+             "Give a constant or a parameter.");
+    }
     const Value value =
-        ValueOf(MakeCast(BindExpression(clause, syntax), types[index], clause.binding.expressions),
-                syntax.position);
+        ValueOf(MakeCast(argument, types[index], clause.binding.expressions), syntax.position);
     texts[index] = value.is_null() ? std::nullopt : OptionalText(ValueText(value));
   }
   return texts;

@@ -23,10 +23,13 @@ std::string Spelled(const std::string& name) {
              : QuoteIdentifier(name);
 }
 
+std::string OwnName(const Source& source) {
+  return source.table != nullptr ? source.table->definition().name + source.suffix
+                                 : source.view->name;
+}
+
 std::string NameOfToday(const Binding& binding, const Source& source) {
-  const QualifiedName name{source.schema(), source.table != nullptr
-                                                ? source.table->definition().name + source.suffix
-                                                : source.view->name};
+  const QualifiedName name{source.schema(), OwnName(source)};
   const std::optional<QualifiedName> found = Resolve(binding.context, {"", {name.name}});
   return (found && found->Folded() == name.Folded() ? "" : Spelled(name.schema) + ".") +
          Spelled(name.name);
@@ -102,6 +105,13 @@ void ViewRespelling::NoteSource(const Binding& binding, const ast::TableName& wr
                                 std::span<const NamedValue> columns) {
   const std::vector<std::string> aliases = ColumnAliases(binding, source, columns);
   const std::size_t last = TokenAt(written.name.position);
+  const bool needs_alias = !aliases.empty() || !SameName(OwnName(source), written.name.text);
+  for (const SourceName& known : view_.sources) {
+    if (known.id == source.id()) {
+      schemas_of_today_[QualifiedName{known.schema, known.name}.Folded()] =
+          needs_alias ? "" : source.schema();
+    }
+  }
   if ((!is_outdated && aliases.empty()) || last == tokens_.size()) {
     return;
   }
@@ -115,13 +125,26 @@ void ViewRespelling::NoteSource(const Binding& binding, const ast::TableName& wr
       is_outdated ? NameOfToday(binding, source) : view_.query.substr(start, end - start);
   if (has_alias) {
     AddColumnAliases(Is(last + 1, "as") ? last + 2 : last + 1, aliases);
-  } else {
+  } else if (needs_alias) {
     text += fmt::format(" AS {}", tokens_[last].text);
     text += aliases.empty() ? "" : fmt::format(" ({})", fmt::join(aliases, ", "));
   }
   edits_[start] = {end, std::move(text)};
-  if (Is(first - 1, "table")) {
+  if (needs_alias && Is(first - 1, "table")) {
     edits_[tokens_[first - 1].position] = {tokens_[first - 1].end(), "SELECT * FROM"};
+  }
+}
+
+void ViewRespelling::NoteQualifier(std::span<const ast::Name> written, const ast::Name& table) {
+  const ast::Name& schema = written.back();
+  const auto today = schemas_of_today_.find(QualifiedName{schema.text, table.text}.Folded());
+  if (today == schemas_of_today_.end() || SameName(today->second, schema.text)) {
+    return;
+  }
+  if (today->second.empty()) {
+    edits_[written.front().position] = {table.position, ""};
+  } else {
+    edits_[schema.position] = {tokens_[TokenAt(schema.position)].end(), Spelled(today->second)};
   }
 }
 

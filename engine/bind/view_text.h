@@ -23,6 +23,8 @@ class ViewRespelling {
   /// `is_outdated` says that `written` no longer leads to the source.
   void NoteSource(const Binding& binding, const ast::TableName& written, bool has_alias,
                   const Source& source, bool is_outdated, std::span<const NamedValue> columns);
+  /// What stands before `table` in the name of a column.
+  void NoteQualifier(std::span<const ast::Name> written, const ast::Name& table);
   /// A name after the dot of a path.
   void NoteStep(const Binding& binding, const ast::Name& written, const NamedValue& column);
   /// A name that ends an item of SELECT, and so labels it.
@@ -44,6 +46,8 @@ class ViewRespelling {
 
   const ViewDefinition& view_;
   std::vector<parser::Token> tokens_;
+  /// By the old names of tables, in lower case. Empty for one that has been given an alias.
+  std::map<QualifiedName, std::string> schemas_of_today_;
   /// By where each begins.
   std::map<std::size_t, Edit> edits_;
 };
