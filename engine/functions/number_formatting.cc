@@ -166,11 +166,9 @@ std::string RoundedDigits(double value, int decimals) {
 
 /// PostgreSQL shows no decimals past a double's fifteenth digit, or a real's sixth.
 int TrustedDecimals(double value, Type type) {
-  int decimals = (type.id == TypeId::kReal ? 6 : 15) - 1;
-  for (double rest = std::abs(std::rint(value)); rest >= 10 && decimals > 0; rest /= 10) {
-    --decimals;
-  }
-  return std::isfinite(value) ? decimals : kMaxNumericDigits;
+  const auto whole_digits = static_cast<int>(fmt::formatted_size("{:.0f}", std::abs(value)));
+  return std::isfinite(value) ? std::max((type.id == TypeId::kReal ? 6 : 15) - whole_digits, 0)
+                              : kMaxNumericDigits;
 }
 
 Prepared PrepareNumberText(const Preparation& preparation) {
