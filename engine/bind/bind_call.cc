@@ -62,7 +62,7 @@ ExpressionPtr BindGroupAggregate(const Clause& clause, const ast::Expr& call) {
 ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
   Binding& binding = clause.binding;
   const std::string& name = call.text;
-  if (!call.names.empty() && !IsScalarFunction(name)) {
+  if (!call.names.empty() && !IsScalarFunction(name) && !IsSetFunction(name)) {
     Reject(call.names[0].position, "{}() takes no named arguments. Pass them by position.", name);
   }
   if (name == kInputTest && !call.clauses) {

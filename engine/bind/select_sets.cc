@@ -64,6 +64,12 @@ SetCall BindSetCall(const Clause& clause, const ast::Expr& call, Schema declared
            "{}() is not an aggregate, so it takes no *, DISTINCT, ORDER BY, FILTER or OVER.",
            call.text);
   }
+  // In PostgreSQL only those that take JSON apart have a named parameter, their only one.
+  if (!call.names.empty() && (call.arguments.size() > 1 || call.names[0].text != "from_json" ||
+                              !call.text.starts_with("json"))) {
+    Reject(call.names[0].position,
+           "{}() has no parameter of this name. Pass its arguments by position.", call.text);
+  }
   return Locating(call.position, [&] {
     return MakeSetCall(call.text, BindExpressions(clause, call.arguments), std::move(declared),
                        clause.binding.expressions);

@@ -11,6 +11,7 @@
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
+#include "proto/types/interval.h"
 
 namespace orrery::binder {
 namespace {
@@ -227,12 +228,25 @@ WindowFrame Windows::BindFrame(const Clause& clause, const ast::Window& window, 
   } else if (by_distance && step.orders.size() != 1) {
     Reject(window.position, "A RANGE frame with an offset needs exactly one ORDER BY expression.");
   }
+  // A time of day would wrap around at midnight, so it is moved as an interval.
+  const bool is_clock = by_distance && step.order_keys[0]->type.id == TypeId::kTime;
+  if (is_clock) {
+    step.order_keys[0] = MakeCast(step.order_keys[0], kIntervalType, clause.binding.expressions);
+  }
   const auto bind_offset = [&](const std::optional<ast::Expr>& syntax) -> ExpressionPtr {
     if (!syntax) {
       return nullptr;
     }
     ExpressionPtr offset =
         BindFrameOffset(clause, *syntax, by_distance ? step.order_keys[0].get() : nullptr);
+    if (is_clock && !offset->constant.is_null()) {
+      // As in PostgreSQL's arithmetic on times, days and months count for nothing.
+      const Interval clock{.micros = Interval::Unpack(offset->constant.As<Int128>()).micros};
+      if (clock.micros < 0) {
+        Reject(syntax->position, "A window frame's offset cannot be negative or NULL.");
+      }
+      offset = MakeConstant(Value::Of(kIntervalType, clock.Pack()));
+    }
     if (by_distance) {
       // The key is widened to the type of its edges, so that they are not rounded.
       const ExpressionContext& context = clause.binding.expressions;

@@ -30,3 +30,4 @@ percentile_cont('{0.5,0.75}'::float8[]) WITHIN GROUP (ORDER BY j * interval '1 h
 percentile_cont('{0.5,2}'::float8[]) WITHIN GROUP (ORDER BY j) -- fails: is not between 0 and 1
 rank(2) WITHIN GROUP (ORDER BY j), dense_rank(true, 2.5) WITHIN GROUP (ORDER BY b DESC, j NULLS FIRST), percent_rank(NULL) WITHIN GROUP (ORDER BY j), cume_dist(2) WITHIN GROUP (ORDER BY j DESC) FILTER (WHERE b), percent_rank(1) WITHIN GROUP (ORDER BY j) FILTER (WHERE false)
 array_agg(j ORDER BY id), array_agg(s ORDER BY b DESC, id), array_agg(DISTINCT b), array_agg(DISTINCT j % 3 ORDER BY j % 3 DESC), array_agg(d ORDER BY d) FILTER (WHERE j > 6), cardinality(array_agg(NULL::text)), min(ARRAY[j, i]), max(string_to_array(s, ' ')), count(DISTINCT ARRAY[b])
+percentile_cont(ARRAY[0.25, 0.5, 1]) WITHIN GROUP (ORDER BY j)::text, percentile_disc(ARRAY[0, 1]) WITHIN GROUP (ORDER BY j * 1.5)::text
