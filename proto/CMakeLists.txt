@@ -1,7 +1,6 @@
 add_subdirectory(types)
 
 find_package(Protobuf REQUIRED GLOBAL)
-find_package(simdjson REQUIRED)
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET GLOBAL grpc++)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 
@@ -29,5 +28,5 @@ function(orrery_protocol name)
 endfunction()
 
 orrery_protocol(orrery_api FILES orrery/v1/aggregate.proto orrery/v1/data.proto orrery/v1/orrery.proto)
-orrery_library(orrery_wire FOLDERS wire PUBLIC orrery_api orrery_types PRIVATE simdjson::simdjson)
+orrery_library(orrery_wire FOLDERS wire PUBLIC orrery_api orrery_types)
 add_subdirectory(flight)

@@ -27,11 +27,10 @@ const FunctionRegistry::Entries& Functions() {
          {AddGeneralFunctions, AddMathFunctions, AddTextFunctions, AddCharacterSetFunctions,
           AddLikeFunctions, AddRegexFunctions, AddTimeArithmetic, AddTimeConstructors,
           AddTimeFields, AddTimeBuckets, AddTimeFormatting, AddTimeParsing, AddNumberFormatting,
-          AddJsonFunctions}) {
+          AddJsonFunctions, AddByteFunctions, AddPaddedFunctions, AddClockFunctions,
+          AddNumberParsing, AddOverlaps}) {
       add(registry);
     }
-    AddNumberParsing(registry);
-    AddOverlaps(registry);
     return registry;
   }();
   return functions.entries();

@@ -88,6 +88,8 @@ void AddRequestFunctions(FunctionRegistry& registry) {
   }
   registry.AddExpanded("localtimestamp", {},
                        [](Unused, Context context) { return Now(kTimestampType, context); });
+  registry.AddExpanded("localtime", {},
+                       [](Unused, Context context) { return Now(kTimeType, context); });
   registry.AddExpanded("current_date", {},
                        [](Unused, Context context) { return Now(kDateType, context); });
   registry.AddExpanded("current_user", {},

@@ -1,5 +1,3 @@
-#include <openssl/evp.h>
-
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -122,18 +120,6 @@ std::string Character(Integer code) {
   return text;
 }
 
-std::string Md5(Text text) {
-  std::array<unsigned char, 16> digest{};
-  Require(EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_md5(), nullptr) == 1,
-          "OpenSSL computes MD5");
-  std::string hex;
-  for (const unsigned char byte : digest) {
-    hex += "0123456789abcdef"[byte >> 4];
-    hex += "0123456789abcdef"[byte & 15];
-  }
-  return hex;
-}
-
 std::string Hexadecimal(const Call& call, Integer value) {
   const bool wide = call.arguments[0].type().id == TypeId::kBigInt;
   return fmt::format("{:x}",
@@ -229,6 +215,10 @@ Column Join(const Call& call) {
 }
 
 ExpressionPtr ExpandJoin(ExpressionList arguments, Context context) {
+  if (FindCommonType(arguments) == kByteaType) {
+    Unify(arguments, "||", context);
+    return FoldCall({"||", Join}, std::move(arguments), kByteaType);
+  }
   if (FindCommonType(arguments) == kJsonbType) {
     return MakeCall("jsonb_concat", std::move(arguments), context);
   }
@@ -314,7 +304,6 @@ void AddTextFunctions(FunctionRegistry& registry) {
   });
   registry.Add("chr", {kInteger}, kTextType, Character);
   registry.Add("to_hex", {kInteger}, kTextType, Hexadecimal);
-  registry.Add("md5", {kText}, kTextType, Md5);
   AddParts(registry);
   AddJoining(registry);
 }

@@ -26,14 +26,18 @@ Integer DateOfFields(Integer year, Integer month, Integer day) {
   return DaysFromCivil(date);
 }
 
-Integer TimestampOfFields(Integer year, Integer month, Integer day, Integer hour, Integer minute,
-                          double second) {
+Integer TimeOfFields(Integer hour, Integer minute, double second) {
   if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || !(second >= 0 && second <= 60) ||
       (hour == 24 && (minute != 0 || second != 0))) {
     Fail(ErrorCode::kBadValue, "The time {}:{:02}:{:02} is out of range.", hour, minute, second);
   }
-  return CheckedTimestamp(DateOfFields(year, month, day) * kMicrosPerDay + hour * kMicrosPerHour +
-                          minute * kMicrosPerMinute + std::llrint(second * 1e6));
+  return hour * kMicrosPerHour + minute * kMicrosPerMinute + std::llrint(second * 1e6);
+}
+
+Integer TimestampOfFields(Integer year, Integer month, Integer day, Integer hour, Integer minute,
+                          double second) {
+  const Integer time = TimeOfFields(hour, minute, second);
+  return CheckedTimestamp(DateOfFields(year, month, day) * kMicrosPerDay + time);
 }
 
 Int128 IntervalOfFields(Integer years, Integer months, Integer weeks, Integer days, Integer hours,
@@ -104,6 +108,8 @@ Prepared PrepareMakeTimestampTz(const Preparation& preparation) {
 void AddTimeConstructors(FunctionRegistry& registry) {
   using namespace parameters;
   const Parameter field = kInteger;
+  registry.Add("make_time", {field, field, kDouble}, kTimeType, TimeOfFields).names = {
+      "hour", "min", "sec"};
   registry.Add("make_date", {field, field, field}, kDateType, DateOfFields).names = {
       "year", "month", "day"};
   std::vector<std::string_view> names = {"year", "month", "mday", "hour", "min", "sec"};

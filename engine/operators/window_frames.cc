@@ -83,7 +83,7 @@ FrameParts PartsOf(RowSpan frame, std::uint32_t row, const Runs& peers,
 
 /// Flags the rows from `first` on whose value differs from the one before. Requires: `first > 0`.
 void FlagChanges(const Column& column, std::size_t first, std::span<std::uint32_t> flags) {
-  if (column.type().id == TypeId::kInterval || column.type().is_float()) {
+  if (column.type().has_synonyms() || column.type().is_float()) {
     for (std::size_t row = first; std::uint32_t& flag : flags) {
       flag |= CompareValues(column, row - 1, column, row, {}) != 0 ? 1 : 0;
       ++row;

@@ -374,6 +374,13 @@ ast::Expr Converter::SessionValue(const PgQuery__SQLValueFunction& function) {
   const auto call = [&](std::string_view name) {
     return Compound(ExprKind::kCall, function.location, {}, name);
   };
+  const auto rounded = [&](std::string_view name, Type type) {
+    ast::Expr cast = Compound(ExprKind::kCast, function.location, {});
+    cast.arguments.push_back(call(name));
+    cast.type = type;
+    cast.type.dropped_digits = kMicrosecondDigits - std::min(function.typmod, kMicrosecondDigits);
+    return cast;
+  };
   switch (function.op) {
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_DATE:
       return call("current_date");
@@ -391,10 +398,16 @@ ast::Expr Converter::SessionValue(const PgQuery__SQLValueFunction& function) {
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_SCHEMA:
       return call("current_schema");
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_TIMESTAMP_N:
+      return rounded("current_timestamp", kTimestampTzType);
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP_N:
-      Refuse(Position(function.location), "A precision for the current time", "Use date_trunc.");
+      return rounded("localtimestamp", kTimestampType);
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME:
+      return call("localtime");
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIME_N:
+      return rounded("localtime", kTimeType);
     default:
-      Refuse(Position(function.location), "A time of day without a date", "Use current_timestamp.");
+      Refuse(Position(function.location), "A time of day with a time zone",
+             "Use localtime or current_timestamp.");
   }
 }
 

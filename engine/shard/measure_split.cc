@@ -91,11 +91,10 @@ class MeasureSplitter {
     if (aggregate.Is(kSum, kAverage) && aggregate.type.is_number()) {
       return by_value ? DistinctSumOrMean(aggregate) : SumOrMean(aggregate);
     }
-    if (aggregate.Is(kMin)) {
-      return Merged("min", {Partial(name, aggregate)}, aggregate.type);
-    }
-    if (aggregate.Is(kMax)) {
-      return Merged("max", {Partial(name, aggregate)}, aggregate.type);
+    const bool sorts_as_it_travels = !aggregate.type.is_array() && !aggregate.type.is_json() &&
+                                     aggregate.type.id != TypeId::kEnum;
+    if (aggregate.Is(kMin, kMax) && sorts_as_it_travels) {
+      return Merged(aggregate.Is(kMin) ? "min" : "max", {Partial(name, aggregate)}, aggregate.type);
     }
     if (aggregate.Is(kArgMin, kArgMax) && !aggregate.type.is_floating_decimal() &&
         !aggregate.arguments[1]->type.is_floating_decimal()) {
@@ -180,6 +179,9 @@ class MeasureSplitter {
   }
 
   ColumnId DistinctValue(const Aggregate& aggregate) {
+    for (const ExpressionPtr& argument : aggregate.arguments) {
+      CheckTravelsAsKey(argument->type, input_);
+    }
     ExpressionPtr value =
         aggregate.counts_rows ? TextOfRow(aggregate.arguments) : aggregate.arguments[0];
     if (aggregate.filter) {
@@ -201,7 +203,7 @@ class MeasureSplitter {
           is_distinct ? "sum" : function,
           Merged(is_distinct ? "list_distinct" : "list", std::move(inputs), kTextType));
     }
-    type.in_postgres = PostgresType::kSame;
+    type = TravellingType(type);
     split_.merges.push_back({function, std::move(inputs), columns_.Add(function, type)});
     return MakeColumn(split_.merges.back().id, type);
   }
@@ -212,6 +214,22 @@ class MeasureSplitter {
 };
 
 }  // namespace
+
+Type TravellingType(Type type) {
+  type.in_postgres = PostgresType::kSame;
+  const bool is_known = type.is_exact_number() || type.is_float() || type.is_time() ||
+                        type == kBooleanType || type == kByteaType || type == kIntervalType;
+  return is_known ? type.unlimited() : kTextType;
+}
+
+void CheckTravelsAsKey(Type type, const Spread& input) {
+  if (type.has_synonyms() || type.element().is_json()) {
+    Fail(ErrorCode::kUnsupported,
+         "Values of type {} cannot be matched across shards. Cast them to text, or also group by "
+         "the shard key of \"{}\".",
+         type.ToString(), input.split_table);
+  }
+}
 
 MeasureSplit SplitMeasures(const std::vector<NamedAggregate>& aggregates, const Spread& input,
                            ColumnRegistry& columns) {

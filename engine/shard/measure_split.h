@@ -33,6 +33,11 @@ struct MeasureSplit {
   std::vector<NamedExpression> finishes;
 };
 
+/// The type of a column between a shard and the merge. Spark knows few.
+[[nodiscard]] Type TravellingType(Type type);
+/// Throws: kUnsupported if Spark could not tell which values of `type` are equal.
+void CheckTravelsAsKey(Type type, const Spread& input);
+
 /// Throws: kUnsupported for an aggregate that has no partial form.
 [[nodiscard]] MeasureSplit SplitMeasures(const std::vector<NamedAggregate>& aggregates,
                                          const Spread& input, ColumnRegistry& columns);

@@ -4,9 +4,12 @@
 #include <utility>
 
 #include "engine/expression/builders.h"
+#include "engine/expression/folding.h"
 #include "engine/expression/number_types.h"
 #include "engine/plan/plan_tree.h"
 #include "proto/types/error.h"
+#include "proto/types/synonyms.h"
+#include "proto/types/value_text.h"
 
 namespace orrery::shard {
 namespace {
@@ -28,10 +31,11 @@ std::optional<ColumnId> SourceOf(ColumnId id, const std::vector<NamedExpression>
   return value.kind == ExpressionKind::kColumn ? std::optional(value.column) : std::nullopt;
 }
 
-/// The type of a column between a shard and the merge.
-Type TravellingType(Type type) {
-  type.in_postgres = PostgresType::kSame;
-  return type.is_floating_decimal() ? kTextType : type;
+/// Whether Spark would sort the values that it is sent otherwise than Orrery does.
+bool NeedsSortBytes(Type type) { return type.is_array() || TravelsAsItsText(type); }
+
+Column SortBytes(const Call& call) {
+  return ComparedValues(call.arguments[0].Expanded(call.rows)).WithType(kByteaType);
 }
 
 }  // namespace
@@ -51,10 +55,22 @@ void QuerySplit::TakeOffOrderAndLimit() {
     query_.plan = std::move(query_.plan->inputs[0]);
   }
   final_ids_ = query_.output;
-  for (const SortKey& key : order_) {
+  ProjectNode with_sort_bytes;
+  for (SortKey& key : order_) {
+    if (NeedsSortBytes(query_.columns[key.id].type)) {
+      ExpressionPtr bytes = FoldCall({"sort_bytes", SortBytes}, {Read(key.id)}, kByteaType);
+      key.id = query_.columns.Add("order", kByteaType);
+      with_sort_bytes.columns.push_back({key.id, std::move(bytes)});
+    }
     if (PositionOf(key.id, final_ids_) == final_ids_.size()) {
       final_ids_.push_back(key.id);
     }
+  }
+  if (!with_sort_bytes.columns.empty()) {
+    for (const ColumnId id : planning::OutputsOf(*query_.plan)) {
+      with_sort_bytes.columns.push_back({id, Read(id)});
+    }
+    query_.plan = PlanOf(std::move(with_sort_bytes), std::move(query_.plan));
   }
 }
 
@@ -66,6 +82,9 @@ void QuerySplit::FindGrouping(const ShardRecord& record) {
   if (const auto* node = NodeOf<AggregateNode>(*step)) {
     const Spread input = SpreadOf(*step->inputs[0], record);
     if (input.is_split() && !input.KeepsGroupsWhole(*node)) {
+      for (const NamedExpression& group : node->groups) {
+        CheckTravelsAsKey(group.expression->type, input);
+      }
       std::vector<NamedAggregate> aggregates = node->aggregates;
       if (aggregates.empty() && node->groups.empty()) {
         // Rows cannot travel without a column.
@@ -212,7 +231,8 @@ std::vector<std::size_t> QuerySplit::FinalSources() const {
     if (!id || !(id = SourceOf(*id, measures_.finishes))) {
       return {};
     }
-    if (const Type type = query_.columns[*id].type; TravellingType(type) != DeliveredType(type)) {
+    if (const Type type = query_.columns[*id].type;
+        TravellingType(type) != DeliveredType(type).unlimited()) {
       return {};
     }
     sources.push_back(PositionOf(*id, merged_ids));

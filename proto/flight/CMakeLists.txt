@@ -7,5 +7,5 @@ add_custom_command(
   OUTPUT ${generated}/ipc_generated.h
   COMMAND ${FLATC} --cpp --scoped-enums -o ${generated} ${CMAKE_CURRENT_SOURCE_DIR}/ipc.fbs
   DEPENDS ipc.fbs)
-orrery_library(orrery_arrow FOLDERS . PUBLIC orrery_types PRIVATE orrery_wire)
+orrery_library(orrery_arrow FOLDERS . PUBLIC orrery_types)
 target_sources(orrery_arrow PRIVATE ${generated}/ipc_generated.h)

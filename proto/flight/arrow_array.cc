@@ -6,10 +6,14 @@
 
 #include "proto/flight/malformed.h"
 #include "proto/flight/type_mapping.h"
+#include "proto/types/array.h"
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/interval.h"
-#include "proto/wire/utf8.h"
+#include "proto/types/json_scanner.h"
+#include "proto/types/utf8.h"
+#include "proto/types/uuid.h"
+#include "proto/types/value_text.h"
 
 namespace orrery::flight {
 namespace {
@@ -105,6 +109,16 @@ std::int64_t TimestampAt(const ArrowArray& array, std::size_t row) {
              : CheckedTimestamp(Micros(count, array.field->type.unit, array.finer_times));
 }
 
+std::int64_t TimeAt(const ArrowArray& array, std::size_t row) {
+  const ArrowType& type = array.field->type;
+  const Int128 micros = Micros(static_cast<std::int64_t>(IntegerAt(type, array.values, row)),
+                               type.unit, array.finer_times);
+  if (micros < 0 || micros > kMicrosPerDay) {
+    Fail(ErrorCode::kBadValue, "A time lies outside the day.");
+  }
+  return static_cast<std::int64_t>(micros);
+}
+
 Interval IntervalAt(const ArrowArray& array, std::size_t row) {
   const ArrowType& type = array.field->type;
   const auto word = [&](std::size_t index) {
@@ -147,8 +161,11 @@ std::string_view ViewedText(const ArrowArray& array, std::size_t row) {
 
 std::string_view TextAt(const ArrowArray& array, std::size_t row) {
   const ArrowType& type = array.field->type;
-  if (type.kind == ArrowKind::kUtf8View) {
+  if (type.is_view()) {
     return ViewedText(array, row);
+  }
+  if (type.kind == ArrowKind::kFixedSizeBinary) {
+    return array.values.substr(row * type.fixed_size, type.fixed_size);
   }
   return CheckedPart(array.text.front(), IntegerAt(type, array.values, row),
                      IntegerAt(type, array.values, row + 1));
@@ -171,6 +188,8 @@ class ColumnFiller {
         return FillWith<std::int64_t>([&](std::size_t row) { return DateAt(array_, row); });
       case ArrowKind::kTimestamp:
         return FillWith<std::int64_t>([&](std::size_t row) { return TimestampAt(array_, row); });
+      case ArrowKind::kTime:
+        return FillWith<std::int64_t>([&](std::size_t row) { return TimeAt(array_, row); });
       case ArrowKind::kInterval:
       case ArrowKind::kDuration:
         return FillWith<Int128>([&](std::size_t row) { return IntervalAt(array_, row).Pack(); });
@@ -180,6 +199,10 @@ class ColumnFiller {
         return column_.type().physical() == Physical::kInt128 ? FillExact<Int128>()
                                                               : FillExact<std::int64_t>();
       default:
+        if (column_.type() == kUuidType) {
+          return FillWith<Int128>(
+              [&](std::size_t row) { return UuidFromBytes(TextAt(array_, row)); });
+        }
         return FillText();
     }
   }
@@ -213,8 +236,11 @@ class ColumnFiller {
       const std::string_view text = TextAt(array_, row);
       total_bytes += text.size();
       CheckRepeatedText(total_bytes);
-      if (!wire::IsUtf8(text)) {
+      if (column_.type() != kByteaType && !IsUtf8(text)) {
         Fail(ErrorCode::kBadValue, "Text is not valid UTF-8.");
+      }
+      if (column_.type() == kJsonType && !WhyNotJson(text).empty()) {
+        FailToParse(text, kJsonType);
       }
       return text;
     });
@@ -227,6 +253,40 @@ class ColumnFiller {
 
 bool IsNullAt(const ArrowArray& array, std::size_t row) {
   return !array.validity.empty() && !BitAt(array.validity, row);
+}
+
+Column ReadLists(const ArrowArray& lists, std::size_t first, std::size_t count) {
+  constexpr std::size_t kPartElements = 16'384;
+  const ArrowType& type = lists.field->type;
+  const auto start = [&](std::size_t row) {
+    return type.kind == ArrowKind::kFixedSizeList ? Int128{row} * type.fixed_size
+                                                  : IntegerAt(type, lists.values, row);
+  };
+  const ArrowArray& elements = lists.children.front();
+  Column arrays(SqlTypeOf(*lists.field));
+  std::string array;
+  std::size_t total_bytes = 0;
+  for (std::size_t row = first; row < first + count; ++row) {
+    if (IsNullAt(lists, row)) {
+      arrays.AppendNull();
+      continue;
+    }
+    CheckWellFormed(
+        start(row) >= 0 && start(row) <= start(row + 1) && start(row + 1) <= elements.length,
+        "a list lies outside its elements");
+    array.clear();
+    const auto end = static_cast<std::size_t>(start(row + 1));
+    for (auto next = static_cast<std::size_t>(start(row)); next < end; next += kPartElements) {
+      const Column part = elements.Read(next, std::min(kPartElements, end - next));
+      for (std::size_t element = 0; element < part.size(); ++element) {
+        AppendElement(part, element, array);
+      }
+      CheckRepeatedText(total_bytes + array.size());
+    }
+    total_bytes += array.size();
+    arrays.Append<std::string_view>(array);
+  }
+  return arrays;
 }
 
 Column ReadFromDictionary(const ArrowArray& array, std::size_t first, std::size_t count) {
@@ -256,6 +316,9 @@ void CheckRepeatedText(std::size_t bytes) {
 Column ArrowArray::Read(std::size_t first, std::size_t count) const {
   if (dictionary != nullptr) {
     return ReadFromDictionary(*this, first, count);
+  }
+  if (field->type.is_list()) {
+    return ReadLists(*this, first, count);
   }
   const Type type = SqlTypeOf(*field);
   if (field->type.kind == ArrowKind::kNull) {

@@ -18,23 +18,33 @@ enum class ArrowKind : std::uint8_t {
   kBool = 6,
   kDecimal = 7,
   kDate = 8,
+  kTime = 9,
   kTimestamp = 10,
   kInterval = 11,
   kList = 12,
   kStruct = 13,
   kUnion = 14,
+  kFixedSizeBinary = 15,
+  kFixedSizeList = 16,
   kMap = 17,
   kDuration = 18,
+  kLargeBinary = 19,
   kLargeUtf8 = 20,
+  kLargeList = 21,
+  kBinaryView = 23,
   kUtf8View = 24,
 };
 
 enum class TimeUnit : std::uint8_t { kSecond, kMillisecond, kMicrosecond, kNanosecond };
 
+/// The canonical extension types that say more than their storage does.
+enum class ArrowExtension : std::uint8_t { kNone, kJson, kUuid };
+
 struct ArrowType {
   ArrowKind kind = ArrowKind::kNull;
-  /// The width of a value, or of an offset for text. It also tells apart the units of dates (days
-  /// or milliseconds) and of intervals (months; days and milliseconds; or all with nanoseconds).
+  /// The width of a value, or of an offset for text and lists. It also tells apart the units of
+  /// dates (days or milliseconds) and of intervals (months; days and milliseconds; or all with
+  /// nanoseconds).
   int bits = 0;
   bool is_signed = true;
   int precision = 0;
@@ -42,6 +52,17 @@ struct ArrowType {
   TimeUnit unit = TimeUnit::kMicrosecond;
   /// A timestamp that is an instant, rather than a reading of a wall clock.
   bool has_zone = false;
+  /// The bytes of a fixed-size binary, or the elements of a fixed-size list.
+  int fixed_size = 0;
+  ArrowExtension extension = ArrowExtension::kNone;
+
+  [[nodiscard]] constexpr bool is_list() const {
+    return kind == ArrowKind::kList || kind == ArrowKind::kLargeList ||
+           kind == ArrowKind::kFixedSizeList;
+  }
+  [[nodiscard]] constexpr bool is_view() const {
+    return kind == ArrowKind::kUtf8View || kind == ArrowKind::kBinaryView;
+  }
 };
 
 struct DictionaryEncoding {

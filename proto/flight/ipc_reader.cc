@@ -22,7 +22,7 @@ constexpr std::int64_t kMaxBatchRows = std::int64_t{1} << 27;
 
 std::size_t TextBytes(const Column& column) {
   std::size_t bytes = 0;
-  if (column.type().id == TypeId::kText) {
+  if (column.type().holds_views()) {
     for (const std::string_view text : column.values<std::string_view>()) {
       bytes += text.size();
     }
@@ -125,12 +125,19 @@ class Layout {
 
   void LocateValues(const ArrowType& type, ArrowArray& array) {
     const bool has_offsets = type.kind == ArrowKind::kUtf8 || type.kind == ArrowKind::kLargeUtf8 ||
-                             type.kind == ArrowKind::kBinary;
-    array.values = NextBuffer(array.length + (has_offsets && array.length > 0 ? 1 : 0), type.bits);
-    std::int64_t text_buffers = has_offsets ? 1 : 0;
-    if (type.kind == ArrowKind::kUtf8View) {
-      text_buffers = view_buffer_counts_.Next();
+                             type.kind == ArrowKind::kBinary ||
+                             type.kind == ArrowKind::kLargeBinary || type.is_list();
+    if (type.kind == ArrowKind::kFixedSizeBinary) {
+      array.values = NextBuffer(array.length * type.fixed_size, 8);
+    } else if (type.kind != ArrowKind::kFixedSizeList) {
+      array.values =
+          NextBuffer(array.length + (has_offsets && array.length > 0 ? 1 : 0), type.bits);
     }
+    if (type.is_list()) {
+      array.children.push_back(NextArray(array.field->children.front()));
+      return;
+    }
+    std::int64_t text_buffers = type.is_view() ? view_buffer_counts_.Next() : (has_offsets ? 1 : 0);
     for (; text_buffers > 0; --text_buffers) {
       array.text.push_back(NextBuffer(0, 0));
     }

@@ -8,10 +8,12 @@
 
 #include "proto/flight/ipc_message.h"
 #include "proto/flight/type_mapping.h"
+#include "proto/types/array.h"
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 #include "proto/types/interval.h"
+#include "proto/types/value_text.h"
 
 namespace orrery::flight {
 namespace {
@@ -125,6 +127,7 @@ void RecordBatchWriter::AddTimes(const ArrowField& field, const Column& column) 
 }
 
 void RecordBatchWriter::AddText(const Column& column) {
+  Require(column.type().holds_views(), "a column has the type of its Arrow field");
   const auto texts = column.values<std::string_view>();
   const auto text = [&](std::size_t row) {
     return column.IsNull(row) ? std::string_view() : texts[row];
@@ -143,6 +146,13 @@ void RecordBatchWriter::AddText(const Column& column) {
   }
 }
 
+void RecordBatchWriter::AddLists(const ArrowField& field, const Column& arrays) {
+  const FlatArrays flat = Flatten(arrays);
+  const auto offsets = std::as_bytes(std::span(flat.starts));
+  std::memcpy(AddBuffer(offsets.size()), offsets.data(), offsets.size());
+  AddColumn(field.children.front(), flat.elements);
+}
+
 void RecordBatchWriter::AddColumn(const ArrowField& field, const Column& column) {
   AddValidity(column);
   switch (field.type.kind) {
@@ -154,6 +164,7 @@ void RecordBatchWriter::AddColumn(const ArrowField& field, const Column& column)
     case ArrowKind::kDecimal:
       return AddValues<Int128>(column, [&](std::size_t row) { return UnitsAt(column, row); });
     case ArrowKind::kDate:
+    case ArrowKind::kTime:
     case ArrowKind::kTimestamp:
       return AddTimes(field, column);
     case ArrowKind::kInterval:
@@ -161,9 +172,13 @@ void RecordBatchWriter::AddColumn(const ArrowField& field, const Column& column)
         const Interval interval = Interval::Unpack(column.values<Int128>()[row]);
         return ArrowInterval{interval.months, interval.days, Nanos(interval.micros, field)};
       });
+    case ArrowKind::kList:
+      return AddLists(field, column);
     default:
-      Require(column.type().id == TypeId::kText, "a column has the type of its Arrow field");
-      return AddText(column);
+      return AddText(field.type.kind == ArrowKind::kUtf8 &&
+                             (TravelsAsItsText(column.type()) || column.type() == kUuidType)
+                         ? FormatColumn(column, absl::UTCTimeZone())
+                         : column);
   }
 }
 

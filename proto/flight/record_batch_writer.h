@@ -48,6 +48,7 @@ class RecordBatchWriter {
   void AddFloats(int bits, const Column& column);
   void AddTimes(const ArrowField& field, const Column& column);
   void AddText(const Column& column);
+  void AddLists(const ArrowField& field, const Column& arrays);
 
   std::vector<Node> nodes_;
   std::vector<Extent> buffers_;

@@ -6,7 +6,8 @@
 #include "proto/flight/ipc_message.h"
 #include "proto/flight/ipc_schema.h"
 #include "proto/flight/malformed.h"
-#include "proto/wire/utf8.h"
+#include "proto/types/utf8.h"
+#include "proto/types/uuid.h"
 
 namespace orrery::flight {
 namespace {
@@ -48,13 +49,26 @@ void DecodeType(const ipc::Field& message, ArrowField& field) {
       return;
     case ArrowKind::kBinary:
     case ArrowKind::kUtf8:
+    case ArrowKind::kList:
       type.bits = 32;
       return;
+    case ArrowKind::kLargeBinary:
     case ArrowKind::kLargeUtf8:
+    case ArrowKind::kLargeList:
       type.bits = 64;
       return;
+    case ArrowKind::kBinaryView:
     case ArrowKind::kUtf8View:
       type.bits = 128;
+      return;
+    case ArrowKind::kFixedSizeBinary:
+    case ArrowKind::kFixedSizeList:
+      type.fixed_size = static_cast<const ipc::FixedSizeType*>(message.type())->size();
+      CheckWellFormed(type.fixed_size >= 0, "a type has a negative size");
+      return;
+    case ArrowKind::kTime:
+      type.bits = CheckedWidth(message.type_as_Time()->bits(), {32, 64});
+      type.unit = CheckedUnit(message.type_as_Time()->unit());
       return;
     case ArrowKind::kInt:
       type = DecodeInteger(*message.type_as_Int());
@@ -90,14 +104,24 @@ void DecodeType(const ipc::Field& message, ArrowField& field) {
 }
 
 /// What an extension type stores is not its value: pandas keeps a month as a count from 1970.
-void RefuseExtension(const ipc::Field& message, const ArrowField& field) {
-  const ArrowKind kind = field.type.kind;
-  if (message.properties() == nullptr || kind == ArrowKind::kUtf8 ||
-      kind == ArrowKind::kLargeUtf8 || kind == ArrowKind::kUtf8View) {
+void DecodeExtension(const ipc::Field& message, ArrowField& field) {
+  ArrowType& type = field.type;
+  const bool is_text = type.kind == ArrowKind::kUtf8 || type.kind == ArrowKind::kLargeUtf8 ||
+                       type.kind == ArrowKind::kUtf8View;
+  if (message.properties() == nullptr) {
     return;
   }
   for (const ipc::Property* property : *message.properties()) {
-    if (flatbuffers::GetStringView(property->key()) == "ARROW:extension:name") {
+    if (flatbuffers::GetStringView(property->key()) != "ARROW:extension:name") {
+      continue;
+    }
+    const std::string_view name = flatbuffers::GetStringView(property->value());
+    if (is_text) {
+      type.extension = name == "arrow.json" ? ArrowExtension::kJson : ArrowExtension::kNone;
+    } else if (name == "arrow.uuid" && type.kind == ArrowKind::kFixedSizeBinary &&
+               type.fixed_size == sizeof(UuidBytes)) {
+      type.extension = ArrowExtension::kUuid;
+    } else {
       Fail(
           ErrorCode::kUnsupported,
           "Column \"{}\" has an Arrow extension type, such as a period of pandas, which Orrery has "
@@ -107,21 +131,42 @@ void RefuseExtension(const ipc::Field& message, const ArrowField& field) {
   }
 }
 
-ArrowField DecodeWithoutChildren(const ipc::Field& message) {
+/// The elements of a list take its name, for messages.
+ArrowField DecodeWithoutChildren(const ipc::Field& message, const ArrowField* list = nullptr) {
   ArrowField field{.nullable = message.nullable()};
-  if (const flatbuffers::String* name = message.name()) {
+  if (list != nullptr) {
+    field.name = list->name;
+  } else if (const flatbuffers::String* name = message.name()) {
     if (name->size() > kMaxArrowNameBytes) {
       Fail(ErrorCode::kInvalidArgument, "A column's name takes {} bytes, but the limit is {}.",
            name->size(), kMaxArrowNameBytes);
     }
     field.name = name->str();
-    CheckWellFormed(wire::IsUtf8(field.name), "a column's name is not UTF-8");
+    CheckWellFormed(IsUtf8(field.name), "a column's name is not UTF-8");
   }
   DecodeType(message, field);
-  RefuseExtension(message, field);
+  DecodeExtension(message, field);
   if (const ipc::DictionaryUse* use = message.dictionary()) {
     field.dictionary = {
         use->id(), use->index_type() != nullptr ? DecodeInteger(*use->index_type()) : kArrowInt32};
+  }
+  return field;
+}
+
+ArrowField DecodeWithElements(const ipc::Field& message) {
+  ArrowField field = DecodeWithoutChildren(message);
+  if (field.type.is_list()) {
+    CheckWellFormed(message.children() != nullptr && message.children()->size() == 1,
+                    "a list has not exactly one child");
+    ArrowField& element =
+        field.children.emplace_back(DecodeWithoutChildren(*message.children()->Get(0), &field));
+    if (element.type.is_list() || element.type.kind == ArrowKind::kUnion || element.dictionary ||
+        field.dictionary) {
+      Fail(ErrorCode::kUnsupported,
+           "Column \"{}\" is a list of lists, unions or dictionaries, but an array holds plain "
+           "values. Send it as JSON text.",
+           field.name);
+    }
   }
   return field;
 }
@@ -134,7 +179,7 @@ void DecodeUnionChildren(const ipc::Field& message, ArrowField& field) {
   CheckWellFormed(message.children() != nullptr && message.children()->size() <= kMaxUnionChildren,
                   "a union has no list of children, or too long a list");
   for (const ipc::Field* child : *message.children()) {
-    field.children.push_back(DecodeWithoutChildren(*child));
+    field.children.push_back(DecodeWithElements(*child));
     if (field.children.back().type.kind == ArrowKind::kUnion || field.children.back().dictionary) {
       FailUnsupportedType(field);
     }
@@ -168,7 +213,7 @@ ArrowSchema DecodeSchema(const std::string& header) {
   }
   std::size_t field_count = 0;
   for (const ipc::Field* encoded : *message->fields()) {
-    ArrowField& field = schema.emplace_back(DecodeWithoutChildren(*encoded));
+    ArrowField& field = schema.emplace_back(DecodeWithElements(*encoded));
     if (field.type.kind == ArrowKind::kUnion) {
       DecodeUnionChildren(*encoded, field);
     }
@@ -192,8 +237,7 @@ std::map<std::string, std::string> DecodeSchemaMetadata(const std::string& heade
     if (key.starts_with(prefix)) {
       bytes += key.size() + value.size();
       CheckWellFormed(bytes <= header.size(), "the schema's metadata overlaps itself");
-      CheckWellFormed(wire::IsUtf8(key) && wire::IsUtf8(value),
-                      "the schema's metadata is not UTF-8");
+      CheckWellFormed(IsUtf8(key) && IsUtf8(value), "the schema's metadata is not UTF-8");
       metadata.emplace(key.substr(prefix.size()), value);
     }
   }
@@ -203,8 +247,8 @@ std::map<std::string, std::string> DecodeSchemaMetadata(const std::string& heade
 void FailUnsupportedType(const ArrowField& field) {
   const std::string_view name = ipc::EnumNameDataType(static_cast<ipc::DataType>(field.type.kind));
   Fail(ErrorCode::kUnsupported,
-       "Column \"{}\" has the Arrow type {}, which Orrery has no type for. Cast it to text or "
-       "leave it out.",
+       "Column \"{}\" has the Arrow type {}, which Orrery has no type for. Send it as text or "
+       "JSON text, or leave it out.",
        field.name, name.empty() ? std::to_string(static_cast<int>(field.type.kind)) : name);
 }
 

@@ -29,6 +29,8 @@ Offset<void> EncodeType(const ArrowField& field, FlatBufferBuilder& builder) {
       return ipc::CreateTimestampTypeDirect(builder, static_cast<ipc::TimeUnit>(type.unit),
                                             type.has_zone ? field.zone.c_str() : nullptr)
           .Union();
+    case ArrowKind::kTime:
+      return ipc::CreateTimeType(builder, static_cast<ipc::TimeUnit>(type.unit), type.bits).Union();
     case ArrowKind::kInterval:
       return ipc::CreateIntervalType(builder, ipc::IntervalUnit::MonthsDaysNanos).Union();
     case ArrowKind::kUnion:

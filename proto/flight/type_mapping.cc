@@ -38,10 +38,15 @@ ArrowType ExactType(Type type) {
           .kind = ArrowKind::kTimestamp, .bits = 64, .has_zone = type.id == TypeId::kTimestampTz};
     case TypeId::kInterval:
       return {ArrowKind::kInterval, 128};
+    case TypeId::kTime:
+      return {ArrowKind::kTime, 64};
+    case TypeId::kBytea:
+      return kArrowBinary;
+    case TypeId::kArray:
+      return {ArrowKind::kList, 32};
     default:
-      break;
+      return kArrowUtf8;
   }
-  return kArrowUtf8;
 }
 
 Type SimpleType(Type type) {
@@ -81,11 +86,14 @@ ArrowField ToArrow(const Field& field, ResultTypes types) {
   if (types == ResultTypes::kSimple) {
     arrow.type.unit = TimeUnit::kNanosecond;
   }
+  if (type.is_array()) {
+    arrow.children = {ToArrow({"item", type.element()}, types)};
+  }
   const auto describe = [&](const char* key, std::string value) {
     arrow.metadata.emplace_back(fmt::format("ARROW:FLIGHT:SQL:{}", key), std::move(value));
   };
-  const std::string spelling = type.ToString();
-  describe("TYPE_NAME", spelling.substr(0, spelling.find('(')));
+  const std::string spelling = type.element().ToString();
+  describe("TYPE_NAME", spelling.substr(0, spelling.find('(')) + (type.is_array() ? "[]" : ""));
   if (type.id == TypeId::kNumeric) {
     describe("PRECISION", std::to_string(type.precision));
     describe("SCALE", std::to_string(type.scale));
@@ -110,7 +118,18 @@ Type SqlTypeOf(const ArrowField& field) {
     case ArrowKind::kUtf8:
     case ArrowKind::kLargeUtf8:
     case ArrowKind::kUtf8View:
-      return kTextType;
+      return field.type.extension == ArrowExtension::kJson ? kJsonType : kTextType;
+    case ArrowKind::kBinary:
+    case ArrowKind::kLargeBinary:
+    case ArrowKind::kBinaryView:
+    case ArrowKind::kFixedSizeBinary:
+      return field.type.extension == ArrowExtension::kUuid ? kUuidType : kByteaType;
+    case ArrowKind::kTime:
+      return kTimeType;
+    case ArrowKind::kList:
+    case ArrowKind::kLargeList:
+    case ArrowKind::kFixedSizeList:
+      return Type::ArrayOf(SqlTypeOf(field.children.front()));
     case ArrowKind::kBool:
       return kBooleanType;
     case ArrowKind::kInt:

@@ -17,7 +17,7 @@ struct RowStretch {
 /// Of the values, whoever owns them. `Batch::ByteSize` counts only what the batch owns.
 [[nodiscard]] std::size_t TextBytes(const Batch& batch);
 
-/// Cuts the batch into stretches of one row, or of at most `max_bytes`, as they would be if copied
+/// Cuts the batch into stretches of one row, or of at most `max_bytes`, as they would be if sent
 /// and `overhead_bytes` were added to each value.
 [[nodiscard]] std::vector<RowStretch> CutByBytes(const Batch& batch, std::size_t max_bytes,
                                                  std::size_t overhead_bytes = 0);

@@ -5,9 +5,11 @@
 #include <string>
 #include <string_view>
 
-// All of these require valid UTF-8. A "character" is a code point.
+// All but the first require valid UTF-8. A "character" is a code point.
 
 namespace orrery {
+
+[[nodiscard]] bool IsUtf8(std::string_view text);
 
 constexpr bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 

@@ -7,10 +7,10 @@
 
 #include "proto/types/array.h"
 #include "proto/types/error.h"
+#include "proto/types/utf8.h"
 #include "proto/types/uuid.h"
 #include "proto/types/value_text.h"
 #include "proto/wire/batches.h"
-#include "proto/wire/utf8.h"
 #include "proto/wire/values.h"
 
 namespace orrery::wire {
@@ -59,7 +59,7 @@ void UnpackText(const v1::Column& message, Column& column) {
   for (std::size_t row = 0; row < values.size(); ++row) {
     const auto length = static_cast<std::size_t>(lengths[row]);
     Expect(length <= rest.size(), "its lengths add up to more than its text.");
-    Expect(is_binary || length == 0 || !IsContinuation(rest.front()), "its text is not UTF-8.");
+    Expect(is_binary || length == 0 || StartsCharacter(rest.front()), "its text is not UTF-8.");
     values[row] = rest.substr(0, length);
     rest.remove_prefix(length);
   }

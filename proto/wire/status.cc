@@ -7,6 +7,7 @@
 #include <array>
 #include <string>
 
+#include "proto/types/utf8.h"
 #include "proto/wire/utf8.h"
 
 namespace orrery::wire {
@@ -56,10 +57,10 @@ std::string Shorten(std::string_view message) {
   }
   std::size_t head = kMaxStatusBytes / 2;
   std::size_t tail = message.size() - kMaxStatusBytes / 2;
-  while (head > 0 && IsContinuation(message[head])) {
+  while (head > 0 && !StartsCharacter(message[head])) {
     --head;
   }
-  while (tail < message.size() && IsContinuation(message[tail])) {
+  while (tail < message.size() && !StartsCharacter(message[tail])) {
     ++tail;
   }
   return fmt::format("{}...{}", message.substr(0, head), message.substr(tail));

@@ -82,6 +82,9 @@ ArrowSchema Call::ResultSchema(const Schema& schema) const {
   for (ArrowField& field : arrow) {
     // Java knows IANA's names, and reads offsets otherwise.
     field.zone = uses_wall_clock && zone_name.find('/') != std::string::npos ? zone_name : "UTC";
+    for (ArrowField& element : field.children) {
+      element.zone = field.zone;
+    }
   }
   return arrow;
 }
@@ -90,6 +93,7 @@ ArrowField Call::ParameterField(const Field& parameter) const {
   ArrowField field = ToArrow(parameter);
   // The JDBC driver binds milliseconds whatever unit it is told. Any unit may still be bound.
   field.type.unit = TimeUnit::kMillisecond;
+  field.type.bits = field.type.kind == ArrowKind::kTime ? 32 : field.type.bits;
   field.type.has_zone = field.type.has_zone && !uses_wall_clock;
   return field;
 }

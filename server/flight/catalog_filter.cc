@@ -8,7 +8,7 @@
 #include <string>
 
 #include "proto/types/qualified_name.h"
-#include "proto/wire/utf8.h"
+#include "proto/types/utf8.h"
 
 namespace orrery::flight {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 void SkipCharacter(std::string_view& text) {
   do {
     text.remove_prefix(1);
-  } while (!text.empty() && wire::IsContinuation(text.front()));
+  } while (!text.empty() && !StartsCharacter(text.front()));
 }
 
 /// Consumes one element of `pattern` and what it matches. Requires: neither is empty.

@@ -51,8 +51,9 @@ QualifiedName PlaceOf(const IngestCommand& command, Engine& engine, Activity& ac
 std::string CreateTableSql(const QualifiedName& table, const ArrowSchema& schema) {
   std::vector<std::string> columns;
   for (const ArrowField& field : schema) {
-    columns.push_back(
-        fmt::format("{} {}", QuoteIdentifier(field.name), SqlTypeOf(field).ToString()));
+    const Type type = SqlTypeOf(field);
+    columns.push_back(fmt::format("{} {}", QuoteIdentifier(field.name),
+                                  (type == kJsonType ? kJsonbType : type).ToString()));
   }
   return fmt::format("CREATE TABLE {} ({})", table.Quoted(), absl::StrJoin(columns, ", "));
 }

@@ -63,9 +63,7 @@ void EncodeRecipe(const shard::SplitRecipe& recipe, v1::Split& split) {
 
 Batch ReadMergedRows(Upload& upload, const Schema& schema, MemoryReservation& reservation) {
   const auto has_type = [](const ArrowField& given, const Field& wanted) {
-    Type type = SqlTypeOf(given);
-    type.max_length = wanted.type.max_length;
-    return type == wanted.type;
+    return SqlTypeOf(given) == wanted.type;
   };
   if (schema.empty() || !std::ranges::equal(upload.ReadSchema(), schema, has_type)) {
     Fail(ErrorCode::kInvalidArgument, "The rows do not have the query's merged schema.");

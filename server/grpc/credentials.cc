@@ -8,7 +8,7 @@
 #include <string>
 #include <utility>
 #include "proto/types/error.h"
-#include "proto/wire/utf8.h"
+#include "proto/types/utf8.h"
 #include "server/access/text_file.h"
 
 namespace orrery {
@@ -34,7 +34,7 @@ void CheckTlsFiles(const AccessOptions& options) {
 
 std::string CertificateName(const grpc::ServerContext& context) {
   for (const grpc::string_ref& identity : context.auth_context()->GetPeerIdentity()) {
-    if (wire::IsUtf8({identity.data(), identity.size()})) {
+    if (IsUtf8({identity.data(), identity.size()})) {
       return {identity.begin(), identity.end()};
     }
   }

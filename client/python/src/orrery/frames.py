@@ -5,7 +5,7 @@ from contextlib import suppress
 import pandas
 import pyarrow as pa
 
-from orrery.rows import check_years, with_finite_times
+from orrery.rows import check_years, needs_objects, values_of, with_finite_times
 
 _NULLABLE = {
     pa.bool_(): pandas.BooleanDtype(),
@@ -22,6 +22,8 @@ def frame_of(table: pa.Table) -> pandas.DataFrame:
 
 
 def _series_of(field: pa.Field, column: pa.ChunkedArray) -> pandas.Series:
+    if needs_objects(field):
+        return pandas.Series(values_of(field, column.combine_chunks()), dtype=object)
     if pa.types.is_decimal(field.type) and field.type.scale == 0:
         with suppress(pa.ArrowInvalid):
             column = column.cast(pa.int64())

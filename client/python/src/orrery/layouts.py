@@ -1,9 +1,11 @@
 """Gives Arrow columns the plain layouts that the driver can send and the server can read."""
 
-from uuid import UUID
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from orrery.documents import json_array
 
 
 def plain_schema(schema: pa.Schema) -> pa.Schema:
@@ -26,10 +28,14 @@ def _plain(column: pa.Array) -> pa.Array:
         return column.cast(pa.large_string())
     if pa.types.is_float16(kind):
         return column.cast(pa.float32())
-    if pa.types.is_time(kind):
-        return _time_text(column)
+    if pa.types.is_binary_view(kind):
+        return column.cast(pa.large_binary())
     if isinstance(kind, pa.BaseExtensionType):
         return _from_extension(column)
+    if _is_list(kind) and not pa.types.is_nested(kind.value_type):
+        return _plain_lists(column)
+    if pa.types.is_nested(kind) and not pa.types.is_union(kind):
+        return json_array("A nested column", [_document(kind, v) for v in column.to_pylist()])
     return column
 
 
@@ -42,19 +48,32 @@ def _decoded(dictionary: pa.Array, indices: pa.Array) -> pa.Array:
     return _plain(dictionary.take(indices))
 
 
-def _time_text(column: pa.Array) -> pa.Array:
-    """As Python prints a time, so that it equals the same time as a parameter."""
-    text = column.cast(pa.time64("ns")).cast(pa.string())
-    return pc.replace_substring_regex(text, r"(\.0{9}|000)$", "", max_replacements=1)
+def _is_list(kind: pa.DataType) -> bool:
+    return hasattr(kind, "value_field") and not pa.types.is_map(kind)
+
+
+def _plain_lists(column: pa.Array) -> pa.Array:
+    """Takes only the elements in use, which a slice or a view would not."""
+    ends = pc.cumulative_sum(pc.list_value_length(column).fill_null(0).cast(pa.int64()))
+    offsets = pa.concat_arrays([pa.array([0], pa.int64()), ends])
+    return pa.LargeListArray.from_arrays(offsets, _plain(column.flatten()), mask=column.is_null())
+
+
+def _document(kind: pa.DataType, value: Any) -> Any:
+    """PyArrow gives a map as a list of pairs."""
+    if value is None:
+        return None
+    if pa.types.is_map(kind):
+        return {key: _document(kind.item_type, item) for key, item in value}
+    if pa.types.is_struct(kind):
+        return {field.name: _document(field.type, value[field.name]) for field in kind}
+    return [_document(kind.value_type, item) for item in value] if _is_list(kind) else value
 
 
 def _from_extension(column: pa.ExtensionArray) -> pa.Array:
     match column.type.extension_name:
         case "arrow.bool8":
             return column.storage.cast(pa.bool_())
-        case "arrow.uuid":
-            ids = column.storage.to_pylist()
-            return pa.array([value and str(UUID(bytes=value)) for value in ids], pa.string())
         case "pandas.interval" | "pandas.period":
             values = column.type.to_pandas_dtype().__from_arrow__(column)
             missing = column.is_null().to_numpy(zero_copy_only=False) | values.isna()

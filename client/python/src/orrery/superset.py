@@ -24,6 +24,8 @@ _TYPE_NAMES = {
     pa.float64().id: "DOUBLE PRECISION",
     pa.decimal128(1).id: "NUMERIC",
     pa.string().id: "TEXT",
+    pa.binary().id: "BYTEA",
+    pa.time64("us").id: "TIME",
     pa.date32().id: "DATE",
     pa.timestamp("us").id: "TIMESTAMP",
     pa.month_day_nano_interval().id: "INTERVAL",

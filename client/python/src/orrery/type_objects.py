@@ -20,7 +20,7 @@ class TypeObject:
     __hash__ = object.__hash__
 
 
-BINARY = TypeObject()
+BINARY = TypeObject((pa.types.is_binary,))
 DATETIME = TypeObject((pa.types.is_temporal,))
 NUMBER = TypeObject((pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal))
 ROWID = TypeObject()

@@ -13,6 +13,8 @@ _PLAIN_TYPES = {
     pa.float32(): types.FloatType(),
     pa.float64(): types.DoubleType(),
     pa.string(): types.StringType(),
+    pa.binary(): types.BinaryType(),
+    pa.time64("us"): types.StringType(),
     pa.date32(): types.DateType(),
     pa.timestamp("us"): types.TimestampNTZType(),
     pa.timestamp("us", "UTC"): types.TimestampType(),
@@ -26,7 +28,16 @@ def spark_type(arrow_type: pa.DataType) -> types.DataType:
         raise NotSupportedError(
             "An interval cannot pass through Spark. Use extract(epoch FROM ...)."
         )
+    if pa.types.is_list(arrow_type):
+        return types.ArrayType(spark_type(arrow_type.value_type))
     return _PLAIN_TYPES[arrow_type]
+
+
+def spark_batch(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """Spark has no time of day, and takes its text, which sorts alike."""
+    texts = {pa.time64("us"): pa.string(), pa.list_(pa.time64("us")): pa.list_(pa.string())}
+    columns = [c.cast(texts[c.type]) if c.type in texts else c for c in batch.columns]
+    return pa.record_batch(columns, names=batch.schema.names)
 
 
 def spark_schema(schema: pa.Schema) -> types.StructType:

@@ -11,7 +11,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as f
 from pyspark.sql.types import DataType
 
-from orrery.spark.columns import at, numbered, spark_schema, spark_type, unless_lost
+from orrery.spark.columns import at, numbered, spark_batch, spark_schema, spark_type, unless_lost
 from orrery.spark.membership import check_agreement
 from orrery.spark.shard import Message, Shard, schema_of
 
@@ -53,7 +53,7 @@ def _read_partials(pins: Pins, positions: Iterable[pa.RecordBatch]) -> Iterator[
     for batch in positions:
         for position in batch.column(0).to_pylist():
             shard, ticket = pins[position]
-            yield from shard.partial_rows(ticket)
+            yield from map(spark_batch, shard.partial_rows(ticket))
 
 
 def _finish(pins: Pins, merged: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -61,7 +61,7 @@ def _finish(pins: Pins, merged: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordB
     task = TaskContext.get()
     shard, ticket = pins[task.partitionId() % len(pins) if task else 0]
     for batch in merged:
-        yield from shard.final_rows(ticket, batch)
+        yield from map(spark_batch, shard.final_rows(ticket, batch))
 
 
 def _merged(partials: DataFrame, split: Message) -> DataFrame:
