@@ -91,6 +91,7 @@ class Transaction {
   virtual void RenameSchema(std::string_view name, const std::string& new_name) = 0;
   /// For a table or a view.
   virtual void MoveToSchema(const QualifiedName& member, std::string_view schema) = 0;
+  virtual void DefineEnum(const SetEnum& change) = 0;
   /// An empty comment is none.
   virtual void SetComment(const CommentTarget& target, std::string comment) = 0;
 
@@ -132,6 +133,7 @@ class Transaction {
 [[nodiscard]] Footprint FootprintOfTruncating(const QualifiedName& table);
 /// What gives a table or a view this name, by creating it or otherwise.
 [[nodiscard]] Footprint FootprintOfNaming(const QualifiedName& name);
+[[nodiscard]] Footprint FootprintOfSetting(const SetEnum& change, const Snapshot& snapshot);
 [[nodiscard]] Footprint FootprintOfRenamingSchema(std::string_view name,
                                                   const std::string& new_name,
                                                   const Snapshot& snapshot);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/bind/bind_constraint.h"
+#include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/catalog_names.h"
@@ -134,7 +135,8 @@ ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
   if (table.visible_column_count() >= kMaxColumns) {
     Reject(name.position, "A table has at most {} columns.", kMaxColumns);
   }
-  ColumnDefinition column{name.text, syntax.type, syntax.not_null};
+  ColumnDefinition column{name.text, BindType(binding, syntax.type, syntax.enum_name),
+                          syntax.not_null};
   if (syntax.default_value) {
     SetDefault(binding, *syntax.default_value, column);
   }

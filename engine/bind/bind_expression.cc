@@ -6,6 +6,7 @@
 #include "engine/bind/bind_array.h"
 #include "engine/bind/bind_call.h"
 #include "engine/bind/bind_comparison.h"
+#include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
@@ -28,7 +29,10 @@ ExpressionPtr BindParameter(const Binding& binding, const ast::Expr& syntax) {
            values.size());
   }
   const Value& value = values[syntax.number - 1];
-  if (value.type().id != TypeId::kText) {
+  if (value.type() == kTextArrayType) {
+    return MakeUntypedList(value);
+  }
+  if (value.type().id != TypeId::kText && value.type() != kJsonType) {
     return MakeConstant(value);
   }
   return value.is_null() ? MakeUntypedNull() : MakeUntypedLiteral(value.As<std::string_view>());
@@ -55,8 +59,11 @@ ExpressionPtr BindIntervalLiteral(const ast::Expr& cast) {
   return MakeConstant(Value::Of(kIntervalType, interval->Pack()));
 }
 
-std::string CastName(Type type) {
-  type = type.element().unlimited();
+std::string CastName(const ast::Expr& cast) {
+  if (!cast.names.empty()) {
+    return cast.names.back().text;
+  }
+  Type type = cast.type.element().unlimited();
   type.precision = 0;
   return type.ToString();
 }
@@ -186,10 +193,11 @@ ExpressionPtr BindByKind(const Clause& clause, const ast::Expr& syntax) {
     case Kind::kCast:
       if (const ast::Expr& array = syntax.arguments[0];
           syntax.type.is_array() && array.kind == Kind::kArray && !array.query) {
-        return BindArray(clause, array, syntax.type);
+        return BindArray(clause, array, BindType(binding, syntax.type, syntax.names));
       }
       return syntax.text.empty() ? MakeWrittenCast(BindExpression(clause, syntax.arguments[0]),
-                                                   syntax.type, binding.expressions)
+                                                   BindType(binding, syntax.type, syntax.names),
+                                                   binding.expressions)
                                  : BindIntervalLiteral(syntax);
     case Kind::kTryCast:
       return BindTryCast(clause, syntax);
@@ -292,7 +300,7 @@ std::string DefaultLabel(const ast::Expr& syntax) {
       return syntax.text;
     case Kind::kCast:
     case Kind::kTryCast:
-      return of_part_or(syntax.arguments[0], CastName(syntax.type));
+      return of_part_or(syntax.arguments[0], CastName(syntax));
     case Kind::kCase:
     case Kind::kSimpleCase:
       return of_part_or(syntax.arguments.back(), "case");

@@ -7,6 +7,7 @@
 
 #include "engine/bind/bind_constraint.h"
 #include "engine/bind/bind_definition.h"
+#include "engine/bind/bind_enum.h"
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
@@ -104,6 +105,15 @@ struct SchemaChangeBinder {
       all.insert(drop.views.begin(), drop.views.end());
       drop.views.assign(all.begin(), all.end());
     }
+    for (const std::string& schema : schemas) {
+      const std::vector<Type>& enums = snapshot.FindSchema(schema)->enums;
+      if (!syntax.cascade && !enums.empty()) {
+        FailAt(syntax.names[0].position, ErrorCode::kConstraint,
+               R"(Schema "{}" holds the type "{}". Drop it first, or add CASCADE.)", schema,
+               enums.front().ToString());
+      }
+      CheckEnumsAreUnused(snapshot, enums, drop, syntax.names[0].position);
+    }
     drop.schemas.assign(schemas.begin(), schemas.end());
     return drop;
   }
@@ -143,6 +153,10 @@ struct SchemaChangeBinder {
       }
     }
     return SchemaStatement{command, MoveToSchema{member, schema}};
+  }
+
+  Statement operator()(const ast::EnumChange& change) const {
+    return BindEnumChange(context, change);
   }
 
   Statement operator()(const ast::Comment& comment) const {

@@ -89,7 +89,7 @@ struct SetComment {
 
 struct SchemaStatement {
   std::string command;
-  std::variant<CreateSchema, RenameSchema, MoveToSchema, SetComment> change;
+  std::variant<CreateSchema, RenameSchema, MoveToSchema, SetComment, std::vector<SetEnum>> change;
 };
 
 struct TruncateStatement {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/bind/bind_enum.h"
 #include "engine/bind/join_names.h"
 #include "engine/bind/select_sets.h"
 #include "engine/bind/subqueries.h"
@@ -14,9 +15,10 @@
 namespace orrery::binder {
 namespace {
 
-Schema DeclaredColumns(const ast::TableCall& call) {
+Schema DeclaredColumns(Binding& binding, const ast::TableCall& call) {
   Schema columns;
-  for (const auto& [name, type] : call.columns) {
+  for (const auto& [name, written, enum_name] : call.columns) {
+    const Type type = BindType(binding, written, enum_name);
     if (columns.size() == kMaxColumns) {
       Reject(name.position, "A function in FROM has more than {} columns.", kMaxColumns);
     }
@@ -32,7 +34,7 @@ Schema DeclaredColumns(const ast::TableCall& call) {
 SetCall BindTableCall(const Clause& clause, const ast::TableCall& call) {
   const ast::Expr& syntax = call.call;
   if (syntax.kind == ast::ExprKind::kCall && IsSetFunction(syntax.text)) {
-    return BindSetCall(clause, syntax, DeclaredColumns(call));
+    return BindSetCall(clause, syntax, DeclaredColumns(clause.binding, call));
   }
   ExpressionPtr value = BindExpression(clause, syntax);
   if (!call.columns.empty()) {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_expression.h"
 #include "engine/bind/bind_table.h"
 #include "engine/bind/column_defaults.h"
@@ -147,23 +148,24 @@ std::optional<ColumnConversion> BindTypeChange(Binding& binding, const Table& ta
                                                ColumnDefinition& column) {
   const TableDefinition& old = table.definition();
   const std::size_t position = syntax.column.position;
+  const Type type = BindType(binding, syntax.type, syntax.enum_name);
   const FromRows row = RelationOfTable(binding, table, old.name);
   const ExpressionPtr old_value = row.names.columns[*old.FindColumnById(column.id)].value;
   ExpressionPtr value = syntax.value ? BindUsing(binding, row, *syntax.value) : old_value;
   const bool keeps_value = SameExpression(*value, *old_value);
   try {
-    value = MakeAssignmentCast(std::move(value), syntax.type, binding.expressions);
+    value = MakeAssignmentCast(std::move(value), type, binding.expressions);
   } catch (const Error& error) {
     FailAt(position, error.code(), "Column \"{}\": {}{}", column.name, error.what(),
-           syntax.value ? ""
-                        : fmt::format(" Add USING {}::{}.", QuoteIdentifier(column.name),
-                                      syntax.type.ToString()));
+           syntax.value
+               ? ""
+               : fmt::format(" Add USING {}::{}.", QuoteIdentifier(column.name), type.ToString()));
   }
-  const Type old_type = std::exchange(column.type, syntax.type);
+  const Type old_type = std::exchange(column.type, type);
   RetypeDefaults(binding, old_type, position, column);
-  if (HoldsEveryValue(syntax.type, old_type) &&
+  if (HoldsEveryValue(type, old_type) &&
       (keeps_value ||
-       SameExpression(*value, *MakeAssignmentCast(old_value, syntax.type, binding.expressions)))) {
+       SameExpression(*value, *MakeAssignmentCast(old_value, type, binding.expressions)))) {
     return std::nullopt;
   }
   ColumnConversion conversion;

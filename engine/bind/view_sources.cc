@@ -10,10 +10,13 @@
 namespace orrery::binder {
 namespace {
 
-const SourceName* FindSourceName(const std::vector<SourceName>& sources,
-                                 const ast::TableName& name) {
+constexpr const char* kTypeSuffix = "::";
+
+const SourceName* FindSourceName(const std::vector<SourceName>& sources, const ast::TableName& name,
+                                 bool is_type = false) {
   const auto found = std::ranges::find_if(sources, [&](const SourceName& source) {
-    return SameName(source.name, name.name.text) && SameName(source.schema, name.schema);
+    return (source.suffix == kTypeSuffix) == is_type && SameName(source.name, name.name.text) &&
+           SameName(source.schema, name.schema);
   });
   return found == sources.end() ? nullptr : &*found;
 }
@@ -53,6 +56,19 @@ void RememberSource(Binding& binding, const ast::TableName& name, const Source& 
   std::vector<SourceName>& names = binding.dependencies.names;
   if (binding.view == nullptr && FindSourceName(names, name) == nullptr) {
     names.push_back({name.schema, name.name.text, source.id(), source.suffix});
+  }
+}
+
+std::optional<std::uint64_t> RememberedType(const Binding& binding, const ast::TableName& name) {
+  const SourceName* remembered =
+      binding.view != nullptr ? FindSourceName(binding.view->sources, name, true) : nullptr;
+  return remembered != nullptr ? std::optional(remembered->id) : std::nullopt;
+}
+
+void RememberType(Binding& binding, const ast::TableName& name, std::uint64_t id) {
+  std::vector<SourceName>& names = binding.dependencies.names;
+  if (binding.view == nullptr && FindSourceName(names, name, true) == nullptr) {
+    names.push_back({name.schema, name.name.text, id, kTypeSuffix});
   }
 }
 

@@ -25,6 +25,8 @@ using ExpressionList = std::vector<ExpressionPtr>;
 /// These take their type from where they are used, and are text otherwise.
 [[nodiscard]] ExpressionPtr MakeUntypedLiteral(std::string_view text);
 [[nodiscard]] ExpressionPtr MakeUntypedNull();
+/// A parameter that lists texts: any array, and `text[]` otherwise.
+[[nodiscard]] ExpressionPtr MakeUntypedList(const Value& texts);
 /// Stands for a parameter while a statement is described: a NULL that notes the type it takes.
 [[nodiscard]] ExpressionPtr MakeUntypedParameter(std::shared_ptr<std::optional<Type>> inferred);
 /// Makes an untyped expression text for good, as in a SELECT list. Others are returned as they are.

@@ -164,6 +164,10 @@ ExpressionPtr ReadLiteral(const Expression& literal, Type type, const Expression
   if (literal.constant.is_null()) {
     return MakeConstant(Value::Null(type));
   }
+  if (!literal.list.empty() && type.is_json()) {
+    Fail(ErrorCode::kInvalidArgument,
+         "A list is an array, not {}. Send JSON text, or write to_jsonb().", type.ToString());
+  }
   const auto text = literal.constant.As<std::string_view>();
   if (ExpressionPtr time =
           type.is_time() || type.id == TypeId::kTime ? RelativeTime(text, context) : nullptr) {

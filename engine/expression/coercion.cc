@@ -154,7 +154,8 @@ ExpressionPtr TypedLike(ExpressionPtr expression, Type type, const ExpressionCon
 }
 
 ExpressionPtr SettleType(ExpressionPtr expression) {
-  return TypedLike(std::move(expression), kTextType, {});
+  const Type type = expression->list.empty() ? kTextType : kTextArrayType;
+  return TypedLike(std::move(expression), type, {});
 }
 
 std::optional<Type> FindCommonType(std::span<const ExpressionPtr> expressions) {

@@ -67,6 +67,14 @@ ExpressionPtr MakeUntypedLiteral(std::string_view text) {
   return MakeUntyped(Value::Text(text), nullptr);
 }
 
+ExpressionPtr MakeUntypedList(const Value& texts) {
+  return std::make_shared<const Expression>(
+      Expression{.type = kTextType,
+                 .constant = texts.is_null() ? Value() : Value::Text(ValueText(texts)),
+                 .list = {texts},
+                 .untyped = true});
+}
+
 ExpressionPtr MakeUntypedNull() { return MakeUntyped(Value(), nullptr); }
 
 ExpressionPtr MakeUntypedParameter(std::shared_ptr<std::optional<Type>> inferred) {

@@ -51,7 +51,7 @@ enum class ExprKind {
   kSlice,       ///< An array, the first subscript and the last.
   kCase,        ///< Condition, result, ..., and the ELSE result.
   kSimpleCase,  ///< The operand, then value, result, ..., and the ELSE result.
-  kCast,        ///< To `type`. For `INTERVAL '3' MONTH`, `text` is the unit.
+  kCast,        ///< To `type`, or the enum `names`. For `INTERVAL '3' MONTH`, `text` is the unit.
   kTryCast,     ///< The same, but NULL where it fails.
   kCall,        ///< `text` is in lower case. `names` are those of the last arguments.
   kRow,
@@ -138,6 +138,7 @@ struct DerivedTable {
 struct DeclaredColumn {
   Name name;
   Type type;
+  Names enum_name;
 };
 
 struct TableCall {
@@ -260,6 +261,8 @@ struct ColumnDeclaration {
   Type type;
   bool not_null = false;
   std::optional<Default> default_value;
+  /// If the type is an enum, which is left to the binder.
+  Names enum_name;
 };
 
 struct ForeignKey {
@@ -370,6 +373,7 @@ struct ChangeType {
   Type type;
   /// USING.
   std::optional<Expr> value;
+  Names enum_name;
 };
 struct SetNotNull {
   Name column;
@@ -464,7 +468,30 @@ struct Comment {
   /// Empty for NULL.
   std::string text;
 };
-using SchemaChange = std::variant<CreateSchema, DropSchema, RenameSchema, SetSchema, Comment>;
+
+struct CreateEnum {
+  TableName name;
+  std::vector<std::string> labels;
+};
+struct AddLabel {
+  TableName name;
+  std::string label;
+  std::optional<std::string> neighbour;
+  bool is_after = false;
+  bool if_not_exists = false;
+};
+struct RenameEnum {
+  TableName name;
+  Name new_name;
+};
+struct DropEnums {
+  std::vector<TableName> names;
+  bool if_exists = false;
+};
+using EnumChange = std::variant<CreateEnum, AddLabel, RenameEnum, DropEnums>;
+
+using SchemaChange =
+    std::variant<CreateSchema, DropSchema, RenameSchema, SetSchema, Comment, EnumChange>;
 
 struct Truncate {
   std::vector<TableName> tables;

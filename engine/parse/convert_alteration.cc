@@ -82,7 +82,8 @@ void Converter::AddChange(const PgQuery__AlterTableCmd& command, ast::AlterTable
 
 ast::ChangeType Converter::ChangeType(const PgQuery__AlterTableCmd& command) {
   const PgQuery__ColumnDef& column = *command.def->column_def;
-  ast::ChangeType change{Name(command.name, Position(column.location)), ColumnType(column)};
+  ast::ChangeType change{Name(command.name, Position(column.location))};
+  change.type = ColumnType(column, change.enum_name);
   change.value = OptionalExpr(column.raw_default);
   return change;
 }

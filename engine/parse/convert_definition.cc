@@ -121,17 +121,20 @@ ast::Default Converter::Default(const Node& value, std::size_t from, std::size_t
   return {Expr(value), std::string(first->text.data(), (end - 1)->end() - first->position)};
 }
 
-Type Converter::ColumnType(const PgQuery__ColumnDef& column) {
-  const Type type = TypeOf(*column.type_name);
+Type Converter::ColumnType(const PgQuery__ColumnDef& column, ast::Names& enum_name) {
+  const Type type = TypeOf(*column.type_name, enum_name);
   if (column.coll_clause != nullptr || *column.compression != '\0' || column.n_fdwoptions > 0) {
     Refuse(Position(column.location), "COLLATE, COMPRESSION or OPTIONS for a column");
   }
-  return type.is_floating_decimal() ? kBareNumericColumnType : type;
+  if (!type.element().is_floating_decimal()) {
+    return type;
+  }
+  return type.is_array() ? Type::ArrayOf(kBareNumericColumnType) : kBareNumericColumnType;
 }
 
 void Converter::AddColumn(const PgQuery__ColumnDef& column, ast::TableElements& elements) {
-  ast::ColumnDeclaration result{Name(column.colname, Position(column.location)),
-                                ColumnType(column)};
+  ast::ColumnDeclaration result{Name(column.colname, Position(column.location))};
+  result.type = ColumnType(column, result.enum_name);
   for (std::size_t index = 0; index < column.n_constraints; ++index) {
     const PgQuery__Constraint& constraint = *column.constraints[index]->constraint;
     if (constraint.contype == PG_QUERY__CONSTR_TYPE__CONSTR_NOTNULL) {

@@ -299,7 +299,7 @@ ast::Expr Converter::Call(const PgQuery__FuncCall& call) {
 
 ast::Expr Converter::Cast(const PgQuery__TypeCast& cast) {
   ast::Expr result = Compound(ExprKind::kCast, cast.location, {&cast.arg, 1});
-  result.type = TypeOf(*cast.type_name, &result.text);
+  result.type = TypeOf(*cast.type_name, result.names, &result.text);
   if (cast.location >= 0 && text_.IsTryCast(result.position)) {
     result.kind = ExprKind::kTryCast;
   }
@@ -352,6 +352,7 @@ ast::Expr Converter::Subquery(const PgQuery__SubLink& link) {
       break;
     case PG_QUERY__SUB_LINK_TYPE__EXISTS_SUBLINK:
       result.kind = ExprKind::kExists;
+      tested_for_rows_ = link.subselect->select_stmt;
       break;
     case PG_QUERY__SUB_LINK_TYPE__ANY_SUBLINK:
     case PG_QUERY__SUB_LINK_TYPE__ALL_SUBLINK:

@@ -112,10 +112,21 @@ std::string Converter::BuiltInName(Nodes parts, std::size_t position) {
   return LowerCase(long_name != nullptr ? long_name->text : name);
 }
 
-Type Converter::TypeOf(const PgQuery__TypeName& name, std::string* interval_unit) {
+Type Converter::TypeOf(const PgQuery__TypeName& name, ast::Names& enum_name,
+                       std::string* interval_unit) {
   const std::size_t position = Position(name.location);
   if (name.n_array_bounds > 1 || name.setof != 0) {
     Refuse(position, "An array of several dimensions", "Use jsonb.");
+  }
+  const Nodes parts(name.names, name.n_names);
+  if (parts.size() > 1 ? !SameName(parts[parts.size() - 2]->string->sval, "pg_catalog")
+                       : !IsBuiltInType(parts[0]->string->sval) && name.n_typmods == 0) {
+    const ast::TableName qualified = TableName(Names(parts, position));
+    enum_name = {qualified.name};
+    if (!qualified.schema.empty()) {
+      enum_name.insert(enum_name.begin(), {qualified.schema, position});
+    }
+    return name.n_array_bounds > 0 ? Type::ArrayOf({TypeId::kEnum}) : Type{TypeId::kEnum};
   }
   std::vector<int> modifiers;
   for (const Node* modifier : Nodes(name.typmods, name.n_typmods)) {
@@ -125,7 +136,7 @@ Type Converter::TypeOf(const PgQuery__TypeName& name, std::string* interval_unit
     }
     modifiers.push_back(modifier->a_const->ival->ival);
   }
-  const ast::Name written{BuiltInName({name.names, name.n_names}, position), position};
+  const ast::Name written{BuiltInName(parts, position), position};
   const Type type = ResolveType(written, modifiers);
   if (name.n_array_bounds > 0) {
     return Type::ArrayOf(type);

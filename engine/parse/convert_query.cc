@@ -96,11 +96,15 @@ ast::QueryPtr Converter::Query(const PgQuery__SelectStmt& select) {
     query->position = values.rows[0][0].position;
     query->body = std::move(values);
   } else {
-    if (select.n_target_list == 0) {
+    const bool is_empty = select.n_target_list == 0;
+    if (is_empty && &select != tested_for_rows_) {
       Reject(furthest_, "SELECT needs at least one column.");
     }
-    query->position = Position(select.target_list[0]->res_target->location);
-    query->body = Select(select);
+    query->position = is_empty ? furthest_ : Position(select.target_list[0]->res_target->location);
+    ast::Select& body = query->body.emplace<ast::Select>(Select(select));
+    if (is_empty) {
+      body.items.push_back({{ast::ExprKind::kNull, query->position}});
+    }
   }
   query->order = Order({select.sort_clause, select.n_sort_clause});
   query->limit = OptionalExpr(select.limit_count);
@@ -227,7 +231,8 @@ std::vector<ast::DeclaredColumn> Converter::DeclaredColumns(Nodes definitions) {
   std::vector<ast::DeclaredColumn> columns;
   for (const Node* definition : definitions) {
     const PgQuery__ColumnDef& column = *definition->column_def;
-    columns.push_back({Name(column.colname, Position(column.location)), TypeOf(*column.type_name)});
+    columns.push_back({Name(column.colname, Position(column.location))});
+    columns.back().type = TypeOf(*column.type_name, columns.back().enum_name);
   }
   return columns;
 }

@@ -29,7 +29,7 @@ std::optional<ast::SchemaChange> Converter::SchemaChange(const Node& node) {
     return ast::RenameSchema{NameAfter("schema", node.rename_stmt->subname),
                              NameAfter("to", node.rename_stmt->newname)};
   }
-  return std::nullopt;
+  return EnumChange(node);
 }
 
 ast::Name Converter::NameAfter(std::string_view keyword, std::string_view folded) {

@@ -43,7 +43,9 @@ class Converter {
   /// The last part of a name that may begin with `pg_catalog`.
   std::string BuiltInName(Nodes parts, std::size_t position);
   /// Sets `interval_unit` too, if it is not null.
-  Type TypeOf(const PgQuery__TypeName& name, std::string* interval_unit = nullptr);
+  /// A type that is not built in is taken for an enum without labels, and named in `enum_name`.
+  Type TypeOf(const PgQuery__TypeName& name, ast::Names& enum_name,
+              std::string* interval_unit = nullptr);
 
   // convert_expression.cc
   ast::Expr Expr(const Node& node);
@@ -85,7 +87,7 @@ class Converter {
   ast::Like Like(const PgQuery__TableLikeClause& like, std::size_t place);
   /// It starts after the word DEFAULT at or after `from`, and ends before `limit` if not earlier.
   ast::Default Default(const Node& value, std::size_t from, std::size_t limit);
-  Type ColumnType(const PgQuery__ColumnDef& column);
+  Type ColumnType(const PgQuery__ColumnDef& column, ast::Names& enum_name);
   void AddColumn(const PgQuery__ColumnDef& column, ast::TableElements& elements);
   void AddKey(const PgQuery__Constraint& key, const ast::Name* column,
               ast::TableElements& elements);
@@ -117,6 +119,9 @@ class Converter {
   ast::Name NameAfter(std::string_view keyword, std::string_view folded);
   static std::optional<ast::CreateTable::OnCommit> OnCommit(PgQuery__OnCommitAction action);
 
+  // convert_enum.cc
+  std::optional<ast::EnumChange> EnumChange(const Node& node);
+
   // convert_session.cc
   SessionCommand Set(const PgQuery__VariableSetStmt& set);
   std::string SettingValue(const Node& value, std::string_view setting);
@@ -142,6 +147,8 @@ class Converter {
   std::size_t furthest_;
   /// The one INTO that may stand in a SELECT, since it has made the statement a CREATE TABLE.
   const PgQuery__IntoClause* into_ = nullptr;
+  /// The query of the latest EXISTS, which needs no column.
+  const PgQuery__SelectStmt* tested_for_rows_ = nullptr;
 };
 
 }  // namespace orrery::parser

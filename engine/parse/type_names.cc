@@ -29,23 +29,10 @@ constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>({
     {"jsonb", kJsonbType},
 });
 
-Type NamedType(const ast::Name& name) {
-  std::vector<std::string> known;
-  for (const auto& [spelling, type] : kTypes) {
-    if (SameName(spelling, name.text)) {
-      return type;
-    }
-    known.emplace_back(spelling);
-  }
-  if (name.text == "timetz") {
-    Refuse(name.position, "The type time with time zone", "Use time or timestamptz.");
-  }
-  FailAt(
-      name.position, ErrorCode::kUnsupported,
-      "The type \"{}\" is not supported.{} The types are boolean, smallint, integer, bigint, "
-      "real, double precision, numeric, text, varchar, char, bytea, uuid, date, time, timestamp, "
-      "timestamptz, interval, json, jsonb, enums and arrays.",
-      name.text, Suggestion(name.text, known));
+const Type* FindBuiltInType(std::string_view name) {
+  const auto* found =
+      std::ranges::find_if(kTypes, [&](const auto& entry) { return SameName(entry.first, name); });
+  return found == kTypes.end() ? nullptr : &found->second;
 }
 
 Type NumericType(std::size_t position, std::span<const int> modifiers) {
@@ -61,8 +48,28 @@ Type NumericType(std::size_t position, std::span<const int> modifiers) {
 
 }  // namespace
 
+bool IsBuiltInType(std::string_view name) { return FindBuiltInType(name) != nullptr; }
+
+void FailOnUnknownType(const ast::Name& name, std::vector<std::string> known) {
+  for (const auto& [spelling, type] : kTypes) {
+    known.emplace_back(spelling);
+  }
+  if (name.text == "timetz") {
+    Refuse(name.position, "The type time with time zone", "Use time or timestamptz.");
+  }
+  FailAt(
+      name.position, ErrorCode::kUnsupported,
+      "The type \"{}\" is not supported.{} The types are boolean, smallint, integer, bigint, "
+      "real, double precision, numeric, text, varchar, char, bytea, uuid, date, time, timestamp, "
+      "timestamptz, interval, json, jsonb, enums and arrays.",
+      name.text, Suggestion(name.text, known));
+}
+
 Type ResolveType(const ast::Name& name, std::span<const int> modifiers) {
-  Type type = NamedType(name);
+  if (!IsBuiltInType(name.text)) {
+    FailOnUnknownType(name, {});
+  }
+  Type type = *FindBuiltInType(name.text);
   if (modifiers.empty() || type == kIntervalType) {
     return type;
   }

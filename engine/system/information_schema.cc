@@ -22,12 +22,12 @@ constexpr const char* kCatalog = "orrery";
 
 struct TypeFacts {
   const char* name;
-  const char* short_name;
+  std::string short_name;
   int precision_bits = 0;
 };
 
 TypeFacts FactsOf(Type type) {
-  constexpr auto kFacts = std::to_array<TypeFacts>({
+  static const auto kFacts = std::to_array<TypeFacts>({
       {"boolean", "bool"},
       {"smallint", "int2", 16},
       {"integer", "int4", 32},
@@ -40,8 +40,20 @@ TypeFacts FactsOf(Type type) {
       {"timestamp without time zone", "timestamp"},
       {"timestamp with time zone", "timestamptz"},
       {"interval", "interval"},
+      {"time without time zone", "time"},
+      {"uuid", "uuid"},
+      {"bytea", "bytea"},
+      {"character", "bpchar"},
+      {"json", "json"},
+      {"jsonb", "jsonb"},
   });
-  return type.max_length != 0
+  if (type.is_array()) {
+    return {"ARRAY", "_" + FactsOf(type.element()).short_name};
+  }
+  if (type.id == TypeId::kEnum) {
+    return {"USER-DEFINED", type.ToString()};
+  }
+  return type.id == TypeId::kText && type.max_length != 0
              ? TypeFacts{"character varying", "varchar"}
              : kFacts.at(static_cast<int>(type.id) - static_cast<int>(TypeId::kBoolean));
 }
@@ -150,11 +162,13 @@ void FillStandardColumns(const SystemState& state, Batch& rows) {
           rows,
           {kCatalog, table.schema, table.name, name, i + 1, DefaultOf(stored, i),
            nullable ? "YES" : "NO", facts.name,
-           Cell::NullUnless(type.max_length != 0, type.max_length),
+           Cell::NullUnless(type.is_string() && type.max_length != 0, type.max_length),
            Cell::NullUnless(type.is_number(), is_numeric ? type.precision : facts.precision_bits),
            Cell::NullUnless(type.is_number(), is_numeric ? 10 : 2),
            Cell::NullUnless(type.is_exact_number(), type.scale),
-           Cell::NullUnless(type.is_time(), type.is_timestamp() ? 6 : 0), facts.short_name});
+           Cell::NullUnless(type.is_time() || type.id == TypeId::kTime || type == kIntervalType,
+                            type == kDateType ? 0 : kMicrosecondDigits - type.dropped_digits),
+           facts.short_name});
     }
   }
 }

@@ -100,6 +100,10 @@ class Applier {
       transaction_.RenameSchema(rename->name, rename->new_name);
     } else if (const auto* move = std::get_if<MoveToSchema>(&statement.change)) {
       transaction_.MoveToSchema(move->member, move->schema);
+    } else if (const auto* enums = std::get_if<std::vector<SetEnum>>(&statement.change)) {
+      for (const SetEnum& change : *enums) {
+        transaction_.DefineEnum(change);
+      }
     } else {
       auto& comment = std::get<SetComment>(statement.change);
       transaction_.SetComment(comment.target, std::move(comment.text));

@@ -7,6 +7,7 @@
 
 #include "engine/expression/builders.h"
 #include "engine/expression/evaluator.h"
+#include "engine/functions/calls.h"
 #include "engine/write/value_range.h"
 #include "proto/types/array.h"
 #include "proto/types/calendar.h"
@@ -100,6 +101,11 @@ Column Conform(Column column, Type type, Consent consent, const ExpressionContex
     });
   }
   EnforceValueRange(column);
+  if (column.type().is_array() && type.is_json()) {
+    column = Evaluator(MakeCall("to_json", {MakeColumn(ColumnId{0}, column.type())}, context),
+                       FirstColumns(1))
+                 .Evaluate({column.size(), {column}});
+  }
   // A claim to be a varchar(n) or timestamp(p) has not been checked.
   column = column.WithType(column.type().unlimited());
   if (column.type() == kTimestampTzType && type.is_time() && type.id != TypeId::kTimestampTz) {

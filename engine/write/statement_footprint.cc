@@ -140,6 +140,11 @@ struct FootprintFinder {
     bound.needs.Add(move.member, Access::kDefine);
     bound.needs.Add(FootprintOfNaming({move.schema, move.member.name}));
   }
+  void operator()(const std::vector<SetEnum>& changes) const {
+    for (const SetEnum& change : changes) {
+      bound.needs.Add(FootprintOfSetting(change, snapshot));
+    }
+  }
   void operator()(const SetComment& comment) const {
     bound.needs.Add(comment.target.owner, Access::kDefine);
   }

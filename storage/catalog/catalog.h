@@ -76,6 +76,7 @@ class Catalog {
   void DropSchema(std::string_view name);
   void RenameSchema(std::string_view name, const std::string& new_name);
   void MoveToSchema(const QualifiedName& member, std::string_view schema);
+  void DefineEnum(const SetEnum& change, DataFolder& folder);
   void SetComment(const CommentTarget& target, std::string comment);
 
   /// These check nothing. Null removes.

@@ -3,6 +3,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "proto/types/enum_type.h"
 #include "proto/types/error.h"
 #include "storage/catalog/catalog.h"
 
@@ -101,6 +102,30 @@ void Catalog::MoveToSchema(const QualifiedName& member, std::string_view schema)
     CheckNameIsFree({declared, member.name});
     EditMember(member, [&](auto& definition) { definition.schema = declared; });
   }
+}
+
+void Catalog::DefineEnum(const SetEnum& change, DataFolder& folder) {
+  const auto schema = std::make_shared<SchemaDefinition>(SchemaNamed(change.schema));
+  std::erase_if(schema->enums, [&](Type old) { return old.labels.definition->id() == change.id; });
+  if (!change.name.empty()) {
+    const std::uint64_t id = change.id != 0 ? change.id : folder.NewId();
+    const EnumReference labels =
+        schema->enums.emplace_back(EnumType::Make(id, change.name, change.values)).labels;
+    std::vector<QualifiedName> users;
+    for (const auto& [table, layout] : tables_) {
+      if (layout->definition.UsesEnum(id)) {
+        users.push_back(layout->definition.qualified_name());
+      }
+    }
+    for (const QualifiedName& user : users) {
+      const auto changed = std::make_shared<TableLayout>(*FindTable(user));
+      for (ColumnDefinition& column : changed->definition.columns) {
+        column.type.labels = column.type.labels == labels ? labels : column.type.labels;
+      }
+      PutTable(changed->definition.id, changed);
+    }
+  }
+  PutSchema(schema->id, schema);
 }
 
 void Catalog::SetComment(const CommentTarget& target, std::string comment) {

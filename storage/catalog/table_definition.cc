@@ -1,4 +1,5 @@
 #include "storage/catalog/table_definition.h"
+#include "proto/types/enum_type.h"
 
 #include <absl/strings/match.h>
 
@@ -32,6 +33,13 @@ const TableConstraint* TableDefinition::FindConstraint(std::string_view constrai
                                   {constraint_name.data(), constraint_name.size()});
   });
   return found == constraints.end() ? nullptr : &*found;
+}
+
+bool TableDefinition::UsesEnum(std::uint64_t enum_id) const {
+  return std::ranges::any_of(columns, [&](const ColumnDefinition& column) {
+    return column.type.labels.definition != nullptr &&
+           column.type.labels.definition->id() == enum_id;
+  });
 }
 
 }  // namespace orrery

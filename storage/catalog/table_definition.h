@@ -38,6 +38,18 @@ struct SchemaDefinition {
   std::string comment;
   /// Storage assigns it. The `public` that a data folder starts with has 0.
   std::uint64_t id = 0;
+  std::vector<Type> enums;
+};
+
+/// Makes, changes or drops an enum.
+struct SetEnum {
+  std::string schema;
+  /// 0 for a new one.
+  std::uint64_t id = 0;
+  /// Empty to drop it.
+  std::string name;
+  /// As `EnumType` holds them. They include all that it had.
+  std::vector<std::string> values;
 };
 
 /// What each commit of its session does to a temporary table.
@@ -116,6 +128,7 @@ struct TableDefinition {
     return kind == TableKind::kDimension || kind == TableKind::kVersioned;
   }
   [[nodiscard]] std::size_t visible_column_count() const;
+  [[nodiscard]] bool UsesEnum(std::uint64_t enum_id) const;
   /// Ignores letter case and hidden columns.
   [[nodiscard]] std::optional<std::size_t> FindColumn(std::string_view column_name) const;
   [[nodiscard]] std::optional<std::size_t> FindColumnById(std::uint32_t column_id) const;
@@ -123,14 +136,14 @@ struct TableDefinition {
   [[nodiscard]] const TableConstraint* FindConstraint(std::string_view constraint_name) const;
 };
 
-/// What a name in the FROM of a view meant when the view was made.
+/// What a name in a view meant when the view was made.
 struct SourceName {
   /// Both as they were written. The schema is empty if none was.
   std::string schema;
   std::string name;
-  /// Of a table or a view.
+  /// Of a table, a view or an enum.
   std::uint64_t id = 0;
-  /// `_current`, `_history` or nothing.
+  /// `_current`, `_history`, nothing, or `::` for an enum.
   std::string suffix;
 };
 

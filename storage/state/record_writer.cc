@@ -173,6 +173,7 @@ class RecordWriter {
   void Add(const SchemaDefinition& schema) {
     frame_.AddBytes(schema.name);
     frame_.AddBytes(schema.comment);
+    Add(schema.enums);
   }
 
   FrameWriter frame_;

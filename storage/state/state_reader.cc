@@ -94,8 +94,9 @@ class StateReader {
     } else if (kind == RecordKind::kView) {
       TakeView(Claim(id));
     } else {
-      catalog_.PutSchema(id, std::make_shared<const SchemaDefinition>(
-                                 SchemaDefinition{Text(), Text(), id == 0 ? 0 : Claim(id)}));
+      catalog_.PutSchema(
+          id, std::make_shared<const SchemaDefinition>(SchemaDefinition{
+                  Text(), Text(), id == 0 ? 0 : Claim(id), List([&] { return TakeEnum(); })}));
     }
   }
 
@@ -177,6 +178,13 @@ class StateReader {
       type.labels = EnumType::Make(id, std::move(name), List([&] { return Text(); })).labels;
     }
     frame_.Expect(IsStorable(type));
+    return type;
+  }
+
+  Type TakeEnum() {
+    const Type type = TakeType();
+    frame_.Expect(type.id == TypeId::kEnum);
+    Claim(type.labels.definition->id());
     return type;
   }
 

@@ -168,6 +168,12 @@ class StoredTransaction final : public Transaction {
     Redefine(&Catalog::MoveToSchema, member, schema);
   }
 
+  void DefineEnum(const SetEnum& change) override {
+    while (Lock(FootprintOfSetting(change, work()))) {
+    }
+    Redefine(&Catalog::DefineEnum, change, committer_.folder());
+  }
+
   void SetComment(const CommentTarget& target, std::string comment) override {
     Lock({target.owner, Access::kDefine});
     Redefine(&Catalog::SetComment, target, comment);
@@ -385,6 +391,16 @@ class StoredTransaction final : public Transaction {
 Footprint FootprintOfNaming(const QualifiedName& name) {
   Footprint footprint(name, Access::kDefine);
   footprint.Add(SchemaItself(name.schema), Access::kUse);
+  return footprint;
+}
+
+Footprint FootprintOfSetting(const SetEnum& change, const Snapshot& snapshot) {
+  Footprint footprint(SchemaItself(change.schema), Access::kDefine);
+  for (const Table* table : snapshot.tables()) {
+    if (table->definition().UsesEnum(change.id)) {
+      footprint.Add(table->definition().qualified_name(), Access::kDefine);
+    }
+  }
   return footprint;
 }
 

@@ -1,5 +1,4 @@
 from collections.abc import Callable
-from datetime import time
 from typing import Any
 
 from adbc_driver_manager import AdbcStatusCode
@@ -8,11 +7,12 @@ from sqlalchemy.dialects.postgresql.base import PGCompiler, PGIdentifierPreparer
 from sqlalchemy.engine import URL
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.sql.compiler import DDLCompiler
-from sqlalchemy.types import String, Time
+from sqlalchemy.types import String
 
 import orrery
 from orrery.connection import DEFAULT_ADDRESS
 from orrery.sqlalchemy.bulk import load_if_large
+from orrery.sqlalchemy.column_types import ADAPTED_TYPES
 from orrery.sqlalchemy.reflection import Reflection
 
 _TABLE_OPTIONS = ("sort_key", "time_key", "parent", "retention")
@@ -54,18 +54,6 @@ class OrreryDDLCompiler(DDLCompiler):
         return "NULLS NOT DISTINCT " if is_set else ""
 
 
-class OrreryTypeCompiler(PGTypeCompiler):
-    def visit_time(self, type_: Any, **kw: Any) -> str:
-        return "TEXT"
-
-
-class TimeAsText(Time):
-    """Orrery has no type for a time of day."""
-
-    def result_processor(self, dialect: Any, coltype: object) -> Callable[[Any], time | None]:
-        return lambda text: None if text is None else time.fromisoformat(text)
-
-
 class OrreryDialect(Reflection):
     """`orrery://[:TOKEN@]HOST[:PORT][?OPTION=VALUE]`, with the options of `orrery.connect`."""
 
@@ -75,9 +63,9 @@ class OrreryDialect(Reflection):
 
     statement_compiler = PGCompiler
     ddl_compiler = OrreryDDLCompiler
-    type_compiler = OrreryTypeCompiler  # The name that 1.4 knows.
+    type_compiler = PGTypeCompiler  # The name that 1.4 knows.
     preparer = PGIdentifierPreparer
-    colspecs = {Time: TimeAsText}  # noqa: RUF012
+    colspecs = ADAPTED_TYPES
     construct_arguments = [(Table, dict.fromkeys(_TABLE_OPTIONS))]  # noqa: RUF012
 
     insert_returning = update_returning = delete_returning = True
@@ -91,9 +79,13 @@ class OrreryDialect(Reflection):
     supports_multivalues_insert = True
     supports_native_boolean = True
     supports_native_decimal = True
+    supports_native_uuid = True
     supports_statement_cache = True
     # PGCompiler asks whether a backslash in a literal needs doubling.
     _backslash_escapes = False
+    # Its JSON types ask for these, and take the standard library's for None.
+    _json_serializer = _json_deserializer = None
+    _supports_jsonb_subscripting = False
 
     @classmethod
     def import_dbapi(cls) -> Any:

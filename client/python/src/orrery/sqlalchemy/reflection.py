@@ -3,31 +3,17 @@
 from itertools import groupby
 from typing import Any
 
-from sqlalchemy import types
-from sqlalchemy.dialects.postgresql import DOUBLE_PRECISION, INTERVAL
 from sqlalchemy.engine import Connection
 from sqlalchemy.engine.default import DefaultDialect
 from sqlalchemy.exc import NoSuchTableError
 
-_PLAIN_TYPES: dict[str, types.TypeEngine[Any]] = {
-    "boolean": types.BOOLEAN(),
-    "smallint": types.SMALLINT(),
-    "integer": types.INTEGER(),
-    "bigint": types.BIGINT(),
-    "real": types.REAL(),
-    "double precision": DOUBLE_PRECISION(),
-    "text": types.TEXT(),
-    "date": types.DATE(),
-    "timestamp without time zone": types.TIMESTAMP(),
-    "timestamp with time zone": types.TIMESTAMP(timezone=True),
-    "interval": INTERVAL(),
-}
+from orrery.sqlalchemy.column_types import column_type
 
 _IS_TABLE = "lower(t.table_schema) = lower(?) AND lower(t.table_name) = lower(?)"
 
 _COLUMNS = f"""
-    SELECT column_name, is_nullable, comment, data_type,
-           character_maximum_length, numeric_precision, numeric_scale
+    SELECT column_name, is_nullable, comment, data_type, udt_name,
+           character_maximum_length, numeric_precision, numeric_scale, datetime_precision
     FROM information_schema.columns t
     LEFT JOIN system.comments USING (table_schema, table_name, column_name)
     WHERE {_IS_TABLE} ORDER BY ordinal_position"""
@@ -58,12 +44,6 @@ _CHECKS = f"""
 _INDEXES = f"""
     SELECT index_name, is_unique, nulls_are_distinct, predicate, column_name, expression
     FROM system.indexes t WHERE {_IS_TABLE} AND {{}} ORDER BY index_name, ordinal_position"""
-
-
-def _column_type(name: str, length: int, precision: int, scale: int) -> types.TypeEngine[Any]:
-    if name == "numeric":
-        return types.NUMERIC(precision, scale)
-    return types.VARCHAR(length) if name == "character varying" else _PLAIN_TYPES[name]
 
 
 def _names(connection: Connection, schema: str | None, is_view: bool) -> list[str]:
@@ -172,7 +152,7 @@ class Reflection(DefaultDialect):
         return [
             {
                 "name": name,
-                "type": _column_type(*type_facts),
+                "type": column_type(*type_facts),
                 "nullable": is_nullable == "YES",
                 "default": None,
                 "autoincrement": False,
