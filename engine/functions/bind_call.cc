@@ -24,11 +24,11 @@ const FunctionRegistry::Entries& Functions() {
       add(registry);
     }
     for (const auto add :
-         {AddGeneralFunctions, AddMathFunctions, AddTextFunctions, AddCharacterSetFunctions,
-          AddLikeFunctions, AddRegexFunctions, AddTimeArithmetic, AddTimeConstructors,
-          AddTimeFields, AddTimeBuckets, AddTimeFormatting, AddTimeParsing, AddNumberFormatting,
-          AddJsonFunctions, AddByteFunctions, AddPaddedFunctions, AddClockFunctions,
-          AddNumberParsing, AddOverlaps}) {
+         {AddGeneralFunctions, AddMathFunctions,  AddTextFunctions,  AddCharacterSetFunctions,
+          AddLikeFunctions,    AddRegexFunctions, AddTimeArithmetic, AddTimeConstructors,
+          AddTimeFields,       AddTimeBuckets,    AddTimeFormatting, AddTimeParsing,
+          AddNumberFormatting, AddJsonFunctions,  AddByteFunctions,  AddPaddedFunctions,
+          AddClockFunctions,   AddEnumFunctions,  AddNumberParsing,  AddOverlaps}) {
       add(registry);
     }
     return registry;

@@ -142,6 +142,7 @@ void AddRegexFunctions(FunctionRegistry& registry);
 void AddByteFunctions(FunctionRegistry& registry);
 void AddPaddedFunctions(FunctionRegistry& registry);
 void AddClockFunctions(FunctionRegistry& registry);
+void AddEnumFunctions(FunctionRegistry& registry);
 void AddTimeArithmetic(FunctionRegistry& registry);
 void AddTimeConstructors(FunctionRegistry& registry);
 void AddTimeFields(FunctionRegistry& registry);

@@ -9,3 +9,4 @@ add_custom_command(
   DEPENDS ipc.fbs)
 orrery_library(orrery_arrow FOLDERS . PUBLIC orrery_types)
 target_sources(orrery_arrow PRIVATE ${generated}/ipc_generated.h)
+target_include_directories(orrery_arrow SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)

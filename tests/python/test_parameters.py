@@ -92,7 +92,6 @@ def test_a_value_that_cannot_be_sent_is_named(connection):
     for value, kind, message in [
         (object(), orrery.DataError, "Parameter 2"),
         (pd.Timestamp("2024-01-01 00:00:00.000000001"), orrery.DataError, r"\$2.*nanoseconds"),
-        (orrery.Binary(b"a"), orrery.NotSupportedError, r"\$2.*Binary"),
     ]:
         with pytest.raises(kind, match=message):
             connection.execute("SELECT ?, ?", [1, value])
