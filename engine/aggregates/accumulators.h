@@ -21,6 +21,9 @@ AccumulatorPtr MakeValueAtExtreme(const Aggregate& aggregate, MemoryBudget& memo
 AccumulatorPtr MakeBitwise(const Aggregate& aggregate, MemoryBudget& memory);
 AccumulatorPtr MakeStringAgg(const Aggregate& aggregate, MemoryBudget& memory);
 AccumulatorPtr MakeArrayAgg(const Aggregate& aggregate, MemoryBudget& memory);
+/// These take an array or an object of one item, and the constant text between the items of json.
+AccumulatorPtr MakeJsonArrayAgg(const Aggregate& aggregate, MemoryBudget& memory);
+AccumulatorPtr MakeJsonObjectAgg(const Aggregate& aggregate, MemoryBudget& memory);
 /// Variances and standard deviations.
 AccumulatorPtr MakeSpread(const Aggregate& aggregate, MemoryBudget& memory);
 /// The same, of integers and numerics.

@@ -8,8 +8,10 @@
 #include "engine/expression/analysis.h"
 #include "engine/expression/coercion.h"
 #include "engine/expression/folding.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/expression/number_types.h"
 #include "engine/functions/arrays.h"
+#include "engine/functions/calls.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -107,6 +109,11 @@ std::optional<Type> ArrayTyping(ExpressionList& arguments) {
   return arguments[0]->type;
 }
 
+template <TypeId kResult>
+std::optional<Type> JsonTyping(ExpressionList& /*arguments*/) {
+  return Type{kResult};
+}
+
 enum class RowSensitivity {
   kNone,    ///< Neither repeats nor order change the result.
   kChoice,  ///< The same, as it picks a value by a rule of its own, where ORDER BY would mislead.
@@ -145,6 +152,14 @@ constexpr auto kAggregates = std::to_array<AggregateDefinition>({
     {"bit_xor", kBitXor, 1, IntegerTyping, MakeBitwise},
     {"string_agg", kStringAgg, 2, TextTyping, MakeStringAgg, RowSensitivity::kOrder},
     {"array_agg", kStringAgg, 1, ArrayTyping, MakeArrayAgg, RowSensitivity::kOrder},
+    {"json_agg", kStringAgg, 1, JsonTyping<TypeId::kJson>, MakeJsonArrayAgg,
+     RowSensitivity::kOrder},
+    {"jsonb_agg", kStringAgg, 1, JsonTyping<TypeId::kJsonb>, MakeJsonArrayAgg,
+     RowSensitivity::kOrder},
+    {"json_object_agg", kStringAgg, 2, JsonTyping<TypeId::kJson>, MakeJsonObjectAgg,
+     RowSensitivity::kOrder},
+    {"jsonb_object_agg", kStringAgg, 2, JsonTyping<TypeId::kJsonb>, MakeJsonObjectAgg,
+     RowSensitivity::kOrder},
     {"stddev", kSampleDeviation, 1, SpreadTyping, MakeSpread},
     {"stddev_samp", kSampleDeviation, 1, SpreadTyping, MakeSpread},
     {"stddev_pop", kPopulationDeviation, 1, SpreadTyping, MakeSpread},
@@ -216,9 +231,28 @@ void CheckForm(const AggregateCall& call, const AggregateDefinition& definition)
   }
 }
 
+/// Gives a JSON aggregate the arguments that its accumulator takes.
+void WrapJsonItem(AggregateCall& call, Type type, const ExpressionContext& context) {
+  ExpressionList& arguments = call.arguments;
+  if (call.distinct && arguments.back()->type.element() == kIntervalType) {
+    Fail(ErrorCode::kUnsupported,
+         "{}(DISTINCT ...) cannot take intervals. Remove their repeats in a subquery.", call.name);
+  }
+  if (call.distinct && call.order.empty()) {
+    call.order_by = arguments;
+    call.order.resize(arguments.size());
+  }
+  const bool has_keys = arguments.size() == 2;
+  const bool breaks_lines =
+      type == kJsonType && !has_keys && (call.takes_object || arguments[0]->type.is_array());
+  arguments = {
+      MakeCall(type.ToString() + (has_keys ? "_build_object" : "_build_array"), arguments, context),
+      MakeConstant(Value::Text(breaks_lines ? ", \n " : ", "))};
+}
+
 }  // namespace
 
-Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/) {
+Aggregate BindAggregate(AggregateCall call, const ExpressionContext& context) {
   if (call.name == "median" && call.arguments.size() == 1 && !call.within_group) {
     call.name = "percentile_cont";
     call.order_by = std::exchange(call.arguments, {MakeConstant(Value::Double(0.5))});
@@ -246,6 +280,20 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& /*context*/
   if (!type) {
     Fail(ErrorCode::kInvalidArgument, "The function {}({}) does not exist.", call.name, given);
   }
+  const bool compares =
+      call.distinct || call.within_group || definition->sensitivity == RowSensitivity::kNone;
+  for (const ExpressionPtr& argument : arguments) {
+    if (compares && !call.takes_object) {
+      RefuseJsonText(argument->type, call.distinct ? "DISTINCT" : call.name);
+    }
+  }
+  if (definition->kind == kArgMin || definition->kind == kArgMax) {
+    arguments[1] = AsSortKey(arguments[1]);
+  }
+  if (definition->factory == MakeJsonArrayAgg || definition->factory == MakeJsonObjectAgg) {
+    WrapJsonItem(call, *type, context);
+  }
+  std::ranges::transform(call.order_by, call.order_by.begin(), AsSortKey);
   if (definition->sensitivity == RowSensitivity::kOrder) {
     if (call.distinct && call.order.empty()) {
       // PostgreSQL removes repeats by sorting, and users have come to expect that order.

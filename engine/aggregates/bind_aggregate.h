@@ -19,6 +19,8 @@ struct AggregateCall {
   bool within_group = false;
   bool distinct = false;
   ExpressionPtr filter;  ///< May be null.
+  /// Its last argument was written as a whole row, and has become a JSON object.
+  bool takes_object = false;
   /// For `count((a, b))`, whose arguments are the fields of the row.
   bool counts_rows = false;
 };

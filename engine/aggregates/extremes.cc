@@ -4,6 +4,7 @@
 #include "engine/aggregates/state_accumulator.h"
 #include "engine/aggregates/text_states.h"
 #include "proto/types/ordering.h"
+#include "proto/types/synonyms.h"
 
 namespace orrery {
 namespace {
@@ -75,7 +76,10 @@ class TextExtreme final : public Accumulator {
 
  private:
   void Offer(std::uint32_t group, std::string_view text) {
-    if (!states_.has(group) || (greatest_ ? text > states_.at(group) : text < states_.at(group))) {
+    const std::string_view best = states_.at(group);
+    const int sign =
+        type_.has_synonyms() ? CompareWithoutIdleRuns(text, best) : Compare(text, best);
+    if (!states_.has(group) || (greatest_ ? sign > 0 : sign < 0)) {
       states_.Assign(group, text);
     }
   }

@@ -9,6 +9,7 @@
 #include "proto/types/array.h"
 #include "proto/types/interval.h"
 #include "proto/types/ordering.h"
+#include "proto/types/synonyms.h"
 
 namespace orrery {
 namespace {
@@ -28,14 +29,24 @@ Int128 Interpolate(Int128 low_packed, Int128 high_packed, double share) {
       .Pack();
 }
 
+template <typename T>
+int CompareOfType(Type type, const T& left, const T& right) {
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    if (type.has_synonyms()) {
+      return CompareWithoutIdleRuns(left, right);
+    }
+  }
+  return Compare(left, right);
+}
+
 // In these, `at` gives the one of `count` values that has a place in their order.
 
 template <typename T, typename ValueAt>
-T ModeOf(std::uint64_t count, const ValueAt& at) {
+T ModeOf(Type type, std::uint64_t count, const ValueAt& at) {
   std::uint64_t best = 0;
   std::uint64_t best_length = 0;
   for (std::uint64_t first = 0, end = 1; first < count; ++end) {
-    if (end == count || Compare(at(end - 1), at(end)) != 0) {
+    if (end == count || CompareOfType<T>(type, at(end - 1), at(end)) != 0) {
       best = end - first > best_length ? first : best;
       best_length = std::max(best_length, end - first);
       first = end;
@@ -82,7 +93,7 @@ class Picks {
     if (count == 0 || is_null_) {
       results_.AppendNull();
     } else if (kind_ == AggregateKind::kMode) {
-      results_.Append(ModeOf<T>(count, at));
+      results_.Append(ModeOf<T>(results_.type(), count, at));
     } else if (!gives_arrays_) {
       AddPercentiles<T>(count, at, results_);
     } else {
@@ -139,8 +150,9 @@ class OrderedSet final : public RowCollector {
   template <typename T>
   void Pick(std::span<T> values, Picks& picks) const {
     const int direction = aggregate().order[0].descending ? -1 : 1;
-    const auto precedes = [direction](const T& a, const T& b) {
-      return Compare(a, b) * direction < 0;
+    const auto precedes = [direction, type = aggregate().arguments.back()->type](const T& a,
+                                                                                 const T& b) {
+      return CompareOfType(type, a, b) * direction < 0;
     };
     if (picks.needs_many()) {
       std::ranges::sort(values, precedes);

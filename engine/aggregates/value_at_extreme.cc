@@ -97,7 +97,8 @@ class ValueAtExtreme final : public Accumulator {
 
 AccumulatorPtr MakeValueAtExtreme(const Aggregate& aggregate, MemoryBudget& memory) {
   return VisitPhysical(aggregate.type, [&]<typename Chosen>() {
-    return VisitPhysical(aggregate.arguments[1]->type, [&]<typename Key>() -> AccumulatorPtr {
+    const Type key = ComparedValues(Column(aggregate.arguments[1]->type)).type();
+    return VisitPhysical(key, [&]<typename Key>() -> AccumulatorPtr {
       return std::make_unique<ValueAtExtreme<Chosen, Key>>(aggregate, memory);
     });
   });

@@ -90,18 +90,22 @@ ExpressionPtr BindSubscripts(const Clause& clause, const ast::Expr& syntax) {
   return MakeCall(is_slice ? "[:]" : "[]", std::move(parts), context);
 }
 
-ExpressionPtr BindElementAssignment(const Clause& clause, ExpressionPtr array,
+ExpressionPtr BindElementAssignment(const Clause& clause, const ExpressionPtr& array,
                                     const ast::Assignment& assignment) {
   const std::size_t position = assignment.column.position;
-  if (!array->type.is_array()) {
-    Refuse(position, "Setting a part of a column that is no array",
-           "Set the whole column; for jsonb, use jsonb_set.");
+  if (array->type != kJsonbType && !array->type.is_array()) {
+    Refuse(position, "Setting a part of a column that is neither an array nor jsonb",
+           "Set the whole column.");
+  }
+  if (array->type.is_array() && assignment.subscripts.size() > 1) {
+    Refuse(position, "A second subscript of an array", "Arrays have one dimension.");
   }
   return Locating(position, [&] {
-    return MakeCall("[]=",
-                    {std::move(array), BindExpression(clause, assignment.value),
-                     AsSubscript(BindExpression(clause, *assignment.subscript), position)},
-                    clause.binding.expressions);
+    ExpressionList arguments = {array, BindExpression(clause, assignment.value)};
+    for (const ExpressionPtr& subscript : BindExpressions(clause, assignment.subscripts)) {
+      arguments.push_back(array->type.is_array() ? AsSubscript(subscript, position) : subscript);
+    }
+    return MakeCall("[]=", std::move(arguments), clause.binding.expressions);
   });
 }
 

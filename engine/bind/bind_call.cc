@@ -11,6 +11,7 @@
 #include "engine/bind/session_calls.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
+#include "engine/bind/whole_rows.h"
 #include "engine/bind/windows.h"
 #include "engine/expression/analysis.h"
 #include "engine/functions/calls.h"
@@ -28,6 +29,15 @@ namespace {
   }
   FailAt(call.position, ErrorCode::kNotFound, "There is no function \"{}\".{}", call.text,
          Suggestion(call.text, known));
+}
+
+ExpressionList BindArguments(const Clause& clause, const ast::Expr& call) {
+  ExpressionList arguments;
+  for (const ast::Expr& argument : call.arguments) {
+    const ExpressionPtr row = BindRowArgument(clause, call, arguments.size());
+    arguments.push_back(row ? row : BindRepeated(clause, argument, call.text == "nullif" ? 2 : 1));
+  }
+  return arguments;
 }
 
 /// SQL gives an aggregate to the nearest query whose rows it reads, or else to its own.
@@ -108,10 +118,10 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
     }
     return MakeCoalesce(BindExpressions(branches, call.arguments), binding.expressions);
   }
-  ExpressionList arguments;
-  for (const ast::Expr& argument : call.arguments) {
-    arguments.push_back(BindRepeated(clause, argument, name == "nullif" ? 2 : 1));
+  if (ExpressionPtr object = BindRowToJson(clause, call)) {
+    return object;
   }
+  ExpressionList arguments = BindArguments(clause, call);
   if (!call.names.empty()) {
     std::vector<std::string> names(call.names.size());
     std::ranges::transform(call.names, names.begin(), &ast::Name::text);
@@ -161,10 +171,12 @@ ExpressionPtr BindGroupingCall(const Clause& clause, const ast::Expr& call) {
 Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {
   const bool counts_rows = call.text == "count" && call.arguments.size() == 1 &&
                            call.arguments[0].kind == ast::ExprKind::kRow;
-  AggregateCall bound{
-      call.text,
-      BindExpressions(arguments, counts_rows ? call.arguments[0].arguments : call.arguments)};
+  AggregateCall bound{call.text, counts_rows
+                                     ? BindExpressions(arguments, call.arguments[0].arguments)
+                                     : BindArguments(arguments, call)};
   bound.counts_rows = counts_rows;
+  bound.takes_object = !bound.arguments.empty() && bound.arguments.back()->type.is_json() &&
+                       call.text != "count" && IsWholeRow(arguments, call.arguments.back());
   const bool star = call.clauses && call.clauses->star;
   if (star != (call.text == "count" && call.arguments.empty())) {
     Reject(call.position, "Only count takes a *, and without an argument it needs one: count(*).");

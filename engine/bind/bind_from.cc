@@ -12,6 +12,7 @@
 #include "engine/bind/subqueries.h"
 #include "engine/bind/table_function.h"
 #include "engine/bind/table_sample.h"
+#include "engine/bind/whole_rows.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
 
@@ -55,11 +56,16 @@ Layout OtherColumnsRead(const Binding& binding, const Expression& condition, con
 
 /// `kept` is the side whose unmatched rows stay; a full join keeps those of `other` too.
 PlanPtr MakeOuterJoin(Binding& binding, JoinKind kind, PlanPtr kept, PlanPtr other,
-                      ExpressionList conditions, const std::vector<AsOfJoin>& as_of_joins) {
+                      ExpressionList conditions, const std::vector<AsOfJoin>& as_of_joins,
+                      std::span<Range> kept_ranges, std::span<Range> other_ranges) {
   const ExpressionPtr condition =
       AttachSubqueriesToSides(binding, kept, other, MakeAnd(std::move(conditions)));
   AddJoin(kept, kind, std::move(other), {condition});
-  const Plan& join = *kept;
+  Plan& join = *kept;
+  NoteOuterSide(join, 1, other_ranges);
+  if (kind == JoinKind::kFull) {
+    NoteOuterSide(join, 0, kept_ranges);
+  }
   for (const AsOfJoin& as_of : as_of_joins) {
     if (as_of.input == 0 || kind == JoinKind::kFull) {
       DropUnmatchedVersions(
@@ -75,6 +81,7 @@ PlanPtr MakeOuterJoin(Binding& binding, JoinKind kind, PlanPtr kept, PlanPtr oth
 FromRows JoinRelations(Binding& binding, const Environment& environment, FromRows left,
                        FromRows right, const ast::Join& join, std::size_t position) {
   using Kind = ast::Join::Kind;
+  const std::size_t left_range_count = left.names.ranges.size();
   ExpressionList conditions;
   VisibleNames names =
       JoinNames(binding, join, std::move(left.names), std::move(right.names), position, conditions);
@@ -122,9 +129,15 @@ FromRows JoinRelations(Binding& binding, const Environment& environment, FromRow
       AddJoin(result.plan, JoinKind::kInner, std::move(right.plan), std::move(conditions));
     }
   } else {
-    result.plan = MakeOuterJoin(
-        binding, join.kind == Kind::kFull ? JoinKind::kFull : JoinKind::kLeft,
-        std::move(first.plan), std::move(second.plan), std::move(conditions), as_of_joins);
+    std::span<Range> kept = std::span(names.ranges).first(left_range_count);
+    std::span<Range> other = std::span(names.ranges).subspan(left_range_count);
+    if (join.kind == Kind::kRight) {
+      std::swap(kept, other);
+    }
+    result.plan =
+        MakeOuterJoin(binding, join.kind == Kind::kFull ? JoinKind::kFull : JoinKind::kLeft,
+                      std::move(first.plan), std::move(second.plan), std::move(conditions),
+                      as_of_joins, kept, other);
   }
   result.names = std::move(names);
   return result;

@@ -8,6 +8,7 @@
 #include "engine/bind/bind_values.h"
 #include "engine/bind/ordering.h"
 #include "engine/bind/undated_matches.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/expression/number_types.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -90,8 +91,8 @@ BoundQuery BindAfterWith(Binding& binding, const Environment& environment,
                                                            std::get<ast::SetOperation>(query.body));
   std::vector<SortKey> keys;
   for (const ast::OrderItem& item : query.order) {
-    keys.push_back(
-        {FindOutputColumn(result.columns, item.value).id, {item.descending, item.nulls_first}});
+    const ColumnId id = FindOutputColumn(result.columns, item.value).id;
+    keys.push_back({SortColumnFor(binding, result.plan, id), {item.descending, item.nulls_first}});
   }
   AddSortAndLimit(binding, environment, query, std::move(keys), result.plan);
   return result;
@@ -165,6 +166,10 @@ BoundQuery CombineInputs(Binding& binding, SetNode set, std::vector<BoundQuery> 
   BoundQuery result{std::make_unique<Plan>()};
   for (std::size_t column = 0; column < types.size(); ++column) {
     const ExpressionList values = ValuesOfColumn(binding, inputs, column);
+    if (set.kind != SetKind::kUnion || !set.all) {
+      Locating(operands.back()->position,
+               [&] { RefuseJsonText(types[column], KeywordOf(set.kind)); });
+    }
     const std::string& name = inputs[0].columns[column].name;
     set.ids.push_back(binding.columns.Add(name, types[column]));
     result.columns.push_back({name, set.ids.back()});

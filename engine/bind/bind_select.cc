@@ -13,6 +13,7 @@
 #include "engine/bind/view_text.h"
 #include "engine/bind/windows.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
@@ -214,16 +215,20 @@ class SelectBinder {
     }
     Layout ids = AddProjection(binding_, result.plan, values);
     if (select_.distinct) {
+      for (const NamedValue& column : values) {
+        Locating(query_.position, [&] { RefuseJsonText(column.value->type, "DISTINCT"); });
+      }
       ids = AddDistinct(binding_, result.plan, ids);
     }
     std::vector<SortKey> keys;
     for (const ast::OrderItem& key : query_.order) {
-      keys.push_back({ids[order[keys.size()]], {key.descending, key.nulls_first}});
+      keys.push_back({SortColumnFor(binding_, result.plan, ids[order[keys.size()]]),
+                      {key.descending, key.nulls_first}});
     }
     if (!distinct_on.empty()) {
       Layout partition;
       for (const std::size_t item : distinct_on) {
-        partition.push_back(ids[item]);
+        partition.push_back(SortColumnFor(binding_, result.plan, ids[item]));
       }
       AddLimitPerPartition(binding_, result.plan, std::move(partition), keys, {.count = 1});
       binding_.distinct_on_steps.insert(result.plan->inputs[0].get());

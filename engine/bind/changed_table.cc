@@ -51,12 +51,12 @@ ExpressionList BindAssignments(const Clause& clause, const TableDefinition& tabl
   ExpressionList values(table.visible_column_count());
   std::set<std::size_t> set_whole;
   for (const ast::Assignment& assignment : assignments) {
-    const auto& [name, value, subscript] = assignment;
+    const auto& [name, value, subscripts] = assignment;
     const std::size_t column = ColumnNumber(table, name);
-    if (subscript ? set_whole.contains(column) : values[column] != nullptr) {
+    if (subscripts.empty() ? values[column] != nullptr : set_whole.contains(column)) {
       Reject(name.position, "Column \"{}\" is set twice.", name.text);
     }
-    if (subscript) {
+    if (!subscripts.empty()) {
       values[column] = BindElementAssignment(
           clause, values[column] ? values[column] : old_row[column].value, assignment);
     } else {

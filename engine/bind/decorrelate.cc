@@ -6,6 +6,8 @@
 
 #include "engine/bind/plan_steps.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/folding.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/parse/fail_at.h"
 
 namespace orrery::binder {
@@ -13,6 +15,34 @@ namespace {
 
 ExpressionPtr ZeroOf(Type type) {
   return MakeConstant(VisitPhysical(type, [&]<typename T>() { return Value::Of(type, T{}); }));
+}
+
+ExpressionPtr Reinterpreted(ExpressionPtr value, Type type) {
+  if (value->type == type) {
+    return value;
+  }
+  const auto retype = [](const Call& call) {
+    return call.arguments[0].Expanded(call.rows).WithType(call.type);
+  };
+  return FoldCall({"reinterpret", retype}, {std::move(value)}, type);
+}
+
+/// A subquery can tell equal values apart, such as jsonb's 1.0 and 1.00, so a domain holds them in
+/// a type that compares their very bytes.
+ExpressionPtr AsHeldInDomain(ExpressionPtr value) {
+  const Type type = value->type;
+  return ComparedType(type).has_synonyms()
+             ? Reinterpreted(std::move(value), type.holds_views() ? kByteaType : kUuidType)
+             : value;
+}
+
+/// `expression`, reading a domain's `columns` in place of the host's.
+ExpressionPtr OverDomain(const Binding& binding, const ExpressionPtr& expression,
+                         Substitutes columns) {
+  for (auto& [id, held] : columns) {
+    held = Reinterpreted(held, binding.columns[id].type);
+  }
+  return Substitute(expression, columns);
 }
 
 /// The least part of `plan` that has every value of `columns`. It skips the joins of earlier
@@ -57,10 +87,11 @@ bool Decorrelator::IsCorrelated(Plan& plan) const {
 Decorrelator::Domain Decorrelator::MakeDomain(const std::set<ColumnId>& columns) {
   Substitutes renamed;
   Domain domain{CopyPlan(binding_, SourceOf(host_, columns), renamed, position_)};
-  Layout copies;
+  ExpressionList held;
   for (const ColumnId id : columns) {
-    copies.push_back(renamed.at(id)->column);
+    held.push_back(AsHeldInDomain(renamed.at(id)));
   }
+  const Layout copies = AddColumns(binding_, domain.plan, held);
   const Layout distinct = AddDistinct(binding_, domain.plan, copies);
   for (std::size_t index = 0; const ColumnId id : columns) {
     domain.columns[id] = binding_.Read(distinct[index++]);
@@ -73,7 +104,7 @@ ExpressionList Decorrelator::MatchHost(const Substitutes& columns) const {
   const ExpressionContext& context = binding_.expressions;
   ExpressionList conditions;
   for (const auto& [id, inner] : columns) {
-    const ExpressionPtr outer = binding_.Read(id);
+    const ExpressionPtr outer = AsHeldInDomain(binding_.Read(id));
     const ExpressionPtr zero = ZeroOf(inner->type);
     conditions.push_back(MakeCompare(CompareOp::kEqual, MakeCoalesce({inner, zero}, context),
                                      MakeCoalesce({outer, zero}, context), context));
@@ -91,7 +122,7 @@ Substitutes Decorrelator::JoinDomain(PlanPtr& input, ExpressionList& conditions,
   }
   Domain domain = MakeDomain(columns);
   for (ExpressionPtr& condition : conditions) {
-    condition = Substitute(condition, domain.columns);
+    condition = OverDomain(binding_, condition, domain.columns);
   }
   AddJoin(input, JoinKind::kInner, std::move(domain.plan),
           std::exchange(conditions, MatchHost(domain.columns)));
@@ -104,7 +135,7 @@ void Decorrelator::LocalizeStep(Plan& step, ExpressionList& conditions) {
   VisitStep(step, [&](ExpressionPtr& part) { CollectOuter(*part, columns); });
   if (!columns.empty()) {
     const Substitutes copies = JoinDomain(step.inputs[0], conditions, std::move(columns));
-    VisitStep(step, [&](ExpressionPtr& part) { part = Substitute(part, copies); });
+    VisitStep(step, [&](ExpressionPtr& part) { part = OverDomain(binding_, part, copies); });
   }
 }
 
@@ -257,7 +288,7 @@ ExpressionList Decorrelator::LiftScalarAggregate(PlanPtr& plan) {
   }
   Domain domain = MakeDomain(columns);
   for (ExpressionPtr& condition : conditions) {
-    condition = Substitute(condition, domain.columns);
+    condition = OverDomain(binding_, condition, domain.columns);
   }
   ProjectNode projection;
   for (NamedAggregate& aggregate : std::get<AggregateNode>(plan->node).aggregates) {
@@ -321,7 +352,7 @@ ExpressionList Decorrelator::LiftSet(Plan& step) {
   }
   Substitutes copies;
   for (const ColumnId id : columns) {
-    set.ids.push_back(binding_.AddColumnFor(*binding_.Read(id)));
+    set.ids.push_back(binding_.AddColumnFor(*AsHeldInDomain(binding_.Read(id))));
     copies[id] = binding_.Read(set.ids.back());
   }
   return MatchHost(copies);

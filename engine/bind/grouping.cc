@@ -9,6 +9,7 @@
 #include "engine/bind/plan_walk.h"
 #include "engine/bind/subqueries.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/sql_limits.h"
 
@@ -119,7 +120,9 @@ std::size_t Grouping::AddGroup(const Key& key) {
 
 Grouping::Set Grouping::BindSet(const ast::Expr& syntax, const KeyBinder& bind_key) {
   if (syntax.kind != ast::ExprKind::kRow) {
-    return {AddGroup(bind_key(syntax))};
+    const Key key = bind_key(syntax);
+    Locating(syntax.position, [&] { RefuseJsonText(key.value->type, "GROUP BY"); });
+    return {AddGroup(key)};
   }
   Set set;
   for (const ast::Expr& key : syntax.arguments) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/bind/bind_expression.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 
@@ -77,6 +78,11 @@ const OutputColumn& FindOutputColumn(std::span<const OutputColumn> columns, cons
            Suggestion(name.text, names));
   }
   return columns[found - named.data()];
+}
+
+ColumnId SortColumnFor(Binding& binding, PlanPtr& plan, ColumnId id) {
+  const ExpressionPtr key = AsSortKey(binding.Read(id));
+  return key->kind == ExpressionKind::kColumn ? id : AddColumns(binding, plan, {&key, 1})[0];
 }
 
 void AddSortAndLimit(Binding& binding, const Environment& environment, const ast::Query& query,

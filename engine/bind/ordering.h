@@ -24,4 +24,7 @@ namespace orrery::binder {
 void AddSortAndLimit(Binding& binding, const Environment& environment, const ast::Query& query,
                      std::vector<SortKey> keys, PlanPtr& plan);
 
+/// The column by which to sort `id`: itself, or one that is added to the plan.
+[[nodiscard]] ColumnId SortColumnFor(Binding& binding, PlanPtr& plan, ColumnId id);
+
 }  // namespace orrery::binder

@@ -64,7 +64,8 @@ std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
          name.text, Suggestion(name.text, candidates));
 }
 
-[[noreturn]] void FailOnUnknownName(const Scope& scope, const ast::Name& name, bool before_dot) {
+[[noreturn]] void FailOnUnknownName(const Binding& binding, const Scope& scope,
+                                    const ast::Name& name, bool before_dot) {
   std::vector<std::string> candidates;
   for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
     for (const NamedValue& column : level->names->columns) {
@@ -80,6 +81,12 @@ std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
     FailAt(name.position, ErrorCode::kNotFound,
            "There is no table or column \"{}\" here.{} A table with an alias goes by its alias.",
            name.text, Suggestion(name.text, candidates));
+  }
+  if (FindWholeRange(binding, scope, {&name, 1}).range != nullptr) {
+    FailAt(name.position, ErrorCode::kNotFound,
+           "There is no column \"{0}\". A table's whole row can only be given to a JSON function, "
+           "as in to_jsonb({0}).",
+           name.text);
   }
   for (const ast::SelectItem& item : scope.select_list) {
     if (item.alias && SameName(item.alias->text, name.text) &&
@@ -152,7 +159,7 @@ PathStart FindStart(const Binding& binding, const Scope& scope, NameSpan written
       }
     }
   }
-  FailOnUnknownName(scope, written[0], before_star || written.size() > 1);
+  FailOnUnknownName(binding, scope, written[0], before_star || written.size() > 1);
 }
 
 NamedValue FollowNames(Binding& binding, const PathStart& start) {
@@ -189,11 +196,8 @@ std::vector<NamedValue> StarColumns(Binding& binding, const Scope& scope, const 
     }
     return scope.names->columns;
   }
-  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
-    const auto [range, names] = FindRange(binding, *level->names, star.names, 0);
-    if (names.size() == 1 && range != nullptr) {
-      return range->columns;
-    }
+  if (const Range* range = FindWholeRange(binding, scope, star.names).range) {
+    return range->columns;
   }
   const PathStart start = FindStart(binding, scope, star.names, true);
   Range target =
@@ -210,6 +214,17 @@ PlanPtr* Scope::InputOf(ColumnId id) const {
   const auto found = std::ranges::find_if(
       inputs, [&](const PlanPtr* input) { return OutputSet(**input).contains(id); });
   return found == inputs.end() ? nullptr : *found;
+}
+
+FoundRange FindWholeRange(const Binding& binding, const Scope& scope,
+                          std::span<const ast::Name> written) {
+  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
+    const auto [range, names] = FindRange(binding, *level->names, written, 0);
+    if (names.size() == 1 && range != nullptr) {
+      return {level, range};
+    }
+  }
+  return {};
 }
 
 NamedValue ResolveColumn(Binding& binding, const Scope& scope, std::span<const ast::Name> names) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,8 @@
 
 namespace orrery::binder {
 
+struct OuterSide;
+
 /// One item of FROM, by its name or alias. The name may be empty.
 struct Range {
   std::string name;
@@ -19,6 +22,8 @@ struct Range {
   std::vector<std::string> schemas;
   /// It is a function of one column, which the range's own name also means.
   bool is_value = false;
+  /// Set if an outer join may leave its row missing.
+  std::shared_ptr<OuterSide> outer_side;
 };
 
 /// The names that a FROM clause, or a part of one, makes visible.
@@ -57,6 +62,14 @@ struct Scope {
 /// A column or dotted path, with the name that it was declared with.
 [[nodiscard]] NamedValue ResolveColumn(Binding& binding, const Scope& scope,
                                        std::span<const ast::Name> names);
+
+struct FoundRange {
+  const Scope* scope = nullptr;
+  const Range* range = nullptr;
+};
+/// The nearest item of FROM that has just these names. Null pointers if there is none.
+[[nodiscard]] FoundRange FindWholeRange(const Binding& binding, const Scope& scope,
+                                        std::span<const ast::Name> written);
 
 /// The columns of `*`, `t.*` or `path.*`.
 [[nodiscard]] std::vector<NamedValue> ExpandStar(Binding& binding, const Scope& scope,

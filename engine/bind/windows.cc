@@ -7,6 +7,7 @@
 #include "engine/bind/bind_call.h"
 #include "engine/bind/subqueries.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/functions/calls.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -271,10 +272,10 @@ ExpressionPtr Windows::Bind(const Clause& clause, const ast::Expr& call) {
   const ast::Window window = Complete(*call.clauses->over, named_);
   Step wanted;
   for (const ast::Expr& key : window.partition) {
-    wanted.partition.push_back(SettleType(BindExpression(inside, key)));
+    wanted.partition.push_back(AsSortKey(SettleType(BindExpression(inside, key))));
   }
   for (const ast::OrderItem& item : window.order) {
-    wanted.order_keys.push_back(SettleType(BindExpression(inside, item.value)));
+    wanted.order_keys.push_back(AsSortKey(SettleType(BindExpression(inside, item.value))));
     wanted.orders.push_back({item.descending, item.nulls_first});
   }
   WindowFrame frame = BindFrame(inside, window, wanted);

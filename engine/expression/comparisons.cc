@@ -7,6 +7,7 @@
 #include "engine/expression/coercion.h"
 #include "engine/expression/compare_kernel.h"
 #include "engine/expression/folding.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/expression/number_types.h"
 #include "engine/expression/operator_names.h"
 #include "engine/expression/range_solver.h"
@@ -36,7 +37,8 @@ Type ComparedAs(std::string_view spelling, ExpressionPtr& left, ExpressionPtr& r
   if (is_padded(left->type, right->type) || is_padded(right->type, left->type)) {
     return kCharType;
   }
-  return common->id == TypeId::kReal && left->type != right->type ? kDoubleType : *common;
+  return common->id == TypeId::kReal && left->type != right->type ? kDoubleType
+                                                                  : ComparedType(*common);
 }
 
 Column RescaleOrSaturate(const Call& call) {
@@ -169,7 +171,7 @@ ExpressionPtr MakeIn(ExpressionPtr argument, ExpressionList items,
   const std::optional<Type> common = FindCommonType(listed);
   listed.pop_back();
   ExpressionList terms;
-  if (listed.size() > 1 && common && !common->has_synonyms()) {
+  if (listed.size() > 1 && common && !ComparedType(*common).has_synonyms()) {
     argument = TypedLike(std::move(argument), *common, context);
     std::erase_if(items, IsConstant);
     ExpressionList constants;

@@ -9,6 +9,7 @@
 #include "engine/expression/compare_kernel.h"
 #include "engine/expression/evaluator.h"
 #include "engine/expression/folding.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/functions/array_arguments.h"
 #include "proto/types/array.h"
 #include "proto/types/error.h"
@@ -21,6 +22,13 @@ using Context = const ExpressionContext&;
 using Integer = std::int64_t;
 using Text = std::string_view;
 using enum ArrayRole;
+
+Type UnifyForSearch(std::string_view name, ExpressionList& arguments,
+                    std::initializer_list<ArrayRole> roles, Context context) {
+  const Type type = UnifyAsArrays(name, arguments, roles, context);
+  RefuseJsonText(type, name);
+  return type;
+}
 
 /// Here NULL equals NULL.
 bool IsSameElement(Text left, Text right, Type type) {
@@ -127,7 +135,7 @@ ExpressionPtr MakeLookups(bool overlaps, ExpressionList arrays) {
 }
 
 ExpressionPtr ExpandContains(ExpressionList arrays, Context context) {
-  UnifyAsArrays("Containment", arrays, {kArray, kArray}, context);
+  UnifyForSearch("Containment", arrays, {kArray, kArray}, context);
   return MakeLookups(false, std::move(arrays));
 }
 
@@ -137,7 +145,7 @@ ExpressionPtr ExpandIsContained(ExpressionList arrays, Context context) {
 }
 
 ExpressionPtr ExpandSharesElement(ExpressionList arrays, Context context) {
-  UnifyAsArrays("The operator &&", arrays, {kArray, kArray}, context);
+  UnifyForSearch("The operator &&", arrays, {kArray, kArray}, context);
   if (IsConstant(arrays[1])) {
     std::swap(arrays[0], arrays[1]);
   }
@@ -231,7 +239,7 @@ Integer BucketAmong(const Call& call, Text thresholds, Text value) {
 
 ExpressionPtr ExpandBucket(ExpressionList arguments, Context context) {
   std::swap(arguments[0], arguments[1]);
-  UnifyAsArrays("width_bucket", arguments, {kArray, kElement}, context);
+  UnifyForSearch("width_bucket", arguments, {kArray, kElement}, context);
   const auto bucket = [](const Call& call, Text thresholds, Text value) {
     return value == kNullElement ? std::nullopt
                                  : std::optional(BucketAmong(call, thresholds, value));
@@ -288,7 +296,7 @@ ExpressionPtr MakeMembership(const ExpressionPtr& value, const ExpressionPtr& ar
     return nullptr;
   }
   ExpressionList arguments = {array, value};
-  UnifyAsArrays("ANY", arguments, {kArray, kElement}, context);
+  UnifyForSearch("ANY", arguments, {kArray, kElement}, context);
   return FoldCall({"has_element", RowKernel(IsMember)}, std::move(arguments), kBooleanType);
 }
 
@@ -371,25 +379,25 @@ void AddArraySearches(FunctionRegistry& registry) {
   registry
       .AddExpanded("array_position", {kAny, kAny, kInteger},
                    [](ExpressionList arguments, Context context) {
-                     UnifyAsArrays("array_position", arguments, {kArray, kElement}, context);
+                     UnifyForSearch("array_position", arguments, {kArray, kElement}, context);
                      return FoldCall(
                          {.name = "array_position", .kernel = FirstPosition, .strict = false},
                          std::move(arguments), kIntegerType);
                    })
       .defaults = {Value::BigInt(1)};
   registry.AddExpanded("array_positions", {kAny, kAny}, [](ExpressionList parts, Context context) {
-    UnifyAsArrays("array_positions", parts, {kArray, kElement}, context);
+    UnifyForSearch("array_positions", parts, {kArray, kElement}, context);
     return FoldCall({"array_positions", AllPositions}, std::move(parts),
                     Type::ArrayOf(kIntegerType));
   });
   registry.AddExpanded("array_remove", {kAny, kAny}, [](ExpressionList parts, Context context) {
-    const Type type = UnifyAsArrays("array_remove", parts, {kArray, kElement}, context);
+    const Type type = UnifyForSearch("array_remove", parts, {kArray, kElement}, context);
     return FoldCall({"array_remove", ReplaceElements}, std::move(parts), type);
   });
   registry.AddExpanded(
       "array_replace", {kAny, kAny, kAny}, [](ExpressionList parts, Context context) {
         const Type type =
-            UnifyAsArrays("array_replace", parts, {kArray, kElement, kElement}, context);
+            UnifyForSearch("array_replace", parts, {kArray, kElement, kElement}, context);
         return FoldCall({"array_replace", ReplaceElements}, std::move(parts), type);
       });
   registry.AddExpanded("width_bucket", {kAny, kAny}, ExpandBucket);

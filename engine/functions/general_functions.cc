@@ -5,6 +5,7 @@
 #include "engine/expression/coercion.h"
 #include "engine/expression/compare_kernel.h"
 #include "engine/expression/folding.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/functions/registry.h"
 
 namespace orrery {
@@ -46,6 +47,7 @@ Column Extreme(const Call& call, CompareOp beats) {
 ExpressionPtr CallUnified(std::string_view name, Kernel kernel, ExpressionList arguments,
                           Context context) {
   const Type type = Unify(arguments, name, context);
+  RefuseJsonText(type, name);
   return FoldCall({.name = std::string(name), .kernel = std::move(kernel), .strict = false},
                   std::move(arguments), type);
 }

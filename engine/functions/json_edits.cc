@@ -176,26 +176,25 @@ Column AssignBySubscripts(const Call& call) {
   return EditRows(call, edit, ResultWriter::Nulls::kNone);
 }
 
-}  // namespace
-
-ExpressionPtr MakeJsonbAssignment(ExpressionPtr document, ExpressionList subscripts,
-                                  ExpressionPtr value, const ExpressionContext& context) {
+/// `SET document[a][b] = value` stores this, of the document, the value and the subscripts.
+ExpressionPtr ExpandAssignment(ExpressionList arguments, const ExpressionContext& context) {
   const auto or_else = [&](ExpressionPtr given, std::string_view text) {
     return MakeCoalesce({std::move(given), MakeConstant(ParseValue(text, kJsonbType))}, context);
   };
-  ExpressionList arguments = {
-      or_else(std::move(document), subscripts[0]->type.is_integer() ? "[]" : "{}"),
-      or_else(MakeAssignmentCast(std::move(value), kJsonbType, context), "null")};
-  for (ExpressionPtr& subscript : subscripts) {
+  arguments[0] = or_else(arguments[0], arguments[2]->type.is_integer() ? "[]" : "{}");
+  arguments[1] = or_else(MakeAssignmentCast(arguments[1], kJsonbType, context), "null");
+  for (ExpressionPtr& subscript : std::span(arguments).subspan(2)) {
     if (!subscript->type.is_integer() && !subscript->type.is_string()) {
       Fail(ErrorCode::kInvalidArgument, "A subscript of jsonb must be text or an integer, not {}.",
            subscript->type.ToString());
     }
-    arguments.push_back(Promote(std::move(subscript), kTextType, context));
+    subscript = Promote(std::move(subscript), kTextType, context);
   }
   return FoldCall({.name = "jsonb_assign", .kernel = AssignBySubscripts, .strict = false},
                   std::move(arguments), kJsonbType);
 }
+
+}  // namespace
 
 void AddJsonEdits(FunctionRegistry& registry) {
   using namespace parameters;
@@ -207,17 +206,19 @@ void AddJsonEdits(FunctionRegistry& registry) {
     registry.AddKernel(name, {kJsonb, kTextArray}, kJsonbType, DeleteKeys);
   }
   registry.AddKernel("#-", {kJsonb, kTextArray}, kJsonbType, DeletePath);
+  registry.AddExpanded("[]=", {kJsonb, kAny, kAny}, ExpandAssignment).variadic = true;
   registry.AddAlias("jsonb_delete_path", "#-");
-  registry
-      .AddKernel("jsonb_set", {kJsonb, kTextArray, kJsonb, kBoolean}, kJsonbType,
-                 PutAtPath<kSet, kReplace>)
-      .defaults = {Value::Boolean(true)};
-  registry
-      .AddKernel("jsonb_insert", {kJsonb, kTextArray, kJsonb, kBoolean}, kJsonbType,
-                 PutAtPath<kInsertAfter, kInsertBefore>)
-      .defaults = {Value::Boolean(false)};
+  Function& set = registry.AddKernel("jsonb_set", {kJsonb, kTextArray, kJsonb, kBoolean},
+                                     kJsonbType, PutAtPath<kSet, kReplace>);
+  set.names = {"jsonb_in", "path", "replacement", "create_if_missing"};
+  set.defaults = {Value::Boolean(true)};
+  Function& insert = registry.AddKernel("jsonb_insert", {kJsonb, kTextArray, kJsonb, kBoolean},
+                                        kJsonbType, PutAtPath<kInsertAfter, kInsertBefore>);
+  insert.names = {"jsonb_in", "path", "replacement", "insert_after"};
+  insert.defaults = {Value::Boolean(false)};
   Function& lax = registry.AddKernel("jsonb_set_lax", {kJsonb, kTextArray, kJsonb, kBoolean, kText},
                                      kJsonbType, SetLax);
+  lax.names = {"jsonb_in", "path", "replacement", "create_if_missing", "null_value_treatment"};
   lax.defaults = {Value::Boolean(true), Value::Text("use_json_null")};
   lax.strict = false;
 }

@@ -16,8 +16,8 @@ ExpressionPtr RefusePathLanguage(ExpressionList /*arguments*/,
 
 void AddJsonFunctions(FunctionRegistry& registry) {
   using namespace parameters;
-  for (const auto add :
-       {AddJsonPaths, AddJsonContainment, AddJsonEdits, AddJsonViews, AddJsonConstructors}) {
+  for (const auto add : {AddJsonPaths, AddJsonContainment, AddJsonEdits, AddJsonSets, AddJsonViews,
+                         AddJsonConstructors}) {
     add(registry);
   }
   for (const char* name : {"@?", "@@", "jsonb_path_exists", "jsonb_path_match", "jsonb_path_query",

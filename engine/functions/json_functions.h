@@ -13,13 +13,10 @@ namespace orrery {
 void AddJsonPaths(FunctionRegistry& registry);
 void AddJsonContainment(FunctionRegistry& registry);
 void AddJsonEdits(FunctionRegistry& registry);
+void AddJsonSets(FunctionRegistry& registry);
 void AddJsonViews(FunctionRegistry& registry);
 void AddJsonConstructors(FunctionRegistry& registry);
 
-/// What `SET document[a][b] = value` stores.
-[[nodiscard]] ExpressionPtr MakeJsonbAssignment(ExpressionPtr document, ExpressionList subscripts,
-                                                ExpressionPtr value,
-                                                const ExpressionContext& context);
 /// A row as an object of `type`, json or jsonb. It is NULL where the boolean `pretty` is.
 [[nodiscard]] ExpressionPtr MakeJsonRow(std::span<const std::string> names, ExpressionList fields,
                                         Type type, ExpressionPtr pretty,

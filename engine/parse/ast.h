@@ -506,8 +506,8 @@ struct Target {
 struct Assignment {
   Name column;
   Expr value;
-  /// For one element of an array.
-  std::optional<Expr> subscript;
+  /// For one element of an array, or a part of jsonb.
+  std::vector<Expr> subscripts;
 };
 
 struct OnConflict {

@@ -31,15 +31,17 @@ bool IsOn(const PgQuery__DefElem& option, std::size_t position) {
   return on;
 }
 
-/// Takes the `[i]` off `column[i]`. Null for any other target.
-const Node* TakeSubscript(PgQuery__ResTarget& target) {
-  const Node* part = target.n_indirection == 1 ? target.indirection[0] : nullptr;
-  if (part == nullptr || part->node_case != PG_QUERY__NODE__NODE_A_INDICES ||
-      part->a_indices->is_slice != 0) {
-    return nullptr;
+/// Takes the `[i][j]` off `column[i][j]`. None for any other target.
+std::vector<Node*> TakeSubscripts(PgQuery__ResTarget& target) {
+  std::vector<Node*> subscripts;
+  for (const Node* part : Nodes(target.indirection, target.n_indirection)) {
+    if (part->node_case != PG_QUERY__NODE__NODE_A_INDICES || part->a_indices->is_slice != 0) {
+      return {};
+    }
+    subscripts.push_back(part->a_indices->uidx);
   }
   target.n_indirection = 0;
-  return part->a_indices->uidx;
+  return subscripts;
 }
 
 }  // namespace
@@ -230,7 +232,7 @@ std::vector<ast::Assignment> Converter::Assignments(Nodes targets) {
   std::vector<ast::Assignment> assignments;
   for (const Node* node : targets) {
     PgQuery__ResTarget target = *node->res_target;
-    const Node* subscript = TakeSubscript(target);
+    const std::vector<Node*> subscripts = TakeSubscripts(target);
     ast::Name column = TargetColumn(target);
     const Node* value = target.val;
     if (value->node_case == PG_QUERY__NODE__NODE_MULTI_ASSIGN_REF) {
@@ -245,7 +247,7 @@ std::vector<ast::Assignment> Converter::Assignments(Nodes targets) {
       }
       value = row.args[part.colno - 1];
     }
-    assignments.push_back({std::move(column), Expr(*value), OptionalExpr(subscript)});
+    assignments.push_back({std::move(column), Expr(*value), Exprs(subscripts)});
   }
   return assignments;
 }

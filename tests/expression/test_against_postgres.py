@@ -95,6 +95,8 @@ def missing_failure(orrery, reference, sql, zone, message):
         *[(name, ROWS, zone) for name in ("logic", "times") for zone in ZONES],
         ("json", "SELECT {} FROM documents ORDER BY id", "UTC"),
         *[("json_values", ROWS, zone) for zone in ("UTC", ZONES[0], ZONES[3])],
+        ("json_aggregates", "SELECT {} FROM documents", "UTC"),
+        ("json_queries", "{}", "UTC"),
         ("aggregates", GROUPS, "UTC"),
         ("aggregates", "SELECT {} FROM v", "UTC"),
     ],
