@@ -218,11 +218,13 @@ def test_another_schema_is_read_when_named(daemon, shop):
     assert list(definitions(run_import(daemon, shop, "--schema", schema).stdout)) == ["sale"]
     assert daemon.query("SELECT * FROM sale") == [("77",)]
 
+
+def test_into_leaves_a_table_of_the_same_name_alone(daemon, shop):
+    daemon.execute("CREATE TABLE sale AS SELECT 77 AS id")
     for _ in range(2):
         run_import(daemon, shop, "--into", "Live shop")
-    assert daemon.query('SELECT max(clerk.boss.id), (TABLE sale) FROM "Live shop".sale') == [
-        ("1", "77")
-    ]
+    sql = 'SELECT count(*), max(clerk.boss.id), (TABLE sale) FROM "Live shop".sale'
+    assert daemon.query(sql) == [("3", "1", "77")]
 
 
 @pytest.mark.parametrize("route", ["libpq", "postgres_odbc"])

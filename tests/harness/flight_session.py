@@ -1,6 +1,6 @@
 """One session that goes on after errors, where a script of `orrery sql` would stop."""
 
-from pyarrow import flight
+from pyarrow import flight  # type: ignore[import-untyped]
 
 _QUERY_TYPE = b"type.googleapis.com/arrow.flight.protocol.sql.CommandStatementQuery"
 
@@ -10,7 +10,7 @@ def _field(number: int, content: bytes) -> bytes:
     return bytes([number << 3 | 2, len(content) & 0x7F | 0x80, len(content) >> 7]) + content
 
 
-class _Cookies(flight.ClientMiddleware):
+class _Cookies(flight.ClientMiddleware):  # type: ignore[misc]
     def __init__(self, jar: dict[str, str]) -> None:
         self.jar = jar
 
@@ -18,10 +18,12 @@ class _Cookies(flight.ClientMiddleware):
         return {"cookie": "; ".join(map("=".join, self.jar.items()))}
 
     def received_headers(self, headers: dict[str, list[str]]) -> None:
-        self.jar.update(cookie.split("=") for cookie in headers.get("set-cookie", []))
+        for cookie in headers.get("set-cookie", []):
+            name, value = cookie.split("=")
+            self.jar[name] = value
 
 
-class FlightSession(flight.ClientMiddlewareFactory):
+class FlightSession(flight.ClientMiddlewareFactory):  # type: ignore[misc]
     def __init__(self, address: str) -> None:
         self.jar = {"orrery-transaction": "none"}
         self.client = flight.connect(f"grpc://{address}", middleware=[self])

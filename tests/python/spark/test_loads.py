@@ -118,3 +118,12 @@ def test_a_zone_means_what_it_does_in_spark(spark, daemon, set_zone, zone):
     sql = "SELECT timestamptz '2024-07-01 12:00:00Z'::timestamp"
     with orrery.connect(daemon.address, time_zone=session_zone(spark)) as connection:
         assert str(connection.execute(sql).fetchone()[0]) == in_spark
+
+
+def test_a_table_in_another_schema_is_loaded_and_queried(spark, cluster):
+    cluster.execute("CREATE SCHEMA web")
+    cluster.execute("CREATE TABLE web.visit (id bigint)")
+    cluster.execute("CREATE TABLE visit (id bigint)")
+    assert cluster.load("web.visit", spark.range(10), shard_by="id", batch_id="b") == 10
+    assert cluster.aggregate("web.visit", measures="sum(id)").first()[0] == 45
+    assert cluster.aggregate("visit", measures="count(*)").first()[0] == 0
