@@ -133,8 +133,8 @@ class Trial:
             self.rules.append(rule)
 
     def _drop_rule(self) -> None:
-        if len(self.rules) > 2 and "INDEX" in self.rules[0].drop:
-            self._both(self.rules.pop(0).drop)
+        if len(self.rules) > 2:
+            self._both(self.rules.pop(self.random.randrange(len(self.rules))).drop)
 
     def _row(self, greatest_n: int = 99) -> list[str]:
         random = self.random
