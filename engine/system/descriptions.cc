@@ -116,10 +116,12 @@ TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot
   for (const ForeignKey& key : table.foreign_keys) {
     const TableDefinition& target =
         key.target == table.id ? table : snapshot.table(key.target).definition();
-    description.foreign_keys.push_back(
-        {NamesOf(table, key.columns), target.name, NamesOf(target, target.primary_key),
-         binder::TimeColumnName(snapshot, table, key), target.schema});
+    description.foreign_keys.push_back({NamesOf(table, key.columns), target.name,
+                                        NamesOf(target, target.primary_key),
+                                        binder::TimeColumnName(snapshot, table, key), target.schema,
+                                        key.name, target.primary_key_name});
   }
+  description.primary_key_name = table.primary_key_name;
   for (const TableConstraint& constraint : table.constraints) {
     description.constraints.push_back({constraint.name, constraint.is_index(),
                                        constraint.is_unique(), binder::ConstraintText(constraint)});

@@ -31,6 +31,10 @@ struct ForeignKeyDescription {
   /// The column that picks a version of a versioned dimension, or empty. It is not in `columns`.
   std::string time_column;
   std::string referenced_schema;
+  /// Of the constraint, and of the primary key that it references. Like `primary_key_name`, only
+  /// the server has them.
+  std::string name;
+  std::string referenced_key_name;
 
   [[nodiscard]] QualifiedName target() const { return {referenced_schema, referenced_table}; }
 };
@@ -63,6 +67,7 @@ struct TableDescription {
   std::string comment;
   /// Whether the session's search path finds it by its name alone.
   bool is_visible = true;
+  std::string primary_key_name;
 
   [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
 };

@@ -1,7 +1,6 @@
 #include "server/flight/catalog.h"
 
 #include <absl/strings/match.h>
-#include <absl/strings/str_join.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -142,8 +141,6 @@ struct TableName {
   }
 };
 
-std::string PrimaryKeyName(const std::string& table) { return table + "_pkey"; }
-
 CatalogAnswer PrimaryKey(const Tables& tables, const TableName& wanted) {
   CatalogAnswer answer = EmptyAnswer({Nullable("catalog_name"), Nullable("db_schema_name"),
                                       Required("table_name"), Required("column_name"),
@@ -151,7 +148,7 @@ CatalogAnswer PrimaryKey(const Tables& tables, const TableName& wanted) {
   for (const TableDescription& table : tables) {
     for (std::int64_t i = 0; wanted.Is(table) && i < std::ssize(table.primary_key); ++i) {
       AddRow(answer, {kCatalogName, table.schema, table.name, table.primary_key[i],
-                      PrimaryKeyName(table.name), i + 1});
+                      table.primary_key_name, i + 1});
     }
   }
   return answer;
@@ -159,14 +156,13 @@ CatalogAnswer PrimaryKey(const Tables& tables, const TableName& wanted) {
 
 void AddForeignKey(const TableDescription& table, const ForeignKeyDescription& key,
                    CatalogAnswer& answer) {
-  const std::string name = fmt::format("{}_{}_fkey", table.name, absl::StrJoin(key.columns, "_"));
   const std::int64_t on_delete =
       key.target() == QualifiedName{table.parent_schema, table.parent} ? kCascade : kNoAction;
   for (std::int64_t i = 0; i < std::ssize(key.columns); ++i) {
     AddRow(answer,
            {kCatalogName, key.referenced_schema, key.referenced_table, key.referenced_columns[i],
-            kCatalogName, table.schema, table.name, key.columns[i], i + 1, name,
-            PrimaryKeyName(key.referenced_table), kNoAction, on_delete});
+            kCatalogName, table.schema, table.name, key.columns[i], i + 1, key.name,
+            key.referenced_key_name, kNoAction, on_delete});
   }
 }
 

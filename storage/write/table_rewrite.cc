@@ -28,6 +28,7 @@ using RowMaker = std::function<Batch(std::size_t row_count, const ColumnSource& 
 /// Has the workers call `make` for each block, and hands the results to `sink` in order.
 void ScanLiveValues(const StoredTable& table, const WriteContext& context, const RowMaker& make,
                     const RowSink& sink) {
+  table.RefreshFiles();
   if (table.definition().is_resident()) {
     const std::vector<std::uint32_t> present = table.dimension().PresentRows();
     for (auto rest = std::span(present); !rest.empty();) {
@@ -122,7 +123,6 @@ class TableRewrite {
 
   /// If it is not, this has checked the rows against the new layout.
   [[nodiscard]] bool IsNeeded() const {
-    old_->RefreshFiles();
     CheckAddedColumns();
     if (!KeepsFiles(*old_->layout(), *layout_) ||
         !std::ranges::all_of(conversions_, std::bind_front(&TableRewrite::KeepsValues, this))) {
