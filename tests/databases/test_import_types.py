@@ -49,3 +49,39 @@ def test_an_array_of_two_dimensions_needs_jsonb(daemon, source):
     daemon.execute("CREATE TABLE board (cells jsonb)")
     daemon.run("import", source.url())
     assert daemon.query("SELECT * FROM board") == [("[[1, 2], [3, 4]]",)]
+
+
+def test_enums_keep_their_order_and_gain_labels(daemon, source):
+    source.execute("""CREATE TYPE "Mood" AS ENUM ('sad', ' so''so', 'glad');
+        CREATE TABLE face (mood "Mood" PRIMARY KEY, near "Mood"[]);
+        INSERT INTO face VALUES ('glad', '{sad}'), ('sad', NULL), (' so''so', '{}')""")
+    script = daemon.run("import", source.url(), "--dry-run").stdout
+    assert script.startswith("CREATE TYPE Mood AS ENUM ('sad', ' so''so', 'glad');")
+    daemon.run("import", source.url(), "--dimension", "face")
+    source.execute("""ALTER TYPE "Mood" ADD VALUE 'worst' BEFORE 'sad'""")
+    source.execute("""ALTER TYPE "Mood" ADD VALUE 'calm' BEFORE 'glad'""")
+    source.execute("""INSERT INTO face VALUES ('worst', '{calm}'), ('calm', '{worst,NULL}');
+        CREATE TABLE photo (mood "Mood" REFERENCES face); INSERT INTO photo VALUES ('calm')""")
+    daemon.run("import", source.url())
+    ordered = """SELECT face.mood::text, near::text, photo.mood::text
+        FROM face LEFT JOIN photo ON face.mood = photo.mood ORDER BY face.mood"""
+    assert daemon.query(ordered) == source.query(ordered)
+
+
+def test_an_enum_in_another_order_is_refused_unless_its_column_is_text(daemon, libpq):
+    libpq.execute("""CREATE TYPE size AS ENUM ('s', 'm');
+        CREATE TABLE shirt (size size); INSERT INTO shirt VALUES ('m')""")
+    daemon.execute("CREATE TYPE size AS ENUM ('m', 's')")
+    with pytest.raises(CommandError, match="labels in another order"):
+        daemon.run("import", libpq.url())
+    daemon.execute("CREATE TABLE shirt (size text)")
+    daemon.run("import", libpq.url())
+    assert daemon.query("SELECT * FROM shirt") == [("m",)]
+
+
+def test_an_interval_in_a_key_becomes_text(daemon, libpq):
+    libpq.execute("""CREATE TABLE term (span interval PRIMARY KEY);
+        CREATE TABLE loan (span interval REFERENCES term);
+        INSERT INTO term VALUES ('1 year'); INSERT INTO loan VALUES ('12 months')""")
+    daemon.run("import", libpq.url(), "--strict")
+    assert daemon.query("SELECT * FROM loan JOIN term USING (span)") == [("1 year",)]

@@ -8,6 +8,7 @@
 
 #include "client/cli/commands.h"
 #include "client/cli/import/import_records.h"
+#include "client/cli/import/imported_enums.h"
 #include "client/cli/import/imported_table.h"
 #include "client/cli/import/refresh.h"
 #include "client/cli/import/star_proposal.h"
@@ -68,12 +69,16 @@ std::vector<TableDescription> EnterSchema(const Connection& connection, const st
   return tables;
 }
 
-void PrintNewTables(const std::vector<ImportedTable>& tables, const std::string& schema) {
+void PrintNewTables(const std::vector<ImportedTable>& tables, const std::string& schema,
+                    const std::vector<std::string>& enum_statements) {
   Output output;
   if (!schema.empty() && std::ranges::any_of(tables, &ImportedTable::is_new)) {
     output.Write(Printable(fmt::format("CREATE SCHEMA IF NOT EXISTS {0}; SET search_path = {0};",
                                        QuoteName(schema))) +
                  "\n");
+  }
+  for (const std::string& statement : enum_statements) {
+    output.Write(Printable(statement) + ";\n");
   }
   for (const ImportedTable& table : tables) {
     if (!table.is_new) {
@@ -124,9 +129,11 @@ bool Run(const Connection& connection, const ImportCommand& command) {
   std::vector<ImportedTable> tables = ChooseTables(*database, command);
 
   // A dry run proposes every table, and needs no server.
-  const std::vector<TableDescription> existing =
+  std::vector<TableDescription> existing =
       command.dry_run ? std::vector<TableDescription>() : EnterSchema(connection, command.into);
   ImportRecords records(connection, existing);
+  const std::vector<std::string> enum_statements =
+      AdoptEnums(command.dry_run ? nullptr : &connection, existing, tables);
   for (ImportedTable& table : tables) {
     const auto found = std::ranges::find_if(existing, [&](const auto& other) {
       return absl::EqualsIgnoreCase(other.name, table.source.name);
@@ -139,8 +146,11 @@ bool Run(const Connection& connection, const ImportCommand& command) {
   for (const ImportedTable& table : tables) {
     CheckWatermark(table, command);
   }
-  PrintNewTables(tables, command.into);
+  PrintNewTables(tables, command.into, enum_statements);
   if (!command.dry_run) {
+    for (const std::string& statement : enum_statements) {
+      connection.client().Execute(statement, connection.query_options());
+    }
     LoadTables(connection, database, tables, records, command);
   }
   return true;

@@ -12,13 +12,13 @@
 #include <utility>
 
 #include "client/cli/import/source_queries.h"
+#include "proto/types/decimal.h"
 
 namespace orrery::cli {
 namespace {
 
 /// A larger table goes on disk, unless the user says otherwise.
 constexpr std::uint64_t kMaxDimensionRows = 5'000'000;
-constexpr Type kBareNumeric = Type::Numeric(kMaxNumericDigits, 9);
 
 bool SameName(const std::string& left, const std::string& right) {
   return absl::EqualsIgnoreCase(left, right);
@@ -67,9 +67,14 @@ class Proposer {
   void Define(ImportedTable& table) {
     TableDescription& target = table.target = {.name = table.source.name};
     for (const sources::ResultColumn& column : table.columns) {
-      target.columns.push_back({column.name, column.type.value_or(kBareNumeric)});
+      target.columns.push_back({column.name, column.type.value_or(kBareNumericColumnType)});
     }
     ChooseKind(table);
+    for (const std::string& name : target.primary_key) {
+      // Such a value has several spellings, so it can be a key only as its text.
+      Type& type = ColumnNamed(target, name).type;
+      type = type.has_synonyms() ? kTextType : type;
+    }
     defined_.push_back(&target);
     for (const ForeignKeyDescription& key : table.keys.foreign_keys) {
       if (const std::string_view obstacle = AddForeignKey(key, target); !obstacle.empty()) {

@@ -13,6 +13,11 @@
 
 namespace orrery::sources {
 
+struct SourceEnum {
+  std::string name;
+  std::vector<std::string> labels;  ///< In their order.
+};
+
 struct ResultColumn {
   std::string name;
   /// Empty for a number whose precision and scale are not declared, or exceed Orrery's.
@@ -20,6 +25,8 @@ struct ResultColumn {
   /// A char(n), whose trailing spaces mean nothing.
   bool padded = false;
   bool finer_than_microseconds = false;
+  /// For text, or an array of it, that is of this type in the source.
+  std::optional<SourceEnum> enum_type;
 };
 
 struct CatalogTable {

@@ -16,7 +16,7 @@ enum class Spelling {
 
 /// Whether a blank or a word such as NULL is a value of the type, like any other.
 [[nodiscard]] constexpr bool TakesAnyText(Type type) {
-  return type.is_string() || type == kByteaType;
+  return type.is_string() || type.id == TypeId::kEnum || type == kByteaType;
 }
 
 /// Reads any spelling of a value of request `column`, and appends it to `values`.

@@ -193,6 +193,7 @@ class OdbcDatabase final : public SourceDatabase {
         RowsOf(Execute(connection_, PostgresTypesQuery(query, columns.size()))).front();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       ResultColumn own = postgres_types_.Describe(std::stoul(oids[i]), -1);
+      columns[i].enum_type = own.enum_type;
       if (own.type && !own.padded && columns[i].type && own.type->id != columns[i].type->id) {
         own.name = columns[i].name;
         columns[i] = std::move(own);

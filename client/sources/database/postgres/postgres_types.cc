@@ -41,6 +41,10 @@ constexpr const char* kInnerTypeQuery = R"(
     ON inner_type.oid = own.typbasetype OR inner_type.typarray = own.oid AND inner_type.typdelim = ','
   WHERE own.oid = {})";
 
+constexpr const char* kLabelsQuery = R"(
+  SELECT typname::text, enumlabel::text FROM pg_type JOIN pg_enum ON enumtypid = pg_type.oid
+  WHERE enumtypid = {} ORDER BY enumsortorder)";
+
 /// The precision is in the high half, above an 11-bit signed scale.
 std::optional<Type> NumericType(int packed) {
   return packed < 0 ? std::nullopt
@@ -98,6 +102,10 @@ const PostgresTypes::Entry& PostgresTypes::Find(std::uint32_t oid) {
       found->second = {static_cast<std::uint32_t>(std::stoul(row[0])), row[1] != "d",
                        std::stoi(row[2])};
     }
+    std::optional<SourceEnum>& enum_type = found->second.enum_type;
+    for (const std::vector<std::string>& row : run_(fmt::format(kLabelsQuery, oid))) {
+      (enum_type ? *enum_type : enum_type.emplace(SourceEnum{row[0]})).labels.push_back(row[1]);
+    }
   }
   return found->second;
 }
@@ -109,13 +117,14 @@ ResultColumn PostgresTypes::Describe(std::uint32_t oid, int modifier) {
     dimensions += entry->is_array ? 1 : 0;
     modifier = entry->is_array ? modifier : entry->domain_modifier;
   }
-  const std::optional<Type> type = ScalarType(oid, modifier);
-  if (dimensions == 0) {
-    return {.type = type, .padded = oid == kBpchar};
-  }
   // The elements of an array of a domain over arrays are arrays in their turn.
-  return {.type = dimensions == 1 ? Type::ArrayOf(type.value_or(kBareNumericColumnType))
-                                  : kTextArrayType};
+  if (dimensions > 1) {
+    return {.type = kTextArrayType};
+  }
+  const std::optional<Type> type = ScalarType(oid, modifier);
+  return {.type = dimensions == 0 ? type : Type::ArrayOf(type.value_or(kBareNumericColumnType)),
+          .padded = dimensions == 0 && oid == kBpchar,
+          .enum_type = Find(oid).enum_type};
 }
 
 }  // namespace orrery::sources

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "client/sources/database/source_database.h"
@@ -27,6 +29,7 @@ class PostgresTypes {
     std::uint32_t inner = 0;
     bool is_array = false;
     int domain_modifier = -1;
+    std::optional<SourceEnum> enum_type;
   };
 
   const Entry& Find(std::uint32_t oid);
