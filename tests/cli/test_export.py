@@ -124,8 +124,8 @@ def test_repeated_names_and_no_rows(daemon, tmp_path):
 
 
 def test_a_large_result_has_groups_dictionaries_and_bounds(daemon, tmp_path):
-    columns = """n::integer AS n, nullif('w' || n % 300, 'w5') AS few, 'unique' || n AS many, n % 3 = 0 AS flag,
-        CASE WHEN n > 400000 THEN 'late' END AS late"""
+    columns = """n::integer AS n, nullif('w' || n % 300, 'w5') AS few, 'unique' || n AS many,
+        n % 3 = 0 AS flag, CASE WHEN n > 400000 THEN 'late' END AS late"""
     path = export(daemon, tmp_path, f"SELECT {columns} FROM generate_series(1, 600000) g (n)")
     expected = duckdb.sql(f"SELECT {columns} FROM generate_series(1, 600000) g (n)")
     assert pq.read_table(path).sort_by("n").equals(expected.to_arrow_table())

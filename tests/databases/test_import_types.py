@@ -13,7 +13,7 @@ INSERT INTO guest VALUES ('{KEY}', 'NO');
 INSERT INTO visit
   VALUES ('{KEY}', '2024-01-01 09:00:00.5', '-1 day 2 hours', '{{"a":1.50}}', '{{1}}');
 """
-LATER = f"INSERT INTO visit VALUES ('{KEY}', '2024-01-02', NULL, '[]', '{{}}')"
+LATER = f"INSERT INTO visit VALUES ('{KEY}', '2024-01-02', '25 hours', '[]', '{{}}')"
 JOINED = """SELECT id::text, country::text, seen::text, stay::text, detail::text, pages::text
     FROM visit JOIN guest ON guest = id ORDER BY seen"""
 
@@ -54,7 +54,7 @@ def test_an_array_of_two_dimensions_needs_jsonb(daemon, source):
 def test_enums_keep_their_order_and_gain_labels(daemon, source):
     source.execute("""CREATE TYPE "Mood" AS ENUM ('sad', ' so''so', 'glad');
         CREATE TABLE face (mood "Mood" PRIMARY KEY, near "Mood"[]);
-        INSERT INTO face VALUES ('glad', '{sad}'), ('sad', NULL), (' so''so', '{}')""")
+        INSERT INTO face VALUES ('glad', '{sad}'), ('sad', '{NULL}'), (' so''so', '{}')""")
     script = daemon.run("import", source.url(), "--dry-run").stdout
     assert script.startswith("CREATE TYPE Mood AS ENUM ('sad', ' so''so', 'glad');")
     daemon.run("import", source.url(), "--dimension", "face")
@@ -63,7 +63,7 @@ def test_enums_keep_their_order_and_gain_labels(daemon, source):
     source.execute("""INSERT INTO face VALUES ('worst', '{calm}'), ('calm', '{worst,NULL}');
         CREATE TABLE photo (mood "Mood" REFERENCES face); INSERT INTO photo VALUES ('calm')""")
     daemon.run("import", source.url())
-    ordered = """SELECT face.mood::text, near::text, photo.mood::text
+    ordered = """SELECT face.mood::text, near::text, coalesce(photo.mood::text, '-')
         FROM face LEFT JOIN photo ON face.mood = photo.mood ORDER BY face.mood"""
     assert daemon.query(ordered) == source.query(ordered)
 

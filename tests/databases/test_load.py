@@ -20,10 +20,11 @@ COMMON_TYPES = [
     ("varchar(3)", "'😀😀😀'", "text", "😀😀😀"),
     ("varchar(3)", "''", "text", ""),
     ("varchar(3)", "'\\N'", "text", "\\N"),
-    ("char(5)", "'ab'", "char(5)", "ab   "),
     ("date", "'1899-12-31'", "date", "1899-12-31"),
 ]
 POSTGRES_TYPES = [
+    ("char(5)", "'ab'", "char(5)", "ab   "),
+    ("bpchar", "'ab '", "text", "ab"),
     ("boolean", "true", "boolean", "true"),
     ("double precision", "'NaN'", "double precision", "NaN"),
     ("timestamp", "'2024-02-29 10:20:30.000005'", "timestamp", "2024-02-29 10:20:30.000005"),
@@ -59,6 +60,7 @@ POSTGRES_TYPES = [
     ("varchar", "repeat('x', 9000)", "text", "x" * 9000),
 ]
 MARIADB_TYPES = [
+    ("char(5)", "'ab'", "text", "ab"),
     ("bit(1)", "1", "boolean", "true"),
     ("tinyint unsigned", "255", "smallint", "255"),
     ("smallint unsigned", "65535", "integer", "65535"),

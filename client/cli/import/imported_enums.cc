@@ -35,7 +35,7 @@ std::optional<Labels> StoredLabels(const Connection& connection, const std::stri
     return Labels(labels.values<std::string_view>().begin(),
                   labels.values<std::string_view>().end());
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kNotFound) {
+    if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kUnsupported) {
       throw;
     }
     return std::nullopt;

@@ -55,6 +55,14 @@ std::vector<Row> RowsOf(std::unique_ptr<Handle> statement) {
   return rows;
 }
 
+/// MySQL's time runs from -838 hours to 838. Its char, which enums pass for, is shown unpadded.
+Type MySqlType(Type declared) {
+  if (declared.id == TypeId::kTime) {
+    return kIntervalType;
+  }
+  return declared.id == TypeId::kChar ? kTextType : declared;
+}
+
 class OdbcDatabase final : public SourceDatabase {
  public:
   OdbcDatabase(const std::string& connection_string, Consistency consistency)
@@ -85,8 +93,9 @@ class OdbcDatabase final : public SourceDatabase {
     std::vector<ResultColumn> columns;
     for (FetchedColumn& column : ResultColumns(*Prepare(connection_, query))) {
       std::optional<Type>& type = column.description.type;
-      // MySQL's time runs from -838 hours to 838.
-      type = is_mysql_ && type && type->id == TypeId::kTime ? kIntervalType : type;
+      if (is_mysql_ && type) {
+        type = MySqlType(*type);
+      }
       columns.push_back(std::move(column.description));
     }
     if (is_postgres_ && !columns.empty()) {
@@ -189,12 +198,16 @@ class OdbcDatabase final : public SourceDatabase {
  private:
   /// Only the driver knows precisions and lengths, so its types stay where they are of one kind.
   void TakePostgresTypes(const std::string& query, std::vector<ResultColumn>& columns) {
+    // What the driver says of a char that has no length.
+    constexpr std::uint32_t kGuessedLength = 255;
     const Row oids =
         RowsOf(Execute(connection_, PostgresTypesQuery(query, columns.size()))).front();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       ResultColumn own = postgres_types_.Describe(std::stoul(oids[i]), -1);
       columns[i].enum_type = own.enum_type;
-      if (own.type && !own.padded && columns[i].type && own.type->id != columns[i].type->id) {
+      const std::optional<Type> given = columns[i].type;
+      if (own.type && given &&
+          (own.padded ? given->max_length == kGuessedLength : own.type->id != given->id)) {
         own.name = columns[i].name;
         columns[i] = std::move(own);
       }
