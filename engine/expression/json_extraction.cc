@@ -50,6 +50,38 @@ bool AppendRounded(std::string_view number, Column& integers) {
   return fits;
 }
 
+Column ReadJsonbScalars(const Call& call, bool is_lenient) {
+  const Column documents = call.arguments[0].Expanded(call.rows);
+  const JsonKind wanted = call.type.is_number() ? JsonKind::kNumber : JsonKind::kBoolean;
+  Column result(call.type);
+  result.Reserve(call.rows);
+  std::string text;
+  for (std::size_t row = 0; row < call.rows; ++row) {
+    const auto bytes = documents.values<std::string_view>()[row];
+    if (documents.IsNull(row) || (is_lenient && Jsonb(bytes).kind() != wanted)) {
+      result.AppendNull();
+      continue;
+    }
+    const Jsonb value(bytes);
+    if (value.kind() != wanted) {
+      Fail(ErrorCode::kBadValue, "Cannot cast a jsonb {} to {}.{}", KindName(value.kind()),
+           call.type.ToString(),
+           value.kind() <= JsonKind::kString ? " Take it as text first, with ->>." : "");
+    }
+    text.clear();
+    value.AppendText(text);
+    if (!(call.type.is_integer() ? AppendRounded(text, result)
+                                 : AppendParsedValue(text, call.zone, result))) {
+      if (!is_lenient) {
+        Fail(ErrorCode::kBadValue, "The jsonb number {:.80} is out of range for {}.", text,
+             call.type.ToString());
+      }
+      result.AppendNull();
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Column JsonExtractor::operator()(const Call& call) const {
@@ -61,32 +93,8 @@ Column ExtractJson(const Column& documents, const JsonPath& path, Type type) {
                                         : ExtractParts<JsonText>(documents, path, type);
 }
 
-Column CastJsonbScalars(const Call& call) {
-  const Column documents = call.arguments[0].Expanded(call.rows);
-  const JsonKind wanted = call.type.is_number() ? JsonKind::kNumber : JsonKind::kBoolean;
-  Column result(call.type);
-  result.Reserve(call.rows);
-  std::string text;
-  for (std::size_t row = 0; row < call.rows; ++row) {
-    if (documents.IsNull(row)) {
-      result.AppendNull();
-      continue;
-    }
-    const Jsonb value(documents.values<std::string_view>()[row]);
-    if (value.kind() != wanted) {
-      Fail(ErrorCode::kBadValue, "Cannot cast a jsonb {} to {}.{}", KindName(value.kind()),
-           call.type.ToString(),
-           value.kind() <= JsonKind::kString ? " Take it as text first, with ->>." : "");
-    }
-    text.clear();
-    value.AppendText(text);
-    if (!(call.type.is_integer() ? AppendRounded(text, result)
-                                 : AppendParsedValue(text, call.zone, result))) {
-      Fail(ErrorCode::kBadValue, "The jsonb number {:.80} is out of range for {}.", text,
-           call.type.ToString());
-    }
-  }
-  return result;
-}
+Column CastJsonbScalars(const Call& call) { return ReadJsonbScalars(call, /*is_lenient=*/false); }
+
+Column TryCastJsonbScalars(const Call& call) { return ReadJsonbScalars(call, /*is_lenient=*/true); }
 
 }  // namespace orrery

@@ -19,5 +19,7 @@ struct JsonExtractor {
 
 /// From jsonb to a number or a boolean. Throws: kBadValue for a value of another kind.
 [[nodiscard]] Column CastJsonbScalars(const Call& call);
+/// The same, but NULL for such a value.
+[[nodiscard]] Column TryCastJsonbScalars(const Call& call);
 
 }  // namespace orrery

@@ -6,13 +6,15 @@
 #include "engine/expression/cast_kernel.h"
 #include "engine/expression/evaluator.h"
 #include "engine/expression/folding.h"
+#include "engine/expression/json_extraction.h"
 #include "engine/expression/row_kernel.h"
 #include "proto/types/array.h"
 #include "proto/types/error.h"
 #include "proto/types/value_text.h"
 #include "runtime/task_scope.h"
 
-// Texts and numbers are converted without exceptions, which cost a hundred times as much as a row.
+// Texts, numbers, jsonb and arrays are converted without exceptions, which cost a hundred times as
+// much as a row.
 
 namespace orrery {
 namespace {
@@ -80,7 +82,7 @@ Column ElementsOrNull(const Kernel& of_elements, const Call& call) {
 }
 
 Kernel LenientKernel(Type from, Type to, const ExpressionContext& context) {
-  if (from.is_array() && to.is_array() && !from.element().is_json()) {
+  if (from.is_array() && to.is_array()) {
     return [of_elements = LenientKernel(from.element(), to.element(), context)](const Call& call) {
       return ElementsOrNull(of_elements, call);
     };
@@ -89,6 +91,9 @@ Kernel LenientKernel(Type from, Type to, const ExpressionContext& context) {
   if ((from.is_string() && !to.is_string() && to.max_length == 0) ||
       (from == kJsonType && to == kJsonbType)) {
     return [](const Call& call) { return ParseOrNull(call.arguments[0], call.type, call); };
+  }
+  if (from == kJsonbType && (to.is_number() || to == kBooleanType)) {
+    return TryCastJsonbScalars;
   }
   if (from.is_number() && to.is_number()) {
     return [](const Call& call) {
