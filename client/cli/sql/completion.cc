@@ -78,7 +78,7 @@ class Scope {
         return NamedAt(table);
       }
     }
-    const Tables followed = Follow(Mentioned(), name);
+    Tables followed = Follow(Mentioned(), name);
     for (std::size_t i = statement_.size(); followed.empty() && i-- > 0;) {
       if (IsOneOf(statement_[i], {name}) && !NamedAt(i).empty()) {
         return NamedAt(i);
