@@ -9,6 +9,7 @@
 
 #include "engine/bind/bind_expression.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/json_comparison.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/tokens.h"
 
@@ -99,7 +100,7 @@ BoundConstraint BindFormulas(const TableDefinition& table, std::span<const ast::
   const Clause clause{binding, scope, "a constraint or index"};
   BoundConstraint bound;
   for (const ast::Expr* part : key) {
-    bound.key.push_back(SettleType(BindExpression(clause, *part)));
+    bound.key.push_back(AsSortKey(SettleType(BindExpression(clause, *part))));
   }
   if (condition != nullptr) {
     bound.condition = BindCondition(clause, *condition);

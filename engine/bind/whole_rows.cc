@@ -53,6 +53,17 @@ ExpressionPtr PresenceOf(Binding& binding, const FoundRange& found) {
   if (side == nullptr) {
     return nullptr;
   }
+  // A table's key serves as well, and a GROUP BY may have it.
+  if (auto* scan = std::get_if<ScanNode>(&side->join.inputs[side->input]->node);
+      scan != nullptr && !scan->table->definition().primary_key.empty()) {
+    const Origin key{scan, scan->table->definition().primary_key[0]};
+    for (const NamedValue& column : found.range->columns) {
+      if (const Origin* origin = binding.OriginOf(*column.value);
+          origin != nullptr && *origin == key) {
+        return MakeNot(MakeIsNull(column.value));
+      }
+    }
+  }
   if (!side->marker) {
     side->marker = AddColumns(binding, side->join.inputs[side->input],
                               std::array{MakeConstant(Value::Boolean(true))})[0];

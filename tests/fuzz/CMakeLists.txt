@@ -24,7 +24,7 @@ fuzz_target(stored SOURCES sample_folder.cc LIBRARIES orrery_engine -Wl,--wrap=X
 fuzz_target(array LIBRARIES orrery_wire orrery_engine)
 fuzz_target(wire LIBRARIES orrery_wire orrery_engine)
 fuzz_target(arrow LIBRARIES orrery_arrow orrery_engine)
-fuzz_target(json LIBRARIES orrery_wire)
+fuzz_target(json)
 fuzz_target(jsonb LIBRARIES orrery_engine)
 fuzz_target(csv SOURCES read_source.cc LIBRARIES orrery_sources)
 fuzz_target(json_lines SOURCES read_source.cc LIBRARIES orrery_sources)

@@ -4,7 +4,7 @@
 #include "proto/types/error.h"
 #include "proto/types/json_path.h"
 #include "proto/types/jsonb_builder.h"
-#include "proto/wire/utf8.h"
+#include "proto/types/utf8.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace orrery {
@@ -25,7 +25,7 @@ void CompareReadings(JsonText text, Jsonb bytes) {
 }  // namespace
 
 void Fuzz(std::string_view input) {
-  if (!wire::IsUtf8(input)) {
+  if (!IsUtf8(input)) {
     return;
   }
   const std::optional<std::string> bytes(ParseJsonb(input));
