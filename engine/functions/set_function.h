@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/expression/bound_function.h"
@@ -77,7 +78,9 @@ SetKernel RowByRow(Starter start) {
     const Call& call_;
     std::optional<std::invoke_result_t<Starter, const Call&, std::size_t>> next_;
   };
-  return [start](const Call& call) { return std::make_unique<Cursor>(start, call); };
+  return [start = std::move(start)](const Call& call) {
+    return std::make_unique<Cursor>(start, call);
+  };
 }
 
 /// A value as a set of one row, as a scalar function is in FROM.
