@@ -5,6 +5,7 @@
 #include <limits>
 #include <string>
 
+#include "proto/types/batch_sizes.h"
 #include "proto/types/ordering.h"
 
 namespace orrery {
@@ -12,6 +13,9 @@ namespace {
 
 using Bound = BlockStatistics::Bound;
 constexpr std::size_t kPrefixBytes = 15;
+constexpr char kTopByte = '\xFF';
+/// In place of a length: the bound counts the top bytes that the value starts with.
+constexpr char kRunOfTopBytes = 17;
 
 template <typename T>
 Bound ToBound(T value) {
@@ -65,6 +69,14 @@ void FindBounds(const Column& column, BlockStatistics& statistics) {
   }
   statistics.min = ToBound(low);
   statistics.max = ToBound(high);
+  if constexpr (std::is_same_v<T, std::string_view>) {
+    // No prefix of these bytes could be raised to lie above them.
+    if (const std::size_t run = std::min(high.find_first_not_of(kTopByte), high.size());
+        run >= kPrefixBytes) {
+      statistics.max = ToBound(static_cast<std::uint32_t>(run));
+      statistics.max.back() = kRunOfTopBytes;
+    }
+  }
 }
 
 }  // namespace
@@ -96,12 +108,19 @@ BlockStatistics BlockStatistics::Of(const Column& values, std::span<const std::u
 Value BlockStatistics::Min(Type type) const { return BoundValue(min, type); }
 
 Value BlockStatistics::Max(Type type) const {
-  if (type.physical() == Physical::kText && static_cast<std::size_t>(max.back()) > kPrefixBytes) {
-    // No UTF-8 holds this byte, so the result is above every text with the prefix.
-    return Value::Of<std::string_view>(type,
-                                       std::string(FromBound<std::string_view>(max)) + '\xFF');
+  if (!type.holds_views() || static_cast<std::size_t>(max.back()) <= kPrefixBytes) {
+    return BoundValue(max, type);
   }
-  return BoundValue(max, type);
+  std::string above;
+  if (max.back() == kRunOfTopBytes) {
+    above.assign(std::min<std::size_t>(FromBound<std::uint32_t>(max), kMaxTravellingRowBytes) + 1,
+                 kTopByte);
+  } else {
+    above = FromBound<std::string_view>(max);
+    above.resize(std::max<std::size_t>(above.find_last_not_of(kTopByte) + 1, 1));
+    ++above.back();
+  }
+  return Value::Of<std::string_view>(type, above);
 }
 
 std::int64_t BlockStatistics::min_integer() const { return FromBound<std::int64_t>(min); }
