@@ -36,7 +36,7 @@ def test_json(daemon):
     assert json.loads(shown(daemon, VALUES, "json"), parse_float=Decimal) == [row]
     assert json.loads(shown(daemon, VALUES, "jsonl"), parse_float=Decimal) == row
     assert json.loads(shown(daemon, "SELECT 1 WHERE false", "json")) == []
-    assert shown(daemon, "SELECT 1 AS a, E'\\t' AS a", "jsonl") == '{"a":1,"a_2":"\\u0009"}\n'
+    assert shown(daemon, "SELECT 1 AS a, E'\\t' AS a", "jsonl") == '{"a":1,"a_2":"\\t"}\n'
 
 
 @pytest.fixture
