@@ -268,9 +268,12 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& context) {
     std::ranges::transform(arguments, arguments.begin(), CheckedFraction);
     arguments.insert(arguments.end(), call.order_by.begin(), call.order_by.end());
   }
-  if (call.counts_rows) {
-    arguments.resize(call.distinct ? arguments.size() : 0);
+  if (call.counts_rows && call.distinct) {
     arguments.insert(arguments.begin(), MakeConstant(Value::Boolean(true)));
+  } else if (call.counts_rows) {
+    // Never NULL, yet it reads the fields, which tell whose aggregate this is.
+    std::ranges::transform(arguments, arguments.begin(), MakeIsNull);
+    arguments = {MakeOr(std::move(arguments))};
   }
   const std::string given = TypeNames(arguments);
   const bool fits = definition != nullptr && (!call.within_group || call.order_by.size() == 1) &&

@@ -169,12 +169,13 @@ ExpressionPtr BindGroupingCall(const Clause& clause, const ast::Expr& call) {
 }
 
 Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {
-  const bool counts_rows = call.text == "count" && call.arguments.size() == 1 &&
-                           call.arguments[0].kind == ast::ExprKind::kRow;
-  AggregateCall bound{call.text, counts_rows
-                                     ? BindExpressions(arguments, call.arguments[0].arguments)
-                                     : BindArguments(arguments, call)};
-  bound.counts_rows = counts_rows;
+  AggregateCall bound{.name = call.text, .distinct = call.clauses && call.clauses->distinct};
+  if (call.text == "count" && call.arguments.size() == 1 &&
+      IsWholeRow(arguments, call.arguments[0])) {
+    BindCountedRow(arguments, call.arguments[0], bound);
+  } else {
+    bound.arguments = BindArguments(arguments, call);
+  }
   bound.takes_object = !bound.arguments.empty() && bound.arguments.back()->type.is_json() &&
                        call.text != "count" && IsWholeRow(arguments, call.arguments.back());
   const bool star = call.clauses && call.clauses->star;
@@ -187,11 +188,11 @@ Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {
       bound.order.push_back({item.descending, item.nulls_first});
     }
     bound.within_group = call.clauses->within_group;
-    bound.distinct = call.clauses->distinct;
     if (call.clauses->filter) {
       Clause filter = arguments;
       filter.name = "FILTER";
-      bound.filter = BindCondition(filter, *call.clauses->filter);
+      const ExpressionPtr written = BindCondition(filter, *call.clauses->filter);
+      bound.filter = bound.filter ? MakeAnd({bound.filter, written}) : written;
     }
   }
   return BindAggregate(std::move(bound), arguments.binding.expressions);

@@ -55,17 +55,14 @@ ExpressionPtr BindHypotheticalRank(const Clause& clause, const ast::Expr& call) 
   }
   const ExpressionPtr filter = call.clauses->filter ? BindCondition(inside, *call.clauses->filter)
                                                     : MakeConstant(Value::Boolean(true));
-  // The first term is always true. It reads a key, so that both counts belong to the same query.
   const auto count = [&](const ExpressionPtr& condition) {
-    const ExpressionPtr is_null = MakeIsNull(keys[0]);
-    return AddAggregate(
-        clause, call,
-        BindAggregate({.name = "count",
-                       .arguments = keys,
-                       .distinct = call.text == "dense_rank",
-                       .filter = MakeAnd({MakeOr({is_null, MakeNot(is_null)}), filter, condition}),
-                       .counts_rows = true},
-                      context));
+    return AddAggregate(clause, call,
+                        BindAggregate({.name = "count",
+                                       .arguments = keys,
+                                       .distinct = call.text == "dense_rank",
+                                       .filter = MakeAnd({filter, condition}),
+                                       .counts_rows = true},
+                                      context));
   };
   const ExpressionPtr one = MakeConstant(Value::BigInt(1));
   const ExpressionPtr before = count(is_before);

@@ -174,6 +174,25 @@ ExpressionPtr BindRowArgument(const Clause& clause, const ast::Expr& call, std::
   return BindRowAsObject(clause, syntax, taker->type, MakeConstant(Value::Boolean(false)));
 }
 
+void BindCountedRow(const Clause& clause, const ast::Expr& row, AggregateCall& count) {
+  count.counts_rows = true;
+  if (row.kind == ast::ExprKind::kRow) {
+    count.arguments = BindExpressions(clause, row.arguments);
+    return;
+  }
+  const FoundRange found = FindWholeRange(clause.binding, clause.scope, row.names);
+  if (found.range == nullptr) {
+    Reject(row.position, "A whole row must name an item of FROM, as in t.*.");
+  }
+  for (const NamedValue& column : found.range->columns) {
+    if (count.distinct || count.arguments.empty()) {
+      NoteDependency(clause.binding, *column.value);
+      count.arguments.push_back(column.value);
+    }
+  }
+  count.filter = PresenceOf(clause.binding, found);
+}
+
 void NoteOuterSide(Plan& join, std::size_t input, std::span<Range> ranges) {
   const auto side = std::make_shared<OuterSide>(OuterSide{join, input});
   for (Range& range : ranges) {
