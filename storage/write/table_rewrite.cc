@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
+#include <bit>
 #include <functional>
 #include <map>
 #include <numeric>
@@ -66,15 +66,15 @@ Column Converted(const ColumnConversion& conversion, std::size_t row_count,
   return conversion.compute(inputs);
 }
 
+/// So that a NaN equals itself, and the two zeros differ.
+std::uint64_t BitsOf(double value) { return std::bit_cast<std::uint64_t>(value); }
+auto BitsOf(auto value) { return value; }
+
 bool HaveSameBits(const Column& left, const Column& right) {
   return VisitPhysical(left.type(), [&]<typename T>() {
     for (std::size_t row = 0; row < left.size(); ++row) {
-      const T& one = left.values<T>()[row];
-      const T& other = right.values<T>()[row];
-      // By bytes, so that a NaN equals itself and the two zeros differ.
-      const bool is_same =
-          std::is_same_v<T, double> ? std::memcmp(&one, &other, sizeof(T)) == 0 : one == other;
-      if (left.IsNull(row) != right.IsNull(row) || (!left.IsNull(row) && !is_same)) {
+      if (left.IsNull(row) != right.IsNull(row) ||
+          (!left.IsNull(row) && BitsOf(left.values<T>()[row]) != BitsOf(right.values<T>()[row]))) {
         return false;
       }
     }
