@@ -5,8 +5,7 @@ find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
 orrery_library(orrery_server FOLDERS access admission daemon flight grpc native telemetry
   PUBLIC orrery_engine orrery_wire spdlog::spdlog
-  PRIVATE orrery_arrow orrery_flight_api ${GRPC_REFLECTION} OpenSSL::SSL prometheus-cpp::pull
-  PRECOMPILE <grpcpp/grpcpp.h> <google/protobuf/message.h> <spdlog/spdlog.h>)
+  PRIVATE orrery_arrow orrery_flight_api ${GRPC_REFLECTION} OpenSSL::SSL prometheus-cpp::pull)
 
 configure_file(main/version.h.in ${PROJECT_BINARY_DIR}/generated/server/main/version.h)
 add_executable(orreryd main/main.cc main/command_line.cc)

@@ -4,5 +4,3 @@ find_package(hwy REQUIRED)
 orrery_library(orrery_storage FOLDERS .
   PUBLIC orrery_runtime absl::flat_hash_map absl::strings
   PRIVATE PkgConfig::STORAGE_LIBRARIES hwy::hwy)
-# It includes itself once for each SIMD target.
-set_source_files_properties(encoding/bit_packing.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

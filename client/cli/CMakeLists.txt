@@ -1,10 +1,9 @@
 pkg_check_modules(LIBEDIT REQUIRED IMPORTED_TARGET libedit)
 
-orrery_sources(sources .)
-add_executable(orrery ${sources})
+add_executable(orrery)
+orrery_sources(orrery .)
 # CLI11 is slow to optimise, and runs once.
-set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
-target_precompile_headers(orrery PRIVATE ${ORRERY_COMMON_HEADERS})
+set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_definitions(orrery PRIVATE ORRERY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(orrery PRIVATE orrery_client orrery_sources PkgConfig::LIBEDIT)
 if(NOT ORRERY_SANITIZE)

@@ -108,7 +108,9 @@ class SelectBinder {
     if (item.syntax != nullptr) {
       item.value = BindExpression(clause, *std::exchange(item.syntax, nullptr));
       if (item.value->untyped) {
-        item.untyped = std::exchange(item.value, MakeConstant(item.value->constant));
+        item.untyped = std::exchange(
+            item.value,
+            MakeConstant(item.value->list.empty() ? item.value->constant : item.value->list[0]));
       }
     }
     return item.value;

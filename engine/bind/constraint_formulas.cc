@@ -16,15 +16,6 @@
 namespace orrery::binder {
 namespace {
 
-std::string QuoteUnlessPlain(const std::string& name) {
-  const bool is_word =
-      !name.empty() && !absl::ascii_isdigit(name.front()) &&
-      std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
-  return is_word && parser::Tokenize(name).front().kind == parser::TokenKind::kIdentifier
-             ? name
-             : QuoteIdentifier(name);
-}
-
 std::shared_ptr<const ast::Expr> ParseFormula(const RowFormula& formula) {
   if (formula.is_plain_column()) {
     return std::make_shared<ast::Expr>(
@@ -42,7 +33,7 @@ std::string FormulaText(const RowFormula& formula) {
     const auto gap = [](bool touches) { return touches ? " " : ""; };
     const std::string& next = formula.pieces[index + 1];
     text += gap(!text.empty() && absl::ascii_isalnum(text.back()));
-    text += QuoteUnlessPlain(formula.columns[index]);
+    text += parser::QuoteUnlessPlain(formula.columns[index]);
     text += gap(!next.empty() && absl::ascii_isalnum(next.front())) + next;
   }
   return text;

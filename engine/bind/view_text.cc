@@ -14,15 +14,6 @@ namespace orrery {
 namespace binder {
 namespace {
 
-std::string Spelled(const std::string& name) {
-  const bool is_word =
-      !name.empty() && (name[0] < '0' || name[0] > '9') &&
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
-  return is_word && parser::Tokenize(name).at(0).kind == parser::TokenKind::kIdentifier
-             ? name
-             : QuoteIdentifier(name);
-}
-
 std::string OwnName(const Source& source) {
   return source.table != nullptr ? source.table->definition().name + source.suffix
                                  : source.view->name;
@@ -31,8 +22,9 @@ std::string OwnName(const Source& source) {
 std::string NameOfToday(const Binding& binding, const Source& source) {
   const QualifiedName name{source.schema(), OwnName(source)};
   const std::optional<QualifiedName> found = Resolve(binding.context, {"", {name.name}});
-  return (found && found->Folded() == name.Folded() ? "" : Spelled(name.schema) + ".") +
-         Spelled(name.name);
+  return (found && found->Folded() == name.Folded() ? ""
+                                                    : parser::QuoteUnlessPlain(name.schema) + ".") +
+         parser::QuoteUnlessPlain(name.name);
 }
 
 std::string NameOfToday(const Binding& binding, const NamedValue& column) {
@@ -76,7 +68,7 @@ std::vector<std::string> ColumnAliases(const Binding& binding, const Source& sou
   while (!aliases.empty() && aliases.back() == today[aliases.size() - 1]) {
     aliases.pop_back();
   }
-  std::ranges::transform(aliases, aliases.begin(), Spelled);
+  std::ranges::transform(aliases, aliases.begin(), parser::QuoteUnlessPlain);
   return aliases;
 }
 
@@ -144,7 +136,8 @@ void ViewRespelling::NoteQualifier(std::span<const ast::Name> written, const ast
   if (today->second.empty()) {
     edits_[written.front().position] = {table.position, ""};
   } else {
-    edits_[schema.position] = {tokens_[TokenAt(schema.position)].end(), Spelled(today->second)};
+    edits_[schema.position] = {tokens_[TokenAt(schema.position)].end(),
+                               parser::QuoteUnlessPlain(today->second)};
   }
 }
 
@@ -168,13 +161,13 @@ void ViewRespelling::NoteStep(const Binding& binding, const ast::Name& written,
   const std::size_t token = TokenAt(written.position);
   if (const std::string today = NameOfToday(binding, column);
       today != column.name && token < tokens_.size()) {
-    edits_[written.position] = {tokens_[token].end(), Spelled(today)};
+    edits_[written.position] = {tokens_[token].end(), parser::QuoteUnlessPlain(today)};
   }
 }
 
 void ViewRespelling::NoteLabel(const ast::Name& written) {
   if (const auto edit = edits_.find(written.position); edit != edits_.end()) {
-    edit->second.text += " AS " + Spelled(written.text);
+    edit->second.text += " AS " + parser::QuoteUnlessPlain(written.text);
   }
 }
 
@@ -190,12 +183,13 @@ void ViewRespelling::NoteStar(const Binding& binding, const ast::Expr& star,
   std::string path;
   for (const ast::Name& step : star.names) {
     const auto edit = edits_.find(step.position);
-    path += (edit != edits_.end() ? edit->second.text : Spelled(step.text)) + ".";
+    path += (edit != edits_.end() ? edit->second.text : parser::QuoteUnlessPlain(step.text)) + ".";
   }
   std::string text;
   for (const NamedValue& column : columns) {
-    text += (text.empty() ? "" : ", " + path) + Spelled(NameOfToday(binding, column));
-    text += is_renamed(column) ? " AS " + Spelled(column.name) : "";
+    text +=
+        (text.empty() ? "" : ", " + path) + parser::QuoteUnlessPlain(NameOfToday(binding, column));
+    text += is_renamed(column) ? " AS " + parser::QuoteUnlessPlain(column.name) : "";
   }
   edits_[tokens_[token].position] = {tokens_[token].end(), std::move(text)};
 }

@@ -10,6 +10,7 @@
 
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/qualified_name.h"
 
 namespace orrery::parser {
 namespace {
@@ -104,6 +105,14 @@ std::size_t ByteOfCursor(std::string_view text, int cursor) {
     }
   }
   return text.size();
+}
+
+std::string QuoteUnlessPlain(const std::string& name) {
+  const bool is_word =
+      !name.empty() && (name[0] < '0' || name[0] > '9') &&
+      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+  return is_word && Tokenize(name).at(0).kind == TokenKind::kIdentifier ? name
+                                                                        : QuoteIdentifier(name);
 }
 
 }  // namespace orrery::parser

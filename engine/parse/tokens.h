@@ -29,4 +29,7 @@ struct Token {
 /// libpg_query places its errors by character, from 1.
 [[nodiscard]] std::size_t ByteOfCursor(std::string_view text, int cursor);
 
+/// `name` as SQL that people read: in quotes only if it needs them, or has a capital.
+[[nodiscard]] std::string QuoteUnlessPlain(const std::string& name);
+
 }  // namespace orrery::parser

@@ -162,15 +162,6 @@ constexpr auto kDefinitions = std::to_array<SettingDefinition>({
     {kReadOnlySetting, "off", OnOrOff, "Whether this transaction refuses writes"},
 });
 
-std::string QuotedIfNeeded(const std::string& name) {
-  const bool is_word =
-      !name.empty() && !absl::ascii_isdigit(name[0]) &&
-      name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
-  return is_word && parser::Tokenize(name).at(0).kind != parser::TokenKind::kReservedWord
-             ? name
-             : QuoteIdentifier(name);
-}
-
 }  // namespace
 
 std::span<const SettingDefinition> SettingDefinitions() { return kDefinitions; }
@@ -184,7 +175,7 @@ const SettingDefinition* FindSettingDefinition(std::string_view name) {
 std::string JoinSettingValues(std::string_view name, std::span<const std::string> values) {
   std::vector<std::string> items(values.begin(), values.end());
   if (SameName(name, kSearchPathSetting)) {
-    std::ranges::transform(items, items.begin(), QuotedIfNeeded);
+    std::ranges::transform(items, items.begin(), parser::QuoteUnlessPlain);
   } else if (items.size() > 1 && !SameName(name, "DateStyle")) {
     Fail(ErrorCode::kInvalidArgument, "{} takes one value, not a list.", name);
   }

@@ -50,6 +50,7 @@ std::string Type::ToString() const {
       return element().ToString() + "[]";
     case TypeId::kEnum:
       return labels.definition->name();
+    case TypeId::kNone:
     case TypeId::kInterval:
       break;
   }

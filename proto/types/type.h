@@ -11,6 +11,7 @@ namespace orrery {
 
 /// The numbers are stored in files, so they never change.
 enum class TypeId : std::uint8_t {
+  kNone = 0,  ///< The element of a type that is no array.
   kBoolean = 1,
   kSmallInt = 2,
   kInteger = 3,
@@ -83,7 +84,7 @@ struct Type {
   std::uint32_t max_length = 0;  ///< varchar(n) and char(n): characters; 0 is unlimited.
   PostgresType in_postgres = PostgresType::kSame;
   std::uint8_t dropped_digits = 0;  ///< timestamp(p) and time(p): 6 - p.
-  TypeId element_id{};
+  TypeId element_id = TypeId::kNone;
   EnumReference labels;
 
   static constexpr Type Numeric(int precision, int scale) {
@@ -101,7 +102,7 @@ struct Type {
   [[nodiscard]] constexpr Type element() const {
     Type type = *this;
     type.id = is_array() ? element_id : id;
-    type.element_id = {};
+    type.element_id = TypeId::kNone;
     return type;
   }
   /// Without the limit of a varchar(n), char(n), timestamp(p) or time(p).

@@ -263,6 +263,7 @@ bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& colum
       return AppendIfPresent<std::string_view>(ParseArray(text, column.type(), zone), column);
     case TypeId::kEnum:
       return AppendIfPresent<std::string_view>(column.type().labels.definition->Find(text), column);
+    case TypeId::kNone:
     case TypeId::kInterval:
       break;
   }
