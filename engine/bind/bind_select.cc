@@ -64,6 +64,12 @@ class SelectBinder {
       AddGrouping(having);
     }
     windows_.AddSteps(binding_, from_.plan);
+    // As in PostgreSQL, sets that no key reads come after a sorted DISTINCT ON.
+    if (!distinct_on.empty() && !order.empty() && sets_.size() > 0 && !ReadSets(order) &&
+        !ReadSets(distinct_on)) {
+      AddDistinctOn(from_.plan, ComputeKeys(order, distinct_on), order, distinct_on);
+      distinct_on.clear();
+    }
     sets_.AddSteps(binding_, from_.plan, sets_.size());
     return Output(order, distinct_on);
   }
@@ -208,6 +214,48 @@ class SelectBinder {
     ApplyCondition(binding_, from_.plan, having);
   }
 
+  bool ReadSets(const std::vector<std::size_t>& items) const {
+    return std::ranges::any_of(
+        items, [&](std::size_t item) { return sets_.AreReadBy(binding_, *items_[item].value); });
+  }
+
+  /// Turns those items into columns. Returns an id for each item, which only for them means much.
+  Layout ComputeKeys(std::vector<std::size_t> keys, const std::vector<std::size_t>& more_keys) {
+    keys.insert(keys.end(), more_keys.begin(), more_keys.end());
+    ExpressionList values;
+    for (const std::size_t item : keys) {
+      values.push_back(AttachSubqueries(binding_, from_.plan, items_[item].value));
+    }
+    const Layout computed = AddColumns(binding_, from_.plan, values);
+    Layout ids(items_.size());
+    for (std::size_t key = 0; key < keys.size(); ++key) {
+      ids[keys[key]] = computed[key];
+      items_[keys[key]].value = binding_.Read(computed[key]);
+    }
+    return ids;
+  }
+
+  std::vector<SortKey> SortKeys(PlanPtr& plan, const Layout& ids,
+                                const std::vector<std::size_t>& order) {
+    std::vector<SortKey> keys;
+    for (const ast::OrderItem& key : query_.order) {
+      keys.push_back({SortColumnFor(binding_, plan, ids[order[keys.size()]]),
+                      {key.descending, key.nulls_first}});
+    }
+    return keys;
+  }
+
+  void AddDistinctOn(PlanPtr& plan, const Layout& ids, const std::vector<std::size_t>& order,
+                     const std::vector<std::size_t>& distinct_on) {
+    Layout partition;
+    for (const std::size_t item : distinct_on) {
+      partition.push_back(SortColumnFor(binding_, plan, ids[item]));
+    }
+    AddLimitPerPartition(binding_, plan, std::move(partition), SortKeys(plan, ids, order),
+                         {.count = 1});
+    binding_.distinct_on_steps.insert(plan->inputs[0].get());
+  }
+
   BoundQuery Output(const std::vector<std::size_t>& order,
                     const std::vector<std::size_t>& distinct_on) {
     BoundQuery result{std::move(from_.plan)};
@@ -222,20 +270,11 @@ class SelectBinder {
       }
       ids = AddDistinct(binding_, result.plan, ids);
     }
-    std::vector<SortKey> keys;
-    for (const ast::OrderItem& key : query_.order) {
-      keys.push_back({SortColumnFor(binding_, result.plan, ids[order[keys.size()]]),
-                      {key.descending, key.nulls_first}});
-    }
     if (!distinct_on.empty()) {
-      Layout partition;
-      for (const std::size_t item : distinct_on) {
-        partition.push_back(SortColumnFor(binding_, result.plan, ids[item]));
-      }
-      AddLimitPerPartition(binding_, result.plan, std::move(partition), keys, {.count = 1});
-      binding_.distinct_on_steps.insert(result.plan->inputs[0].get());
+      AddDistinctOn(result.plan, ids, order, distinct_on);
     }
-    AddSortAndLimit(binding_, rows_.environment, query_, std::move(keys), result.plan);
+    AddSortAndLimit(binding_, rows_.environment, query_, SortKeys(result.plan, ids, order),
+                    result.plan);
     for (std::size_t item = 0; item < shown_count_; ++item) {
       result.columns.push_back({items_[item].name, ids[item], items_[item].untyped});
     }

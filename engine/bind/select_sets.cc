@@ -28,6 +28,14 @@ ExpressionPtr SelectSets::Bind(const Clause& clause, const ast::Expr& call) {
   return clause.binding.Read(sets_.emplace_back(NameSet(clause.binding, std::move(bound))).ids[0]);
 }
 
+bool SelectSets::AreReadBy(Binding& binding, const Expression& expression) const {
+  std::set<ColumnId> ids;
+  for (const NamedSet& set : sets_) {
+    ids.insert(set.ids[0]);
+  }
+  return ReadsAnyOf(binding, expression, ids);
+}
+
 void SelectSets::VisitExpressions(const ExpressionVisitor& visit) {
   for (NamedSet& set : sets_) {
     std::ranges::for_each(set.call.arguments, visit);

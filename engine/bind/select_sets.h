@@ -15,6 +15,7 @@ class SelectSets {
   ExpressionPtr Bind(const Clause& clause, const ast::Expr& call);
 
   [[nodiscard]] std::size_t size() const { return sets_.size(); }
+  [[nodiscard]] bool AreReadBy(Binding& binding, const Expression& expression) const;
   /// The arguments of the calls that have no step yet.
   void VisitExpressions(const ExpressionVisitor& visit);
   /// Gives steps to the first `count` calls, and forgets them. Calls advance side by side, after

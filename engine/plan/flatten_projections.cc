@@ -28,7 +28,9 @@ void DropTopSort(PlanPtr& plan) {
 }
 
 const SortNode* TopSort(const Plan& plan) {
-  return NodeOf<FilterNode>(plan) != nullptr ? TopSort(*plan.inputs[0]) : NodeOf<SortNode>(plan);
+  const bool keeps_order =
+      NodeOf<FilterNode>(plan) != nullptr || NodeOf<LimitNode>(plan) != nullptr;
+  return keeps_order ? TopSort(*plan.inputs[0]) : NodeOf<SortNode>(plan);
 }
 
 bool SeesRowOrder(const NamedAggregate& named) {

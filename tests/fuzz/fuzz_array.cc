@@ -8,7 +8,7 @@
 #include "engine/functions/calls.h"
 #include "proto/types/array_text.h"
 #include "proto/types/error.h"
-#include "proto/wire/utf8.h"
+#include "proto/types/utf8.h"
 #include "tests/fuzz/fuzz.h"
 
 namespace orrery {
