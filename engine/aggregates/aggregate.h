@@ -81,6 +81,10 @@ struct Aggregate {
     return Is(AggregateKind::kContinuousPercentile, AggregateKind::kDiscretePercentile,
               AggregateKind::kMode);
   }
+  /// Its result shows the order in which rows arrive.
+  [[nodiscard]] bool sees_row_order() const {
+    return kind == AggregateKind::kStringAgg && !collects_rows();
+  }
   /// Its accumulator is a `RowCollector`.
   [[nodiscard]] bool collects_rows() const { return distinct || !order.empty(); }
 };

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/bind/plan_steps.h"
+#include "engine/bind/table_function.h"
 #include "engine/expression/analysis.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/json_comparison.h"
@@ -260,6 +261,7 @@ ExpressionList Decorrelator::LiftIntoGroups(Plan& aggregate) {
   if (std::ranges::any_of(node.grouping_sets, [](const auto& set) { return set.empty(); })) {
     Refuse(position_, "A grand total of ROLLUP, CUBE or GROUPING SETS in a correlated subquery");
   }
+  KeepOrderOfSets(binding_, aggregate);
   ExpressionList conditions = Lift(aggregate.inputs[0]);
   LocalizeStep(aggregate, conditions);
   const auto add_group = [&](const ExpressionPtr& key) {

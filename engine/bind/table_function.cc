@@ -114,4 +114,27 @@ void AddRowSteps(Binding& binding, PlanPtr& left, PlanPtr right) {
   left = std::move(right);
 }
 
+void KeepOrderOfSets(Binding& binding, Plan& aggregate) {
+  Plan& input = *aggregate.inputs[0];
+  std::vector<ExpandNode*> expansions;
+  Plan* step = &input;
+  for (; WorksRowByRow(*step); step = step->inputs[0].get()) {
+    if (auto* expansion = std::get_if<ExpandNode>(&step->node)) {
+      expansions.insert(expansions.begin(), expansion);
+    }
+  }
+  for (NamedAggregate& named : std::get<AggregateNode>(aggregate.node).aggregates) {
+    if (!IsOneRow(*step) || !named.aggregate.sees_row_order()) {
+      continue;
+    }
+    for (ExpandNode* expansion : expansions) {
+      if (!expansion->ordinality) {
+        expansion->ordinality = binding.columns.Add("ordinality", kBigIntType);
+      }
+      named.aggregate.arguments.push_back(CarryUp(binding, input, *expansion->ordinality));
+      named.aggregate.order.emplace_back();
+    }
+  }
+}
+
 }  // namespace orrery::binder

@@ -13,4 +13,8 @@ namespace orrery::binder {
 /// Joins such a plan to `left`, by running its steps on the rows of `left`.
 void AddRowSteps(Binding& binding, PlanPtr& left, PlanPtr right);
 
+/// Before joins reorder the input of an aggregate step: if that input is only the rows of
+/// functions, aggregates such as `array_agg` are made to sort them back.
+void KeepOrderOfSets(Binding& binding, Plan& aggregate);
+
 }  // namespace orrery::binder

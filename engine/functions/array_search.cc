@@ -260,15 +260,29 @@ std::optional<bool> IsMember(Text array, Text value) {
   return is_unknown ? std::nullopt : std::optional(false);
 }
 
-/// Whether values are equal just if their bytes are, once they have their common type.
-bool AreEqualByBytes(Type left, Type right) {
-  return (left.id == right.id || (left.is_exact_number() && right.is_exact_number())) &&
-         !left.has_synonyms();
+/// An element is copied a few times on its way into an IN list.
+constexpr std::size_t kBytesPerElement = 2 * sizeof(Expression);
+
+bool FitsInList(const Value& array) {
+  const MemoryBudget* memory = TaskScope::memory();
+  return memory == nullptr ||
+         CountElements(array.As<Text>()) * kBytesPerElement <= memory->free_bytes() / 4;
+}
+
+/// `IsMember` by binary search. Requires: the array is a constant, neither NULL nor empty.
+Kernel SearchInConstant(const Value& array) {
+  return [sorted = SortedConstant(array)](const Call& call) {
+    const std::span<const Text> elements = sorted.values<Text>();
+    const Operand values{ComparedValues(call.arguments[1].Expanded(call.rows))};
+    return MapRows<Text>({{&values, 1}, call.rows, call.type}, [&](Text value) {
+      const bool is_found = value != kNullElement && std::ranges::binary_search(elements, value);
+      const bool is_unknown = value == kNullElement || elements.back() == kNullElement;
+      return is_found || !is_unknown ? std::optional(is_found) : std::nullopt;
+    });
+  };
 }
 
 ExpressionList ElementsOfConstant(const Value& array) {
-  // An element is copied a few times on its way into an IN list.
-  constexpr std::size_t kBytesPerElement = 2 * sizeof(Expression);
   Text rest = array.As<Text>();
   TaskScope::Hold(CountElements(rest) * kBytesPerElement + 2 * rest.size());
   Column elements(array.type().element());
@@ -286,18 +300,24 @@ ExpressionList ElementsOfConstant(const Value& array) {
 ExpressionPtr MakeMembership(const ExpressionPtr& value, const ExpressionPtr& array,
                              Context context) {
   const Type element = array->type.element();
-  if (!AreEqualByBytes(value->type, element)) {
+  if (value->type.id != element.id &&
+      !(value->type.is_exact_number() && element.is_exact_number())) {
     return nullptr;
   }
-  if (IsConstant(array) && !IsNullConstant(array)) {
+  const auto is_known = [](const ExpressionPtr& list) {
+    return IsConstant(list) && !IsNullConstant(list);
+  };
+  if (is_known(array) && !element.has_synonyms() && FitsInList(array->constant)) {
     return MakeIn(value, ElementsOfConstant(array->constant), context);
   }
-  if (element.is_float()) {
+  ExpressionList arguments = {array, value};
+  const Type type = UnifyForSearch("ANY", arguments, {kArray, kElement}, context);
+  const bool can_search = is_known(arguments[0]) && !arguments[0]->constant.As<Text>().empty();
+  if (!can_search && type.has_synonyms()) {
     return nullptr;
   }
-  ExpressionList arguments = {array, value};
-  UnifyForSearch("ANY", arguments, {kArray, kElement}, context);
-  return FoldCall({"has_element", RowKernel(IsMember)}, std::move(arguments), kBooleanType);
+  const Kernel kernel = can_search ? SearchInConstant(arguments[0]->constant) : RowKernel(IsMember);
+  return FoldCall({"has_element", kernel}, std::move(arguments), kBooleanType);
 }
 
 /// `test` reads the value as column 0 and an element as column 1.

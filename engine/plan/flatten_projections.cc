@@ -33,11 +33,7 @@ const SortNode* TopSort(const Plan& plan) {
   return keeps_order ? TopSort(*plan.inputs[0]) : NodeOf<SortNode>(plan);
 }
 
-bool SeesRowOrder(const NamedAggregate& named) {
-  const Aggregate& aggregate = named.aggregate;
-  return aggregate.kind == AggregateKind::kStringAgg && aggregate.order.empty() &&
-         !aggregate.distinct;
-}
+bool SeesRowOrder(const NamedAggregate& named) { return named.aggregate.sees_row_order(); }
 
 class Flattener {
  public:

@@ -19,6 +19,7 @@ ELEMENTS = {
     "time": ["00:00:00", "12:30:00.5"],
     "uuid": ["00000000-0000-0000-0000-000000000000", "f47ac10b-58cc-4372-a567-0e02b2c3d479"],
     "bytea": ["\\x", "\\x00", "\\x0001", "\\xfe", "\\xff00ff"],
+    "size": ["small", "large", "extra large"],
     "interval": ["1 day", "24:00:00", "-1 mons", "00:00:01"],
     "jsonb": ["1.0", "1.00", '"a"', "null", '{"a": [1, 2.0]}', '{"a": [1.0, 2]}'],
 }
@@ -35,6 +36,7 @@ ARRAYS = [
     "array_remove({a}, {e})",
     "array_replace({a}, {e}, {e})",
     "coalesce({a}, {a})",
+    "ARRAY(SELECT u FROM unnest({a}) u WHERE u <> {e} OR g > 1)",
     "ARRAY(SELECT u FROM unnest({a}) WITH ORDINALITY w (u, k) ORDER BY k DESC LIMIT 3)",
 ]
 CONDITIONS = [
@@ -118,6 +120,7 @@ class ArrayForms:
 def run_array_trial(pair: Pair, seed: int, queries_per_type: int) -> None:
     random = Random(seed)
     pair.restart("--block-rows", str(random.choice([2, 8, 64])))
+    pair.execute(f"CREATE TYPE size AS ENUM ({', '.join(map(_quoted, ELEMENTS['size']))})")
     for element_type in ELEMENTS:
         forms = ArrayForms(random, element_type)
         layout = random.choice([")", only_orrery(", PRIMARY KEY (id)") + ")"])

@@ -52,6 +52,8 @@ TEST_F(Statements, ParametersStayValuesAndAreDescribed) {
   const StatementTypes types = client.DescribeStatement(insert);
   EXPECT_TRUE(types.parameter_types == (std::vector{kDateType, kTextType}));
   EXPECT_FALSE(types.returns_rows);
+  EXPECT_TRUE(client.DescribeStatement("SELECT current_date = ANY ($1)").parameter_types ==
+              std::vector{Type::ArrayOf(kDateType)});
   EXPECT_EQ(client.DescribeStatement("EXPLAIN SELECT 1").schema.at(0).name,
             client.Execute("EXPLAIN SELECT 1").schema().at(0).name);
 }
