@@ -15,6 +15,7 @@ struct alignas(64) PackBuffer : std::array<T, kPackRows> {};
 
 /// With fewer rows than one in this many, reading them singly beats unpacking.
 constexpr std::size_t kSparseRatio = 12;
+constexpr std::size_t kShortRunRows = 64;
 
 /// Calls `visit(first_row_of_pack, index_of_first_row, rows_in_pack)` for each pack that has rows.
 template <typename Visitor>
@@ -95,7 +96,13 @@ void IntegerStream::UnpackOffsets(std::size_t first, std::uint32_t scale, std::u
     std::size_t run = std::upper_bound(extra_, extra_ + run_count_, first) - extra_;
     for (std::size_t row = 0; row < size; ++run) {
       const std::size_t end = std::min(extra_[run] - first, size);
-      std::fill(out + row, out + end, words_[run] * scale + shift);
+      const std::uint32_t value = words_[run] * scale + shift;
+      // A fixed count costs a short run no branch on its length. The next run overwrites the rest.
+      if (end - row <= kShortRunRows && row + kShortRunRows <= kPackRows) {
+        std::fill_n(out + row, kShortRunRows, value);
+      } else {
+        std::fill(out + row, out + end, value);
+      }
       row = end;
     }
     return;

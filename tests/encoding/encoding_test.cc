@@ -148,6 +148,40 @@ TEST_P(EncodingTest, CodesSurvive) {
   }
 }
 
+TEST_P(EncodingTest, TranslatedCodesAgreeWithLookingUp) {
+  for (const std::uint32_t table_size : {1, 3, 4, 5, 8, 9, 16, 17, 2000}) {
+    std::vector<std::uint32_t> table(table_size);
+    std::ranges::generate(table, [&] { return random_() % (table_size + 1); });
+    std::vector<std::uint32_t> codes(RandomSize());
+    std::ranges::generate(codes, [&] { return random_() % table_size; });
+    std::string bytes;
+    EncodeCodes(codes, bytes);
+    const ColumnBlock block = ColumnBlock(bytes).Translated(table);
+    std::vector<std::uint32_t> decoded(codes.size());
+    block.DecodeCodes(decoded);
+    std::vector<std::uint64_t> mask(MaskWords(codes.size()), ~std::uint64_t{0});
+    const bool has_filtered = block.TryKeepCodesBetween(table[0], table[0], mask.data());
+    for (std::size_t row = 0; row < codes.size(); ++row) {
+      ASSERT_EQ(decoded[row], table[codes[row]]);
+      ASSERT_EQ((mask[row / 64] >> (row % 64) & 1) != 0, !has_filtered || decoded[row] == table[0]);
+    }
+  }
+}
+
+TEST(ColumnBlockTest, SparseCodesCostByTheirValues) {
+  constexpr std::size_t kStride = 50;
+  std::vector<std::uint32_t> codes(kMaxBlockRows);
+  for (std::size_t row = 0; row < codes.size(); row += kStride) {
+    codes[row] = row * row % 60'000 + 1;
+  }
+  std::string bytes;
+  EncodeCodes(codes, bytes, Effort::kSparse);
+  EXPECT_LT(bytes.size(), 17 * codes.size() / kStride);
+  std::vector<std::uint32_t> decoded(codes.size());
+  ColumnBlock(bytes).DecodeCodes(decoded);
+  EXPECT_EQ(decoded, codes);
+}
+
 TEST_P(EncodingTest, DoublesKeepEveryBit) {
   std::set<std::string> encodings;
   const std::vector<double> odd = {-0.0, std::nan(""), HUGE_VAL, 1e-320, 1e300, 0.1 + 0.2};
