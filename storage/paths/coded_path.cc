@@ -72,8 +72,9 @@ class JoinedDictionary final : public KeySpace {
 /// They rule out no value, and show neither that no row is NULL nor that all are.
 BlockStatistics LooseStatistics(std::uint32_t row_count) {
   BlockStatistics statistics{.row_count = row_count + 1, .null_count = 1};
-  statistics.max.fill('\xFF');
-  statistics.max.back() = static_cast<char>(statistics.max.size());
+  // One byte, with which neither text nor jsonb begins.
+  statistics.max.front() = '\xFF';
+  statistics.max.back() = 1;
   return statistics;
 }
 

@@ -166,6 +166,8 @@ JOINS = [
     "SELECT j ->> 'plan' FROM (SELECT id, j FROM note ORDER BY id % 7, id LIMIT 40) few",
     "SELECT id, count(*) OVER (PARTITION BY j ->> 'plan'), j ->> 'flag' FROM note",
     "SELECT id, j::text, t::text FROM note",
+    """SELECT tag, j ->> 'plan', count(*) FROM note, jsonb_array_elements_text(j -> 'tags') AS tag
+      GROUP BY 1, 2""",
     "SELECT count(DISTINCT j -> 'mixed'), count(DISTINCT j ->> 'mixed') FROM note",
     """SELECT id FROM (SELECT id, j FROM note UNION ALL SELECT id, j FROM event) both_tables
       WHERE j ->> 'plan' = 'pro'""",
@@ -271,6 +273,7 @@ def test_past_the_limits_of_dictionaries_and_paths(pair):
           WHERE id % 997 = 0""",
         "SELECT id FROM wide WHERE j ->> 'token' IN ('t5', 't74000') OR j ->> 'serial' = '518007'",
         """SELECT id FROM wide WHERE j @> '{"serial": 518007}' OR j @> '{"token": "t74999"}'""",
+        "SELECT count(*) FROM wide WHERE added ->> 'plan' > 'new' AND j ->> 'serial' >= '9'",
         "SELECT added ->> 'plan', count(*) FROM wide GROUP BY 1",
     ]
     pair.compare(list(map(Query, queries)))
