@@ -84,10 +84,14 @@ bool ReadIsoInterval(TextCursor& cursor, IntervalSum& sum) {
   return true;
 }
 
-/// What follows the hours of `04:05:06`.
-bool ReadMinutesAndSeconds(TextCursor& cursor, int sign, IntervalSum& sum) {
+/// What follows the `first` number of `04:05`, `04:05:06` or, in minutes and seconds, `05:06.5`.
+bool ReadClockPart(TextCursor& cursor, int sign, Int128 first, IntervalSum& sum) {
+  const std::string_view rest = cursor.rest();
+  const std::size_t second_end = rest.find_first_not_of("0123456789", 1);
+  const bool has_hours = second_end == rest.npos || rest[second_end] != '.';
+  sum.Add(sign * first, has_hours ? TimeUnit::kHour : TimeUnit::kMinute);
   for (const TimeUnit unit : {TimeUnit::kMinute, TimeUnit::kSecond}) {
-    if (cursor.Accept(':')) {
+    if ((has_hours || unit == TimeUnit::kSecond) && cursor.Accept(':')) {
       const std::optional<Int128> amount = ReadAmount(cursor);
       if (!amount || *amount >= (unit == TimeUnit::kMinute ? 60 : 61) * IntervalSum::kOne) {
         return false;
@@ -95,7 +99,7 @@ bool ReadMinutesAndSeconds(TextCursor& cursor, int sign, IntervalSum& sum) {
       sum.Add(sign * *amount, unit);
     }
   }
-  return true;
+  return has_hours || first < 60 * IntervalSum::kOne;
 }
 
 bool ReadIntervalPart(TextCursor& cursor, std::string_view bare_unit, IntervalSum& sum) {
@@ -106,11 +110,11 @@ bool ReadIntervalPart(TextCursor& cursor, std::string_view bare_unit, IntervalSu
     return false;
   }
   if (cursor.Peek() == ':') {
-    sum.Add(sign * *amount, TimeUnit::kHour);
-    return ReadMinutesAndSeconds(cursor, sign, sum);
+    return ReadClockPart(cursor, sign, *amount, sum);
   }
   if (std::int64_t months = 0; cursor.Accept('-')) {
-    const bool valid = cursor.ReadDigits(months, 2) > 0 && months < 12;
+    const bool valid = cursor.ReadDigits(months, 2) > 0 && months < 12 &&
+                       (cursor.at_end() || IsSpace(cursor.Peek()));
     sum.Add(sign * (*amount * 12 + months * IntervalSum::kOne), TimeUnit::kMonth);
     return valid;
   }

@@ -11,3 +11,4 @@ substring('\x00010203'::bytea FROM j FOR 2)::text, substr('\x00010203'::bytea, j
 s::char(5), s::char, s::char(5)::text, length(s::char(5)), octet_length(s::char(5)), s::char(5) || '|', concat(s::char(5), '|'), upper(s::char(5)), i::char(12), s::char(5)::char(2), s::char(5)::varchar(3)
 s::char(12) = s, s::char(12) = s::varchar(20), s::char(12) = s::char(20), s::char(5) = 'hello  ', s::char(5) IN ('hello ', '  pad'), s::char(5) < 'hello ', coalesce(s::char(3), 'x')::text
 s::char(14) LIKE 'hello world', s::char(14) LIKE '% ', s::char(14) ILIKE 'HELLO%', s::char(14) ~ 'd$', s::char(14) NOT LIKE '%d', replace(s::char(14), ' ', '_')
+interval '5:30.5', interval '-1 day 5:06.25', interval '5:30', interval '1:2:3.5', interval '1-2 3 4:05:06'
