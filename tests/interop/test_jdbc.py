@@ -207,3 +207,16 @@ def test_a_transaction_in_sql_can_be_rolled_back(shell, daemon):
         shell("execute", end)
         assert daemon.query("SELECT count(*) FROM t") == [(left,)]
     shell("close", "")
+
+
+def test_the_other_types_arrive_and_are_bound_as_text(jdbc):
+    values = {
+        "uuid": "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11",
+        "jsonb": '{"a": [1.50]}',
+        "char(3)": "a  ",
+    }
+    for sql_type, text in values.items():
+        assert jdbc("prepared", f"SELECT CAST(? AS {sql_type})", f"String:{text}") == [[text]]
+    sql = "SELECT time '10:20:30', ARRAY[1, NULL], ARRAY['a'], '\\x41'::bytea"
+    assert [kind for _, kind in jdbc("describe", sql)] == ["TIME", "ARRAY", "ARRAY", "VARBINARY"]
+    assert jdbc("execute", sql)[0][:3] == ["10:20:30", "[1,null]", '["a"]']

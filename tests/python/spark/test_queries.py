@@ -15,6 +15,10 @@ CREATE TABLE Product (ProductID integer PRIMARY KEY, Kind text, Price numeric(8,
 CREATE TABLE Sales (
   Time timestamp, UserID text, ProductID integer REFERENCES Product, Quantity integer, Weight float8
 ) WITH (sort_key = 'Time');
+CREATE TYPE size AS ENUM ('small', 'medium', 'large');
+CREATE VIEW Typed AS SELECT (enum_range(NULL::size))[Quantity % 4] AS size, md5(UserID)::uuid AS id,
+  ARRAY[Quantity, ProductID % 2 * 10] AS pair, to_jsonb(Quantity * 5) AS doc,
+  Time::time AS clock FROM Sales;
 CREATE VIEW Wide AS SELECT UserID, Quantity, ProductID.Kind AS Kind FROM Sales;
 INSERT INTO Product SELECT i, 'Kind ' || nullif(i % 4, 0), i * 1.37 FROM generate_series(1, 20) i;
 """
@@ -86,12 +90,26 @@ def test_aggregate_takes_paths_measures_and_a_filter(cluster, single):
         "SELECT UserID, percentile_cont(0.5) WITHIN GROUP (ORDER BY Weight) FROM Sales GROUP BY 1",
         "SELECT n, count(*) FROM (SELECT count(*) AS n FROM Sales GROUP BY UserID) GROUP BY n",
         "SELECT DISTINCT Kind FROM Wide ORDER BY 1",
+        """SELECT size, pair::text, min(id), max(clock)::text, count(DISTINCT id) FROM Typed
+           GROUP BY size, pair ORDER BY size, pair""",
+        "SELECT doc, size, id FROM Typed ORDER BY doc, size DESC, id LIMIT 400",
         "SELECT * FROM Sales ORDER BY Quantity DESC, Time LIMIT 7",
         "SELECT Kind, count(*) FROM Product GROUP BY 1",
     ],
 )
 def test_a_query_means_what_it_does_on_one_server(cluster, single, sql):
     assert assert_same_answer(cluster.sql(sql), single, sql).num_rows > 0
+
+
+def test_text_fills_the_types_that_spark_lacks(spark, cluster):
+    cluster.execute("CREATE TABLE Odd (n int, took interval, at time, doc jsonb, tags text[])")
+    rows = spark.createDataFrame(
+        [(1, "90 min", "10:20", '{"a":1}', ["x"])],
+        "n int, took string, at string, doc string, tags array<string>",
+    )
+    cluster.load("Odd", rows, shard_by="n")
+    (row,) = cluster.sql("SELECT took::text, at, doc, tags FROM Odd").collect()
+    assert tuple(row) == ("01:30:00", "10:20:00.000000", '{"a": 1}', ["x"])
 
 
 def test_every_type_passes_through(spark, cluster):
@@ -104,6 +122,8 @@ def test_every_type_passes_through(spark, cluster):
     ("sql", "message"),
     [
         ("SELECT string_agg(UserID, ',') FROM Sales", "cannot be merged"),
+        ("SELECT doc, count(*) FROM Typed GROUP BY 1", "cannot be matched across shards"),
+        ("SELECT max(size) FROM Typed", "cannot be merged"),
         ("SELECT count(*) FROM Sales a JOIN Sales b ON a.Time = b.Time", "both split"),
         ("SELECT rank() OVER (ORDER BY Time) FROM Sales", "several shards"),
         ("SELECT count(*) FROM (SELECT * FROM Sales LIMIT 5)", "LIMIT"),

@@ -77,7 +77,9 @@ def _converted(frame: DataFrame, schema: pa.Schema, key: int | None, round: bool
     """Shards cast most columns themselves. The key must have its type before it is hashed."""
     columns = []
     for position, (source, target) in enumerate(zip(frame.schema, schema, strict=True)):
-        column, target_type = at(position), spark_type(target.type)
+        is_interval = pa.types.is_interval(target.type)
+        column = at(position)
+        target_type = types.StringType() if is_interval else spark_type(target.type)
         if isinstance(source.dataType, types.TimestampType) and not isinstance(
             target_type, types.TimestampType | types.StringType
         ):
