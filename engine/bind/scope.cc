@@ -133,23 +133,29 @@ struct PathStart {
   NameSpan rest;
 };
 
-/// A table's name wins over a column's, unless that table lacks the next name.
+/// The nearest table's name wins over a column's, even a nearer one, unless that table lacks the
+/// next name.
 PathStart FindStart(const Binding& binding, const Scope& scope, NameSpan written,
                     bool before_star) {
-  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
-    const auto [range, names] = FindRange(binding, *level->names, written, 1);
-    if (range != nullptr) {
-      if (const NamedValue* column = FindByName(range->columns, names[1])) {
-        return {level, *column, names.subspan(2)};
+  NamedRange table;
+  const Scope* table_level = &scope;
+  for (; table_level != nullptr; table_level = table_level->environment.outer) {
+    table = FindRange(binding, *table_level->names, written, 1);
+    if (table.range != nullptr) {
+      if (const NamedValue* column = FindByName(table.range->columns, table.names[1])) {
+        return {table_level, *column, table.names.subspan(2)};
       }
+      break;
     }
+  }
+  for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
+    const NameSpan names = level == table_level ? table.names : written;
     CheckUnambiguous(*level->names, names[0]);
-    const NamedValue* column = FindByName(level->names->columns, names[0]);
-    if (range != nullptr && column == nullptr) {
-      FailOnMissingColumn(range->name, names[1], NamesOf(range->columns));
-    }
-    if (column != nullptr) {
+    if (const NamedValue* column = FindByName(level->names->columns, names[0])) {
       return {level, *column, names.subspan(1)};
+    }
+    if (level == table_level) {
+      FailOnMissingColumn(table.range->name, names[1], NamesOf(table.range->columns));
     }
   }
   for (const Scope* level = &scope; level != nullptr; level = level->environment.outer) {
