@@ -37,8 +37,12 @@ std::optional<Type> LikeFirstArgument(ExpressionList& arguments) {
   return arguments[0]->type;
 }
 
+ExpressionPtr TimeAsInterval(const ExpressionPtr& value) {
+  return value->type.id == TypeId::kTime ? MakeCast(value, kIntervalType, {}) : value;
+}
+
 std::optional<Type> SumTyping(ExpressionList& arguments) {
-  arguments[0] = TypedLike(arguments[0], kDoubleType, {});
+  arguments[0] = TypedLike(TimeAsInterval(arguments[0]), kDoubleType, {});
   const Type type = arguments[0]->type;
   if (type.id == TypeId::kSmallInt || type.id == TypeId::kInteger) {
     return kBigIntType;
@@ -81,7 +85,7 @@ std::optional<Type> DiscreteTyping(ExpressionList& arguments) {
 }
 
 std::optional<Type> ContinuousTyping(ExpressionList& arguments) {
-  ExpressionList value = {arguments.back()};
+  ExpressionList value = {TimeAsInterval(arguments.back())};
   if (value[0]->type != kIntervalType && !DoubleTyping(value)) {
     return std::nullopt;
   }
@@ -100,6 +104,11 @@ std::optional<Type> IntegerTyping(ExpressionList& arguments) {
 }
 
 std::optional<Type> TextTyping(ExpressionList& arguments) {
+  for (ExpressionPtr& argument : arguments) {
+    if (argument->type.id == TypeId::kChar) {
+      argument = MakeCast(argument, kTextType, {});
+    }
+  }
   return TypeIf(arguments[0]->type.id == TypeId::kText && arguments[1]->type.id == TypeId::kText,
                 kTextType);
 }

@@ -60,6 +60,15 @@ ExpressionPtr ExpandExtreme(ExpressionList arguments, Context context) {
 }
 
 ExpressionPtr ExpandNullIf(ExpressionList arguments, Context context) {
+  // Beside a char(n), a varchar(n) is compared without its trailing spaces, but keeps them.
+  const Type left = arguments[0]->type;
+  const Type right = arguments[1]->type;
+  if ((left.id == TypeId::kChar || right.id == TypeId::kChar) && left.max_length != 0 &&
+      right.max_length != 0) {
+    return MakeCase(
+        {{MakeCompare(CompareOp::kEqual, arguments[0], arguments[1], context), MakeUntypedNull()}},
+        arguments[0], context);
+  }
   return CallUnified("nullif", NullIfEqual, std::move(arguments), context);
 }
 

@@ -12,3 +12,5 @@ s::char(5), s::char, s::char(5)::text, length(s::char(5)), octet_length(s::char(
 s::char(12) = s, s::char(12) = s::varchar(20), s::char(12) = s::char(20), s::char(5) = 'hello  ', s::char(5) IN ('hello ', '  pad'), s::char(5) < 'hello ', coalesce(s::char(3), 'x')::text
 s::char(14) LIKE 'hello world', s::char(14) LIKE '% ', s::char(14) ILIKE 'HELLO%', s::char(14) ~ 'd$', s::char(14) NOT LIKE '%d', replace(s::char(14), ' ', '_')
 interval '5:30.5', interval '-1 day 5:06.25', interval '5:30', interval '1:2:3.5', interval '1-2 3 4:05:06'
+nullif(s::char(12), (s || ' ')::varchar(20)), nullif((s || ' ')::varchar(20), s::char(12)), nullif(s::char(12), 'x'::char(2)), nullif((s || ' ')::varchar(20), 'x'::char(2))
+SELECT string_agg(s::char(12), ','::char(2) ORDER BY id), string_agg(DISTINCT s::char(3), ','), sum(t::time)::text, avg(t::time)::text, (percentile_cont(0.5) WITHIN GROUP (ORDER BY t::time))::text FROM v
