@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/aggregates/bind_aggregate.h"
+#include "engine/bind/domain_filters.h"
 #include "engine/bind/grouping.h"
 #include "engine/bind/hypothetical_ranks.h"
 #include "engine/bind/plan_walk.h"
@@ -116,7 +117,9 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
     if (std::exchange(branches.sets, nullptr) != nullptr) {
       branches.name = "COALESCE";
     }
-    return MakeCoalesce(BindExpressions(branches, call.arguments), binding.expressions);
+    ExpressionList choices = BindExpressions(branches, call.arguments);
+    NoteReachInTurn(binding, choices, MakeIsNull);
+    return MakeCoalesce(std::move(choices), binding.expressions);
   }
   if (ExpressionPtr object = BindRowToJson(clause, call)) {
     return object;
@@ -193,6 +196,9 @@ Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {
       filter.name = "FILTER";
       const ExpressionPtr written = BindCondition(filter, *call.clauses->filter);
       bound.filter = bound.filter ? MakeAnd({bound.filter, written}) : written;
+      for (const ExpressionPtr& argument : bound.arguments) {
+        NoteReach(arguments.binding, *argument, Conjuncts(written));
+      }
     }
   }
   return BindAggregate(std::move(bound), arguments.binding.expressions);

@@ -8,6 +8,7 @@
 #include "engine/bind/bind_comparison.h"
 #include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_query.h"
+#include "engine/bind/domain_filters.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
 #include "engine/expression/analysis.h"
@@ -77,6 +78,26 @@ ExpressionList BindTerms(const Clause& clause, const ast::Expr& syntax, std::str
   return terms;
 }
 
+ExpressionPtr BindAndOr(const Clause& clause, const ast::Expr& syntax) {
+  const bool is_or = syntax.kind == ast::ExprKind::kOr;
+  ExpressionList terms = BindTerms(clause, syntax, is_or ? "OR" : "AND");
+  NoteReachInTurn(clause.binding, terms,
+                  [&](const ExpressionPtr& term) { return MakeNot(MakeIsTruth(term, is_or)); });
+  return is_or ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
+}
+
+void NoteReachInCase(Binding& binding, std::span<const CaseBranch> branches,
+                     const Expression& otherwise) {
+  ExpressionList passed;
+  for (const auto& [condition, result] : branches) {
+    NoteReach(binding, *condition, passed);
+    passed.push_back(condition);
+    NoteReach(binding, *result, passed);
+    passed.back() = MakeNot(MakeIsTruth(condition, true));
+  }
+  NoteReach(binding, otherwise, passed);
+}
+
 ExpressionPtr BindCase(Clause clause, const ast::Expr& syntax) {
   if (std::exchange(clause.sets, nullptr) != nullptr) {
     clause.name = "CASE";
@@ -118,6 +139,7 @@ ExpressionPtr BindCase(Clause clause, const ast::Expr& syntax) {
     branches.push_back({std::move(condition), std::move(result)});
   }
   ExpressionPtr otherwise = bind_result(parts[0], nullptr);
+  NoteReachInCase(binding, branches, *otherwise);
   return MakeCase(std::move(branches), std::move(otherwise), binding.expressions);
 }
 
@@ -164,9 +186,8 @@ ExpressionPtr BindByKind(const Clause& clause, const ast::Expr& syntax) {
     case Kind::kDistinctFrom:
       return BindOperator(clause, syntax);
     case Kind::kAnd:
-      return MakeAnd(BindTerms(clause, syntax, "AND"));
     case Kind::kOr:
-      return MakeOr(BindTerms(clause, syntax, "OR"));
+      return BindAndOr(clause, syntax);
     case Kind::kNot:
       return MakeNot(BindTerms(clause, syntax, "NOT")[0]);
     case Kind::kIsNull:

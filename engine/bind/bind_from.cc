@@ -35,10 +35,14 @@ bool KeepsWholeSets(const Plan& right, const ExpressionList& conditions) {
          MakeAnd(conditions)->constant == Value::Boolean(true);
 }
 
-ExpressionList LiftLateral(Binding& binding, const FromRows& left, FromRows& right,
+ExpressionList LiftLateral(Binding& binding, FromRows& left, FromRows& right,
                            std::size_t position) {
-  return right.lateral ? Decorrelator(binding, *left.plan, position).Lift(right.plan)
-                       : ExpressionList{};
+  if (!right.lateral) {
+    return {};
+  }
+  const bool notes_domains = !left.domains.empty() || CallsSetFunction(*right.plan);
+  return Decorrelator(binding, *left.plan, position, notes_domains ? &left.domains : nullptr)
+      .Lift(right.plan);
 }
 
 /// The columns of `side` that a join's condition reads, other than those of the dimension.
@@ -109,9 +113,13 @@ FromRows JoinRelations(Binding& binding, const Environment& environment, FromRow
     }
     AddRowSteps(binding, left.plan, std::move(right.plan));
     ApplyCondition(binding, left.plan, MakeAnd(std::move(conditions)));
-    return {std::move(left.plan), std::move(names), true};
+    return {std::move(left.plan), std::move(names), true, std::move(left.domains)};
   }
-  for (ExpressionPtr& correlation : LiftLateral(binding, left, right, position)) {
+  ExpressionList correlations = LiftLateral(binding, left, right, position);
+  if (!left.domains.empty()) {
+    FilterDomains(binding, *right.plan, left.domains, Conjuncts(MakeAnd(conditions)), position);
+  }
+  for (ExpressionPtr& correlation : correlations) {
     if (join.kind == Kind::kRight || join.kind == Kind::kFull) {
       Reject(position, "A LATERAL subquery cannot read the left side of a RIGHT or FULL JOIN.");
     }
@@ -119,7 +127,11 @@ FromRows JoinRelations(Binding& binding, const Environment& environment, FromRow
   }
 
   FromRows result{nullptr, {}, left.lateral};
+  if (join.kind == Kind::kInner || join.kind == Kind::kLeft) {
+    result.domains = std::move(left.domains);
+  }
   if (join.kind == Kind::kInner) {
+    result.domains.insert(result.domains.end(), right.domains.begin(), right.domains.end());
     result.plan = std::move(left.plan);
     const ExpressionPtr condition = MakeAnd(conditions);
     if (HasSubquery(binding, *condition)) {
@@ -200,12 +212,15 @@ void AddFromItems(Binding& binding, const Environment& environment,
     } else {
       ExpressionList conditions = LiftLateral(binding, left, right, item.position);
       AddJoin(left.plan, JoinKind::kInner, std::move(right.plan), std::move(conditions));
+      left.domains.insert(left.domains.end(), right.domains.begin(), right.domains.end());
     }
   }
 }
 
-void ApplyWhere(Binding& binding, const Scope& scope, const ast::Expr& where) {
+void ApplyWhere(Binding& binding, const Scope& scope, const ast::Expr& where,
+                std::span<const DomainHandle> domains) {
   ExpressionList conditions = {BindCondition({binding, scope, "WHERE"}, where)};
+  FilterDomains(binding, **scope.inputs[0], domains, Conjuncts(conditions[0]), where.position);
   for (const AsOfJoin& join : FindAsOfJoins(binding, scope, conditions[0], where.position)) {
     conditions.push_back(join.condition);
   }

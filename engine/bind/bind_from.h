@@ -1,7 +1,9 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
+#include "engine/bind/domain_filters.h"
 #include "engine/bind/scope.h"
 
 namespace orrery::binder {
@@ -12,6 +14,8 @@ struct FromRows {
   VisibleNames names;
   /// Whether it holds a LATERAL subquery, and so may read the items to its left.
   bool lateral = false;
+  /// The domains of its LATERAL items that a condition on its rows may filter.
+  std::vector<DomainHandle> domains;
 };
 
 /// Without items, one row of no columns.
@@ -28,6 +32,7 @@ void AddFromItems(Binding& binding, const Environment& environment,
                                      std::size_t position);
 
 /// Filters the scope's one input. The equality of a time key makes its join as-of.
-void ApplyWhere(Binding& binding, const Scope& scope, const ast::Expr& where);
+void ApplyWhere(Binding& binding, const Scope& scope, const ast::Expr& where,
+                std::span<const DomainHandle> domains = {});
 
 }  // namespace orrery::binder

@@ -37,7 +37,7 @@ class SelectBinder {
 
   BoundQuery Bind() {
     if (select_.where) {
-      ApplyWhere(binding_, rows_, *select_.where);
+      ApplyWhere(binding_, rows_, *select_.where, from_.domains);
     }
     ListItems();
     grouping_.BindGroupBy(select_, [&](const ast::Expr& key) { return BindGroupKey(key); });

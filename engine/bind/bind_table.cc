@@ -151,7 +151,7 @@ FromRows BindCommonTable(Binding& binding, CommonTable& table, const ast::Name& 
                                  "");
   table.being_bound = false;
   if (std::exchange(table.used, true) && binding.volatile_call_count > volatile_calls) {
-    Refuse(name.position, "Reading a WITH query that calls random() twice",
+    Refuse(name.position, "Reading a WITH query that calls random() or gen_random_uuid() twice",
            "Store its rows in a table first.");
   }
   ApplyAlias(table.syntax->alias, relation.names);

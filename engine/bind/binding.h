@@ -79,6 +79,8 @@ struct Deferred {
   ExpressionPtr guard;
   /// What replaces the stand-in, once the step is in place.
   ExpressionPtr result;
+  /// For a subquery that calls a set-returning function: what the rows that reach it all meet.
+  ExpressionList reach;
 };
 
 /// What a statement reads by name, through any views.

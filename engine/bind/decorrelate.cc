@@ -87,7 +87,8 @@ bool Decorrelator::IsCorrelated(Plan& plan) const {
 
 Decorrelator::Domain Decorrelator::MakeDomain(const std::set<ColumnId>& columns) {
   Substitutes renamed;
-  Domain domain{CopyPlan(binding_, SourceOf(host_, columns), renamed, position_)};
+  const Plan& source = SourceOf(host_, columns);
+  Domain domain{CopyPlan(binding_, source, renamed, position_)};
   ExpressionList held;
   for (const ColumnId id : columns) {
     held.push_back(AsHeldInDomain(renamed.at(id)));
@@ -97,7 +98,31 @@ Decorrelator::Domain Decorrelator::MakeDomain(const std::set<ColumnId>& columns)
   for (std::size_t index = 0; const ColumnId id : columns) {
     domain.columns[id] = binding_.Read(distinct[index++]);
   }
+  if (domains_ != nullptr && !distinct.empty()) {
+    NoteDomain(distinct[0], source, columns, renamed);
+  }
   return domain;
+}
+
+void Decorrelator::NoteDomain(ColumnId key, const Plan& source, const std::set<ColumnId>& columns,
+                              const Substitutes& renamed) {
+  std::vector<DomainHandle> added = {{key, {}}};
+  for (const ColumnId id : OutputSet(source)) {
+    // Another column, such as a row number among ties, may differ between the host and its copy.
+    if (columns.contains(id) || binding_.origins.contains(id)) {
+      added[0].columns[id] = renamed.at(id);
+    }
+  }
+  for (DomainHandle inner : *domains_) {
+    if (const auto copy = renamed.find(inner.key); copy != renamed.end()) {
+      inner.key = copy->second->column;
+      for (auto& [id, column] : inner.columns) {
+        column = renamed.at(column->column);
+      }
+      added.push_back(std::move(inner));
+    }
+  }
+  domains_->insert(domains_->end(), added.begin(), added.end());
 }
 
 /// IS NOT DISTINCT FROM, as plain equalities, which can be hashed and can rise further.

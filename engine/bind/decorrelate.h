@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <set>
+#include <vector>
 
 #include "engine/bind/binding.h"
+#include "engine/bind/domain_filters.h"
 #include "engine/bind/plan_walk.h"
 
 namespace orrery::binder {
@@ -16,9 +18,14 @@ namespace orrery::binder {
 /// to the host's distinct values of the columns in question, which leaves only equalities.
 class Decorrelator {
  public:
-  /// `position` is for errors.
-  Decorrelator(Binding& binding, const Plan& host, std::size_t position)
-      : binding_(binding), host_(host), outer_(OutputSet(host)), position_(position) {}
+  /// `position` is for errors. `domains`, unless null, has those in the host and gets the new ones.
+  Decorrelator(Binding& binding, const Plan& host, std::size_t position,
+               std::vector<DomainHandle>* domains)
+      : binding_(binding),
+        host_(host),
+        outer_(OutputSet(host)),
+        position_(position),
+        domains_(domains) {}
 
   [[nodiscard]] bool IsCorrelated(Plan& plan) const;
 
@@ -43,6 +50,8 @@ class Decorrelator {
   [[nodiscard]] bool ReadsHost(const Expression& expression) const;
   [[nodiscard]] bool ReadsOnlyHost(const Expression& expression) const;
   [[nodiscard]] Domain MakeDomain(const std::set<ColumnId>& columns);
+  void NoteDomain(ColumnId key, const Plan& source, const std::set<ColumnId>& columns,
+                  const Substitutes& renamed);
   [[nodiscard]] ExpressionList MatchHost(const Substitutes& columns) const;
   Substitutes JoinDomain(PlanPtr& input, ExpressionList& conditions, std::set<ColumnId> columns);
   void LocalizeStep(Plan& step, ExpressionList& conditions);
@@ -62,6 +71,7 @@ class Decorrelator {
   const Plan& host_;
   std::set<ColumnId> outer_;
   std::size_t position_;
+  std::vector<DomainHandle>* domains_;
 };
 
 }  // namespace orrery::binder

@@ -25,6 +25,14 @@ GroupSet UnionOfSets(GroupSet left, const GroupSet& right) {
   return left;
 }
 
+ExpressionList SharedConditions(ExpressionList conditions, const ExpressionList& others) {
+  std::erase_if(conditions, [&](const ExpressionPtr& condition) {
+    return std::ranges::none_of(
+        others, [&](const ExpressionPtr& other) { return SameExpression(*condition, *other); });
+  });
+  return conditions;
+}
+
 void CheckSetCount(std::size_t count, std::size_t position) {
   if (count > kMaxGroupingSets) {
     Reject(position, "GROUP BY has more than {} grouping sets.", kMaxGroupingSets);
@@ -92,9 +100,18 @@ ExpressionPtr Grouping::WithKeySubqueries(const ExpressionPtr& expression) const
     const auto same = std::ranges::find_if(key_subqueries_, [&](ColumnId key) {
       return AreSameExpressions(binding_.deferred.at(key).identity, part->second.identity);
     });
-    if (same != key_subqueries_.end()) {
-      repeats[id] = binding_.Read(*same);
+    if (same == key_subqueries_.end() || *same == id) {
+      continue;
     }
+    repeats[id] = binding_.Read(*same);
+    // It now serves the rows that reach either place.
+    Deferred& key = binding_.deferred.at(*same);
+    key.reach = SharedConditions(key.reach, part->second.reach);
+    const auto guards_of = [&](const Deferred& subquery) {
+      return Conjuncts(subquery.guard ? WithKeySubqueries(subquery.guard) : nullptr);
+    };
+    ExpressionList guards = SharedConditions(guards_of(key), guards_of(part->second));
+    key.guard = guards.empty() ? nullptr : MakeAnd(std::move(guards));
   }
   return repeats.empty() ? expression : Substitute(expression, repeats);
 }
@@ -266,6 +283,11 @@ ExpressionPtr Grouping::RegroupColumn(const ExpressionPtr& column) {
   const auto deferred = binding_.deferred.find(column->column);
   if (deferred != binding_.deferred.end()) {
     VisitDeferred(deferred->second, [&](ExpressionPtr& part) { part = Regroup(part); });
+    for (ExpressionPtr& condition : deferred->second.reach) {
+      if (!HasSubquery(binding_, *condition)) {
+        condition = Regroup(condition);
+      }
+    }
   }
   return column;
 }

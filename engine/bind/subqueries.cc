@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/bind/decorrelate.h"
+#include "engine/bind/domain_filters.h"
 #include "engine/bind/plan_steps.h"
 #include "engine/bind/plan_walk.h"
 #include "engine/expression/analysis.h"
@@ -48,12 +49,13 @@ bool HasAtMostOneRow(const Plan& plan) {
   return adds_no_rows ? HasAtMostOneRow(*plan.inputs[0]) : IsScalarAggregate(plan);
 }
 
-ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part) {
+ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part,
+                           std::vector<DomainHandle>* domains) {
   ExpressionList conditions;
   if (part.guard) {
     conditions.push_back(AttachSubqueries(binding, host, part.guard));
   }
-  Decorrelator decorrelator(binding, *host, part.position);
+  Decorrelator decorrelator(binding, *host, part.position, domains);
   PlanPtr plan = std::move(part.plan);
   ExpressionPtr value = part.operand;
   if (!decorrelator.IsCorrelated(*plan)) {
@@ -103,7 +105,11 @@ void AttachTest(Binding& binding, PlanPtr& host, ColumnId id, JoinKind kind) {
   } else {
     membership = AttachSubqueries(binding, host, part.operand);
   }
-  ExpressionList conditions = Decorrelator(binding, *host, part.position).Lift(part.plan);
+  std::vector<DomainHandle> domains;
+  ExpressionList conditions =
+      Decorrelator(binding, *host, part.position, part.reach.empty() ? nullptr : &domains)
+          .Lift(part.plan);
+  FilterDomains(binding, *part.plan, domains, part.reach, part.position);
   if (membership && kind == JoinKind::kSemi) {
     conditions.push_back(std::exchange(membership, nullptr));
   }
@@ -116,8 +122,13 @@ void AttachTest(Binding& binding, PlanPtr& host, ColumnId id, JoinKind kind) {
 ExpressionPtr AttachPart(Binding& binding, PlanPtr& host, ColumnId id) {
   Deferred& part = binding.deferred.at(id);
   switch (part.kind) {
-    case Deferred::Kind::kScalar:
-      return AttachScalar(binding, host, part);
+    case Deferred::Kind::kScalar: {
+      std::vector<DomainHandle> domains;
+      ExpressionPtr value =
+          AttachScalar(binding, host, part, part.reach.empty() ? nullptr : &domains);
+      FilterDomains(binding, *host, domains, part.reach, part.position);
+      return value;
+    }
     case Deferred::Kind::kOnce: {
       const ExpressionPtr value = AttachSubqueries(binding, host, part.operand);
       return binding.Read(AddColumns(binding, host, {&value, 1})[0]);
