@@ -107,8 +107,11 @@ std::string Definition(const TableDescription& table) {
   std::vector<std::string> items;
   for (const ColumnDescription& column : table.columns) {
     const bool in_key = std::ranges::count(table.primary_key, column.name) > 0;
-    items.push_back(fmt::format("{} {}{}", QuoteName(column.name), column.type.ToString(),
-                                column.nullable || in_key ? "" : " NOT NULL"));
+    items.push_back(
+        fmt::format("{} {}{}{}", QuoteName(column.name),
+                    column.enum_sql.empty() ? column.type.ToString() : column.enum_sql,
+                    column.nullable || in_key ? "" : " NOT NULL",
+                    column.default_sql.empty() ? "" : " DEFAULT " + column.default_sql));
   }
   if (!table.primary_key.empty()) {
     items.push_back(fmt::format("PRIMARY KEY ({})", NameList(table.primary_key)));

@@ -207,8 +207,7 @@ class TableAlterer {
   /// Also for SET DEFAULT, so that a change of type need not convert the old one.
   void DropDefault(const ast::SetDefault& change) {
     if (const std::optional<std::size_t> column = table_.FindColumn(change.column.text)) {
-      table_.columns[*column].default_value.reset();
-      table_.columns[*column].default_expression.clear();
+      binder::DropDefault(table_.columns[*column]);
     }
   }
 

@@ -11,6 +11,7 @@
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/constraint_formulas.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/session_calls.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
@@ -44,8 +45,20 @@ RowFormula StoredFormula(const TableDefinition& table, const ast::Formula& synta
   return formula;
 }
 
-void CheckFormulas(const BindContext& context, const TableDefinition& table,
-                   const ast::Constraint& syntax) {
+/// Refuses the calls that a setting or a new label gives another value.
+void CheckCallsAreSteady(const ast::Expr& part) {
+  const bool is_end_of_enum =
+      part.text == "enum_first" || part.text == "enum_last" || part.text == "enum_range";
+  if (part.kind == ast::ExprKind::kCall &&
+      (is_end_of_enum || std::ranges::count(SessionFunctionNames(), part.text) > 0)) {
+    Reject(part.position, "A unique index cannot call {}(), whose value can change.", part.text);
+  }
+  std::ranges::for_each(part.arguments, CheckCallsAreSteady);
+}
+
+/// Returns the enums that they name.
+std::vector<SourceName> CheckFormulas(const BindContext& context, const TableDefinition& table,
+                                      const ast::Constraint& syntax) {
   std::vector<const ast::Expr*> key;
   key.reserve(syntax.key.size());
   for (const ast::Formula& part : syntax.key) {
@@ -54,7 +67,13 @@ void CheckFormulas(const BindContext& context, const TableDefinition& table,
   const ast::Expr* condition = syntax.condition ? &syntax.condition->value : nullptr;
   const BoundConstraint bound = BindFormulas(table, key, condition, context);
   if (syntax.kind != ast::Constraint::Kind::kUniqueIndex) {
-    return;
+    return bound.enums;
+  }
+  for (const ast::Expr* part : key) {
+    CheckCallsAreSteady(*part);
+  }
+  if (condition != nullptr) {
+    CheckCallsAreSteady(*condition);
   }
   // Calls such as now() have become constants, so they show only as a difference.
   BindContext later = context;
@@ -65,6 +84,7 @@ void CheckFormulas(const BindContext& context, const TableDefinition& table,
       (condition != nullptr && !AreSameExpressions({bound.condition}, {again.condition}))) {
     Reject(syntax.position, "A unique index cannot depend on the time or on the user.");
   }
+  return bound.enums;
 }
 
 TableConstraint UnnamedConstraint(const BindContext& context, const TableDefinition& table,
@@ -90,7 +110,7 @@ TableConstraint UnnamedConstraint(const BindContext& context, const TableDefinit
   }
   // A plain index is never computed, so it may call what only PostgreSQL has.
   if (constraint.kind != ConstraintKind::kIndex) {
-    CheckFormulas(context, table, syntax);
+    constraint.enums = CheckFormulas(context, table, syntax);
   }
   return constraint;
 }

@@ -8,6 +8,7 @@
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/search_path.h"
 #include "engine/bind/view_sources.h"
+#include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "engine/parse/type_names.h"
@@ -72,15 +73,30 @@ PlacedEnum StoredEnum(const BindContext& context, const ast::TableName& written)
   parser::FailOnUnknownType({AsWritten(written), written.name.position}, std::move(known));
 }
 
-Type RememberedEnum(const Snapshot& snapshot, std::uint64_t id, const ast::Name& name) {
+std::optional<PlacedEnum> EnumWithId(const Snapshot& snapshot, std::uint64_t id) {
   for (const SchemaDefinition* schema : snapshot.schemas()) {
     const auto has_id = [&](const EnumType& known) { return known.id() == id; };
     if (std::ranges::any_of(schema->enums,
                             [&](Type type) { return has_id(*type.labels.definition); })) {
-      return FindEnumIn(snapshot, schema->name, has_id)->type;
+      return FindEnumIn(snapshot, schema->name, has_id);
     }
   }
-  FailAt(name.position, ErrorCode::kNotFound, "The type \"{}\" has been dropped.", name.text);
+  return std::nullopt;
+}
+
+PlacedEnum RememberedEnum(const Binding& binding, std::uint64_t id, const ast::TableName& written) {
+  std::optional<PlacedEnum> placed = EnumWithId(binding.snapshot(), id);
+  if (!placed) {
+    FailAt(written.name.position, ErrorCode::kNotFound, "The type \"{}\" has been dropped.",
+           written.name.text);
+  }
+  if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
+    const std::optional<PlacedEnum> today = FindEnum(binding.context, written);
+    if (!today || today->definition().id() != id) {
+      respelling->NoteType(written, {placed->schema, placed->definition().name()});
+    }
+  }
+  return std::move(*placed);
 }
 
 void CheckLabel(const std::string& label, std::size_t count, std::size_t position) {
@@ -93,6 +109,36 @@ void CheckLabel(const std::string& label, std::size_t count, std::size_t positio
 void CheckNewEnumName(const Snapshot& snapshot, const QualifiedName& name, std::size_t position) {
   if (parser::IsBuiltInType(name.name) || EnumCalled(snapshot, name)) {
     FailAt(position, ErrorCode::kAlreadyExists, "The type \"{}\" already exists.", name.name);
+  }
+}
+
+void CheckTableLacksEnum(const Snapshot& snapshot, const TableDefinition& table, Type type,
+                         std::size_t position) {
+  const auto is_among = [&](const std::vector<SourceName>& enums) {
+    return std::ranges::count(enums, type.labels.definition->id(), &SourceName::id) > 0;
+  };
+  // The lookup notes what the refusal rests on.
+  const auto label = [&] { return snapshot.table(table.id).definition().qualified_name().Label(); };
+  for (const ColumnDefinition& column : table.columns) {
+    if (column.type.labels == type.labels) {
+      FailAt(
+          position, ErrorCode::kConstraint,
+          R"(Column "{}" of "{}" has the type "{}". Drop the column, or change its type, first.)",
+          column.name, label(), type.ToString());
+    }
+    if (is_among(column.default_enums)) {
+      FailAt(position, ErrorCode::kConstraint,
+             R"(The default of column "{}" of "{}" uses the type "{}". Drop the default first.)",
+             column.name, label(), type.ToString());
+    }
+  }
+  for (const TableConstraint& constraint : table.constraints) {
+    if (is_among(constraint.enums)) {
+      FailAt(position, ErrorCode::kConstraint,
+             R"(The {0} "{1}" of "{2}" uses the type "{3}". Drop the {0} first.)",
+             constraint.is_index() ? "index" : "constraint", constraint.name, label(),
+             type.ToString());
+    }
   }
 }
 
@@ -180,10 +226,18 @@ Type BindType(Binding& binding, Type type, const ast::Names& enum_name) {
   const ast::TableName written{enum_name.size() > 1 ? enum_name.front().text : "",
                                enum_name.back()};
   const std::optional<std::uint64_t> id = RememberedType(binding, written);
-  type.labels = id ? RememberedEnum(binding.snapshot(), *id, written.name).labels
+  type.labels = id ? RememberedEnum(binding, *id, written).type.labels
                    : StoredEnum(binding.context, written).type.labels;
   RememberType(binding, written, type.labels.definition->id());
   return type;
+}
+
+std::string EnumSqlName(const Snapshot& snapshot, Type type) {
+  const EnumType& definition = *type.labels.definition;
+  const std::optional<PlacedEnum> placed = EnumWithId(snapshot, definition.id());
+  const bool needs_schema = placed && placed->schema != kDefaultSchema;
+  return (needs_schema ? parser::QuoteUnlessPlain(placed->schema) + "." : "") +
+         parser::QuoteUnlessPlain(definition.name());
 }
 
 Statement BindEnumChange(const BindContext& context, const ast::EnumChange& change) {
@@ -194,15 +248,8 @@ void CheckEnumsAreUnused(const Snapshot& snapshot, std::span<const Type> enums,
                          const DropStatement& drop, std::size_t position) {
   for (const Type type : enums) {
     for (const Table* table : snapshot.tables()) {
-      const TableDefinition& user = table->definition();
-      for (const ColumnDefinition& column : user.columns) {
-        if (column.type.labels == type.labels && std::ranges::count(drop.tables, user.id) == 0) {
-          FailAt(
-              position, ErrorCode::kConstraint,
-              R"(Column "{}" of "{}" has the type "{}". Drop the column, or change its type, first.)",
-              column.name, snapshot.table(user.id).definition().qualified_name().Label(),
-              type.ToString());
-        }
+      if (std::ranges::count(drop.tables, table->definition().id) == 0) {
+        CheckTableLacksEnum(snapshot, table->definition(), type, position);
       }
     }
     for (const ViewDefinition* view : snapshot.views()) {

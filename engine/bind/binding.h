@@ -149,6 +149,8 @@ struct Binding {
   const ast::Query* whole_statement = nullptr;
   /// The innermost view whose text is being bound, if any.
   const ViewDefinition* view = nullptr;
+  /// The enums of the stored default or constraint whose text is being bound, if any.
+  const std::vector<SourceName>* stored_enums = nullptr;
   /// A view that is not stored yet, and hides any of its name or id.
   const ViewDefinition* new_view = nullptr;
   /// Only while a view's text is brought up to date.

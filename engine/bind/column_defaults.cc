@@ -1,6 +1,9 @@
 #include "engine/bind/column_defaults.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
+#include <utility>
 
 #include "engine/bind/bind_values.h"
 #include "engine/expression/evaluator.h"
@@ -46,16 +49,24 @@ std::vector<std::size_t> ColumnsToCompute(const TableDefinition& table,
 
 }  // namespace
 
-void SetDefault(Binding& binding, const ast::Default& syntax, ColumnDefinition& column) {
-  CheckReadsNoRows(syntax.value);
-  const ExpressionPtr bound = BindDefaultValue(binding, syntax.value, column);
+void DropDefault(ColumnDefinition& column) {
   column.default_value.reset();
   column.default_expression.clear();
+  column.default_enums.clear();
+}
+
+void SetDefault(Binding& binding, const ast::Default& syntax, ColumnDefinition& column) {
+  CheckReadsNoRows(syntax.value);
+  std::vector<SourceName> earlier = std::exchange(binding.dependencies.names, {});
+  const ExpressionPtr bound = BindDefaultValue(binding, syntax.value, column);
+  std::vector<SourceName> enums = std::exchange(binding.dependencies.names, std::move(earlier));
+  DropDefault(column);
   if (HasPart(syntax.value, ast::ExprKind::kCall)) {
     if (HasPart(syntax.value, ast::ExprKind::kParameter)) {
       Reject(syntax.value.position, "A DEFAULT that calls a function cannot have parameters.");
     }
     column.default_expression = syntax.text;
+    column.default_enums = std::move(enums);
   } else if (Value value = ValueOf(bound, syntax.value.position); !value.is_null()) {
     column.default_value = std::move(value);
   }
@@ -65,6 +76,8 @@ ExpressionPtr DefaultOf(Binding& binding, const ColumnDefinition& column) {
   if (column.default_expression.empty()) {
     return MakeConstant(column.default_value.value_or(Value::Null(column.type)));
   }
+  binding.stored_enums = &column.default_enums;
+  const absl::Cleanup forget = [&] { binding.stored_enums = nullptr; };
   try {
     return BindDefaultValue(binding, *ParseExpression(column.default_expression), column);
   } catch (const Error& error) {

@@ -10,6 +10,8 @@
 
 namespace orrery::binder {
 
+void DropDefault(ColumnDefinition& column);
+
 /// Replaces the default that the column has.
 void SetDefault(Binding& binding, const ast::Default& syntax, ColumnDefinition& column);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "engine/bind/bind_expression.h"
@@ -77,8 +78,10 @@ BoundConstraint BoundConstraint::For(std::span<const ExpressionPtr> row) const {
 }
 
 BoundConstraint BindFormulas(const TableDefinition& table, std::span<const ast::Expr* const> key,
-                             const ast::Expr* condition, const BindContext& context) {
+                             const ast::Expr* condition, const BindContext& context,
+                             const std::vector<SourceName>& known_enums) {
   Binding binding(context);
+  binding.stored_enums = &known_enums;
   VisibleNames names;
   for (const ColumnDefinition& column : table.columns) {
     const ColumnId id = binding.columns.Add(column.name, column.type);
@@ -100,6 +103,7 @@ BoundConstraint BindFormulas(const TableDefinition& table, std::span<const ast::
     Refuse((condition != nullptr ? condition : key.front())->position,
            "A function such as random() in a constraint or index");
   }
+  bound.enums = std::move(binding.dependencies.names);
   return bound;
 }
 
@@ -117,7 +121,7 @@ BoundConstraint BindConstraint(const TableDefinition& table, const TableConstrai
       key.push_back(trees.emplace_back(ParseFormula(part)).get());
     }
     const auto condition = constraint.condition ? ParseFormula(*constraint.condition) : nullptr;
-    return BindFormulas(table, key, condition.get(), own);
+    return BindFormulas(table, key, condition.get(), own, constraint.enums);
   } catch (const Error& error) {
     Fail(error.code(), R"(In constraint "{}" of table "{}": {})", constraint.name, table.name,
          error.what());

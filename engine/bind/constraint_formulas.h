@@ -21,6 +21,8 @@ struct BoundConstraint {
   ExpressionList key;
   /// May be null.
   ExpressionPtr condition;
+  /// Those that the formulas name.
+  std::vector<SourceName> enums;
 
   /// The same for the row that has these values, one for each column of the table. A part of the
   /// key is computed only if the row meets the condition.
@@ -32,9 +34,10 @@ struct BoundConstraint {
                                              const BindContext& context);
 
 /// For syntax that has yet to be stored, so that errors point into its statement.
-/// `condition` may be null.
+/// `condition` may be null. Other enums than the known ones are looked for on the search path.
 [[nodiscard]] BoundConstraint BindFormulas(const TableDefinition& table,
                                            std::span<const ast::Expr* const> key,
-                                           const ast::Expr* condition, const BindContext& context);
+                                           const ast::Expr* condition, const BindContext& context,
+                                           const std::vector<SourceName>& known_enums = {});
 
 }  // namespace orrery::binder

@@ -86,7 +86,7 @@ Query SearchForDuplicate(const Table& table, const BoundConstraint& unique, bool
     AddFilter(plan, {MakeCompare(CompareOp::kGreater, valid_to, binding.NowAs(valid_to->type),
                                  binding.expressions)});
   }
-  const auto [key, covers] = unique.For(row);
+  const auto [key, covers, enums] = unique.For(row);
   if (covers) {
     AddFilter(plan, {covers});
   }

@@ -59,6 +59,7 @@ void AddLikeness(Binding& binding, const ast::Like& like, TableDefinition& table
     if (like.with_defaults) {
       copy.default_value = original.default_value;
       copy.default_expression = original.default_expression;
+      copy.default_enums = original.default_enums;
     }
   }
   if (like.with_indexes) {

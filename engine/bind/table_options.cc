@@ -104,11 +104,14 @@ const TableDefinition& FindParent(const BindContext& context,
                                   const ast::TableOption& option) {
   const ast::Name name = OnlyName(option);
   const auto is_named = [&](const ast::ForeignKey& key) {
-    return SameName(key.target.name.text, name.text);
+    return SameName(key.target.name.text, name.text) || SameName(AsWritten(key.target), name.text);
   };
-  ast::TableName parent = std::ranges::count_if(keys, is_named) == 1
-                              ? std::ranges::find_if(keys, is_named)->target
-                              : NameInRequest(context, name.text);
+  // Only its quotes say which of a qualified name's dots divides it.
+  const std::string written(absl::StripAsciiWhitespace(option.value));
+  ast::TableName parent =
+      std::ranges::count_if(keys, is_named) == 1
+          ? std::ranges::find_if(keys, is_named)->target
+          : NameInRequest(context, ParseQualifiedName(written) ? written : name.text);
   parent.name.position = name.position;
   return StoredTable(context, parent).definition();
 }

@@ -60,8 +60,9 @@ void RememberSource(Binding& binding, const ast::TableName& name, const Source& 
 }
 
 std::optional<std::uint64_t> RememberedType(const Binding& binding, const ast::TableName& name) {
-  const SourceName* remembered =
-      binding.view != nullptr ? FindSourceName(binding.view->sources, name, true) : nullptr;
+  const std::vector<SourceName>* known =
+      binding.view != nullptr ? &binding.view->sources : binding.stored_enums;
+  const SourceName* remembered = known != nullptr ? FindSourceName(*known, name, true) : nullptr;
   return remembered != nullptr ? std::optional(remembered->id) : std::nullopt;
 }
 

@@ -52,7 +52,7 @@ void StoreSources(const Binding& binding, ViewDefinition& view);
 /// Leaves `query`, that of `view`, with the columns and names that the text being bound knows.
 void NameViewColumns(Binding& binding, const ViewDefinition& view, BoundQuery& query);
 
-/// The id of the enum that a name in the view meant when the view was made.
+/// The id of the enum that a name in a view, default or constraint meant when that was made.
 [[nodiscard]] std::optional<std::uint64_t> RememberedType(const Binding& binding,
                                                           const ast::TableName& name);
 void RememberType(Binding& binding, const ast::TableName& name, std::uint64_t id);

@@ -141,6 +141,23 @@ void ViewRespelling::NoteQualifier(std::span<const ast::Name> written, const ast
   }
 }
 
+void ViewRespelling::NoteType(const ast::TableName& written, const QualifiedName& today) {
+  std::size_t first = TokenAt(written.name.position);
+  if (first == tokens_.size()) {
+    return;
+  }
+  std::size_t last = first;
+  while (Is(first - 1, ".")) {
+    first -= 2;
+  }
+  while (Is(last + 1, ".")) {
+    last += 2;
+  }
+  edits_[tokens_[first].position] = {
+      tokens_[last].end(),
+      parser::QuoteUnlessPlain(today.schema) + "." + parser::QuoteUnlessPlain(today.name)};
+}
+
 void ViewRespelling::AddColumnAliases(std::size_t alias, std::span<const std::string> names) {
   std::size_t last = alias;
   std::size_t written = 0;

@@ -25,6 +25,8 @@ class ViewRespelling {
                   const Source& source, bool is_outdated, std::span<const NamedValue> columns);
   /// What stands before `table` in the name of a column.
   void NoteQualifier(std::span<const ast::Name> written, const ast::Name& table);
+  /// The name of an enum, which no longer leads to it.
+  void NoteType(const ast::TableName& written, const QualifiedName& today);
   /// A name after the dot of a path.
   void NoteStep(const Binding& binding, const ast::Name& written, const NamedValue& column);
   /// A name that ends an item of SELECT, and so labels it.

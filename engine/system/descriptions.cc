@@ -1,14 +1,19 @@
 #include "engine/system/descriptions.h"
 
+#include <absl/strings/str_replace.h>
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string>
 
 #include "engine/bind/bind.h"
+#include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/constraint_formulas.h"
 #include "engine/parse/names.h"
 #include "proto/types/error.h"
+#include "proto/types/value_text.h"
 
 namespace orrery {
 namespace {
@@ -43,6 +48,22 @@ std::vector<std::string> NamesOf(const TableDefinition& table,
   std::ranges::transform(columns, names.begin(),
                          [&](std::size_t column) { return table.columns[column].name; });
   return names;
+}
+
+std::string DefaultSql(const ColumnDefinition& column) {
+  if (!column.default_value || column.default_value->is_null()) {
+    return column.default_expression;
+  }
+  const Value& value = *column.default_value;
+  return value.type().is_exact_number() || value.type() == kBooleanType
+             ? ValueText(value)
+             : fmt::format("'{}'", absl::StrReplaceAll(ValueText(value), {{"'", "''"}}));
+}
+
+std::string EnumSql(const Snapshot& snapshot, Type type) {
+  return type.labels.definition == nullptr
+             ? ""
+             : binder::EnumSqlName(snapshot, type) + (type.is_array() ? "[]" : "");
 }
 
 TableDescription WithVisibility(TableDescription table, const BindContext& context) {
@@ -110,7 +131,8 @@ TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot
       .comment = table.comment};
   for (const ColumnDefinition& column : table.columns) {
     if (!column.hidden) {
-      description.columns.push_back({column.name, column.type, !column.not_null, column.comment});
+      description.columns.push_back({column.name, column.type, !column.not_null, column.comment,
+                                     EnumSql(snapshot, column.type), DefaultSql(column)});
     }
   }
   for (const ForeignKey& key : table.foreign_keys) {

@@ -1,4 +1,3 @@
-#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <array>
@@ -11,7 +10,6 @@
 #include "engine/bind/constraint_formulas.h"
 #include "engine/system/descriptions.h"
 #include "engine/system/virtual_table_definition.h"
-#include "proto/types/value_text.h"
 
 // Columns are named, and values spelled, as in PostgreSQL.
 
@@ -71,20 +69,6 @@ std::vector<TableDescription> AllRelations(const BindContext& context) {
     }
   }
   return relations;
-}
-
-Cell DefaultOf(const Table* table, std::size_t column) {
-  if (table != nullptr && !table->definition().columns[column].default_expression.empty()) {
-    return table->definition().columns[column].default_expression;
-  }
-  if (table == nullptr || !table->definition().columns[column].default_value) {
-    return std::nullopt;
-  }
-  const Value& value = *table->definition().columns[column].default_value;
-  if (value.is_null() || value.type().is_exact_number() || value.type() == kBooleanType) {
-    return Cell::NullUnless(!value.is_null(), ValueText(value));
-  }
-  return fmt::format("'{}'", absl::StrReplaceAll(ValueText(value), {{"'", "''"}}));
 }
 
 struct Constraint {
@@ -151,17 +135,14 @@ void FillStandardTables(const SystemState& state, Batch& rows) {
 
 void FillStandardColumns(const SystemState& state, Batch& rows) {
   for (const TableDescription& table : AllRelations(state.context)) {
-    const Table* stored = table.kind == RelationKind::kView
-                              ? nullptr
-                              : state.context.snapshot->FindTable(table.qualified_name());
     for (std::size_t i = 0; i < table.columns.size(); ++i) {
-      const auto& [name, type, nullable, comment] = table.columns[i];
+      const auto& [name, type, nullable, comment, enum_sql, default_sql] = table.columns[i];
       const TypeFacts facts = FactsOf(type);
       const bool is_numeric = type.id == TypeId::kNumeric;
       AddRow(
           rows,
-          {kCatalog, table.schema, table.name, name, i + 1, DefaultOf(stored, i),
-           nullable ? "YES" : "NO", facts.name,
+          {kCatalog, table.schema, table.name, name, i + 1,
+           Cell::NullUnless(!default_sql.empty(), default_sql), nullable ? "YES" : "NO", facts.name,
            Cell::NullUnless(type.is_string() && type.max_length != 0, type.max_length),
            Cell::NullUnless(type.is_number(), is_numeric ? type.precision : facts.precision_bits),
            Cell::NullUnless(type.is_number(), is_numeric ? 10 : 2),

@@ -22,6 +22,9 @@ struct ColumnDescription {
   Type type;
   bool nullable = true;
   std::string comment;
+  /// As SQL, or empty. Clients get an enum's `type` as text, so only this names it.
+  std::string enum_sql;
+  std::string default_sql;
 };
 
 struct ForeignKeyDescription {

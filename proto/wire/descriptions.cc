@@ -34,6 +34,8 @@ void Encode(const TableDescription& table, v1::Table& message) {
     Encode(column.type, *encoded.mutable_type());
     encoded.set_nullable(column.nullable);
     encoded.set_comment(column.comment);
+    encoded.set_enum_sql(column.enum_sql);
+    encoded.set_default_sql(column.default_sql);
   }
   Copy(table.primary_key, message.mutable_primary_key());
   Copy(table.sort_key, message.mutable_sort_key());
@@ -82,8 +84,8 @@ TableDescription Decode(const v1::Table& message) {
                          .comment = message.comment(),
                          .is_visible = !message.needs_schema()};
   for (const v1::Table::Column& column : message.columns()) {
-    table.columns.push_back(
-        {column.name(), Decode(column.type()), column.nullable(), column.comment()});
+    table.columns.push_back({column.name(), Decode(column.type()), column.nullable(),
+                             column.comment(), column.enum_sql(), column.default_sql()});
   }
   for (const v1::Table::ForeignKey& key : message.foreign_keys()) {
     table.foreign_keys.push_back({Copy(key.columns()), key.referenced_table(),

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "storage/catalog/source_name.h"
+
 namespace orrery {
 
 /// SQL that is computed for one row of a table. It is cut where it names a column, so that the
@@ -41,6 +43,8 @@ struct TableConstraint {
   bool nulls_are_equal = false;
   /// In which the formulas are computed, as Abseil names it: that of the session that wrote them.
   std::string zone;
+  /// Those that the formulas name.
+  std::vector<SourceName> enums;
 
   [[nodiscard]] bool is_unique() const {
     return kind == ConstraintKind::kUnique || kind == ConstraintKind::kUniqueIndex;

@@ -12,6 +12,7 @@
 #include "proto/types/interval.h"
 #include "proto/types/qualified_name.h"
 #include "proto/types/value.h"
+#include "storage/catalog/source_name.h"
 #include "storage/catalog/table_constraint.h"
 
 namespace orrery {
@@ -70,6 +71,8 @@ struct ColumnDefinition {
   std::string comment;
   /// In place of `default_value`: SQL that the engine computes for each such row.
   std::string default_expression;
+  /// The enums that it names.
+  std::vector<SourceName> default_enums;
   /// What the rows hold whose files lack the column: its default when it was added.
   std::optional<Value> absent_value;
 };
@@ -134,17 +137,6 @@ struct TableDefinition {
   [[nodiscard]] std::optional<std::size_t> FindColumnById(std::uint32_t column_id) const;
   /// Also an index. Ignores letter case, and gives null for an unknown name.
   [[nodiscard]] const TableConstraint* FindConstraint(std::string_view constraint_name) const;
-};
-
-/// What a name in a view meant when the view was made.
-struct SourceName {
-  /// Both as they were written. The schema is empty if none was.
-  std::string schema;
-  std::string name;
-  /// Of a table, a view or an enum.
-  std::uint64_t id = 0;
-  /// `_current`, `_history`, nothing, or `::` for an enum.
-  std::string suffix;
 };
 
 /// The columns that a table or view had when a view of it was made. Those of a view count from 1.

@@ -63,6 +63,13 @@ class RecordWriter {
     Add(log.logged.size);
   }
 
+  void Add(const SourceName& source) {
+    frame_.AddBytes(source.schema);
+    frame_.AddBytes(source.name);
+    Add(source.id);
+    frame_.AddBytes(source.suffix);
+  }
+
   void Add(const ColumnDefinition& column) {
     Add(column.id);
     frame_.AddBytes(column.name);
@@ -72,6 +79,7 @@ class RecordWriter {
     Add(column.default_value);
     Add(column.absent_value);
     frame_.AddBytes(column.default_expression);
+    Add(column.default_enums);
     frame_.AddBytes(column.comment);
   }
 
@@ -109,6 +117,7 @@ class RecordWriter {
     }
     Add(constraint.nulls_are_equal);
     frame_.AddBytes(constraint.zone);
+    Add(constraint.enums);
   }
 
   void Add(const SegmentState& segment) {
@@ -159,12 +168,7 @@ class RecordWriter {
         frame_.AddBytes(column.second);
       });
     });
-    AddList(view.sources, [&](const SourceName& source) {
-      frame_.AddBytes(source.schema);
-      frame_.AddBytes(source.name);
-      Add(source.id);
-      frame_.AddBytes(source.suffix);
-    });
+    Add(view.sources);
     frame_.AddBytes(view.schema);
     frame_.AddBytes(view.comment);
     AddList(view.column_comments, [&](const std::string& text) { frame_.AddBytes(text); });

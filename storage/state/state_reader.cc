@@ -194,6 +194,10 @@ class StateReader {
     frame_.Expect(!keys.types.empty());
   }
 
+  std::vector<SourceName> SourceNames() {
+    return List([&] { return SourceName{Text(), Text(), Number(), Text()}; });
+  }
+
   void TakeView(std::uint64_t id) {
     ViewDefinition view{
         .name = Text(), .column_names = List([&] { return Text(); }), .query = Text(), .id = id};
@@ -206,7 +210,7 @@ class StateReader {
       }
     }
     if (frame_.version() >= 2) {
-      view.sources = List([&] { return SourceName{Text(), Text(), Number(), Text()}; });
+      view.sources = SourceNames();
       view.schema = Text();
       view.comment = Text();
       view.column_comments = List([&] { return Text(); });
@@ -225,6 +229,7 @@ class StateReader {
     if (frame_.version() >= 2) {
       column.absent_value = OptionalValue(column.type);
       column.default_expression = Text();
+      column.default_enums = SourceNames();
       column.comment = Text();
     }
     return column;
@@ -258,7 +263,8 @@ class StateReader {
             .key = List([&] { return TakeFormula(); }),
             .condition = Number<bool>() ? std::optional(TakeFormula()) : std::nullopt,
             .nulls_are_equal = Number<bool>(),
-            .zone = Text()};
+            .zone = Text(),
+            .enums = SourceNames()};
   }
 
   SegmentState TakeSegment() {

@@ -130,3 +130,21 @@ def test_an_existing_table_is_not_replaced(daemon):
     with pytest.raises(CommandError, match="already exists"):
         load(daemon, "id\n2\n", "--create")
     assert rows(daemon) == [("1",)]
+
+
+def test_a_description_makes_the_same_table_again(daemon):
+    daemon.execute(
+        """CREATE SCHEMA "a.b"; CREATE TYPE "a.b".size AS ENUM ('small', 'large');
+        CREATE TABLE "a.b"."c.d" (id integer PRIMARY KEY) WITH (sort_key = 'id')"""
+    )
+    ddl = """CREATE TABLE t (
+  id integer NOT NULL DEFAULT -1,
+  size "a.b".size DEFAULT 'large',
+  sizes "a.b".size[],
+  note text DEFAULT 'it''s',
+  day date DEFAULT now(),
+  FOREIGN KEY (id) REFERENCES "a.b"."c.d" (id)
+) WITH (parent = '"a.b"."c.d"');
+"""
+    daemon.execute(ddl)
+    assert daemon.execute("\\d t") == ddl
