@@ -97,6 +97,11 @@ std::string WhyInexact(std::string_view text, Type type, bool round) {
     }
     return loss;
   }
+  // SQL counts seconds, but pandas writes milliseconds and a workbook days.
+  if (type == kIntervalType && ParseDecimal(TrimSpaces(text), 9).value_or(0) != 0) {
+    return "has no unit. Write one, as in \"90 min\", or load the column as a number and multiply "
+           "it by an interval.";
+  }
   if (!type.is_time() && type.id != TypeId::kTime) {
     return "";
   }

@@ -1,6 +1,7 @@
 """Random JSON documents, and queries that take them apart, change, compare and collect them."""
 
 import re
+from collections.abc import Sequence
 from random import Random
 
 from differential.dialect import either
@@ -176,7 +177,13 @@ def run_json_trial(pair: Pair, seed: int, query_count: int) -> None:
     pair.execute("CREATE TABLE t (id bigint, doc jsonb, small jsonb, raw json, k text, n integer)")
     documents = [random_json(random, 3) for _ in range(25)]
     for first in (0, 20, 40):
-        columns = [documents, SCALARS, documents + SCALARS[:4], KEYS, [0, 1, -1, 2]]
+        columns: list[Sequence[object]] = [
+            documents,
+            SCALARS,
+            documents + SCALARS[:4],
+            KEYS,
+            [0, 1, -1, 2],
+        ]
         rows = [
             [number, *(random.choice(c) if random.random() < 0.9 else None for c in columns)]
             for number in range(first, first + 20)
