@@ -63,8 +63,8 @@ void Fuzz(std::string_view input) {
   }
   for (const char* sql : {"SELECT * FROM kind, item_history", "SELECT * FROM sale",
                           "SELECT sale.s, item.kind.rate, sum(n) FROM line GROUP BY 1, 2",
-                          "SELECT j ->> 'plan', t ->> 'n', j #> '{at,os}', sum((j ->> "
-                          "'n')::numeric) FROM visit GROUP BY 1, 2, 3",
+                          "SELECT j ->> 'plan', sum((j ->> 'n')::numeric) FROM visit GROUP BY 1",
+                          "SELECT t ->> 'n', j #> '{at,os}' FROM visit GROUP BY 1, 2",
                           R"(SELECT * FROM visit WHERE j @> '{"plan": "pro"}' OR j ? 'n')"}) {
     RunStatement(engine, PreparedStatement(sql), activity);
   }

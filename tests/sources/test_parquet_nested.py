@@ -137,7 +137,7 @@ def test_values_fit_other_columns(daemon, tmp_path):
         ([{"a": "b"}, {"a": "\0"}, None], "jsonb", "not a valid jsonb"),
         ([None, [datetime(2024, 1, 1, tzinfo=UTC)], None], "timestamp[]", "--time-zone"),
         ([None, datetime(2024, 1, 1, microsecond=1), None], "timestamp(3)", "--round"),
-        ([["a"], ["b" * 2**20] * 17, []], "text[]", "longer than the limit"),
+        ([["a"], ["b" * 2**20] * 17, []], "text[]", "the limit is 16 MiB"),
     ],
 )
 def test_a_bad_part_sets_its_row_aside(daemon, tmp_path, values, declared, message):

@@ -10,6 +10,7 @@
 
 #include "proto/types/array.h"
 #include "proto/types/calendar.h"
+#include "proto/types/error.h"
 #include "proto/types/json_scanner.h"
 #include "proto/types/value_text.h"
 
@@ -58,7 +59,7 @@ class Assembler {
   Column AsArrays() {
     const Column& elements = leaves_.front().values;
     return Rows(Type::ArrayOf(elements.type()),
-                [&] { ForEachEntry(root_, [&] { AppendElement(elements, Advance(0), value_); }); });
+                [&] { ForEachEntry(root_, [&] { AppendIfItFits(elements, Advance(0)); }); });
   }
 
   Column AsJson() {
@@ -86,6 +87,17 @@ class Assembler {
       is_null || !fault_.empty() ? rows.AppendNull() : rows.Append<std::string_view>(value_);
     }
     return rows;
+  }
+
+  void AppendIfItFits(const Column& elements, std::size_t element) {
+    try {
+      if (fault_.empty()) {
+        AppendElement(elements, element, value_);
+      }
+    } catch (const Error& error) {
+      fault_ = error.what();
+      value_.clear();
+    }
   }
 
   void DropIfTooLong() {
