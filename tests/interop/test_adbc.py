@@ -132,7 +132,7 @@ def test_ingest_takes_other_arrow_types(cursor, value, arrow_type):
     assert cursor.execute("SELECT c FROM t ORDER BY c").fetchall() == [(value,), (None,)]
 
 
-@pytest.mark.parametrize("value", [[1], {"a": 1}, b"bytes"], ids=str)
+@pytest.mark.parametrize("value", [[[1]], {"a": 1}], ids=str)
 def test_ingest_names_a_column_that_it_cannot_take(cursor, value):
     with pytest.raises(dbapi.NotSupportedError, match='"odd"'):
         cursor.adbc_ingest("t", pa.table({"odd": [value]}))

@@ -217,6 +217,6 @@ def test_the_other_types_arrive_and_are_bound_as_text(jdbc):
     }
     for sql_type, text in values.items():
         assert jdbc("prepared", f"SELECT CAST(? AS {sql_type})", f"String:{text}") == [[text]]
-    sql = "SELECT time '10:20:30', ARRAY[1, NULL], ARRAY['a'], '\\x41'::bytea"
+    sql = "SELECT time '10:20:30', ARRAY[1, NULL] AS a, ARRAY['a'] AS b, '\\x41'::bytea"
     assert [kind for _, kind in jdbc("describe", sql)] == ["TIME", "ARRAY", "ARRAY", "VARBINARY"]
     assert jdbc("execute", sql)[0][:3] == ["10:20:30", "[1,null]", '["a"]']
