@@ -159,6 +159,8 @@ void AddFileOptions(CLI::App& load, LoadCommand& command) {
   AddChoice<DecimalMark>(load, "--decimal", source.values.decimal_mark,
                          {{"point", DecimalMark::kPoint}, {"comma", DecimalMark::kComma}},
                          "The decimal mark; the other separates thousands");
+  load.add_flag("--invalid-as-null", source.values.invalid_as_null,
+                "Read a database's NaN numerics and dates of zeros as NULL");
   load.add_flag("--round", source.values.round, "Round values that are finer than their column");
   load.add_option("--max-errors", command.rejects.max_errors, "Set up to this many bad rows aside")
       ->type_name("N")

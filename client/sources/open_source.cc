@@ -55,7 +55,7 @@ std::unique_ptr<Source> OpenFile(const std::string& location, const SourceOption
 
 std::unique_ptr<Source> OpenSource(const std::string& location, const SourceOptions& options) {
   if (IsDatabaseLocation(location)) {
-    const auto database = Connect(location, Consistency::kEachQuery);
+    const auto database = Connect(location);
     return MakeQuerySource(database->name(), database, options);
   }
   if (!options.query.empty()) {

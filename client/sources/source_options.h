@@ -24,6 +24,8 @@ struct ValueOptions {
   DecimalMark decimal_mark = DecimalMark::kUnknown;
   /// Rounds a value that is finer than its column, instead of refusing it.
   bool round = false;
+  /// Reads a database's NaN and infinite numerics, and dates that no calendar has, as NULL.
+  bool invalid_as_null = false;
   /// For a timestamptz written without an offset.
   absl::TimeZone zone;
   /// The user chose `zone`, so an instant may become a time on its wall clock.

@@ -125,7 +125,7 @@ void LoadTables(const Connection& connection,
 }  // namespace
 
 bool Run(const Connection& connection, const ImportCommand& command) {
-  const auto database = sources::Connect(command.url, sources::Consistency::kOneSnapshot);
+  const auto database = sources::Connect(command.url);
   std::vector<ImportedTable> tables = ChooseTables(*database, command);
 
   // A dry run proposes every table, and needs no server.

@@ -91,7 +91,9 @@ const sources::ResultColumn* ImportedTable::FindColumn(const std::string& name) 
 std::vector<ImportedTable> ChooseTables(sources::SourceDatabase& database,
                                         const ImportCommand& command) {
   std::vector<ImportedTable> tables;
-  for (CatalogTable& source : NamedTables(database, command)) {
+  std::vector<CatalogTable> named = NamedTables(database, command);
+  database.BeginSnapshot(named);
+  for (CatalogTable& source : named) {
     if (const ImportedTable* twin = FindTable(tables, source.name)) {
       Fail(ErrorCode::kAlreadyExists,
            "The names \"{}\" and \"{}\" differ only in case, which Orrery ignores. Name the tables "
@@ -99,8 +101,13 @@ std::vector<ImportedTable> ChooseTables(sources::SourceDatabase& database,
            twin->source.name, source.name);
     }
     ImportedTable& table = tables.emplace_back();
-    table.columns = database.Describe("SELECT * FROM " + source.sql_name);
+    table.columns = database.Columns(source);
     table.keys = database.Keys(source);
+    for (ForeignKeyDescription& key : table.keys.foreign_keys) {
+      if (key.referenced_schema != source.schema) {
+        key.referenced_table = key.referenced_schema + "." + key.referenced_table;
+      }
+    }
     table.source = std::move(source);
   }
   for (const std::string& setting : command.watermarks) {

@@ -19,12 +19,12 @@ bool IsDatabaseLocation(std::string_view location) {
          (scheme_end != location.npos && scheme_end < location.find('/'));
 }
 
-std::shared_ptr<SourceDatabase> Connect(const std::string& location, Consistency consistency) {
+std::shared_ptr<SourceDatabase> Connect(const std::string& location) {
   if (location.starts_with("postgresql://") || location.starts_with("postgres://")) {
     return ConnectToPostgres(location);
   }
   if (location.starts_with(kOdbcPrefix)) {
-    return ConnectThroughOdbc(location.substr(kOdbcPrefix.size()), consistency);
+    return ConnectThroughOdbc(location.substr(kOdbcPrefix.size()));
   }
   Fail(ErrorCode::kUnsupported,
        "A URL must be postgresql://USER@HOST/DATABASE, or odbc:DSN=NAME for another database. To "

@@ -8,13 +8,10 @@
 
 namespace orrery::sources {
 
-enum class Consistency { kEachQuery, kOneSnapshot };
-
 /// Whether `location` starts like a URL or with `odbc:`. Such text may hold a password.
 [[nodiscard]] bool IsDatabaseLocation(std::string_view location);
 
 /// Opens `postgresql://...` or `odbc:...`. Throws: Error.
-[[nodiscard]] std::shared_ptr<SourceDatabase> Connect(const std::string& location,
-                                                      Consistency consistency);
+[[nodiscard]] std::shared_ptr<SourceDatabase> Connect(const std::string& location);
 
 }  // namespace orrery::sources

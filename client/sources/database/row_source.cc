@@ -1,22 +1,12 @@
 #include "client/sources/database/row_source.h"
 
-#include <algorithm>
-#include <string_view>
 #include <utility>
 
-#include "client/sources/database/copy_text.h"
-#include "client/sources/values/piece_builder.h"
+#include "client/sources/database/row_decoder.h"
 #include "proto/types/error.h"
 
 namespace orrery::sources {
 namespace {
-
-/// Removes the text up to the next `end`, or all of it, from `rest`.
-std::string_view TakeUntil(char end, std::string_view& rest) {
-  const std::string_view taken = rest.substr(0, rest.find(end));
-  rest.remove_prefix(std::min(taken.size() + 1, rest.size()));
-  return taken;
-}
 
 class RowSource final : public Source {
  public:
@@ -63,39 +53,10 @@ class RowSource final : public Source {
       if (rows.empty()) {
         return {};
       }
-      return [this, conventions, rows = std::move(rows)] { return Decode(rows, *conventions); };
+      return [this, conventions, rows = std::move(rows)]() mutable {
+        return DecodeRows(std::move(rows), result_columns_, *conventions);
+      };
     };
-  }
-
-  Piece Decode(std::string_view rows, Conventions& conventions) const {
-    std::vector<std::string_view> lines;
-    while (!rows.empty()) {
-      lines.push_back(TakeUntil('\n', rows));
-    }
-    const std::vector<ColumnRequest>& requests = conventions.requests();
-    PieceBuilder builder(conventions, lines.size());
-    std::vector<std::string_view> fields(columns_.size());
-    std::string scratch;
-    for (std::size_t row = 0; row < lines.size(); ++row) {
-      std::string_view rest = lines[row];
-      std::ranges::generate(fields, [&] { return TakeUntil('\t', rest); });
-      for (std::size_t i = 0; i < requests.size(); ++i) {
-        std::string_view field = fields[requests[i].position];
-        if (field == kNullField) {
-          builder.SetNull(i, row);
-          continue;
-        }
-        if (result_columns_[requests[i].position].padded) {
-          field = field.substr(0, field.find_last_not_of(' ') + 1);
-        }
-        builder.SetFromText(i, row, Unescaped(field, scratch));
-      }
-      if (lines[row].size() > kMaxRowBytes) {
-        builder.RefuseRow(
-            row, fmt::format("The row is longer than the limit of {} MiB.", kMaxRowBytes >> 20));
-      }
-    }
-    return builder.Finish([&](std::size_t row, BadRow& bad) { bad.text = lines[row]; });
   }
 
   std::string name_;

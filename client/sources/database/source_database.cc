@@ -1,8 +1,16 @@
 #include "client/sources/database/source_database.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace orrery::sources {
+
+void TidyUniqueKeys(TableKeys& keys) {
+  std::vector<std::vector<std::string>>& unique = keys.unique_keys;
+  std::ranges::sort(unique, {}, [](const auto& key) { return std::pair(key.size(), key); });
+  unique.erase(std::unique(unique.begin(), unique.end()), unique.end());
+  std::erase(unique, keys.primary_key);
+}
 
 std::optional<Type> DeclaredNumeric(int precision, int scale) {
   // A negative scale stands for zeros before the point.

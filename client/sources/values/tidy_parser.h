@@ -62,12 +62,17 @@ void WithTidyParser(Type type, char point, bool utc, Use&& use) {
     });
   } else if (type.id == TypeId::kDate) {
     use_int64([](Text text, std::int64_t& value) { return ParseTidyDate(text, value); });
-  } else if (type.is_timestamp() && type.dropped_digits == 0) {
-    const bool needs_offset = type.id == TypeId::kTimestampTz && !utc;
-    use_int64([needs_offset](Text text, std::int64_t& value) {
-      const std::size_t offset = text.ends_with('Z') ? 1 : (text.ends_with("+00") ? 3 : 0);
-      text.remove_suffix(offset);
-      return (offset > 0 || !needs_offset) && ParseTidyTimestamp(text, value);
+  } else if (type.is_timestamp()) {
+    const bool is_instant = type.id == TypeId::kTimestampTz;
+    const std::int64_t step = tidy::kPowers[type.dropped_digits];
+    use_int64([is_instant, utc, step](Text text, std::int64_t& value) {
+      const std::optional<std::int64_t> offset = TakeTidyOffset(text);
+      if (!(is_instant ? offset || utc : offset.value_or(0) == 0) ||
+          !ParseTidyTimestamp(text, value)) {
+        return false;
+      }
+      value -= offset.value_or(0);
+      return step == 1 || value % step == 0;
     });
   } else if (type == kBooleanType) {
     use_int64([](Text text, std::int64_t& value) { return ParseTidyBoolean(text, value); });

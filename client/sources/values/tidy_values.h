@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <optional>
 #include <string_view>
 
 #include "proto/types/type.h"
@@ -177,6 +178,24 @@ inline bool ParseTidyTimestamp(std::string_view text, std::int64_t& micros) {
     micros += fraction * tidy::kPowers[kFractionDigits - digits];
   }
   return hour < 24 && minute < 60 && second < 60;
+}
+
+/// Removes `Z` or `+02` from the end of a timestamp, and gives that offset in microseconds.
+inline std::optional<std::int64_t> TakeTidyOffset(std::string_view& text) {
+  constexpr std::size_t kShortest = sizeof "2022-06-01 10:20:00+02" - 1;
+  constexpr std::int64_t kMaxHours = 15;
+  if (text.ends_with('Z')) {
+    text.remove_suffix(1);
+    return 0;
+  }
+  const char sign = text.size() < kShortest ? '\0' : text[text.size() - 3];
+  std::int64_t hours = 0;
+  if ((sign != '+' && sign != '-') || !tidy::ParseDigits(text.substr(text.size() - 2), hours) ||
+      hours > kMaxHours) {
+    return std::nullopt;
+  }
+  text.remove_suffix(3);
+  return (sign == '-' ? -hours : hours) * 60 * 60 * kMicrosPerSecond;
 }
 
 /// `true`, `false`, `t`, `f`, `1` or `0`.

@@ -29,22 +29,29 @@ std::size_t TerminatorBytes(SQLSMALLINT c_type) {
 
 template <typename Float>
 void AppendFloat(std::string_view bytes, std::string& rows) {
-  Float value = 0;
+  double value = 0;
   std::memcpy(&value, bytes.data(), sizeof value);
-  fmt::format_to(std::back_inserter(rows), "{}", value);
+  fmt::format_to(std::back_inserter(rows), "{}", static_cast<Float>(value));
 }
 
 }  // namespace
 
 Cursor::Cursor(std::unique_ptr<Handle> statement, Fetching fetching)
     : statement_(std::move(statement)), columns_(ResultColumns(*statement_)) {
-  if (fetching == Fetching::kByBlock &&
-      std::ranges::count(columns_, std::size_t{0}, &FetchedColumn::bytes) == 0) {
-    BindBlock();
+  if (fetching == Fetching::kByBlock) {
+    BindBlockIfShort();
   }
 }
 
-void Cursor::BindBlock() {
+Cursor::Cursor(std::unique_ptr<Handle> statement, std::vector<FetchedColumn> columns)
+    : statement_(std::move(statement)), columns_(std::move(columns)) {
+  BindBlockIfShort();
+}
+
+void Cursor::BindBlockIfShort() {
+  if (std::ranges::count(columns_, std::size_t{0}, &FetchedColumn::bytes) > 0) {
+    return;
+  }
   const Handle& statement = *statement_;
   std::size_t row_bytes = 1;
   for (const FetchedColumn& column : columns_) {
@@ -126,17 +133,16 @@ void Cursor::AppendValue(std::size_t column, std::string_view bytes, std::string
     case SQL_C_BIT:
       rows += *bytes.data() != 0 ? 't' : 'f';
       break;
-    case SQL_C_FLOAT:
-      AppendFloat<float>(bytes, rows);
-      break;
     case SQL_C_DOUBLE:
-      AppendFloat<double>(bytes, rows);
+      columns_[column].description.type == kRealType ? AppendFloat<float>(bytes, rows)
+                                                     : AppendFloat<double>(bytes, rows);
       break;
     case SQL_C_BINARY:
       AppendEscaped("\\x" + absl::BytesToHexString({bytes.data(), bytes.size()}), rows);
       break;
     case SQL_C_CHAR:
       AppendEscaped(bytes, rows);
+      rows += columns_[column].suffix;
       break;
     default:
       const std::optional<std::string> text = ToUtf8(

@@ -19,6 +19,8 @@ class Cursor {
  public:
   /// Requires: `statement` has been executed.
   Cursor(std::unique_ptr<Handle> statement, Fetching fetching);
+  /// `columns` are the statement's, with other ways to fetch them.
+  Cursor(std::unique_ptr<Handle> statement, std::vector<FetchedColumn> columns);
 
   /// As `RowStream` does.
   bool AppendRows(std::string& rows);
@@ -29,7 +31,7 @@ class Cursor {
     std::vector<SQLLEN> lengths;
   };
 
-  void BindBlock();
+  void BindBlockIfShort();
   void AppendBoundValue(std::size_t column, std::size_t row, std::string& rows) const;
   void AppendValueInParts(std::size_t column, std::string& rows);
   void AppendValue(std::size_t column, std::string_view bytes, std::string& rows) const;

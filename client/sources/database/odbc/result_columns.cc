@@ -1,5 +1,6 @@
 #include "client/sources/database/odbc/result_columns.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -12,15 +13,6 @@ constexpr SQLSMALLINT kSqlTimestampOffset = -155;
 constexpr SQLSMALLINT kSqlTimeWithFraction = -154;
 constexpr std::size_t kShortTextBytes = 64;
 constexpr SQLULEN kMaxBoundSize = 4000;
-
-struct Declaration {
-  SQLSMALLINT sql_type = 0;
-  SQLULEN size = 0;
-  SQLSMALLINT digits = 0;
-  bool is_unsigned = false;
-  /// In the source's own SQL.
-  std::string type_name;
-};
 
 FetchedColumn AsShortText(Type type) { return {{.type = type}, SQL_C_CHAR, kShortTextBytes}; }
 FetchedColumn AsRespelledText(Type type) {
@@ -41,6 +33,9 @@ FetchedColumn HowToFetch(const Declaration& declared) {
   if (declared.type_name == "numeric" && declared.sql_type != SQL_NUMERIC) {
     return {{}, SQL_C_CHAR};
   }
+  if (declared.type_name == "money" && declared.sql_type == SQL_FLOAT) {
+    return AsRespelledText(kTextType);
+  }
   switch (declared.sql_type) {
     case SQL_BIT:
       return {{.type = kBooleanType}, SQL_C_BIT, 1};
@@ -52,9 +47,9 @@ FetchedColumn HowToFetch(const Declaration& declared) {
       return AsShortText(declared.is_unsigned ? kBigIntType : kIntegerType);
     case SQL_BIGINT:
       return AsShortText(declared.is_unsigned ? Type::Numeric(20, 0) : kBigIntType);
-    // Some drivers round the text of a float.
+    // Some drivers round the text of a float, and MariaDB's steps 8 bytes through an array of them.
     case SQL_REAL:
-      return {{.type = kRealType}, SQL_C_FLOAT, sizeof(float)};
+      return {{.type = kRealType}, SQL_C_DOUBLE, sizeof(double), true};
     case SQL_FLOAT:
     case SQL_DOUBLE:
       return {{.type = kDoubleType}, SQL_C_DOUBLE, sizeof(double)};
@@ -87,7 +82,7 @@ FetchedColumn HowToFetch(const Declaration& declared) {
       // A character may take two units.
       return {
           {.type = is_padded ? DeclaredChar(static_cast<std::int64_t>(declared.size)) : kTextType,
-           .padded = is_padded},
+           .form = is_padded ? TextForm::kPadded : TextForm::kPlain},
           SQL_C_WCHAR,
           is_bounded ? (2 * declared.size + 1) * sizeof(SQLWCHAR) : 0};
     default:
@@ -105,10 +100,9 @@ std::vector<FetchedColumn> ResultColumns(const Handle& statement) {
     Declaration declared;
     std::string name = ReadWideText([&](SQLWCHAR* text, SQLSMALLINT size) {
       SQLSMALLINT length = 0;
-      SQLSMALLINT nullable = 0;
       statement.Check(SQLDescribeColW(statement.get(), number, text, size, &length,
                                       &declared.sql_type, &declared.size, &declared.digits,
-                                      &nullable));
+                                      &declared.nullable));
     });
     SQLLEN is_unsigned = 0;
     statement.Check(SQLColAttributeW(statement.get(), number, SQL_DESC_UNSIGNED, nullptr, 0,
@@ -124,8 +118,15 @@ std::vector<FetchedColumn> ResultColumns(const Handle& statement) {
     column.name = std::move(name);
     column.finer_than_microseconds =
         column.type && column.type->is_timestamp() && declared.digits > kMicrosecondDigits;
+    columns.back().declared = std::move(declared);
   }
   return columns;
+}
+
+std::vector<ResultColumn> Descriptions(const std::vector<FetchedColumn>& columns) {
+  std::vector<ResultColumn> descriptions(columns.size());
+  std::ranges::transform(columns, descriptions.begin(), &FetchedColumn::description);
+  return descriptions;
 }
 
 }  // namespace orrery::sources::odbc

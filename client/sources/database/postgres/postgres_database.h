@@ -7,7 +7,7 @@
 
 namespace orrery::sources {
 
-/// Reads through COPY. All queries see one snapshot.
+/// Reads through COPY.
 [[nodiscard]] std::shared_ptr<SourceDatabase> ConnectToPostgres(const std::string& url);
 
 }  // namespace orrery::sources

@@ -41,6 +41,11 @@ constexpr const char* kInnerTypeQuery = R"(
     ON inner_type.oid = own.typbasetype OR inner_type.typarray = own.oid AND inner_type.typdelim = ','
   WHERE own.oid = {})";
 
+constexpr std::uint32_t kMoneyOid = 790;
+constexpr std::uint32_t kBitOid = 1560;
+/// It is a 64-bit count of the locale's smallest unit.
+constexpr int kMoneyDigits = 19;
+
 constexpr const char* kLabelsQuery = R"(
   SELECT typname::text, enumlabel::text FROM pg_type JOIN pg_enum ON enumtypid = pg_type.oid
   WHERE enumtypid = {} ORDER BY enumsortorder)";
@@ -121,9 +126,16 @@ ResultColumn PostgresTypes::Describe(std::uint32_t oid, int modifier) {
   if (dimensions > 1) {
     return {.type = kTextArrayType};
   }
+  if (dimensions == 0 && oid == kMoneyOid) {
+    const int scale = std::stoi(run_("SELECT scale(0::money::numeric)").front().front());
+    return {.type = Type::Numeric(kMoneyDigits, scale), .form = TextForm::kMoney};
+  }
+  if (dimensions == 0 && oid == kBitOid && modifier == 1) {
+    return {.type = kBooleanType};
+  }
   const std::optional<Type> type = ScalarType(oid, modifier);
   return {.type = dimensions == 0 ? type : Type::ArrayOf(type.value_or(kBareNumericColumnType)),
-          .padded = dimensions == 0 && oid == kBpchar,
+          .form = dimensions == 0 && oid == kBpchar ? TextForm::kPadded : TextForm::kPlain,
           .enum_type = Find(oid).enum_type};
 }
 

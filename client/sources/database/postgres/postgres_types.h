@@ -22,6 +22,8 @@ class PostgresTypes {
 
   /// A column without its name. `modifier` is as in pg_attribute, or negative for none.
   [[nodiscard]] ResultColumn Describe(std::uint32_t oid, int modifier);
+  /// Types are remembered until this call, so an enum may have gained labels.
+  void Forget() { entries_.clear(); }
 
  private:
   struct Entry {
