@@ -4,6 +4,7 @@ import select
 import socket
 import tempfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -47,13 +48,15 @@ def relay_to(server_path):
         listener.bind(str(relay.path))
         listener.listen()
 
+        def carry(client):
+            with client, socket.socket(socket.AF_UNIX) as server, suppress(ConnectionError):
+                server.connect(str(server_path))
+                relay.carry(client, server)
+
         def serve():
-            with suppress(OSError):
+            with ThreadPoolExecutor() as carriers, suppress(OSError):
                 while True:
-                    client, _ = listener.accept()
-                    with client, socket.socket(socket.AF_UNIX) as server, suppress(ConnectionError):
-                        server.connect(str(server_path))
-                        relay.carry(client, server)
+                    carriers.submit(carry, listener.accept()[0])
 
         thread = threading.Thread(target=serve)
         thread.start()

@@ -1,5 +1,7 @@
 """`orrery load TABLE URL --query ...`."""
 
+import re
+
 import pytest
 
 from databases.relay import relay_to
@@ -57,6 +59,10 @@ POSTGRES_TYPES = [
     ("integer[]", "'{1,2}'", "integer[]", "{1,2}"),
     ("interval", "'1 day 2 hours'", "interval", "1 day 02:00:00"),
     ("bytea", "'\\x00ff'", "bytea", "\\x00ff"),
+    ("money", "-1234567.5", "numeric(19,2)", "-1234567.50"),
+    ("money", "92233720368547758.07", "numeric(19,2)", "92233720368547758.07"),
+    ("bit(3)", "'011'", "text", "011"),
+    ("real", "7.038531e-26", "real", "7.038531e-26"),
     ("varchar", "repeat('x', 9000)", "text", "x" * 9000),
 ]
 MARIADB_TYPES = [
@@ -73,7 +79,23 @@ MARIADB_TYPES = [
     ("enum('low', 'high')", "'high'", "text", "high"),
     ("varbinary(4)", "x'00ff'", "bytea", "\\x00ff"),
     ("varchar(9) CHARACTER SET latin1", "'été'", "text", "été"),
+    ("set('b', 'a')", "'a,b'", "text", "b,a"),
+    ("year", "0", "integer", "0"),
+    ("int(5) zerofill", "42", "bigint", "42"),
+    ("decimal(6,2) zerofill", "4.5", "numeric(6,2)", "4.50"),
+    ("bit(10)", "b'1000000001'", "bigint", "513"),
+    ("bit(64)", "18446744073709551615", "numeric(20,0)", "18446744073709551615"),
+    ("float", "1.2345678", "real", "1.2345678"),
+    (
+        "timestamp(2) NULL",
+        "'2024-02-29 10:20:30.25'",
+        "timestamptz(2)",
+        "2024-02-29 10:20:30.25+00",
+    ),
+    ("varchar(9)", "concat('a', char(0), 'é')", "text", "a\0é"),
+    ("char(9)", "concat(char(0), 'b')", "text", "\0b"),
     ("blob", "repeat(x'ab', 3000)", "bytea", "\\x" + "ab" * 3000),
+    ("text", "repeat(concat('é', char(0)), 3000)", "text", "é\0" * 3000),
 ]
 
 
@@ -114,11 +136,13 @@ def test_postgres_types_keep_their_values_whatever_the_settings(daemon, request,
         source.execute(f"ALTER DATABASE {source.name} SET {setting}")
     # The ODBC driver garbles a negative scale, so the values choose the type.
     hundreds = ("numeric(3,-2)", "12300", "numeric(5,0)" if route == "libpq" else "bigint", "12300")
-    types = [*POSTGRES_TYPES, hundreds]
+    # Nor does it tell the length of a string of bits.
+    bit = ("bit(1)", "'1'", *(("boolean", "true") if route == "libpq" else ("text", "1")))
+    types = [*POSTGRES_TYPES, hundreds, bit]
     assert copy_types(daemon, source, types) == expected_types(types)
 
 
-@pytest.mark.parametrize("types", [MARIADB_TYPES, MARIADB_TYPES[:-1]], ids=["long", "short"])
+@pytest.mark.parametrize("types", [MARIADB_TYPES, MARIADB_TYPES[:-2]], ids=["long", "short"])
 def test_mariadb_types_keep_their_values(daemon, mariadb, types):
     assert copy_types(daemon, mariadb, types) == expected_types(types)
 
@@ -147,10 +171,40 @@ def test_a_value_that_does_not_fit_is_named_or_set_aside(daemon, source):
     assert daemon.query("SELECT * FROM copy ORDER BY 1") == [("0.5",), ("1.0",)]
 
 
-def test_a_date_of_zeros_is_not_taken_for_null(daemon, mariadb):
-    mariadb.execute("CREATE TABLE sample (day date); INSERT INTO sample VALUES ('0000-00-00')")
-    with pytest.raises(CommandError, match=r'column day: .*"0000-00-00"'):
-        load(daemon, mariadb.url(), "SELECT * FROM sample", "--create")
+def test_many_floats_keep_their_values(daemon, source):
+    source.execute(f"""CREATE TABLE sample (id integer, part float(24));
+        INSERT INTO sample SELECT seq, seq / 8.0 FROM {source.series(10_000)}""")
+    load(daemon, source.url(), "SELECT * FROM sample", "--create")
+    assert daemon.query("SELECT count(*) FROM copy WHERE part * 8 = id") == [("10000",)]
+
+
+@pytest.mark.parametrize("ending", ["LIMIT 2", "LIMIT 1, 2 -- few", "FETCH FIRST 2 ROWS ONLY"])
+def test_mariadb_creates_from_a_query_with_its_own_limit(daemon, mariadb, ending):
+    load(daemon, mariadb.url(), f"SELECT seq FROM seq_1_to_9 ORDER BY 1 {ending}", "--create")
+    assert daemon.query("SELECT count(*) FROM copy") == [("2",)]
+
+
+@pytest.mark.parametrize(
+    ("route", "declared", "value", "keeper"),
+    [
+        ("libpq", "numeric(5,1)", "NaN", "double precision"),
+        ("postgres_odbc", "numeric(5,1)", "NaN", "double precision"),
+        ("mariadb", "date", "0000-00-00", "text"),
+        ("mariadb", "datetime", "2024-00-10 10:20:30", "text"),
+        ("mariadb", "timestamp", "0000-00-00 00:00:00+00", "text"),
+    ],
+)
+def test_an_invalid_value_has_two_ways_on(daemon, request, route, declared, value, keeper):
+    source = request.getfixturevalue(route)
+    source.execute(f"CREATE TABLE sample (odd {declared} NULL)")
+    source.execute(f"INSERT INTO sample VALUES ('{value.removesuffix('+00')}')")
+    remedies = f"--invalid-as-null .* make the column {keeper}"
+    with pytest.raises(CommandError, match=f'column odd: "{re.escape(value)}" .*{remedies}'):
+        load(daemon, source.url(), "SELECT * FROM sample", "--create")
+    load(daemon, source.url(), "SELECT * FROM sample", "--create", "--invalid-as-null")
+    daemon.execute(f"ALTER TABLE copy ALTER odd TYPE {keeper}")
+    load(daemon, source.url(), "SELECT * FROM sample")
+    assert daemon.query("SELECT * FROM copy ORDER BY 1") == [(value,), (None,)]
 
 
 def test_a_dropped_connection_loads_nothing(daemon, source):
@@ -194,6 +248,15 @@ def test_postgres_is_read_only_even_for_what_a_rollback_would_not_undo(daemon, r
     source.execute("CREATE SEQUENCE counter")
     with pytest.raises(CommandError, match="read-only transaction"):
         load(daemon, source.url(), "SELECT nextval('counter')", "--create")
+
+
+def test_mariadb_is_read_only_even_for_what_a_rollback_would_not_undo(daemon, mariadb):
+    mariadb.execute("CREATE SEQUENCE counter; CREATE TABLE log ENGINE MyISAM AS SELECT 1 AS id")
+    daemon.execute("CREATE TABLE copy (id bigint)")
+    for query in ["SELECT nextval(counter) AS id", "DELETE FROM log RETURNING id"]:
+        with pytest.raises(CommandError):
+            load(daemon, mariadb.url(), query)
+    assert mariadb.query("SELECT id, nextval(counter) FROM log") == [("1", "1")]
 
 
 def test_mistakes_are_named(daemon, source, tmp_path):

@@ -48,8 +48,13 @@ def mariadb_server() -> Iterator[Path]:
                 server.kill()
 
 
-def run_mariadb(socket: Path, sql: str, database: str = "mysql") -> str:
-    """Runs a script, and returns its rows with tabs between the fields."""
+def mariadb_command(socket: Path, database: str) -> list[str]:
+    """A client that prints rows with tabs between the fields."""
     options = [f"--socket={socket}", "--user=root", "--default-character-set=utf8mb4"]
-    command = ["mariadb", "--no-defaults", *options, "--batch", "--skip-column-names", database]
+    return ["mariadb", "--no-defaults", *options, "--batch", "--skip-column-names", database]
+
+
+def run_mariadb(socket: Path, sql: str, database: str = "mysql") -> str:
+    """Runs a script, and returns its rows."""
+    command = mariadb_command(socket, database)
     return subprocess.run(command, input=sql, check=True, stdout=subprocess.PIPE, text=True).stdout

@@ -78,7 +78,9 @@ std::vector<FetchedColumn> MySqlColumns(const Handle& statement) {
       // It runs from -838 hours to 838.
       type = kIntervalType;
     } else if (type == kByteaType && absl::EqualsIgnoreCase(column.declared.type_name, "bit")) {
-      type = column.declared.size < sizeof(std::int64_t) ? kBigIntType : Type::Numeric(20, 0);
+      type = column.declared.size <= std::numeric_limits<std::int64_t>::digits
+                 ? kBigIntType
+                 : Type::Numeric(20, 0);
       column.description.form = TextForm::kBits;
     }
   }

@@ -54,17 +54,15 @@ class PostgresDriver final : public PostgresSource {
   std::vector<ResultColumn> Describe(const std::string& query) override {
     // What the driver says of a char that has no length.
     constexpr std::uint32_t kGuessedLength = 255;
-    const std::vector<FetchedColumn> fetched =
-        ResultColumns(*Prepare(connection_->handle(), query));
-    std::vector<ResultColumn> columns = Descriptions(fetched);
+    std::vector<ResultColumn> columns =
+        Descriptions(ResultColumns(*Prepare(connection_->handle(), query)));
     if (columns.empty()) {
       return columns;
     }
     const Row oids = Query(PostgresTypesQuery(query, columns.size())).front();
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const std::optional<Type> given = columns[i].type;
-      const bool is_one_bit = given == kTextType && fetched[i].declared.size == 1;
-      ResultColumn own = types().Describe(std::stoul(oids[i]), is_one_bit ? 1 : -1);
+      ResultColumn own = types().Describe(std::stoul(oids[i]), -1);
       columns[i].enum_type = own.enum_type;
       if (own.type && given &&
           (own.form == TextForm::kPadded ? given->max_length == kGuessedLength
