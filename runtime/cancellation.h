@@ -32,6 +32,8 @@ class Cancellation {
 
   /// Only ever brings it nearer. For the request's own thread.
   void LimitDeadline(Clock::time_point latest) { deadline_ = std::min(deadline(), latest); }
+  /// For a request that the client takes up again, as it does a cursor. For its own thread.
+  void ReplaceDeadline(Clock::time_point deadline) { deadline_ = deadline; }
   void Cancel() { cancelled_ = true; }
   [[nodiscard]] bool is_cancelled() const { return cancelled_; }
 

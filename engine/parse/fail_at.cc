@@ -2,9 +2,9 @@
 
 namespace orrery {
 
-void FailFormattedAt(std::size_t position, ErrorCode code, fmt::string_view format,
+void FailFormattedAt(std::size_t position, ErrorKind kind, fmt::string_view format,
                      fmt::format_args arguments) {
-  throw Error(code, fmt::vformat(format, arguments)).At(position);
+  throw Error(kind, fmt::vformat(format, arguments)).At(position);
 }
 
 void Refuse(std::size_t position, std::string_view feature, std::string_view remedy) {

@@ -10,14 +10,14 @@
 
 namespace orrery {
 
-[[noreturn]] void FailFormattedAt(std::size_t position, ErrorCode code, fmt::string_view format,
+[[noreturn]] void FailFormattedAt(std::size_t position, ErrorKind kind, fmt::string_view format,
                                   fmt::format_args arguments);
 
 /// Throws an error that points at a byte of the SQL text.
 template <typename... Arguments>
-[[noreturn]] void FailAt(std::size_t position, ErrorCode code,
+[[noreturn]] void FailAt(std::size_t position, ErrorKind kind,
                          fmt::format_string<Arguments...> format, const Arguments&... arguments) {
-  FailFormattedAt(position, code, format, fmt::make_format_args(arguments...));
+  FailFormattedAt(position, kind, format, fmt::make_format_args(arguments...));
 }
 
 /// Throws kInvalidArgument.

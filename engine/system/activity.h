@@ -34,6 +34,7 @@ class Activity {
 
   [[nodiscard]] std::uint64_t id() const { return id_; }
   [[nodiscard]] const Caller& caller() const { return session_.caller; }
+  [[nodiscard]] std::int32_t process_id() const { return session_.process_id; }
   /// For the request's own thread.
   [[nodiscard]] Session& session() { return session_; }
   [[nodiscard]] std::string_view kind() const { return kind_; }

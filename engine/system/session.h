@@ -1,6 +1,7 @@
 #pragma once
 
 #include <absl/time/time.h>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -31,6 +32,8 @@ struct Session {
   Caller caller;
   /// Tells the client's connection from the others that are open. Empty if nothing does.
   std::string connection;
+  /// The number that a PostgreSQL client knows its connection by. 0 for other clients.
+  std::int32_t process_id = 0;
   /// What the client asks for in place of the defaults. SET wins over them, and RESET returns to
   /// them.
   Settings defaults;

@@ -2,8 +2,8 @@
 
 namespace orrery {
 
-void FailFormatted(ErrorCode code, fmt::string_view format, fmt::format_args arguments) {
-  throw Error(code, fmt::vformat(format, arguments));
+void FailFormatted(ErrorKind kind, fmt::string_view format, fmt::format_args arguments) {
+  throw Error(kind, fmt::vformat(format, arguments));
 }
 
 }  // namespace orrery

@@ -29,12 +29,23 @@ enum class ErrorCode {
   kInternal,  ///< A fault in Orrery, never in the input.
 };
 
+/// An error's code, and perhaps a finer class for PostgreSQL's clients. See sql_states.h.
+struct ErrorKind {
+  constexpr ErrorKind(ErrorCode code, const char* sql_state = nullptr)
+      : code(code), sql_state(sql_state) {}
+
+  ErrorCode code;
+  /// Five characters, or null for the usual class of the code.
+  const char* sql_state;
+};
+
 /// The one exception that ends a request. Its message names the cause, the place and the remedy.
 class Error : public std::runtime_error {
  public:
-  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
 
-  [[nodiscard]] ErrorCode code() const { return code_; }
+  [[nodiscard]] ErrorCode code() const { return kind_.code; }
+  [[nodiscard]] ErrorKind kind() const { return kind_; }
 
   /// The byte offset in the SQL text that the error points at.
   [[nodiscard]] std::optional<std::size_t> position() const { return position_; }
@@ -45,17 +56,17 @@ class Error : public std::runtime_error {
   }
 
  private:
-  ErrorCode code_;
+  ErrorKind kind_;
   std::optional<std::size_t> position_;
 };
 
-[[noreturn]] void FailFormatted(ErrorCode code, fmt::string_view format,
+[[noreturn]] void FailFormatted(ErrorKind kind, fmt::string_view format,
                                 fmt::format_args arguments);
 
 template <typename... Arguments>
-[[noreturn]] void Fail(ErrorCode code, fmt::format_string<Arguments...> format,
+[[noreturn]] void Fail(ErrorKind kind, fmt::format_string<Arguments...> format,
                        Arguments&&... arguments) {
-  FailFormatted(code, format, fmt::make_format_args(arguments...));
+  FailFormatted(kind, format, fmt::make_format_args(arguments...));
 }
 
 /// Catches faults in Orrery, never bad input. It stays on in optimised builds.
