@@ -17,10 +17,16 @@
 
 namespace orrery {
 
-/// A table of `system` or `information_schema`.
+/// Rows whose columns are computed only if a query needs them.
+struct VirtualRows {
+  std::size_t count = 0;
+  std::function<Column(std::size_t position)> column;
+};
+
+/// A table of `system`, `pg_catalog` or `information_schema`.
 struct VirtualTable {
-  Schema schema;
-  Batch rows;
+  const Schema& schema;
+  std::function<VirtualRows()> read;
 };
 
 /// Gets both names in lower case, and gives nothing for an unknown table.

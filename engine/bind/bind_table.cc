@@ -40,7 +40,7 @@ void AddValidity(Binding& binding, FromRows& history) {
 
 std::optional<FromRows> BindVirtualTable(Binding& binding, const ast::TableName& table) {
   const std::optional<QualifiedName> name = Resolve(binding.context, table);
-  std::optional<VirtualTable> found =
+  const std::optional<VirtualTable> found =
       name ? binding.context.virtual_tables(LowerCase(name->schema), LowerCase(name->name))
            : std::nullopt;
   if (!found) {
@@ -50,8 +50,10 @@ std::optional<FromRows> BindVirtualTable(Binding& binding, const ast::TableName&
     Reject(table.name.position, "Write {}.{}, since a view outlasts the search path.", name->schema,
            name->name);
   }
-  FromRows relation = RelationOf(binding, BindBatch(binding, found->schema, std::move(found->rows)),
-                                 table.name.text);
+  VirtualRows rows = found->read();
+  FromRows relation =
+      RelationOf(binding, BindBatch(binding, found->schema, {rows.count}), table.name.text);
+  std::get<ValuesNode>(relation.plan->node).compute = std::move(rows.column);
   relation.names.ranges[0].schemas = {name->schema};
   return relation;
 }

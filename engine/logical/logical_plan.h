@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -61,6 +62,8 @@ struct ScanNode {
 struct ValuesNode {
   Batch rows;
   Layout ids;
+  /// If set, `rows` has only its count until the planner asks for the columns that are needed.
+  std::function<Column(std::size_t position)> compute;
 };
 
 struct NamedSet {

@@ -40,6 +40,13 @@ void PruneNode(ScanNode& node, PlanPtr&, ColumnSet& needed) { KeepNeeded(node.co
 
 void PruneNode(ValuesNode& node, PlanPtr&, ColumnSet& needed) {
   node.rows.columns.resize(node.ids.size());
+  if (const auto compute = std::exchange(node.compute, nullptr)) {
+    for (std::size_t position = 0; position < node.ids.size(); ++position) {
+      if (needed.Has(node.ids[position])) {
+        node.rows.columns[position] = compute(position);
+      }
+    }
+  }
   KeepAligned(node.rows.columns, node.ids, needed);
   node.ids = needed.Among(node.ids);
 }

@@ -20,14 +20,16 @@ std::optional<VirtualTable> BuildVirtualTable(std::string_view schema, std::stri
   if (found == definitions.end()) {
     return std::nullopt;
   }
-  VirtualTable table{found->schema};
-  for (const Field& field : table.schema) {
-    table.rows.columns.emplace_back(field.type);
+  Batch rows;
+  for (const Field& field : found->schema) {
+    rows.columns.emplace_back(field.type);
   }
   if (state != nullptr) {
-    found->fill(*state, table.rows);
+    found->fill(*state, rows);
   }
-  return table;
+  const VirtualRows all{rows.row_count,
+                        [rows](std::size_t position) { return rows.columns[position]; }};
+  return VirtualTable{found->schema, [all] { return VirtualRows(all); }};
 }
 
 }  // namespace
