@@ -33,6 +33,8 @@ struct VirtualTable {
 using VirtualTableSource =
     std::function<std::optional<VirtualTable>(std::string_view schema, std::string_view table)>;
 
+class CatalogReader;
+class ObjectNames;
 class SessionAccess;
 
 /// Where a session looks for what a name without a schema means.
@@ -67,6 +69,9 @@ struct BindContext {
   std::shared_ptr<SessionAccess> session;
   /// Where to put what the user should know if the statement succeeds. May be null.
   std::vector<std::string>* notices = nullptr;
+  /// Both are null where the catalog cannot be read.
+  std::shared_ptr<const ObjectNames> object_names;
+  std::shared_ptr<const CatalogReader> catalog;
 
   void Notify(std::string notice) const;
 };

@@ -105,6 +105,9 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
     }
     return clause.sets->Bind(clause, call);
   }
+  if (ExpressionPtr column = BindTrueType(clause, call)) {
+    return column;
+  }
   if (name != "coalesce" && !IsScalarFunction(name)) {
     FailOnUnknownFunction(call);
   }

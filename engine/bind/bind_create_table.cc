@@ -67,12 +67,25 @@ void BindKeys(const BindContext& context, const ast::CreateTable& syntax, TableD
   CheckCascades(syntax.elements.foreign_keys, table);
 }
 
+void MakeTypesOrdinary(Binding& binding, BoundQuery& rows) {
+  std::vector<Type> types;
+  bool changes = false;
+  for (const OutputColumn& column : rows.columns) {
+    const Type type = binding.columns[column.id].type;
+    changes |= types.emplace_back(type.ordinary()) != type;
+  }
+  if (changes) {
+    ConvertColumns(binding, rows, types, MakeCast);
+  }
+}
+
 Query BindTableRows(Binding& binding, const ast::CreateTable& syntax, TableDefinition& table) {
   BoundQuery rows = BindQuery(binding, {}, *syntax.query);
   if (syntax.column_names.size() > rows.columns.size()) {
     Reject(syntax.column_names[0].position, "The query has {} columns, but {} names are given.",
            rows.columns.size(), syntax.column_names.size());
   }
+  MakeTypesOrdinary(binding, rows);
   for (const OutputColumn& column : rows.columns) {
     const std::size_t index = table.columns.size();
     const ast::Name name = index < syntax.column_names.size()
@@ -125,6 +138,14 @@ Statement BindCreateTable(Binding& binding, const ast::CreateTable& syntax) {
   return create;
 }
 
+Type StoredType(Type type, std::size_t position) {
+  if (type.element().is_object_name() || type.first_subscript() == 0) {
+    Refuse(position, fmt::format("A column of type {}", type.ToString()),
+           fmt::format("Use {}.", type.ordinary().ToString()));
+  }
+  return type.ordinary();
+}
+
 ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
                                const ast::ColumnDeclaration& syntax) {
   const ast::Name& name = syntax.name;
@@ -135,8 +156,9 @@ ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
   if (table.visible_column_count() >= kMaxColumns) {
     Reject(name.position, "A table has at most {} columns.", kMaxColumns);
   }
-  ColumnDefinition column{name.text, BindType(binding, syntax.type, syntax.enum_name),
-                          syntax.not_null};
+  ColumnDefinition column{
+      name.text, StoredType(BindType(binding, syntax.type, syntax.enum_name), name.position),
+      syntax.not_null};
   if (syntax.default_value) {
     SetDefault(binding, *syntax.default_value, column);
   }

@@ -9,6 +9,7 @@
 #include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_query.h"
 #include "engine/bind/domain_filters.h"
+#include "engine/bind/records.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
 #include "engine/expression/analysis.h"
@@ -64,9 +65,9 @@ std::string CastName(const ast::Expr& cast) {
   if (!cast.names.empty()) {
     return cast.names.back().text;
   }
-  Type type = cast.type.element().unlimited();
+  Type type = cast.type.first_subscript() == 0 ? cast.type : cast.type.element().unlimited();
   type.precision = 0;
-  return type.ToString();
+  return type == kInternalCharType ? "char" : type.ToString();
 }
 
 ExpressionList BindTerms(const Clause& clause, const ast::Expr& syntax, std::string_view keyword) {
@@ -208,6 +209,10 @@ ExpressionPtr BindByKind(const Clause& clause, const ast::Expr& syntax) {
     case Kind::kSubscript:
     case Kind::kSlice:
       return BindSubscripts(clause, syntax);
+    case Kind::kField:
+      return FieldOf(binding, BindExpression(clause, syntax.arguments[0]),
+                     {syntax.text, syntax.position})
+          .value;
     case Kind::kCase:
     case Kind::kSimpleCase:
       return BindCase(clause, syntax);
@@ -318,6 +323,7 @@ std::string DefaultLabel(const ast::Expr& syntax) {
     case Kind::kColumn:
       return syntax.names.back().text;
     case Kind::kCall:
+    case Kind::kField:
       return syntax.text;
     case Kind::kCast:
     case Kind::kTryCast:

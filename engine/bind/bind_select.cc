@@ -8,6 +8,7 @@
 #include "engine/bind/bind_from.h"
 #include "engine/bind/grouping.h"
 #include "engine/bind/ordering.h"
+#include "engine/bind/records.h"
 #include "engine/bind/select_sets.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/view_text.h"
@@ -263,6 +264,7 @@ class SelectBinder {
     for (const Item& item : items_) {
       values.push_back({item.name, AttachSubqueries(binding_, result.plan, item.value)});
     }
+    AppendFields(binding_, values);
     Layout ids = AddProjection(binding_, result.plan, values);
     if (select_.distinct) {
       for (const NamedValue& column : values) {
@@ -270,6 +272,7 @@ class SelectBinder {
       }
       ids = AddDistinct(binding_, result.plan, ids);
     }
+    NoteRecords(binding_, values, items_.size(), ids);
     if (!distinct_on.empty()) {
       AddDistinctOn(result.plan, ids, order, distinct_on);
     }

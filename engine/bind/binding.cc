@@ -11,7 +11,7 @@ namespace orrery::binder {
 Binding::Binding(const BindContext& bind_context)
     : context(bind_context),
       expressions{bind_context.zone, bind_context.transaction_start.value_or(bind_context.now),
-                  bind_context.user} {}
+                  bind_context.user, bind_context.object_names, bind_context.catalog} {}
 
 ExpressionPtr Binding::NowAs(Type type) const {
   return MakeCast(MakeConstant(Value::Of(kTimestampTzType, context.now)), type, expressions);

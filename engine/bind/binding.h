@@ -130,6 +130,8 @@ struct Binding {
   /// What the other columns take their values from.
   std::multimap<ColumnId, ExpressionPtr> sources;
   std::map<ColumnId, Deferred> deferred;
+  /// The columns of subqueries that are records, as made of other columns of those subqueries.
+  std::map<ColumnId, ExpressionPtr> records;
   /// Where each column reference was written, for errors that are found later.
   std::map<ExpressionPtr, std::size_t> mentions;
   /// The scans that dotted paths have added, and what leads to each.

@@ -8,6 +8,7 @@
 
 #include "engine/bind/paths.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/records.h"
 #include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -172,6 +173,10 @@ NamedValue FollowNames(Binding& binding, const PathStart& start) {
   NamedValue column = start.column;
   NoteDependency(binding, *column.value);
   for (const ast::Name& name : start.rest) {
+    if (!FieldsOf(binding, column.value).empty()) {
+      column = FieldOf(binding, column.value, name);
+      continue;
+    }
     const Range target = FollowForeignKey(binding, *start.scope, column, name);
     const NamedValue* next = FindByName(target.columns, name);
     if (next == nullptr) {

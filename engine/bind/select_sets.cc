@@ -3,35 +3,43 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/bind/records.h"
 #include "engine/bind/subqueries.h"
 #include "engine/expression/analysis.h"
 #include "engine/functions/calls.h"
 #include "engine/parse/fail_at.h"
 
 namespace orrery::binder {
+namespace {
+
+ExpressionPtr ValueOfSet(const Binding& binding, const NamedSet& set) {
+  std::vector<NamedValue> fields;
+  for (const ColumnId id : set.ids) {
+    fields.push_back({set.call.columns[fields.size()].name, binding.Read(id)});
+  }
+  return fields.size() == 1 ? fields[0].value : MakeRecord(binding, fields);
+}
+
+}  // namespace
 
 ExpressionPtr SelectSets::Bind(const Clause& clause, const ast::Expr& call) {
   SetCall bound = BindSetCall(clause, call, {});
-  if (bound.columns.size() > 1) {
-    Refuse(call.position, fmt::format("{}(), which gives several columns, as a value", call.text),
-           "Put it in FROM.");
-  }
   const bool is_volatile = std::ranges::any_of(
       bound.arguments, [](const ExpressionPtr& argument) { return IsVolatile(*argument); });
   for (const NamedSet& earlier : sets_) {
     if (!is_volatile && earlier.call.name == bound.name && earlier.call.columns == bound.columns &&
         AreSameExpressions(earlier.call.arguments, bound.arguments)) {
-      return clause.binding.Read(earlier.ids[0]);
+      return ValueOfSet(clause.binding, earlier);
     }
   }
   clause.binding.CountRelation(call.position);
-  return clause.binding.Read(sets_.emplace_back(NameSet(clause.binding, std::move(bound))).ids[0]);
+  return ValueOfSet(clause.binding, sets_.emplace_back(NameSet(clause.binding, std::move(bound))));
 }
 
 bool SelectSets::AreReadBy(Binding& binding, const Expression& expression) const {
   std::set<ColumnId> ids;
   for (const NamedSet& set : sets_) {
-    ids.insert(set.ids[0]);
+    ids.insert(set.ids.begin(), set.ids.end());
   }
   return ReadsAnyOf(binding, expression, ids);
 }
@@ -57,7 +65,7 @@ void SelectSets::AddSteps(Binding& binding, PlanPtr& plan, std::size_t count) {
       levels.emplace_back();
       level_ids.emplace_back();
     }
-    level_ids[level].insert(set.ids[0]);
+    level_ids[level].insert(set.ids.begin(), set.ids.end());
     levels[level].sets.push_back(std::move(set));
   }
   sets_.erase(sets_.begin(), sets_.begin() + static_cast<std::ptrdiff_t>(count));

@@ -11,7 +11,7 @@ namespace orrery::binder {
 /// The calls of set-returning functions in one SELECT, outside FROM.
 class SelectSets {
  public:
-  /// Returns a column that `AddSteps` will give. Equal calls share one.
+  /// Returns a column that `AddSteps` will give, or a record of several. Equal calls share them.
   ExpressionPtr Bind(const Clause& clause, const ast::Expr& call);
 
   [[nodiscard]] std::size_t size() const { return sets_.size(); }

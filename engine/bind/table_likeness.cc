@@ -43,7 +43,7 @@ void AddLikeness(Binding& binding, const ast::Like& like, TableDefinition& table
   const FromRows relation = BindTable(reading, {}, like.table, nullptr);
   for (const NamedValue& column : relation.names.columns) {
     table.columns.push_back(BindNewColumn(
-        binding, table, {{column.name, position}, DeliveredType(column.value->type)}));
+        binding, table, {{column.name, position}, DeliveredType(column.value->type).ordinary()}));
   }
   const auto* scan = std::get_if<ScanNode>(&relation.plan->node);
   if (scan == nullptr || !reading.dependencies.views.empty() ||

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/bind/bind_create_table.h"
 #include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_expression.h"
 #include "engine/bind/bind_table.h"
@@ -148,7 +149,7 @@ std::optional<ColumnConversion> BindTypeChange(Binding& binding, const Table& ta
                                                ColumnDefinition& column) {
   const TableDefinition& old = table.definition();
   const std::size_t position = syntax.column.position;
-  const Type type = BindType(binding, syntax.type, syntax.enum_name);
+  const Type type = StoredType(BindType(binding, syntax.type, syntax.enum_name), position);
   const FromRows row = RelationOfTable(binding, table, old.name);
   const ExpressionPtr old_value = row.names.columns[*old.FindColumnById(column.id)].value;
   ExpressionPtr value = syntax.value ? BindUsing(binding, row, *syntax.value) : old_value;

@@ -174,6 +174,24 @@ ExpressionPtr BindRowArgument(const Clause& clause, const ast::Expr& call, std::
   return BindRowAsObject(clause, syntax, taker->type, MakeConstant(Value::Boolean(false)));
 }
 
+ExpressionPtr BindTrueType(const Clause& clause, const ast::Expr& call) {
+  if (call.text != "_pg_truetypid" && call.text != "_pg_truetypmod") {
+    return nullptr;
+  }
+  const auto is_range = [&](const ast::Expr& row) {
+    return IsWholeRow(clause, row) &&
+           FindWholeRange(clause.binding, clause.scope, row.names).range != nullptr;
+  };
+  if (call.arguments.size() != 2 || !std::ranges::all_of(call.arguments, is_range)) {
+    Reject(call.position, "{}() takes a row of pg_attribute and one of pg_type: (a.*, t.*).",
+           call.text);
+  }
+  // They look through a domain, and there are none.
+  ast::Names column = call.arguments[0].names;
+  column.push_back({call.text == "_pg_truetypid" ? "atttypid" : "atttypmod", call.position});
+  return ResolveColumn(clause.binding, clause.scope, column).value;
+}
+
 void BindCountedRow(const Clause& clause, const ast::Expr& row, AggregateCall& count) {
   count.counts_rows = true;
   if (row.kind == ast::ExprKind::kRow) {

@@ -19,6 +19,10 @@ namespace orrery::binder {
 [[nodiscard]] ExpressionPtr BindRowArgument(const Clause& clause, const ast::Expr& call,
                                             std::size_t argument);
 
+/// Null unless the call is of `_pg_truetypid` or `_pg_truetypmod`, which take a row of pg_attribute
+/// and one of pg_type.
+[[nodiscard]] ExpressionPtr BindTrueType(const Clause& clause, const ast::Expr& call);
+
 /// Fills in the call of `count(t.*)` or `count((a, b))`. A missing row of an outer join is not
 /// counted.
 void BindCountedRow(const Clause& clause, const ast::Expr& row, AggregateCall& count);

@@ -6,6 +6,7 @@
 #include "engine/expression/folding.h"
 #include "engine/expression/json_extraction.h"
 #include "engine/expression/number_types.h"
+#include "engine/expression/object_names.h"
 #include "engine/expression/row_kernel.h"
 #include "engine/expression/zone_conversion.h"
 #include "proto/types/array.h"
@@ -46,11 +47,12 @@ Column Retype(const Call& call) {
 }
 
 Column CutToLength(const Call& call) {
-  if (call.type == kTextType) {
+  if (call.type == kTextType || call.type == kNameType) {
     return Retype(call);
   }
+  const std::size_t length = call.type == kInternalCharType ? 1 : call.type.max_length;
   return MapRows<std::string_view>(call, [&](std::string_view text) {
-    text = call.type.max_length == 0 ? text : FirstCharacters(text, call.type.max_length);
+    text = length == 0 ? text : FirstCharacters(text, length);
     return call.type.id == TypeId::kChar ? WithoutPadding(text) : text;
   });
 }
@@ -83,16 +85,20 @@ ExpressionPtr CastElements(CastMaker make_cast, ExpressionPtr arrays, Type type,
                            const ExpressionContext& context) {
   const ExpressionPtr cast =
       make_cast(MakeColumn(ColumnId{0}, arrays->type.element()), type.element(), context);
+  type = Type::ArrayOf(cast->type, type.array_form);
   if (KeepsElementBytes(arrays->type.element(), cast->type)) {
-    return CastBy(Retype, std::move(arrays), Type::ArrayOf(cast->type), context);
+    return CastBy(Retype, std::move(arrays), type, context);
   }
   const auto kernel = [cast](const Call& call) {
-    return MapElements(call.arguments[0].Expanded(call.rows), [&](const Column& elements) {
-      return Evaluator(cast, FirstColumns(1)).Evaluate({elements.size(), {elements}});
-    });
+    return MapElements(
+               call.arguments[0].Expanded(call.rows),
+               [&](const Column& elements) {
+                 return Evaluator(cast, FirstColumns(1)).Evaluate({elements.size(), {elements}});
+               })
+        .WithType(call.type);
   };
   return FoldCall({make_cast == MakeAssignmentCast ? "fit_elements" : "cast", kernel, context.zone},
-                  {std::move(arrays)}, Type::ArrayOf(cast->type));
+                  {std::move(arrays)}, type);
 }
 
 /// Null if there is no such cast.
@@ -113,8 +119,9 @@ ExpressionPtr CastClock(ExpressionPtr argument, Type type, const ExpressionConte
 /// Which PostgreSQL allows without a written cast.
 bool IsAssignable(Type from, Type to) {
   return to.is_string() || (from.id == to.id && from.labels == to.labels) ||
-         (from.is_number() && to.is_number()) || (from.is_time() && to.is_time()) ||
-         (from.is_json() && to.is_json()) || (from.id == TypeId::kTime && to == kIntervalType) ||
+         ((from.is_number() || from.is_object_name()) && to.is_number()) ||
+         (from.is_time() && to.is_time()) || (from.is_json() && to.is_json()) ||
+         (from.id == TypeId::kTime && to == kIntervalType) ||
          (to.id == TypeId::kTime && (from.is_timestamp() || from == kIntervalType));
 }
 
@@ -169,6 +176,12 @@ ExpressionPtr ReadLiteral(const Expression& literal, Type type, const Expression
          "A list is an array, not {}. Send JSON text, or write to_jsonb().", type.ToString());
   }
   const auto text = literal.constant.As<std::string_view>();
+  if (type.is_object_name()) {
+    return MakeConstant(ReadObjectName(text, type, context));
+  }
+  if (type.element().is_object_name()) {
+    return MakeCast(MakeConstant(ParseValue(text, kTextArrayType)), type, context);
+  }
   if (ExpressionPtr time =
           type.is_time() || type.id == TypeId::kTime ? RelativeTime(text, context) : nullptr) {
     return MakeCast(std::move(time), type, context);
@@ -185,6 +198,9 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
   const Type from = argument->type;
   if (from == type) {
     return argument;
+  }
+  if (ExpressionPtr identifier = CastObjectIdentifier(argument, type, context)) {
+    return identifier;
   }
   if (from.is_number() && type.is_number()) {
     return PlainCast(std::move(argument), type);
@@ -204,6 +220,9 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
   }
   if (from.is_string() && type.is_array() && type.max_length != 0) {
     return MakeCast(MakeCast(std::move(argument), type.unlimited(), context), type, context);
+  }
+  if (from.is_string() && type.element().is_object_name()) {
+    return MakeCast(MakeCast(std::move(argument), kTextArrayType, context), type, context);
   }
   if (from.is_string() || (from == kJsonType && type == kJsonbType)) {
     return CastBy(Parse, std::move(argument), type, context);
@@ -227,6 +246,9 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
 }
 
 ExpressionPtr MakeWrittenCast(ExpressionPtr argument, Type type, const ExpressionContext& context) {
+  if (argument->type.first_subscript() == 0 && type.is_array() && type.first_subscript() == 1) {
+    type.array_form = ArrayForm::kFromZero;
+  }
   if (type.is_array() && type.element().is_floating_decimal()) {
     argument = TypedLike(std::move(argument), Type::ArrayOf(Type::Numeric(1, 0)), context);
     if (argument->type.is_array()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <iterator>
 #include <set>
+#include <utility>
 
 #include "engine/expression/cast_kernel.h"
 #include "engine/expression/folding.h"
@@ -39,8 +40,9 @@ bool SameFamily(Type left, Type right) {
   if (left.is_array() && right.is_array()) {
     return SameFamily(left.element(), right.element());
   }
+  const auto is_numbered = [](Type type) { return type.is_number() || type.is_object_name(); };
   return (left.id == right.id && left.labels == right.labels) ||
-         (left.is_number() && right.is_number()) || (left.is_time() && right.is_time()) ||
+         (is_numbered(left) && is_numbered(right)) || (left.is_time() && right.is_time()) ||
          (left.is_string() && right.is_string());
 }
 
@@ -116,6 +118,39 @@ Type CommonArray(std::span<const ExpressionPtr> arrays) {
   return Type::ArrayOf(*FindCommonType(samples));
 }
 
+/// The type that all have, apart from quoted literals.
+std::optional<Type> OnlyType(std::span<const ExpressionPtr> expressions) {
+  std::optional<Type> only;
+  for (const ExpressionPtr& expression : expressions) {
+    if (!expression->untyped &&
+        std::exchange(only, expression->type).value_or(expression->type) != expression->type) {
+      return std::nullopt;
+    }
+  }
+  return only;
+}
+
+/// Beside another type, a regclass or one of its kin is its oid.
+std::optional<Type> CommonWithObjectNames(std::span<const ExpressionPtr> expressions) {
+  if (const std::optional<Type> only = OnlyType(expressions)) {
+    return only;
+  }
+  ExpressionList numbers;
+  for (const ExpressionPtr& expression : expressions) {
+    numbers.push_back(expression->type.is_object_name() ? MakeColumn(ColumnId{}, kOidType)
+                                                        : expression);
+  }
+  return FindCommonType(numbers);
+}
+
+/// Requires: one is a bigint or an oid, and none is a wider number.
+Type CommonBigInt(std::span<const ExpressionPtr> expressions) {
+  const auto has = [&](Type type) {
+    return std::ranges::any_of(expressions, [&](const auto& one) { return one->type == type; });
+  };
+  return has(kOidType) && !has(kBigIntType) ? kOidType : IntegerResultType(expressions);
+}
+
 }  // namespace
 
 int DigitsOf(Int128 units) {
@@ -165,10 +200,14 @@ std::optional<Type> FindCommonType(std::span<const ExpressionPtr> expressions) {
     const Type type = expression->type;
     if (expression->untyped) {
       has_literal = has_literal || !expression->constant.is_null();
+    } else if (type.is_object_name()) {
+      return CommonWithObjectNames(expressions);
     } else if (common && !SameFamily(*common, type)) {
       return std::nullopt;
     } else if (!common || Rank(type.id) > Rank(common->id)) {
       common = common ? type.unlimited() : type;
+    } else if (type.is_string() && type != *common) {
+      common = common->unlimited().ordinary();
     } else if (type.max_length != common->max_length) {
       common = common->unlimited();
     }
@@ -177,13 +216,14 @@ std::optional<Type> FindCommonType(std::span<const ExpressionPtr> expressions) {
     return kTextType;
   }
   if (common->is_array()) {
-    return CommonArray(expressions);
+    return common->first_subscript() == 0 && OnlyType(expressions) ? *common
+                                                                   : CommonArray(expressions);
   }
   if (has_literal || !common->is_string()) {
     common = common->unlimited();
   }
   if (common->id == TypeId::kBigInt) {
-    return IntegerResultType(expressions);
+    return CommonBigInt(expressions);
   }
   return common->id == TypeId::kNumeric ? CommonNumeric(expressions, *common) : common;
 }

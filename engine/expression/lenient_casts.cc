@@ -69,7 +69,7 @@ Column ElementsOrNull(const Kernel& of_elements, const Call& call) {
       before.column.empty()
           ? Column(call.type.element())
           : of_elements({{&before, 1}, before.column.size(), call.type.element(), call.zone});
-  Column result = Nest(flat);
+  Column result = Nest(flat).WithType(call.type);
   result.AddNullsOf(arrays);
   for (std::size_t row = 0; row < call.rows; ++row) {
     for (std::uint32_t element = flat.starts[row]; element < flat.starts[row + 1]; ++element) {
@@ -88,14 +88,15 @@ Kernel LenientKernel(Type from, Type to, const ExpressionContext& context) {
     };
   }
   // A cast cuts a text that is too long, where reading it would fail.
-  if ((from.is_string() && !to.is_string() && to.max_length == 0) ||
+  if ((from.is_string() && !to.is_string() && to.max_length == 0 &&
+       !to.element().is_object_name()) ||
       (from == kJsonType && to == kJsonbType)) {
     return [](const Call& call) { return ParseOrNull(call.arguments[0], call.type, call); };
   }
   if (from == kJsonbType && (to.is_number() || to == kBooleanType)) {
     return TryCastJsonbScalars;
   }
-  if (from.is_number() && to.is_number()) {
+  if (from.is_number() && to.is_number() && to != kOidType) {
     return [](const Call& call) {
       return Convert(call.arguments[0].Expanded(call.rows), call.type, OutOfRange::kNull);
     };
@@ -112,7 +113,7 @@ ExpressionPtr MakeTryCast(ExpressionPtr argument, Type type, const ExpressionCon
     try {
       return MakeWrittenCast(argument, type, context);
     } catch (const Error& error) {
-      if (error.code() != ErrorCode::kBadValue) {
+      if (error.code() != ErrorCode::kBadValue && error.code() != ErrorCode::kNotFound) {
         throw;
       }
     }

@@ -43,7 +43,7 @@ Type ProductType(Type left, Type right) {
 
 Type DeliveredType(Type type) {
   if (type.is_array()) {
-    return Type::ArrayOf(DeliveredType(type.element()));
+    return Type::ArrayOf(DeliveredType(type.element()), type.array_form);
   }
   if (type.is_floating_decimal()) {
     return kDoubleType;
@@ -53,7 +53,9 @@ Type DeliveredType(Type type) {
     return Type::Numeric(kMaxNumericDigits,
                          std::clamp<int>(kBareNumericColumnType.scale, type.scale, room));
   }
-  type.in_postgres = PostgresType::kSame;
+  if (type.in_postgres == PostgresType::kNarrowerInteger) {
+    type.in_postgres = PostgresType::kSame;
+  }
   return type;
 }
 

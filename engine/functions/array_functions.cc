@@ -209,26 +209,57 @@ std::optional<Integer> LengthOf(Text array, Integer dimension) {
                                          : std::optional<Integer>(CountElements(array));
 }
 
+/// The subscript that the same element has when its array is taken to start at 1.
+ExpressionPtr FromOne(const ExpressionPtr& subscript, Type array, Context context) {
+  return array.first_subscript() == 1
+             ? subscript
+             : MakeOperator("+", subscript, MakeNumberLiteral("1"), context);
+}
+
+ExpressionPtr ExpandSubscript(ExpressionList arguments, Context context) {
+  const Type type = arguments[0]->type;
+  arguments[1] = FromOne(arguments[1], type, context);
+  return FoldCall({"[]", Subscript}, std::move(arguments), type.element());
+}
+
+ExpressionPtr ExpandSlice(ExpressionList arguments, Context context) {
+  const Type type = arguments[0]->type;
+  for (ExpressionPtr& bound : std::span(arguments).subspan(1)) {
+    bound = FromOne(bound, type, context);
+  }
+  return FoldCall({"[:]", RowKernel(SliceOf)}, std::move(arguments), Type::ArrayOf(type.element()));
+}
+
+template <bool kUpper>
+Column Bound(const Call& call) {
+  const Integer first = call.arguments[0].type().first_subscript();
+  return MapRows<Text, Integer>(call, [&](Text array, Integer dimension) -> std::optional<Integer> {
+    if (dimension != 1 || array.empty()) {
+      return std::nullopt;
+    }
+    return kUpper ? first + static_cast<Integer>(CountElements(array)) - 1 : first;
+  });
+}
+
+Column Dimensions(const Call& call) {
+  const std::size_t first = call.arguments[0].type().first_subscript();
+  return MapRows<Text>(call, [&](Text array) {
+    return array.empty()
+               ? std::nullopt
+               : std::optional(fmt::format("[{}:{}]", first, first + CountElements(array) - 1));
+  });
+}
+
 void AddArraySizes(FunctionRegistry& registry) {
   using namespace parameters;
   registry.Add("cardinality", {kAnyArray}, kIntegerType,
                [](Text array) -> Integer { return CountElements(array); });
   registry.Add("array_length", {kAnyArray, kInteger}, kIntegerType, LengthOf);
-  registry.AddAlias("array_upper", "array_length");
-  registry.Add("array_lower", {kAnyArray, kInteger}, kIntegerType, [](Text array, Integer number) {
-    return number != 1 || array.empty() ? std::nullopt : std::optional<Integer>(1);
-  });
+  registry.AddKernel("array_lower", {kAnyArray, kInteger}, kIntegerType, Bound<false>);
+  registry.AddKernel("array_upper", {kAnyArray, kInteger}, kIntegerType, Bound<true>);
   registry.Add("array_ndims", {kAnyArray}, kIntegerType,
                [](Text array) { return array.empty() ? std::nullopt : std::optional<Integer>(1); });
-  registry.Add("array_dims", {kAnyArray}, kTextType, [](Text array) {
-    return array.empty() ? std::nullopt
-                         : std::optional(fmt::format("[1:{}]", CountElements(array)));
-  });
-}
-
-ExpressionPtr CallKeepingType(std::string name, Kernel kernel, ExpressionList arguments) {
-  const Type type = arguments[0]->type;
-  return FoldCall({std::move(name), std::move(kernel)}, std::move(arguments), type);
+  registry.AddKernel("array_dims", {kAnyArray}, kTextType, Dimensions);
 }
 
 }  // namespace
@@ -279,11 +310,12 @@ Type UnifyAsArrays(std::string_view name, ExpressionList& arguments,
       array = TypedLike(array, Type::ArrayOf(element), context);
     }
   }
-  const std::optional<Type> type = FindCommonType(arrays);
+  std::optional<Type> type = FindCommonType(arrays);
   if (!type) {
     Fail(ErrorCode::kInvalidArgument, "{} cannot match the types {}. Add a cast.", name,
          TypeNames(std::span(arguments).first(roles.size())));
   }
+  type->array_form = ArrayForm::kPlain;
   std::ranges::transform(arrays, arguments.begin(), [&](const ExpressionPtr& array) {
     return MakeCast(array, *type, context);
   });
@@ -293,16 +325,12 @@ Type UnifyAsArrays(std::string_view name, ExpressionList& arguments,
 void AddArrayFunctions(FunctionRegistry& registry) {
   using namespace parameters;
   constexpr Parameter kIntegers{Type::ArrayOf(kBigIntType)};
-  registry.AddExpanded("[]", {kAnyArray, kInteger}, [](ExpressionList arguments, Context) {
-    const Type type = arguments[0]->type.element();
-    return FoldCall({"[]", Subscript}, std::move(arguments), type);
-  });
-  registry.AddExpanded("[:]", {kAnyArray, kInteger, kInteger}, [](ExpressionList parts, Context) {
-    return CallKeepingType("[:]", RowKernel(SliceOf), std::move(parts));
-  });
+  registry.AddExpanded("[]", {kAnyArray, kInteger}, ExpandSubscript);
+  registry.AddExpanded("[:]", {kAnyArray, kInteger, kInteger}, ExpandSlice);
   registry.AddExpanded("[]=", {kAnyArray, kAny, kInteger}, ExpandAssignElement);
   registry.AddExpanded("trim_array", {kAnyArray, kInteger}, [](ExpressionList parts, Context) {
-    return CallKeepingType("trim_array", RowKernel(Trim), std::move(parts));
+    const Type type = Type::ArrayOf(parts[0]->type.element());
+    return FoldCall({"trim_array", RowKernel(Trim)}, std::move(parts), type);
   });
   registry.AddExpanded("||", {kAnyArray, kAny}, ExpandArrayJoin);
   registry.AddExpanded("||", {kAny, kAnyArray}, ExpandArrayJoin);

@@ -167,8 +167,20 @@ void SearchRow(const Call& call, std::size_t row, Visit visit) {
   }
 }
 
+/// Unifies the array and what is sought, and adds the array's first subscript as a last argument.
+ExpressionList ForPositions(std::string_view name, ExpressionList arguments, Context context) {
+  arguments.push_back(MakeConstant(Value::BigInt(arguments[0]->type.first_subscript())));
+  UnifyForSearch(name, arguments, {kArray, kElement}, context);
+  return arguments;
+}
+
+Integer ShiftOfPositions(const Call& call) {
+  return ArgumentReader<Integer>(call.arguments.back())[0] - 1;
+}
+
 Column FirstPosition(const Call& call) {
   const ArgumentReader<Integer> starts(call.arguments[2]);
+  const Integer shift = ShiftOfPositions(call);
   return MapAllRows(call, [&](std::size_t row) {
     std::optional<Integer> found;
     if (!BytesOrNull(call.arguments[0], row).value_or("").empty()) {
@@ -176,6 +188,7 @@ Column FirstPosition(const Call& call) {
         Fail(ErrorCode::kBadValue, "The start of array_position cannot be NULL.");
       }
       SearchRow(call, row, [&](Integer position, Text, bool is_sought) {
+        position += shift;
         found = is_sought && position >= starts[row] ? std::optional(position) : std::nullopt;
         return !found;
       });
@@ -206,11 +219,12 @@ Column Rebuild(const Call& call, Build build) {
 }
 
 Column AllPositions(const Call& call) {
-  return Rebuild(call, [](std::size_t, Integer position, Text, bool is_sought, std::string& found) {
-    if (is_sought) {
-      AppendIntegerElement(position, found);
-    }
-  });
+  return Rebuild(call,
+                 [&](std::size_t, Integer position, Text, bool is_sought, std::string& found) {
+                   if (is_sought) {
+                     AppendIntegerElement(position + ShiftOfPositions(call), found);
+                   }
+                 });
 }
 
 /// Without a third argument, it removes.
@@ -399,15 +413,15 @@ void AddArraySearches(FunctionRegistry& registry) {
   registry
       .AddExpanded("array_position", {kAny, kAny, kInteger},
                    [](ExpressionList arguments, Context context) {
-                     UnifyForSearch("array_position", arguments, {kArray, kElement}, context);
                      return FoldCall(
                          {.name = "array_position", .kernel = FirstPosition, .strict = false},
-                         std::move(arguments), kIntegerType);
+                         ForPositions("array_position", std::move(arguments), context),
+                         kIntegerType);
                    })
-      .defaults = {Value::BigInt(1)};
+      .defaults = {Value::BigInt(0)};
   registry.AddExpanded("array_positions", {kAny, kAny}, [](ExpressionList parts, Context context) {
-    UnifyForSearch("array_positions", parts, {kArray, kElement}, context);
-    return FoldCall({"array_positions", AllPositions}, std::move(parts),
+    return FoldCall({"array_positions", AllPositions},
+                    ForPositions("array_positions", std::move(parts), context),
                     Type::ArrayOf(kIntegerType));
   });
   registry.AddExpanded("array_remove", {kAny, kAny}, [](ExpressionList parts, Context context) {

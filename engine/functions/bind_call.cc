@@ -28,7 +28,8 @@ const FunctionRegistry::Entries& Functions() {
           AddLikeFunctions,    AddRegexFunctions, AddTimeArithmetic, AddTimeConstructors,
           AddTimeFields,       AddTimeBuckets,    AddTimeFormatting, AddTimeParsing,
           AddNumberFormatting, AddJsonFunctions,  AddByteFunctions,  AddPaddedFunctions,
-          AddClockFunctions,   AddEnumFunctions,  AddNumberParsing,  AddOverlaps}) {
+          AddClockFunctions,   AddEnumFunctions,  AddNumberParsing,  AddOverlaps,
+          AddQuotingFunctions, AddToolFunctions}) {
       add(registry);
     }
     return registry;
@@ -56,6 +57,10 @@ std::optional<int> CastCost(Type from, Type to) {
   if ((from.is_integer() && to.id == TypeId::kNumeric) ||
       (from.id == TypeId::kTime && to.id == TypeId::kInterval) ||
       (from.id == TypeId::kDate && to.id == TypeId::kTimestamp)) {
+    return 5;
+  }
+  if ((from.is_object_name() && to == kOidType) ||
+      ((from.is_integer() || from.is_string()) && to.is_object_name())) {
     return 5;
   }
   // A sum of integers is a numeric, and should go where an integer goes.

@@ -109,8 +109,10 @@ void AddRequestFunctions(FunctionRegistry& registry) {
   registry.AddExpanded("current_catalog", {},
                        [](Unused, Context) { return TextConstant("orrery"); });
   registry.AddAlias("current_database", "current_catalog");
-  registry.AddExpanded("version", {},
-                       [](Unused, Context) { return TextConstant("Orrery " ORRERY_VERSION); });
+  // Clients choose their queries by the number after "PostgreSQL".
+  registry.AddExpanded("version", {}, [](Unused, Context) {
+    return TextConstant("PostgreSQL 15.0 (Orrery " ORRERY_VERSION ")");
+  });
 }
 // NOLINTEND(performance-unnecessary-value-param)
 

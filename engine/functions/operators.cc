@@ -37,7 +37,9 @@ ExpressionPtr MakeOperator(std::string_view spelling, ExpressionPtr left, Expres
   }
   const auto arithmetic = std::ranges::find(kArithmeticSpellings, spelling);
   const std::optional<Type> common = FindCommonType(std::array{left, right});
-  if (arithmetic != kArithmeticSpellings.end() && left->untyped && right->untyped) {
+  if (arithmetic != kArithmeticSpellings.end() &&
+      ((left->untyped && right->untyped) || left->type.is_object_name() ||
+       right->type.is_object_name())) {
     FailNoOperator(spelling, std::array{left, right});
   }
   if (arithmetic != kArithmeticSpellings.end() && common && common->is_number()) {

@@ -119,6 +119,8 @@ inline constexpr Parameter kChar{kCharType};
 inline constexpr Parameter kJson{kJsonType};
 inline constexpr Parameter kJsonb{kJsonbType};
 inline constexpr Parameter kTextArray{kTextArrayType};
+inline constexpr Parameter kOid{kOidType};
+inline constexpr Parameter kRegClass{kRegClassType};
 inline constexpr Parameter kAny{kTextType, Parameter::Role::kAnyType};
 inline constexpr Parameter kAnyArray{kTextArrayType, Parameter::Role::kAnyArray};
 inline constexpr Parameter kTextSetting{kTextType, Parameter::Role::kSetting};
@@ -153,5 +155,7 @@ void AddNumberFormatting(FunctionRegistry& registry);
 void AddNumberParsing(FunctionRegistry& registry);
 void AddOverlaps(FunctionRegistry& registry);
 void AddJsonFunctions(FunctionRegistry& registry);
+void AddQuotingFunctions(FunctionRegistry& registry);
+void AddToolFunctions(FunctionRegistry& registry);
 
 }  // namespace orrery

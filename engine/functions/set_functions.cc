@@ -199,12 +199,24 @@ auto StartSubscripts(const Call& call, std::size_t row) {
       ArgumentReader<std::int64_t>(call.arguments[1])[row] == 1
           ? CountElements(ArgumentReader<std::string_view>(call.arguments[0])[row])
           : 0);
+  const std::int64_t first = call.arguments[0].type().first_subscript();
   return [=, given = std::int64_t{0}](std::span<Column> columns) mutable {
     if (given == count) {
       return false;
     }
-    columns[0].Append(is_reversed ? count - given : given + 1);
+    columns[0].Append(first + (is_reversed ? count - 1 - given : given));
     ++given;
+    return true;
+  };
+}
+
+auto StartNumberedElements(const Call& call, std::size_t row) {
+  return [rest = ArgumentReader<std::string_view>(call.arguments[0])[row],
+          number = std::int64_t{0}](std::span<Column> columns) mutable {
+    if (TakeElements(rest, 1, columns[0]) == 0) {
+      return false;
+    }
+    columns[1].Append(++number);
     return true;
   };
 }
@@ -242,6 +254,10 @@ void AddSetFunctions(FunctionRegistry& registry) {
   registry.AddBoundSet(kSeriesName, {kAny}, BindSeries).variadic = true;
   registry.AddBoundSet("unnest", {kAnyArray}, [](SetCall& call, const ExpressionContext&) {
     call = SetOfElements(call.arguments[0]);
+  });
+  registry.AddBoundSet("_pg_expandarray", {kAnyArray}, [](SetCall& call, const ExpressionContext&) {
+    call.columns = {{"x", call.arguments[0]->type.element()}, {"n", kIntegerType}};
+    call.kernel = RowByRow(StartNumberedElements);
   });
   registry
       .AddSet("generate_subscripts", {kAnyArray, kInteger, kBoolean}, {{"", kIntegerType}},

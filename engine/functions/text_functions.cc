@@ -5,8 +5,10 @@
 #include "engine/expression/coercion.h"
 #include "engine/expression/folding.h"
 #include "engine/functions/characters.h"
+#include "engine/functions/quoting.h"
 #include "engine/functions/registry.h"
 #include "engine/functions/text_search.h"
+#include "engine/parse/tokens.h"
 #include "proto/types/error.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
@@ -171,7 +173,21 @@ Column ConcatWithSeparator(const Call& call) {
   });
 }
 
-/// Takes `%s`, `%2$s`, `%-10s` and `%%`.
+/// `conversion` is `s`, `I` or `L`.
+std::string FormattedArgument(const Call& call, const Operand& argument, std::size_t row,
+                              char conversion) {
+  std::string value;
+  AppendArgument(call, argument, row, value);
+  if (conversion == 'L') {
+    return argument.IsNull(row) ? "NULL" : QuotedLiteral(value);
+  }
+  if (conversion == 'I' && argument.IsNull(row)) {
+    Fail(ErrorCode::kBadValue, "format cannot write NULL as a name, for %I.");
+  }
+  return conversion == 'I' ? parser::QuoteUnlessPlain(value) : value;
+}
+
+/// Takes `%s`, `%I`, `%L`, `%2$s`, `%-10s` and `%%`.
 void AppendFormatted(const Call& call, Text format, std::size_t row, std::string& text) {
   Integer next = 1;
   for (TextCursor cursor(format); !cursor.at_end();) {
@@ -187,15 +203,15 @@ void AppendFormatted(const Call& call, Text format, std::size_t row, std::string
     const bool to_left = cursor.Accept('-');
     Integer width = 0;
     cursor.ReadDigits(width, 9);
-    if (!cursor.Accept('s')) {
-      Fail(ErrorCode::kBadValue, "format supports only %s and %%, but was given \"{}\".",
+    const char conversion = cursor.Peek();
+    if (!cursor.Accept('s') && !cursor.Accept('I') && !cursor.Accept('L')) {
+      Fail(ErrorCode::kBadValue, "format supports only %s, %I, %L and %%, but was given \"{}\".",
            First(format, 80));
     }
     if (next < 1 || next >= std::ssize(call.arguments)) {
       Fail(ErrorCode::kBadValue, "Too few arguments for format: it needs argument {}.", next);
     }
-    std::string value;
-    AppendArgument(call, call.arguments[next++], row, value);
+    const std::string value = FormattedArgument(call, call.arguments[next++], row, conversion);
     const std::string padding = Padding(value, width, " ");
     CheckTextSize(text.append(to_left ? value : padding).append(to_left ? padding : value).size());
   }

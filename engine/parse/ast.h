@@ -49,6 +49,7 @@ enum class ExprKind {
   kArray,       ///< Of the arguments, or of the rows of `query`.
   kSubscript,   ///< A value, and one or more subscripts.
   kSlice,       ///< An array, the first subscript and the last.
+  kField,       ///< The field `text` of a record.
   kCase,        ///< Condition, result, ..., and the ELSE result.
   kSimpleCase,  ///< The operand, then value, result, ..., and the ELSE result.
   kCast,        ///< To `type`, or the enum `names`. For `INTERVAL '3' MONTH`, `text` is the unit.

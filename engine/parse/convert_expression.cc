@@ -110,7 +110,7 @@ ast::Expr Converter::Expr(const Node& node) {
     case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: {
       const PgQuery__CollateClause& collate = *node.collate_clause;
       const std::string name = BuiltInName({collate.collname, collate.n_collname}, furthest_);
-      if (name != "c" && name != "posix") {
+      if (name != "c" && name != "posix" && name != "default" && name != "ucs_basic") {
         Refuse(Position(collate.location), "A collation other than \"C\"", "Text sorts by bytes.");
       }
       return Expr(*collate.arg);
@@ -175,7 +175,7 @@ ast::Expr Converter::Subscripted(ast::Expr value, Nodes& fields) {
     };
     if (index.is_slice != 0) {
       result.kind = ExprKind::kSlice;
-      add(index.lidx, "1");
+      add(index.lidx, "0");
     }
     add(index.uidx, "2147483647");
     if (result.kind == ExprKind::kSlice && result.arguments.size() > 3) {
@@ -194,11 +194,16 @@ ast::Expr Converter::Reference(ast::Expr reference, Nodes fields, std::size_t fr
       continue;
     }
     fields = fields.subspan(1);
-    if (reference.kind != ExprKind::kColumn) {
-      Reject(reference.position, "A dot can only follow the name of a table or of a foreign key.");
-    }
     if (field->node_case == PG_QUERY__NODE__NODE_A_STAR) {
+      if (reference.kind != ExprKind::kColumn) {
+        Refuse(reference.position, "A .* after anything but a table or a foreign key",
+               "Put a function of several columns in FROM.");
+      }
       reference.kind = ExprKind::kStar;
+    } else if (reference.kind != ExprKind::kColumn) {
+      ast::Expr part{ExprKind::kField, reference.position, Name(field->string->sval, from).text};
+      part.arguments.push_back(std::move(reference));
+      reference = std::move(part);
     } else {
       reference.names.push_back(Name(field->string->sval, from));
       from = reference.names.back().position + 1;

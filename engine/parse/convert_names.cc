@@ -14,6 +14,13 @@ bool Spells(const Token& token, std::string_view folded) {
          (token.text.starts_with('"') ? token.Spelling() == folded : token.Is(folded));
 }
 
+/// Whether `schema.name` may be a function, operator, collation or type that is built in.
+bool HoldsBuiltIn(std::string_view schema, std::string_view name) {
+  return SameName(schema, "pg_catalog") ||
+         (SameName(schema, "information_schema") &&
+          (name.starts_with("_pg_") || IsInformationSchemaType(name)));
+}
+
 bool MayPrecedeLabel(const Token& token) {
   return token.Is("as") || token.Is(")") || token.Is("end") || token.Is("null") ||
          token.Is("true") || token.Is("false") ||
@@ -102,7 +109,7 @@ std::optional<ast::Alias> Converter::Alias(const PgQuery__Alias* alias) {
 
 std::string Converter::BuiltInName(Nodes parts, std::size_t position) {
   for (const Node* schema : parts.first(parts.size() - 1)) {
-    if (!SameName(schema->string->sval, "pg_catalog")) {
+    if (!HoldsBuiltIn(schema->string->sval, parts.back()->string->sval)) {
       FailAt(position, ErrorCode::kNotFound, "The schema \"{}\" has no functions or types.",
              Name(schema->string->sval, position).text);
     }
@@ -119,8 +126,9 @@ Type Converter::TypeOf(const PgQuery__TypeName& name, ast::Names& enum_name,
     Refuse(position, "An array of several dimensions", "Use jsonb.");
   }
   const Nodes parts(name.names, name.n_names);
-  if (parts.size() > 1 ? !SameName(parts[parts.size() - 2]->string->sval, "pg_catalog")
-                       : !IsBuiltInType(parts[0]->string->sval) && name.n_typmods == 0) {
+  if (parts.size() > 1
+          ? !HoldsBuiltIn(parts[parts.size() - 2]->string->sval, parts.back()->string->sval)
+          : !IsBuiltInType(parts[0]->string->sval) && name.n_typmods == 0) {
     const ast::TableName qualified = TableName(Names(parts, position));
     enum_name = {qualified.name};
     if (!qualified.schema.empty()) {
@@ -139,6 +147,9 @@ Type Converter::TypeOf(const PgQuery__TypeName& name, ast::Names& enum_name,
   const ast::Name written{BuiltInName(parts, position), position};
   const Type type = ResolveType(written, modifiers);
   if (name.n_array_bounds > 0) {
+    if (type.is_array()) {
+      Refuse(position, "An array of several dimensions", "Use jsonb.");
+    }
     return Type::ArrayOf(type);
   }
   if (type == kIntervalType && interval_unit != nullptr) {

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "engine/parse/fail_at.h"
+#include "engine/parse/keywords.h"
 #include "engine/parse/names.h"
 #include "proto/types/qualified_name.h"
 
@@ -39,6 +40,19 @@ TokenKind KindOf(const PgQuery__ScanToken& token) {
   }
   return token.keyword_kind == PG_QUERY__KEYWORD_KIND__RESERVED_KEYWORD ? TokenKind::kReservedWord
                                                                         : TokenKind::kKeyword;
+}
+
+KeywordUse UseOf(const PgQuery__ScanToken& token) {
+  switch (token.keyword_kind) {
+    case PG_QUERY__KEYWORD_KIND__COL_NAME_KEYWORD:
+      return KeywordUse::kColumn;
+    case PG_QUERY__KEYWORD_KIND__TYPE_FUNC_NAME_KEYWORD:
+      return KeywordUse::kTypeOrFunction;
+    case PG_QUERY__KEYWORD_KIND__RESERVED_KEYWORD:
+      return KeywordUse::kNothing;
+    default:
+      return KeywordUse::kAnything;
+  }
 }
 
 [[noreturn]] void FailToScan(std::string_view text, const PgQueryError& error) {
@@ -88,7 +102,8 @@ std::vector<Token> Tokenize(std::string_view text) {
     if (scanned->token == PG_QUERY__TOKEN__UIDENT || scanned->token == PG_QUERY__TOKEN__USCONST) {
       Refuse(position, "The U& prefix", "Write the characters themselves, or use E'\\u00e9'.");
     }
-    Token token{KindOf(*scanned), position, text.substr(position, scanned->end - scanned->start)};
+    Token token{KindOf(*scanned), position, text.substr(position, scanned->end - scanned->start),
+                UseOf(*scanned)};
     if (token.is_word() && !tokens.empty() && tokens.back().Is(".")) {
       token.kind = TokenKind::kIdentifier;
     }
@@ -111,8 +126,9 @@ std::string QuoteUnlessPlain(const std::string& name) {
   const bool is_word =
       !name.empty() && (name[0] < '0' || name[0] > '9') &&
       name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
-  return is_word && Tokenize(name).at(0).kind == TokenKind::kIdentifier ? name
-                                                                        : QuoteIdentifier(name);
+  const auto keyword = Keywords().find(name);
+  const bool is_free = keyword == Keywords().end() || keyword->second == KeywordUse::kAnything;
+  return is_word && is_free ? name : QuoteIdentifier(name);
 }
 
 }  // namespace orrery::parser

@@ -9,11 +9,15 @@ namespace orrery::parser {
 
 enum class TokenKind { kIdentifier, kKeyword, kReservedWord, kLiteral, kParameter, kSymbol };
 
+/// What a word may name without quotes.
+enum class KeywordUse { kAnything, kColumn, kTypeOrFunction, kNothing };
+
 struct Token {
   TokenKind kind = TokenKind::kSymbol;
   std::size_t position = 0;
   /// With its quotes, if any.
   std::string_view text;
+  KeywordUse use = KeywordUse::kAnything;
 
   /// Whether it is this symbol, or this word without quotes.
   [[nodiscard]] bool Is(std::string_view word) const;
@@ -29,7 +33,7 @@ struct Token {
 /// libpg_query places its errors by character, from 1.
 [[nodiscard]] std::size_t ByteOfCursor(std::string_view text, int cursor);
 
-/// `name` as SQL that people read: in quotes only if it needs them, or has a capital.
+/// `name` as `quote_ident` gives it: in quotes only if it needs them, or has a capital.
 [[nodiscard]] std::string QuoteUnlessPlain(const std::string& name);
 
 }  // namespace orrery::parser

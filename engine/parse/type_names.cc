@@ -14,25 +14,56 @@ namespace orrery::parser {
 namespace {
 
 constexpr auto kTypes = std::to_array<std::pair<std::string_view, Type>>({
-    {"boolean", kBooleanType},     {"bool", kBooleanType},
-    {"smallint", kSmallIntType},   {"int2", kSmallIntType},
-    {"integer", kIntegerType},     {"int4", kIntegerType},
-    {"bigint", kBigIntType},       {"int8", kBigIntType},
-    {"real", kRealType},           {"float4", kRealType},
-    {"double", kDoubleType},       {"float8", kDoubleType},
-    {"text", kTextType},           {"varchar", kTextType},
-    {"date", kDateType},           {"numeric", kFloatingDecimalType},
-    {"timestamp", kTimestampType}, {"timestamptz", kTimestampTzType},
-    {"interval", kIntervalType},   {"time", kTimeType},
-    {"uuid", kUuidType},           {"bytea", kByteaType},
-    {"bpchar", kCharType},         {"json", kJsonType},
+    {"boolean", kBooleanType},
+    {"bool", kBooleanType},
+    {"smallint", kSmallIntType},
+    {"int2", kSmallIntType},
+    {"integer", kIntegerType},
+    {"int4", kIntegerType},
+    {"bigint", kBigIntType},
+    {"int8", kBigIntType},
+    {"real", kRealType},
+    {"float4", kRealType},
+    {"double", kDoubleType},
+    {"float8", kDoubleType},
+    {"text", kTextType},
+    {"varchar", kTextType},
+    {"date", kDateType},
+    {"numeric", kFloatingDecimalType},
+    {"timestamp", kTimestampType},
+    {"timestamptz", kTimestampTzType},
+    {"interval", kIntervalType},
+    {"time", kTimeType},
+    {"uuid", kUuidType},
+    {"bytea", kByteaType},
+    {"bpchar", kCharType},
+    {"json", kJsonType},
     {"jsonb", kJsonbType},
+    {"oid", kOidType},
+    {"name", kNameType},
+    {"char", kInternalCharType},
+    {"int2vector", kInt2VectorType},
+    {"oidvector", kOidVectorType},
+    {"regclass", kRegClassType},
+    {"regtype", kRegTypeType},
+    {"regproc", kRegProcType},
+    {"regnamespace", kRegNamespaceType},
+    {"regrole", kRegRoleType},
 });
 
-const Type* FindBuiltInType(std::string_view name) {
-  const auto* found =
-      std::ranges::find_if(kTypes, [&](const auto& entry) { return SameName(entry.first, name); });
-  return found == kTypes.end() ? nullptr : &found->second;
+constexpr auto kInformationSchemaTypes = std::to_array<std::pair<std::string_view, Type>>({
+    {"cardinal_number", kIntegerType},
+    {"character_data", kTextType},
+    {"sql_identifier", kNameType},
+    {"time_stamp", kTimestampTzType},
+    {"yes_or_no", kTextType},
+});
+
+const Type* FindType(std::span<const std::pair<std::string_view, Type>> types,
+                     std::string_view name) {
+  const auto found =
+      std::ranges::find_if(types, [&](const auto& entry) { return SameName(entry.first, name); });
+  return found == types.end() ? nullptr : &found->second;
 }
 
 Type NumericType(std::size_t position, std::span<const int> modifiers) {
@@ -48,7 +79,11 @@ Type NumericType(std::size_t position, std::span<const int> modifiers) {
 
 }  // namespace
 
-bool IsBuiltInType(std::string_view name) { return FindBuiltInType(name) != nullptr; }
+bool IsBuiltInType(std::string_view name) { return FindType(kTypes, name) != nullptr; }
+
+bool IsInformationSchemaType(std::string_view name) {
+  return FindType(kInformationSchemaTypes, name) != nullptr;
+}
 
 void FailOnUnknownType(const ast::Name& name, std::vector<std::string> known) {
   for (const auto& [spelling, type] : kTypes) {
@@ -66,10 +101,12 @@ void FailOnUnknownType(const ast::Name& name, std::vector<std::string> known) {
 }
 
 Type ResolveType(const ast::Name& name, std::span<const int> modifiers) {
-  if (!IsBuiltInType(name.text)) {
+  const Type* found = FindType(kTypes, name.text);
+  found = found != nullptr ? found : FindType(kInformationSchemaTypes, name.text);
+  if (found == nullptr) {
     FailOnUnknownType(name, {});
   }
-  Type type = *FindBuiltInType(name.text);
+  Type type = *found;
   if (modifiers.empty() || type == kIntervalType) {
     return type;
   }

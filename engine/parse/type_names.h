@@ -14,6 +14,7 @@ namespace orrery::parser {
 [[nodiscard]] Type ResolveType(const ast::Name& name, std::span<const int> modifiers);
 
 [[nodiscard]] bool IsBuiltInType(std::string_view name);
+[[nodiscard]] bool IsInformationSchemaType(std::string_view name);
 /// Suggests a near one of the built-in types and of `known`.
 [[noreturn]] void FailOnUnknownType(const ast::Name& name, std::vector<std::string> known);
 

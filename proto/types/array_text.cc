@@ -50,6 +50,13 @@ bool ReadElement(TextCursor& cursor, std::string& element, const ElementTextVisi
   return true;
 }
 
+bool VisitVectorText(std::string_view text, const ElementTextVisitor& visit) {
+  for (TextCursor cursor(TrimSpaces(text)); !cursor.at_end(); cursor.SkipSpaces()) {
+    visit(cursor.TakeWhile([](char c) { return !IsSpace(c); }));
+  }
+  return true;
+}
+
 struct ReadArray {
   bool is_well_formed = false;
   std::string bytes;
@@ -60,7 +67,8 @@ struct ReadArray {
 ReadArray ReadElements(std::string_view text, Type type, absl::TimeZone zone) {
   ReadArray array;
   Column value(type.element());
-  array.is_well_formed = VisitArrayText(text, [&](std::optional<std::string_view> element) {
+  const auto visit_text = type.array_form == ArrayForm::kVector ? VisitVectorText : VisitArrayText;
+  array.is_well_formed = visit_text(text, [&](std::optional<std::string_view> element) {
     if (array.bad_element) {
       return;
     }
@@ -150,17 +158,21 @@ void VisitElementTexts(std::string_view array, Type type, absl::TimeZone zone,
 }
 
 void AppendArrayText(std::string_view array, Type type, absl::TimeZone zone, std::string& text) {
-  text += '{';
+  const bool is_vector = type.array_form == ArrayForm::kVector;
+  if (type.array_form == ArrayForm::kFromZero && !array.empty()) {
+    text += fmt::format("[0:{}]=", CountElements(array) - 1);
+  }
+  text += is_vector ? "" : "{";
   std::string_view separator;
   VisitElementTexts(array, type, zone, [&](std::optional<std::string_view> element) {
-    text += std::exchange(separator, ",");
+    text += std::exchange(separator, is_vector ? " " : ",");
     if (element) {
       AppendElementText(*element, text);
     } else {
       text += "NULL";
     }
   });
-  text += '}';
+  text += is_vector ? "" : "}";
 }
 
 }  // namespace orrery

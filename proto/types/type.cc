@@ -2,11 +2,35 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <utility>
+
 #include "proto/types/enum_type.h"
 
 namespace orrery {
+namespace {
+
+constexpr auto kCatalogTypeNames = std::to_array<std::pair<Type, const char*>>({
+    {kOidType, "oid"},
+    {kNameType, "name"},
+    {kInternalCharType, "\"char\""},
+    {kInt2VectorType, "int2vector"},
+    {kOidVectorType, "oidvector"},
+    {kRegClassType, "regclass"},
+    {kRegTypeType, "regtype"},
+    {kRegProcType, "regproc"},
+    {kRegNamespaceType, "regnamespace"},
+    {kRegRoleType, "regrole"},
+});
+
+}  // namespace
 
 std::string Type::ToString() const {
+  for (const auto& [type, name] : kCatalogTypeNames) {
+    if (type == *this) {
+      return name;
+    }
+  }
   const auto with_digits = [&](const char* name) -> std::string {
     return dropped_digits == 0 ? name
                                : fmt::format("{}({})", name, kMicrosecondDigits - dropped_digits);
@@ -51,6 +75,7 @@ std::string Type::ToString() const {
     case TypeId::kEnum:
       return labels.definition->name();
     case TypeId::kNone:
+    case TypeId::kObjectName:
     case TypeId::kInterval:
       break;
   }

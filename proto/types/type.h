@@ -27,11 +27,12 @@ enum class TypeId : std::uint8_t {
   kTime = 13,         ///< Microseconds since midnight, up to 24:00.
   kUuid = 14,         ///< See uuid.h.
   kBytea = 15,
-  kChar = 16,   ///< Held without its trailing spaces, and padded when it is shown.
-  kJson = 17,   ///< Valid JSON, as it was written.
-  kJsonb = 18,  ///< See jsonb.h.
-  kArray = 19,  ///< See array.h.
-  kEnum = 20,   ///< See enum_type.h.
+  kChar = 16,        ///< Held without its trailing spaces, and padded when it is shown.
+  kJson = 17,        ///< Valid JSON, as it was written.
+  kJsonb = 18,       ///< See jsonb.h.
+  kArray = 19,       ///< See array.h.
+  kEnum = 20,        ///< See enum_type.h.
+  kObjectName = 21,  ///< regclass and its kin, which no table has. See object_name.h.
 };
 
 /// How values lie in memory. There are only four, so that every kernel has few instances. Each type
@@ -55,13 +56,30 @@ inline constexpr std::int64_t kTimeInfinity = std::numeric_limits<std::int64_t>:
 inline constexpr std::int64_t kTimeMinusInfinity = std::numeric_limits<std::int64_t>::min();
 
 /// Notes that PostgreSQL gives an expression another type, which decides what follows from it.
-/// Tables and results have only `kSame`.
+/// Tables have only `kSame`, and results also have the types of PostgreSQL's catalog.
 enum class PostgresType : std::uint8_t {
   kSame,
   /// A bigint that stands for an integer, as `a * b` does, or a numeric that stands for a bigint.
   kNarrowerInteger,
   /// A numeric that stands for one without a precision, as `1.5::numeric` does.
   kBareNumeric,
+
+  // The catalog's types: a bigint, two kinds of text, and the kinds of `TypeId::kObjectName`.
+  kOid,
+  kName,
+  kInternalChar,
+  kRegClass,
+  kRegType,
+  kRegProc,
+  kRegNamespace,
+  kRegRole,
+};
+
+/// Tables have only `kPlain`. All forms have the same bytes.
+enum class ArrayForm : std::uint8_t {
+  kPlain,
+  kVector,    ///< int2vector and oidvector, which start at 0 and are written `1 2`.
+  kFromZero,  ///< A vector that was cast to an array: `[0:1]={1,2}`.
 };
 
 class EnumType;
@@ -85,6 +103,7 @@ struct Type {
   PostgresType in_postgres = PostgresType::kSame;
   std::uint8_t dropped_digits = 0;  ///< timestamp(p) and time(p): 6 - p.
   TypeId element_id = TypeId::kNone;
+  ArrayForm array_form = ArrayForm::kPlain;
   EnumReference labels;
 
   static constexpr Type Numeric(int precision, int scale) {
@@ -93,7 +112,8 @@ struct Type {
   }
 
   /// Requires: `element` is no array.
-  static constexpr Type ArrayOf(Type element) {
+  static constexpr Type ArrayOf(Type element, ArrayForm form = ArrayForm::kPlain) {
+    element.array_form = form;
     element.element_id = element.id;
     element.id = TypeId::kArray;
     return element;
@@ -103,7 +123,18 @@ struct Type {
     Type type = *this;
     type.id = is_array() ? element_id : id;
     type.element_id = TypeId::kNone;
+    type.array_form = ArrayForm::kPlain;
     return type;
+  }
+  [[nodiscard]] constexpr int first_subscript() const {
+    return array_form == ArrayForm::kPlain ? 1 : 0;
+  }
+  /// What stands for a type of PostgreSQL's catalog in tables and in the gRPC APIs.
+  [[nodiscard]] constexpr Type ordinary() const {
+    Type part = element();
+    part.id = part.id == TypeId::kObjectName ? TypeId::kText : part.id;
+    part.in_postgres = in_postgres >= PostgresType::kOid ? PostgresType::kSame : in_postgres;
+    return is_array() ? ArrayOf(part) : part;
   }
   /// Without the limit of a varchar(n), char(n), timestamp(p) or time(p).
   [[nodiscard]] constexpr Type unlimited() const {
@@ -125,6 +156,7 @@ struct Type {
       case TypeId::kJsonb:
       case TypeId::kArray:
       case TypeId::kEnum:
+      case TypeId::kObjectName:
         return Physical::kText;
       case TypeId::kInterval:
       case TypeId::kUuid:
@@ -161,6 +193,7 @@ struct Type {
     return id == TypeId::kJson || id == TypeId::kJsonb;
   }
   [[nodiscard]] constexpr bool is_array() const { return id == TypeId::kArray; }
+  [[nodiscard]] constexpr bool is_object_name() const { return id == TypeId::kObjectName; }
   /// Its values point at bytes outside their column's array.
   [[nodiscard]] constexpr bool holds_views() const { return physical() == Physical::kText; }
   /// Its values tend to repeat, so a table gives them codes.
@@ -197,6 +230,22 @@ inline constexpr Type kCharType{TypeId::kChar};
 inline constexpr Type kJsonType{TypeId::kJson};
 inline constexpr Type kJsonbType{TypeId::kJsonb};
 inline constexpr Type kTextArrayType = Type::ArrayOf(kTextType);
+
+inline constexpr Type kOidType{.id = TypeId::kBigInt, .in_postgres = PostgresType::kOid};
+inline constexpr Type kNameType{.in_postgres = PostgresType::kName};
+inline constexpr Type kInternalCharType{.in_postgres = PostgresType::kInternalChar};
+inline constexpr Type kInt2VectorType = Type::ArrayOf(kSmallIntType, ArrayForm::kVector);
+inline constexpr Type kOidVectorType = Type::ArrayOf(kOidType, ArrayForm::kVector);
+inline constexpr Type kRegClassType{.id = TypeId::kObjectName,
+                                    .in_postgres = PostgresType::kRegClass};
+inline constexpr Type kRegTypeType{.id = TypeId::kObjectName,
+                                   .in_postgres = PostgresType::kRegType};
+inline constexpr Type kRegProcType{.id = TypeId::kObjectName,
+                                   .in_postgres = PostgresType::kRegProc};
+inline constexpr Type kRegNamespaceType{.id = TypeId::kObjectName,
+                                        .in_postgres = PostgresType::kRegNamespace};
+inline constexpr Type kRegRoleType{.id = TypeId::kObjectName,
+                                   .in_postgres = PostgresType::kRegRole};
 
 /// Calls `visitor.template operator()<T>()` with the C++ type that holds `type`'s values:
 /// `VisitPhysical(type, [&]<typename T>() { ... })`.

@@ -16,6 +16,7 @@
 #include "proto/types/json_scanner.h"
 #include "proto/types/jsonb.h"
 #include "proto/types/jsonb_builder.h"
+#include "proto/types/object_name.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/time_text.h"
 #include "proto/types/utf8.h"
@@ -93,6 +94,9 @@ void AppendText(std::string_view value, Type type, absl::TimeZone zone, std::str
     case TypeId::kEnum:
       text += EnumType::LabelOf(value);
       return;
+    case TypeId::kObjectName:
+      text += ShownNameOf(value);
+      return;
     default:
       text += value;
   }
@@ -130,6 +134,9 @@ std::optional<Number> ParseNumber(std::string_view text) {
 
 /// As in SQL, spaces past a varchar's length are dropped.
 std::optional<std::string_view> FitText(std::string_view text, Type type) {
+  if (type.in_postgres == PostgresType::kInternalChar) {
+    return FirstCharacters(text, 1);
+  }
   if (type.max_length == 0 || text.size() <= type.max_length) {
     return text;
   }
@@ -143,6 +150,22 @@ bool AppendIfPresent(const std::optional<T>& value, Column& column) {
     column.Append(static_cast<Physical>(*value));
   }
   return value.has_value();
+}
+
+bool AppendParsedBigInt(std::string_view text, Column& column) {
+  const std::optional<std::int64_t> number = ParseNumber<std::int64_t>(text);
+  return number && column.type().in_postgres == PostgresType::kOid
+             ? AppendIfPresent<std::int64_t>(OidOfInteger(*number), column)
+             : AppendIfPresent<std::int64_t>(number, column);
+}
+
+/// A name takes a catalog to read, so only a number will do here.
+bool AppendParsedObjectName(std::string_view text, Column& column) {
+  const std::optional<std::uint32_t> oid = OidInPlaceOfName(text);
+  if (oid) {
+    column.Append<std::string_view>(ObjectNameValue(*oid, ""));
+  }
+  return oid.has_value();
 }
 
 bool AppendTime(std::optional<std::int64_t> micros, Column& column) {
@@ -230,7 +253,7 @@ bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& colum
     case TypeId::kInteger:
       return AppendIfPresent<std::int64_t>(ParseNumber<std::int32_t>(text), column);
     case TypeId::kBigInt:
-      return AppendIfPresent<std::int64_t>(ParseNumber<std::int64_t>(text), column);
+      return AppendParsedBigInt(text, column);
     case TypeId::kReal:
       return AppendIfPresent<double>(ParseNumber<float>(text), column);
     case TypeId::kDouble:
@@ -263,6 +286,8 @@ bool AppendParsedValue(std::string_view text, absl::TimeZone zone, Column& colum
       return AppendIfPresent<std::string_view>(ParseArray(text, column.type(), zone), column);
     case TypeId::kEnum:
       return AppendIfPresent<std::string_view>(column.type().labels.definition->Find(text), column);
+    case TypeId::kObjectName:
+      return AppendParsedObjectName(text, column);
     case TypeId::kNone:
     case TypeId::kInterval:
       break;

@@ -37,7 +37,8 @@ void AppendValueText(const Column& column, std::size_t row, absl::TimeZone zone,
 
 /// Whether APIs send values as they are shown, since their bytes in memory are Orrery's own.
 [[nodiscard]] constexpr bool TravelsAsItsText(Type type) {
-  return type.id == TypeId::kChar || type.id == TypeId::kJsonb || type.id == TypeId::kEnum;
+  return type.id == TypeId::kChar || type.id == TypeId::kJsonb || type.id == TypeId::kEnum ||
+         type.is_object_name();
 }
 
 }  // namespace orrery

@@ -50,7 +50,8 @@ Value DecodeUntyped(const v1::Value& message) {
 
 void Encode(Type type, v1::Type& message) {
   const auto sent_id = [](TypeId id) {
-    return static_cast<v1::TypeId>(id == TypeId::kEnum ? TypeId::kText : id);
+    return static_cast<v1::TypeId>(id == TypeId::kEnum || id == TypeId::kObjectName ? TypeId::kText
+                                                                                    : id);
   };
   message.set_id(sent_id(type.id));
   message.set_element_id(sent_id(type.element_id));
