@@ -72,6 +72,8 @@ struct BindContext {
   /// Both are null where the catalog cannot be read.
   std::shared_ptr<const ObjectNames> object_names;
   std::shared_ptr<const CatalogReader> catalog;
+  /// If `snapshot` notes each name that is looked up, for its lock: the same one that does not.
+  const Snapshot* unnoted_snapshot = nullptr;
 
   void Notify(std::string notice) const;
 };

@@ -11,9 +11,15 @@ namespace orrery {
 namespace binder {
 
 std::vector<ViewUse> ViewUses(const BindContext& context) {
+  // Whoever makes a view locks what it reads. So a change need not lock the views that it only
+  // looks through, and does not wait for changes to unrelated ones.
+  BindContext unnoted = context;
+  if (context.unnoted_snapshot != nullptr) {
+    unnoted.snapshot = context.unnoted_snapshot;
+  }
   std::vector<ViewUse> uses;
   for (const ViewDefinition* view : context.snapshot->views()) {
-    Binding binding(context);
+    Binding binding(unnoted);
     try {
       static_cast<void>(BindView(binding, *view));
     } catch (const Error& error) {

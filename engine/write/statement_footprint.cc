@@ -185,6 +185,7 @@ BoundStatement BindWithFootprint(const StatementBinding& bind, BindContext conte
   BoundStatement bound;
   const NotingSnapshot noting(snapshot, bound.needs);
   context.snapshot = &noting;
+  context.unnoted_snapshot = &snapshot;
   try {
     bound.statement = bind(context);
   } catch (const Error&) {
