@@ -94,6 +94,7 @@ class Transaction {
   virtual void DefineEnum(const SetEnum& change) = 0;
   /// An empty comment is none.
   virtual void SetComment(const CommentTarget& target, std::string comment) = 0;
+  virtual void DefineAccess(const SetAccess& change) = 0;
 
   /// A table may have several writers, whose rows count as one load. Dimensions get the best
   /// ordinals if their rows are written before those of the tables that reference them.

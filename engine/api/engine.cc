@@ -62,7 +62,22 @@ struct Engine::Parts {
         spill(files, spill_quota),
         activities(memory),
         transactions(*database, activities, options.transaction_timeout, options.has_closed),
-        sessions(transactions, options.has_closed) {}
+        sessions(transactions, options.has_closed),
+        is_limited_token(options.is_limited_token) {}
+
+  [[nodiscard]] Rights RightsOf(const Caller& caller) const {
+    switch (caller.role) {
+      case Role::kRead:
+        return Rights::ToRead();
+      case Role::kWrite:
+        return Rights::ToReadAndWrite();
+      case Role::kAdmin:
+        return Rights::ToAdminister();
+      case Role::kLimited:
+        break;
+    }
+    return caller.name.empty() ? Rights() : Rights::GrantedTo(caller.name, database->snapshot());
+  }
 
   TaskContext TaskOf(Activity& activity) { return TaskWithin(activity.reading_memory(), activity); }
   TaskContext WritingTaskOf(Activity& activity) {
@@ -77,12 +92,14 @@ struct Engine::Parts {
   }
 
   /// For what is described, and not run.
-  static BindContext IdleContextOf(const Snapshot& snapshot, Activity& activity) {
+  BindContext IdleContextOf(const Snapshot& snapshot, Activity& activity) const {
     BindContext context{.snapshot = &snapshot,
                         .zone = activity.session().zone,
                         .now = absl::ToUnixMicros(absl::Now()),
                         .user = activity.caller().name,
                         .virtual_tables = EmptyVirtualTables()};
+    context.rights = RightsOf(activity.caller());
+    context.is_limited_token = is_limited_token;
     Sessions::EquipToDescribe(context, activity);
     return context;
   }
@@ -164,7 +181,7 @@ struct Engine::Parts {
     }
     sessions.Enter(activity);
     const absl::Cleanup leave = [&] { sessions.Leave(activity); };
-    activity.caller().RequireRole(Role::kWrite, "A statement that writes");
+    activity.caller().RequireWriter("A statement that writes");
     WriteOutcome outcome = WriteStatement(statement.parsed(), parameter_sets, transactions,
                                           activity, ContextsOf(activity), WritingTaskOf(activity));
     activity.rows += outcome.rows_affected.value_or(0);
@@ -180,6 +197,7 @@ struct Engine::Parts {
   ActivityList activities;
   OpenTransactions transactions;
   Sessions sessions;
+  std::function<bool(std::string_view)> is_limited_token;
 };
 
 Engine::Engine(const EngineOptions& options) : parts_(std::make_unique<Parts>(options)) {}
@@ -280,6 +298,8 @@ SearchPath Engine::SearchPathOf(Activity& activity) {
                                  [](const BindContext& context) { return context.search_path; });
 }
 
+Rights Engine::RightsOf(const Caller& caller) const { return parts_->RightsOf(caller); }
+
 std::vector<SchemaDescription> Engine::ListSchemas(Activity& activity) {
   return parts_->FromDefinitions(activity, DescribeSchemas);
 }
@@ -295,7 +315,7 @@ TableDescription Engine::DescribeTable(std::string_view name, Activity& activity
 }
 
 std::unique_ptr<Load> Engine::BeginLoad(const LoadRequest& request, Activity& activity) {
-  activity.caller().RequireRole(Role::kWrite, "Loading");
+  activity.caller().RequireWriter("Loading");
   parts_->sessions.Enter(activity);
   OverrideZone(request.time_zone, activity.session());
   return BeginLoadTransaction(request, parts_->transactions, activity, parts_->ContextsOf(activity),
@@ -307,8 +327,9 @@ std::vector<std::string> Engine::Compact(std::string_view table, Activity& activ
   std::optional<TableId> id;
   if (!table.empty()) {
     parts_->sessions.Enter(activity);
-    id =
-        TableNamed(Parts::IdleContextOf(*snapshot(), activity), std::string(table)).definition().id;
+    id = TableNamed(parts_->IdleContextOf(*snapshot(), activity), std::string(table))
+             .definition()
+             .id;
   }
   return parts_->database->Compact(id, activity.cancellation());
 }

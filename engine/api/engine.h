@@ -22,6 +22,7 @@
 
 namespace orrery {
 
+class Rights;
 class SpillSpace;
 struct Query;
 struct SearchPath;
@@ -42,6 +43,8 @@ struct EngineOptions {
   std::function<bool(std::string_view)> has_closed = [](std::string_view) { return false; };
   /// How often every file is checked in the background. 0 means never.
   std::chrono::seconds scrub_interval{0};
+  /// As in `BindContext`.
+  std::function<bool(std::string_view)> is_limited_token;
   /// Hears of trouble that no request is there to report.
   std::function<void(const std::string&)> warn;
 };
@@ -90,6 +93,8 @@ class Engine {
   /// As the session's settings have them.
   [[nodiscard]] absl::TimeZone ZoneOf(Activity& activity);
   [[nodiscard]] SearchPath SearchPathOf(Activity& activity);
+  /// As the last commit has them.
+  [[nodiscard]] Rights RightsOf(const Caller& caller) const;
 
   [[nodiscard]] std::vector<SchemaDescription> ListSchemas(Activity& activity);
   /// Every table and view, by schema and name. A view that no longer binds has no columns.

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/bind/rights.h"
 #include "engine/bind/statement.h"
 #include "engine/parse/parser.h"
 #include "storage/table/snapshot.h"
@@ -74,6 +75,9 @@ struct BindContext {
   std::shared_ptr<const CatalogReader> catalog;
   /// If `snapshot` notes each name that is looked up, for its lock: the same one that does not.
   const Snapshot* unnoted_snapshot = nullptr;
+  Rights rights;
+  /// Whether a name in any letter case is that of a limited token. May be empty.
+  std::function<bool(std::string_view)> is_limited_token;
 
   void Notify(std::string notice) const;
 };
@@ -100,7 +104,11 @@ struct StatementDescription {
                                                const std::vector<std::string>& columns,
                                                const BindContext& context);
 
-/// The columns of a view. Throws: as `Bind`, if what the view reads has changed.
+/// A query that fails if the caller's policies refuse one of a load's rows, which bring `columns`.
+[[nodiscard]] Query BindPolicyCheck(const Table& table, const std::vector<std::size_t>& columns,
+                                    Batch rows, const BindContext& context);
+
+/// All the columns of a view. Throws: as `Bind`, if what the view reads has changed.
 [[nodiscard]] Schema ViewSchema(const ViewDefinition& view, const BindContext& context);
 
 /// For a view that could be queried before a table was altered. Throws: kConstraint if it cannot
@@ -112,7 +120,12 @@ void CheckViewSurvives(const ViewDefinition& view, BindContext context);
     const TableDefinition& table, const std::vector<std::size_t>& brought,
     const BindContext& context);
 
-/// The query of a view, with the names that its tables and columns have today.
+/// The condition of one of the table's policies, with today's names.
+[[nodiscard]] std::string PolicyText(const TableDefinition& table, const ViewDefinition& condition,
+                                     const BindContext& context);
+
+/// The query of a view, with the names that its tables and columns have today. Empty for a limited
+/// caller.
 [[nodiscard]] std::string ViewText(const ViewDefinition& view, const BindContext& context);
 
 }  // namespace orrery

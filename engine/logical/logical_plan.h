@@ -95,6 +95,9 @@ struct ExpandNode {
 
 struct FilterNode {
   ExpressionPtr condition;
+  /// Its input has dropped rows that the caller must not learn of. So nothing that may fail, its
+  /// own condition included, is computed on a row that has not come through all of that input.
+  bool is_fence = false;
 };
 
 struct NamedExpression {

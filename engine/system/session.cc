@@ -1,18 +1,27 @@
 #include "engine/system/session.h"
 
+#include <array>
+
 #include "engine/system/setting_definitions.h"
 #include "proto/types/error.h"
 
 namespace orrery {
 
 std::string_view RoleName(Role role) {
-  return role == Role::kRead ? "read" : (role == Role::kWrite ? "write" : "admin");
+  constexpr std::array kNames = {"limited", "read", "write", "admin"};
+  return kNames.at(static_cast<std::size_t>(role));
 }
 
 void Caller::RequireRole(Role needed, std::string_view action) const {
   if (role < needed) {
     Fail(ErrorCode::kPermissionDenied, "{} needs the {} role, but \"{}\" has the {} role.", action,
          RoleName(needed), name, RoleName(role));
+  }
+}
+
+void Caller::RequireWriter(std::string_view action) const {
+  if (role != Role::kLimited) {
+    RequireRole(Role::kWrite, action);
   }
 }
 

@@ -10,17 +10,20 @@
 
 namespace orrery {
 
-/// Each role may do all that the ones before it may.
-enum class Role { kRead, kWrite, kAdmin };
+/// Each role may do all that the ones before it may, except that grants can let a limited caller
+/// write.
+enum class Role { kLimited, kRead, kWrite, kAdmin };
 
 [[nodiscard]] std::string_view RoleName(Role role);
 
 struct Caller {
   std::string name;
-  Role role = Role::kAdmin;
+  Role role = Role::kLimited;
 
   /// `action` reads as in "Loading". Throws: kPermissionDenied.
   void RequireRole(Role needed, std::string_view action) const;
+  /// For a change of rows. It lets a limited caller pass, whose grants are checked later.
+  void RequireWriter(std::string_view action) const;
   [[nodiscard]] bool Oversees(const Caller& other) const {
     return role == Role::kAdmin || name == other.name;
   }

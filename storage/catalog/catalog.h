@@ -78,6 +78,7 @@ class Catalog {
   void MoveToSchema(const QualifiedName& member, std::string_view schema);
   void DefineEnum(const SetEnum& change, DataFolder& folder);
   void SetComment(const CommentTarget& target, std::string comment);
+  void DefineAccess(const SetAccess& change);
 
   /// These check nothing. Null removes.
   void PutTable(TableId id, LayoutPtr layout);

@@ -1,4 +1,4 @@
-// The catalog's schemas, what they hold, and comments.
+// The catalog's schemas, what they hold, comments and grants.
 
 #include <type_traits>
 #include <utility>
@@ -11,8 +11,9 @@ namespace orrery {
 
 Catalog::Catalog() {
   // All catalogs share it, so that it counts as no change and needs no record.
-  static const SchemaPtr first_schema =
-      std::make_shared<SchemaDefinition>(SchemaDefinition{std::string(kDefaultSchema)});
+  static const SchemaPtr first_schema = std::make_shared<SchemaDefinition>(
+      SchemaDefinition{.name = std::string(kDefaultSchema),
+                       .grants = {{std::string(kEveryone), Privilege::kUsage}}});
   PutSchema(0, first_schema);
 }
 
@@ -144,6 +145,28 @@ void Catalog::SetComment(const CommentTarget& target, std::string comment) {
       std::vector<std::string>& comments = definition.column_comments;
       comments.resize(std::max(comments.size(), *target.column + 1));
       comments[*target.column] = comment;
+    }
+  });
+}
+
+void Catalog::DefineAccess(const SetAccess& change) {
+  if (change.owner.name.empty()) {
+    const auto changed = std::make_shared<SchemaDefinition>(SchemaNamed(change.owner.schema));
+    changed->grants = change.grants;
+    PutSchema(changed->id, changed);
+    return;
+  }
+  EditMember(change.owner, [&]<typename Definition>(Definition& definition) {
+    definition.grants = change.grants;
+    if constexpr (std::is_same_v<Definition, TableDefinition>) {
+      for (std::size_t column = 0; column < definition.columns.size(); ++column) {
+        definition.columns[column].grants =
+            column < change.column_grants.size() ? change.column_grants[column] : Grants();
+      }
+      definition.policies = change.policies;
+      definition.row_security = change.row_security;
+    } else {
+      definition.column_grants = change.column_grants;
     }
   });
 }

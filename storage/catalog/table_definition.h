@@ -12,6 +12,7 @@
 #include "proto/types/interval.h"
 #include "proto/types/qualified_name.h"
 #include "proto/types/value.h"
+#include "storage/catalog/grants.h"
 #include "storage/catalog/source_name.h"
 #include "storage/catalog/table_constraint.h"
 
@@ -40,6 +41,7 @@ struct SchemaDefinition {
   /// Storage assigns it. The `public` that a data folder starts with has 0.
   std::uint64_t id = 0;
   std::vector<Type> enums;
+  Grants grants;
 };
 
 /// Makes, changes or drops an enum.
@@ -75,6 +77,7 @@ struct ColumnDefinition {
   std::vector<SourceName> default_enums;
   /// What the rows hold whose files lack the column: its default when it was added.
   std::optional<Value> absent_value;
+  Grants grants;
 };
 
 /// A column of the row that another foreign key leads to, such as the date of a line's order.
@@ -103,42 +106,6 @@ struct ForeignKey {
   [[nodiscard]] bool has_time() const { return time_column || header_time; }
 };
 
-struct TableDefinition {
-  TableId id{};
-  std::string name;
-  TableKind kind = TableKind::kComposite;
-  /// Hidden columns come last.
-  std::vector<ColumnDefinition> columns;
-  /// Never includes the time key.
-  std::vector<std::size_t> primary_key;
-  std::vector<std::size_t> sort_key;
-  std::optional<std::size_t> time_key;
-  std::vector<ForeignKey> foreign_keys;
-  /// For an attached table, the position in `foreign_keys` of the one to its parent.
-  std::optional<std::size_t> parent_key;
-  /// Rows go once the time that the sort key starts with is older than this.
-  std::optional<Interval> retention;
-  /// In order of creation.
-  std::vector<TableConstraint> constraints;
-  std::string schema{kDefaultSchema};
-  std::string comment;
-  OnCommit on_commit = OnCommit::kPreserveRows;
-  std::string primary_key_name;
-
-  [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
-  [[nodiscard]] bool is_temporary() const { return IsTemporarySchema(schema); }
-  [[nodiscard]] bool is_resident() const {
-    return kind == TableKind::kDimension || kind == TableKind::kVersioned;
-  }
-  [[nodiscard]] std::size_t visible_column_count() const;
-  [[nodiscard]] bool UsesEnum(std::uint64_t enum_id) const;
-  /// Ignores letter case and hidden columns.
-  [[nodiscard]] std::optional<std::size_t> FindColumn(std::string_view column_name) const;
-  [[nodiscard]] std::optional<std::size_t> FindColumnById(std::uint32_t column_id) const;
-  /// Also an index. Ignores letter case, and gives null for an unknown name.
-  [[nodiscard]] const TableConstraint* FindConstraint(std::string_view constraint_name) const;
-};
-
 /// The columns that a table or view had when a view of it was made. Those of a view count from 1.
 struct KnownColumns {
   /// Later columns are hidden.
@@ -161,9 +128,84 @@ struct ViewDefinition {
   std::string comment;
   /// Of the first columns.
   std::vector<std::string> column_comments;
+  Grants grants;
+  /// Of the first columns.
+  std::vector<Grants> column_grants;
 
   [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
   [[nodiscard]] bool is_temporary() const { return IsTemporarySchema(schema); }
+};
+
+/// Which rows of a table some limited callers may read or write.
+struct Policy {
+  std::string name;
+  /// None for all commands.
+  std::optional<Privilege> command;
+  /// A row must pass all such policies, and one of the others.
+  bool is_restrictive = false;
+  /// As in `Grant`.
+  std::vector<std::string> grantees;
+  /// USING and WITH CHECK. Each is kept as a view is, to outlast renamings: its `query` is the
+  /// condition, and its name and schema are those that the table had.
+  std::optional<ViewDefinition> visible_rows;
+  std::optional<ViewDefinition> new_rows;
+};
+
+/// When a table's policies hold. Files hold these numbers.
+enum class RowSecurity : std::uint8_t { kIfAnyPolicy, kEnabled, kDisabled };
+
+struct TableDefinition {
+  TableId id{};
+  std::string name;
+  TableKind kind = TableKind::kComposite;
+  /// Hidden columns come last.
+  std::vector<ColumnDefinition> columns;
+  /// Never includes the time key.
+  std::vector<std::size_t> primary_key;
+  std::vector<std::size_t> sort_key;
+  std::optional<std::size_t> time_key;
+  std::vector<ForeignKey> foreign_keys;
+  /// For an attached table, the position in `foreign_keys` of the one to its parent.
+  std::optional<std::size_t> parent_key;
+  /// Rows go once the time that the sort key starts with is older than this.
+  std::optional<Interval> retention;
+  /// In order of creation.
+  std::vector<TableConstraint> constraints;
+  std::string schema{kDefaultSchema};
+  std::string comment;
+  OnCommit on_commit = OnCommit::kPreserveRows;
+  std::string primary_key_name;
+  Grants grants;
+  /// In order of creation.
+  std::vector<Policy> policies;
+  RowSecurity row_security = RowSecurity::kIfAnyPolicy;
+
+  [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
+  [[nodiscard]] bool is_temporary() const { return IsTemporarySchema(schema); }
+  [[nodiscard]] bool is_resident() const {
+    return kind == TableKind::kDimension || kind == TableKind::kVersioned;
+  }
+  [[nodiscard]] bool has_row_security() const {
+    return row_security == RowSecurity::kIfAnyPolicy ? !policies.empty()
+                                                     : row_security == RowSecurity::kEnabled;
+  }
+  [[nodiscard]] std::size_t visible_column_count() const;
+  [[nodiscard]] bool UsesEnum(std::uint64_t enum_id) const;
+  /// Ignores letter case and hidden columns.
+  [[nodiscard]] std::optional<std::size_t> FindColumn(std::string_view column_name) const;
+  [[nodiscard]] std::optional<std::size_t> FindColumnById(std::uint32_t column_id) const;
+  /// Also an index. Ignores letter case, and gives null for an unknown name.
+  [[nodiscard]] const TableConstraint* FindConstraint(std::string_view constraint_name) const;
+};
+
+/// Replaces all that says who may use a table, a view or, without a name, a schema.
+struct SetAccess {
+  QualifiedName owner;
+  Grants grants;
+  /// Of the first columns. The others have none.
+  std::vector<Grants> column_grants;
+  std::vector<Policy> policies;
+  RowSecurity row_security = RowSecurity::kIfAnyPolicy;
 };
 
 /// What a comment is on: a table or view, one of its columns, or, without a name, a schema.

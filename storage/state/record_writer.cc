@@ -81,6 +81,27 @@ class RecordWriter {
     frame_.AddBytes(column.default_expression);
     Add(column.default_enums);
     frame_.AddBytes(column.comment);
+    Add(column.grants);
+  }
+
+  void Add(const Grants& grants) {
+    AddList(grants, [&](const Grant& grant) {
+      frame_.AddBytes(grant.grantee);
+      Add(static_cast<std::uint64_t>(grant.privilege));
+    });
+  }
+
+  void Add(const Policy& policy) {
+    frame_.AddBytes(policy.name);
+    Add(policy.command ? static_cast<std::uint64_t>(*policy.command) + 1 : 0);
+    Add(policy.is_restrictive);
+    AddList(policy.grantees, [&](const std::string& name) { frame_.AddBytes(name); });
+    for (const auto* condition : {&policy.visible_rows, &policy.new_rows}) {
+      Add(condition->has_value());
+      if (*condition) {
+        Add(**condition);
+      }
+    }
   }
 
   void Add(const std::optional<Value>& value) {
@@ -154,6 +175,9 @@ class RecordWriter {
     frame_.AddBytes(definition.schema);
     frame_.AddBytes(definition.comment);
     frame_.AddBytes(definition.primary_key_name);
+    Add(definition.grants);
+    Add(definition.policies);
+    Add(static_cast<std::uint64_t>(definition.row_security));
   }
 
   void Add(const ViewDefinition& view) {
@@ -172,12 +196,15 @@ class RecordWriter {
     frame_.AddBytes(view.schema);
     frame_.AddBytes(view.comment);
     AddList(view.column_comments, [&](const std::string& text) { frame_.AddBytes(text); });
+    Add(view.grants);
+    Add(view.column_grants);
   }
 
   void Add(const SchemaDefinition& schema) {
     frame_.AddBytes(schema.name);
     frame_.AddBytes(schema.comment);
     Add(schema.enums);
+    Add(schema.grants);
   }
 
   FrameWriter frame_;

@@ -92,11 +92,11 @@ class StateReader {
     } else if (kind == RecordKind::kTable) {
       TakeTable();
     } else if (kind == RecordKind::kView) {
-      TakeView(Claim(id));
+      catalog_.PutView(id, std::make_shared<const ViewDefinition>(TakeView(Claim(id))));
     } else {
-      catalog_.PutSchema(
-          id, std::make_shared<const SchemaDefinition>(SchemaDefinition{
-                  Text(), Text(), id == 0 ? 0 : Claim(id), List([&] { return TakeEnum(); })}));
+      catalog_.PutSchema(id, std::make_shared<const SchemaDefinition>(
+                                 SchemaDefinition{Text(), Text(), id == 0 ? 0 : Claim(id),
+                                                  List([&] { return TakeEnum(); }), TakeGrants()}));
     }
   }
 
@@ -198,7 +198,35 @@ class StateReader {
     return List([&] { return SourceName{Text(), Text(), Number(), Text()}; });
   }
 
-  void TakeView(std::uint64_t id) {
+  template <typename Enum>
+  Enum NumberUpTo(Enum last) {
+    const std::uint64_t number = Number();
+    frame_.Expect(number <= static_cast<std::uint64_t>(last));
+    return static_cast<Enum>(number);
+  }
+
+  Grants TakeGrants() {
+    const auto grants = List([&] { return Grant{Text(), NumberUpTo(Privilege::kUsage)}; });
+    return {grants.begin(), grants.end()};
+  }
+
+  Policy TakePolicy() {
+    Policy policy{.name = Text()};
+    if (const std::optional<std::size_t> command = OptionalNumber()) {
+      frame_.Expect(*command <= static_cast<std::size_t>(Privilege::kDelete));
+      policy.command = static_cast<Privilege>(*command);
+    }
+    policy.is_restrictive = Number<bool>();
+    policy.grantees = List([&] { return Text(); });
+    for (auto* condition : {&policy.visible_rows, &policy.new_rows}) {
+      if (Number<bool>()) {
+        *condition = TakeView(0);
+      }
+    }
+    return policy;
+  }
+
+  ViewDefinition TakeView(std::uint64_t id) {
     ViewDefinition view{
         .name = Text(), .column_names = List([&] { return Text(); }), .query = Text(), .id = id};
     for (std::uint64_t sources = Number(); sources > 0; --sources) {
@@ -214,8 +242,10 @@ class StateReader {
       view.schema = Text();
       view.comment = Text();
       view.column_comments = List([&] { return Text(); });
+      view.grants = TakeGrants();
+      view.column_grants = List([&] { return TakeGrants(); });
     }
-    catalog_.PutView(id, std::make_shared<const ViewDefinition>(std::move(view)));
+    return view;
   }
 
   ColumnDefinition TakeColumn() {
@@ -231,6 +261,7 @@ class StateReader {
       column.default_expression = Text();
       column.default_enums = SourceNames();
       column.comment = Text();
+      column.grants = TakeGrants();
     }
     return column;
   }
@@ -313,6 +344,9 @@ class StateReader {
       layout->definition.schema = Text();
       layout->definition.comment = Text();
       layout->definition.primary_key_name = Text();
+      layout->definition.grants = TakeGrants();
+      layout->definition.policies = List([&] { return TakePolicy(); });
+      layout->definition.row_security = NumberUpTo(RowSecurity::kDisabled);
     }
     catalog_.PutTable(layout->definition.id, layout);
     tables_.push_back(std::move(table));

@@ -179,6 +179,11 @@ class StoredTransaction final : public Transaction {
     Redefine(&Catalog::SetComment, target, comment);
   }
 
+  void DefineAccess(const SetAccess& change) override {
+    Lock({change.owner, Access::kDefine});
+    Redefine(&Catalog::DefineAccess, change);
+  }
+
   TableWriter& OpenWriter(TableId table, WriteOptions options) override {
     LockUnmoved(table, Access::kUse);
     const LayoutPtr& layout = work().catalog().layout(table);

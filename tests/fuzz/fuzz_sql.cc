@@ -9,7 +9,7 @@ void orrery::Fuzz(std::string_view input) {
   static const SampleFolder folder;
   static Engine engine(folder.options());
   const PreparedStatement statement(input);
-  Activity activity(engine.activities(), {}, "fuzz",
+  Activity activity(engine.activities(), {{"fuzz", Role::kAdmin}}, "fuzz",
                     Cancellation::Clock::now() + std::chrono::seconds(2));
   if (statement.writes() || statement.parameter_count() > 0) {
     (void)engine.Describe(statement, activity);

@@ -56,7 +56,7 @@ void Fuzz(std::string_view input) {
   static const Files files = ReadFiles(folder.path());
   WriteEdited(files, input);
   Engine engine(folder.options());
-  Activity activity(engine.activities(), {}, "fuzz",
+  Activity activity(engine.activities(), {{"fuzz", Role::kAdmin}}, "fuzz",
                     Cancellation::Clock::now() + std::chrono::seconds(2));
   if (!engine.Check(activity).problems.empty()) {
     return;

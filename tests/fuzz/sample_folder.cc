@@ -46,7 +46,7 @@ SampleFolder::SampleFolder() {
   path_ = name;
   try {
     Engine engine(options());
-    Activity activity(engine.activities(), {}, "fuzz");
+    Activity activity(engine.activities(), {{"fuzz", Role::kAdmin}}, "fuzz");
     for (const char* sql : kStatements) {
       RunStatement(engine, PreparedStatement(sql), activity);
     }
