@@ -12,6 +12,7 @@
 #include "engine/api/sessions.h"
 #include "engine/bind/bind.h"
 #include "engine/execution/spill_space.h"
+#include "engine/parse/connection_command.h"
 #include "engine/system/descriptions.h"
 #include "engine/system/setting_definitions.h"
 #include "engine/system/virtual_tables.h"
@@ -178,6 +179,9 @@ struct Engine::Parts {
     }
     if (const SessionCommand* command = statement.parsed().session_command()) {
       return sessions.Run(*command, activity);
+    }
+    if (const ConnectionCommand* command = statement.parsed().connection_command()) {
+      command->RefuseElsewhere();
     }
     sessions.Enter(activity);
     const absl::Cleanup leave = [&] { sessions.Leave(activity); };

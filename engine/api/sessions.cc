@@ -82,6 +82,9 @@ class StatementSession final : public SessionAccess {
 
  private:
   [[nodiscard]] std::string ValueOf(std::string_view name) const {
+    if (name == kSuperuserSetting) {
+      return session_.caller.role == Role::kAdmin ? "on" : "off";
+    }
     return name == kUserSetting ? session_.caller.name : std::string(in_force_.Get(name));
   }
 

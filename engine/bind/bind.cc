@@ -19,6 +19,7 @@
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/show.h"
 #include "engine/parse/ast.h"
+#include "engine/parse/connection_command.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -76,6 +77,9 @@ struct StatementBinder {
   }
   Statement operator()(const SessionCommand& command) const {
     Fail(ErrorCode::kUnsupported, "{} cannot run here.", command.tag);
+  }
+  Statement operator()(const std::shared_ptr<const ConnectionCommand>& command) const {
+    command->RefuseElsewhere();
   }
   Statement operator()(const TransactionControl& /*control*/) const {
     Fail(ErrorCode::kUnsupported, "A transaction cannot begin or end here.");

@@ -32,7 +32,10 @@ class BatchStore {
   static constexpr std::size_t kAlwaysSpill = static_cast<std::size_t>(-1);
 
   BatchStore(const TaskContext& context, std::string_view purpose, std::size_t floor_bytes)
-      : spill_(context.spill), reservation_(context.memory, purpose), floor_bytes_(floor_bytes) {}
+      : BatchStore(context.memory, context.spill, purpose, floor_bytes) {}
+  BatchStore(MemoryBudget& memory, SpillSpace* spill, std::string_view purpose,
+             std::size_t floor_bytes)
+      : spill_(spill), reservation_(memory, purpose), floor_bytes_(floor_bytes) {}
 
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
   [[nodiscard]] std::uint64_t spilled_bytes() const { return file_ ? file_->bytes() : 0; }

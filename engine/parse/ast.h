@@ -12,6 +12,10 @@
 #include "proto/types/type.h"
 
 /// The syntax that Orrery supports. Positions are byte offsets in the parsed text.
+namespace orrery {
+struct ConnectionCommand;
+}  // namespace orrery
+
 namespace orrery::ast {
 
 /// As it was written, without quotes.
@@ -574,7 +578,8 @@ struct Merge {
 struct Statement {
   std::variant<QueryPtr, Explain, ShowTables, Describe, CreateTable, CreateView, Drop, AlterTable,
                Truncate, Insert, Update, Delete, Merge, CreateIndex, DropIndex, Upkeep,
-               TransactionControl, SchemaChange, SessionCommand, ShowSetting>
+               TransactionControl, std::shared_ptr<const ConnectionCommand>, SchemaChange,
+               SessionCommand, ShowSetting>
       body;
 };
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <utility>
+#include <variant>
 
 #include "engine/parse/converter.h"
 #include "engine/parse/fail_at.h"
@@ -44,7 +46,45 @@ std::vector<Node*> TakeSubscripts(PgQuery__ResTarget& target) {
   return subscripts;
 }
 
+bool Writes(const ast::Statement& statement) {
+  return !std::holds_alternative<ast::QueryPtr>(statement.body) &&
+         !std::holds_alternative<ast::Explain>(statement.body) &&
+         !std::holds_alternative<ast::ShowTables>(statement.body) &&
+         !std::holds_alternative<ast::ShowSetting>(statement.body) &&
+         !std::holds_alternative<ast::Describe>(statement.body);
+}
+
+bool WritesAndReturnsRows(const ast::Statement& statement) {
+  if (const auto* command =
+          std::get_if<std::shared_ptr<const ConnectionCommand>>(&statement.body)) {
+    const auto* fetch = std::get_if<FetchRows>(&(*command)->body);
+    return fetch != nullptr ? !fetch->only_moves
+                            : std::holds_alternative<ExecuteNamed>((*command)->body);
+  }
+  return std::visit(
+      [](const auto& body) {
+        if constexpr (requires { body.returning; }) {
+          return !body.returning.empty();
+        } else {
+          return false;
+        }
+      },
+      statement.body);
+}
+
 }  // namespace
+
+ParsedStatement ParsedFrom(ast::Statement statement, const StatementText& text) {
+  const std::size_t offset = text.tokens().front().position;
+  const bool writes = Writes(statement);
+  const bool returns_rows = !writes || WritesAndReturnsRows(statement);
+  return {std::make_shared<const ast::Statement>(std::move(statement)),
+          offset,
+          text.tokens().back().end() - offset,
+          text.parameter_count(),
+          writes,
+          returns_rows};
+}
 
 ast::Statement ConvertStatement(std::string_view protobuf, const StatementText& text) {
   PgQuery__ParseResult* tree = pg_query__parse_result__unpack(
@@ -61,6 +101,9 @@ ast::Statement Converter::Statement(const Node& node) {
   }
   if (std::optional<ast::SchemaChange> change = SchemaChange(node)) {
     return {std::move(*change)};
+  }
+  if (std::shared_ptr<const ConnectionCommand> command = OfConnection(node)) {
+    return {std::move(command)};
   }
   switch (node.node_case) {
     case PG_QUERY__NODE__NODE_SELECT_STMT:
@@ -110,8 +153,9 @@ ast::Statement Converter::Statement(const Node& node) {
                          .resets_all = all,
                          .discards_temporary_tables = all || temp}};
     }
-    case PG_QUERY__NODE__NODE_COPY_STMT:
-      Refuse(furthest_, "COPY", "Use `orrery load`, or `orrery sql --format csv`.");
+    case PG_QUERY__NODE__NODE_UNLISTEN_STMT:
+      // Nobody can listen, so it has nothing to do.
+      return {SessionCommand{.tag = "UNLISTEN"}};
     case PG_QUERY__NODE__NODE_INDEX_STMT:
       return {CreateIndex(*node.index_stmt)};
     case PG_QUERY__NODE__NODE_VACUUM_STMT:

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "engine/parse/ast.h"
+#include "engine/parse/connection_command.h"
 #include "engine/parse/statement_text.h"
 
 namespace orrery::parser {
@@ -121,6 +122,15 @@ class Converter {
 
   // convert_enum.cc
   std::optional<ast::EnumChange> EnumChange(const Node& node);
+
+  // convert_connection.cc
+  /// Null unless the statement is one.
+  std::shared_ptr<const ConnectionCommand> OfConnection(const Node& node);
+  std::vector<ast::Expr> NullsOf(Nodes types);
+  CopyIn CopyFrom(const PgQuery__CopyStmt& copy);
+  CopyOut CopyTo(const PgQuery__CopyStmt& copy);
+  // convert_copy_options.cc
+  CopyOptions OptionsOfCopy(const PgQuery__CopyStmt& copy);
 
   // convert_session.cc
   SessionCommand Set(const PgQuery__VariableSetStmt& set);

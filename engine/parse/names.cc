@@ -47,6 +47,12 @@ std::string UpperCase(std::string_view name) {
   return absl::AsciiStrToUpper({name.data(), name.size()});
 }
 
+bool NamesUtf8(std::string_view encoding) {
+  std::string name = LowerCase(encoding);
+  std::erase_if(name, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
+  return name == "utf8" || name == "unicode";
+}
+
 std::string Suggestion(std::string_view name, std::span<const std::string> candidates) {
   constexpr std::size_t kMostEdits = 3;
   const std::string wanted = LowerCase(name);

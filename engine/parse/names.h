@@ -13,6 +13,9 @@ namespace orrery {
 [[nodiscard]] std::string LowerCase(std::string_view name);
 [[nodiscard]] std::string UpperCase(std::string_view name);
 
+/// The name of an encoding is compared by its letters and digits alone.
+[[nodiscard]] bool NamesUtf8(std::string_view encoding);
+
 /// ` Did you mean "revenue"?`, or nothing if no candidate is near.
 [[nodiscard]] std::string Suggestion(std::string_view name,
                                      std::span<const std::string> candidates);

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "engine/parse/ast.h"
+#include "engine/parse/connection_command.h"
 #include "engine/parse/convert_statement.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -96,26 +97,6 @@ ast::Statement Parse(StatementText& text) {
   }
 }
 
-bool Writes(const ast::Statement& statement) {
-  return !std::holds_alternative<ast::QueryPtr>(statement.body) &&
-         !std::holds_alternative<ast::Explain>(statement.body) &&
-         !std::holds_alternative<ast::ShowTables>(statement.body) &&
-         !std::holds_alternative<ast::ShowSetting>(statement.body) &&
-         !std::holds_alternative<ast::Describe>(statement.body);
-}
-
-bool HasReturning(const ast::Statement& statement) {
-  return std::visit(
-      [](const auto& body) {
-        if constexpr (requires { body.returning; }) {
-          return !body.returning.empty();
-        } else {
-          return false;
-        }
-      },
-      statement.body);
-}
-
 ParsedStatement ParseStatement(std::span<const Token> tokens) {
   const std::size_t offset = tokens.front().position;
   if (tokens.size() > kMaxStatementTokens) {
@@ -125,13 +106,12 @@ ParsedStatement ParseStatement(std::span<const Token> tokens) {
   parser::CheckNesting(tokens);
   RefuseOtherDialectsJoins(tokens);
   StatementText text(tokens);
-  const auto tree = std::make_shared<const ast::Statement>(Parse(text));
-  return {tree,
-          offset,
-          tokens.back().end() - offset,
-          text.parameter_count(),
-          Writes(*tree),
-          !Writes(*tree) || HasReturning(*tree)};
+  ParsedStatement parsed = parser::ParsedFrom(Parse(text), text);
+  if (const ConnectionCommand* command = parsed.connection_command();
+      command != nullptr && std::holds_alternative<PrepareNamed>(command->body)) {
+    parsed.parameter_count = 0;  // They are those of the statement that it prepares.
+  }
+  return parsed;
 }
 
 std::vector<Token> TokensWithinLimit(std::string_view text) {
@@ -150,6 +130,11 @@ const TransactionControl* ParsedStatement::control() const {
 
 const SessionCommand* ParsedStatement::session_command() const {
   return std::get_if<SessionCommand>(&tree->body);
+}
+
+const ConnectionCommand* ParsedStatement::connection_command() const {
+  const auto* command = std::get_if<std::shared_ptr<const ConnectionCommand>>(&tree->body);
+  return command == nullptr ? nullptr : command->get();
 }
 
 std::vector<ParsedStatement> ParseSql(std::string_view text) {
@@ -176,7 +161,7 @@ std::shared_ptr<const ast::Expr> ParseExpression(std::string_view text) {
                                  {TokenKind::kIdentifier, 0, "t"},
                                  {TokenKind::kReservedWord, 0, "WHERE"}});
   const std::shared_ptr<const ast::Statement> tree = ParseStatement(tokens).tree;
-  if (HasReturning(*tree)) {
+  if (!std::get<ast::Delete>(tree->body).returning.empty()) {
     Reject(std::get<ast::Delete>(tree->body).returning[0].value.position,
            "Expected one expression, without RETURNING.");
   }

@@ -9,6 +9,8 @@
 
 namespace orrery {
 
+struct ConnectionCommand;
+
 namespace ast {
 struct Expr;
 struct Statement;
@@ -23,14 +25,15 @@ struct ParsedStatement {
   std::size_t length = 0;
   /// The highest `$n`, or the number of `?`.
   std::size_t parameter_count = 0;
-  /// Whether it changes tables, views, the transaction or the session.
+  /// Whether it changes tables, views, the transaction, the session or the connection.
   bool writes = false;
-  /// Of the statements that write, only those with RETURNING do.
+  /// Of the statements that write, only those with RETURNING do, and FETCH. EXECUTE may.
   bool returns_rows = false;
 
   /// These give null unless it is such a statement, which is not bound.
   [[nodiscard]] const TransactionControl* control() const;
   [[nodiscard]] const SessionCommand* session_command() const;
+  [[nodiscard]] const ConnectionCommand* connection_command() const;
 };
 
 /// The statements of `text`, which may hold none.

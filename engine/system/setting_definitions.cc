@@ -65,20 +65,27 @@ std::string FixedSwitch(Setting setting, std::string_view value) {
   return OnlyDefault(setting, OnOrOff(setting, value));
 }
 
+/// SQL_ASCII asks for the bytes as they are. psql does so in the C locale.
 std::string Utf8Encoding(Setting setting, std::string_view value) {
-  return OnlyDefault(setting,
-                     SameName(value, "utf-8") || SameName(value, "unicode") ? "UTF8" : value);
+  return SameName(value, "SQL_ASCII") ? "SQL_ASCII"
+                                      : OnlyDefault(setting, NamesUtf8(value) ? "UTF8" : value);
 }
 
+/// Any order is met, since a date that depends on it is refused.
 std::string IsoDateStyle(Setting setting, std::string_view value) {
+  std::string order = "MDY";
   const std::string lower = LowerCase(value);
   for (const absl::string_view part : absl::StrSplit(lower, ',')) {
-    if (const auto word = absl::StripAsciiWhitespace(part);
-        word != "iso" && word != "mdy" && word != "us" && word != "default") {
-      FailToHonour(setting, value, "only ISO, MDY");
+    const auto word = absl::StripAsciiWhitespace(part);
+    if (word == "dmy" || word == "euro" || word == "european") {
+      order = "DMY";
+    } else if (word == "ymd") {
+      order = "YMD";
+    } else if (word != "iso" && word != "mdy" && word != "us" && word != "default") {
+      FailToHonour(setting, value, "only ISO, with MDY, DMY or YMD");
     }
   }
-  return std::string(setting.default_value);
+  return "ISO, " + order;
 }
 
 /// The strictest level meets the promises of the others.
@@ -138,14 +145,22 @@ constexpr auto kDefinitions = std::to_array<SettingDefinition>({
     {kDefaultReadOnlySetting, "off", OnOrOff, "Whether new transactions refuse writes"},
     {"extra_float_digits", "1", FloatDigits, "Floats are written without loss"},
     {"idle_in_transaction_session_timeout", "0", NoTimeout, "Only --transaction-timeout applies"},
+    {"in_hot_standby", "off", nullptr, "Whether the server only follows another"},
     {"integer_datetimes", "on", nullptr, "Times are counts of microseconds"},
     {"IntervalStyle", "postgres", OnlyDefault, "How intervals are written"},
+    {kSuperuserSetting, "off", nullptr, "Whether the caller's role is admin"},
     {"jit", "off", FixedSwitch, "Queries are not compiled"},
     {"lc_collate", "C", nullptr, "Text sorts by bytes"},
+    {"lc_ctype", "C.UTF-8", nullptr, "Letters are those of Unicode"},
+    {"lc_messages", "C", OnlyDefault, "Messages are in English"},
+    {"lc_monetary", "C", OnlyDefault, "No locale shapes amounts"},
+    {"lc_numeric", "C", OnlyDefault, "No locale shapes numbers"},
+    {"lc_time", "C", OnlyDefault, "Months and days have English names"},
     {"lock_timeout", "0", NoTimeout, "Only statement_timeout limits a wait"},
     {"max_identifier_length", "255", nullptr, "The most bytes of a name"},
     {"max_index_keys", "1600", nullptr, "The most columns of a key"},
     {"role", "none", OnlyDefault, "A session keeps the role of its token"},
+    {"row_security", "on", FixedSwitch, "Policies always apply"},
     {kSearchPathSetting, R"("$user", public)", CheckedSearchPath,
      "The schemas in which a name is looked up"},
     {"server_encoding", "UTF8", nullptr, "The encoding of stored text"},

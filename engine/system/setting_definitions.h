@@ -13,6 +13,7 @@ inline constexpr std::string_view kSearchPathSetting = "search_path";
 inline constexpr std::string_view kStatementTimeoutSetting = "statement_timeout";
 inline constexpr std::string_view kMessageLevelSetting = "client_min_messages";
 inline constexpr std::string_view kUserSetting = "session_authorization";
+inline constexpr std::string_view kSuperuserSetting = "is_superuser";
 inline constexpr std::string_view kReadOnlySetting = "transaction_read_only";
 inline constexpr std::string_view kDefaultReadOnlySetting = "default_transaction_read_only";
 

@@ -260,8 +260,10 @@ class LoadTransaction final : public Load {
 
   void OpenTarget(const LoadTarget& wanted, const LoadRequest& request) {
     const TableDefinition& table = TableNamed(context(), wanted.table).definition();
-    WriteOptions options{
-        .columns = ColumnsNamed(table, wanted.columns), .strict = request.strict, .zone = zone_};
+    WriteOptions options{.columns = ColumnsNamed(table, wanted.columns),
+                         .mode = request.only_inserts ? WriteMode::kInsert : WriteMode::kUpsert,
+                         .strict = request.strict,
+                         .zone = zone_};
     options.computed_defaults =
         BindComputedDefaults(table, options.columns, scope_.contexts()(*transaction_.snapshot()));
     Target target{.is_snapshot =

@@ -54,7 +54,7 @@ void AppendPhysical(std::string_view value, Type /*type*/, std::string& array) {
   array += '\0';
 }
 
-std::string_view Unescaped(std::string_view bytes, std::string& scratch) {
+std::string_view ElementBytes(std::string_view bytes, std::string& scratch) {
   if (bytes.find(kEscape) == bytes.npos) {
     return bytes;
   }
@@ -70,7 +70,7 @@ template <typename T>
 T TakePhysical(std::string_view& array, std::string& scratch) {
   if constexpr (std::is_same_v<T, std::string_view>) {
     TakeBytes(array, 1);
-    return Unescaped(TakeUntil(array, '\0'), scratch);
+    return ElementBytes(TakeUntil(array, '\0'), scratch);
   } else {
     const Int128 number = TakeOrderedInteger(array);
     std::string_view idle = TakeIdleRun(array);

@@ -30,6 +30,8 @@ struct LoadRequest {
   std::string time_zone;
   /// Rounds values that are finer than their columns. Otherwise they are errors.
   bool round = false;
+  /// As in INSERT, a key that exists is an error. Otherwise its row is replaced.
+  bool only_inserts = false;
 };
 
 /// Rows whose foreign key names a row that the referenced table lacks.

@@ -23,6 +23,8 @@ inline constexpr ErrorKind kInvalidPower{ErrorCode::kBadValue, "2201F"};
 inline constexpr ErrorKind kInvalidEncoding{ErrorCode::kBadValue, "22021"};
 inline constexpr ErrorKind kInvalidSettingValue{ErrorCode::kInvalidArgument, "22023"};
 inline constexpr ErrorKind kInvalidText{ErrorCode::kBadValue, "22P02"};
+inline constexpr ErrorKind kInvalidBinary{ErrorCode::kBadValue, "22P03"};
+inline constexpr ErrorKind kBadCopyFormat{ErrorCode::kBadValue, "22P04"};
 inline constexpr ErrorKind kNotNullViolation{ErrorCode::kConstraint, "23502"};
 inline constexpr ErrorKind kForeignKeyViolation{ErrorCode::kConstraint, "23503"};
 inline constexpr ErrorKind kUniqueViolation{ErrorCode::kConstraint, "23505"};
@@ -55,6 +57,7 @@ inline constexpr ErrorKind kDuplicateSchema{ErrorCode::kAlreadyExists, "42P06"};
 inline constexpr ErrorKind kDuplicateTable{ErrorCode::kAlreadyExists, "42P07"};
 inline constexpr ErrorKind kTooManyConnections{ErrorCode::kResourceExhausted, "53300"};
 inline constexpr ErrorKind kLimitExceeded{ErrorCode::kResourceExhausted, "54000"};
+inline constexpr ErrorKind kCursorCannotScroll{ErrorCode::kInvalidArgument, "55000"};
 inline constexpr ErrorKind kPortalHasRun{ErrorCode::kInvalidArgument, "55000"};
 
 }  // namespace orrery::sqlstate

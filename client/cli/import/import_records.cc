@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "client/cli/table_sql.h"
-#include "client/sources/database/copy_text.h"
 #include "client/sources/database/row_source.h"
+#include "proto/types/copy_text.h"
 
 namespace orrery::cli {
 namespace {

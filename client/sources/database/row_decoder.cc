@@ -13,9 +13,9 @@
 #include <string_view>
 #include <utility>
 
-#include "client/sources/database/copy_text.h"
 #include "client/sources/values/piece_builder.h"
 #include "client/sources/values/tidy_parser.h"
+#include "proto/types/copy_text.h"
 #include "proto/types/error.h"
 #include "proto/types/time_text.h"
 #include "proto/types/utf8.h"

@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "client/sources/database/copy_text.h"
 #include "client/sources/database/odbc/cursor.h"
+#include "proto/types/copy_text.h"
 
 namespace orrery::sources::odbc {
 

@@ -9,8 +9,8 @@
 #include <optional>
 #include <utility>
 
-#include "client/sources/database/copy_text.h"
 #include "client/sources/source_options.h"
+#include "proto/types/copy_text.h"
 #include "proto/types/error.h"
 
 namespace orrery::sources::odbc {

@@ -5,34 +5,10 @@
 #include <optional>
 
 #include "proto/types/decimal.h"
+#include "proto/types/postgres_oids.h"
 
 namespace orrery::sources {
 namespace {
-
-/// PostgreSQL fixes these numbers in pg_type.dat.
-enum TypeOid : std::uint32_t {
-  kBool = 16,
-  kBytea = 17,
-  kInt8 = 20,
-  kInt2 = 21,
-  kInt4 = 23,
-  kOid = 26,
-  kJson = 114,
-  kFloat4 = 700,
-  kFloat8 = 701,
-  kBpchar = 1042,
-  kDate = 1082,
-  kTime = 1083,
-  kTimestamp = 1114,
-  kTimestampTz = 1184,
-  kInterval = 1186,
-  kNumeric = 1700,
-  kUuid = 2950,
-  kJsonb = 3802,
-};
-
-/// A modifier of a numeric or a char(n) is this much more than what it says.
-constexpr int kHeaderBytes = 4;
 
 /// Vectors and arrays of boxes are not written in braces and commas, so they stay text.
 constexpr const char* kInnerTypeQuery = R"(
@@ -50,48 +26,45 @@ constexpr const char* kLabelsQuery = R"(
   SELECT typname::text, enumlabel::text FROM pg_type JOIN pg_enum ON enumtypid = pg_type.oid
   WHERE enumtypid = {} ORDER BY enumsortorder)";
 
-/// The precision is in the high half, above an 11-bit signed scale.
-std::optional<Type> NumericType(int packed) {
-  return packed < 0 ? std::nullopt
-                    : DeclaredNumeric(packed >> 16, ((packed & 0x7FF) ^ 0x400) - 0x400);
-}
-
 std::optional<Type> ScalarType(std::uint32_t oid, int modifier) {
   switch (oid) {
-    case kBool:
+    case type_oid::kBool:
       return kBooleanType;
-    case kInt2:
+    case type_oid::kInt2:
       return kSmallIntType;
-    case kInt4:
+    case type_oid::kInt4:
       return kIntegerType;
-    case kInt8:
-    case kOid:
+    case type_oid::kInt8:
+    case type_oid::kOid:
       return kBigIntType;
-    case kFloat4:
+    case type_oid::kFloat4:
       return kRealType;
-    case kFloat8:
+    case type_oid::kFloat8:
       return kDoubleType;
-    case kNumeric:
-      return NumericType(modifier - kHeaderBytes);
-    case kBpchar:
-      return DeclaredChar(modifier - kHeaderBytes);
-    case kBytea:
+    case type_oid::kNumeric:
+      if (const std::optional<NumericDigits> digits = DigitsOfModifier(modifier)) {
+        return DeclaredNumeric(digits->precision, digits->scale);
+      }
+      return std::nullopt;
+    case type_oid::kBpchar:
+      return DeclaredChar(CharactersOfModifier(modifier));
+    case type_oid::kBytea:
       return kByteaType;
-    case kDate:
+    case type_oid::kDate:
       return kDateType;
-    case kTime:
+    case type_oid::kTime:
       return DeclaredTime(kTimeType, modifier);
-    case kTimestamp:
+    case type_oid::kTimestamp:
       return DeclaredTime(kTimestampType, modifier);
-    case kTimestampTz:
+    case type_oid::kTimestampTz:
       return DeclaredTime(kTimestampTzType, modifier);
-    case kInterval:
+    case type_oid::kInterval:
       return kIntervalType;
-    case kUuid:
+    case type_oid::kUuid:
       return kUuidType;
-    case kJson:
+    case type_oid::kJson:
       return kJsonType;
-    case kJsonb:
+    case type_oid::kJsonb:
       return kJsonbType;
     default:
       return kTextType;
@@ -134,9 +107,10 @@ ResultColumn PostgresTypes::Describe(std::uint32_t oid, int modifier) {
     return {.type = kBooleanType};
   }
   const std::optional<Type> type = ScalarType(oid, modifier);
-  return {.type = dimensions == 0 ? type : Type::ArrayOf(type.value_or(kBareNumericColumnType)),
-          .form = dimensions == 0 && oid == kBpchar ? TextForm::kPadded : TextForm::kPlain,
-          .enum_type = Find(oid).enum_type};
+  return {
+      .type = dimensions == 0 ? type : Type::ArrayOf(type.value_or(kBareNumericColumnType)),
+      .form = dimensions == 0 && oid == type_oid::kBpchar ? TextForm::kPadded : TextForm::kPlain,
+      .enum_type = Find(oid).enum_type};
 }
 
 }  // namespace orrery::sources
