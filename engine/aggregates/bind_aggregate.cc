@@ -13,6 +13,7 @@
 #include "engine/functions/arrays.h"
 #include "engine/functions/calls.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -290,7 +291,7 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& context) {
                      (call.name == "count" && arguments.empty()));
   const std::optional<Type> type = fits ? definition->typing(arguments) : std::nullopt;
   if (!type) {
-    Fail(ErrorCode::kInvalidArgument, "The function {}({}) does not exist.", call.name, given);
+    Fail(sqlstate::kNoSuchSignature, "The function {}({}) does not exist.", call.name, given);
   }
   const bool compares =
       call.distinct || call.within_group || definition->sensitivity == RowSensitivity::kNone;

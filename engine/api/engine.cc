@@ -254,7 +254,7 @@ Result Engine::Aggregate(const AggregateQuery& query, std::shared_ptr<const Snap
     }
     return result;
   } catch (const Error& error) {
-    throw Error(error.code(), error.what());  // Its position is in text that the caller never saw.
+    throw Error(error.kind(), error.what());  // Its position is in text that the caller never saw.
   }
 }
 

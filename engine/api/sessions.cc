@@ -9,6 +9,7 @@
 #include "engine/system/setting_definitions.h"
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -161,7 +162,7 @@ WriteOutcome Sessions::Run(const SessionCommand& command, Activity& activity) {
   const bool is_in_transaction = !session.transaction_id.empty();
   if (command.discards_temporary_tables) {
     if (command.resets_all && is_in_transaction) {
-      Fail(ErrorCode::kInvalidArgument, "DISCARD ALL cannot run in a transaction. End it first.");
+      Fail(sqlstate::kActiveTransaction, "DISCARD ALL cannot run in a transaction. End it first.");
     }
     DiscardTemporaryTables(activity);
   }

@@ -4,13 +4,14 @@
 
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/parse/fail_at.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
 
 [[noreturn]] void FailOnDependentKey(std::size_t position, const TableDefinition& table,
                                      const ForeignKey& key) {
-  FailAt(position, ErrorCode::kConstraint,
+  FailAt(position, sqlstate::kDependentObjects,
          "Foreign key \"{}\" of table \"{}\" relies on it. Drop that first, or add CASCADE.",
          key.name, table.qualified_name().Label());
 }

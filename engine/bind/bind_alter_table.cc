@@ -17,6 +17,7 @@
 #include "engine/bind/type_change.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 #include "storage/catalog/constraint_names.h"
 #include "storage/catalog/definition_edits.h"
 
@@ -101,7 +102,7 @@ class TableAlterer {
   void RenameColumn(const ast::RenameColumn& change) {
     ColumnDefinition& column = ColumnNamed(change.name);
     if (!SameName(column.name, change.new_name.text) && table_.FindColumn(change.new_name.text)) {
-      FailAt(change.new_name.position, ErrorCode::kAlreadyExists,
+      FailAt(change.new_name.position, sqlstate::kDuplicateColumn,
              "Table \"{}\" already has a column \"{}\".", table_.name, change.new_name.text);
     }
     for (TableConstraint& constraint : table_.constraints) {
@@ -335,7 +336,7 @@ class TableAlterer {
     try {
       static_cast<void>(BindConstraint(table_, constraint, binding_.context));
     } catch (const Error& error) {
-      FailAt(syntax_.table.name.position, error.code(),
+      FailAt(syntax_.table.name.position, error.kind(),
              "\"{}\" does not fit the new type. Drop it first. {}", constraint.name, error.what());
     }
   }

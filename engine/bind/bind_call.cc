@@ -18,6 +18,7 @@
 #include "engine/functions/calls.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -28,7 +29,7 @@ namespace {
        {AggregateFunctionNames(), WindowFunctionNames(), SessionFunctionNames()}) {
     known.insert(known.end(), more.begin(), more.end());
   }
-  FailAt(call.position, ErrorCode::kNotFound, "There is no function \"{}\".{}", call.text,
+  FailAt(call.position, sqlstate::kUndefinedFunction, "There is no function \"{}\".{}", call.text,
          Suggestion(call.text, known));
 }
 
@@ -157,8 +158,8 @@ ExpressionPtr AddAggregate(const Clause& clause, const ast::Expr& call, Aggregat
     return owner.grouping->Add(std::move(aggregate));
   }
   if (clause.grouping == nullptr) {
-    Reject(call.position, "The aggregate {}() is not allowed in {}.{}", call.text, clause.name,
-           clause.name == "WHERE" ? " Use HAVING." : "");
+    FailAt(call.position, sqlstate::kGroupingError, "The aggregate {}() is not allowed in {}.{}",
+           call.text, clause.name, clause.name == "WHERE" ? " Use HAVING." : "");
   }
   return clause.grouping->Add(std::move(aggregate));
 }

@@ -16,6 +16,7 @@
 #include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
 #include "proto/types/calendar.h"
+#include "proto/types/sql_states.h"
 #include "storage/catalog/constraint_names.h"
 
 namespace orrery::binder {
@@ -157,7 +158,7 @@ void CheckConstraintName(const Snapshot& snapshot, const TableDefinition& table,
   const ast::Name& name = *syntax.name;
   if (syntax.kind != ast::Constraint::Kind::kCheck) {
     if (const std::optional<std::string> conflict = IndexNameConflict(snapshot, table, name.text)) {
-      FailAt(name.position, ErrorCode::kAlreadyExists, "{}", *conflict);
+      FailAt(name.position, sqlstate::kDuplicateTable, "{}", *conflict);
     }
   }
   if (table.FindConstraint(name.text) != nullptr) {

@@ -18,6 +18,7 @@
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -150,7 +151,7 @@ ColumnDefinition BindNewColumn(Binding& binding, const TableDefinition& table,
                                const ast::ColumnDeclaration& syntax) {
   const ast::Name& name = syntax.name;
   if (table.FindColumn(name.text)) {
-    FailAt(name.position, ErrorCode::kAlreadyExists, "Table \"{}\" already has a column \"{}\".",
+    FailAt(name.position, sqlstate::kDuplicateColumn, "Table \"{}\" already has a column \"{}\".",
            table.name, name.text);
   }
   if (table.visible_column_count() >= kMaxColumns) {

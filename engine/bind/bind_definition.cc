@@ -12,6 +12,7 @@
 #include "engine/expression/number_types.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -118,7 +119,7 @@ Statement BindAlterView(const BindContext& context, const ast::AlterTable& synta
     if (syntax.if_exists) {
       return SkippedStatement{"ALTER VIEW", fmt::format("There is no view \"{}\".", name.text)};
     }
-    FailAt(name.position, ErrorCode::kNotFound, "There is no view \"{}\".", name.text);
+    FailAt(name.position, sqlstate::kUndefinedTable, "There is no view \"{}\".", name.text);
   }
   ViewDefinition view = *stored;
   const auto& change = syntax.changes.front();
@@ -135,7 +136,7 @@ Statement BindAlterView(const BindContext& context, const ast::AlterTable& synta
     }
     const std::size_t renamed = ColumnNumber(shape, column->name);
     if (shape.FindColumn(column->new_name.text).value_or(renamed) != renamed) {
-      FailAt(column->new_name.position, ErrorCode::kAlreadyExists,
+      FailAt(column->new_name.position, sqlstate::kDuplicateColumn,
              "View \"{}\" already has a column \"{}\".", view.name, column->new_name.text);
     }
     while (view.column_names.size() <= renamed) {
@@ -163,7 +164,8 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
     } else if (const ViewDefinition* view = FindStoredView(context, name)) {
       views.insert(view);
     } else if (!syntax.if_exists) {
-      FailAt(name.name.position, ErrorCode::kNotFound, "There is no view \"{}\".", AsWritten(name));
+      FailAt(name.name.position, sqlstate::kUndefinedTable, "There is no view \"{}\".",
+             AsWritten(name));
     } else {
       context.Notify(fmt::format("There is no view \"{}\".", AsWritten(name)));
     }
@@ -179,7 +181,7 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
         std::ranges::any_of(tables, [&](TableId id) { return reads.tables.contains(id); }) ||
         std::ranges::any_of(views, [&](const auto* other) { return reads.views.contains(other); });
     if (depends && !views.contains(view) && !syntax.cascade) {
-      FailAt(first.position, ErrorCode::kConstraint,
+      FailAt(first.position, sqlstate::kDependentObjects,
              "View \"{}\" reads what this would drop. Drop the view first, or add CASCADE.",
              view->qualified_name().Label());
     }

@@ -13,6 +13,7 @@
 #include "engine/parse/names.h"
 #include "engine/parse/type_names.h"
 #include "proto/types/enum_type.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -122,19 +123,19 @@ void CheckTableLacksEnum(const Snapshot& snapshot, const TableDefinition& table,
   for (const ColumnDefinition& column : table.columns) {
     if (column.type.labels == type.labels) {
       FailAt(
-          position, ErrorCode::kConstraint,
+          position, sqlstate::kDependentObjects,
           R"(Column "{}" of "{}" has the type "{}". Drop the column, or change its type, first.)",
           column.name, label(), type.ToString());
     }
     if (is_among(column.default_enums)) {
-      FailAt(position, ErrorCode::kConstraint,
+      FailAt(position, sqlstate::kDependentObjects,
              R"(The default of column "{}" of "{}" uses the type "{}". Drop the default first.)",
              column.name, label(), type.ToString());
     }
   }
   for (const TableConstraint& constraint : table.constraints) {
     if (is_among(constraint.enums)) {
-      FailAt(position, ErrorCode::kConstraint,
+      FailAt(position, sqlstate::kDependentObjects,
              R"(The {0} "{1}" of "{2}" uses the type "{3}". Drop the {0} first.)",
              constraint.is_index() ? "index" : "constraint", constraint.name, label(),
              type.ToString());
@@ -255,7 +256,7 @@ void CheckEnumsAreUnused(const Snapshot& snapshot, std::span<const Type> enums,
     for (const ViewDefinition* view : snapshot.views()) {
       if (std::ranges::count(view->sources, type.labels.definition->id(), &SourceName::id) > 0 &&
           std::ranges::count(drop.views, view->qualified_name()) == 0) {
-        FailAt(position, ErrorCode::kConstraint,
+        FailAt(position, sqlstate::kDependentObjects,
                R"(The view "{}" uses the type "{}". Drop the view first.)",
                view->qualified_name().Label(), type.ToString());
       }

@@ -17,6 +17,7 @@
 #include "engine/parse/fail_at.h"
 #include "engine/parse/sql_limits.h"
 #include "proto/types/interval.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -49,7 +50,8 @@ ExpressionPtr BindIntervalLiteral(const ast::Expr& cast) {
   }
   std::optional<Interval> interval = ParseInterval(literal.text, unit);
   if (!interval) {
-    FailAt(literal.position, ErrorCode::kBadValue, "\"{}\" is not a valid interval.", literal.text);
+    FailAt(literal.position, sqlstate::kInvalidDatetime, "\"{}\" is not a valid interval.",
+           literal.text);
   }
   if (unit == "minute" || unit == "hour") {
     interval->micros -= interval->micros % ((unit == "hour" ? 3600 : 60) * kMicrosPerSecond);
@@ -152,7 +154,8 @@ ExpressionPtr BindScalarSubquery(const Clause& clause, const ast::Expr& syntax) 
                                 kBooleanType);
   }
   if (subquery.columns.size() != 1) {
-    Reject(syntax.position, "A subquery that stands for a value must have one column, not {}.",
+    FailAt(syntax.position, sqlstate::kSyntaxError,
+           "A subquery that stands for a value must have one column, not {}.",
            subquery.columns.size());
   }
   const ExpressionPtr value = clause.binding.Read(subquery.columns[0].id);

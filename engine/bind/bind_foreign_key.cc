@@ -11,6 +11,7 @@
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -134,7 +135,7 @@ HeaderColumn FindHeaderTime(const Snapshot& snapshot, const TableDefinition& tab
   }
   if (found.empty()) {
     FailAt(
-        name.position, ErrorCode::kNotFound,
+        name.position, sqlstate::kUndefinedColumn,
         "Table \"{}\" has no column \"{}\", and no table without versions that it references has a "
         "date or timestamp of that name.",
         table.name, name.text);

@@ -10,6 +10,7 @@
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -24,7 +25,7 @@ std::optional<IndexOfTable> FindIndexIn(const Snapshot& snapshot, const std::str
       continue;
     }
     if (!found->is_index()) {
-      FailAt(name.position, ErrorCode::kConstraint,
+      FailAt(name.position, sqlstate::kDependentObjects,
              "\"{}\" is a constraint. Drop it with ALTER TABLE {} DROP CONSTRAINT {}.", found->name,
              definition.qualified_name().Quoted(), QuoteIdentifier(found->name));
     }

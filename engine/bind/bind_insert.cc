@@ -11,6 +11,7 @@
 #include "engine/bind/search_path.h"
 #include "engine/bind/written_rows.h"
 #include "engine/parse/fail_at.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -101,7 +102,8 @@ std::vector<std::size_t> FilledColumns(const TableDefinition& table, const ast::
     std::iota(columns.begin(), columns.end(), 0);
   }
   if (columns.size() != value_count) {
-    Reject(position, "INSERT has {} values for {} columns.", value_count, columns.size());
+    FailAt(position, sqlstate::kSyntaxError, "INSERT has {} values for {} columns.", value_count,
+           columns.size());
   }
   return columns;
 }

@@ -152,7 +152,7 @@ void ConvertColumns(Binding& binding, BoundQuery& query, std::span<const Type> t
       values.push_back(
           {column.name, cast(column.Value(binding), types[values.size()], binding.expressions)});
     } catch (const Error& error) {
-      Fail(error.code(), "Column \"{}\": {}", column.name, error.what());
+      Fail(error.kind(), "Column \"{}\": {}", column.name, error.what());
     }
   }
   const Layout ids = AddProjection(binding, query.plan, values);

@@ -12,13 +12,14 @@
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
 
 void CheckNewSchemaName(const Snapshot& snapshot, const ast::Name& name) {
   if (IsBuiltInSchema(name.text) || snapshot.FindSchema(name.text) != nullptr) {
-    FailAt(name.position, ErrorCode::kAlreadyExists, "Schema \"{}\" already exists.", name.text);
+    FailAt(name.position, sqlstate::kDuplicateSchema, "Schema \"{}\" already exists.", name.text);
   }
   if (LowerCase(name.text).starts_with("pg_")) {
     Reject(name.position, "A schema cannot be called \"{}\": names with pg_ in front are reserved.",
@@ -29,7 +30,8 @@ void CheckNewSchemaName(const Snapshot& snapshot, const ast::Name& name) {
 const ViewDefinition& StoredView(const BindContext& context, const ast::TableName& name) {
   const ViewDefinition* view = FindStoredView(context, name);
   if (view == nullptr) {
-    FailAt(name.name.position, ErrorCode::kNotFound, "There is no view \"{}\".", AsWritten(name));
+    FailAt(name.name.position, sqlstate::kUndefinedTable, "There is no view \"{}\".",
+           AsWritten(name));
   }
   return *view;
 }
@@ -39,7 +41,7 @@ void CheckIndexesCanMove(const Snapshot& snapshot, const TableDefinition& table,
   for (const TableConstraint& index : table.constraints) {
     if (const auto conflict = IndexNameConflict(snapshot, {.schema = schema.text}, index.name);
         conflict && index.kind != ConstraintKind::kCheck) {
-      FailAt(schema.position, ErrorCode::kAlreadyExists, "{}", *conflict);
+      FailAt(schema.position, sqlstate::kDuplicateTable, "{}", *conflict);
     }
   }
 }
@@ -88,7 +90,7 @@ struct SchemaChangeBinder {
       if (const auto& members = tables.names.empty() ? views.names : tables.names;
           !syntax.cascade && !members.empty()) {
         // The lookup notes what the refusal rests on.
-        FailAt(name.position, ErrorCode::kConstraint,
+        FailAt(name.position, sqlstate::kDependentObjects,
                "Schema \"{}\" holds \"{}\". Drop what it holds first, or add CASCADE.", name.text,
                Resolve(context, members.front())->name);
       }
@@ -108,7 +110,7 @@ struct SchemaChangeBinder {
     for (const std::string& schema : schemas) {
       const std::vector<Type>& enums = snapshot.FindSchema(schema)->enums;
       if (!syntax.cascade && !enums.empty()) {
-        FailAt(syntax.names[0].position, ErrorCode::kConstraint,
+        FailAt(syntax.names[0].position, sqlstate::kDependentObjects,
                R"(Schema "{}" holds the type "{}". Drop it first, or add CASCADE.)", schema,
                enums.front().ToString());
       }

@@ -18,6 +18,7 @@
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "engine/parse/sql_limits.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -135,8 +136,9 @@ class SelectBinder {
       }
       if (found &&
           !SameExpression(*BindItem(items_[*found], clause), *BindItem(items_[index], clause))) {
-        Reject(key.position, "{} \"{}\" is ambiguous: several result columns have that name.",
-               clause.name, key.names[0].text);
+        FailAt(key.position, sqlstate::kAmbiguousColumn,
+               "{} \"{}\" is ambiguous: several result columns have that name.", clause.name,
+               key.names[0].text);
       }
       found = index;
     }

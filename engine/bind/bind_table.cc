@@ -201,9 +201,9 @@ BoundQuery BindView(Binding& binding, const ViewDefinition& view) {
     return query;
   } catch (const Error& error) {
     if (std::string_view(error.what()).starts_with(kPrefix)) {
-      Fail(error.code(), "{}", error.what());
+      Fail(error.kind(), "{}", error.what());
     }
-    Fail(error.code(), "{}{}\": {}", kPrefix, view.name, error.what());
+    Fail(error.kind(), "{}{}\": {}", kPrefix, view.name, error.what());
   }
 }
 

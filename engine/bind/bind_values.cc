@@ -102,7 +102,7 @@ ExpressionPtr BindStoredValue(const Clause& clause, const ast::Expr& syntax,
     value = MakeAssignmentCast(std::move(value), column.type, clause.binding.expressions);
     return is_constant ? MakeConstant(ValueOf(value, syntax.position)) : value;
   } catch (const Error& error) {
-    FailAt(syntax.position, error.code(), "Column \"{}\": {}", column.name, error.what());
+    FailAt(syntax.position, error.kind(), "Column \"{}\": {}", column.name, error.what());
   }
 }
 

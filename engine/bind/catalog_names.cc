@@ -6,6 +6,7 @@
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -80,7 +81,7 @@ void FailOnUnknownTable(const BindContext& context, const ast::TableName& table,
                         std::vector<std::string> more_candidates) {
   const ast::Name& name = table.name;
   const auto fail = [&](const std::string& hint) {
-    return Error(ErrorCode::kNotFound,
+    return Error(sqlstate::kUndefinedTable,
                  fmt::format("There is no table \"{}\"{}", AsWritten(table), hint))
         .At(name.position);
   };
@@ -171,12 +172,12 @@ std::optional<std::string> NameConflict(const Snapshot& snapshot, const Qualifie
 void CheckNewName(const Snapshot& snapshot, const QualifiedName& name, std::size_t position,
                   bool versioned) {
   if (const std::optional<std::string> conflict = NameConflict(snapshot, name)) {
-    FailAt(position, ErrorCode::kAlreadyExists, "{}", *conflict);
+    FailAt(position, sqlstate::kDuplicateTable, "{}", *conflict);
   }
   for (const std::string_view suffix : {kCurrentSuffix, kHistorySuffix}) {
     const auto conflict = NameConflict(snapshot, {name.schema, name.name + std::string(suffix)});
     if (versioned && conflict) {
-      FailAt(position, ErrorCode::kAlreadyExists,
+      FailAt(position, sqlstate::kDuplicateTable,
              "{} The versioned dimension \"{}\" needs that name.", *conflict, name.name);
     }
   }
@@ -192,8 +193,8 @@ std::size_t ColumnNumber(const TableDefinition& table, const ast::Name& name) {
       candidates.push_back(column.name);
     }
   }
-  FailAt(name.position, ErrorCode::kNotFound, "Table \"{}\" has no column \"{}\".{}", table.name,
-         name.text, Suggestion(name.text, candidates));
+  FailAt(name.position, sqlstate::kUndefinedColumn, "Table \"{}\" has no column \"{}\".{}",
+         table.name, name.text, Suggestion(name.text, candidates));
 }
 
 std::vector<std::size_t> ColumnNumbers(const TableDefinition& table, const ast::Names& names) {

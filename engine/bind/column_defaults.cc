@@ -82,7 +82,7 @@ ExpressionPtr DefaultOf(Binding& binding, const ColumnDefinition& column) {
     return BindDefaultValue(binding, *ParseExpression(column.default_expression), column);
   } catch (const Error& error) {
     // Its position is in a text that the user has not sent.
-    Fail(error.code(), "In the default {}: {}", column.default_expression, error.what());
+    Fail(error.kind(), "In the default {}: {}", column.default_expression, error.what());
   }
 }
 

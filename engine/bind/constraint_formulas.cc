@@ -123,7 +123,7 @@ BoundConstraint BindConstraint(const TableDefinition& table, const TableConstrai
     const auto condition = constraint.condition ? ParseFormula(*constraint.condition) : nullptr;
     return BindFormulas(table, key, condition.get(), own, constraint.enums);
   } catch (const Error& error) {
-    Fail(error.code(), R"(In constraint "{}" of table "{}": {})", constraint.name, table.name,
+    Fail(error.kind(), R"(In constraint "{}" of table "{}": {})", constraint.name, table.name,
          error.what());
   }
 }

@@ -5,6 +5,7 @@
 
 #include "engine/bind/bind_table.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/catalog/definition_edits.h"
 
 namespace orrery {
@@ -93,7 +94,7 @@ void CheckViewSurvives(const ViewDefinition& view, BindContext context) {
   }
   if (const std::optional<Error> error =
           binder::ErrorOfQuerying(context, view.qualified_name(), nullptr)) {
-    Fail(ErrorCode::kConstraint, "The change would break view \"{}\". Drop the view first. {}",
+    Fail(sqlstate::kDependentObjects, "The change would break view \"{}\". Drop the view first. {}",
          view.qualified_name().Label(), error->what());
   }
 }

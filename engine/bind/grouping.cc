@@ -12,6 +12,7 @@
 #include "engine/expression/json_comparison.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/sql_limits.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -211,7 +212,7 @@ ExpressionPtr Grouping::GroupingBits(const ExpressionList& keys) const {
   for (const ExpressionPtr& key : keys) {
     groups.push_back(FindGroup(key));
     if (groups.back() == node_.groups.size()) {
-      Fail(ErrorCode::kInvalidArgument, "Each argument of GROUPING must appear in GROUP BY.");
+      Fail(sqlstate::kGroupingError, "Each argument of GROUPING must appear in GROUP BY.");
     }
   }
   const auto integer = [](std::int64_t value) {
@@ -270,13 +271,14 @@ ExpressionPtr Grouping::RegroupColumn(const ExpressionPtr& column) {
     const auto mention = binding_.mentions.find(column);
     if (const auto dated = binding_.version_times.find(column->column);
         mention == binding_.mentions.end() && dated != binding_.version_times.end()) {
-      Reject(position_,
+      FailAt(position_, sqlstate::kGroupingError,
              "Column \"{0}\" chooses the version of \"{1}\" in a subquery, so it must appear in "
              "GROUP BY. Otherwise read {1}_current or {1}_history there.",
              binding_.columns[column->column].name,
              binding_.snapshot().table(dated->second).definition().name);
     }
-    Reject(mention != binding_.mentions.end() ? mention->second : position_,
+    FailAt(mention != binding_.mentions.end() ? mention->second : position_,
+           sqlstate::kGroupingError,
            "Column \"{}\" must appear in GROUP BY or be used in an aggregate function.",
            binding_.columns[column->column].name);
   }

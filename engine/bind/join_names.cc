@@ -7,6 +7,7 @@
 #include "engine/bind/undated_matches.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -27,7 +28,7 @@ NamedValue TakeUsingColumn(Binding& binding, VisibleNames& side, const ast::Name
                            std::string_view side_name) {
   const NamedValue* found = FindByName(side.columns, name);
   if (found == nullptr) {
-    FailAt(name.position, ErrorCode::kNotFound,
+    FailAt(name.position, sqlstate::kUndefinedColumn,
            "The {} side of the join has no column \"{}\" for USING.", side_name, name.text);
   }
   NamedValue column = *found;

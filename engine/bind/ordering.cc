@@ -8,6 +8,7 @@
 #include "engine/expression/json_comparison.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -74,8 +75,8 @@ const OutputColumn& FindOutputColumn(std::span<const OutputColumn> columns, cons
   const ast::Name& name = key.names[0];
   const NamedValue* found = FindByName(named, name);
   if (found == nullptr) {
-    FailAt(name.position, ErrorCode::kNotFound, "The result has no column \"{}\".{}", name.text,
-           Suggestion(name.text, names));
+    FailAt(name.position, sqlstate::kUndefinedColumn, "The result has no column \"{}\".{}",
+           name.text, Suggestion(name.text, names));
   }
   return columns[found - named.data()];
 }

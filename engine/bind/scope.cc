@@ -12,6 +12,7 @@
 #include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -61,7 +62,7 @@ std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
 
 [[noreturn]] void FailOnMissingColumn(std::string_view table, const ast::Name& name,
                                       std::span<const std::string> candidates) {
-  FailAt(name.position, ErrorCode::kNotFound, "Table \"{}\" has no column \"{}\".{}", table,
+  FailAt(name.position, sqlstate::kUndefinedColumn, "Table \"{}\" has no column \"{}\".{}", table,
          name.text, Suggestion(name.text, candidates));
 }
 
@@ -79,12 +80,12 @@ std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
     }
   }
   if (before_dot) {
-    FailAt(name.position, ErrorCode::kNotFound,
+    FailAt(name.position, sqlstate::kUndefinedTable,
            "There is no table or column \"{}\" here.{} A table with an alias goes by its alias.",
            name.text, Suggestion(name.text, candidates));
   }
   if (FindWholeRange(binding, scope, {&name, 1}).range != nullptr) {
-    FailAt(name.position, ErrorCode::kNotFound,
+    FailAt(name.position, sqlstate::kUndefinedColumn,
            "There is no column \"{0}\". A table's whole row can only be given to a JSON function, "
            "as in to_jsonb({0}).",
            name.text);
@@ -92,7 +93,7 @@ std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
   for (const ast::SelectItem& item : scope.select_list) {
     if (item.alias && SameName(item.alias->text, name.text) &&
         item.alias->position < name.position) {
-      FailAt(name.position, ErrorCode::kNotFound,
+      FailAt(name.position, sqlstate::kUndefinedColumn,
              "There is no column \"{}\". An alias of the SELECT list can only stand alone in "
              "GROUP BY or ORDER BY: repeat its expression here.",
              name.text);
@@ -102,7 +103,7 @@ std::vector<std::string> NamesOf(std::span<const NamedValue> columns) {
   if (ranges.size() == 1 && !ranges[0].name.empty() && scope.environment.outer == nullptr) {
     FailOnMissingColumn(ranges[0].name, name, candidates);
   }
-  FailAt(name.position, ErrorCode::kNotFound, "There is no column \"{}\".{}", name.text,
+  FailAt(name.position, sqlstate::kUndefinedColumn, "There is no column \"{}\".{}", name.text,
          Suggestion(name.text, candidates));
 }
 
@@ -122,8 +123,8 @@ void CheckUnambiguous(const VisibleNames& visible, const ast::Name& name) {
     }
   }
   if (choices.size() > 1) {
-    Reject(name.position, "Column \"{}\" is ambiguous. Write {}.", name.text,
-           fmt::join(choices, " or "));
+    FailAt(name.position, sqlstate::kAmbiguousColumn, "Column \"{}\" is ambiguous. Write {}.",
+           name.text, fmt::join(choices, " or "));
   }
 }
 
@@ -257,8 +258,8 @@ const NamedValue* FindByName(std::span<const NamedValue> columns, const ast::Nam
   for (const NamedValue& column : columns) {
     if (SameName(column.name, name.text)) {
       if (found != nullptr) {
-        Reject(name.position, "Column \"{}\" is ambiguous: several columns have that name.",
-               name.text);
+        FailAt(name.position, sqlstate::kAmbiguousColumn,
+               "Column \"{}\" is ambiguous: several columns have that name.", name.text);
       }
       found = &column;
     }

@@ -5,6 +5,7 @@
 #include "engine/bind/session_access.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -106,7 +107,7 @@ const SchemaDefinition& StoredSchema(const BindContext& context, const ast::Name
   for (const SchemaDefinition* schema : context.snapshot->schemas()) {
     candidates.push_back(schema->name);
   }
-  FailAt(name.position, ErrorCode::kNotFound, "There is no schema \"{}\".{}", name.text,
+  FailAt(name.position, sqlstate::kUndefinedSchema, "There is no schema \"{}\".{}", name.text,
          Suggestion(name.text, candidates));
 }
 
@@ -117,7 +118,7 @@ QualifiedName PlaceNew(const BindContext& context, const ast::TableName& written
   if (schema.empty()) {
     const std::vector<std::string> current = CurrentSchemas(context);
     if (current.empty()) {
-      FailAt(position, ErrorCode::kNotFound,
+      FailAt(position, sqlstate::kUndefinedSchema,
              "No schema of search_path exists, so \"{}\" has no place. Write schema.name, or "
              "create the schema.",
              written.name.text);

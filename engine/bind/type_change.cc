@@ -77,7 +77,7 @@ class NewValues {
         static_cast<void>(Evaluate(inputs.Slice(half, inputs.row_count - half)));
         throw;
       }
-      Fail(error.code(), "Column \"{}\" cannot become {}{}: {}", field_.name,
+      Fail(error.kind(), "Column \"{}\" cannot become {}{}: {}", field_.name,
            field_.type.ToString(), Whereabouts(inputs), error.what());
     }
   }
@@ -157,7 +157,7 @@ std::optional<ColumnConversion> BindTypeChange(Binding& binding, const Table& ta
   try {
     value = MakeAssignmentCast(std::move(value), type, binding.expressions);
   } catch (const Error& error) {
-    FailAt(position, error.code(), "Column \"{}\": {}{}", column.name, error.what(),
+    FailAt(position, error.kind(), "Column \"{}\": {}{}", column.name, error.what(),
            syntax.value
                ? ""
                : fmt::format(" Add USING {}::{}.", QuoteIdentifier(column.name), type.ToString()));

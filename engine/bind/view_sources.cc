@@ -6,6 +6,7 @@
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::binder {
 namespace {
@@ -43,7 +44,7 @@ std::optional<Source> RememberedSource(const Binding& binding, const ast::TableN
   Source source{binding.snapshot().TableWithId(TableId{remembered->id}),
                 binding.snapshot().ViewWithId(remembered->id), remembered->suffix};
   if (source.table == nullptr && source.view == nullptr) {
-    FailAt(name.name.position, ErrorCode::kNotFound, "Table \"{}\" has been dropped.",
+    FailAt(name.name.position, sqlstate::kUndefinedTable, "Table \"{}\" has been dropped.",
            name.name.text);
   }
   if (!source.suffix.empty() && (source.table == nullptr || !source.table->definition().time_key)) {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 
@@ -51,7 +52,7 @@ ExpressionPtr TestBelow(const ExpressionPtr& test, std::span<const NamedExpressi
 }
 
 void FailForSecondRow() {
-  Fail(ErrorCode::kBadValue,
+  Fail(sqlstate::kCardinalityViolation,
        "A subquery used as an expression returned more than one row. "
        "Aggregate it, add LIMIT 1, or compare with IN.");
 }

@@ -9,6 +9,7 @@
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 #include "proto/types/floating_decimal.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -239,12 +240,12 @@ Column Calculate(ArithmeticOp op, const Operand& left, const Operand& right, std
 }
 
 void FailDivisionByZero() {
-  Fail(ErrorCode::kBadValue,
+  Fail(sqlstate::kDivisionByZero,
        "Cannot compute a division by zero. Write x / nullif(y, 0) to get NULL instead.");
 }
 
 void FailOverflow(Type type) {
-  Fail(ErrorCode::kBadValue, "Arithmetic overflow: the result is out of range for {}.",
+  Fail(sqlstate::kNumberOutOfRange, "Arithmetic overflow: the result is out of range for {}.",
        type.ToString());
 }
 

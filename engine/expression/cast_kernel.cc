@@ -11,6 +11,7 @@
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 #include "proto/types/floating_decimal.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/value_text.h"
 
 namespace orrery {
@@ -40,7 +41,7 @@ Column ConvertChecked(const Column& column, Type type, OutOfRange out_of_range, 
     } else if (!converted) {
       constexpr std::size_t kShownCharacters = 80;
       const std::string text = ValueText(column.ValueAt(row));
-      Fail(ErrorCode::kBadValue, "The value {}{} is out of range for {}.",
+      Fail(sqlstate::kNumberOutOfRange, "The value {}{} is out of range for {}.",
            text.substr(0, kShownCharacters), text.size() > kShownCharacters ? "..." : "",
            type.ToString());
     }

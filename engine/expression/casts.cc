@@ -14,6 +14,7 @@
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 #include "proto/types/interval.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 #include "proto/types/value_text.h"
@@ -242,7 +243,7 @@ ExpressionPtr MakeCast(ExpressionPtr argument, Type type, const ExpressionContex
   if ((from.is_integer() && type == kBooleanType) || (from == kBooleanType && type.is_integer())) {
     return CastBy(IsNonZero, std::move(argument), type, context);
   }
-  Fail(ErrorCode::kInvalidArgument, "Cannot cast {} to {}.", from.ToString(), type.ToString());
+  Fail(sqlstate::kCannotCast, "Cannot cast {} to {}.", from.ToString(), type.ToString());
 }
 
 ExpressionPtr MakeWrittenCast(ExpressionPtr argument, Type type, const ExpressionContext& context) {
@@ -279,7 +280,7 @@ ExpressionPtr MakeAssignmentCast(ExpressionPtr argument, Type type,
                     type);
   }
   if (!IsAssignable(from, type)) {
-    Fail(ErrorCode::kInvalidArgument, "A value of type {} cannot be stored as {}. Add a cast.",
+    Fail(sqlstate::kTypeMismatch, "A value of type {} cannot be stored as {}. Add a cast.",
          from.ToString(), type.ToString());
   }
   return MakeCast(std::move(argument), type, context);
@@ -288,7 +289,7 @@ ExpressionPtr MakeAssignmentCast(ExpressionPtr argument, Type type,
 ExpressionPtr MakeCondition(ExpressionPtr argument, std::string_view clause) {
   argument = TypedLike(std::move(argument), kBooleanType, {});
   if (argument->type != kBooleanType) {
-    Fail(ErrorCode::kInvalidArgument, "The argument of {} must be boolean, not {}.", clause,
+    Fail(sqlstate::kTypeMismatch, "The argument of {} must be boolean, not {}.", clause,
          argument->type.ToString());
   }
   return argument;

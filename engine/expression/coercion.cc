@@ -11,6 +11,7 @@
 #include "proto/types/array_text.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -237,7 +238,7 @@ Type CommonType(std::span<const ExpressionPtr> expressions, std::string_view con
   const Expression& other = **std::ranges::find_if(expressions, [&](const ExpressionPtr& next) {
     return typed(next) && !SameFamily(first.type, next->type);
   });
-  Fail(ErrorCode::kInvalidArgument, "{} types {} and {} cannot be matched. Add a cast.", construct,
+  Fail(sqlstate::kTypeMismatch, "{} types {} and {} cannot be matched. Add a cast.", construct,
        TypeName(first), TypeName(other));
 }
 
@@ -270,7 +271,7 @@ std::string TypeNames(std::span<const ExpressionPtr> expressions) {
 }
 
 void FailNoOperator(std::string_view spelling, std::span<const ExpressionPtr> operands) {
-  Fail(ErrorCode::kInvalidArgument, "The operator {}{} {} does not exist. Add a cast.",
+  Fail(sqlstate::kNoSuchSignature, "The operator {}{} {} does not exist. Add a cast.",
        operands.size() == 2 ? TypeName(*operands.front()) + " " : "", spelling,
        TypeName(*operands.back()));
 }

@@ -6,6 +6,7 @@
 #include "engine/expression/work_meter.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/value_text.h"
 
 namespace orrery {
@@ -73,7 +74,7 @@ Column ReadJsonbScalars(const Call& call, bool is_lenient) {
     if (!(call.type.is_integer() ? AppendRounded(text, result)
                                  : AppendParsedValue(text, call.zone, result))) {
       if (!is_lenient) {
-        Fail(ErrorCode::kBadValue, "The jsonb number {:.80} is out of range for {}.", text,
+        Fail(sqlstate::kNumberOutOfRange, "The jsonb number {:.80} is out of range for {}.", text,
              call.type.ToString());
       }
       result.AppendNull();

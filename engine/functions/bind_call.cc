@@ -9,6 +9,7 @@
 #include "engine/functions/prepared_call.h"
 #include "engine/functions/registry.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -128,7 +129,7 @@ std::string SignatureText(std::string_view name, const Function& function) {
   for (auto [entry, end] = Functions().equal_range(name); entry != end; ++entry) {
     known += (known.empty() ? " There is " : ", ") + SignatureText(name, entry->second);
   }
-  Fail(ErrorCode::kInvalidArgument, "The function {}({}) does not exist.{}{}", name,
+  Fail(sqlstate::kNoSuchSignature, "The function {}({}) does not exist.{}{}", name,
        TypeNames(arguments), known, known.empty() ? "" : ".");
 }
 

@@ -10,6 +10,7 @@
 #include "engine/functions/text_search.h"
 #include "proto/types/bytea.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 #include "proto/types/uuid.h"
@@ -85,7 +86,7 @@ Bytes InUtf8(Bytes bytes, std::string_view encoding) {
          FirstCharacters(encoding, 80));
   }
   if (!IsUtf8(bytes)) {
-    Fail(ErrorCode::kBadValue, "The bytes are not valid UTF-8. Show them with encode.");
+    Fail(sqlstate::kInvalidEncoding, "The bytes are not valid UTF-8. Show them with encode.");
   }
   return bytes;
 }
@@ -130,7 +131,8 @@ void AddByteParts(FunctionRegistry& registry) {
     registry.Add(name, {kBytea, kInteger, kInteger}, kByteaType,
                  [](Bytes bytes, Number start, Number count) {
                    if (count < 0) {
-                     Fail(ErrorCode::kBadValue, "The length of a substring cannot be negative.");
+                     Fail(sqlstate::kSubstringError,
+                          "The length of a substring cannot be negative.");
                    }
                    return BytesBetween(bytes, start, Int128{start} + count);
                  });

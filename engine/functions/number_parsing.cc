@@ -9,6 +9,7 @@
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 #include "proto/types/floating_decimal.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 
@@ -32,7 +33,7 @@ class NumberReader {
     const std::optional<Int128> units = ParseDecimal(whole_ + "." + fraction_, pattern_.decimals);
     if (!has_digits() || !units ||
         whole_.size() - zeros > static_cast<std::size_t>(pattern_.whole_places)) {
-      Fail(ErrorCode::kBadValue, "\"{}\" is no number that fits the pattern of to_number.",
+      Fail(sqlstate::kInvalidText, "\"{}\" is no number that fits the pattern of to_number.",
            FirstCharacters(text_, 80));
     }
     return sign_ == '-' ? -*units : *units;

@@ -10,6 +10,7 @@
 #include "engine/functions/text_search.h"
 #include "engine/parse/tokens.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 #include "proto/types/value_text.h"
@@ -31,7 +32,7 @@ Text After(Text text, Int128 count) { return text.substr(First(text, count).size
 
 Text Substring(Text text, Integer start, Integer count) {
   if (count < 0) {
-    Fail(ErrorCode::kBadValue, "A negative substring length is not allowed.");
+    Fail(sqlstate::kSubstringError, "A negative substring length is not allowed.");
   }
   return After(First(text, Int128{start} - 1 + count), Int128{start} - 1);
 }
@@ -51,7 +52,7 @@ Integer Position(Text text, Text part) {
 
 std::string Overlay(Text text, Text placed, Integer start, Integer count) {
   if (start < 1) {
-    Fail(ErrorCode::kBadValue, "The start of overlay must be 1 or more.");
+    Fail(sqlstate::kSubstringError, "The start of overlay must be 1 or more.");
   }
   return fmt::format("{}{}{}", First(text, start - 1), placed,
                      After(text, Int128{start} - 1 + count));

@@ -6,6 +6,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "proto/types/interval.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -45,7 +46,7 @@ std::int64_t AddInterval(const Call& call, std::int64_t time, Int128 packed, int
 
 Int128 FiniteDifference(std::int64_t left, std::int64_t right) {
   if (!IsFiniteTime(left) || !IsFiniteTime(right)) {
-    Fail(ErrorCode::kBadValue, "Cannot subtract infinite dates or timestamps.");
+    Fail(sqlstate::kDatetimeOutOfRange, "Cannot subtract infinite dates or timestamps.");
   }
   return Int128{left} - right;
 }

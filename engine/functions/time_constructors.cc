@@ -8,6 +8,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "proto/types/interval.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/time_text.h"
 #include "proto/types/utf8.h"
@@ -21,7 +22,8 @@ using Integer = std::int64_t;
 Integer DateOfFields(Integer year, Integer month, Integer day) {
   const CivilDate date{year < 0 ? year + 1 : year, static_cast<int>(month), static_cast<int>(day)};
   if (year == 0 || date.month != month || date.day != day || !IsValidDate(date)) {
-    Fail(ErrorCode::kBadValue, "The date {}-{:02}-{:02} is out of range.", year, month, day);
+    Fail(sqlstate::kDatetimeOutOfRange, "The date {}-{:02}-{:02} is out of range.", year, month,
+         day);
   }
   return DaysFromCivil(date);
 }
@@ -29,7 +31,8 @@ Integer DateOfFields(Integer year, Integer month, Integer day) {
 Integer TimeOfFields(Integer hour, Integer minute, double second) {
   if (hour < 0 || hour > 24 || minute < 0 || minute > 59 || !(second >= 0 && second <= 60) ||
       (hour == 24 && (minute != 0 || second != 0))) {
-    Fail(ErrorCode::kBadValue, "The time {}:{:02}:{:02} is out of range.", hour, minute, second);
+    Fail(sqlstate::kDatetimeOutOfRange, "The time {}:{:02}:{:02} is out of range.", hour, minute,
+         second);
   }
   return hour * kMicrosPerHour + minute * kMicrosPerMinute + std::llrint(second * 1e6);
 }

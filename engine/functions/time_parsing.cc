@@ -8,6 +8,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/utf8.h"
 
 namespace orrery {
@@ -38,7 +39,7 @@ class ParsedTime {
 
   void Check(bool in_range) const {
     if (!in_range) {
-      Fail(ErrorCode::kBadValue, "A date or time field is out of range in \"{}\".",
+      Fail(sqlstate::kDatetimeOutOfRange, "A date or time field is out of range in \"{}\".",
            FirstCharacters(text_, 80));
     }
   }

@@ -5,6 +5,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 
@@ -70,7 +71,7 @@ class PatternReader {
   };
 
   [[noreturn]] void FailAt(const TimeToken& token) const {
-    Fail(ErrorCode::kBadValue, "\"{}\" has no valid value for {} at \"{}\".",
+    Fail(sqlstate::kInvalidDatetime, "\"{}\" has no valid value for {} at \"{}\".",
          FirstCharacters(text_, 80), token.text, FirstCharacters(cursor_.rest(), 20));
   }
 

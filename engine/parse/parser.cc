@@ -17,6 +17,7 @@
 #include "engine/parse/sql_limits.h"
 #include "engine/parse/statement_text.h"
 #include "engine/parse/tokens.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -55,15 +56,16 @@ void RefuseOtherDialectsJoins(std::span<const Token> tokens) {
 [[noreturn]] void FailToParse(std::string_view message, std::size_t position,
                               const StatementText& text) {
   if (!message.starts_with("syntax error")) {
-    Reject(position, "Syntax error: {}.", message.substr(0, message.find(" at or near ")));
+    FailAt(position, sqlstate::kSyntaxError, "Syntax error: {}.",
+           message.substr(0, message.find(" at or near ")));
   }
   const std::span<const Token> rest = text.TokensFrom(position);
   if (rest.empty()) {
-    Reject(position, "Syntax error: the statement ends too early.");
+    FailAt(position, sqlstate::kSyntaxError, "Syntax error: the statement ends too early.");
   }
   const Token& token = rest.front();
   if (token.kind == TokenKind::kLiteral) {
-    Reject(position, "Syntax error at this value.");
+    FailAt(position, sqlstate::kSyntaxError, "Syntax error at this value.");
   }
   std::string hint;
   if (token.text.find('`') != std::string_view::npos) {
@@ -77,7 +79,7 @@ void RefuseOtherDialectsJoins(std::span<const Token> tokens) {
   } else if (token.kind == TokenKind::kReservedWord) {
     hint = " If this reserved word is meant as a name, put it in double quotes.";
   }
-  Reject(position, "Syntax error at \"{}\".{}", token.text, hint);
+  FailAt(position, sqlstate::kSyntaxError, "Syntax error at \"{}\".{}", token.text, hint);
 }
 
 ast::Statement Parse(StatementText& text) {

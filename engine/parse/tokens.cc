@@ -12,6 +12,7 @@
 #include "engine/parse/keywords.h"
 #include "engine/parse/names.h"
 #include "proto/types/qualified_name.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery::parser {
 namespace {
@@ -59,7 +60,7 @@ KeywordUse UseOf(const PgQuery__ScanToken& token) {
   // The message goes on to quote all the rest of the text.
   std::string_view message = error.message;
   message = message.substr(0, message.find(" at or near "));
-  Reject(ByteOfCursor(text, error.cursorpos), "Syntax error: {}.", message);
+  FailAt(ByteOfCursor(text, error.cursorpos), sqlstate::kSyntaxError, "Syntax error: {}.", message);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ decltype(auto) WithoutPosition(const Lookup& lookup) {
   try {
     return lookup();
   } catch (const Error& error) {
-    throw Error(error.code(), error.what());
+    throw Error(error.kind(), error.what());
   }
 }
 

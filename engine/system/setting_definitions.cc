@@ -19,6 +19,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "proto/types/interval.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/value_text.h"
 
 namespace orrery {
@@ -57,7 +58,7 @@ std::string OnOrOff(Setting setting, std::string_view value) {
     const Value truth = ParseValue(value, kBooleanType, absl::UTCTimeZone());
     return truth == Value::Boolean(true) ? "on" : "off";
   } catch (const Error&) {
-    Fail(ErrorCode::kInvalidArgument, "{} is on or off, not \"{}\".", setting.name, value);
+    Fail(sqlstate::kInvalidSettingValue, "{} is on or off, not \"{}\".", setting.name, value);
   }
 }
 
@@ -242,7 +243,7 @@ std::chrono::milliseconds ParseTimeout(std::string_view value) {
     length = std::rint(count * static_cast<double>(size->second) / (unit == "us" ? 1000 : 1));
   }
   if (std::isnan(length) || length < 0 || length > std::numeric_limits<std::int32_t>::max()) {
-    Fail(ErrorCode::kInvalidArgument,
+    Fail(sqlstate::kInvalidSettingValue,
          "\"{}\" is not a timeout. Give milliseconds, or a number with us, ms, s, min, h or d, up "
          "to 24 days.",
          value);

@@ -9,6 +9,7 @@
 #include "engine/parse/names.h"
 #include "engine/system/setting_definitions.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -73,7 +74,7 @@ std::string Settings::Set(std::string_view name, const std::optional<std::string
   } else if (definition->accept != nullptr) {
     changed[key] = definition->accept(*definition, *value);
   } else {
-    Fail(ErrorCode::kInvalidArgument, "The setting {} cannot be changed.", key);
+    Fail(sqlstate::kFixedSetting, "The setting {} cannot be changed.", key);
   }
   std::size_t bytes = 0;
   for (const auto& [other, text] : changed) {

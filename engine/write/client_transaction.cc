@@ -4,6 +4,7 @@
 #include <algorithm>
 #include "engine/write/temporary_schemas.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -18,7 +19,7 @@ bool ClientTransaction::is_cancelled() const {
 
 void ClientTransaction::CheckUsable() const {
   if (has_failed_) {
-    Fail(ErrorCode::kInvalidArgument,
+    Fail(sqlstate::kFailedTransaction,
          "An earlier statement of this transaction has failed. Send ROLLBACK{}.",
          savepoints_.empty() ? "" : ", or ROLLBACK TO a savepoint");
   }
@@ -86,7 +87,7 @@ std::size_t ClientTransaction::PositionOf(const std::string& savepoint) const {
   const auto found =
       std::ranges::find(savepoints_.rbegin(), savepoints_.rend(), savepoint, &NamedSavepoint::name);
   if (found == savepoints_.rend()) {
-    Fail(ErrorCode::kNotFound, "There is no savepoint \"{}\".", savepoint);
+    Fail(sqlstate::kUndefinedSavepoint, "There is no savepoint \"{}\".", savepoint);
   }
   return savepoints_.rend() - found - 1;
 }

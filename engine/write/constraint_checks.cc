@@ -13,6 +13,7 @@
 #include "engine/expression/evaluator.h"
 #include "engine/plan/planner.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/value_text.h"
 #include "runtime/task_scope.h"
 
@@ -119,7 +120,7 @@ class ConstraintChecker {
                                    std::move(suspects), context_),
         task_);
     if (const std::optional<Batch> duplicate = search.Next()) {
-      Fail(ErrorCode::kConstraint,
+      Fail(sqlstate::kUniqueViolation,
            R"(Duplicate key: ({})=({}) breaks the unique {} "{}" of table "{}".)",
            binder::KeyFormulasText(constraint_), ValuesText(*duplicate, 0),
            constraint_.is_index() ? "index" : "constraint", constraint_.name, table_.name);
@@ -135,7 +136,7 @@ class ConstraintChecker {
     std::vector<std::string> names(shown.size());
     std::ranges::transform(shown, names.begin(),
                            [&](std::size_t column) { return table_.columns[column].name; });
-    Fail(ErrorCode::kConstraint,
+    Fail(sqlstate::kCheckViolation,
          R"(The row with ({})=({}) breaks the constraint "{}" of table "{}": {}.)",
          fmt::to_string(fmt::join(names, ", ")), ValuesText(rows_.Read(piece, shown), row),
          constraint_.name, table_.name, binder::ConstraintText(constraint_));
@@ -179,7 +180,7 @@ void CheckConstraint(const UncheckedRows& rows, const TableConstraint& constrain
     if (error.code() != ErrorCode::kBadValue) {
       throw;
     }
-    Fail(error.code(), R"(In constraint "{}" of table "{}": {})", constraint.name,
+    Fail(error.kind(), R"(In constraint "{}" of table "{}": {})", constraint.name,
          rows.table().definition().name, error.what());
   }
   rows.table().CheckFiles();

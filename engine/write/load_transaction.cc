@@ -70,7 +70,7 @@ Value ParseAsOf(const std::string& text, const ColumnDefinition& time_key, absl:
   try {
     return ParseValue(WithPlainOffset(text), time_key.type, zone);
   } catch (const Error& error) {
-    Fail(error.code(), "In --as-of: {}", error.what());
+    Fail(error.kind(), "In --as-of: {}", error.what());
   }
 }
 
@@ -94,7 +94,7 @@ auto InReplaceWhere(const Step& step) {
   try {
     return step();
   } catch (const Error& error) {
-    Fail(error.code(), "In --replace-where: {}", error.what());
+    Fail(error.kind(), "In --replace-where: {}", error.what());
   }
 }
 
@@ -153,7 +153,7 @@ class LoadTransaction final : public Load {
         rows.columns[column] =
             Conform(std::move(rows.columns[column]), field.type, consent_, expressions);
       } catch (const Error& error) {
-        Fail(error.code(), "Column \"{}\" of \"{}\": {}", field.name, table, error.what());
+        Fail(error.kind(), "Column \"{}\" of \"{}\": {}", field.name, table, error.what());
       }
     }
     CheckRowSizes(rows);

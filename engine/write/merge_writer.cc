@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/value_text.h"
 
 namespace orrery {
@@ -101,7 +102,7 @@ void MergeWriter::FailOnSecondChange(const Batch& rows, std::size_t row) const {
         ValueText(rows.columns[kFirstKeyOutput + names.size()].ValueAt(row), statement_.zone));
     names.push_back(table_.columns[column].name);
   }
-  Fail(ErrorCode::kConstraint,
+  Fail(sqlstate::kRowChangedTwice,
        "{} would change {} of table \"{}\" twice. Let at most one source row match it.",
        statement_.command,
        names.empty()

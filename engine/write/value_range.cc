@@ -11,6 +11,7 @@
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 #include "proto/types/interval.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -52,7 +53,8 @@ void CheckEach(Column& column, ExactRange range) {
                (!type.is_time() || IsFiniteTime(static_cast<std::int64_t>(values[row])))) {
       std::string text;
       AppendDecimal(values[row], type.scale, text);
-      Fail(ErrorCode::kBadValue, "The value {} is out of range for {}.", text, type.ToString());
+      Fail(sqlstate::kNumberOutOfRange, "The value {} is out of range for {}.", text,
+           type.ToString());
     }
   }
 }
@@ -62,7 +64,7 @@ void RoundToFloats(Column& column) {
   for (std::size_t row = 0; row < values.size(); ++row) {
     const double value = column.IsNull(row) ? 0 : values[row];
     if (std::isfinite(value) && std::abs(value) > std::numeric_limits<float>::max()) {
-      Fail(ErrorCode::kBadValue, "The value {} is out of range for real.", value);
+      Fail(sqlstate::kNumberOutOfRange, "The value {} is out of range for real.", value);
     }
     values[row] = static_cast<float>(value);
   }

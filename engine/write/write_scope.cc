@@ -5,6 +5,7 @@
 #include "engine/write/constraint_checks.h"
 #include "engine/write/temporary_schemas.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 
@@ -12,7 +13,7 @@ WriteScope::WriteScope(OpenTransactions& transactions, Activity& activity, Write
                        BindContextSource contexts, const TaskContext& task)
     : session_(activity.session()), task_(task) {
   if (session_.in_force.Get(kReadOnlySetting) == "on") {
-    Fail(ErrorCode::kInvalidArgument, "The transaction is READ ONLY, so it cannot write.");
+    Fail(sqlstate::kReadOnlyTransaction, "The transaction is READ ONLY, so it cannot write.");
   }
   if (activity.session().transaction_id.empty()) {
     own_ = transactions.database().Begin(kind, activity.cancellation());

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -80,14 +81,15 @@ std::string_view WeekdayName(int iso_weekday) {
 
 std::int64_t CheckedDate(Int128 days) {
   if (days < kMinDay || days > kMaxDay) {
-    Fail(ErrorCode::kBadValue, "The date is out of range: dates run from 4714 BC to 294000 AD.");
+    Fail(sqlstate::kDatetimeOutOfRange,
+         "The date is out of range: dates run from 4714 BC to 294000 AD.");
   }
   return static_cast<std::int64_t>(days);
 }
 
 std::int64_t CheckedTimestamp(Int128 micros) {
   if (micros < kMinDay * kMicrosPerDay || micros >= (kMaxDay + 1) * kMicrosPerDay) {
-    Fail(ErrorCode::kBadValue,
+    Fail(sqlstate::kDatetimeOutOfRange,
          "The timestamp is out of range: timestamps run from 4714 BC to 294000 AD.");
   }
   return static_cast<std::int64_t>(micros);

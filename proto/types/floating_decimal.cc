@@ -11,6 +11,7 @@
 
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 
 namespace orrery {
@@ -112,7 +113,8 @@ FloatingDecimal FloatingDecimal::FromDigits(UInt128 digits, int scale, bool nega
     --scale;
   }
   if (kDigits - scale > kMaxPower) {
-    Fail(ErrorCode::kBadValue, "Arithmetic overflow: the result is out of range for numeric.");
+    Fail(sqlstate::kNumberOutOfRange,
+         "Arithmetic overflow: the result is out of range for numeric.");
   }
   if (kDigits - scale <= -kMaxPower) {
     return {};

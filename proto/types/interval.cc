@@ -6,6 +6,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/time_text.h"
 #include "proto/types/time_unit.h"
@@ -16,7 +17,8 @@ namespace {
 constexpr int kDaysPerMonth = 30;
 
 [[noreturn]] void FailOutOfRange() {
-  Fail(ErrorCode::kBadValue, "The interval is out of range: the limit is about 292,000 years.");
+  Fail(sqlstate::kDatetimeOutOfRange,
+       "The interval is out of range: the limit is about 292,000 years.");
 }
 
 template <typename T>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "proto/types/error.h"
 
 // The errors that PostgreSQL's clients tell apart, by the SQLSTATE that PostgreSQL gives them. Each
@@ -13,13 +15,10 @@ inline constexpr ErrorKind kCardinalityViolation{ErrorCode::kBadValue, "21000"};
 inline constexpr ErrorKind kRowChangedTwice{ErrorCode::kConstraint, "21000"};
 inline constexpr ErrorKind kStringTooLong{ErrorCode::kBadValue, "22001"};
 inline constexpr ErrorKind kNumberOutOfRange{ErrorCode::kBadValue, "22003"};
-inline constexpr ErrorKind kNullNotAllowed{ErrorCode::kBadValue, "22004"};
 inline constexpr ErrorKind kInvalidDatetime{ErrorCode::kBadValue, "22007"};
 inline constexpr ErrorKind kDatetimeOutOfRange{ErrorCode::kBadValue, "22008"};
 inline constexpr ErrorKind kSubstringError{ErrorCode::kBadValue, "22011"};
 inline constexpr ErrorKind kDivisionByZero{ErrorCode::kBadValue, "22012"};
-inline constexpr ErrorKind kInvalidLogarithm{ErrorCode::kBadValue, "2201E"};
-inline constexpr ErrorKind kInvalidPower{ErrorCode::kBadValue, "2201F"};
 inline constexpr ErrorKind kInvalidEncoding{ErrorCode::kBadValue, "22021"};
 inline constexpr ErrorKind kInvalidSettingValue{ErrorCode::kInvalidArgument, "22023"};
 inline constexpr ErrorKind kInvalidText{ErrorCode::kBadValue, "22P02"};
@@ -51,13 +50,23 @@ inline constexpr ErrorKind kCannotCast{ErrorCode::kInvalidArgument, "42846"};
 inline constexpr ErrorKind kUndefinedFunction{ErrorCode::kNotFound, "42883"};
 inline constexpr ErrorKind kNoSuchSignature{ErrorCode::kInvalidArgument, "42883"};
 inline constexpr ErrorKind kUndefinedTable{ErrorCode::kNotFound, "42P01"};
+inline constexpr ErrorKind kUndefinedParameter{ErrorCode::kInvalidArgument, "42P02"};
 inline constexpr ErrorKind kDuplicateCursor{ErrorCode::kAlreadyExists, "42P03"};
 inline constexpr ErrorKind kDuplicateStatement{ErrorCode::kAlreadyExists, "42P05"};
 inline constexpr ErrorKind kDuplicateSchema{ErrorCode::kAlreadyExists, "42P06"};
 inline constexpr ErrorKind kDuplicateTable{ErrorCode::kAlreadyExists, "42P07"};
+inline constexpr ErrorKind kOutOfMemory{ErrorCode::kResourceExhausted, "53200"};
 inline constexpr ErrorKind kTooManyConnections{ErrorCode::kResourceExhausted, "53300"};
 inline constexpr ErrorKind kLimitExceeded{ErrorCode::kResourceExhausted, "54000"};
 inline constexpr ErrorKind kCursorCannotScroll{ErrorCode::kInvalidArgument, "55000"};
 inline constexpr ErrorKind kPortalHasRun{ErrorCode::kInvalidArgument, "55000"};
+inline constexpr ErrorKind kFixedSetting{ErrorCode::kInvalidArgument, "55P02"};
+inline constexpr ErrorKind kShuttingDown{ErrorCode::kUnavailable, "57P01"};
+inline constexpr ErrorKind kCannotConnectNow{ErrorCode::kUnavailable, "57P03"};
+
+[[nodiscard]] inline bool Is(const Error& error, ErrorKind kind) {
+  const char* state = error.kind().sql_state;
+  return state != nullptr && std::string_view(state) == kind.sql_state;
+}
 
 }  // namespace orrery::sqlstate

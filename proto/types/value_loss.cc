@@ -11,6 +11,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/time_text.h"
 #include "proto/types/utf8.h"
@@ -172,7 +173,7 @@ void AppendLoadedText(std::string_view text, absl::TimeZone zone, bool round, Co
     FailToParse(text, type);
   }
   if (!RangeOf(type).Contains(*whole)) {
-    Fail(ErrorCode::kBadValue, "\"{}\" is out of range for {}.",
+    Fail(sqlstate::kNumberOutOfRange, "\"{}\" is out of range for {}.",
          FirstCharacters(text, kShownCharacters), type.ToString());
   }
   column.Append(static_cast<std::int64_t>(*whole));

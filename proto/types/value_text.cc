@@ -17,6 +17,7 @@
 #include "proto/types/jsonb.h"
 #include "proto/types/jsonb_builder.h"
 #include "proto/types/object_name.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/time_text.h"
 #include "proto/types/utf8.h"
@@ -312,7 +313,15 @@ std::string WhyNotParsed(std::string_view text, Type type) {
 }
 
 void FailToParse(std::string_view text, Type type) {
-  throw Error(ErrorCode::kBadValue, WhyNotParsed(text, type));
+  ErrorKind kind = sqlstate::kInvalidText;
+  if (type.is_string()) {
+    kind = sqlstate::kStringTooLong;
+  } else if (IsOutOfRange(text, type)) {
+    kind = sqlstate::kNumberOutOfRange;
+  } else if (type.is_time() || type.id == TypeId::kTime || type.id == TypeId::kInterval) {
+    kind = sqlstate::kInvalidDatetime;
+  }
+  throw Error(kind, WhyNotParsed(text, type));
 }
 
 Value ParseValue(std::string_view text, Type type, absl::TimeZone zone) {

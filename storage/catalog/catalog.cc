@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/catalog/constraint_names.h"
 #include "storage/catalog/definition_edits.h"
 #include "storage/catalog/new_layout.h"
@@ -49,7 +50,7 @@ const ViewDefinition* Catalog::FindView(const QualifiedName& name) const {
 const LayoutPtr& Catalog::layout(TableId table) const {
   const LayoutPtr* found = tables_.Find(table);
   if (found == nullptr) {
-    Fail(ErrorCode::kNotFound, "The table no longer exists.");
+    Fail(sqlstate::kUndefinedTable, "The table no longer exists.");
   }
   return *found;
 }
@@ -114,11 +115,11 @@ void Catalog::CheckNameIsFree(const QualifiedName& name, std::uint64_t except) c
   }
   if (const TableLayout* table = FindTable(name);
       table != nullptr && NumberOf(table->definition.id) != except) {
-    Fail(ErrorCode::kAlreadyExists, "Table \"{}\" already exists.",
+    Fail(sqlstate::kDuplicateTable, "Table \"{}\" already exists.",
          table->definition.qualified_name().Label());
   }
   if (const ViewDefinition* view = FindView(name); view != nullptr && view->id != except) {
-    Fail(ErrorCode::kAlreadyExists, "View \"{}\" already exists.", view->qualified_name().Label());
+    Fail(sqlstate::kDuplicateTable, "View \"{}\" already exists.", view->qualified_name().Label());
   }
 }
 
@@ -133,7 +134,7 @@ void Catalog::DropTables(std::span<const TableId> dropped) {
   for (const TableId target : dropped) {
     for (const TableId id : ReferrersOf(target)) {
       if (std::ranges::count(dropped, id) == 0) {
-        Fail(ErrorCode::kConstraint,
+        Fail(sqlstate::kDependentObjects,
              "Cannot drop table \"{}\": table \"{}\" references it. Drop both together, or add "
              "CASCADE to drop the foreign key.",
              layout(target)->definition.qualified_name().Label(),
@@ -191,7 +192,7 @@ void Catalog::DefineView(ViewDefinition view, DataFolder& folder) {
 void Catalog::DropView(const QualifiedName& name) {
   const ViewDefinition* view = FindView(name);
   if (view == nullptr) {
-    Fail(ErrorCode::kNotFound, "View \"{}\" does not exist.", name.Label());
+    Fail(sqlstate::kUndefinedTable, "View \"{}\" does not exist.", name.Label());
   }
   PutView(view->id, nullptr);
 }

@@ -5,6 +5,7 @@
 
 #include "proto/types/enum_type.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/catalog/catalog.h"
 
 namespace orrery {
@@ -24,7 +25,7 @@ const SchemaDefinition* Catalog::FindSchema(std::string_view name) const {
 const SchemaDefinition& Catalog::SchemaNamed(std::string_view name) const {
   const SchemaDefinition* schema = FindSchema(name);
   if (schema == nullptr) {
-    Fail(ErrorCode::kNotFound, "There is no schema \"{}\".", name);
+    Fail(sqlstate::kUndefinedSchema, "There is no schema \"{}\".", name);
   }
   return *schema;
 }
@@ -64,13 +65,13 @@ void Catalog::EditMember(const QualifiedName& member, const Edit& edit) {
     edit(*changed);
     PutView(changed->id, changed);
   } else {
-    Fail(ErrorCode::kNotFound, "There is no table \"{}\".", member.Label());
+    Fail(sqlstate::kUndefinedTable, "There is no table \"{}\".", member.Label());
   }
 }
 
 void Catalog::CheckSchemaNameIsFree(std::string_view name) const {
   if (const SchemaDefinition* schema = FindSchema(name)) {
-    Fail(ErrorCode::kAlreadyExists, "Schema \"{}\" already exists.", schema->name);
+    Fail(sqlstate::kDuplicateSchema, "Schema \"{}\" already exists.", schema->name);
   }
 }
 

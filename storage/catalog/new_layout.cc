@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/catalog/constraint_names.h"
 #include "storage/catalog/invariants.h"
 #include "storage/transaction.h"
@@ -187,7 +188,7 @@ void AddForeignKeys(TableLayout& layout, const Catalog& catalog, const TableLayo
 
 void CheckNewColumn(const TableDefinition& definition, const ColumnDefinition& column) {
   if (definition.FindColumn(column.name)) {
-    Fail(ErrorCode::kAlreadyExists, "Column \"{}\" of table \"{}\" already exists.", column.name,
+    Fail(sqlstate::kDuplicateColumn, "Column \"{}\" of table \"{}\" already exists.", column.name,
          definition.name);
   }
   if (definition.visible_column_count() >= kMaxTableColumns) {

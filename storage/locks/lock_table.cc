@@ -5,6 +5,7 @@
 #include <chrono>
 #include <utility>
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -142,7 +143,7 @@ void LockTable::ResolveDeadlock(Holder& waiter) {
   }
   if (WaitsForItself(waiter, Waits::kForHolders)) {
     const Holder& blocker = *Blockers(waiter, Waits::kForHolders).front();
-    Fail(ErrorCode::kConflict,
+    Fail(sqlstate::kDeadlock,
          "Deadlock: this transaction waits for \"{}\", and its holder waits for this one. Run the "
          "transaction again.",
          LockLabel(*waiter.wanted_.FindClash(blocker.held_)));

@@ -21,7 +21,7 @@ void SendLog(const FilePrefix& log, const std::function<void(std::string_view)>&
       throw;
     }
     log.file->MarkDamaged();
-    Fail(error.code(), "{}{}", error.what(), kRemedyForALog);
+    Fail(error.kind(), "{}{}", error.what(), kRemedyForALog);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/keys/dictionary.h"
 #include "storage/rows/stored_rows.h"
 
@@ -16,7 +17,7 @@ Column InternColumns(const TableLayout& layout, std::span<const std::size_t> col
   try {
     store.Intern(ValuesOf(layout, columns, values), codes);
   } catch (const Error& error) {
-    Fail(error.code(), "Cannot hold the distinct values of \"{}\" in table \"{}\". {}",
+    Fail(error.kind(), "Cannot hold the distinct values of \"{}\" in table \"{}\". {}",
          layout.ColumnNames(columns), layout.definition.name, error.what());
   }
   return CodeColumn(codes);
@@ -62,7 +63,7 @@ Batch EncodeRows(const TableLayout& layout, const Batch& values, const TaskConte
 void CheckNotNull(const TableLayout& layout, std::size_t column, const Column& values) {
   const ColumnDefinition& declared = layout.definition.columns[column];
   if (declared.not_null && std::ranges::count(values.nulls(), 1) > 0) {
-    Fail(ErrorCode::kConstraint,
+    Fail(sqlstate::kNotNullViolation,
          "A NULL value in column \"{}\" of table \"{}\" violates its not-null constraint.",
          declared.name, layout.definition.name);
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/rows/stored_rows.h"
 #include "storage/table/row_id.h"
 #include "storage/write/key_locator.h"
@@ -31,7 +32,7 @@ void Attacher::Append(Batch rows) {
   std::vector<std::int64_t> parents = LocateKeys(parent_segments_, key, context_.task);
   if (const auto orphan = std::ranges::find(parents, kNoSuchRow); orphan != parents.end()) {
     if (orphans_ == Orphans::kRefuse) {
-      Fail(ErrorCode::kConstraint,
+      Fail(sqlstate::kForeignKeyViolation,
            "A row of table \"{}\" has no parent: key ({})=({}) is not present in table \"{}\".",
            layout_->definition.name, layout_->ColumnNames(layout_->parent_key()),
            KeyText(key, orphan - parents.begin()), parent_name_);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/segment/segment_scan.h"
 #include "storage/write/attacher.h"
 #include "storage/write/dimension_delete.h"
@@ -258,7 +259,7 @@ class ChangeApplier {
         continue;
       }
       if (load.rules().strict) {
-        Fail(ErrorCode::kConstraint,
+        Fail(sqlstate::kForeignKeyViolation,
              "Key ({})=({}) of table \"{}\" is not present in table \"{}\". Rows with such a key: "
              "{}. Load that table first, or load without --strict.",
              unknown.columns, unknown.example, definition.name, unknown.target_name,

@@ -5,6 +5,7 @@
 
 #include <numeric>
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/rows/row_encoder.h"
 #include "storage/rows/stored_rows.h"
 #include "storage/segment/segment_scan.h"
@@ -85,8 +86,9 @@ void TableLoad::Write(std::span<const std::size_t> columns, const Batch& batch) 
                                                : layout_->Defaults(column, batch.row_count));
     if (column == definition.time_key) {
       if (is_brought && std::ranges::count(added.nulls(), 1) > 0) {
-        Fail(ErrorCode::kConstraint, "A version of table \"{}\" has a NULL in its time key \"{}\".",
-             definition.name, definition.columns[column].name);
+        Fail(sqlstate::kNotNullViolation,
+             "A version of table \"{}\" has a NULL in its time key \"{}\".", definition.name,
+             definition.columns[column].name);
       }
     } else if (std::ranges::count(rules_.kept_columns, column) == 0) {
       CheckNotNull(*layout_, column, added);
@@ -163,13 +165,13 @@ void TableLoad::PublishKeys() const { lease_->Publish(); }
 
 void FailKeyExists(const TableLayout& layout, std::span<const std::size_t> columns,
                    std::span<const Column> key, std::size_t row) {
-  Fail(ErrorCode::kConstraint, "Duplicate key: ({})=({}) already exists in table \"{}\".",
+  Fail(sqlstate::kUniqueViolation, "Duplicate key: ({})=({}) already exists in table \"{}\".",
        layout.ColumnNames(columns), KeyText(key, row), layout.definition.name);
 }
 
 void FailKeyRepeats(const TableLayout& layout, std::span<const std::size_t> columns,
                     std::span<const Column> key, std::size_t row) {
-  Fail(ErrorCode::kConstraint,
+  Fail(sqlstate::kUniqueViolation,
        "Duplicate key: ({})=({}) appears twice in the rows for table \"{}\".",
        layout.ColumnNames(columns), KeyText(key, row), layout.definition.name);
 }

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/catalog/invariants.h"
 #include "storage/catalog/new_layout.h"
 #include "storage/rows/row_encoder.h"
@@ -204,7 +205,7 @@ class TableRewrite {
       const ColumnDefinition& added = table.columns[column];
       if (added.not_null && !added.absent_value && !OldPosition(column) &&
           ConversionOf(column) == nullptr && old_->row_count() > 0) {
-        Fail(ErrorCode::kConstraint,
+        Fail(sqlstate::kNotNullViolation,
              "Column \"{}\" is NOT NULL, so it needs a default for the rows that table \"{}\" has.",
              added.name, table.name);
       }
