@@ -9,6 +9,7 @@
 
 #include "engine/api/aggregate_sql.h"
 #include "engine/api/query_result.h"
+#include "engine/api/session_state.h"
 #include "engine/api/sessions.h"
 #include "engine/bind/bind.h"
 #include "engine/execution/spill_space.h"
@@ -270,13 +271,17 @@ std::uint64_t Engine::ExecuteMany(const PreparedStatement& statement,
   return parts_->Write(statement, parameter_sets, activity).rows_affected.value_or(0);
 }
 
-StatementTypes Engine::Describe(const PreparedStatement& statement, Activity& activity) {
+StatementTypes Engine::Describe(const PreparedStatement& statement, Activity& activity,
+                                std::span<const std::optional<Type>> declared) {
   if (statement.parsed().control() != nullptr || statement.parsed().session_command() != nullptr) {
     return {};
   }
-  StatementDescription description = parts_->FromDefinitions(
-      activity,
-      [&](const BindContext& context) { return orrery::Describe(statement.parsed(), context); });
+  StatementDescription description = parts_->FromDefinitions(activity, [&](BindContext context) {
+    for (const std::optional<Type>& type : declared) {
+      context.parameters.push_back(Value::Null(type.value_or(kTextType)));
+    }
+    return orrery::Describe(statement.parsed(), context);
+  });
   return {.parameter_types = std::move(description.parameter_types),
           .returns_rows = statement.returns_rows(),
           .schema = description.is_explain ? ExplainSchema() : std::move(description.schema)};
@@ -287,6 +292,24 @@ void Engine::Control(const TransactionControl& control, Activity& activity) {
 }
 
 void Engine::NoteFailure(const Session& session) { parts_->transactions.NoteFailure(session); }
+
+void Engine::RollBack(Session& session) {
+  if (!session.transaction_id.empty()) {
+    Activity activity(parts_->activities, session, "Rollback");
+    Control({TransactionControl::Kind::kRollback}, activity);
+    CarryState(activity.session(), session);
+  }
+}
+
+void Engine::EndSession(Session& session) {
+  constexpr std::chrono::seconds kPatience(1);
+  RollBack(session);
+  if (session.temporary_schema) {
+    Activity activity(parts_->activities, session, "Discard",
+                      Cancellation::Clock::now() + kPatience);
+    parts_->sessions.Run({.discards_temporary_tables = true}, activity);
+  }
+}
 
 std::string Engine::OpenOrSuccessor(const std::string& id, const Session& session) const {
   return parts_->transactions.OpenOrSuccessor(id, session);

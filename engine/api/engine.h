@@ -80,13 +80,18 @@ class Engine {
   /// It is one commit for an INSERT of new rows that reads no table; otherwise a commit each time.
   std::uint64_t ExecuteMany(const PreparedStatement& statement,
                             std::span<const std::vector<Value>> parameter_sets, Activity& activity);
-  /// Runs nothing.
-  [[nodiscard]] StatementTypes Describe(const PreparedStatement& statement, Activity& activity);
+  /// Runs nothing. The types of the parameters that are not `declared` are inferred.
+  [[nodiscard]] StatementTypes Describe(const PreparedStatement& statement, Activity& activity,
+                                        std::span<const std::optional<Type>> declared = {});
 
   /// As the statement would. The session gets the id of its transaction, even after an error.
   void Control(const TransactionControl& control, Activity& activity);
   /// For each statement that fails, wherever it does: its transaction can then only be rolled back.
   void NoteFailure(const Session& session);
+  /// For a protocol that keeps the session, between its requests. Nothing can refuse them.
+  void RollBack(Session& session);
+  /// Also drops its temporary tables.
+  void EndSession(Session& session);
   /// `id` if that transaction is open, or else the one that has followed it on the connection.
   [[nodiscard]] std::string OpenOrSuccessor(const std::string& id, const Session& session) const;
 

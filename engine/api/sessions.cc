@@ -154,7 +154,9 @@ WriteOutcome Sessions::Control(const TransactionControl& control, Activity& acti
   PutInForce(session.settings, session);
   temporary_.Resume(session);
   const absl::Cleanup leave = [&] { Leave(activity); };
-  return transactions_.Control(control, activity);
+  WriteOutcome outcome = transactions_.Control(control, activity);
+  PutInForce(LayersOf(activity).local, session);
+  return outcome;
 }
 
 WriteOutcome Sessions::Run(const SessionCommand& command, Activity& activity) {

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/parse/parser.h"
@@ -20,6 +21,7 @@ class PreparedStatement {
  public:
   /// Throws: kInvalidArgument unless `sql` holds exactly one statement.
   explicit PreparedStatement(std::string_view sql);
+  explicit PreparedStatement(ParsedStatement parsed) : parsed_(std::move(parsed)) {}
 
   [[nodiscard]] const ParsedStatement& parsed() const { return parsed_; }
   [[nodiscard]] std::size_t parameter_count() const { return parsed_.parameter_count; }

@@ -23,10 +23,15 @@ namespace orrery::binder {
 namespace {
 
 ExpressionPtr BindParameter(const Binding& binding, const ast::Expr& syntax) {
-  if (!binding.parameter_types.empty()) {
-    return MakeUntypedParameter(binding.parameter_types[syntax.number - 1]);
-  }
   const std::vector<Value>& values = binding.context.parameters;
+  if (!binding.parameter_types.empty()) {
+    // A NULL that is not text declares the type.
+    const auto& type = binding.parameter_types[syntax.number - 1];
+    if (syntax.number > values.size() || values[syntax.number - 1].type() == kTextType) {
+      return MakeUntypedParameter(type);
+    }
+    *type = values[syntax.number - 1].type();
+  }
   if (syntax.number > values.size()) {
     Reject(syntax.position, "Parameter ${} has no value: the request gives {}.", syntax.number,
            values.size());

@@ -1,10 +1,10 @@
 #include "server/admission/gate.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <absl/time/clock.h>
 #include <algorithm>
 #include <new>
 #include <utility>
+#include "proto/types/sql_states.h"
 #include "proto/wire/status.h"
 #include "runtime/task_scope.h"
 #include "server/telemetry/request_log.h"
@@ -54,50 +54,75 @@ Gate::Gate(const GateOptions& options, const Authenticator& authenticator, Engin
                    [this] { return admission_.queued(); });
 }
 
-std::optional<Error> Gate::Serve(Arrival arrival, Peer& peer,
-                                 const std::function<void(Request&)>& body) {
-  const absl::Time start = absl::Now();
-  const RequestPolicy& policy = arrival.policy;
-  std::optional<Activity> activity;
-  std::optional<Error> error = ErrorOf([&] {
-    arrival.session.caller = authenticator_.Identify(arrival.credentials);
-    activity.emplace(engine_.activities(), arrival.session, policy.name, arrival.deadline);
-    activity->caller().RequireRole(policy.role, policy.name);
-    RunWatched(peer, *activity, body);
+Gate::Passage::Passage(Gate& gate, Arrival arrival, Peer& peer)
+    : gate_(gate),
+      policy_(arrival.policy),
+      connection_(arrival.session.connection),
+      start_(absl::Now()) {
+  error_ = ErrorOf([&] {
+    arrival.session.caller = gate.authenticator_.Identify(arrival.credentials);
+    activity_.emplace(gate.engine_.activities(), std::move(arrival.session), policy_.name,
+                      arrival.deadline);
+    activity_->caller().RequireRole(policy_.role, policy_.name);
+    gate.Watch(request_.emplace(peer, *activity_, gate.admission_, gate.parking_,
+                                gate.engine_.memory().total));
   });
-  // A client may drop a result that it has seen enough of.
-  if (error && activity && policy.runs_statements && error->code() != ErrorCode::kCancelled) {
-    engine_.NoteFailure(activity->session());
-  }
-  const absl::Duration elapsed = absl::Now() - start;
-  const std::string_view outcome = error ? wire::ErrorName(error->code()) : "ok";
-  metrics_.CountRequest(policy.name, outcome, elapsed, activity ? activity->rows.load() : 0);
-  if (activity) {
-    LogRequest(*activity, error, elapsed, absl::Milliseconds(options_.slow_query_ms));
-  } else {
-    LogRefusal(policy.name, arrival.session.connection, *error);
-  }
-  return error;
+  NoteFailure();
 }
 
-void Gate::RunWatched(Peer& peer, Activity& activity, const std::function<void(Request&)>& body) {
-  Request request(peer, activity, admission_, parking_, engine_.memory().total);
-  const TaskScope scope(activity.cancellation(), &activity.reading_memory());
-  {
-    const MutexLock lock(mutex_);
-    if (draining_) {
-      Fail(ErrorCode::kUnavailable, "The server is shutting down.");
-    }
-    requests_.insert(&request);
+Gate::Passage::~Passage() {
+  if (request_) {
+    gate_.Unwatch(*request_);
+    request_.reset();
   }
-  const absl::Cleanup unwatch = [&] {
-    const MutexLock lock(mutex_);
-    requests_.erase(&request);
-    if (requests_.empty()) {
-      all_ended_.NotifyAll();
-    }
-  };
-  body(request);
+  const absl::Duration elapsed = absl::Now() - start_;
+  const std::string_view outcome = error_ ? wire::ErrorName(error_->code()) : "ok";
+  gate_.metrics_.CountRequest(policy_.name, outcome, elapsed,
+                              activity_ ? activity_->rows.load() : 0);
+  if (activity_) {
+    LogRequest(*activity_, error_, elapsed, absl::Milliseconds(gate_.options_.slow_query_ms));
+  } else {
+    LogRefusal(policy_.name, connection_, *error_);
+  }
+}
+
+std::optional<Error> Gate::Passage::Run(const std::function<void(Request&)>& body) {
+  if (!error_) {
+    error_ = ErrorOf([&] {
+      const TaskScope scope(activity_->cancellation(), &activity_->reading_memory());
+      body(*request_);
+    });
+    NoteFailure();
+  }
+  return error_;
+}
+
+void Gate::Passage::NoteFailure() {
+  // A client may drop a result that it has seen enough of.
+  if (error_ && activity_ && policy_.runs_statements && error_->code() != ErrorCode::kCancelled) {
+    gate_.engine_.NoteFailure(activity_->session());
+  }
+}
+
+std::optional<Error> Gate::Serve(Arrival arrival, Peer& peer,
+                                 const std::function<void(Request&)>& body) {
+  return Passage(*this, std::move(arrival), peer).Run(body);
+}
+
+void Gate::Watch(Request& request) {
+  const MutexLock lock(mutex_);
+  if (draining_) {
+    Fail(sqlstate::kShuttingDown, "The server is shutting down.");
+  }
+  requests_.insert(&request);
+}
+
+void Gate::Unwatch(Request& request) {
+  const MutexLock lock(mutex_);
+  requests_.erase(&request);
+  if (requests_.empty()) {
+    all_ended_.NotifyAll();
+  }
 }
 
 void Gate::Drain(std::chrono::seconds grace) {

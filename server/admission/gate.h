@@ -39,6 +39,33 @@ struct Arrival {
 /// Thread safety: safe.
 class Gate {
  public:
+  /// One request's stay, which may span several pieces of work. It is logged when it ends.
+  ///
+  /// Thread safety: one thread at a time.
+  class Passage {
+   public:
+    Passage(Gate& gate, Arrival arrival, Peer& peer);
+    Passage(const Passage&) = delete;
+    Passage& operator=(const Passage&) = delete;
+    ~Passage();
+
+    /// Returns what `body` throws, or why it was not run: a refusal, or an earlier failure.
+    [[nodiscard]] std::optional<Error> Run(const std::function<void(Request&)>& body);
+    /// Requires: it was let in.
+    [[nodiscard]] Request& request() { return *request_; }
+
+   private:
+    void NoteFailure();
+
+    Gate& gate_;
+    const RequestPolicy policy_;
+    const std::string connection_;
+    const absl::Time start_;
+    std::optional<Activity> activity_;
+    std::optional<Request> request_;
+    std::optional<Error> error_;
+  };
+
   Gate(const GateOptions& options, const Authenticator& authenticator, Engine& engine,
        Metrics& metrics);
 
@@ -50,7 +77,9 @@ class Gate {
   void Drain(std::chrono::seconds grace);
 
  private:
-  void RunWatched(Peer& peer, Activity& activity, const std::function<void(Request&)>& body);
+  /// Throws: kUnavailable while it drains.
+  void Watch(Request& request);
+  void Unwatch(Request& request);
   void WatchAll();
 
   const GateOptions options_;

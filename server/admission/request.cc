@@ -1,5 +1,7 @@
 #include "server/admission/request.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "proto/types/error.h"
 #include "server/admission/statement_memory.h"
 
@@ -28,7 +30,7 @@ Request::Request(Peer& peer, Activity& activity, Admission& admission, Parking& 
 Request::~Request() {
   activity_.cancellation().ObserveWaits(nullptr);
   const MutexLock lock(mutex_);
-  if (admitted_) {
+  if (admitted_ && wait_count_ == 0) {
     admission_.Leave();
   }
 }
@@ -72,10 +74,15 @@ void Request::EndWait() noexcept {
   }
 }
 
-bool Request::AwaitClient(const std::function<bool()>& transfer) {
-  const WaitScope waiting(activity_.cancellation());
+void Request::Suspend() {
+  BeginWait();
   waiting_since_ = Clock::now();
   activity_.state = ActivityState::kWaitingForClient;
+}
+
+bool Request::AwaitClient(const std::function<bool()>& transfer) {
+  Suspend();
+  const absl::Cleanup resume = [&] { Resume(); };
   const bool transferred = transfer();
   if (!transferred && (peer_.WasCutOff() || peer_.HasGone())) {
     activity_.cancellation().Cancel();

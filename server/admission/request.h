@@ -54,6 +54,10 @@ class Request final : private WaitObserver {
   /// Returns what `transfer` does. Throws: kCancelled or kDeadlineExceeded if the call has ended.
   bool AwaitClient(const std::function<bool()>& transfer);
 
+  /// The same for a wait that holds no thread, as a cursor's for its next fetch.
+  void Suspend();
+  void Resume() { EndWait(); }
+
   /// Throws: kCancelled if the client has gone.
   template <typename Stream, typename Message>
   void Write(Stream& stream, const Message& message) {

@@ -11,7 +11,7 @@
 
 namespace orrery {
 
-/// The sockets that a listener has handed to gRPC, which does not say when it closes one.
+/// The sockets that a listener has handed on. gRPC does not say when it closes one.
 ///
 /// Thread safety: safe.
 class Connections {

@@ -16,6 +16,7 @@
 #include "server/flight/flight_service.h"
 #include "server/grpc/credentials.h"
 #include "server/native/native_service.h"
+#include "server/postgres/service.h"
 
 namespace orrery {
 namespace {
@@ -45,10 +46,20 @@ EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& c
           .warn = [](const std::string& message) { spdlog::warn("{}", message); }};
 }
 
+std::size_t MostCallThreads(const DaemonOptions& options) {
+  return options.gate.max_running + options.gate.max_queued + kSpareCallThreads;
+}
+
+postgres::ServiceOptions PostgresOptionsOf(const DaemonOptions& options, const TlsContext* tls) {
+  return {.tls = tls,
+          .max_threads = MostCallThreads(options),
+          .asks_for_password = !options.access.tokens.empty(),
+          .stall_timeout = std::chrono::seconds(options.gate.stall_timeout_seconds)};
+}
+
 void ApplyLimits(const DaemonOptions& options, grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
-  quota.SetMaxThreads(
-      static_cast<int>(options.gate.max_running + options.gate.max_queued + kSpareCallThreads));
+  quota.SetMaxThreads(static_cast<int>(MostCallThreads(options)));
   // For messages that are still arriving. Past it, gRPC ends calls until they fit.
   const std::size_t arriving_bytes = std::max(options.memory_limit_bytes / 5, kMinArrivingBytes);
   quota.Resize(arriving_bytes);
@@ -70,12 +81,15 @@ struct Daemon::Parts {
       : grace(options.shutdown_grace_seconds),
         authenticator(options.access),
         transport(TransportOf(options.access)),
+        tls(options.access.tls_certificate.empty() ? nullptr
+                                                   : std::make_unique<TlsContext>(options.access)),
         connections(options.max_connections),
         engine(EngineOptionsOf(options, connections)),
         freed_pages(engine.memory()),
         gate(options.gate, authenticator, engine, metrics),
         native_service(MakeNativeService(engine, gate)),
-        flight_service(MakeFlightService(engine, gate)) {}
+        flight_service(MakeFlightService(engine, gate)),
+        postgres_service(PostgresOptionsOf(options, tls.get()), engine, gate) {}
 
   void AddMemoryGauges() {
     metrics.AddGauge("orrery_memory_budget_bytes", "What tables, loads and queries may reserve.",
@@ -94,7 +108,7 @@ struct Daemon::Parts {
     ApplyLimits(options, builder);
     builder.RegisterService(native_service.get());
     builder.RegisterService(flight_service.get());
-    endpoint.emplace(builder, options.access.listen, transport, connections);
+    endpoint.emplace(builder, options.access.listen, transport, connections, &postgres_service);
     if (!options.health_listen.empty()) {
       grpc::ServerBuilder bare;
       health_endpoint.emplace(bare, options.health_listen, grpc::InsecureServerCredentials(),
@@ -106,6 +120,8 @@ struct Daemon::Parts {
   std::chrono::seconds grace;
   Authenticator authenticator;
   std::shared_ptr<grpc::ServerCredentials> transport;
+  /// It also checks the files, of which gRPC would only say that it cannot listen.
+  std::unique_ptr<TlsContext> tls;
   Connections connections;
   Connections health_connections{kMaxHealthConnections};
   Engine engine;
@@ -114,6 +130,7 @@ struct Daemon::Parts {
   Gate gate;
   std::unique_ptr<grpc::Service> native_service;
   std::unique_ptr<grpc::Service> flight_service;
+  postgres::Service postgres_service;
   std::shared_ptr<void> metrics_endpoint;
   std::optional<Endpoint> health_endpoint;
   std::optional<Endpoint> endpoint;

@@ -8,15 +8,23 @@
 #include <string>
 
 #include "server/daemon/listener.h"
+#include "server/sockets/reactor.h"
 
 namespace orrery {
 
-/// A gRPC server at one address, with the standard health and reflection services.
+namespace postgres {
+struct Service;
+}
+
+/// A gRPC server at one address, with the standard health and reflection services, and perhaps
+/// PostgreSQL's protocol beside it.
 class Endpoint {
  public:
-  /// Serves what `builder` has, and returns once it is listening. Throws: Error.
+  /// Serves what `builder` has, and `postgres` unless that is null. Returns once it is listening.
+  /// Throws: Error.
   Endpoint(grpc::ServerBuilder& builder, const std::string& address,
-           std::shared_ptr<grpc::ServerCredentials> transport, Connections& connections);
+           std::shared_ptr<grpc::ServerCredentials> transport, Connections& connections,
+           postgres::Service* postgres = nullptr);
   /// Gives calls a moment to deliver their last responses, and cancels the rest.
   ~Endpoint();
 
@@ -30,6 +38,9 @@ class Endpoint {
   std::optional<Listener> listener_;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
+  Listener::Handler to_grpc_;
+  Listener::Handler to_postgres_;
+  std::unique_ptr<Reactor> reactor_;
 };
 
 }  // namespace orrery

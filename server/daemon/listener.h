@@ -8,7 +8,7 @@
 
 namespace orrery {
 
-/// Accepts connections for gRPC, which has no limit of its own on their number.
+/// Accepts connections, up to a limit.
 class Listener {
  public:
   /// Takes over a connected socket.

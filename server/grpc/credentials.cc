@@ -4,33 +4,13 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_split.h>
 #include <grpcpp/grpcpp.h>
-#include <openssl/ssl.h>
 #include <string>
 #include <utility>
-#include "proto/types/error.h"
 #include "proto/types/utf8.h"
 #include "server/access/text_file.h"
 
 namespace orrery {
 namespace {
-
-/// gRPC would only say that it cannot listen.
-void CheckTlsFiles(const AccessOptions& options) {
-  const std::unique_ptr<SSL_CTX, void (*)(SSL_CTX*)> tls(SSL_CTX_new(TLS_method()), SSL_CTX_free);
-  SSL_CTX_set_default_passwd_cb(tls.get(), [](char*, int, int, void*) { return 0; });
-  if (SSL_CTX_use_certificate_chain_file(tls.get(), options.tls_certificate.c_str()) != 1) {
-    Fail(ErrorCode::kInvalidArgument, "{} is not a PEM certificate.", options.tls_certificate);
-  }
-  if (SSL_CTX_use_PrivateKey_file(tls.get(), options.tls_key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(tls.get()) != 1) {
-    Fail(ErrorCode::kInvalidArgument, "{} is not the unencrypted PEM private key of {}.",
-         options.tls_key, options.tls_certificate);
-  }
-  if (!options.tls_client_ca.empty() &&
-      SSL_CTX_load_verify_file(tls.get(), options.tls_client_ca.c_str()) != 1) {
-    Fail(ErrorCode::kInvalidArgument, "{} is not a PEM certificate.", options.tls_client_ca);
-  }
-}
 
 std::string CertificateName(const grpc::ServerContext& context) {
   for (const grpc::string_ref& identity : context.auth_context()->GetPeerIdentity()) {
@@ -71,7 +51,6 @@ std::shared_ptr<grpc::ServerCredentials> TransportOf(const AccessOptions& option
     tls.client_certificate_request = GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY;
     tls.pem_root_certs = ReadTextFile(options.tls_client_ca);
   }
-  CheckTlsFiles(options);
   return grpc::SslServerCredentials(tls);
 }
 

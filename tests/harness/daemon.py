@@ -56,6 +56,15 @@ class Daemon:
             time.sleep(0.002)
         self.address = found[1]
 
+    @property
+    def port(self) -> int:
+        return int(self.address.rpartition(":")[2])
+
+    @property
+    def dsn(self) -> str:
+        """A libpq connection string."""
+        return f"host=127.0.0.1 port={self.port} user=tester dbname=orrery"
+
     def stop(self) -> None:
         """Shuts down as a service manager would, and insists on a clean exit."""
         self.process.send_signal(signal.SIGTERM)
