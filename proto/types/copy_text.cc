@@ -9,7 +9,7 @@ namespace orrery {
 namespace {
 
 constexpr std::string_view kEscaped = "\\\b\f\n\r\t\v";
-constexpr std::string_view kEscapeLetters = "\\bfnrtv";
+constexpr std::string_view kCopyEscapeLetters = "\\bfnrtv";
 
 /// Takes up to `most` digits, of which there is at least one.
 char TakeEscapedByte(std::string_view& rest, int base, int most) {
@@ -31,8 +31,8 @@ char TakeEscape(std::string_view& rest) {
   if (first == 'x' && !rest.empty() && HexDigit(rest[0]) >= 0) {
     return TakeEscapedByte(rest, 16, 2);
   }
-  const std::size_t letter = kEscapeLetters.find(first);
-  return letter == kEscapeLetters.npos ? first : kEscaped[letter];
+  const std::size_t letter = kCopyEscapeLetters.find(first);
+  return letter == kCopyEscapeLetters.npos ? first : kEscaped[letter];
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ void AppendEscaped(std::string_view value, std::string& rows, char delimiter) {
     }
     const std::size_t letter = kEscaped.find(value[plain]);
     rows += '\\';
-    rows += letter == kEscaped.npos ? delimiter : kEscapeLetters[letter];
+    rows += letter == kEscaped.npos ? delimiter : kCopyEscapeLetters[letter];
     value.remove_prefix(plain + 1);
   }
 }

@@ -2,6 +2,8 @@
 
 #include <grpcpp/health_check_service_interface.h>
 
+#include <unistd.h>
+
 #include <chrono>
 #include <utility>
 
@@ -26,21 +28,27 @@ Endpoint::Endpoint(grpc::ServerBuilder& builder, const std::string& address,
   grpc::EnableDefaultHealthCheckService(true);
   server_ = builder.BuildAndStart();
   Require(server_ != nullptr, "gRPC starts");
-  to_grpc_ = [this](int socket) {
+  const Listener::Handler to_grpc = [this](int socket) {
     grpc::experimental::ExternalConnectionAcceptor::NewConnectionParameters connection;
     connection.fd = socket;
     acceptor_->HandleNewConnection(&connection);
   };
   if (postgres == nullptr) {
-    listener_->Start(to_grpc_);
+    listener_->Start(to_grpc, close);
     return;
   }
   reactor_ = std::make_unique<Reactor>(postgres->options.max_threads);
-  to_postgres_ = [reactor = reactor_.get(), postgres](int socket) {
-    reactor->Add(socket, postgres::MakeConnection(socket, *postgres));
+  Reactor& reactor = *reactor_;
+  const auto greet = [&](const Listener::Handler& if_grpc, postgres::Welcome welcome) {
+    const auto if_postgres = [&reactor, postgres, welcome](int socket) {
+      reactor.Add(socket, postgres::MakeConnection(socket, *postgres, welcome));
+    };
+    return [&reactor, if_grpc, if_postgres](int socket) {
+      reactor.Add(socket, MakeGreeter(socket, if_grpc, if_postgres));
+    };
   };
-  listener_->Start(
-      [this](int socket) { reactor_->Add(socket, MakeGreeter(socket, to_grpc_, to_postgres_)); });
+  listener_->Start(greet(to_grpc, postgres::Welcome::kServed),
+                   greet(close, postgres::Welcome::kOneTooMany));
 }
 
 Endpoint::~Endpoint() {

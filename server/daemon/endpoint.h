@@ -38,8 +38,6 @@ class Endpoint {
   std::optional<Listener> listener_;
   std::unique_ptr<grpc::experimental::ExternalConnectionAcceptor> acceptor_;
   std::unique_ptr<grpc::Server> server_;
-  Listener::Handler to_grpc_;
-  Listener::Handler to_postgres_;
   std::unique_ptr<Reactor> reactor_;
 };
 

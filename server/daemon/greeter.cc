@@ -5,14 +5,15 @@
 
 #include <cerrno>
 #include <memory>
+#include <utility>
 
 namespace orrery {
 namespace {
 
 class Greeter final : public Reactor::Handler {
  public:
-  Greeter(int socket, const Listener::Handler& to_grpc, const Listener::Handler& to_postgres)
-      : socket_(socket), to_grpc_(to_grpc), to_postgres_(to_postgres) {}
+  Greeter(int socket, Listener::Handler to_grpc, Listener::Handler to_postgres)
+      : socket_(socket), to_grpc_(std::move(to_grpc)), to_postgres_(std::move(to_postgres)) {}
 
   Reactor::Wait Serve() noexcept override {
     char first = 0;
@@ -40,16 +41,16 @@ class Greeter final : public Reactor::Handler {
  private:
   const int socket_;
   const Reactor::Clock::time_point deadline_ = Reactor::Clock::now() + Reactor::kTimeToSpeak;
-  const Listener::Handler& to_grpc_;
-  const Listener::Handler& to_postgres_;
+  const Listener::Handler to_grpc_;
+  const Listener::Handler to_postgres_;
   const Listener::Handler* chosen_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Reactor::Handler> MakeGreeter(int socket, const Listener::Handler& to_grpc,
-                                              const Listener::Handler& to_postgres) {
-  return std::make_unique<Greeter>(socket, to_grpc, to_postgres);
+std::unique_ptr<Reactor::Handler> MakeGreeter(int socket, Listener::Handler to_grpc,
+                                              Listener::Handler to_postgres) {
+  return std::make_unique<Greeter>(socket, std::move(to_grpc), std::move(to_postgres));
 }
 
 }  // namespace orrery

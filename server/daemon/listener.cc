@@ -23,6 +23,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kPauseAfterFailedAccept(100);
 constexpr std::chrono::seconds kRefusalLogInterval(10);
+constexpr std::size_t kMaxTurnedAway = 64;
 
 [[noreturn]] void FailToListen(const Address& address, const char* reason) {
   Fail(ErrorCode::kUnavailable, "Cannot listen on {}: {}.", address.ToString(), reason);
@@ -88,6 +89,7 @@ int ListenOnPort(Address& address) {
 Listener::Listener(Address address, Connections& connections)
     : address_(std::move(address)),
       connections_(connections),
+      turned_away_(kMaxTurnedAway),
       socket_(address_.host.empty() ? ListenOnUnixSocket(address_) : ListenOnPort(address_)) {}
 
 Listener::~Listener() {
@@ -100,12 +102,13 @@ Listener::~Listener() {
   }
 }
 
-void Listener::Start(Handler handler) {
-  thread_ = std::jthread(
-      [this, handler = std::move(handler)](const std::stop_token& stop) { Accept(handler, stop); });
+void Listener::Start(Handler handler, Handler turn_away) {
+  thread_ = std::jthread([this, handler = std::move(handler), turn_away = std::move(turn_away)](
+                             const std::stop_token& stop) { Accept(handler, turn_away, stop); });
 }
 
-void Listener::Accept(const Handler& handler, const std::stop_token& stop) {
+void Listener::Accept(const Handler& handler, const Handler& turn_away,
+                      const std::stop_token& stop) {
   std::chrono::steady_clock::time_point next_log;
   while (!stop.stop_requested()) {
     const int connection = accept4(socket_, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -117,7 +120,11 @@ void Listener::Accept(const Handler& handler, const std::stop_token& stop) {
                      connections_.limit());
         next_log = now + kRefusalLogInterval;
       }
-      close(connection);
+      if (turned_away_.TryAdd(connection)) {
+        turn_away(connection);
+      } else {
+        close(connection);
+      }
     } else if (errno != ECONNABORTED && errno != EINTR && !stop.stop_requested()) {
       spdlog::warn("cannot accept a connection: {}", std::strerror(errno));
       std::this_thread::sleep_for(kPauseAfterFailedAccept);

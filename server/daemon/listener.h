@@ -23,14 +23,16 @@ class Listener {
   /// With the real port in place of 0.
   [[nodiscard]] const Address& address() const { return address_; }
 
-  /// Calls `handler` from a thread of its own, until the listener is destroyed.
-  void Start(Handler handler);
+  /// Calls `handler` from a thread of its own, until the listener is destroyed. A few sockets past
+  /// the limit go to `turn_away`, and the rest are closed.
+  void Start(Handler handler, Handler turn_away);
 
  private:
-  void Accept(const Handler& handler, const std::stop_token& stop);
+  void Accept(const Handler& handler, const Handler& turn_away, const std::stop_token& stop);
 
   Address address_;
   Connections& connections_;
+  Connections turned_away_;
   const int socket_;
   std::jthread thread_;
 };

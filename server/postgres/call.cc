@@ -12,7 +12,7 @@ namespace orrery::postgres {
 
 Call::Call(Client& client, std::string_view name)
     : client_(client),
-      passage_(client.gate, {{name, Role::kRead}, client.credentials, client.session}, *this) {}
+      passage_(client.gate, {{name, Role::kLimited}, client.credentials, client.session}, *this) {}
 
 Call::~Call() {
   if (client_.working == this) {

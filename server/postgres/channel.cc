@@ -124,6 +124,9 @@ std::string Channel::TypesAhead() const {
     if (length < kLengthBytes || length > MostBytesOf(rest.front())) {
       return types + '?';
     }
+    if (types.size() == 1 && rest.size() <= length) {
+      return "";
+    }
     rest.remove_prefix(std::min(1 + length, rest.size()));
   }
   return types;

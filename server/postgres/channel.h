@@ -34,7 +34,7 @@ class Channel {
   /// follow.
   [[nodiscard]] std::optional<Message> Next();
   /// The types of the next few messages that have at least begun to arrive. A `?` follows one
-  /// that will be refused.
+  /// that will be refused. None while the body of the first is arriving.
   [[nodiscard]] std::string TypesAhead() const;
   [[nodiscard]] bool has_input() const { return taken_ < in_.size() || bytes_to_skip_ > 0; }
 

@@ -20,10 +20,13 @@ constexpr std::chrono::seconds kPortalLookInterval(1);
 
 class Connection final : public Reactor::Handler {
  public:
-  Connection(int socket, Service& service)
+  using Clock = Reactor::Clock;
+  using Wait = Reactor::Wait;
+
+  Connection(int socket, Service& service, Welcome welcome)
       : service_(service),
         client_{service.engine, service.gate, Channel(socket, service.memory)},
-        startup_(std::in_place, client_, service) {
+        startup_(std::in_place, client_, service, welcome) {
     client_.session.connection = client_.channel.stream().PeerAddress();
     client_.session.keeps_transaction_id = true;
     client_.session.keeps_state = true;
@@ -77,9 +80,6 @@ class Connection final : public Reactor::Handler {
   }
 
  private:
-  using Clock = Reactor::Clock;
-  using Wait = Reactor::Wait;
-
   QueryFlow::Progress StepStartup() {
     const std::optional<Message> message = client_.channel.Next();
     if (!message) {
@@ -144,8 +144,8 @@ class Connection final : public Reactor::Handler {
 
 }  // namespace
 
-std::unique_ptr<Reactor::Handler> MakeConnection(int socket, Service& service) {
-  return std::make_unique<Connection>(socket, service);
+std::unique_ptr<Reactor::Handler> MakeConnection(int socket, Service& service, Welcome welcome) {
+  return std::make_unique<Connection>(socket, service, welcome);
 }
 
 }  // namespace orrery::postgres

@@ -8,6 +8,7 @@
 namespace orrery::postgres {
 
 /// Takes over the socket of a new client, of which nothing has been read.
-[[nodiscard]] std::unique_ptr<Reactor::Handler> MakeConnection(int socket, Service& service);
+[[nodiscard]] std::unique_ptr<Reactor::Handler> MakeConnection(int socket, Service& service,
+                                                               Welcome welcome);
 
 }  // namespace orrery::postgres

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include <functional>
 #include <utility>
 
 #include "server/admission/statement_memory.h"
@@ -21,7 +22,7 @@ constexpr std::size_t kItemOverheadBytes = 1024;
 Conversation::Conversation(Client& client, MemoryBudget& memory)
     : client_(client),
       memory_(memory, {.cap = [&memory] { return memory.limit_bytes() / 2; }}),
-      block_(client, [this](TransactionBlock::Outcome outcome) { ClosePortals(outcome); }),
+      block_(client, std::bind_front(&Conversation::ClosePortals, this)),
       statements_({"prepared statement", kMaxStatements, sqlstate::kUndefinedStatement,
                    sqlstate::kDuplicateStatement}),
       portals_({"cursor", kMaxPortals, sqlstate::kUndefinedCursor, sqlstate::kDuplicateCursor}) {}
@@ -105,11 +106,11 @@ MemoryReservation Conversation::Reserve(std::size_t bytes, std::string_view name
   return reservation;
 }
 
-void Conversation::ClosePortals(TransactionBlock::Outcome outcome) {
+void Conversation::ClosePortals(TransactionBlock::Outcome outcome, std::uint64_t since) {
   portals_.EraseIf([&](Portal& portal) {
     portal.has_outlived_transaction |=
         portal.is_held && outcome == TransactionBlock::Outcome::kCommitted;
-    return !portal.has_outlived_transaction;
+    return !portal.has_outlived_transaction && portal.moment() >= since;
   });
 }
 

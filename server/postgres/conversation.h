@@ -49,7 +49,7 @@ class Conversation {
  private:
   /// Runs `work` in the request that the next portal will take.
   void Prepare(std::string_view sql, const std::function<void(Call&)>& work);
-  void ClosePortals(TransactionBlock::Outcome outcome);
+  void ClosePortals(TransactionBlock::Outcome outcome, std::uint64_t since);
 
   Client& client_;
   MemoryBudget memory_;

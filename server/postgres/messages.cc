@@ -17,14 +17,6 @@ std::string_view MessageReader::Bytes(std::size_t count) {
   return bytes;
 }
 
-std::uint32_t MessageReader::Number(std::size_t bytes) {
-  std::uint32_t value = 0;
-  for (const char byte : Bytes(bytes)) {
-    value = value << 8 | static_cast<std::uint8_t>(byte);
-  }
-  return value;
-}
-
 std::string_view MessageReader::String() {
   const std::string_view text = Bytes(rest_.find('\0'));
   Byte();
@@ -51,17 +43,7 @@ Reply::~Reply() {
     out_.resize(start_);
     return;
   }
-  const std::size_t length = out_.size() - start_ - 1;
-  for (int byte = 0; byte < 4; ++byte) {
-    out_[start_ + 4 - byte] = static_cast<char>(length >> (8 * byte));
-  }
-}
-
-Reply& Reply::Number(std::int64_t value, int bytes) {
-  while (bytes-- > 0) {
-    out_ += static_cast<char>(value >> (8 * bytes));
-  }
-  return *this;
+  StoreBigEndian(static_cast<std::uint32_t>(out_.size() - start_ - 1), &out_[start_ + 1]);
 }
 
 Reply& Reply::String(std::string_view text) {

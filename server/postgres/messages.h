@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "proto/types/error.h"
+#include "server/postgres/values/big_endian.h"
 
 // The fields of the protocol's messages. Numbers are big-endian.
 
@@ -28,8 +29,8 @@ class MessageReader {
 
   [[nodiscard]] std::size_t size() const { return rest_.size(); }
   char Byte() { return Bytes(1).front(); }
-  std::uint16_t Int16() { return static_cast<std::uint16_t>(Number(2)); }
-  std::int32_t Int32() { return static_cast<std::int32_t>(Number(4)); }
+  std::uint16_t Int16() { return Number<std::uint16_t>(); }
+  std::int32_t Int32() { return Number<std::int32_t>(); }
   /// Up to a zero byte. Also throws: kBadValue unless it is UTF-8.
   std::string_view String();
   std::string_view Bytes(std::size_t count);
@@ -37,7 +38,11 @@ class MessageReader {
   void End() const;
 
  private:
-  std::uint32_t Number(std::size_t bytes);
+  template <typename Integer>
+  Integer Number() {
+    std::string_view bytes = Bytes(sizeof(Integer));
+    return TakeBigEndian<Integer>(bytes);
+  }
 
   std::string_view rest_;
 };
@@ -51,15 +56,18 @@ class Reply {
   Reply& operator=(const Reply&) = delete;
   ~Reply();
 
-  Reply& Int8(int value) { return Number(value, 1); }
-  Reply& Int16(int value) { return Number(value, 2); }
-  Reply& Int32(std::int64_t value) { return Number(value, 4); }
+  Reply& Int8(int value) { return Number(static_cast<std::uint8_t>(value)); }
+  Reply& Int16(int value) { return Number(static_cast<std::uint16_t>(value)); }
+  Reply& Int32(std::int64_t value) { return Number(static_cast<std::uint32_t>(value)); }
   /// Ends it with a zero byte, and leaves out any that it holds.
   Reply& String(std::string_view text);
   Reply& Bytes(std::string_view bytes);
 
  private:
-  Reply& Number(std::int64_t value, int bytes);
+  Reply& Number(std::integral auto value) {
+    AppendBigEndian(value, out_);
+    return *this;
+  }
 
   std::string& out_;
   const std::size_t start_;

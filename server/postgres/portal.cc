@@ -42,6 +42,7 @@ void Convert(Result& result, const Schema& promised, absl::TimeZone zone) {
 Portal::Portal(Conversation& conversation, std::shared_ptr<Statement> statement,
                std::vector<Value> parameters, std::vector<Format> formats)
     : conversation_(conversation),
+      moment_(conversation.block().moment()),
       statement_(std::move(statement)),
       parameters_(std::move(parameters)),
       formats_(std::move(formats)) {}

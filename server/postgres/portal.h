@@ -35,6 +35,8 @@ class Portal {
   Portal& operator=(const Portal&) = delete;
 
   [[nodiscard]] Statement& statement() const { return *statement_; }
+  /// The transaction block's, when this was made.
+  [[nodiscard]] std::uint64_t moment() const { return moment_; }
   [[nodiscard]] bool has_started() const { return has_started_; }
   /// It still has a request at the gate.
   [[nodiscard]] bool is_open() const { return call_ != nullptr; }
@@ -71,6 +73,7 @@ class Portal {
   void Close();
 
   Conversation& conversation_;
+  const std::uint64_t moment_;
   const std::shared_ptr<Statement> statement_;
   std::vector<Value> parameters_;
   const std::vector<Format> formats_;

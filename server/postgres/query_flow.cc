@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <optional>
 #include <utility>
+#include <variant>
 
+#include "engine/parse/ast.h"
 #include "proto/types/sql_states.h"
 #include "server/postgres/responses.h"
 #include "server/postgres/values/parameters.h"
@@ -11,10 +13,10 @@
 namespace orrery::postgres {
 namespace {
 
-/// For the first of `types`, if that is a Describe or an Execute. Nothing if the client has yet to
-/// show it. It expects no answer before a Sync or a Flush, so the message can wait.
+/// For the first of `types`, if that is a Bind, a Describe or an Execute. Nothing if the client has
+/// yet to show it. It expects no answer before a Sync or a Flush, so the message can wait.
 std::optional<Portal::Company> CompanyOf(std::string_view types) {
-  for (const char type : {'D', 'E'}) {
+  for (const char type : {'B', 'D', 'E'}) {
     types.remove_prefix(types.starts_with(type) ? 1 : 0);
   }
   if (types.empty()) {
@@ -60,7 +62,7 @@ QueryFlow::Progress QueryFlow::Step() {
   client_.CheckNotTerminated();
   Channel& channel = client_.channel;
   if (const std::string types = channel.TypesAhead();
-      !is_skipping_ && (types.starts_with('D') || types.starts_with('E'))) {
+      !is_skipping_ && types.find_first_of("BDE") == 0) {
     const std::optional<Portal::Company> company = CompanyOf(types);
     if (!company) {
       return Progress::kNeedsInput;
@@ -271,7 +273,12 @@ void QueryFlow::Bind(MessageReader message) {
   auto portal = std::make_shared<Portal>(conversation_, statement, std::move(parameters),
                                          std::move(result_formats));
   portal->memory = std::move(memory);
-  conversation_.portals().Add(name, std::move(portal));
+  conversation_.portals().Add(name, portal);
+  // A query takes its snapshot now, though it reads nothing yet.
+  if (statement->prepared &&
+      std::holds_alternative<ast::QueryPtr>(statement->prepared->parsed().tree->body)) {
+    portal->Start(company_);
+  }
   WriteEmpty('2', out_);
 }
 
@@ -299,7 +306,7 @@ void QueryFlow::DescribePortal(std::string_view name) {
   if (statement.returns_rows()) {
     conversation_.block().CheckAccepts(statement);
     if (portal->has_started() || !statement.prepared->writes()) {
-      portal->Start(company_);  // A query is bound only once that way, and reads nothing yet.
+      portal->Start(company_);
       schema = portal->returns_rows() ? &portal->schema() : nullptr;
     } else {
       conversation_.Describe(statement);

@@ -24,6 +24,9 @@ struct ServiceOptions {
   std::chrono::seconds stall_timeout{3600};
 };
 
+/// One too many is told so, but may still cancel a statement.
+enum class Welcome { kServed, kOneTooMany };
+
 /// PostgreSQL's protocol, version 3.0: what all its connections share. It outlives them.
 ///
 /// Thread safety: safe.

@@ -25,7 +25,7 @@ void SettingReports::WriteAll(const Caller& caller, const Settings& in_force, st
     WriteStatus(name, in_force.Get(name), out);
   }
   WriteStatus("in_hot_standby", "off", out);
-  WriteStatus("is_superuser", caller.role == Role::kAdmin ? "on" : "off", out);
+  WriteStatus(kSuperuserSetting, caller.role == Role::kAdmin ? "on" : "off", out);
   WriteStatus(kUserSetting, caller.name, out);
   reported_ = in_force;
 }

@@ -134,6 +134,10 @@ Startup::Progress Startup::Introduce(std::int32_t version, MessageReader paramet
     Fail(sqlstate::kInvalidAuthorization,
          "This server takes only TLS connections. Connect with sslmode=verify-full.");
   }
+  if (welcome_ == Welcome::kOneTooMany) {
+    Fail(sqlstate::kTooManyConnections,
+         "The server has too many connections. Close some, or raise --max-connections.");
+  }
   std::vector<std::string_view> extensions;
   for (std::string_view name; !(name = parameters.String()).empty();) {
     const std::string_view value = parameters.String();

@@ -14,7 +14,8 @@ namespace orrery::postgres {
 /// cancel request.
 class Startup {
  public:
-  Startup(Client& client, Service& service) : client_(client), service_(service) {}
+  Startup(Client& client, Service& service, Welcome welcome)
+      : client_(client), service_(service), welcome_(welcome) {}
 
   enum class Progress { kGoesOn, kLoggedIn, kEnded };
   /// Throws: an Error that ends the connection.
@@ -27,6 +28,7 @@ class Startup {
 
   Client& client_;
   Service& service_;
+  const Welcome welcome_;
   bool was_asked_for_tls_ = false;
   bool was_asked_for_gss_ = false;
   /// Checked only once the client is known.

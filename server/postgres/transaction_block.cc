@@ -62,10 +62,24 @@ Result TransactionBlock::Control(const TransactionControl& control, Call& call) 
   }
   client_.engine.Control(control, call.activity());
   has_failed_ = false;
-  if (control.kind == ControlKind::kRollbackTo) {
-    return {"ROLLBACK"};
+  if (control.kind == ControlKind::kSavepoint) {
+    savepoints_.emplace_back(control.savepoint, ++moment_);
+    return {"SAVEPOINT"};
   }
-  return {control.kind == ControlKind::kSavepoint ? "SAVEPOINT" : "RELEASE"};
+  while (savepoints_.back().first != control.savepoint) {  // The engine has found it.
+    savepoints_.pop_back();
+  }
+  if (control.kind == ControlKind::kRelease) {
+    savepoints_.pop_back();
+    return {"RELEASE"};
+  }
+  on_end_(Outcome::kRolledBack, savepoints_.back().second);
+  return {"ROLLBACK"};
+}
+
+void TransactionBlock::NoteEnd(Outcome outcome) {
+  savepoints_.clear();
+  on_end_(outcome, 0);
 }
 
 Result TransactionBlock::Begin(const TransactionControl& control, Activity& activity) {
@@ -89,7 +103,7 @@ Result TransactionBlock::End(ControlKind kind, Activity& activity) {
     Warn(sqlstate::kNoActiveTransaction, "There is no transaction in progress.");
   }
   client_.engine.Control({commits ? ControlKind::kCommit : ControlKind::kRollback}, activity);
-  on_end_(commits ? Outcome::kCommitted : Outcome::kRolledBack);
+  NoteEnd(commits ? Outcome::kCommitted : Outcome::kRolledBack);
   return {commits ? "COMMIT" : "ROLLBACK"};
 }
 
@@ -108,7 +122,7 @@ void TransactionBlock::Finish() {
     });
   }
   if (!is_open()) {
-    on_end_(Outcome::kCommitted);
+    NoteEnd(Outcome::kCommitted);
   }
 }
 
@@ -120,7 +134,7 @@ void TransactionBlock::NoteFailure() {
     has_failed_ = true;
     client_.engine.NoteFailure(client_.session);
   } else {
-    on_end_(Outcome::kRolledBack);
+    NoteEnd(Outcome::kRolledBack);
   }
 }
 

@@ -9,7 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from bench import append_scenarios, chart, load_scenarios, properties, query_scenarios
+from bench import (
+    append_scenarios,
+    chart,
+    load_scenarios,
+    postgres_protocol,
+    properties,
+    query_scenarios,
+)
 from bench.comparison import PEERS, compare, prepare, print_summary
 from bench.orrery import WrongAnswerError
 from bench.settings import Settings
@@ -30,6 +37,7 @@ SCENARIOS = {
     "unsorted": load_scenarios.unsorted,
     "growth": load_scenarios.growth,
     "properties": properties.properties,
+    "postgres-protocol": postgres_protocol.postgres_protocol,
 }
 
 

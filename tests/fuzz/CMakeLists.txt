@@ -21,6 +21,7 @@ endfunction()
 
 fuzz_target(sql SOURCES sample_folder.cc LIBRARIES orrery_engine)
 fuzz_target(stored SOURCES sample_folder.cc LIBRARIES orrery_engine -Wl,--wrap=XXH3_64bits)
+fuzz_target(postgres SOURCES sample_folder.cc LIBRARIES orrery_server)
 fuzz_target(array LIBRARIES orrery_engine)
 fuzz_target(wire LIBRARIES orrery_wire orrery_engine)
 fuzz_target(arrow LIBRARIES orrery_arrow orrery_engine)

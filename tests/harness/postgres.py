@@ -11,10 +11,13 @@ from pathlib import Path
 SETTINGS = "-c listen_addresses='' -c fsync=off -c jit=off -c timezone=UTC -c autovacuum=off"
 
 
+def programs() -> Path:
+    return max(Path("/usr/lib/postgresql").glob("*/bin"))
+
+
 @contextmanager
-def postgres_server() -> Iterator[str]:
+def postgres_server(options: str = "") -> Iterator[str]:
     """Yields a libpq connection string. Text sorts by bytes, as in Orrery."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"))
     # PostgreSQL refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="orrery-postgres-") as folder:
@@ -22,11 +25,11 @@ def postgres_server() -> Iterator[str]:
             shutil.chown(folder, user)
 
         def run(program: str, *arguments: str) -> None:
-            command = [str(programs / program), "-D", "data", *arguments]
+            command = [str(programs() / program), "-D", "data", *arguments]
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "--no-sync", "--auth=trust", "--locale=C", "-E", "UTF8", "-U", "postgres")
-        run("pg_ctl", "start", "--wait", "--log=log", "-o", f"-k {folder} {SETTINGS}")
+        run("pg_ctl", "start", "--wait", "--log=log", "-o", f"-k {folder} {SETTINGS} {options}")
         try:
             yield f"host={folder} port=5432 user=postgres dbname=postgres"
         finally:
