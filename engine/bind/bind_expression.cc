@@ -43,7 +43,13 @@ ExpressionPtr BindParameter(const Binding& binding, const ast::Expr& syntax) {
   if (value.type().id != TypeId::kText && value.type() != kJsonType) {
     return MakeConstant(value);
   }
-  return value.is_null() ? MakeUntypedNull() : MakeUntypedLiteral(value.As<std::string_view>());
+  Expression literal =
+      *(value.is_null() ? MakeUntypedNull() : MakeUntypedLiteral(value.As<std::string_view>()));
+  if (value.type() == kJsonType) {
+    // It stays json unless its place wants another type.
+    literal.inferred_type = std::make_shared<std::optional<Type>>(kJsonType);
+  }
+  return std::make_shared<const Expression>(std::move(literal));
 }
 
 /// `INTERVAL '3' MONTH`: the unit is that of a bare number, and smaller fields are dropped.

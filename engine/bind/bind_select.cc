@@ -116,9 +116,11 @@ class SelectBinder {
     if (item.syntax != nullptr) {
       item.value = BindExpression(clause, *std::exchange(item.syntax, nullptr));
       if (item.value->untyped) {
-        item.untyped = std::exchange(
-            item.value,
-            MakeConstant(item.value->list.empty() ? item.value->constant : item.value->list[0]));
+        item.untyped = item.value;
+        const Expression& literal = *item.untyped;
+        item.value = literal.inferred_type && *literal.inferred_type
+                         ? SettleType(item.untyped)
+                         : MakeConstant(literal.list.empty() ? literal.constant : literal.list[0]);
       }
     }
     return item.value;

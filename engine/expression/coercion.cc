@@ -190,7 +190,10 @@ ExpressionPtr TypedLike(ExpressionPtr expression, Type type, const ExpressionCon
 }
 
 ExpressionPtr SettleType(ExpressionPtr expression) {
-  const Type type = expression->list.empty() ? kTextType : kTextArrayType;
+  Type type = expression->list.empty() ? kTextType : kTextArrayType;
+  if (expression->inferred_type) {
+    type = expression->inferred_type->value_or(type);
+  }
   return TypedLike(std::move(expression), type, {});
 }
 

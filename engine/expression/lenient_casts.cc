@@ -109,7 +109,7 @@ Kernel LenientKernel(Type from, Type to, const ExpressionContext& context) {
 }  // namespace
 
 ExpressionPtr MakeTryCast(ExpressionPtr argument, Type type, const ExpressionContext& context) {
-  if (argument->untyped && !argument->inferred_type) {
+  if (argument->untyped && !(argument->inferred_type && argument->constant.is_null())) {
     try {
       return MakeWrittenCast(argument, type, context);
     } catch (const Error& error) {

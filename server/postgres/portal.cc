@@ -30,7 +30,9 @@ void Convert(Result& result, const Schema& promised, absl::TimeZone zone) {
     for (std::size_t index = 0; rows && index < promised.size(); ++index) {
       Column& column = rows->columns[index];
       if (OidOf(column.type()) != OidOf(promised[index].type)) {
-        column = ParseColumn(FormatColumn(column, zone), promised[index].type, zone);
+        Type type = promised[index].type;
+        type.precision = type.scale = 0;  // A numeric's digits were only a guess.
+        column = ParseColumn(FormatColumn(column, zone), type, zone);
       }
     }
     return rows;

@@ -16,6 +16,7 @@
 namespace orrery::postgres {
 
 class Conversation;
+class CursorPosition;
 
 /// A statement with its parameters, and then its rows, which may be fetched a few at a time. It is
 /// a request at the gate from its start until its last row.
@@ -62,6 +63,9 @@ class Portal {
   /// WITH HOLD: it stays if its transaction commits.
   bool is_held = false;
   bool has_outlived_transaction = false;
+  bool is_binary_cursor = false;
+  /// Null unless it scrolls, or FETCH or MOVE has named it.
+  std::shared_ptr<CursorPosition> position;
   /// For its parameters and its name.
   std::optional<MemoryReservation> memory;
 

@@ -7,6 +7,7 @@
 
 #include "engine/parse/ast.h"
 #include "proto/types/sql_states.h"
+#include "server/postgres/dispatch.h"
 #include "server/postgres/responses.h"
 #include "server/postgres/values/parameters.h"
 
@@ -188,10 +189,11 @@ void QueryFlow::Query(MessageReader message) {
       Fail(sqlstate::kUndefinedParameter,
            "The statement has parameters, but a simple query brings no values for them.");
     }
-    Portal portal(conversation_, std::move(statement));
+    std::vector<Format> formats = FormatsOfSimpleQuery(conversation_, *statement);
+    Portal portal(conversation_, std::move(statement), {}, std::move(formats));
     portal.Start(is_last ? Portal::Company::kAlone : Portal::Company::kFollowed);
     if (portal.returns_rows()) {
-      WriteRowDescription(portal.schema(), {}, out_);
+      WriteRowDescription(portal.schema(), portal.FormatsFor(portal.schema()), out_);
     }
     const std::string tag = *portal.Send(Portal::kAllRows);
     if (is_last) {

@@ -65,6 +65,7 @@ class Shelf {
   void EraseIf(const std::function<bool(Item&)>& goes) {
     std::erase_if(items_, [&](const auto& entry) { return goes(*entry.second); });
   }
+  void EraseNamed() { items_.erase(items_.upper_bound(""), items_.end()); }
   void Clear() { items_.clear(); }
 
  private:

@@ -52,11 +52,11 @@ void ImportRecords::Set(const std::string& table, const ImportRecord& record) {
     return;
   }
   for (const std::string& field : {table, record.source}) {
-    AppendEscaped(field, changed_rows_);
+    sources::AppendEscaped(field, changed_rows_);
     changed_rows_ += '\t';
   }
-  AppendEscaped(record.watermark, changed_rows_);
-  changed_rows_.append(record.watermark.empty() ? kNullField : "").append("\n");
+  sources::AppendEscaped(record.watermark, changed_rows_);
+  changed_rows_.append(record.watermark.empty() ? sources::kNullField : "").append("\n");
 }
 
 void ImportRecords::AddStatements(std::vector<std::string>& statements) const {

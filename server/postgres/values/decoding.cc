@@ -92,32 +92,15 @@ bool CanHoldElements(Type element, Oid sent) {
   return sent == OidOf(element);
 }
 
-std::string TakeArray(BinaryValue& value, Type type) {
-  const Type element_type = type.element();
-  const auto dimensions = value.Take<std::int32_t>();
-  value.Take<std::int32_t>();  // Whether it has a NULL.
-  value.Expect(dimensions >= 0 && CanHoldElements(element_type, value.Take<Oid>()));
-  if (dimensions > 1) {
-    Fail(ErrorCode::kBadValue, "Arrays have one dimension. Use jsonb for more.");
-  }
+std::string ArrayFromBinary(std::string_view bytes, Type type) {
   std::string array;
-  if (dimensions == 0) {
-    return array;
-  }
-  const auto count = value.Take<std::uint32_t>();
-  if (value.Take<std::int32_t>() != type.first_subscript() && count > 0) {
-    Fail(ErrorCode::kBadValue, "Arrays start at 1, and take no bounds.");
-  }
-  Column element(element_type);
-  for (std::uint32_t index = 0; index < count; ++index) {
+  Column element(type.element());
+  VisitBinaryArray(bytes, type, [&](std::optional<std::string_view> value) {
     element.Truncate(0);
-    if (const auto length = value.Take<std::int32_t>(); length == -1) {
-      element.AppendNull();
-    } else {
-      AppendDecoded(value.TakeBytes(length), Format::kBinary, absl::UTCTimeZone(), element);
-    }
+    value ? AppendDecoded(*value, Format::kBinary, absl::UTCTimeZone(), element)
+          : element.AppendNull();
     AppendElement(element, 0, array);
-  }
+  });
   return array;
 }
 
@@ -165,7 +148,7 @@ void AppendFromBinary(BinaryValue& value, Column& column) {
     case TypeId::kBytea:
       return column.Append(value.TakeRest());
     case TypeId::kArray:
-      return column.Append<std::string_view>(TakeArray(value, type));
+      return column.Append<std::string_view>(ArrayFromBinary(value.TakeRest(), type));
     case TypeId::kJsonb:
       value.Expect(value.TakeBytes(1)[0] == kJsonbVersion);
       [[fallthrough]];
@@ -183,6 +166,25 @@ void AppendDecoded(std::string_view bytes, Format format, absl::TimeZone zone, C
   BinaryValue value(bytes, column.type());
   AppendFromBinary(value, column);
   value.Expect(value.TakeRest().empty());
+}
+
+void VisitBinaryArray(std::string_view bytes, Type type, const ElementTextVisitor& visit) {
+  BinaryValue array(bytes, type);
+  const auto dimensions = array.Take<std::int32_t>();
+  array.Take<std::int32_t>();  // Whether it has a NULL.
+  array.Expect(dimensions >= 0 && CanHoldElements(type.element(), array.Take<Oid>()));
+  if (dimensions > 1) {
+    Fail(ErrorCode::kBadValue, "Arrays have one dimension. Use jsonb for more.");
+  }
+  const std::uint32_t count = dimensions == 0 ? 0 : array.Take<std::uint32_t>();
+  if (dimensions == 1 && array.Take<std::int32_t>() != type.first_subscript() && count > 0) {
+    Fail(ErrorCode::kBadValue, "Arrays start at 1, and take no bounds.");
+  }
+  for (std::uint32_t index = 0; index < count; ++index) {
+    const auto length = array.Take<std::int32_t>();
+    visit(length == -1 ? std::nullopt : std::optional(array.TakeBytes(length)));
+  }
+  array.Expect(array.TakeRest().empty());
 }
 
 void CheckClientText(std::string_view text) {

@@ -1,5 +1,6 @@
 #include "server/postgres/values/parameters.h"
 
+#include <algorithm>
 #include <string>
 
 #include "engine/expression/coercion.h"
@@ -33,24 +34,50 @@ Value DecodeValue(std::string_view bytes, Type type, Format format, absl::TimeZo
   return column.ValueAt(0);
 }
 
-/// It keeps its decimals, as a literal does.
-Value DecodeNumeric(std::string_view bytes, Format format) {
-  const std::optional<std::string> text =
-      format == Format::kText ? std::string(bytes) : TextOfBinaryNumeric(bytes);
-  if (!text) {
-    FailToDecode(kFloatingDecimalType);
+/// As in a literal, each number keeps its decimals if an exact type can hold them all.
+Type TypeOfNumerics(std::string_view bytes, bool is_array, Format format) {
+  int whole_digits = 0;
+  int scale = 0;
+  bool are_exact = true;
+  const auto measure = [&](std::optional<std::string_view> number) {
+    if (!number) {
+      return;
+    }
+    const std::optional<Value> exact = ParseExactNumber(
+        format == Format::kText ? std::string(*number) : TextOfBinaryNumeric(*number).value_or(""));
+    are_exact = are_exact && exact;
+    if (exact) {
+      whole_digits = std::max(whole_digits, exact->type().precision - exact->type().scale);
+      scale = std::max<int>(scale, exact->type().scale);
+    }
+  };
+  if (!is_array) {
+    measure(bytes);
+  } else if (format == Format::kText) {
+    VisitArrayText(bytes, measure);
+  } else {
+    VisitBinaryArray(bytes, Type::ArrayOf(kFloatingDecimalType), measure);
   }
-  const std::optional<Value> exact = ParseExactNumber(*text);
-  return exact ? *exact
-               : DecodeValue(*text, kFloatingDecimalType, Format::kText, absl::UTCTimeZone());
+  const Type type = are_exact && whole_digits + scale <= kMaxNumericDigits
+                        ? Type::Numeric(std::max(whole_digits + scale, 1), scale)
+                        : kFloatingDecimalType;
+  return is_array ? Type::ArrayOf(type) : type;
 }
 
 }  // namespace
 
 std::optional<Type> DeclaredParameterType(Oid oid) {
-  const std::optional<Type> type = TypeOfOid(oid);
+  std::optional<Type> type = TypeOfOid(oid);
   // A name such as a regclass's is looked up as its statement is bound.
-  return !type || type == kTextType || type->element().is_object_name() ? std::nullopt : type;
+  if (!type || type == kTextType || type->element().is_object_name()) {
+    return std::nullopt;
+  }
+  if (type->element().id == TypeId::kNumeric) {
+    // Its value will give it digits. With too many, results would be described as doubles.
+    type->precision = 1;
+    type->in_postgres = PostgresType::kBareNumeric;
+  }
+  return type;
 }
 
 Value DecodeParameter(std::optional<std::string_view> bytes, Oid oid, Format format,
@@ -67,8 +94,10 @@ Value DecodeParameter(std::optional<std::string_view> bytes, Oid oid, Format for
     return DecodeValue(*bytes, format == Format::kText ? kTextType : TextualType(oid), format,
                        zone);
   }
-  return oid == type_oid::kNumeric ? DecodeNumeric(*bytes, format)
-                                   : DecodeValue(*bytes, *declared, format, zone);
+  const bool is_numeric = declared->element().id == TypeId::kNumeric;
+  return DecodeValue(*bytes,
+                     is_numeric ? TypeOfNumerics(*bytes, declared->is_array(), format) : *declared,
+                     format, zone);
 }
 
 }  // namespace orrery::postgres
