@@ -52,11 +52,11 @@ void ImportRecords::Set(const std::string& table, const ImportRecord& record) {
     return;
   }
   for (const std::string& field : {table, record.source}) {
-    sources::AppendEscaped(field, changed_rows_);
+    AppendEscaped(field, changed_rows_);
     changed_rows_ += '\t';
   }
-  sources::AppendEscaped(record.watermark, changed_rows_);
-  changed_rows_.append(record.watermark.empty() ? sources::kNullField : "").append("\n");
+  AppendEscaped(record.watermark, changed_rows_);
+  changed_rows_.append(record.watermark.empty() ? kNullField : "").append("\n");
 }
 
 void ImportRecords::AddStatements(std::vector<std::string>& statements) const {
