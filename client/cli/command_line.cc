@@ -231,23 +231,43 @@ void AddImport(CLI::App& app, ImportCommand& command) {
                  "  orrery import odbc:DSN=shop sales product --time-key product.since");
   import.add_option("URL", command.url, "postgresql://... or odbc:...")->required();
   import.add_option("TABLE", command.tables, "By default, every table of the schema");
-  import.add_option("--schema", command.schema, "By default, the connection's own")
+  AddRepeated(import, "--schema", command.schemas,
+              "In the source; by default, the connection's own")
       ->type_name("NAME");
-  import.add_option("--into", command.into, "The schema in Orrery, which is created if need be")
+  AddRepeated(import, "--into", command.into, "In Orrery; by default, the name of each --schema")
       ->type_name("SCHEMA");
   import.add_flag("--dry-run", command.dry_run, "Print the proposed tables, and change nothing");
   AddRepeated(import, "--watermark", command.watermarks,
-              "Append rows past this column's greatest value")
+              "Read only newer rows, and ranges that changed")
       ->type_name("TABLE.COLUMN");
+  AddRepeated(import, "--deletes", command.deletes, "For rows that go from behind a watermark")
+      ->type_name("[TABLE=]mirror|keep");
   AddRepeated(import, "--time-key", command.time_keys, "Keep versions, dated by this column")
+      ->type_name("TABLE.COLUMN");
+  AddRepeated(import, "--fact-time", command.fact_times, "When this table's rows see versions")
       ->type_name("TABLE.COLUMN");
   AddRepeated(import, "--dimension", command.dimensions, "Treat this table as a dimension")
       ->type_name("TABLE");
-  import.add_flag("--full", command.full, "Read every row, and overwrite what the tables hold");
+  AddRepeated(import, "--discard", command.discards, "Follow a change that loses stored values")
+      ->type_name("TABLE");
+  import.add_flag("--full", command.full, "Read every row, even into a table of another source");
   import.add_option("--as-of", command.as_of, "When changed dimension rows take effect")
       ->type_name("TIME");
   import.add_flag("--strict", command.strict, "Refuse keys that their dimension lacks");
   import.add_flag("--round", command.round, "Round values that are finer than their column");
+  import.add_flag("--invalid-as-null", command.invalid_as_null,
+                  "Read NaN numerics and dates of zeros as NULL");
+}
+
+std::vector<Argument> ArgumentsOf(const CLI::App& app) {
+  std::vector<Argument> arguments;
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& value : option->results()) {
+      arguments.push_back({option->get_positional() ? "" : option->get_name(),
+                           option->get_expected_max() == 0 ? std::nullopt : std::optional(value)});
+    }
+  }
+  return arguments;
 }
 
 CommandHelp HelpOf(const CLI::App& app) {
@@ -355,6 +375,8 @@ class Parser {
       return {connection_, load_};
     }
     if (name == "import") {
+      import_.connection_arguments = ArgumentsOf(app_);
+      import_.arguments = ArgumentsOf(*app_.get_subcommand(name));
       return {connection_, import_};
     }
     if (name == "compact") {

@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "client/cli/commands.h"
+#include "client/cli/import/remedy.h"
 #include "client/cli/output/output.h"
 #include "client/cli/terminal/messages.h"
 #include "proto/types/error.h"
@@ -60,6 +61,10 @@ int main(int argc, char** argv) {
         invocation.command);
   } catch (const OutputClosed&) {
     return 128 + SIGPIPE;
+  } catch (const RemediableError& error) {
+    Say("Error: {}", error.what());
+    error.SayRemedies();
+    return 1;
   } catch (const std::exception& error) {
     Say("Error: {}", error.what());
     return 1;

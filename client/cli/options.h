@@ -72,22 +72,38 @@ struct LoadCommand {
   RejectOptions rejects;
 };
 
+/// A flag, a value or both, as they were typed.
+struct Argument {
+  std::string flag;
+  std::optional<std::string> value;
+};
+
 struct ImportCommand {
   std::string url;
   std::vector<std::string> tables;
-  std::string schema;
-  /// The schema in Orrery. Empty leaves it to the search path.
-  std::string into;
+  /// In the source. None means the connection's own.
+  std::vector<std::string> schemas;
+  /// In Orrery: none, one for all of `schemas`, or one for each.
+  std::vector<std::string> into;
   /// Each `TABLE.COLUMN`.
   std::vector<std::string> watermarks;
   std::vector<std::string> time_keys;
+  std::vector<std::string> fact_times;
   std::vector<std::string> dimensions;
+  /// Each `mirror` or `keep`, perhaps after `TABLE=`.
+  std::vector<std::string> deletes;
+  /// Tables that may lose what the source no longer has, to follow its definitions.
+  std::vector<std::string> discards;
   /// Reads every row, whatever the watermarks, even into tables that hold other rows.
   bool full = false;
   bool dry_run = false;
   bool strict = false;
   bool round = false;
+  bool invalid_as_null = false;
   std::string as_of;
+  /// For the commands that an error proposes.
+  std::vector<Argument> connection_arguments;
+  std::vector<Argument> arguments;
 };
 
 struct CompactCommand {

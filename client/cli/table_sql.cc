@@ -41,27 +41,25 @@ std::string TargetName(const std::string& schema, const std::string& name) {
   return QuoteParts({schema == kDefaultSchema ? "" : schema, name});
 }
 
-std::string Literal(const std::string& text) {
-  return "'" + absl::StrReplaceAll(text, {{"'", "''"}}) + "'";
-}
-
 std::string Comments(const TableDescription& table) {
   std::string sql;
   if (!table.comment.empty()) {
     sql += fmt::format("\nCOMMENT ON {} {} IS {};",
                        table.kind == RelationKind::kView ? "VIEW" : "TABLE", SqlName(table),
-                       Literal(table.comment));
+                       QuoteText(table.comment));
   }
   for (const ColumnDescription& column : table.columns) {
     if (!column.comment.empty()) {
       sql += fmt::format("\nCOMMENT ON COLUMN {}.{} IS {};", SqlName(table), QuoteName(column.name),
-                         Literal(column.comment));
+                         QuoteText(column.comment));
     }
   }
   return sql;
 }
 
-std::string ForeignKey(const ForeignKeyDescription& key) {
+}  // namespace
+
+std::string ForeignKeySql(const ForeignKeyDescription& key) {
   std::vector<std::string> columns = key.columns;
   if (!key.time_column.empty()) {
     columns.push_back(key.time_column);
@@ -74,7 +72,9 @@ std::string ForeignKey(const ForeignKeyDescription& key) {
   return sql;
 }
 
-}  // namespace
+std::string QuoteText(const std::string& text) {
+  return "'" + absl::StrReplaceAll(text, {{"'", "''"}}) + "'";
+}
 
 std::string QuoteName(std::string_view name) {
   const std::string text(name);
@@ -117,7 +117,7 @@ std::string Definition(const TableDescription& table) {
     items.push_back(fmt::format("PRIMARY KEY ({})", NameList(table.primary_key)));
   }
   for (const ForeignKeyDescription& key : table.foreign_keys) {
-    items.push_back(ForeignKey(key));
+    items.push_back(ForeignKeySql(key));
   }
   for (const ConstraintDescription& constraint : table.constraints) {
     if (!constraint.is_index) {
@@ -127,13 +127,13 @@ std::string Definition(const TableDescription& table) {
   std::vector<std::string> settings;
   const auto set = [&](std::string_view setting, const std::vector<std::string>& names) {
     if (!names.empty() && !names.front().empty()) {
-      settings.push_back(fmt::format("{} = {}", setting, Literal(NameList(names))));
+      settings.push_back(fmt::format("{} = {}", setting, QuoteText(NameList(names))));
     }
   };
   set("sort_key", table.sort_key);
   set("time_key", {table.time_key});
   if (!table.parent.empty()) {
-    settings.push_back("parent = " + Literal(TargetName(table.parent_schema, table.parent)));
+    settings.push_back("parent = " + QuoteText(TargetName(table.parent_schema, table.parent)));
   }
   if (!table.retention.empty()) {
     settings.push_back(fmt::format("retention = '{}'", table.retention));

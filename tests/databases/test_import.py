@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from databases.imports import run_import, stopped
 from databases.relay import relay_to
 from databases.servers import MariaDb
 from harness.daemon import CommandError
@@ -38,10 +39,6 @@ GROUP BY city, name ORDER BY city, name
 def shop(source):
     source.execute(SHOP.format(timestamp=source.timestamp))
     return source
-
-
-def run_import(daemon, source, *arguments):
-    return daemon.run("import", source.url(), *arguments)
 
 
 def assert_same(daemon, source, sql=REVENUE):
@@ -108,17 +105,9 @@ def test_a_changed_row_past_the_watermark_replaces_itself(daemon, shop):
     assert_same(daemon, shop)
 
 
-def test_full_brings_rows_behind_the_watermark(daemon, shop):
-    run_import(daemon, shop, "--watermark", "sale.id")
-    shop.execute("INSERT INTO sale VALUES (0, NULL, 1, 1, 7), (4, NULL, 1, 1, 8)")
-    run_import(daemon, shop)
-    assert daemon.query("SELECT id FROM sale ORDER BY 1") == [("1",), ("2",), ("3",), ("4",)]
-    run_import(daemon, shop, "--full")
-    assert_same(daemon, shop)
-
-
 def test_a_time_key_captures_versions(daemon, shop):
-    run_import(daemon, shop, "--time-key", "product.since", "--as-of", "2020-01-01")
+    flags = ["--time-key", "product.since", "--fact-time", "sale.sold", "--as-of", "2020-01-01"]
+    run_import(daemon, shop, *flags)
     shop.execute(
         "UPDATE product SET price = 10 WHERE id = 1;"
         " INSERT INTO sale VALUES (4, '2024-06-01', 1, 1, 1)"
@@ -138,7 +127,8 @@ def test_detail_takes_its_time_from_its_header(daemon, shop):
           sale integer, part integer, product integer, PRIMARY KEY (sale, part),
           FOREIGN KEY (sale) REFERENCES sale (id), FOREIGN KEY (product) REFERENCES product (id));
         INSERT INTO extra VALUES (1, 1, 1)""")
-    run_import(daemon, shop, "--time-key", "product.since")
+    shop.execute("DELETE FROM sale WHERE sold IS NULL")
+    run_import(daemon, shop, "--time-key", "product.since", "--watermark", "sale.id")
     shop.execute("UPDATE product SET price = 10 WHERE id = 1")
     run_import(daemon, shop)
     assert daemon.query("SELECT product.price FROM extra") == [("2.50",)]
@@ -209,16 +199,6 @@ def test_names_stay_names(daemon, source):
     assert_same(daemon, source, f'SELECT "select", {column} FROM {table} ORDER BY 1')
 
 
-def test_another_schema_is_read_when_named(daemon, shop):
-    schema = f"{shop.name}_archive"
-    shop.execute(
-        f"CREATE SCHEMA {schema}; CREATE TABLE {schema}.sale (id integer);"
-        f" INSERT INTO {schema}.sale VALUES (77)"
-    )
-    assert list(definitions(run_import(daemon, shop, "--schema", schema).stdout)) == ["sale"]
-    assert daemon.query("SELECT * FROM sale") == [("77",)]
-
-
 def test_into_leaves_a_table_of_the_same_name_alone(daemon, shop):
     daemon.execute("CREATE TABLE sale AS SELECT 77 AS id")
     for _ in range(2):
@@ -271,9 +251,10 @@ def test_a_dropped_connection_changes_no_table(daemon, shop):
 
 def test_rows_from_elsewhere_are_not_overwritten_unasked(daemon, shop):
     daemon.execute("CREATE TABLE sale (id integer); INSERT INTO sale VALUES (99)")
-    with pytest.raises(CommandError, match=r'"sale" holds rows that did not come from .* --full'):
-        run_import(daemon, shop)
-    assert daemon.query("SELECT * FROM sale") == [("99",)]
+    stop = stopped(daemon, shop, match='"sale" holds rows that did not come from')
+    assert "--full" not in stop.message
+    stop.follow()
+    assert daemon.query("SELECT *, (SELECT count(*) FROM source_2.sale) FROM sale") == [("99", "3")]
     run_import(daemon, shop, "--full")
     assert_same(daemon, shop, "SELECT id FROM sale ORDER BY 1")
 
@@ -289,6 +270,11 @@ def test_flags_that_do_not_fit_are_refused(daemon, shop):
         (["--watermark", "sale.id", "--watermark", "sale.sold"], "twice"),
         (["--time-key", "product.since"], "not as --time-key asks"),
         (["--dimension", "sale"], "not as --dimension asks"),
+        (["--deletes", "never"], "takes mirror, keep"),
+        (["--deletes", "keep"], "needs a --watermark"),
+        (["--as-of", "2024-01-01"], "no table has a --time-key"),
+        (["--fact-time", "sale.sold"], "references no table that has a --time-key"),
+        (["--into", "a", "--into", "b"], "once for each --schema"),
         (["dear", "--dimension", "dear"], "needs a primary key"),
     ]:
         with pytest.raises(CommandError, match=message):

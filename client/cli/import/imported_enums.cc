@@ -1,70 +1,73 @@
 #include "client/cli/import/imported_enums.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-#include <absl/strings/str_replace.h>
+#include <absl/strings/strip.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 #include <optional>
 #include <set>
 
-#include "client/cli/load/column_matching.h"
+#include "client/cli/import/remedy.h"
 #include "client/cli/table_sql.h"
-#include "client/sources/column_names.h"
-#include "proto/types/array.h"
-#include "proto/types/enum_type.h"
-#include "proto/types/error.h"
 
 namespace orrery::cli {
 namespace {
 
-using Labels = std::vector<std::string>;
+constexpr int kMaxRenamingAttempts = 100;
 
-std::string QuotedLabel(const std::string& label) {
-  return "'" + absl::StrReplaceAll(label, {{"'", "''"}}) + "'";
-}
+}  // namespace
 
-/// Nothing if there is no such type.
-std::optional<Labels> StoredLabels(const Connection& connection, const std::string& name) {
-  try {
-    const std::string sql = fmt::format("SELECT enum_range(NULL::{})", QuoteName(name));
-    const Batch row = connection.client().Execute(sql, connection.query_options()).ReadAll();
-    const Column labels = Flatten(row.columns.front()).elements;
-    return Labels(labels.values<std::string_view>().begin(),
-                  labels.values<std::string_view>().end());
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::kNotFound && error.code() != ErrorCode::kUnsupported) {
-      throw;
+void ImportedEnums::Refresh(const ImportedTable& table) {
+  for (const auto& [source, target] : table.CopiedColumns()) {
+    const std::string sql_name(absl::StripSuffix(target->enum_sql, "[]"));
+    const std::optional<Names> parts = SplitAtDots(sql_name);
+    if (source->enum_type && parts && !parts->empty() &&
+        SameName(parts->back(), source->enum_type->name)) {
+      Update(*source->enum_type, sql_name);
+      adopted_.try_emplace(absl::AsciiStrToLower(parts->back()),
+                           Adopted{sql_name, source->enum_type->labels});
     }
-    return std::nullopt;
   }
 }
 
-bool HasEnum(const Connection& connection, const TableDescription& table,
-             const ColumnDescription& column, const std::string& name) {
-  QueryOptions options = connection.query_options();
-  options.parameters = {Value::Text(table.schema), Value::Text(table.name),
-                        Value::Text(column.name),
-                        Value::Text((column.type.is_array() ? "_" : "") + name)};
-  return connection.client()
-             .Execute(
-                 "SELECT 1 FROM information_schema.columns WHERE table_schema = $1 AND table_name "
-                 "= "
-                 "$2 AND column_name = $3 AND lower(udt_name) = lower($4)",
-                 options)
-             .ReadAll()
-             .row_count > 0;
+ColumnDescription ImportedEnums::Propose(const ImportedTable& table,
+                                         const sources::ResultColumn& column) {
+  ColumnDescription proposed = ProposedColumn(column);
+  if (!column.enum_type) {
+    return proposed;
+  }
+  const sources::SourceEnum& source = *column.enum_type;
+  const std::string& schema = table.target.schema;
+  const std::string sql_name =
+      (schema == kDefaultSchema ? "" : QuoteName(schema) + ".") + QuoteName(source.name);
+  const auto [entry, is_first] =
+      adopted_.try_emplace(absl::AsciiStrToLower(source.name), Adopted{sql_name, source.labels});
+  // A namesake from another of the source's schemas needs a schema of its own here too.
+  const bool is_namesake = entry->second.labels != source.labels;
+  if (is_namesake && SameName(entry->second.sql_name, sql_name)) {
+    Fail(ErrorCode::kAlreadyExists,
+         "The source has two enums called \"{}\". Print the tables with --dry-run, one at a time, "
+         "give {}.{} a type of its own, and create them before importing.",
+         source.name, table.label, column.name);
+  }
+  if (is_first || is_namesake) {
+    Update(source, sql_name);
+  }
+  proposed.enum_sql =
+      (is_namesake ? sql_name : entry->second.sql_name) + (proposed.type.is_array() ? "[]" : "");
+  return proposed;
 }
 
-void AddEnumStatements(const sources::SourceEnum& source, const std::optional<Labels>& stored,
-                       std::vector<std::string>& statements) {
-  const std::string name = QuoteName(source.name);
+void ImportedEnums::Update(const sources::SourceEnum& source, const std::string& sql_name) {
+  if (!updated_.emplace(absl::AsciiStrToLower(sql_name), source.labels).second) {
+    return;
+  }
+  const std::optional<Names> stored = StoredLabels(sql_name);
   if (!stored) {
-    Labels quoted(source.labels.size());
-    std::ranges::transform(source.labels, quoted.begin(), QuotedLabel);
-    statements.push_back(fmt::format("CREATE TYPE {} AS ENUM ({})", name, fmt::join(quoted, ", ")));
+    Names quoted(source.labels.size());
+    std::ranges::transform(source.labels, quoted.begin(), QuoteText);
+    Define(fmt::format("CREATE TYPE {} AS ENUM ({})", sql_name, fmt::join(quoted, ", ")));
     return;
   }
   const std::set<std::string> known(stored->begin(), stored->end());
@@ -73,59 +76,45 @@ void AddEnumStatements(const sources::SourceEnum& source, const std::optional<La
     const std::string& label = source.labels[i];
     if (!known.contains(label)) {
       const std::string place =
-          i > 0 ? " AFTER " + QuotedLabel(source.labels[i - 1])
-                : (stored->empty() ? "" : " BEFORE " + QuotedLabel(stored->front()));
-      statements.push_back(fmt::format("ALTER TYPE {} ADD VALUE IF NOT EXISTS {}{}", name,
-                                       QuotedLabel(label), place));
+          i > 0 ? " AFTER " + QuoteText(source.labels[i - 1])
+                : (stored->empty() ? "" : " BEFORE " + QuoteText(stored->front()));
+      Define(fmt::format("ALTER TYPE {} ADD VALUE {}{}", sql_name, QuoteText(label), place));
     } else if (previous = std::find(previous, stored->end(), label); previous == stored->end()) {
-      Fail(ErrorCode::kAlreadyExists,
-           "The type \"{}\" exists, with its labels in another order than the source's. Rename it, "
-           "or import into another schema with --into.",
-           source.name);
+      std::string rename;
+      int number = 0;
+      do {
+        rename = fmt::format("ALTER TYPE {} RENAME TO {}", sql_name,
+                             QuoteName(fmt::format("{}_{}", source.name, ++number)));
+      } while (number < kMaxRenamingAttempts && session_->Try(rename));
+      Stop(ErrorCode::kAlreadyExists,
+           fmt::format("The type {} exists, with its labels in another order than the source's. "
+                       "Rename it, so that the source's can take its place:",
+                       sql_name),
+           {SqlThenImport(command_, rename)});
     }
   }
 }
 
-}  // namespace
-
-std::vector<std::string> AdoptEnums(const Connection* connection,
-                                    std::vector<TableDescription>& existing,
-                                    std::vector<ImportedTable>& tables) {
-  std::vector<std::string> statements;
-  std::map<std::string, Labels> adopted;
-  const auto adopt = [&](const sources::SourceEnum& source, Type& type) {
-    const auto [entry, is_first] =
-        adopted.emplace(absl::AsciiStrToLower(source.name), source.labels);
-    if (is_first) {
-      AddEnumStatements(
-          source, connection != nullptr ? StoredLabels(*connection, source.name) : std::nullopt,
-          statements);
-    }
-    // A namesake from another of the source's schemas stays text.
-    if (entry->second == source.labels) {
-      const Type element =
-          EnumType::Make(0, QuoteName(source.name), EnumType::ValuesFor(source.labels));
-      type = type.is_array() ? Type::ArrayOf(element) : element;
-    }
-  };
-  for (ImportedTable& table : tables) {
-    const auto target = std::ranges::find_if(existing, [&](const TableDescription& other) {
-      return absl::EqualsIgnoreCase(other.name, table.source.name);
-    });
-    for (sources::ResultColumn& column : table.columns) {
-      if (!column.enum_type) {
-        continue;
-      }
-      if (target == existing.end()) {
-        adopt(*column.enum_type, *column.type);
-      } else if (const auto own = sources::ColumnNames(ColumnNamesOf(*target)).Find(column.name);
-                 own &&
-                 HasEnum(*connection, *target, target->columns[*own], column.enum_type->name)) {
-        adopt(*column.enum_type, target->columns[*own].type);
-      }
-    }
+std::optional<Names> ImportedEnums::StoredLabels(const std::string& sql_name) const {
+  const std::string query = fmt::format(
+      "SELECT label FROM unnest(enum_range(NULL::{})) AS labels (label) ORDER BY labels.label",
+      sql_name);
+  if (session_ == nullptr || session_->Try(query)) {
+    return std::nullopt;
   }
-  return statements;
+  Names labels;
+  for (const Names& row : session_->Rows(query)) {
+    labels.push_back(row.front());
+  }
+  return labels;
+}
+
+void ImportedEnums::Define(const std::string& sql) const {
+  if (session_ != nullptr) {
+    session_->Define(sql);
+  } else {
+    PrintStatement(sql);
+  }
 }
 
 }  // namespace orrery::cli

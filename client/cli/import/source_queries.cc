@@ -6,12 +6,31 @@
 
 namespace orrery::cli {
 
+Batch ReadSource(const std::shared_ptr<sources::SourceDatabase>& database, const std::string& query,
+                 const std::vector<Type>& types) {
+  const auto source = sources::MakeQuerySource(database->name(), database, {.query = query});
+  std::vector<sources::ColumnRequest> requests;
+  for (const Type type : types) {
+    requests.push_back({.position = requests.size(), .type = type});
+  }
+  Batch rows;
+  const sources::PieceReader reader = source->Read(requests);
+  while (const sources::PieceTask task = reader()) {
+    const sources::Piece piece = task();
+    if (!piece.bad_rows.empty()) {
+      Fail(ErrorCode::kBadValue, "{} answered {} with a value that does not fit. {}",
+           database->name(), query, piece.bad_rows.front().reason);
+    }
+    rows.Append(piece.rows);
+  }
+  return rows;
+}
+
 std::uint64_t CountRows(const std::shared_ptr<sources::SourceDatabase>& database,
                         const ImportedTable& table) {
-  const auto source = sources::MakeQuerySource(
-      database->name(), database, {.query = "SELECT count(*) FROM " + table.source.sql_name});
-  const sources::PieceReader reader = source->Read({{.type = kBigIntType}});
-  return reader()().rows.columns.front().values<std::int64_t>().front();
+  const Batch count =
+      ReadSource(database, "SELECT count(*) FROM " + table.source.sql_name, {kBigIntType});
+  return count.columns.front().values<std::int64_t>().front();
 }
 
 std::vector<ColumnSample> SampleColumns(const std::shared_ptr<sources::SourceDatabase>& database,

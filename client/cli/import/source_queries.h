@@ -7,8 +7,13 @@
 
 #include "client/cli/import/imported_table.h"
 #include "client/cli/load/sort_key.h"
+#include "proto/types/batch.h"
 
 namespace orrery::cli {
+
+/// The whole of a small result, whose columns have `types`.
+[[nodiscard]] Batch ReadSource(const std::shared_ptr<sources::SourceDatabase>& database,
+                               const std::string& query, const std::vector<Type>& types);
 
 [[nodiscard]] std::uint64_t CountRows(const std::shared_ptr<sources::SourceDatabase>& database,
                                       const ImportedTable& table);

@@ -1,117 +1,70 @@
 #include "client/cli/import/star_proposal.h"
 
-#include <absl/strings/match.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <set>
-#include <string>
-#include <string_view>
+#include <numeric>
 #include <utility>
 
+#include "client/cli/import/fact_times.h"
 #include "client/cli/import/source_queries.h"
-#include "proto/types/decimal.h"
 
 namespace orrery::cli {
 namespace {
 
-/// A larger table goes on disk, unless the user says otherwise.
-constexpr std::uint64_t kMaxDimensionRows = 5'000'000;
-
-bool SameName(const std::string& left, const std::string& right) {
-  return absl::EqualsIgnoreCase(left, right);
-}
-
 /// Requires: the table has the column.
-template <typename Table>
-auto& ColumnNamed(Table& table, const std::string& name) {
-  return *std::ranges::find_if(table.columns,
-                               [&](const auto& column) { return SameName(column.name, name); });
-}
-
-/// In a cycle, one table has to come before another that it references.
-std::vector<ImportedTable> ReferencedFirst(const std::vector<ImportedTable>& tables) {
-  std::vector<ImportedTable> ordered;
-  std::set<std::string> seen;
-  const auto visit = [&](const auto& self, const ImportedTable& table) -> void {
-    if (!seen.insert(table.source.name).second) {
-      return;
-    }
-    for (const ForeignKeyDescription& key : table.keys.foreign_keys) {
-      const auto target = std::ranges::find_if(
-          tables, [&](const auto& other) { return other.source.name == key.referenced_table; });
-      if (target != tables.end()) {
-        self(self, *target);
-      }
-    }
-    ordered.push_back(table);
-  };
-  for (const ImportedTable& table : tables) {
-    visit(visit, table);
-  }
-  return ordered;
+ColumnDescription& ColumnToEdit(TableDescription& table, const std::string& name) {
+  return table.columns[ColumnNamed(table, name) - table.columns.data()];
 }
 
 class Proposer {
  public:
-  Proposer(const std::shared_ptr<sources::SourceDatabase>& database,
-           const std::vector<TableDescription>& existing, const std::vector<ImportedTable>& tables)
-      : database_(database), tables_(tables) {
-    for (const TableDescription& table : existing) {
-      defined_.push_back(&table);
-    }
-  }
+  Proposer(const std::shared_ptr<sources::SourceDatabase>& database, const ImportCommand& command,
+           std::vector<TableDescription> stored, const std::vector<ImportedTable>& tables)
+      : database_(database), command_(command), tables_(tables), defined_(std::move(stored)) {}
 
   void Define(ImportedTable& table) {
-    TableDescription& target = table.target = {.name = table.source.name};
-    for (const sources::ResultColumn& column : table.columns) {
-      target.columns.push_back({column.name, column.type.value_or(kBareNumericColumnType)});
-    }
+    TableDescription& target = table.target;
     ChooseKind(table);
     for (const std::string& name : target.primary_key) {
       // Such a value has several spellings, so it can be a key only as its text.
-      Type& type = ColumnNamed(target, name).type;
+      Type& type = ColumnToEdit(target, name).type;
       type = type.has_synonyms() ? kTextType : type;
     }
-    defined_.push_back(&target);
-    for (const ForeignKeyDescription& key : table.keys.foreign_keys) {
-      if (const std::string_view obstacle = AddForeignKey(key, target); !obstacle.empty()) {
-        table.notes.push_back(fmt::format("The foreign key from {} ({}) to {} is left out: {}.",
-                                          target.name, fmt::join(key.columns, ", "),
-                                          key.referenced_table, obstacle));
+    for (std::size_t i = 0; i < table.referenced_copies.size(); ++i) {
+      const ForeignKeyDescription& key = table.keys.foreign_keys[i];
+      if (const std::string why = AddForeignKey(key, table.referenced_copies[i], table);
+          !why.empty()) {
+        table.notes.push_back(LeftOutKey(table, key, why));
       }
     }
     if (target.kind == RelationKind::kComposite) {
       ChooseOrder(table);
-      DateReferences(table);
     }
+    std::vector<std::size_t> all_keys(target.foreign_keys.size());
+    std::iota(all_keys.begin(), all_keys.end(), 0);
+    DateReferences(command_, defined_, all_keys, table, target);
+    defined_.push_back(target);
   }
 
  private:
   [[nodiscard]] bool IsReferenced(const ImportedTable& table) const {
     return std::ranges::any_of(tables_, [&](const ImportedTable& other) {
-      return std::ranges::count(other.keys.foreign_keys, table.source.name,
-                                &ForeignKeyDescription::referenced_table) > 0;
+      return std::ranges::count(other.referenced_copies, table.target.qualified_name()) > 0;
     });
-  }
-
-  [[nodiscard]] const TableDescription* FindDefined(const std::string& name) const {
-    const auto found = std::ranges::find_if(
-        defined_, [&](const auto* table) { return SameName(table->name, name); });
-    return found == defined_.end() ? nullptr : *found;
   }
 
   void ChooseKind(ImportedTable& table) const {
     TableDescription& target = table.target;
-    const std::vector<std::string>& key = table.keys.primary_key;
+    const Names& key = table.keys.primary_key;
     const bool is_referenced = !key.empty() && IsReferenced(table);
     if (table.must_be_dimension || (is_referenced && table.watermark.empty() &&
                                     CountRows(database_, table) <= kMaxDimensionRows)) {
       target.kind = RelationKind::kDimension;
     }
-    // A watermark that is not the key may bring a row again, which must then replace itself.
+    // A watermark that is not the key brings changed rows, which are found quickest by their key.
     if (target.kind == RelationKind::kDimension || is_referenced ||
         (!table.watermark.empty() && key != std::vector{table.watermark})) {
       target.primary_key = key;
@@ -127,135 +80,136 @@ class Proposer {
   }
 
   /// Returns what stands in the way, or nothing.
-  std::string_view AddForeignKey(const ForeignKeyDescription& source_key,
-                                 TableDescription& table) const {
-    const TableDescription* referenced = FindDefined(source_key.referenced_table);
+  std::string AddForeignKey(const ForeignKeyDescription& declared,
+                            const std::optional<QualifiedName>& copy, ImportedTable& table) const {
+    TableDescription& target = table.target;
+    if (!copy) {
+      return declared.referenced_schema == table.source.schema
+                 ? "that table is not imported"
+                 : "that table is not imported, as it would be with a --schema for each schema";
+    }
+    const TableDescription* referenced =
+        SameName(*copy, target.qualified_name()) ? &target : TableNamed(defined_, *copy);
     if (referenced == nullptr) {
-      const auto is_target = [&](const auto& other) {
-        return other.source.name == source_key.referenced_table;
-      };
-      return std::ranges::any_of(tables_, is_target) ? "the tables reference each other"
-                                                     : "that table is not imported";
+      return "the tables reference each other";
     }
-    const auto own_column = [&](const std::string& referenced_column) {
-      const auto& names = source_key.referenced_columns;
-      const auto found = std::ranges::find_if(
-          names, [&](const auto& name) { return SameName(name, referenced_column); });
-      return found == names.end() ? "" : source_key.columns[found - names.begin()];
-    };
-    ForeignKeyDescription key{.referenced_table = referenced->name,
-                              .referenced_columns = referenced->primary_key,
-                              .time_column = own_column(referenced->time_key)};
-    for (const std::string& column : referenced->primary_key) {
-      key.columns.push_back(own_column(column));
+    std::optional<ForeignKeyDescription> key = ForeignKeyTo(*referenced, declared);
+    if (!key) {
+      return std::string(kNotToPrimaryKey);
     }
-    if (std::ranges::count(key.columns, "") > 0 ||
-        key.columns.size() + (key.time_column.empty() ? 0 : 1) != source_key.columns.size()) {
-      return "it does not reference the primary key";
-    }
-    for (std::size_t i = 0; i < key.columns.size(); ++i) {
-      Type& type = ColumnNamed(table, key.columns[i]).type;
-      const Type key_type = ColumnNamed(*referenced, key.referenced_columns[i]).type;
-      type = type.is_integer() && key_type.is_integer() ? type : key_type;
-    }
-    if (!key.time_column.empty()) {
-      key.referenced_columns.push_back(referenced->time_key);
+    for (std::size_t i = 0; i < key->columns.size(); ++i) {
+      ColumnDescription& own = ColumnToEdit(target, key->columns[i]);
+      const ColumnDescription& other = *ColumnNamed(*referenced, key->referenced_columns[i]);
+      if (!own.type.is_integer() || !other.type.is_integer()) {
+        own.type = other.type;
+        own.enum_sql = other.enum_sql;
+      }
     }
     // A source may declare one key many times.
-    if (std::ranges::none_of(table.foreign_keys, [&](const auto& other) {
-          return other.columns == key.columns && other.referenced_table == key.referenced_table;
+    if (std::ranges::none_of(target.foreign_keys, [&](const auto& other) {
+          return other.columns == key->columns && other.target() == key->target();
         })) {
-      table.foreign_keys.push_back(std::move(key));
+      target.foreign_keys.push_back(std::move(*key));
     }
     return {};
   }
 
   /// A detail table's key starts with that of its master, which lies on disk in that order.
-  [[nodiscard]] std::string ParentOf(const ImportedTable& table) const {
-    const std::vector<std::string>& own_key = table.keys.primary_key;
+  [[nodiscard]] const TableDescription* ParentOf(const ImportedTable& table) const {
+    const Names& own_key = table.keys.primary_key;
     const std::vector<ForeignKeyDescription>& keys = table.target.foreign_keys;
     for (const ForeignKeyDescription& key : keys) {
-      const TableDescription& master = *FindDefined(key.referenced_table);
-      if (master.kind == RelationKind::kComposite && master.sort_key == master.primary_key &&
-          key.columns.size() < own_key.size() &&
+      const TableDescription* master = TableNamed(defined_, key.target());
+      if (master != nullptr && master->kind == RelationKind::kComposite &&
+          master->sort_key == master->primary_key && key.columns.size() < own_key.size() &&
           std::equal(key.columns.begin(), key.columns.end(), own_key.begin()) &&
-          std::ranges::count(keys, key.referenced_table,
-                             &ForeignKeyDescription::referenced_table) == 1) {
-        return master.name;
+          std::ranges::count(keys, key.target(), &ForeignKeyDescription::target) == 1) {
+        return master;
       }
     }
-    return {};
+    return nullptr;
   }
 
   void ChooseOrder(ImportedTable& table) const {
     TableDescription& target = table.target;
     if (!target.primary_key.empty()) {
       target.sort_key = target.primary_key;
-    } else if (target.parent = ParentOf(table); !target.parent.empty()) {
+    } else if (const TableDescription* parent = ParentOf(table)) {
       target.kind = RelationKind::kAttached;
+      target.parent = parent->name;
+      target.parent_schema = parent->schema;
     } else {
       target.sort_key = ProposeSortKey(target, SampleColumns(database_, table));
     }
   }
 
-  /// Its sort key if that is a time, or else its first date or timestamp. Empty if it has none.
-  [[nodiscard]] static std::string OwnTimeOf(const TableDescription& table) {
-    if (!table.sort_key.empty() && ColumnNamed(table, table.sort_key.front()).type.is_time()) {
-      return table.sort_key.front();
-    }
-    const auto time = std::ranges::find_if(
-        table.columns, [](const auto& column) { return column.type.is_time(); });
-    return time == table.columns.end() ? "" : time->name;
-  }
-
-  /// The path to the time of its parent, or else of the first table with a time that it references
-  /// and that holds facts or begins its key.
-  [[nodiscard]] std::string HeaderTimeOf(const ImportedTable& table) const {
-    const std::vector<std::string>& own_key = table.keys.primary_key;
-    std::string path;
-    for (const ForeignKeyDescription& key : table.target.foreign_keys) {
-      const TableDescription& header = *FindDefined(key.referenced_table);
-      const bool is_header = header.kind == RelationKind::kComposite ||
-                             (header.kind == RelationKind::kDimension && !own_key.empty() &&
-                              key.columns.front() == own_key.front());
-      const std::string time = is_header ? OwnTimeOf(header) : "";
-      if (!time.empty() && (path.empty() || header.name == table.target.parent)) {
-        path = key.columns.front() + "." + time;
-      }
-    }
-    return path;
-  }
-
-  /// A fact sees each versioned dimension as it was at the fact's own time, or at its header's.
-  void DateReferences(ImportedTable& table) const {
-    const std::string own_time = OwnTimeOf(table.target);
-    const std::string time = own_time.empty() ? HeaderTimeOf(table) : own_time;
-    for (ForeignKeyDescription& key : table.target.foreign_keys) {
-      const std::string& time_key = FindDefined(key.referenced_table)->time_key;
-      if (!time.empty() && !time_key.empty() && key.time_column.empty()) {
-        key.time_column = time;
-        key.referenced_columns.push_back(time_key);
-      }
-    }
-  }
-
   const std::shared_ptr<sources::SourceDatabase>& database_;
+  const ImportCommand& command_;
   const std::vector<ImportedTable>& tables_;
-  std::vector<const TableDescription*> defined_;
+  std::vector<TableDescription> defined_;
 };
 
 }  // namespace
 
+void ProposeColumns(ImportedEnums& enums, std::vector<ImportedTable>& tables) {
+  for (ImportedTable& table : tables) {
+    if (!table.is_new) {
+      continue;
+    }
+    for (const sources::ResultColumn& column : table.columns) {
+      table.target.columns.push_back(enums.Propose(table, column));
+      if (!column.other_comparison.empty()) {
+        table.notes.push_back(
+            fmt::format("The source {} in {}.{}, and Orrery compares text by bytes.",
+                        column.other_comparison, table.label, column.name));
+      }
+    }
+  }
+}
+
 void ProposeStar(const std::shared_ptr<sources::SourceDatabase>& database,
-                 const std::vector<TableDescription>& existing,
+                 const ImportCommand& command, std::vector<TableDescription> stored,
                  std::vector<ImportedTable>& tables) {
-  tables = ReferencedFirst(tables);
-  Proposer proposer(database, existing, tables);
+  Proposer proposer(database, command, std::move(stored), tables);
   for (ImportedTable& table : tables) {
     if (table.is_new) {
       proposer.Define(table);
     }
   }
+}
+
+std::optional<ForeignKeyDescription> ForeignKeyTo(const TableDescription& referenced,
+                                                  const ForeignKeyDescription& declared) {
+  const auto own_column = [&](const std::string& referenced_column) {
+    const Names& names = declared.referenced_columns;
+    const auto found = std::ranges::find_if(
+        names, [&](const auto& name) { return SameName(name, referenced_column); });
+    return found == names.end() ? "" : declared.columns[found - names.begin()];
+  };
+  ForeignKeyDescription key{.referenced_table = referenced.name,
+                            .referenced_columns = referenced.primary_key,
+                            .time_column = own_column(referenced.time_key),
+                            .referenced_schema = referenced.schema};
+  for (const std::string& column : referenced.primary_key) {
+    key.columns.push_back(own_column(column));
+  }
+  if (std::ranges::count(key.columns, "") > 0 ||
+      key.columns.size() + (key.time_column.empty() ? 0 : 1) != declared.columns.size()) {
+    return std::nullopt;
+  }
+  if (!key.time_column.empty()) {
+    key.referenced_columns.push_back(referenced.time_key);
+  }
+  return key;
+}
+
+std::string LeftOutKey(const ImportedTable& table, const ForeignKeyDescription& declared,
+                       std::string_view why) {
+  const bool is_beside = declared.referenced_schema == table.source.schema;
+  return fmt::format("The foreign key from {} ({}) to {}{} is left out: {}.", table.label,
+                     fmt::join(declared.columns, ", "),
+                     is_beside ? "" : declared.referenced_schema + ".", declared.referenced_table,
+                     why);
 }
 
 }  // namespace orrery::cli

@@ -20,6 +20,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using sources::Counted;
 
+}  // namespace
+
 void ReportTable(const TableLoadReport& table, bool has_key, double seconds) {
   std::vector<std::string> counts;
   if (has_key) {
@@ -39,8 +41,6 @@ void ReportTable(const TableLoadReport& table, bool has_key, double seconds) {
         Counted(keys.row_count, "row"), keys.referenced_table, keys.columns, keys.example);
   }
 }
-
-}  // namespace
 
 Loader::Loader(const Connection& connection, LoadRequest request)
     : connection_(connection), request_(std::move(request)) {
@@ -83,8 +83,7 @@ void Loader::Add(const TableDescription& table, const SourceOpener& open,
   feeds_.push_back(std::move(feed));
 }
 
-void Loader::Run(const RejectOptions& reject_options) {
-  const Clock::time_point started = Clock::now();
+LoadReport Loader::Send(const RejectOptions& reject_options) {
   LoadStream stream = connection_.client().BeginLoad(request_, connection_.call_options());
   LoadReport report{.already_loaded = stream.already_loaded()};
   if (!report.already_loaded) {
@@ -121,18 +120,27 @@ void Loader::Run(const RejectOptions& reject_options) {
     progress.Clear();
     rejects.Report();
   }
+  if (!report.already_loaded) {
+    tables_ = stream.tables();
+    for (const std::string& note : notes_) {
+      Say("Note: {}", note);
+    }
+  }
+  return report;
+}
+
+void Loader::Run(const RejectOptions& reject_options) {
+  const Clock::time_point started = Clock::now();
+  const LoadReport report = Send(reject_options);
   if (report.already_loaded) {
     Say("Batch \"{}\" was already loaded. Nothing changed.", request_.batch_id);
     return;
   }
-  for (const std::string& note : notes_) {
-    Say("Note: {}", note);
-  }
   for (const TableLoadReport& table : report.tables) {
-    const auto found = std::ranges::find(
-        stream.tables(), table.table,
-        [](const TableDescription& target) { return target.qualified_name().Label(); });
-    if (found == stream.tables().end()) {
+    const auto found = std::ranges::find(tables_, table.table, [](const TableDescription& target) {
+      return target.qualified_name().Label();
+    });
+    if (found == tables_.end()) {
       Say("Deleted {} of {} with their parents.", Counted(table.deleted, "attached row"),
           table.table);
       continue;

@@ -28,6 +28,10 @@ class Loader {
 
   /// Shows progress and prints the report.
   void Run(const RejectOptions& reject_options);
+  /// The same, but leaves the counts to the caller.
+  [[nodiscard]] LoadReport Send(const RejectOptions& reject_options = {});
+
+  [[nodiscard]] bool empty() const { return feeds_.empty(); }
 
  private:
   struct Feed {
@@ -41,8 +45,13 @@ class Loader {
   LoadRequest request_;
   std::vector<Feed> feeds_;
   std::vector<std::string> notes_;
+  /// Those of the targets, once the server has accepted them.
+  std::vector<TableDescription> tables_;
   std::uint64_t extent_ = 0;
   bool extent_known_ = true;
 };
+
+/// Says what a load did to one table.
+void ReportTable(const TableLoadReport& table, bool has_key, double seconds);
 
 }  // namespace orrery::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "client/cli/import/import_session.h"
+#include "client/cli/import/imported_table.h"
+
+// Each `staged` is a scratch table with one row for each key, and the target's copied columns.
+
+namespace orrery::cli {
+
+/// Gives all versions of each key the staged values of the table's blank columns, which are the
+/// first that were seen.
+void FillBlankVersions(const ImportSession& session, const ImportedTable& table,
+                       const TableDescription& staged);
+
+/// Adds a version for each staged row that is new or changed, and counts them in the report. A
+/// change that leaves the row's time alone takes effect at `as_of`, or now if that is empty.
+/// Requires: `Versioning::kDated`.
+void AddDatedVersions(const ImportSession& session, ImportedTable& table,
+                      const TableDescription& staged, const std::string& as_of);
+
+/// Makes the first version of each key hold for all earlier facts, unless the source has a history
+/// of its own.
+void ExtendFirstVersions(const ImportSession& session, const ImportedTable& table);
+
+}  // namespace orrery::cli
