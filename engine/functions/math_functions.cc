@@ -14,6 +14,7 @@
 #include "proto/types/decimal.h"
 #include "proto/types/error.h"
 #include "proto/types/floating_decimal.h"
+#include "proto/types/sql_states.h"
 
 namespace orrery {
 namespace {
@@ -23,9 +24,12 @@ using Integer = std::int64_t;
 
 constexpr double kRadiansPerDegree = std::numbers::pi / 180;
 
-void Need(bool condition, const char* complaint) {
+constexpr ErrorKind kInvalidLogarithm{ErrorCode::kBadValue, "2201E"};
+constexpr ErrorKind kInvalidPower{ErrorCode::kBadValue, "2201F"};
+
+void Need(bool condition, const char* complaint, ErrorKind kind = ErrorCode::kBadValue) {
   if (!condition) {
-    Fail(ErrorCode::kBadValue, "{}", complaint);
+    Fail(kind, "{}", complaint);
   }
 }
 
@@ -45,8 +49,8 @@ double NoOverflow(double result, double argument, double other = 0) {
 }
 
 double Logarithmic(double x) {
-  Need(x != 0, "Cannot take the logarithm of zero.");
-  Need(!(x < 0), "Cannot take the logarithm of a negative number.");
+  Need(x != 0, "Cannot take the logarithm of zero.", kInvalidLogarithm);
+  Need(!(x < 0), "Cannot take the logarithm of a negative number.", kInvalidLogarithm);
   return x;
 }
 
@@ -73,13 +77,14 @@ long double DecimalLogarithm(Int128 packed) {
 }
 
 void CheckRoot(bool of_negative) {
-  Need(!of_negative, "Cannot take the square root of a negative number.");
+  Need(!of_negative, "Cannot take the square root of a negative number.", kInvalidPower);
 }
 
 void CheckPower(double base, double exponent, bool is_whole) {
-  Need(base != 0 || !(exponent < 0), "Zero raised to a negative power is undefined.");
+  Need(base != 0 || !(exponent < 0), "Zero raised to a negative power is undefined.",
+       kInvalidPower);
   Need(!(base < 0) || is_whole,
-       "A negative number raised to a fractional power is not a real number.");
+       "A negative number raised to a fractional power is not a real number.", kInvalidPower);
 }
 
 double Power(double base, double exponent) {
@@ -123,12 +128,13 @@ Int128 DecimalPower(Int128 packed_base, Int128 packed_exponent) {
 }
 
 double Angle(double x) {
-  Need(!std::isinf(x), "An infinite angle is out of range.");
+  Need(!std::isinf(x), "An infinite angle is out of range.", sqlstate::kNumberOutOfRange);
   return x;
 }
 
 double UnitRange(double x) {
-  Need(!(std::abs(x) > 1), "The argument is out of range: it must lie between -1 and 1.");
+  Need(!(std::abs(x) > 1), "The argument is out of range: it must lie between -1 and 1.",
+       sqlstate::kNumberOutOfRange);
   return x;
 }
 

@@ -56,7 +56,7 @@ Kernel PrepareForRows(const Function& function, const Preparation& preparation) 
   try {
     return function.prepare(preparation).kernel;
   } catch (const Error& error) {
-    throw Error(ErrorCode::kBadValue, error.what());
+    throw Error({ErrorCode::kBadValue, error.kind().sql_state}, error.what());
   }
 }
 

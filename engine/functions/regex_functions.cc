@@ -74,7 +74,8 @@ class Regex {
     options.set_longest_match(!translated.has_lazy_repeat);
     regex_ = std::make_shared<const RE2>((by_line ? "(?m)" : "") + translated.text, options);
     if (!regex_->ok()) {
-      Fail(ErrorCode::kInvalidArgument,
+      constexpr ErrorKind kInvalidRegularExpression{ErrorCode::kInvalidArgument, "2201B"};
+      Fail(kInvalidRegularExpression,
            "The regular expression is invalid: {}. Back-references and look-around are not "
            "supported.",
            FirstCharacters(regex_->error(), 200));

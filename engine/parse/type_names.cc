@@ -92,8 +92,9 @@ void FailOnUnknownType(const ast::Name& name, std::vector<std::string> known) {
   if (name.text == "timetz") {
     Refuse(name.position, "The type time with time zone", "Use time or timestamptz.");
   }
+  constexpr ErrorKind kUndefinedType{ErrorCode::kUnsupported, "42704"};
   FailAt(
-      name.position, ErrorCode::kUnsupported,
+      name.position, kUndefinedType,
       "The type \"{}\" is not supported.{} The types are boolean, smallint, integer, bigint, "
       "real, double precision, numeric, text, varchar, char, bytea, uuid, date, time, timestamp, "
       "timestamptz, interval, json, jsonb, enums and arrays.",

@@ -9,6 +9,7 @@
 
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 
@@ -122,7 +123,7 @@ std::optional<absl::TimeZone> FindTimeZone(std::string_view name) {
 absl::TimeZone TimeZoneArgument(std::string_view name) {
   const std::optional<absl::TimeZone> zone = FindTimeZone(name);
   if (!zone) {
-    Fail(ErrorCode::kInvalidArgument,
+    Fail(sqlstate::kInvalidSettingValue,
          "The time zone \"{}\" is not known. Use a name such as Europe/Berlin or UTC.",
          FirstCharacters(name, 80));
   }

@@ -319,7 +319,10 @@ void FailToParse(std::string_view text, Type type) {
   } else if (IsOutOfRange(text, type)) {
     kind = sqlstate::kNumberOutOfRange;
   } else if (type.is_time() || type.id == TypeId::kTime || type.id == TypeId::kInterval) {
-    kind = sqlstate::kInvalidDatetime;
+    // Numbers in their places that are no date, as February 30, are a class of their own.
+    const bool has_only_fields = text.find_first_of("-:") != text.npos &&
+                                 text.find_first_not_of("0123456789-:. T") == text.npos;
+    kind = has_only_fields ? sqlstate::kDatetimeOutOfRange : sqlstate::kInvalidDatetime;
   }
   throw Error(kind, WhyNotParsed(text, type));
 }

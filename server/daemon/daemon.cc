@@ -46,20 +46,16 @@ EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& c
           .warn = [](const std::string& message) { spdlog::warn("{}", message); }};
 }
 
-std::size_t MostCallThreads(const DaemonOptions& options) {
-  return options.gate.max_running + options.gate.max_queued + kSpareCallThreads;
-}
-
 postgres::ServiceOptions PostgresOptionsOf(const DaemonOptions& options, const TlsContext* tls) {
   return {.tls = tls,
-          .max_threads = MostCallThreads(options),
           .asks_for_password = !options.access.tokens.empty(),
           .stall_timeout = std::chrono::seconds(options.gate.stall_timeout_seconds)};
 }
 
 void ApplyLimits(const DaemonOptions& options, grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
-  quota.SetMaxThreads(static_cast<int>(MostCallThreads(options)));
+  quota.SetMaxThreads(
+      static_cast<int>(options.gate.max_running + options.gate.max_queued + kSpareCallThreads));
   // For messages that are still arriving. Past it, gRPC ends calls until they fit.
   const std::size_t arriving_bytes = std::max(options.memory_limit_bytes / 5, kMinArrivingBytes);
   quota.Resize(arriving_bytes);

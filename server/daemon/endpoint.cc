@@ -37,7 +37,7 @@ Endpoint::Endpoint(grpc::ServerBuilder& builder, const std::string& address,
     listener_->Start(to_grpc, close);
     return;
   }
-  reactor_ = std::make_unique<Reactor>(postgres->options.max_threads);
+  reactor_ = std::make_unique<Reactor>();
   Reactor& reactor = *reactor_;
   const auto greet = [&](const Listener::Handler& if_grpc, postgres::Welcome welcome) {
     const auto if_postgres = [&reactor, postgres, welcome](int socket) {

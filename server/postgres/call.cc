@@ -52,7 +52,9 @@ void Call::Run(const std::function<void()>& body) {
     if (IsCalledOff()) {
       activity().cancellation().Cancel();
     }
-    activity().cancellation().Check();
+    if (!has_committed_) {
+      activity().cancellation().Check();
+    }
     body();
   });
   if (error) {
@@ -76,7 +78,7 @@ void Call::Resume() {
   }
   request().Resume();
   if (const std::string* timeout = client_.session.in_force.Find(kStatementTimeoutSetting);
-      timeout != nullptr && *timeout != "0") {
+      timeout != nullptr && *timeout != "0" && !has_committed_) {
     activity().cancellation().ReplaceDeadline(Cancellation::Clock::now() + ParseTimeout(*timeout));
   }
 }
@@ -90,7 +92,14 @@ void Call::Admit(std::string_view sql) {
   }
 }
 
-bool Call::IsCalledOff() const { return was_dropped_ || (is_running_ && client_.wants_cancel); }
+void Call::NoteCommit() {
+  has_committed_ = true;
+  activity().cancellation().ReplaceDeadline(Cancellation::Clock::time_point::max());
+}
+
+bool Call::IsCalledOff() const {
+  return was_dropped_ || (is_running_ && client_.wants_cancel && !has_committed_);
+}
 
 bool Call::HasGone() const {
   return IsCalledOff() || (is_running_ && client_.channel.stream().HasHungUp());

@@ -25,12 +25,18 @@ class Call final : private Peer {
   /// While it was suspended: it was cancelled from elsewhere, or passed the stall timeout.
   [[nodiscard]] bool was_dropped() const { return was_dropped_; }
 
+  [[nodiscard]] bool has_committed() const { return has_committed_; }
+
   // The rest is for use within `Run`.
 
   [[nodiscard]] Request& request() { return passage_.request(); }
   [[nodiscard]] Activity& activity() { return request().activity(); }
   /// Waits for a turn, unless it has had one. It is listed and logged under the last `sql`.
   void Admit(std::string_view sql);
+
+  /// Its client would take an error for a rollback, so from now on no cancel request or timeout
+  /// stops it.
+  void NoteCommit();
 
   /// These wait for the client without a turn. Throws: kCancelled and kDeadlineExceeded.
   void Flush();
@@ -53,6 +59,7 @@ class Call final : private Peer {
   bool is_suspended_ = false;
   std::atomic<bool> is_running_ = false;
   std::atomic<bool> was_dropped_ = false;
+  std::atomic<bool> has_committed_ = false;
   /// Last, since the gate watches the rest for as long as this lives.
   Gate::Passage passage_;
 };

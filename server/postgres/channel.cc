@@ -132,6 +132,17 @@ std::string Channel::TypesAhead() const {
   return types;
 }
 
+void Channel::LookAhead(const std::function<bool(const Message&)>& visit) const {
+  for (std::string_view rest = unread(); rest.size() > kLengthBytes;) {
+    const std::size_t length = LengthAt(rest.substr(1));
+    if (length < kLengthBytes || length >= rest.size() ||
+        !visit({rest.front(), rest.substr(1 + kLengthBytes, length - kLengthBytes)})) {
+      return;
+    }
+    rest.remove_prefix(1 + length);
+  }
+}
+
 bool Channel::is_full() const { return out_.size() >= kFullBytes; }
 
 bool Channel::Send() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,8 @@ class Channel {
   /// The types of the next few messages that have at least begun to arrive. A `?` follows one
   /// that will be refused. None while the body of the first is arriving.
   [[nodiscard]] std::string TypesAhead() const;
+  /// Shows the messages that `Next` will give, for as long as they are whole and `visit` agrees.
+  void LookAhead(const std::function<bool(const Message&)>& visit) const;
   [[nodiscard]] bool has_input() const { return taken_ < in_.size() || bytes_to_skip_ > 0; }
 
   /// Whole messages are appended here.

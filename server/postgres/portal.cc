@@ -19,6 +19,12 @@ namespace {
        "The statement's columns have changed since it was prepared. Prepare it again.");
 }
 
+Error AfterCommit(const Error& error) {
+  return {
+      error.kind(),
+      fmt::format("The statement is committed, but its rows were not all sent. {}", error.what())};
+}
+
 /// A parameter's value can give a column another type than the client was told.
 void Convert(Result& result, const Schema& promised, absl::TimeZone zone) {
   if (result.schema.size() != promised.size()) {
@@ -70,9 +76,9 @@ void Portal::Run(const std::function<void()>& body) {
     call_->Run(body);
   } catch (const Error& error) {
     conversation_.sql_at_work = statement_->sql;
-    failure_ = error;
+    failure_ = call_->has_committed() ? AfterCommit(error) : error;
     Close();
-    throw;
+    throw Error(*failure_);
   }
   if (!feed_) {
     Close();
@@ -99,6 +105,9 @@ void Portal::Open(Company company) {
   }
   for (const std::string& notice : result.notices) {
     WriteNotice(notice, conversation_.client().channel.out());
+  }
+  if (result.returns_rows && result.rows_affected && !conversation_.block().is_open()) {
+    call_->NoteCommit();
   }
   outcome_ = {result.tag, {}, result.rows_affected, result.returns_rows, result.schema};
   if (result.returns_rows) {

@@ -36,6 +36,8 @@ class Portal {
   Portal& operator=(const Portal&) = delete;
 
   [[nodiscard]] Statement& statement() const { return *statement_; }
+  /// Until it starts.
+  [[nodiscard]] const std::vector<Value>& parameters() const { return parameters_; }
   /// The transaction block's, when this was made.
   [[nodiscard]] std::uint64_t moment() const { return moment_; }
   [[nodiscard]] bool has_started() const { return has_started_; }

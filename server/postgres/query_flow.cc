@@ -7,9 +7,9 @@
 
 #include "engine/parse/ast.h"
 #include "proto/types/sql_states.h"
+#include "server/postgres/bind_message.h"
 #include "server/postgres/dispatch.h"
 #include "server/postgres/responses.h"
-#include "server/postgres/values/parameters.h"
 
 namespace orrery::postgres {
 namespace {
@@ -28,18 +28,6 @@ std::optional<Portal::Company> CompanyOf(std::string_view types) {
                                                               : Portal::Company::kFollowed;
 }
 
-std::vector<Format> ReadFormats(MessageReader& message) {
-  std::vector<Format> formats;
-  for (std::size_t count = message.Int16(); formats.size() < count;) {
-    const std::uint16_t code = message.Int16();
-    if (code > 1) {
-      Fail(sqlstate::kProtocolViolation, "There is no format {}. Text is 0 and binary is 1.", code);
-    }
-    formats.push_back(static_cast<Format>(code));
-  }
-  return formats;
-}
-
 /// Whether Describe or Close is for a statement, and not a portal.
 bool ReadIsStatement(MessageReader& message) {
   const char kind = message.Byte();
@@ -53,7 +41,10 @@ bool ReadIsStatement(MessageReader& message) {
 }  // namespace
 
 QueryFlow::QueryFlow(Client& client, MemoryBudget& memory)
-    : client_(client), out_(client.channel.out()), conversation_(client, memory) {
+    : client_(client),
+      out_(client.channel.out()),
+      conversation_(client, memory),
+      inserts_(conversation_) {
   client.channel.set_framing(Channel::Framing::kSession);
   reports_.WriteAll(client.session.caller, client.session.in_force, out_);
   WriteReady();
@@ -146,6 +137,7 @@ void QueryFlow::Report(const Error& error) {
 
 void QueryFlow::WriteReady() {
   conversation_.EndCall();
+  inserts_.Reset();
   client_.wants_cancel = false;
   reports_.WriteChanges(client_.session.in_force, out_);
   Reply(out_, 'Z').Int8(conversation_.block().status());
@@ -236,46 +228,17 @@ void QueryFlow::Parse(MessageReader message) {
 }
 
 void QueryFlow::Bind(MessageReader message) {
-  const std::string_view name = message.String();
-  const std::shared_ptr<Statement> statement = conversation_.statements().Find(message.String());
-  conversation_.block().CheckAccepts(*statement);
-  const std::vector<Format> formats = ReadFormats(message);
-  const std::size_t count = message.Int16();
-  if (count != statement->declared_types.size()) {
-    Fail(sqlstate::kProtocolViolation, "The statement has {} parameters, but Bind gives {} values.",
-         statement->declared_types.size(), count);
+  BindMessage bind = ReadBind(message, conversation_);
+  const std::shared_ptr<Statement>& statement = bind.statement;
+  auto portal = std::make_shared<Portal>(conversation_, statement, std::move(bind.parameters),
+                                         bind.result_formats);
+  portal->memory = std::move(bind.memory);
+  if (bind.result_formats.size() > 1 && statement->returns_rows() &&
+      statement->prepared->writes()) {
+    conversation_.Describe(*statement);
+    static_cast<void>(portal->FormatsFor(statement->types->schema));  // Before it has written.
   }
-  if (formats.size() > 1 && formats.size() != count) {
-    Fail(sqlstate::kProtocolViolation, "Bind gives {} formats for {} values.", formats.size(),
-         count);
-  }
-  MemoryReservation memory = conversation_.Reserve(message.size() + count * sizeof(Value), name);
-  std::vector<Value> parameters;
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::int32_t size = message.Int32();
-    const auto bytes =
-        size == -1 ? std::nullopt : std::optional(message.Bytes(static_cast<std::uint32_t>(size)));
-    const Format format = formats.empty() ? Format::kText : formats[index % formats.size()];
-    // Text of no declared type is read as a quoted literal is: by its place in the statement.
-    Oid type = type_oid::kText;
-    if (statement->declared_types[index] != 0) {
-      type = statement->declared_types[index];
-    } else if (format == Format::kBinary) {
-      conversation_.Describe(*statement);
-      type = statement->ParameterType(index);
-    }
-    try {
-      parameters.push_back(DecodeParameter(bytes, type, format, client_.session.zone));
-    } catch (const Error& error) {
-      Fail(error.kind(), "Parameter ${}: {}", index + 1, error.what());
-    }
-  }
-  std::vector<Format> result_formats = ReadFormats(message);
-  message.End();
-  auto portal = std::make_shared<Portal>(conversation_, statement, std::move(parameters),
-                                         std::move(result_formats));
-  portal->memory = std::move(memory);
-  conversation_.portals().Add(name, portal);
+  conversation_.portals().Add(bind.portal, portal);
   // A query takes its snapshot now, though it reads nothing yet.
   if (statement->prepared &&
       std::holds_alternative<ast::QueryPtr>(statement->prepared->parsed().tree->body)) {
@@ -334,6 +297,11 @@ void QueryFlow::Execute(MessageReader message) {
   conversation_.block().CheckAccepts(portal->statement());
   if (portal->has_started() && !portal->returns_rows()) {
     Fail(sqlstate::kPortalHasRun, "The portal \"{}\" has run. Bind its statement again.", name);
+  }
+  if (const auto tag = name.empty() ? inserts_.Execute(*portal) : std::nullopt) {
+    conversation_.portals().Erase(name);
+    Reply(out_, 'C').String(*tag);
+    return;
   }
   portal->Start(company_);
   if (const auto tag = portal->Send(max_rows > 0 ? max_rows : Portal::kAllRows)) {

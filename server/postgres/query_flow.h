@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "server/postgres/conversation.h"
+#include "server/postgres/insert_batch.h"
 #include "server/postgres/setting_reports.h"
 
 namespace orrery::postgres {
@@ -39,6 +40,7 @@ class QueryFlow {
   Client& client_;
   std::string& out_;
   Conversation conversation_;
+  InsertBatch inserts_;
   SettingReports reports_;
   /// After an error in an extended query, up to the next Sync.
   bool is_skipping_ = false;

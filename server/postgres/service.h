@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstddef>
 
 #include "runtime/memory_budget.h"
 #include "server/postgres/client_list.h"
@@ -17,8 +16,6 @@ namespace orrery::postgres {
 struct ServiceOptions {
   /// If not null, every session must use it. It outlives the service.
   const TlsContext* tls = nullptr;
-  /// Connections at work beyond this wait for one of them.
-  std::size_t max_threads = 1;
   bool asks_for_password = false;
   /// For a client that stops in the middle of a message, or does not read its answers.
   std::chrono::seconds stall_timeout{3600};

@@ -29,10 +29,7 @@ bool Arm(int epoll, int operation, int socket, std::uint64_t id, Reactor::Need n
 
 }  // namespace
 
-Reactor::Reactor(std::size_t max_threads)
-    : max_threads_(max_threads),
-      epoll_(epoll_create1(EPOLL_CLOEXEC)),
-      stop_signal_(eventfd(0, EFD_CLOEXEC)) {
+Reactor::Reactor() : epoll_(epoll_create1(EPOLL_CLOEXEC)), stop_signal_(eventfd(0, EFD_CLOEXEC)) {
   if (epoll_event stop{.events = EPOLLIN};
       epoll_ctl(epoll_, EPOLL_CTL_ADD, stop_signal_, &stop) != 0) {
     Fail(ErrorCode::kUnavailable, "Cannot watch sockets: {}.", std::strerror(errno));
@@ -89,7 +86,7 @@ void Reactor::Work(Threads::iterator self) {
     const MutexLock lock(mutex_);
     --waiting_threads_;
     if (has_event && !is_stopping_) {
-      if (waiting_threads_ == 0 && threads_.size() < max_threads_) {
+      if (waiting_threads_ == 0) {
         StartThread();
       }
       Call(event.data.u64, &Handler::Serve);

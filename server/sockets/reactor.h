@@ -14,7 +14,8 @@
 namespace orrery {
 
 /// Lends a thread to each socket for only as long as it has work. The thread that learns of the
-/// work does it, so that an answer costs no hand-over, and another takes its place in waiting.
+/// work does it, so that an answer costs no hand-over, and another takes its place in waiting. So
+/// the limit on connections is also that on threads.
 ///
 /// Thread safety: safe.
 class Reactor {
@@ -43,7 +44,7 @@ class Reactor {
   };
 
   /// Throws: kUnavailable.
-  explicit Reactor(std::size_t max_threads);
+  Reactor();
   Reactor(const Reactor&) = delete;
   Reactor& operator=(const Reactor&) = delete;
   /// Waits for the handlers that are at work, and ends them all.
@@ -68,7 +69,6 @@ class Reactor {
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Sweep();
 
-  const std::size_t max_threads_;
   const int epoll_;
   const int stop_signal_;
   Mutex mutex_;

@@ -234,6 +234,17 @@ def test_the_statement_timeout_counts_each_fetch_anew(wire):
     assert errors(wire.ask(query(ENDLESS))) == ["57014"]
 
 
+def test_a_committed_write_is_not_cancelled_while_its_rows_are_sent(server, wire):
+    wire.rows("CREATE TEMP TABLE t (n integer)")
+    wire.send(
+        query("INSERT INTO t SELECT generate_series(1, 20) RETURNING repeat('x', 1000000 + n)")
+    )
+    wait_until(lambda: requests_of(server, "waiting for client"))
+    cancel(server, *wire.key)
+    time.sleep(0.1)
+    assert wire.replies()[-2] == ("C", "INSERT 0 20")
+
+
 def test_an_open_portal_can_be_cancelled_by_its_query_id(server, wire):
     wire.rows("BEGIN")
     wire.ask(OPEN_PORTAL)

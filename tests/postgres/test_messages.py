@@ -53,6 +53,13 @@ def insert(number):
     return f"INSERT INTO t VALUES ({number})"
 
 
+def batch(*values, described=False):
+    """As drivers send one."""
+    describing = describe("P") if described else b""
+    executions = (bind(value and value.encode()) + describing + execute() for value in values)
+    return parse(insert("$1")) + b"".join(executions)
+
+
 def queries(*statements):
     return [query(sql) for sql in statements]
 
@@ -129,6 +136,7 @@ SCRIPTS = {
         + bind(b"1", b"x", b"3")
         + execute()
         + SYNC,
+        parse("SELECT $1 AS a", "", [NUMERIC]) + describe("S") + bind(b"1.50") + execute() + SYNC,
         parse("SELECT $1 AS a", "", [INT4]) + bind(b"x") + execute() + SYNC,
     ],
     "RETURNING is described before it runs": [
@@ -200,6 +208,23 @@ SCRIPTS = {
         execute("old", 1) + execute("new", 1) + SYNC,
         query("ROLLBACK"),
     ],
+    "a batch": [
+        batch("1", "2", "3", described=True) + run("SELECT id FROM t ORDER BY 1") + SYNC,
+        batch("4", "5") + batch("6") + bind(b"7") + bind(b"8") + execute() + SYNC,
+        parse("INSERT INTO t VALUES ($1), (-$1::integer)")
+        + b"".join(bind(value) + execute() for value in (b"10", b"11"))
+        + SYNC,
+    ],
+    "a batch fails at its faulty row": [
+        batch("1", "2", "1", "3") + SYNC,
+        batch("1", "2", None, "3") + SYNC,
+        batch("1", "2") + bind() + execute() + SYNC,
+        query("BEGIN; SAVEPOINT s"),
+        batch("1", "2", "2") + SYNC,
+        query("ROLLBACK TO s"),
+        batch("5", "6") + SYNC,
+        query("COMMIT"),
+    ],
     "a write runs once": [parse(insert(1)) + bind() + execute() * 2 + SYNC],
     "a write is whole whatever is fetched": [
         parse("INSERT INTO t VALUES (1), (2) RETURNING 0") + bind() + execute(rows=1) + SYNC
@@ -249,6 +274,7 @@ FAULTS = [
     "SELECT 1 FROM t WHERE count(*) > 0",
     "SELECT 1 WHERE 1",
     "SELECT true::date",
+    "SELECT 1::nothing",
     "SELECT 1 UNION SELECT true",
     "SELECT 1 / 0",
     "SELECT 1.5 % 0",
@@ -257,10 +283,14 @@ FAULTS = [
     "SELECT '{'::jsonb",
     "SELECT 'x'::uuid",
     "SELECT 'x'::date",
+    "SELECT '2024-02-30'::date",
     "SELECT '99999999999'::integer",
     "SELECT 40000::smallint",
     "SELECT 9223372036854775807 + 1",
+    "SELECT ln(0)",
+    "SELECT sqrt(-1)",
     "SELECT substr('a', 1, -1)",
+    "SELECT 'a' ~ '('",
     "SELECT (SELECT n FROM generate_series(1, 2) AS s (n))",
     "INSERT INTO t VALUES (1), (1)",
     "INSERT INTO t VALUES (1, NULL)",
@@ -272,6 +302,8 @@ FAULTS = [
     "INSERT INTO t VALUES (true)",
     "CREATE TEMP TABLE u (a integer UNIQUE); INSERT INTO u VALUES (1), (1)",
     "CREATE TEMP TABLE u (a integer CHECK (a > 0)); INSERT INTO u VALUES (0)",
+    "INSERT INTO t VALUES (1); MERGE INTO t USING (VALUES (1), (1)) s (n) ON id = n "
+    "WHEN MATCHED THEN DELETE",
     "CREATE TEMP TABLE u (a integer REFERENCES t); DROP TABLE t",
     "CREATE TEMP VIEW v AS SELECT id FROM t; DROP TABLE t",
     TABLE,
@@ -281,12 +313,14 @@ FAULTS = [
     "DROP TABLE nowhere",
     "DROP VIEW nowhere",
     "DROP SCHEMA nowhere",
+    "DROP TYPE nothing",
     "CREATE TABLE nowhere.u (a integer)",
     "CREATE SCHEMA public",
     "SHOW nothing",
     "SET nothing = 1",
     "SET server_version = 1",
     "SET statement_timeout = 'soon'",
+    "SET TimeZone = 'Nowhere/Land'",
     "BEGIN READ ONLY; CREATE TABLE u (a integer)",
     "BEGIN; ROLLBACK TO nowhere",
     "BEGIN; DISCARD ALL",
@@ -334,6 +368,25 @@ def test_a_statement_whose_columns_changed_asks_to_be_prepared_again(wires, sql)
         error = wire.ask(bind(statement="s"), execute(), SYNC)[-2][1]
         assert (error["C"], error["R"]) == ("0A000", "RevalidateCachedQuery")
         assert wire.rows("SELECT id FROM t") == []
+
+
+def test_wrong_formats_are_found_before_a_write(wires):
+    for wire in wires:
+        messages = parse(insert(1) + " RETURNING id") + bind(results=[0, 0]) + execute() + SYNC
+        assert errors(wire.ask(messages)) == ["08P01"]
+        assert wire.rows("SELECT id FROM t") == []
+
+
+def test_a_batch_is_written_in_few_pieces(server):
+    with Wire.logged_in(server.port) as wire:
+        wire.rows("CREATE TABLE t (id integer)")
+        replies = wire.ask(batch(*map(str, range(1000))), SYNC)
+        assert replies.count(("C", "INSERT 0 1")) == 1000
+        assert wire.rows("SELECT count(*), sum(id) FROM t") == [("1000", "499500")]
+        before = int(wire.rows("SELECT max(query_id) FROM system.queries")[0][0])
+        wire.ask(batch(*map(str, range(1000))), SYNC)
+        after = int(wire.rows("SELECT max(query_id) FROM system.queries; DROP TABLE t")[0][0])
+        assert after - before < 50
 
 
 def test_errors_between_sessions(server):
