@@ -3,6 +3,7 @@ from itertools import count
 
 import pytest
 
+from harness.catalog_twins import start_twins
 from harness.daemon import Daemon
 from harness.postgres import postgres_server
 
@@ -27,3 +28,9 @@ def postgres():
     """The connection string of a private PostgreSQL server."""
     with postgres_server() as connection_string:
         yield connection_string
+
+
+@pytest.fixture(scope="session")
+def catalog_twins():
+    with start_twins() as both:
+        yield both

@@ -98,19 +98,18 @@ struct Engine::Parts {
     BindContext context{.snapshot = &snapshot,
                         .zone = activity.session().zone,
                         .now = absl::ToUnixMicros(absl::Now()),
-                        .user = activity.caller().name,
-                        .virtual_tables = EmptyVirtualTables()};
+                        .user = activity.caller().name};
     context.rights = RightsOf(activity.caller());
     context.is_limited_token = is_limited_token;
     Sessions::EquipToDescribe(context, activity);
+    OfferDefinitions(context);
     return context;
   }
 
-  BindContext ContextOf(const Snapshot& snapshot, Activity& activity,
+  BindContext ContextOf(const std::shared_ptr<const Snapshot>& snapshot, Activity& activity,
                         std::vector<SessionCommand>* set_configs = nullptr) {
-    BindContext context = IdleContextOf(snapshot, activity);
-    context.virtual_tables =
-        VirtualTables({context, *database, memory.total, activities, activity});
+    BindContext context = IdleContextOf(*snapshot, activity);
+    OfferState({context, snapshot, *database, memory.total, activities, activity}, context);
     sessions.Empower(context, activity, set_configs);
     return context;
   }
@@ -123,7 +122,9 @@ struct Engine::Parts {
   }
 
   BindContextSource ContextsOf(Activity& activity) {
-    return [this, &activity](const Snapshot& snapshot) { return ContextOf(snapshot, activity); };
+    return [this, &activity](const std::shared_ptr<const Snapshot>& snapshot) {
+      return ContextOf(snapshot, activity);
+    };
   }
 
   /// For definitions alone.
@@ -147,11 +148,11 @@ struct Engine::Parts {
     if (activity.session().transaction_id.empty()) {
       const std::shared_ptr<const Snapshot> snapshot =
           options.snapshot ? options.snapshot : database->snapshot();
-      return {bind(ContextOf(*snapshot, activity, &set_configs)), snapshot};
+      return {bind(ContextOf(snapshot, activity, &set_configs)), snapshot};
     }
     const OpenTransactions::Lease lease(transactions, activity);
     Transaction& transaction = lease->Resume(activity.cancellation());
-    BindContext context = ContextOf(*transaction.snapshot(), activity, &set_configs);
+    BindContext context = ContextOf(transaction.snapshot(), activity, &set_configs);
     context.transaction_start = lease->start_time();
     BoundStatement bound = BindWithFootprint(bind, std::move(context), transaction);
     transaction.NoteReads(bound.needs);

@@ -4,6 +4,7 @@
 
 #include "engine/aggregates/bind_aggregate.h"
 #include "engine/bind/bind_query.h"
+#include "engine/bind/name_matching.h"
 #include "engine/bind/undated_matches.h"
 #include "engine/functions/arrays.h"
 #include "engine/functions/calls.h"
@@ -115,9 +116,12 @@ ExpressionPtr BindQuantifiedArray(const Clause& clause, const ast::Expr& syntax)
   if (syntax.text == "=" || syntax.text == "<>") {
     NoteMatches(clause.binding, {&value, 1}, {&array, 1}, syntax.position);
   }
-  return MakeQuantified(
-      syntax.text, syntax.kind == ast::ExprKind::kAnyElement ? Quantifier::kAny : Quantifier::kAll,
-      value, array, clause.binding.expressions);
+  const Quantifier quantifier =
+      syntax.kind == ast::ExprKind::kAnyElement ? Quantifier::kAny : Quantifier::kAll;
+  return MatchAsName(syntax.text, value, {&array, 1}, [&](ExpressionPtr name) {
+    return MakeQuantified(syntax.text, quantifier, std::move(name), array,
+                          clause.binding.expressions);
+  });
 }
 
 }  // namespace orrery::binder

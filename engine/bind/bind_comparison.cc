@@ -6,6 +6,7 @@
 
 #include "engine/bind/as_of.h"
 #include "engine/bind/bind_query.h"
+#include "engine/bind/name_matching.h"
 #include "engine/bind/undated_matches.h"
 #include "engine/functions/calls.h"
 #include "engine/parse/fail_at.h"
@@ -38,7 +39,17 @@ ExpressionPtr CompareRows(const std::string& spelling, const ExpressionList& lef
   constexpr std::size_t kMostOrderedFields = 32;
   CheckSameWidth(left, right);
   const auto field = [&](std::string_view op, std::size_t index) {
-    return MakeOperator(op, left[index], right[index], context);
+    const ExpressionPtr& first = left[index];
+    const ExpressionPtr& second = right[index];
+    if (second->type == kNameType && first->kind == ExpressionKind::kConstant &&
+        (op == "=" || op == "<>")) {
+      return MatchAsName(op, second, {&first, 1}, [&](ExpressionPtr name) {
+        return MakeOperator(op, first, std::move(name), context);
+      });
+    }
+    return MatchAsName(op, first, {&second, 1}, [&](ExpressionPtr name) {
+      return MakeOperator(op, std::move(name), second, context);
+    });
   };
   if (left.size() == 1) {
     return field(spelling, 0);
@@ -165,12 +176,14 @@ ExpressionPtr BindQuantified(const Clause& clause, const ast::Expr& syntax) {
   const std::span<const ast::Expr> items = std::span(syntax.arguments).subspan(1);
   const bool any = syntax.kind == ast::ExprKind::kAnyOf;
   if (any && syntax.text == "=" && operand.kind != ast::ExprKind::kRow && !items.empty()) {
-    ExpressionPtr value = BindRepeated(clause, operand, AreLiterals(items) ? 1 : items.size());
+    const ExpressionPtr value =
+        BindRepeated(clause, operand, AreLiterals(items) ? 1 : items.size());
     ExpressionList list = BindExpressions(clause, items);
     for (const ExpressionPtr& item : std::span(list).first(AreLiterals(items) ? 1 : list.size())) {
       NoteMatches(clause.binding, {&value, 1}, {&item, 1}, syntax.position);
     }
-    return MakeIn(std::move(value), std::move(list), context);
+    return MatchAsName("=", value, list,
+                       [&](ExpressionPtr name) { return MakeIn(std::move(name), list, context); });
   }
   const ExpressionList left = BindFields(clause, operand, items.size());
   ExpressionList terms;

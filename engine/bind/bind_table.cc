@@ -46,7 +46,7 @@ std::optional<FromRows> BindVirtualTable(Binding& binding, const ast::TableName&
   if (!found) {
     return std::nullopt;
   }
-  if (binding.view != nullptr && table.schema.empty()) {
+  if (binding.view != nullptr && table.schema.empty() && !SameName(name->schema, "pg_catalog")) {
     Reject(table.name.position, "Write {}.{}, since a view outlasts the search path.", name->schema,
            name->name);
   }
@@ -92,6 +92,12 @@ FromRows BindTable(Binding& binding, const Environment& environment, const ast::
   }
   binding.CountRelation(name.position);
   const std::optional<Source> remembered = RememberedSource(binding, table);
+  // In a view, such a name meant pg_catalog's, whatever the search path finds today.
+  if (!remembered && binding.view != nullptr && table.schema.empty() &&
+      binding.context.virtual_tables &&
+      binding.context.virtual_tables("pg_catalog", LowerCase(name.text))) {
+    return *BindVirtualTable(binding, {"pg_catalog", name});
+  }
   if (const std::optional<Source> source = remembered ? remembered : FindSource(binding, table)) {
     RememberSource(binding, table, *source);
     FromRows relation = RelationOfSource(binding, *source, name, alias);

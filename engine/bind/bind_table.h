@@ -10,7 +10,7 @@
 namespace orrery::binder {
 
 /// What a name in FROM means: a WITH query, a table, a view, a versioned dimension's `_current` or
-/// `_history`, or a table of `system` or `information_schema`. `alias` may be null.
+/// `_history`, or a built-in table. `alias` may be null.
 [[nodiscard]] FromRows BindTable(Binding& binding, const Environment& environment,
                                  const ast::TableName& table, const ast::Name* alias);
 

@@ -45,7 +45,8 @@ std::string ClaimTemporary(const BindContext& context, std::size_t position) {
 }  // namespace
 
 bool IsBuiltInSchema(std::string_view schema) {
-  return SameName(schema, "system") || SameName(schema, "information_schema");
+  return SameName(schema, "system") || SameName(schema, "information_schema") ||
+         SameName(schema, "pg_catalog");
 }
 
 std::optional<QualifiedName> FindOnPath(const BindContext& context, const ast::TableName& written,
@@ -55,6 +56,11 @@ std::optional<QualifiedName> FindOnPath(const BindContext& context, const ast::T
   std::vector<std::string> schemas = {written.schema};
   if (written.schema.empty()) {
     schemas = path.schemas;
+    // All that pg_catalog holds is named so, and other names are spared the search.
+    if (SameName(std::string_view(written.name.text).substr(0, 3), "pg_") &&
+        std::ranges::none_of(schemas, std::bind_front(SameName, "pg_catalog"))) {
+      schemas.emplace(schemas.begin(), "pg_catalog");
+    }
     if (std::ranges::none_of(schemas, std::bind_front(IsOwnTemporary, std::cref(path)))) {
       schemas.emplace(schemas.begin(), kOwnTemporarySchema);
     }
@@ -76,7 +82,7 @@ std::vector<std::string> CurrentSchemas(const BindContext& context) {
     std::string declared;
     if (IsOwnTemporary(path, schema)) {
       declared = path.temporary_schema.empty() ? kOwnTemporarySchema : path.temporary_schema;
-    } else if (IsBuiltInSchema(schema) || SameName(schema, "pg_catalog")) {
+    } else if (IsBuiltInSchema(schema)) {
       declared = LowerCase(schema);
     } else if (const SchemaDefinition* stored = context.snapshot->FindSchema(schema)) {
       declared = stored->name;

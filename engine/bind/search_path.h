@@ -13,11 +13,12 @@
 
 namespace orrery::binder {
 
-/// `system` or `information_schema`.
+/// `system`, `pg_catalog` or `information_schema`.
 [[nodiscard]] bool IsBuiltInSchema(std::string_view schema);
 
 /// The first of the names that `written` may stand for of which `exists` holds. The temporary
-/// schema comes first, unless the path gives it a place. Throws: for another session's.
+/// schema and then pg_catalog come first, unless the path gives them a place.
+/// Throws: for another session's.
 [[nodiscard]] std::optional<QualifiedName> FindOnPath(
     const BindContext& context, const ast::TableName& written,
     const std::function<bool(const QualifiedName&)>& exists);

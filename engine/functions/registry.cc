@@ -19,7 +19,7 @@ Function& FunctionRegistry::AddPrepared(std::string_view name, Parameters parame
 Function& FunctionRegistry::AddExpanded(std::string_view name, Parameters parameters,
                                         Expander expand) {
   Function& function = AddKernel(name, parameters, {}, nullptr);
-  function.expand = expand;
+  function.expand = std::move(expand);
   return function;
 }
 

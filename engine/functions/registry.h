@@ -44,7 +44,7 @@ struct Prepared {
 
 using Preparer = Prepared (*)(const Preparation&);
 /// Builds the expression itself, from arguments that fit the parameters.
-using Expander = ExpressionPtr (*)(ExpressionList, const ExpressionContext&);
+using Expander = std::function<ExpressionPtr(ExpressionList, const ExpressionContext&)>;
 
 /// Completes a call that has its name and zone, arguments that fit the parameters, and any columns
 /// that FROM declares.
@@ -143,6 +143,7 @@ void AddLikeFunctions(FunctionRegistry& registry);
 void AddRegexFunctions(FunctionRegistry& registry);
 void AddByteFunctions(FunctionRegistry& registry);
 void AddPaddedFunctions(FunctionRegistry& registry);
+void AddCatalogFunctions(FunctionRegistry& registry);
 void AddClockFunctions(FunctionRegistry& registry);
 void AddEnumFunctions(FunctionRegistry& registry);
 void AddTimeArithmetic(FunctionRegistry& registry);

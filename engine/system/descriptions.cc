@@ -50,16 +50,6 @@ std::vector<std::string> NamesOf(const TableDefinition& table,
   return names;
 }
 
-std::string DefaultSql(const ColumnDefinition& column) {
-  if (!column.default_value || column.default_value->is_null()) {
-    return column.default_expression;
-  }
-  const Value& value = *column.default_value;
-  return value.type().is_exact_number() || value.type() == kBooleanType
-             ? ValueText(value)
-             : fmt::format("'{}'", absl::StrReplaceAll(ValueText(value), {{"'", "''"}}));
-}
-
 std::string EnumSql(const Snapshot& snapshot, Type type) {
   return type.labels.definition == nullptr
              ? ""
@@ -95,6 +85,16 @@ TableDescription DescribeView(const ViewDefinition& view, const BindContext& con
 }
 
 }  // namespace
+
+std::string DefaultSql(const ColumnDefinition& column) {
+  if (!column.default_value || column.default_value->is_null()) {
+    return column.default_expression;
+  }
+  const Value& value = *column.default_value;
+  return value.type().is_exact_number() || value.type() == kBooleanType
+             ? ValueText(value)
+             : fmt::format("'{}'", absl::StrReplaceAll(ValueText(value), {{"'", "''"}}));
+}
 
 std::optional<QualifiedName> FindNamed(const BindContext& context, const std::string& name) {
   return WithoutPosition(

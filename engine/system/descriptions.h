@@ -22,6 +22,9 @@ namespace orrery {
 /// A table or a view.
 [[nodiscard]] TableDescription DescribeNamed(const BindContext& context, const std::string& name);
 
+/// Empty if it has no default.
+[[nodiscard]] std::string DefaultSql(const ColumnDefinition& column);
+
 /// `table` need not be in `snapshot`, but any other table that it references is.
 [[nodiscard]] TableDescription DescribeDefinition(const TableDefinition& table,
                                                   const Snapshot& snapshot);

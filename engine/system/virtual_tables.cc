@@ -3,56 +3,54 @@
 #include <algorithm>
 #include <optional>
 #include <string_view>
+#include <utility>
 
+#include "engine/system/pg_catalog/answers.h"
+#include "engine/system/pg_catalog/names.h"
 #include "engine/system/virtual_table_definition.h"
-#include "proto/types/error.h"
 
 namespace orrery {
 namespace {
 
-std::optional<VirtualTable> BuildVirtualTable(std::string_view schema, std::string_view name,
-                                              const SystemState* state) {
-  if (schema != "system" && schema != "information_schema") {
+/// Without a state it has no rows.
+std::optional<VirtualTable> FindVirtualTable(const std::shared_ptr<const SystemState>& state,
+                                             std::string_view schema_name, std::string_view name) {
+  const auto* schema = std::ranges::find(kBuiltInSchemas, schema_name, &BuiltInSchema::name);
+  if (schema == kBuiltInSchemas.end()) {
     return std::nullopt;
   }
-  const auto& definitions = schema == "system" ? SystemSchema() : InformationSchema();
-  const auto found = std::ranges::find(definitions, name, &VirtualTableDefinition::name);
-  if (found == definitions.end()) {
+  const auto found = std::ranges::find(schema->tables(), name, &VirtualTableDefinition::name);
+  if (found == schema->tables().end()) {
     return std::nullopt;
   }
-  Batch rows;
-  for (const Field& field : found->schema) {
-    rows.columns.emplace_back(field.type);
-  }
-  if (state != nullptr) {
-    found->fill(*state, rows);
-  }
-  const VirtualRows all{rows.row_count,
-                        [rows](std::size_t position) { return rows.columns[position]; }};
-  return VirtualTable{found->schema, [all] { return VirtualRows(all); }};
+  const auto read = [state, &table = *found]() -> VirtualRows {
+    if (!state || !table.read) {
+      return {0, [&table](std::size_t position) { return Column(table.schema[position].type); }};
+    }
+    VirtualRows rows = table.read(*state);
+    // The rows point into the state, and are read after the statement has been bound.
+    return {rows.count, [state, column = std::move(rows.column)](std::size_t position) {
+              return column(position);
+            }};
+  };
+  return VirtualTable{found->schema, read};
 }
 
 }  // namespace
 
-void AddRow(Batch& rows, std::initializer_list<Cell> cells) {
-  Require(cells.size() == rows.columns.size(), "a row has a cell for each column");
-  auto column = rows.columns.begin();
-  for (const Cell& cell : cells) {
-    (column++)->AppendValue(cell.value);
-  }
-  ++rows.row_count;
+const pg_catalog::Picture& SystemState::picture() const { return names->picture(); }
+
+void OfferDefinitions(BindContext& context) {
+  context.virtual_tables = std::bind_front(FindVirtualTable, nullptr);
+  context.object_names = std::make_shared<pg_catalog::Names>(context, nullptr);
 }
 
-VirtualTableSource VirtualTables(const SystemState& state) {
-  return [state](std::string_view schema, std::string_view name) {
-    return BuildVirtualTable(schema, name, &state);
-  };
-}
-
-VirtualTableSource EmptyVirtualTables() {
-  return [](std::string_view schema, std::string_view name) {
-    return BuildVirtualTable(schema, name, nullptr);
-  };
+void OfferState(SystemState state, BindContext& context) {
+  context.object_names = state.names =
+      std::make_shared<pg_catalog::Names>(state.context, state.snapshot);
+  const auto shared = std::make_shared<const SystemState>(std::move(state));
+  context.virtual_tables = std::bind_front(FindVirtualTable, shared);
+  context.catalog = pg_catalog::AnswersFrom(shared);
 }
 
 }  // namespace orrery

@@ -76,9 +76,10 @@ class Applier {
     (*this)(statement.dependents);
     transaction_.AlterTable(statement.alteration);
     const std::shared_ptr<const Snapshot> altered = transaction_.snapshot();
+    BindContext context{.snapshot = altered.get(), .rights = Rights::ToReadAndWrite()};
+    OfferDefinitions(context);
     for (const std::uint64_t view : statement.views_to_check) {
-      CheckViewSurvives(*altered->ViewWithId(view),
-                        {.snapshot = altered.get(), .virtual_tables = EmptyVirtualTables()});
+      CheckViewSurvives(*altered->ViewWithId(view), context);
     }
     return {"ALTER TABLE"};
   }

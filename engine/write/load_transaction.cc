@@ -211,7 +211,7 @@ class LoadTransaction final : public Load {
     return is_new();
   }
 
-  [[nodiscard]] BindContext context() const { return scope_.contexts()(*transaction_.snapshot()); }
+  [[nodiscard]] BindContext context() const { return scope_.contexts()(transaction_.snapshot()); }
 
   void CreateTable(const ParsedStatement& parsed) {
     const auto bind = [&](const BindContext& context) {
@@ -265,7 +265,7 @@ class LoadTransaction final : public Load {
                          .strict = request.strict,
                          .zone = zone_};
     options.computed_defaults =
-        BindComputedDefaults(table, options.columns, scope_.contexts()(*transaction_.snapshot()));
+        BindComputedDefaults(table, options.columns, scope_.contexts()(transaction_.snapshot()));
     Target target{.is_snapshot =
                       table.time_key && std::ranges::count(options.columns, *table.time_key) == 0};
     for (const std::size_t column : options.columns) {

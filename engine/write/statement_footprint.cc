@@ -199,7 +199,7 @@ BoundStatement BindWithFootprint(const StatementBinding& bind, BindContext conte
 Statement BindAndLock(const StatementBinding& bind, const BindContextSource& contexts, Reads reads,
                       Transaction& transaction) {
   while (true) {
-    BoundStatement bound = BindWithFootprint(bind, contexts(*transaction.snapshot()), transaction);
+    BoundStatement bound = BindWithFootprint(bind, contexts(transaction.snapshot()), transaction);
     if (reads == Reads::kLocked) {
       bound.needs.Add(bound.reads);
     }

@@ -23,7 +23,7 @@ using StatementBinding = std::function<Statement(const BindContext&)>;
                                                Transaction& transaction);
 
 /// A request's settings, time and system tables, for binding to the snapshot of a transaction.
-using BindContextSource = std::function<BindContext(const Snapshot&)>;
+using BindContextSource = std::function<BindContext(const std::shared_ptr<const Snapshot>&)>;
 
 /// How a statement makes sure of the tables that it only reads.
 enum class Reads {

@@ -53,7 +53,7 @@ WriteOutcome WriteSome(const ParsedStatement& parsed, ParameterSets& sets, Reads
     outcome = Apply(std::move(first), transaction, task);
   } else {
     const auto& insert = std::get<InsertStatement>(first);
-    const BindContext context = scope.contexts()(*transaction.snapshot());
+    const BindContext context = scope.contexts()(transaction.snapshot());
     TableWriter& writer = transaction.OpenWriter(
         insert.table, {.columns = insert.columns, .mode = WriteMode::kInsert, .zone = insert.zone});
     std::uint64_t row_count = 0;

@@ -24,7 +24,7 @@ WriteScope::WriteScope(OpenTransactions& transactions, Activity& activity, Write
   const OpenTransactions::Lease& lease = lease_.emplace(transactions, activity);
   transaction_ = &lease->Resume(activity.cancellation());
   contexts_ = [outside = std::move(contexts),
-               start = lease->start_time()](const Snapshot& snapshot) {
+               start = lease->start_time()](const std::shared_ptr<const Snapshot>& snapshot) {
     BindContext context = outside(snapshot);
     context.transaction_start = start;
     return context;
@@ -40,7 +40,8 @@ WriteScope::~WriteScope() {
 CommitReport WriteScope::Finish() {
   transaction_->CheckConstraintsBy([this](const Snapshot& snapshot, const UncheckedRows& rows,
                                           const TableConstraint& constraint) {
-    CheckConstraint(rows, constraint, contexts_(snapshot), task_);
+    // Nothing of the check outlasts this call, so it need not own the snapshot.
+    CheckConstraint(rows, constraint, contexts_({std::shared_ptr<void>(), &snapshot}), task_);
   });
   CommitReport report = lease_ ? (*lease_)->Apply() : CommitInSession(*own_, session_);
   is_finished_ = true;

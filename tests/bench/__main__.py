@@ -11,6 +11,7 @@ from pathlib import Path
 
 from bench import (
     append_scenarios,
+    catalog,
     chart,
     load_scenarios,
     postgres_protocol,
@@ -38,6 +39,7 @@ SCENARIOS = {
     "growth": load_scenarios.growth,
     "properties": properties.properties,
     "postgres-protocol": postgres_protocol.postgres_protocol,
+    "catalog": catalog.catalog,
 }
 
 

@@ -1,7 +1,6 @@
 """PostgreSQL's protocol beside PostgreSQL's own: both over loopback TCP, to the same clients."""
 
 import re
-import socket
 import statistics
 import subprocess
 import time
@@ -11,7 +10,7 @@ from pathlib import Path
 from bench import orrery
 from bench.report import print_table
 from bench.settings import RUNS, Settings
-from harness.postgres import postgres_server, programs
+from harness.postgres import free_port, postgres_server, programs
 from harness.postgres_wire import SYNC, Wire, bind, execute, parse, query
 
 SMALL_ROWS = 10_000
@@ -94,8 +93,7 @@ def _measure(dsn: str, port: int, script: Path) -> dict[str, float]:
 
 
 def postgres_protocol(settings: Settings, scratch: Path) -> None:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     options = f"-h 127.0.0.1 -p {port} -N {IDLE_CONNECTIONS + 10}"
     with orrery.start(scratch, settings) as daemon, postgres_server(options):
         answers = []

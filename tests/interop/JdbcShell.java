@@ -41,6 +41,8 @@ public class JdbcShell {
       case "execute" -> execute(subject);
       case "prepared" -> prepared(subject, rest);
       case "describe" -> describe(subject);
+      case "origins" -> origins(subject);
+      case "echo" -> echo(subject);
       case "total" -> total(subject);
       case "metadata" -> metadata(subject, rest);
       default -> throw new IllegalArgumentException(name);
@@ -124,6 +126,40 @@ public class JdbcShell {
     }
   }
 
+  /** What the driver finds out of the tables behind a result. */
+  private static void origins(String sql) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      ResultSetMetaData columns = statement.getMetaData();
+      for (int column = 1; column <= columns.getColumnCount(); column++) {
+        out.printf(
+            "row" + "\t%s".repeat(5) + "%n",
+            columns.getTableName(column),
+            columns.getColumnTypeName(column),
+            columns.getPrecision(column),
+            columns.getScale(column),
+            columns.isNullable(column));
+      }
+    }
+  }
+
+  /** Reads each value as an object, and prints what the server makes of that as a parameter. */
+  private static void echo(String sql) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql);
+        ResultSet rows = statement.executeQuery()) {
+      while (rows.next()) {
+        for (int column = 1; column <= rows.getMetaData().getColumnCount(); column++) {
+          String type = rows.getMetaData().getColumnTypeName(column).replaceAll("^_(.*)", "$1[]");
+          String text = "SELECT encode(convert_to(?::" + type + "::text, 'UTF8'), 'hex')";
+          try (PreparedStatement back = connection.prepareStatement(text)) {
+            back.setObject(1, rows.getObject(column));
+            print(type);
+            print(back.executeQuery());
+          }
+        }
+      }
+    }
+  }
+
   /** Adds up the first column, and the lengths of the second. */
   private static void total(String sql) throws SQLException {
     try (Statement statement = connection.createStatement();
@@ -145,8 +181,21 @@ public class JdbcShell {
             .filter(m -> m.getName().equals(name) && m.getParameterCount() == arguments.size())
             .findFirst()
             .orElseThrow();
-    Object[] values = arguments.stream().map(text -> text.isEmpty() ? null : text).toArray();
+    Object[] values = new Object[arguments.size()];
+    Arrays.setAll(values, place -> argument(method.getParameterTypes()[place], arguments.get(place)));
     print(method.invoke(connection.getMetaData(), values));
+  }
+
+  private static Object argument(Class<?> type, String text) {
+    if (text.isEmpty()) {
+      return null;
+    }
+    return switch (type.getSimpleName()) {
+      case "boolean" -> Boolean.valueOf(text);
+      case "int" -> Integer.valueOf(text);
+      case "String[]" -> text.split(",");
+      default -> text;
+    };
   }
 
   private static void print(Object result) throws SQLException {

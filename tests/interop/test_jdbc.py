@@ -1,14 +1,12 @@
 """The Apache Flight SQL JDBC driver, called through JdbcShell.java."""
 
-import subprocess
-from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from harness.access import Credentials
+from interop.jdbc_shell import JdbcError, java_in
 from interop.samples import EVERY_TYPE_COLUMNS, MILLION, MILLION_LABEL_BYTES, MILLION_SUM
 from interop.tools import jdbc_driver
 
@@ -37,36 +35,9 @@ JDBC_TYPES, CLASSES, *ROWS = map(list, zip(*COLUMNS.values(), strict=True))
 ROWS.append(["3"] + ["null"] * 12)
 
 
-class JdbcError(Exception):
-    pass
-
-
-@contextmanager
-def java_in(zone):
-    """The driver remembers Java's zone, so each zone needs a process."""
-    command = ["java", "--add-opens=java.base/java.nio=ALL-UNNAMED", f"-Duser.timezone={zone}"]
-    command += ["-cp", jdbc_driver(), Path(__file__).with_name("JdbcShell.java")]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    with subprocess.Popen(command, **pipes) as java:
-
-        def call(*fields):
-            print("\t".join(fields).replace("\n", " "), file=java.stdin, flush=True)
-            rows = []
-            while (line := java.stdout.readline().removesuffix("\n")).startswith("row\t"):
-                rows.append(line.split("\t")[1:])
-            if line != "ok":
-                raise JdbcError(line)
-            return rows
-
-        try:
-            yield call
-        finally:
-            java.kill()
-
-
 @pytest.fixture(scope="module")
 def shell():
-    with java_in("UTC") as call:
+    with java_in("UTC", jdbc_driver()) as call:
         yield call
 
 
@@ -102,7 +73,7 @@ def test_times_are_right_in_the_zone_that_the_url_names(server, zone):
     sql = """SELECT *, concat_ws('|', d, t, z AT TIME ZONE 'UTC')
              FROM (SELECT ?::date AS d, ?::timestamp AS t, ?::timestamptz AS z)"""
     url = f"jdbc:arrow-flight-sql://{server.address}?useEncryption=false&orrery-time-zone={zone}"
-    with java_in(zone) as shell:
+    with java_in(zone, jdbc_driver()) as shell:
         shell("connect", url)
         day, moments, instant, bound = shell("times", sql, *times)
     assert bound == ["1970-01-02|2024-03-09 02:30:01|2024-07-03 06:30:00"]

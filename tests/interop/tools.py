@@ -12,6 +12,7 @@ FOLDER = ROOT / "build" / "interop"
 GRPCURL_VERSION = "1.9.3"
 JDBC_VERSION = "18.3.0"
 OLD_SQLALCHEMY_VERSION = "1.4.54"
+PGJDBC_VERSION = "42.7.15"
 
 
 def grpcurl_program():
@@ -26,14 +27,22 @@ def grpcurl_program():
     return program
 
 
-def jdbc_driver():
-    if not (jar := FOLDER / f"flight-sql-jdbc-driver-{JDBC_VERSION}.jar").exists():
+def maven_jar(group, name, version):
+    if not (jar := FOLDER / f"{name}-{version}.jar").exists():
         goal = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy"
-        artifact = f"-Dartifact=org.apache.arrow:flight-sql-jdbc-driver:{JDBC_VERSION}"
+        artifact = f"-Dartifact={group}:{name}:{version}"
         subprocess.run(
             ["mvn", "-B", "-q", goal, artifact, f"-DoutputDirectory={FOLDER}"], check=True
         )
     return jar
+
+
+def jdbc_driver():
+    return maven_jar("org.apache.arrow", "flight-sql-jdbc-driver", JDBC_VERSION)
+
+
+def pgjdbc_driver():
+    return maven_jar("org.postgresql", "postgresql", PGJDBC_VERSION)
 
 
 def old_sqlalchemy_folder():

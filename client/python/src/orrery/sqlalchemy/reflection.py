@@ -97,7 +97,7 @@ class Reflection(DefaultDialect):
 
     def get_schema_names(self, connection: Connection, **kw: Any) -> list[str]:
         sql = """SELECT schema_name FROM information_schema.schemata
-                 WHERE schema_name <> 'information_schema' ORDER BY 1"""
+                 WHERE schema_name NOT IN ('information_schema', 'pg_catalog') ORDER BY 1"""
         return list(connection.exec_driver_sql(sql).scalars())
 
     def get_table_names(
