@@ -228,6 +228,7 @@ void AddImport(CLI::App& app, ImportCommand& command) {
   CLI::App& import =
       AddCommand(app, "import", "Copy a database's tables, or bring the copy up to date",
                  "  orrery import postgresql://reader@db/shop --dry-run > star.sql\n"
+                 "  orrery import postgresql://owner@db/shop --follow\n"
                  "  orrery import odbc:DSN=shop sales product --time-key product.since");
   import.add_option("URL", command.url, "postgresql://... or odbc:...")->required();
   import.add_option("TABLE", command.tables, "By default, every table of the schema");
@@ -257,6 +258,13 @@ void AddImport(CLI::App& app, ImportCommand& command) {
   import.add_flag("--round", command.round, "Round values that are finer than their column");
   import.add_flag("--invalid-as-null", command.invalid_as_null,
                   "Read NaN numerics and dates of zeros as NULL");
+  import.add_flag("--follow", command.follow, "Then apply PostgreSQL's changes until stopped")
+      ->excludes("--watermark");
+  import.add_flag("--unfollow", command.unfollow, "Remove the slot and publication of --follow")
+      ->excludes("--follow", "--dry-run");
+  import.add_option("--slot", command.slot, "With --unfollow, one that Orrery does not know")
+      ->needs("--unfollow")
+      ->type_name("NAME");
 }
 
 std::vector<Argument> ArgumentsOf(const CLI::App& app) {

@@ -101,6 +101,10 @@ struct ImportCommand {
   bool round = false;
   bool invalid_as_null = false;
   std::string as_of;
+  bool follow = false;
+  bool unfollow = false;
+  /// The one to remove. Empty means that of the source's follower.
+  std::string slot;
   /// For the commands that an error proposes.
   std::vector<Argument> connection_arguments;
   std::vector<Argument> arguments;

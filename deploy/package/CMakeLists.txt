@@ -9,7 +9,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DATADI
 
 # These have fixed places, so only the package and `--component service` install them.
 install(FILES orreryd.conf DESTINATION /etc/orrery COMPONENT service EXCLUDE_FROM_ALL)
-install(FILES orreryd.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES orreryd.service orrery-follow@.service DESTINATION /lib/systemd/system
+        COMPONENT service EXCLUDE_FROM_ALL)
 
 include(client_library.cmake)
 include(debian/packages.cmake)

@@ -13,6 +13,7 @@ from bench import (
     append_scenarios,
     catalog,
     chart,
+    follow_scenario,
     load_scenarios,
     postgres_protocol,
     properties,
@@ -40,6 +41,8 @@ SCENARIOS = {
     "properties": properties.properties,
     "postgres-protocol": postgres_protocol.postgres_protocol,
     "catalog": catalog.catalog,
+    "follow-lag": follow_scenario.lag,
+    "follow-memory": follow_scenario.memory,
 }
 
 

@@ -9,7 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-SETTINGS = "-c listen_addresses='' -c fsync=off -c jit=off -c timezone=UTC -c autovacuum=off"
+SETTINGS = (
+    "-c listen_addresses='' -c fsync=off -c jit=off -c timezone=UTC -c autovacuum=off"
+    " -c wal_level=logical"
+)
 
 
 def programs() -> Path:

@@ -11,6 +11,7 @@ from harness.daemon import BIN, ROOT, Daemon
 
 SAMPLE = ROOT / "deploy" / "sample"
 PACKAGE = ROOT / "deploy" / "package"
+UNITS = ["orreryd.service", "orrery-follow@.service"]
 
 
 def run(*command, **options):
@@ -29,9 +30,9 @@ def load_sample_shop(prefix, folder):
     return run(*orrery, "sql", "-f", "revenue.sql", cwd=folder)
 
 
-def unit_running(root):
-    """The unpacked unit, made to name the unpacked daemon."""
-    unit = root / "lib/systemd/system/orreryd.service"
+def unit_running(root, name):
+    """The unpacked unit, made to name the unpacked program."""
+    unit = root / "lib/systemd/system" / name
     unit.write_text(unit.read_text().replace("ExecStart=", f"ExecStart={root}/usr/bin/"))
     return unit
 
@@ -71,7 +72,7 @@ def test_the_debian_packages_run_and_their_dependencies_resolve(tmp_path, revenu
     for package in packages.values():
         run("dpkg-deb", "--extract", package, root)
     assert load_sample_shop(root / "usr", tmp_path / "shop") == revenue
-    assert not run("systemd-analyze", "verify", unit_running(root))
+    assert not run("systemd-analyze", "verify", *(unit_running(root, name) for name in UNITS))
     with Daemon(tmp_path / "shop", "--config", root / "etc/orrery/orreryd.conf") as daemon:
         assert daemon.run("sql", "-f", SAMPLE / "revenue.sql").stdout == revenue
 
@@ -82,11 +83,6 @@ def test_the_dockerfile_and_the_stateful_set_pass_their_linters():
     run(tools / "kubernetes-validate", "--strict", PACKAGE / "kubernetes.yaml")
 
 
-def test_systemd_rates_the_unit_as_hardened():
-    run(
-        "systemd-analyze",
-        "security",
-        "--offline=true",
-        "--threshold=15",
-        PACKAGE / "orreryd.service",
-    )
+@pytest.mark.parametrize("unit", UNITS)
+def test_systemd_rates_the_unit_as_hardened(unit):
+    run("systemd-analyze", "security", "--offline=true", "--threshold=15", PACKAGE / unit)

@@ -2,6 +2,8 @@
 #include <vector>
 
 #include "client/cli/commands.h"
+#include "client/cli/follow/follow_command.h"
+#include "client/cli/follow/follow_record.h"
 #include "client/cli/import/destinations.h"
 #include "client/cli/import/import_run.h"
 #include "client/sources/database/connect.h"
@@ -9,6 +11,10 @@
 namespace orrery::cli {
 
 bool Run(const Connection& connection, const ImportCommand& command) {
+  if (command.follow || command.unfollow) {
+    (command.follow ? Follow : Unfollow)(connection, command);
+    return true;
+  }
   const auto started = std::chrono::steady_clock::now();
   const auto database = sources::Connect(command.url);
   std::vector<sources::CatalogTable> chosen = ChooseTables(*database, command);
@@ -21,6 +27,7 @@ bool Run(const Connection& connection, const ImportCommand& command) {
   ChooseCopiedViews(session, *database, command, chosen);
   database->BeginSnapshot(chosen);
   session.Execute("BEGIN");
+  RefuseFollowedTables(session, *database, chosen, command);
   const std::vector<ImportedTable> tables = ImportTables(connection, database, chosen, command);
   session.Execute("COMMIT");
   ReportImport(tables,

@@ -39,9 +39,11 @@ std::string DescribeRefresh(const ImportedTable& table) {
              : fmt::format("Each import reads {}.", rows);
 }
 
-void PrintNewTable(ImportedTable& table) {
+void PrintNewTable(const ImportCommand& command, ImportedTable& table) {
   Output output;
-  table.notes.push_back(DescribeRefresh(table));
+  if (!command.follow) {
+    table.notes.push_back(DescribeRefresh(table));
+  }
   for (const std::string& note : std::exchange(table.notes, {})) {
     output.Write("-- " + Printable(note) + "\n");
   }
@@ -149,7 +151,7 @@ std::vector<ImportedTable> ImportTables(const Connection& connection,
   CheckFlags(command, scope, tables);
   for (ImportedTable& table : tables) {
     if (table.is_new) {
-      PrintNewTable(table);
+      PrintNewTable(command, table);
       session.Execute(Definition(table.target));
     }
   }
@@ -205,7 +207,7 @@ void PrintProposal(const std::shared_ptr<sources::SourceDatabase>& database,
   ProposeStar(database, command, {}, tables);
   for (ImportedTable& table : tables) {
     CheckWatermark(command, table);
-    PrintNewTable(table);
+    PrintNewTable(command, table);
   }
 }
 

@@ -28,14 +28,13 @@ ImportSession::TextRows TextRowsOf(ResultStream result) {
   return rows;
 }
 
-/// The fault lies in the statement or the rows, and not in the server or the way to it.
+}  // namespace
+
 bool IsRefusal(ErrorCode code) {
   return code == ErrorCode::kInvalidArgument || code == ErrorCode::kBadValue ||
          code == ErrorCode::kNotFound || code == ErrorCode::kAlreadyExists ||
          code == ErrorCode::kConstraint || code == ErrorCode::kUnsupported;
 }
-
-}  // namespace
 
 std::uint64_t ImportSession::Execute(const std::string& sql, std::vector<Value> parameters) const {
   QueryOptions options = connection_.query_options();

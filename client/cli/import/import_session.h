@@ -49,6 +49,9 @@ class ImportSession {
   const Connection& connection_;
 };
 
+/// The fault lies in the statement or the rows, and not in the server or the way to it.
+[[nodiscard]] bool IsRefusal(ErrorCode code);
+
 /// Writes a statement to standard output, as a line of a script.
 void PrintStatement(const std::string& sql);
 

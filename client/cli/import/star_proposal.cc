@@ -74,7 +74,9 @@ class Proposer {
       target.time_key = table.time_key;
       std::erase(target.primary_key, table.time_key);
       if (table.FindColumn(table.time_key) == nullptr) {
-        target.columns.push_back({table.time_key, kTimestampType});
+        // A commit time is an instant, and must be the same one for queries in every zone.
+        target.columns.push_back(
+            {table.time_key, command_.follow ? kTimestampTzType : kTimestampType});
       }
     }
   }

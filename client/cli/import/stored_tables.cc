@@ -58,4 +58,8 @@ std::string ForEachName(const Names& names, std::string_view pattern, std::strin
   return fmt::format("{}", fmt::join(items, separator));
 }
 
+std::string ConflictAction(const Names& replaced) {
+  return replaced.empty() ? "NOTHING" : "UPDATE SET " + ForEachName(replaced, "{0} = excluded.{0}");
+}
+
 }  // namespace orrery::cli

@@ -33,4 +33,7 @@ using Names = std::vector<std::string>;
 [[nodiscard]] std::string ForEachName(const Names& names, std::string_view pattern,
                                       std::string_view separator = ", ");
 
+/// What follows `ON CONFLICT ... DO` to replace these columns.
+[[nodiscard]] std::string ConflictAction(const Names& replaced);
+
 }  // namespace orrery::cli

@@ -17,14 +17,13 @@ Names AttributesOf(const TableDescription& target, const TableDescription& among
   return names;
 }
 
-/// A time that is rounded up would not have come yet.
+}  // namespace
+
 std::string InTimeKeyType(const std::string& instant, Type type) {
   return fmt::format(type.dropped_digits > 0 ? fmt::runtime("CAST(date_trunc('second', {}) AS {})")
                                              : fmt::runtime("CAST({} AS {})"),
                      instant, type.ToString());
 }
-
-}  // namespace
 
 void FillBlankVersions(const ImportSession& session, const ImportedTable& table,
                        const TableDescription& staged) {
@@ -79,8 +78,7 @@ void AddDatedVersions(const ImportSession& session, ImportedTable& table,
   report.versions = session.Execute(fmt::format(
       "INSERT INTO {} ({}) SELECT {} FROM {} WHERE {} ON CONFLICT ({}, {}) DO {}", SqlName(target),
       ForEachName(ColumnNamesOf(target), "{0}"), fmt::join(values, ", "), pairs, differs,
-      ForEachName(target.primary_key, "{0}"), time,
-      replaced.empty() ? "NOTHING" : "UPDATE SET " + ForEachName(replaced, "{0} = excluded.{0}")));
+      ForEachName(target.primary_key, "{0}"), time, ConflictAction(replaced)));
   report.updated = report.versions - report.inserted;
   report.unchanged = report.received - report.versions;
 

@@ -9,6 +9,9 @@
 
 namespace orrery::cli {
 
+/// SQL for `instant` in a time key of `type`. It is never rounded up, to a time that has not come.
+[[nodiscard]] std::string InTimeKeyType(const std::string& instant, Type type);
+
 /// Gives all versions of each key the staged values of the table's blank columns, which are the
 /// first that were seen.
 void FillBlankVersions(const ImportSession& session, const ImportedTable& table,

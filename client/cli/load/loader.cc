@@ -83,12 +83,12 @@ void Loader::Add(const TableDescription& table, const SourceOpener& open,
   feeds_.push_back(std::move(feed));
 }
 
-LoadReport Loader::Send(const RejectOptions& reject_options) {
+LoadReport Loader::Send(const RejectOptions& reject_options, Progress::Display display) {
   LoadStream stream = connection_.client().BeginLoad(request_, connection_.call_options());
   LoadReport report{.already_loaded = stream.already_loaded()};
   if (!report.already_loaded) {
     Rejects rejects(reject_options);
-    Progress progress(extent_known_ ? extent_ : 0);
+    Progress progress(extent_known_ ? extent_ : 0, display);
     for (const Feed& feed : feeds_) {
       const std::shared_ptr<sources::Source> source = feed.open();
       if (source->columns() != feed.columns) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "client/cli/connection.h"
+#include "client/cli/load/progress.h"
 #include "client/cli/options.h"
 #include "client/sources/source.h"
 
@@ -29,7 +30,8 @@ class Loader {
   /// Shows progress and prints the report.
   void Run(const RejectOptions& reject_options);
   /// The same, but leaves the counts to the caller.
-  [[nodiscard]] LoadReport Send(const RejectOptions& reject_options = {});
+  [[nodiscard]] LoadReport Send(const RejectOptions& reject_options = {},
+                                Progress::Display display = Progress::Display::kOnTerminal);
 
   [[nodiscard]] bool empty() const { return feeds_.empty(); }
 

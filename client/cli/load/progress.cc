@@ -19,8 +19,9 @@ constexpr std::chrono::milliseconds kRedrawInterval(100);
 
 }  // namespace
 
-Progress::Progress(std::uint64_t extent)
-    : on_terminal_(isatty(STDERR_FILENO) != 0), extent_(extent) {}
+Progress::Progress(std::uint64_t extent, Display display)
+    : on_terminal_(display == Display::kOnTerminal && isatty(STDERR_FILENO) != 0),
+      extent_(extent) {}
 
 void Progress::Advance(const std::string& label, std::uint64_t rows, std::uint64_t work) {
   rows_ += rows;

@@ -9,8 +9,10 @@ namespace orrery::cli {
 /// One line on standard error that is rewritten as work goes on, if that is a terminal.
 class Progress {
  public:
+  enum class Display { kOnTerminal, kNever };
+
   /// `extent` is the whole work, or 0 if that is unknown.
-  explicit Progress(std::uint64_t extent);
+  explicit Progress(std::uint64_t extent, Display display = Display::kOnTerminal);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { Clear(); }

@@ -15,7 +15,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_DEBIAN_DAEMON_PACKAGE_NAME orrery-server)
-set(CPACK_DEBIAN_DAEMON_DESCRIPTION "The daemon orreryd, its systemd service and the manual.")
+set(CPACK_DEBIAN_DAEMON_DESCRIPTION "The daemon orreryd, its systemd units and the manual.")
 set(CPACK_DEBIAN_DAEMON_PACKAGE_DEPENDS "adduser, init-system-helpers, procps, tzdata")
 set(CPACK_DEBIAN_DAEMON_PACKAGE_RECOMMENDS orrery-client)
 set(CPACK_DEBIAN_DAEMON_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)

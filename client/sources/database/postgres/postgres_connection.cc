@@ -1,6 +1,8 @@
 #include "client/sources/database/postgres/postgres_connection.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/time/clock.h>
+#include <poll.h>
 
 #include <algorithm>
 #include <array>
@@ -33,14 +35,25 @@ std::string OneLine(std::string message) {
   return message;
 }
 
+ErrorCode CodeOfSqlState(std::string_view state) {
+  if (state == "40P01" || state == "55P03" || state == "55006") {
+    return ErrorCode::kConflict;  // A deadlock, or a lock or an object that another has.
+  }
+  if (state == "42P01" || state == "42704") {
+    return ErrorCode::kNotFound;  // No such table, or no such object.
+  }
+  return ErrorCode::kInvalidArgument;
+}
+
 }  // namespace
 
-PostgresConnection::PostgresConnection(const std::string& url) {
+PostgresConnection::PostgresConnection(const std::string& url, Mode mode) {
   CheckUrl(url);
   // Later settings override earlier ones, and the URL stands for all that it holds.
-  const std::array<const char*, 4> keywords = {"fallback_application_name", "dbname",
-                                               "client_encoding", nullptr};
-  const std::array<const char*, 4> values = {"orrery", url.c_str(), "UTF8", nullptr};
+  const std::array<const char*, 6> keywords = {"fallback_application_name", "keepalives_idle",
+                                               "dbname", "client_encoding", "replication"};
+  const std::array<const char*, 6> values = {"orrery", "30", url.c_str(), "UTF8",
+                                             mode == Mode::kReplication ? "database" : nullptr};
   connection_.reset(PQconnectdbParams(keywords.data(), values.data(), 1));
   PGconn* connection = connection_.get();
   if (PQstatus(connection) != CONNECTION_OK) {
@@ -57,7 +70,8 @@ PostgresConnection::PostgresConnection(const std::string& url) {
 PostgresConnection::Result PostgresConnection::Checked(PGresult* result) const {
   Result owned(result, PQclear);
   const ExecStatusType status = PQresultStatus(result);
-  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_COPY_OUT) {
+  if (status == PGRES_COMMAND_OK || status == PGRES_TUPLES_OK || status == PGRES_COPY_OUT ||
+      status == PGRES_COPY_BOTH) {
     return owned;
   }
   const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
@@ -69,8 +83,9 @@ PostgresConnection::Result PostgresConnection::Checked(PGresult* result) const {
       (severity != nullptr && std::string_view(severity) == "FATAL")) {
     Fail(ErrorCode::kUnavailable, "The connection to {} was lost: {}", name_, message);
   }
-  Fail(ErrorCode::kInvalidArgument, "{}: {}.{}{}", name_, message, hint != nullptr ? " " : "",
-       hint != nullptr ? hint : "");
+  const char* state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+  Fail(CodeOfSqlState(state != nullptr ? state : ""), "{}: {}.{}{}", name_, message,
+       hint != nullptr ? " " : "", hint != nullptr ? hint : "");
 }
 
 PostgresConnection::Result PostgresConnection::Execute(const std::string& sql,
@@ -80,6 +95,10 @@ PostgresConnection::Result PostgresConnection::Execute(const std::string& sql,
                          [](const std::string& text) { return text.c_str(); });
   return Checked(PQexecParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
                               nullptr, values.data(), nullptr, nullptr, 0));
+}
+
+void PostgresConnection::ExecuteScript(const std::string& sql) {
+  Checked(PQexec(connection_.get(), sql.c_str()));
 }
 
 PostgresConnection::Result PostgresConnection::Describe(const std::string& query) {
@@ -99,6 +118,40 @@ bool PostgresConnection::AppendCopiedRow(std::string& rows) {
   // Only the result says whether the rows ended because they were all sent.
   Checked(size == kCopyEnded ? PQgetResult(connection_.get()) : nullptr);
   return false;
+}
+
+bool PostgresConnection::Receive(absl::Duration wait, std::string& message) {
+  PGconn* connection = connection_.get();
+  const absl::Time deadline = absl::Now() + wait;
+  while (true) {
+    char* data = nullptr;
+    const int size = PQgetCopyData(connection, &data, 1);
+    const std::unique_ptr<char, void (*)(void*)> owned(data, PQfreemem);
+    if (size > 0) {
+      message.assign(data, size);
+      return true;
+    }
+    if (size < 0) {
+      Checked(PQgetResult(connection));
+      Fail(ErrorCode::kUnavailable, "{} has ended the stream.", name_);
+    }
+    pollfd socket{.fd = PQsocket(connection), .events = POLLIN};
+    const absl::Duration left = std::max(deadline - absl::Now(), absl::ZeroDuration());
+    if (poll(&socket, 1, static_cast<int>(absl::ToInt64Milliseconds(left))) == 0) {
+      return false;
+    }
+    if (PQconsumeInput(connection) == 0) {
+      Checked(nullptr);
+    }
+  }
+}
+
+void PostgresConnection::Send(const std::string& message) {
+  if (PQputCopyData(connection_.get(), message.data(), static_cast<int>(message.size())) != 1 ||
+      PQflush(connection_.get()) != 0) {
+    Fail(ErrorCode::kUnavailable, "The connection to {} was lost: {}", name_,
+         OneLine(PQerrorMessage(connection_.get())));
+  }
 }
 
 }  // namespace orrery::sources

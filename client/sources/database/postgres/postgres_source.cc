@@ -100,7 +100,7 @@ std::string TableList(const std::vector<CatalogTable>& tables) {
 
 void PostgresSource::BeginReading() {
   Query("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY");
-  Query(kPostgresOutputSettings);
+  Query(PostgresOutputSettings(SettingScope::kTransaction));
 }
 
 // TRUNCATE and a rewriting ALTER leave a table empty to an older snapshot. LOCK is the only
@@ -117,7 +117,7 @@ void PostgresSource::BeginSnapshot(const std::vector<CatalogTable>& tables) {
     if (!lockable.empty()) {
       Query(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", fmt::join(lockable, ", ")));
     }
-    Query(kPostgresOutputSettings);
+    Query(PostgresOutputSettings(SettingScope::kTransaction));
     Query(kRowSecurityOff);
     CheckRowSecurity(table_list);
     // A query locks the rest, and what a view reads, but only after the snapshot.
