@@ -9,6 +9,8 @@ import rattler
 from harness.daemon import ROOT
 
 FOLDER = ROOT / "build" / "interop"
+DRIVERS = ROOT / "tests" / "interop" / "drivers"
+NODE_POSTGRES_VERSION = "8.23.1"
 GRPCURL_VERSION = "1.9.3"
 JDBC_VERSION = "18.3.0"
 OLD_SQLALCHEMY_VERSION = "1.4.54"
@@ -51,3 +53,22 @@ def old_sqlalchemy_folder():
         install = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--target"]
         subprocess.run([*install, folder, f"sqlalchemy=={OLD_SQLALCHEMY_VERSION}"], check=True)
     return folder
+
+
+def node_modules():
+    """For $NODE_PATH."""
+    if not (folder := FOLDER / f"node-postgres-{NODE_POSTGRES_VERSION}" / "node_modules").exists():
+        install = ["npm", "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"]
+        subprocess.run(
+            [*install, "--prefix", folder.parent, f"pg@{NODE_POSTGRES_VERSION}"], check=True
+        )
+    return folder
+
+
+def pgx_program():
+    """Its go.mod pins pgx."""
+    program = FOLDER / "pgx"
+    subprocess.run(
+        ["go", "build", "-buildvcs=false", "-o", program], cwd=DRIVERS / "pgx", check=True
+    )
+    return program

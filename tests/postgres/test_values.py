@@ -96,6 +96,8 @@ def test_declared_types_win(twins, form):
         "'{1,4294967295}'::oid[]",
         "'{a,b}'::name[]",
         "'{i,o}'::\"char\"[]",
+        "'integer'::regtype",
+        "'pg_class'::regclass",
     ],
 )
 def test_types_of_the_catalog(twins, form, value):
