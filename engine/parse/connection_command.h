@@ -32,10 +32,12 @@ struct CopyOut {
 };
 
 struct DeclareCursor {
+  enum class Scroll { kUnsaid, kYes, kNo };
+
   std::string name;
   ParsedStatement query;
   bool is_binary = false;
-  bool scrolls = false;
+  Scroll scroll = Scroll::kUnsaid;
   bool outlives_transaction = false;
 };
 

@@ -19,6 +19,19 @@ enum CursorOption : std::uint8_t {
   kHeldCursor = 0x20,
 };
 
+DeclareCursor::Scroll ScrollOf(int options, std::size_t position) {
+  switch (options & (kScrollCursor | kNoScrollCursor)) {
+    case 0:
+      return DeclareCursor::Scroll::kUnsaid;
+    case kScrollCursor:
+      return DeclareCursor::Scroll::kYes;
+    case kNoScrollCursor:
+      return DeclareCursor::Scroll::kNo;
+    default:
+      Reject(position, "A cursor cannot be both SCROLL and NO SCROLL.");
+  }
+}
+
 ast::Statement SelectOf(ast::Select select, std::size_t position) {
   ast::Query query;
   query.position = position;
@@ -70,14 +83,11 @@ std::shared_ptr<const ConnectionCommand> Converter::OfConnection(const Node& nod
                                           : command(CopyTo(*node.copy_stmt));
     case PG_QUERY__NODE__NODE_DECLARE_CURSOR_STMT: {
       const PgQuery__DeclareCursorStmt& declare = *node.declare_cursor_stmt;
-      if ((declare.options & kScrollCursor) != 0 && (declare.options & kNoScrollCursor) != 0) {
-        Reject(furthest_, "A cursor cannot be both SCROLL and NO SCROLL.");
-      }
-      NextName(declare.portalname);
+      const std::size_t start = NextName(declare.portalname).position;
       return command(DeclareCursor{.name = name_of(declare.portalname),
                                    .query = ParsedFrom({Query(*declare.query)}, text_),
                                    .is_binary = (declare.options & kBinaryCursor) != 0,
-                                   .scrolls = (declare.options & kScrollCursor) != 0,
+                                   .scroll = ScrollOf(declare.options, start),
                                    .outlives_transaction = (declare.options & kHeldCursor) != 0});
     }
     case PG_QUERY__NODE__NODE_FETCH_STMT:

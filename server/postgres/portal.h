@@ -66,7 +66,7 @@ class Portal {
   bool is_held = false;
   bool has_outlived_transaction = false;
   bool is_binary_cursor = false;
-  /// Null unless it scrolls, or FETCH or MOVE has named it.
+  /// Null unless it may scroll, or FETCH or MOVE has named it.
   std::shared_ptr<CursorPosition> position;
   /// For its parameters and its name.
   std::optional<MemoryReservation> memory;

@@ -57,10 +57,21 @@ def _wire_time(port: int, binary: bool) -> float:
     return milliseconds
 
 
-def _psql_time(dsn: str) -> float:
+def _psql_time(dsn: str, command: str = STREAM) -> float:
     began = time.perf_counter()
-    subprocess.run(["psql", "-XAtc", STREAM, dsn], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(["psql", "-XAtc", command, dsn], check=True, stdout=subprocess.DEVNULL)
     return 1000 * (time.perf_counter() - began)
+
+
+def _copy_times(dsn: str, file: Path, form: str) -> tuple[float, float]:
+    """Out to a file, and from there into an empty table."""
+    outward, inward = [], []
+    for _ in range(RUNS):
+        outward.append(_psql_time(dsn, f"\\copy events TO '{file}' (FORMAT {form})"))
+        _psql_time(dsn, "CREATE TABLE copied (LIKE events)")
+        inward.append(_psql_time(dsn, f"\\copy copied FROM '{file}' (FORMAT {form})"))
+        _psql_time(dsn, "DROP TABLE copied")
+    return statistics.median(outward), statistics.median(inward)
 
 
 def _anonymous_bytes(pid: int) -> int:
@@ -81,7 +92,7 @@ def _idle_mebibytes(port: int, pid: int) -> float:
 def _measure(dsn: str, port: int, script: Path) -> dict[str, float]:
     star = STAR.format(":least")
     streamed = f"{STREAMED_ROWS:,} rows"
-    return {
+    times = {
         "SELECT 1, prepared, ms": _latency(dsn, script, "SELECT 1", "prepared"),
         "star query, prepared, ms": _latency(dsn, script, star, "prepared"),
         "star query, simple, ms": _latency(dsn, script, star, "simple"),
@@ -90,6 +101,10 @@ def _measure(dsn: str, port: int, script: Path) -> dict[str, float]:
         f"{streamed} in binary, ms": statistics.median(_wire_time(port, True) for _ in range(RUNS)),
         f"{streamed} to psql, ms": statistics.median(_psql_time(dsn) for _ in range(RUNS)),
     }
+    for form in "csv", "binary":
+        names = (f"{streamed} by COPY {way}, {form}, ms" for way in ("TO", "FROM"))
+        times.update(zip(names, _copy_times(dsn, script.with_name("rows"), form), strict=True))
+    return times
 
 
 def postgres_protocol(settings: Settings, scratch: Path) -> None:

@@ -1,9 +1,12 @@
 """COPY gives and takes what PostgreSQL's does."""
 
 import random
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import psycopg
 import pytest
+
+from harness.daemon import CommandError
 
 CSV = "(FORMAT csv)"
 OPTIONS = [
@@ -161,3 +164,52 @@ def test_bad_data_is_placed_and_nothing_is_kept(twins, options, data, message):
 def test_refusals(twins, sql, message):
     with pytest.raises(psycopg.DatabaseError, match=message):
         twins.orrery.execute(sql)
+
+
+@pytest.mark.parametrize("layout", ["", "WITH (sort_key = 'id')"])
+def test_a_key_that_arrives_meanwhile_is_not_replaced(twins, twin_servers, layout):
+    def insert():
+        with psycopg.connect(twin_servers[0], autocommit=True) as other:
+            other.execute("INSERT INTO raced VALUES (1, 'inserted')")
+
+    twins.orrery.execute(f"CREATE TABLE raced (id integer PRIMARY KEY, how text) {layout}")
+    with ThreadPoolExecutor() as pool:
+        try:
+            with twins.orrery.cursor().copy("COPY raced FROM STDIN") as copy:
+                copy.write(b"1\tcopied\n")
+                inserting = pool.submit(insert)
+                wait([inserting], timeout=0.2)
+        except psycopg.errors.UniqueViolation:
+            assert inserting.exception() is None
+            winner = "inserted"
+        else:
+            assert isinstance(inserting.exception(), psycopg.errors.UniqueViolation)
+            winner = "copied"
+    assert rows(twins.orrery, "raced") == [(1, winner)]
+    twins.orrery.execute("DROP TABLE raced")
+
+
+def test_more_than_fits_in_memory_with_a_single_turn(start_daemon):
+    daemon = start_daemon("--memory-limit", "32M", "--max-running", "1")
+    text = random.Random(0).randbytes(1000).hex()
+    data = "".join(f"{n}\t{n}{text}\n" for n in range(17_000)).encode()
+    with psycopg.connect(daemon.dsn, autocommit=True) as connection:
+        connection.execute("CREATE TABLE t (a integer, b text) WITH (sort_key = 'a')")
+        assert copy_in(connection, "COPY t FROM STDIN", data) == 17_000
+        assert sum(map(len, copy_out(connection, "COPY t TO STDOUT"))) == len(data)
+        connection.execute("DECLARE c SCROLL CURSOR WITH HOLD FOR SELECT * FROM t")
+        first = connection.execute("FETCH c").fetchall()
+        assert connection.execute("MOVE ALL c").statusmessage == "MOVE 16999"
+        assert connection.execute("FETCH FIRST c").fetchall() == first
+        with pytest.raises(psycopg.DatabaseError, match="The rows of a COPY"):
+            copy_in(connection, "COPY t FROM STDIN CSV", b'1,"' + data)
+
+
+def test_a_row_past_the_limit(twins):
+    with pytest.raises(psycopg.DatabaseError, match="line 1: The row is longer than 64 MiB"):
+        copy_in(twins.orrery, "COPY every FROM STDIN CSV", b'"' + b"a" * (65 << 20))
+
+
+def test_other_protocols_say_what_to_use(daemon):
+    with pytest.raises(CommandError, match="Use `orrery load`"):
+        daemon.execute("COPY (SELECT 1) TO STDOUT")

@@ -37,6 +37,7 @@ def test_a_scrolling_cursor_goes_anywhere(twins, count, reach):
     [
         f"BEGIN; DECLARE c NO SCROLL CURSOR FOR {NUMBERS.format(9)}; FETCH c; MOVE 2 c; FETCH 2 c;"
         "FETCH ABSOLUTE 7 c; FETCH RELATIVE 2 c; FETCH ALL c; FETCH c; FETCH PRIOR c; ROLLBACK",
+        f"BEGIN; DECLARE c CURSOR FOR {NUMBERS.format(9)}; FETCH 5 c; MOVE BACKWARD ALL c; FETCH c",
         "DECLARE c CURSOR FOR SELECT 1; FETCH c; CLOSE c; CLOSE ALL",
         'BEGIN; DECLARE "C" CURSOR FOR SELECT 1; DECLARE C CURSOR FOR SELECT 2; FETCH "C"; FETCH c;'
         "DECLARE c CURSOR FOR SELECT 3; ROLLBACK; FETCH c",
@@ -76,9 +77,13 @@ def test_a_cursor_with_parameters(twins, binary):
         assert list(cursor) == [(i,) for i in range(1, 251)]
 
 
-def test_a_cursor_reads_no_more_than_is_fetched(twins):
+def test_a_cursor_reads_no_more_than_is_fetched_and_keeps_little(twins):
     twins.orrery.execute("BEGIN; DECLARE c CURSOR FOR SELECT * FROM generate_series(1, 1e12::int8)")
     assert twins.orrery.execute("FETCH 2 c").fetchall() == [(1,), (2,)]
+    twins.orrery.execute("MOVE 1500000 c")
+    assert twins.orrery.execute("FETCH c").fetchall() == [(1_500_003,)]
+    with pytest.raises(psycopg.DatabaseError, match="declare it with SCROLL"):
+        twins.orrery.execute("FETCH PRIOR c")
 
 
 def test_a_statement_of_the_protocol_can_be_run_and_dropped_by_name(twins):

@@ -13,12 +13,22 @@ void DropRows(const Batch& /*rows*/) {}
 
 }  // namespace
 
-CursorPosition::CursorPosition(Source source, std::unique_ptr<BatchStore> passed)
-    : source_(std::move(source)), passed_(std::move(passed)) {}
+CursorPosition::CursorPosition(Source source, std::unique_ptr<BatchStore> passed,
+                               std::optional<std::size_t> most_bytes)
+    : source_(std::move(source)), most_bytes_(most_bytes), passed_(std::move(passed)) {}
 
 CursorPosition::~CursorPosition() = default;
 
 std::uint64_t CursorPosition::Fetch(const FetchRows& fetch, const Sink& sink) {
+  if (std::exchange(is_lost_, true)) {
+    Fail(sqlstate::kCursorCannotScroll, "An error has ended the cursor. Declare it again.");
+  }
+  const std::uint64_t count = Move(fetch, sink);
+  is_lost_ = false;
+  return count;
+}
+
+std::uint64_t CursorPosition::Move(const FetchRows& fetch, const Sink& sink) {
   const std::int64_t count = fetch.count;
   if (fetch.way == FetchRows::Way::kAbsolute) {
     if (count >= 0) {
@@ -86,21 +96,37 @@ std::uint64_t CursorPosition::Backward(std::int64_t count, const Sink& sink) {
 }
 
 std::optional<Batch> CursorPosition::RowsAhead(std::int64_t most) {
-  if (position_ >= pulled_) {
-    std::optional<Batch> rows = source_(passed_ ? FetchRows::kAll : most);
-    if (!rows) {
-      return std::nullopt;
-    }
-    const std::int64_t first_row = pulled_ + 1;
-    pulled_ += static_cast<std::int64_t>(rows->row_count);
-    if (!passed_) {
-      return rows;
-    }
-    passed_->Add(*std::move(rows));
-    first_rows_.push_back(first_row);
+  if (position_ < pulled_) {
+    const std::int64_t place = Recall(position_ + 1);
+    return batch_.Slice(place, std::min<std::size_t>(most, batch_.row_count - place));
   }
-  const std::int64_t place = Recall(position_ + 1);
-  return batch_.Slice(place, std::min<std::size_t>(most, batch_.row_count - place));
+  std::optional<Batch> rows = source_(most);
+  if (rows) {
+    Remember(*rows);
+    pulled_ += static_cast<std::int64_t>(rows->row_count);
+  }
+  return rows;
+}
+
+void CursorPosition::Remember(const Batch& rows) {
+  if (!passed_) {
+    return;
+  }
+  bool is_kept = false;
+  try {
+    passed_bytes_ += passed_->Add(rows);
+    first_rows_.push_back(pulled_ + 1);
+    is_kept = !most_bytes_ || passed_bytes_ <= *most_bytes_;
+  } catch (const Error&) {
+    if (!most_bytes_) {
+      throw;
+    }
+  }
+  if (!is_kept) {
+    passed_.reset();
+    first_rows_ = {};
+    batch_ = {};
+  }
 }
 
 std::int64_t CursorPosition::Recall(std::int64_t row) {

@@ -11,6 +11,10 @@
 namespace orrery::postgres {
 namespace {
 
+/// PostgreSQL lets many cursors go back without SCROLL, and its clients do so. A long read should
+/// not pay for that.
+constexpr std::size_t kUnaskedScrollBytes = std::size_t{8} << 20;
+
 /// It keeps only a few rows in memory, since they wait there for the client.
 std::unique_ptr<BatchStore> StoreOfRows(MemoryBudget& memory, CommandContext& context) {
   return std::make_unique<BatchStore>(memory, &context.conversation.client().engine.spill(),
@@ -53,9 +57,11 @@ Result RunCommand(const DeclareCursor& declare, CommandContext& context) {
   portal->memory = conversation.Reserve(bytes, declare.name);
   portal->is_binary_cursor = declare.is_binary;
   portal->is_held = declare.outlives_transaction;
-  if (declare.scrolls) {
+  if (declare.scroll != DeclareCursor::Scroll::kNo) {
     portal->position = std::make_shared<CursorPosition>(
-        RowsOf(*portal), StoreOfRows(portal->memory->budget(), context));
+        RowsOf(*portal), StoreOfRows(portal->memory->budget(), context),
+        declare.scroll == DeclareCursor::Scroll::kYes ? std::nullopt
+                                                      : std::optional(kUnaskedScrollBytes));
   }
   portal->Start();
   conversation.portals().Add(declare.name, portal);
