@@ -170,9 +170,10 @@ def test_enums_follow_their_labels(daemon, libpq):
 def test_the_records_of_the_first_release_are_taken_up(daemon, libpq):
     open_shop(daemon, libpq, "--watermark", "sale.id")
     daemon.execute("ALTER TABLE orrery_imports DROP deletes, DROP state")
-    libpq.execute("ALTER TABLE sale ALTER id TYPE bigint; INSERT INTO sale VALUES (5000000000, 1)")
+    libpq.execute("""ALTER TABLE sale ALTER id TYPE bigint; INSERT INTO sale VALUES (5000000000, 1);
+        ALTER TABLE store ALTER code TYPE text USING '00' || code""")
     run_import(daemon, libpq, "--schema", "public")
-    assert_equal(daemon, libpq, "sale")
+    assert_equal(daemon, libpq, "store", "sale")
     assert "Loaded 1 row into sale" in run_import(daemon, libpq).stderr
 
 

@@ -1,6 +1,7 @@
 """`orrery import` of rows that are deleted, changed or committed late."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -146,3 +147,47 @@ def test_a_view_that_was_named_once_is_kept_current(daemon, libpq):
     libpq.execute(PURGE)
     run_import(daemon, libpq)
     assert_equal(daemon, libpq, "total")
+
+
+@pytest.mark.parametrize("answer", ["mirror", "keep"])
+def test_details_are_repaired_beside_their_parents(daemon, libpq, answer):
+    libpq.execute("""CREATE TABLE sale (id int PRIMARY KEY, n int);
+        CREATE TABLE part (
+          sale int REFERENCES sale ON DELETE CASCADE, k int, PRIMARY KEY (sale, k));
+        INSERT INTO sale SELECT generate_series(1, 5), 0;
+        INSERT INTO part SELECT id, 1 FROM sale""")
+    daemon.execute("""CREATE TABLE sale (id int PRIMARY KEY, n int) WITH (sort_key = 'id');
+        CREATE TABLE part (sale int REFERENCES sale, k int) WITH (parent = 'sale')""")
+    run_import(daemon, libpq, "--watermark=sale.id", "--watermark=part.sale", "--deletes=mirror")
+    libpq.execute("""UPDATE sale SET n = 1 WHERE id = 2; DELETE FROM sale WHERE id = 3;
+        INSERT INTO part VALUES (4, 2)""")
+    run_import(daemon, libpq, f"--deletes=part={answer}")
+    sql = "SELECT string_agg(concat(sale, k, sale.n), ' ' ORDER BY sale, k) FROM part"
+    assert daemon.query(sql) == [(f"110 211 {'310 ' * (answer == 'keep')}410 420 510",)]
+
+
+def test_imports_into_one_schema_take_turns(daemon, libpq):
+    libpq.execute(INVOICES)
+    with ThreadPoolExecutor() as pool:
+        for change in ["UPDATE line SET id = id + 10", PURGE]:
+            flags = ["--into=shop", "--watermark=line.id", "--deletes=mirror"]
+            for run in [pool.submit(run_import, daemon, libpq, *flags) for _ in range(3)]:
+                run.result()
+            assert sorted(daemon.query("TABLE shop.line")) == sorted(libpq.texts("TABLE line"))
+            libpq.execute(change)
+
+
+def test_rows_of_any_type_are_known_by_their_values(daemon, libpq):
+    libpq.execute("""CREATE TYPE mood AS ENUM ('glad'); CREATE TABLE log AS
+        SELECT id, json '{"a":  1}' AS plain, jsonb '1.50' AS parsed, interval '1 day' AS span,
+          ARRAY[0.1::float8] AS shares, 'glad'::mood AS mood, 'NaN'::real AS odd, NULL::text AS note
+        FROM generate_series(1, 3) AS id""")
+    run_import(daemon, libpq, "--watermark=log.id")
+    run_import(daemon, libpq, "--full")
+    before = sorted(libpq.texts("TABLE log"))
+    libpq.execute("DELETE FROM log WHERE id = 1")
+    assert "log keeps 1 row" in run_import(daemon, libpq, "--deletes=keep", "--full").stderr
+    assert sorted(daemon.query("TABLE log")) == before
+    libpq.execute("ALTER TABLE log ALTER plain TYPE jsonb, ALTER mood TYPE text")
+    run_import(daemon, libpq)
+    assert daemon.query("SELECT plain, mood FROM log") == [('{"a": 1}', "glad")] * 3

@@ -65,6 +65,27 @@ def test_a_history_of_the_source_is_mirrored(daemon, libpq):
     assert daemon.query("SELECT code, since FROM rate_history") == [("1", "2024-01-01")]
 
 
+def test_a_source_without_keys_has_a_history_only_if_they_repeat(daemon, libpq):
+    libpq.execute("CREATE TABLE rate AS SELECT 1 AS code, date '2024-01-01' AS since, 10 AS n")
+    daemon.execute("""CREATE TABLE rate (code int PRIMARY KEY, since date, n int)
+        WITH (time_key = 'since')""")
+    history = "SELECT n FROM rate_history ORDER BY since"
+    run_import(daemon, libpq)
+    libpq.execute("UPDATE rate SET since = '2024-02-01', n = 20")
+    run_import(daemon, libpq)
+    assert daemon.query(history) == [("10",), ("10",), ("20",)]
+    libpq.execute("INSERT INTO rate VALUES (1, '2024-01-15', 15)")
+    run_import(daemon, libpq)
+    assert daemon.query(history) == [("15",), ("20",)]
+
+
+def test_strict_checks_the_keys_of_dated_rows(daemon, libpq):
+    libpq.execute(f"""{PRODUCTS} CREATE TABLE tier (price integer PRIMARY KEY);
+        ALTER TABLE product ADD FOREIGN KEY (price) REFERENCES tier NOT VALID""")
+    with pytest.raises(CommandError, match="product has 2 keys in price that tier lacks"):
+        run_import(daemon, libpq, "--time-key=product.updated", "--strict")
+
+
 def test_two_times_are_asked_about_and_the_answer_can_change(daemon, libpq):
     libpq.execute(f"""{PRODUCTS} CREATE TABLE sale (
           id integer, product integer REFERENCES product, shipped_at date, ordered_at date);

@@ -12,8 +12,11 @@
 namespace orrery::cli {
 namespace {
 
-/// Whether `stored` is `source` as it was before the source widened it, for all that one can tell.
+/// Whether `stored` would change or refuse values of `source`, as if that had been widened.
 bool HasOutgrown(Type source, Type stored) {
+  if (source.is_string()) {
+    return stored.is_integer();
+  }
   if (source.is_integer() && stored.is_integer()) {
     return source.id > stored.id;
   }
@@ -173,11 +176,14 @@ class ColumnPlanner {
     const bool needs_zone = (from.id == TypeId::kTimestampTz) != (to.id == TypeId::kTimestampTz) &&
                             (from.id != TypeId::kTimestampTz || to.is_time());
     const std::string name = QuoteName(stored.name);
-    const std::string differs =
-        needs_zone
-            ? name + " IS NOT NULL"
-            : fmt::format("{} IS DISTINCT FROM {}", name,
-                          TryCastSql(session_, conversion, TypeSql(wanted), TypeSql(stored)));
+    std::string differs = name + " IS NOT NULL";
+    if (from.id == TypeId::kJson && to.id == TypeId::kJsonb) {
+      // Only the spelling goes.
+      differs += " AND " + conversion + " IS NULL";
+    } else if (!needs_zone) {
+      const std::string back = TryCastSql(session_, conversion, TypeSql(wanted), TypeSql(stored));
+      differs = Comparable(name, stored) + " IS DISTINCT FROM " + Comparable(back, stored);
+    }
     return session_.Count(StoredRows(target_) + " WHERE " + differs) == 0;
   }
 

@@ -239,14 +239,18 @@ Versioning ImportedTable::versioning() const {
   if (FindColumn(target.time_key) == nullptr) {
     return Versioning::kSnapshots;
   }
+  return repeats_keys || (HasName(keys.primary_key, target.time_key) && !HasUniqueKey())
+             ? Versioning::kHistory
+             : Versioning::kDated;
+}
+
+bool ImportedTable::HasUniqueKey() const {
   const auto is_within_key = [&](const Names& key) {
     return !key.empty() && std::ranges::all_of(key, [&](const std::string& name) {
       return HasName(target.primary_key, name);
     });
   };
-  return is_within_key(keys.primary_key) || std::ranges::any_of(keys.unique_keys, is_within_key)
-             ? Versioning::kDated
-             : Versioning::kHistory;
+  return is_within_key(keys.primary_key) || std::ranges::any_of(keys.unique_keys, is_within_key);
 }
 
 bool ImportedTable::outlives_source() const {

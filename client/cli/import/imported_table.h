@@ -58,6 +58,8 @@ struct ImportedTable {
   /// Beside `keys.foreign_keys`: the copy of each referenced table, if it has one.
   std::vector<std::optional<QualifiedName>> referenced_copies;
   bool infers_time = false;
+  /// The source was found to have several versions of one key, though its keys do not say so.
+  bool repeats_keys = false;
   /// The stored values may be stale in rows that the source has not reported as changed.
   bool is_redefined = false;
   /// Columns of the target whose stored values say nothing about the source.
@@ -80,6 +82,8 @@ struct ImportedTable {
   [[nodiscard]] Names RowKey() const;
   /// Whether a load replaces a stored row that has the same `RowKey`.
   [[nodiscard]] bool is_keyed() const;
+  /// Whether the source declares that the target's primary key is unique there too.
+  [[nodiscard]] bool HasUniqueKey() const;
   [[nodiscard]] Versioning versioning() const;
   /// Whether Orrery may hold rows or versions that the source cannot give again.
   [[nodiscard]] bool outlives_source() const;

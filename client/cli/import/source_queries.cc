@@ -1,5 +1,7 @@
 #include "client/cli/import/source_queries.h"
 
+#include <fmt/format.h>
+
 #include <cstddef>
 
 #include "client/sources/database/row_source.h"
@@ -31,6 +33,23 @@ std::uint64_t CountRows(const std::shared_ptr<sources::SourceDatabase>& database
   const Batch count =
       ReadSource(database, "SELECT count(*) FROM " + table.source.sql_name, {kBigIntType});
   return count.columns.front().values<std::int64_t>().front();
+}
+
+bool HasRepeats(sources::SourceDatabase& database, const ImportedTable& table,
+                const Names& columns) {
+  Names quoted;
+  for (const std::string& name : columns) {
+    quoted.push_back(database.QuoteName(name));
+  }
+  const sources::RowStream stream =
+      database.Run(fmt::format("SELECT count(*) FROM {} GROUP BY {} HAVING count(*) > 1",
+                               table.source.sql_name, fmt::join(quoted, ", ")),
+                   /*row_limit=*/1);
+  bool has_repeats = false;
+  for (std::string rows; stream(rows); rows.clear()) {
+    has_repeats = true;
+  }
+  return has_repeats;
 }
 
 std::vector<ColumnSample> SampleColumns(const std::shared_ptr<sources::SourceDatabase>& database,

@@ -18,6 +18,10 @@ namespace orrery::cli {
 [[nodiscard]] std::uint64_t CountRows(const std::shared_ptr<sources::SourceDatabase>& database,
                                       const ImportedTable& table);
 
+/// Whether two rows of the source have the same values in `columns`.
+[[nodiscard]] bool HasRepeats(sources::SourceDatabase& database, const ImportedTable& table,
+                              const Names& columns);
+
 /// A sample of each of the table's columns.
 [[nodiscard]] std::vector<ColumnSample> SampleColumns(
     const std::shared_ptr<sources::SourceDatabase>& database, const ImportedTable& table);

@@ -45,6 +45,10 @@ std::string TypeSql(const ColumnDescription& column) {
   return column.enum_sql.empty() ? column.type.ToString() : column.enum_sql;
 }
 
+std::string Comparable(const std::string& value, const ColumnDescription& column) {
+  return column.type.has_synonyms() || column.type.element().is_json() ? value + "::text" : value;
+}
+
 std::string StoredRows(const TableDescription& table) {
   return table.time_key.empty() ? SqlName(table)
                                 : QualifiedName{table.schema, table.name + "_history"}.Quoted();

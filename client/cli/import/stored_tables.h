@@ -26,6 +26,9 @@ using Names = std::vector<std::string>;
 /// As in a definition, such as `integer` or the name of an enum.
 [[nodiscard]] std::string TypeSql(const ColumnDescription& column);
 
+/// `value`, which is of that column, in a form that can be compared and tells spellings apart.
+[[nodiscard]] std::string Comparable(const std::string& value, const ColumnDescription& column);
+
 /// What reads every stored row: for a versioned dimension, its history.
 [[nodiscard]] std::string StoredRows(const TableDescription& table);
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "client/cli/import/destinations.h"
+#include "client/cli/import/source_queries.h"
 #include "client/cli/import/versions.h"
 #include "client/cli/load/column_matching.h"
 #include "client/cli/table_sql.h"
@@ -95,6 +96,10 @@ void TableRefresh::ChooseRegion() {
 }
 
 void TableRefresh::StageVersions() {
+  if (table_.versioning() == Versioning::kDated && !table_.HasUniqueKey()) {
+    session_.WhileIdle(
+        [&] { table_.repeats_keys = HasRepeats(*database_, table_, table_.RowKey()); });
+  }
   const Versioning versioning = table_.versioning();
   if (versioning != Versioning::kDated &&
       (versioning != Versioning::kSnapshots || table_.blank_columns.empty())) {
@@ -143,10 +148,17 @@ void TableRefresh::CompareByValues(const Region& rows) {
     return HasName(table_.blank_columns, table_.TargetOf(name)->name) && name != table_.watermark;
   });
   const TableDescription present = Stage(columns, rows.in_source);
-  const TableDescription lacking = session_.CreateScratch(
-      fmt::format("SELECT {0} FROM {1}{2} EXCEPT ALL SELECT {0} FROM {3}",
-                  ForEachName(table_.TargetsOf(columns), "{0}"), SqlName(table_.target),
-                  Where(rows.in_orrery), SqlName(present)));
+  Names compared;
+  Names restored;
+  for (const ColumnDescription& column : present.columns) {
+    const std::string name = QuoteName(column.name);
+    compared.push_back(Comparable(name, column) + " AS " + name);
+    restored.push_back(fmt::format("{0}::{1} AS {0}", name, TypeSql(column)));
+  }
+  const TableDescription lacking = session_.CreateScratch(fmt::format(
+      "SELECT {0} FROM (SELECT {1} FROM {2}{3} EXCEPT ALL SELECT {1} FROM {4}) AS lacking",
+      fmt::join(restored, ", "), fmt::join(compared, ", "), SqlName(table_.target),
+      Where(rows.in_orrery), SqlName(present)));
   session_.Drop(present);
   gone_rows_ += session_.Count(SqlName(lacking));
   if (gone_rows_ > 0) {

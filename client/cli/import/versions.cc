@@ -63,9 +63,8 @@ void AddDatedVersions(const ImportSession& session, ImportedTable& table,
       values.push_back("s." + name);
     }
     if (HasName(attributes, column.name)) {
-      const bool by_spelling = column.type.has_synonyms() || column.type.element().is_json();
-      differs +=
-          fmt::format(" OR s.{0}{1} IS DISTINCT FROM l.{0}{1}", name, by_spelling ? "::text" : "");
+      differs += fmt::format(" OR {} IS DISTINCT FROM {}", Comparable("s." + name, column),
+                             Comparable("l." + name, column));
     }
   }
   const std::string latest =
