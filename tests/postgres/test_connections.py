@@ -1,14 +1,20 @@
 """How PostgreSQL's connections begin and end, and what they may cost."""
 
+import os
+import random
+import re
+import select
 import struct
 import subprocess
 import time
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
 
-from harness.daemon import CommandError, Daemon
+from harness.daemon import BIN, CommandError, Daemon
 from harness.postgres_wire import (
     GSS_REQUEST,
     SYNC,
@@ -85,14 +91,12 @@ def test_psql_needs_no_flag(server):
     assert subprocess.check_output(command, text=True) == "2\n"
 
 
-def test_a_unix_socket_serves_both_protocols(start_daemon, tmp_path_factory):
+def test_psql_finds_a_unix_socket(tmp_path_factory):
     folder = tmp_path_factory.mktemp("s")
-    daemon = start_daemon()
-    daemon.stop()
-    command = [daemon.process.args[0], "--data", daemon.data, "--listen"]
-    with subprocess.Popen([*command, f"unix:{folder}/.s.PGSQL.7654"]) as process:
+    flags = "--data", folder / "data", "--listen", f"unix:{folder}/.s.PGSQL.7654"
+    with subprocess.Popen([BIN / "orreryd", *flags], stderr=subprocess.PIPE) as process:
         try:
-            wait_until((folder / ".s.PGSQL.7654").exists)
+            assert any(b"listening on" in line for line in process.stderr)
             psql = ["psql", "-X", "-h", folder, "-p", "7654", "orrery", "-Atc", "SELECT 2"]
             assert subprocess.check_output(psql, text=True) == "2\n"
         finally:
@@ -188,13 +192,22 @@ def test_idle_connections_and_open_portals_take_no_thread_and_no_turn(server):
 
 
 def test_statements_queue_for_their_turn_and_can_be_cancelled_there(start_daemon):
-    daemon = start_daemon("--max-running", "1", "--max-queued", "1")
+    flags = "--max-running", "1", "--max-queued", "1", "--metrics-listen", "127.0.0.1:0"
+    daemon = start_daemon(*flags)
+    port = int(re.search(r"metrics.*:(\d+)", daemon.log.read_text())[1])
+
+    def shows(line):
+        with closing(HTTPConnection("127.0.0.1", port)) as metrics:
+            metrics.request("GET", "/metrics")
+            return line in metrics.getresponse().read().decode().splitlines()
+
     with ExitStack() as stack:
         first, second, third = (stack.enter_context(Wire.logged_in(daemon.port)) for _ in range(3))
-        first.ask(run(ENDLESS)[: -len(execute())], message("H"), last="T")
-        first.send(execute(), SYNC)
+        first.send(run(ENDLESS), SYNC)
+        wait_until(lambda: shows("orrery_requests_running 1"))
         second.send(query(ENDLESS))
-        wait_until(lambda: errors(third.ask(query("SELECT 1"))) == ["53000"])
+        wait_until(lambda: shows("orrery_requests_queued 1"))
+        assert errors(third.ask(query("SELECT 1"))) == ["53000"]
         for wire in second, first:
             cancel(daemon, *wire.key)
             assert errors(wire.replies()) == ["57014"]
@@ -227,9 +240,9 @@ def test_a_client_that_does_not_read_holds_no_turn_and_is_cancelled_between_rows
 
 
 def test_the_statement_timeout_counts_each_fetch_anew(wire):
-    wire.rows("BEGIN; SET statement_timeout = 500")
+    wire.rows("BEGIN; SET statement_timeout = 1500")
     wire.ask(OPEN_PORTAL)
-    time.sleep(0.6)
+    time.sleep(1.6)
     assert wire.ask(execute("p", 1), SYNC)[0] == ("D", b"2")
     assert errors(wire.ask(query(ENDLESS))) == ["57014"]
 
@@ -279,6 +292,32 @@ def test_a_closed_connection_leaves_nothing_behind(server, wire, last_words):
         leaving.send(last_words)
     wire.rows("INSERT INTO kept VALUES (1)")
     wait_until(lambda: files() <= before)
+
+
+def test_clients_that_cancel_and_vanish_at_random_leave_sums_right(daemon):
+    """A transfer is two statements before one Sync, so the sum never changes."""
+    daemon.execute("CREATE TABLE account (id integer PRIMARY KEY, balance integer)")
+    daemon.execute("INSERT INTO account VALUES (0, 0), (1, 0)")
+    change = "UPDATE account SET balance = balance + {} WHERE id = {}".format
+    transfer = run(change(1, 0)) + run(change(-1, 1)) + SYNC
+
+    def client(seed):
+        chance = random.Random(seed)
+        for _ in range(int(os.environ.get("ORRERY_CONNECTION_ROUNDS", "10"))):
+            with Wire.logged_in(daemon.port) as wire:
+                messages = chance.choice([transfer, OPEN_PORTAL, run(ENDLESS) + SYNC])
+                if chance.random() < 0.4:
+                    wire.send(messages[: chance.randint(len(messages) // 2, len(messages))])
+                    continue
+                wire.send(messages)
+                while not select.select([wire.socket], [], [], chance.random() / 100)[0]:
+                    cancel(daemon, *wire.key)
+                assert set(errors(wire.replies())) <= {"57014"}
+                assert wire.rows("SELECT sum(balance) FROM account") == [("0",)]
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(client, range(8)))
+    wait_until(lambda: daemon.query("SELECT count(*) FROM system.queries") == [("1",)])
 
 
 def test_a_connection_past_the_limit_is_told_so(start_daemon):
