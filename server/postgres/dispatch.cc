@@ -44,6 +44,9 @@ Result RunStatement(Conversation& conversation, const Statement& statement,
   }
   Result result = conversation.client().engine.Execute(*statement.prepared, {std::move(parameters)},
                                                        call.activity());
+  if (parsed.writes && result.returns_rows && !conversation.block().is_open()) {
+    call.NoteCommit();
+  }
   if (const SessionCommand* command = parsed.session_command();
       command != nullptr && command->resets_all && command->discards_temporary_tables) {
     conversation.portals().EraseNamed();

@@ -106,9 +106,6 @@ void Portal::Open(Company company) {
   for (const std::string& notice : result.notices) {
     WriteNotice(notice, conversation_.client().channel.out());
   }
-  if (result.returns_rows && result.rows_affected && !conversation_.block().is_open()) {
-    call_->NoteCommit();
-  }
   outcome_ = {result.tag, {}, result.rows_affected, result.returns_rows, result.schema};
   if (result.returns_rows) {
     feed_ = std::make_unique<ResultFeed>(call_->request(), std::move(result), kDataRowValueBytes);

@@ -23,11 +23,14 @@ constexpr int kSendPassword = 3;
 /// At spaces. A backslash keeps the character after it.
 std::vector<std::string> SplitOptions(std::string_view options) {
   std::vector<std::string> words(1);
-  for (std::size_t index = 0; index < options.size(); ++index) {
-    if (absl::ascii_isspace(options[index])) {
+  bool is_escaped = false;
+  for (const char c : options) {
+    if (std::exchange(is_escaped, false) || (c != '\\' && !absl::ascii_isspace(c))) {
+      words.back() += c;
+    } else if (c == '\\') {
+      is_escaped = true;
+    } else {
       words.emplace_back();
-    } else if (options[index] != '\\' || ++index < options.size()) {
-      words.back() += options[index];
     }
   }
   std::erase(words, "");

@@ -112,7 +112,7 @@ Result RunCommand(const CopyOut& copy, CommandContext& context) {
     call.FlushIfFull();
   }
   writer.End(out);
-  Reply(out, 'c').Bytes("");
+  WriteEmpty('c', out);
   return outcome;
 }
 
