@@ -1,6 +1,10 @@
 #include "engine/api/query_result.h"
 
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -20,6 +24,31 @@ struct PinnedQuery {
   TaskContext task;
   RunningQuery running;
 };
+
+bool HasName(std::string_view text, std::string_view name) {
+  const auto is_in_word = [&](std::size_t at) {
+    return at < text.size() && (absl::ascii_isalnum(text[at]) || text[at] == '_');
+  };
+  for (std::size_t at = text.find(name); at != std::string_view::npos;
+       at = text.find(name, at + 1)) {
+    if (!is_in_word(at - 1) && !is_in_word(at + name.size())) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Keeps only the kind of a step that has a hidden name, since its constants may be secret too.
+std::string Masked(const std::string& line, const std::set<std::string>& hidden_names) {
+  if (std::ranges::none_of(hidden_names, [&](const auto& name) { return HasName(line, name); })) {
+    return line;
+  }
+  std::size_t end = std::min(line.find(' ', line.find_first_not_of(' ')), line.size());
+  for (const std::string_view second : {" join ", " aggregate "}) {
+    end += line.compare(end, second.size(), second) == 0 ? second.size() - 1 : 0;
+  }
+  return line.substr(0, end) + " (hidden)";
+}
 
 }  // namespace
 
@@ -52,7 +81,7 @@ Result ExplainResult(ExplainStatement explain, const TaskContext& task) {
   for (const std::string& line :
        ExplainQuery(std::move(explain.query),
                     explain.analyze ? ExplainMode::kAnalyze : ExplainMode::kPlan, task)) {
-    lines.Append<std::string_view>(line);
+    lines.Append<std::string_view>(Masked(line, explain.hidden_names));
   }
   return {.tag = "EXPLAIN",
           .returns_rows = true,

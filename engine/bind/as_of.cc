@@ -9,6 +9,7 @@
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/paths.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/row_policies.h"
 #include "engine/parse/fail_at.h"
 
 namespace orrery::binder {
@@ -175,6 +176,9 @@ ExpressionPtr ExposeTime(Binding& binding, PlanPtr& plan, const CarriedKey& key,
     PlanPtr rows = MakeScan(binding, header, header.definition().name);
     auto& scan = std::get<ScanNode>(rows->node);
     binding.CountRelation(position);
+    if (binding.is_limited()) {
+      HideRows(binding, rows);
+    }
     ExpressionList conditions = MatchKey(binding, *plan, key.header_parts, scan);
     AddJoin(plan, JoinKind::kLeft, std::move(rows), std::move(conditions));
     time = binding.Read(ScannedColumn(binding, scan, key.header_time_column(binding.snapshot())));

@@ -15,11 +15,16 @@
 #include "engine/bind/bind_query.h"
 #include "engine/bind/bind_schema.h"
 #include "engine/bind/bind_table.h"
+#include "engine/bind/bind_values.h"
 #include "engine/bind/binding.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/privileges.h"
+#include "engine/bind/row_policies.h"
 #include "engine/bind/show.h"
+#include "engine/bind/written_rows.h"
 #include "engine/parse/ast.h"
 #include "engine/parse/connection_command.h"
+#include "engine/parse/fail_at.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -34,8 +39,13 @@ struct StatementBinder {
     return Finish(binding, BindQuery(binding, {}, *query));
   }
   Statement operator()(const ast::Explain& explain) const {
-    return ExplainStatement{Finish(binding, BindQuery(binding, {}, *explain.query)),
-                            explain.analyze};
+    Query query = Finish(binding, BindQuery(binding, {}, *explain.query));
+    if (explain.analyze && !(binding.policed_scans.empty() && binding.view_steps.empty())) {
+      Fail(ErrorCode::kPermissionDenied,
+           "EXPLAIN ANALYZE would count rows that a policy or a view hides from you. Leave out "
+           "ANALYZE.");
+    }
+    return ExplainStatement{std::move(query), explain.analyze, HiddenNames(binding)};
   }
   Statement operator()(const ast::ShowTables& /*show*/) const {
     return Finish(binding, BindShowTables(binding));
@@ -56,7 +66,14 @@ struct StatementBinder {
   Statement operator()(const ast::Truncate& truncate) const {
     std::set<TableId> tables;
     for (const ast::TableName& table : truncate.tables) {
-      tables.insert(StoredTable(binding.context, table).definition().id);
+      const TableDefinition& emptied = StoredTable(binding.context, table).definition();
+      RequirePrivilege(binding.context.rights, Privilege::kTruncate, emptied, table.name.position);
+      if (binding.context.rights.IsBoundByPolicies(emptied)) {
+        FailAt(table.name.position, ErrorCode::kPermissionDenied,
+               "TRUNCATE would also remove the rows of \"{}\" that policies hide. Use DELETE.",
+               emptied.qualified_name().Label());
+      }
+      tables.insert(emptied.id);
     }
     return TruncateStatement{{tables.begin(), tables.end()}};
   }
@@ -86,6 +103,23 @@ struct StatementBinder {
   }
 };
 
+/// Whether grants can allow it.
+bool MayBeGranted(const ParsedStatement& statement) {
+  const auto& body = statement.tree->body;
+  return !statement.writes || std::holds_alternative<ast::Insert>(body) ||
+         std::holds_alternative<ast::Update>(body) || std::holds_alternative<ast::Delete>(body) ||
+         std::holds_alternative<ast::Merge>(body) || std::holds_alternative<ast::Truncate>(body);
+}
+
+Statement BindStatement(Binding& binding, const ParsedStatement& statement) {
+  if (binding.is_limited() && !MayBeGranted(statement)) {
+    Fail(ErrorCode::kPermissionDenied,
+         "\"{}\" has the limited role, which can only read and change the rows that it is granted.",
+         binding.context.user);
+  }
+  return std::visit(StatementBinder{binding}, statement.tree->body);
+}
+
 }  // namespace
 }  // namespace binder
 
@@ -110,7 +144,7 @@ Schema ReturnedSchema(const Statement& statement) {
 
 Statement Bind(const ParsedStatement& statement, const BindContext& context) {
   binder::Binding binding(context);
-  return std::visit(binder::StatementBinder{binding}, statement.tree->body);
+  return binder::BindStatement(binding, statement);
 }
 
 StatementDescription Describe(const ParsedStatement& statement, const BindContext& context) {
@@ -118,7 +152,7 @@ StatementDescription Describe(const ParsedStatement& statement, const BindContex
   for (std::size_t parameter = 0; parameter < statement.parameter_count; ++parameter) {
     binding.parameter_types.push_back(std::make_shared<std::optional<Type>>());
   }
-  const Statement bound = std::visit(binder::StatementBinder{binding}, statement.tree->body);
+  const Statement bound = binder::BindStatement(binding, statement);
   StatementDescription description{.is_explain = std::holds_alternative<ExplainStatement>(bound)};
   for (const auto& type : binding.parameter_types) {
     description.parameter_types.push_back(type->value_or(kTextType));
@@ -148,6 +182,22 @@ DeleteStatement BindReplaceWhere(const Table& table, std::string_view predicate,
          definition.name, definition.columns[*definition.time_key].name);
   }
   return remove;
+}
+
+Query BindPolicyCheck(const Table& table, const std::vector<std::size_t>& columns, Batch rows,
+                      const BindContext& context) {
+  binder::Binding binding(context);
+  const TableDefinition& definition = table.definition();
+  Schema schema;
+  for (const std::size_t column : columns) {
+    schema.push_back({definition.columns[column].name, definition.columns[column].type});
+  }
+  binder::BoundQuery query = binder::BindBatch(binding, schema, std::move(rows));
+  binder::NewRows whole = binder::WholeRows(binding, definition, std::move(query), columns);
+  binder::CheckRows(binding, whole.plan, table, whole.row, binder::RowAge::kNew,
+                    {Privilege::kInsert});
+  binder::WithClause no_queries({}, {});
+  return binder::FinishWrittenRows(binding, no_queries, std::move(whole.plan), {MakeAnd({})});
 }
 
 Schema ViewSchema(const ViewDefinition& view, const BindContext& context) {

@@ -38,6 +38,25 @@ void CheckKeepsColumns(const Schema& before, const Schema& after, const ast::Nam
   }
 }
 
+/// A grant must not pass to another column that takes the place of its own.
+std::vector<Grants> ColumnGrantsByName(const BindContext& context, const ViewDefinition& replaced,
+                                       const Schema& after) {
+  if (replaced.column_grants.empty() ||
+      ErrorOfQuerying(context, replaced.qualified_name(), nullptr)) {
+    return {};
+  }
+  const Schema before = ViewSchema(replaced, context);
+  std::vector<Grants> grants(after.size());
+  for (std::size_t old = 0; old < std::min(before.size(), replaced.column_grants.size()); ++old) {
+    for (std::size_t column = 0; column < after.size(); ++column) {
+      if (SameName(before[old].name, after[column].name)) {
+        grants[column] = replaced.column_grants[old];
+      }
+    }
+  }
+  return grants;
+}
+
 /// As in PostgreSQL, a view of something temporary is temporary too.
 QualifiedName PlaceView(const Binding& binding, ast::TableName written) {
   const Dependencies& reads = binding.dependencies;
@@ -81,6 +100,8 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   if (replaced != nullptr) {
     create.definition.comment = replaced->comment;
     create.definition.column_comments = replaced->column_comments;
+    create.definition.grants = replaced->grants;
+    create.definition.column_grants = ColumnGrantsByName(binding.context, *replaced, schema);
   }
   if (IsTemporarySchema(place.schema) && syntax.view.schema.empty()) {
     binding.context.Notify(fmt::format("View \"{}\" is temporary.", name.text));

@@ -62,6 +62,9 @@ PlacedEnum StoredEnum(const BindContext& context, const ast::TableName& written)
   }
   std::vector<std::string> known;
   for (const SchemaDefinition* schema : context.snapshot->schemas()) {
+    if (!context.rights.MaySee(*schema)) {
+      continue;
+    }
     for (const Type type : schema->enums) {
       known.push_back(type.ToString());
       if (SameName(known.back(), written.name.text)) {

@@ -1,13 +1,15 @@
 #include "engine/bind/bind_insert.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/column_defaults.h"
+#include "engine/bind/merge_branches.h"
 #include "engine/bind/on_conflict.h"
+#include "engine/bind/privileges.h"
+#include "engine/bind/row_policies.h"
 #include "engine/bind/search_path.h"
 #include "engine/bind/written_rows.h"
 #include "engine/parse/fail_at.h"
@@ -20,6 +22,8 @@ BoundQuery BindNewRows(Binding& binding, const Environment& environment,
                        const TableDefinition& table, const ast::Insert& syntax,
                        std::vector<std::size_t>& columns) {
   if (!syntax.rows) {
+    // A default needs no privilege on its column.
+    RequireInsertion(binding.context.rights, table, {}, syntax.target.table.name.position);
     columns = {0};
     return BindValues(binding, environment, {{{{ast::ExprKind::kDefault}}}},
                       std::span(table.columns).first(1));
@@ -28,7 +32,8 @@ BoundQuery BindNewRows(Binding& binding, const Environment& environment,
   const auto* values = std::get_if<ast::Values>(&query.body);
   if (values != nullptr && query.with.tables.empty() && query.order.empty() && !query.limit &&
       !query.offset) {
-    columns = FilledColumns(table, syntax.columns, values->rows[0].size(), query.position);
+    columns = FilledColumns(binding.context.rights, table, syntax.columns, values->rows[0].size(),
+                            query.position);
     std::vector<ColumnDefinition> targets;
     targets.reserve(columns.size());
     for (const std::size_t column : columns) {
@@ -37,26 +42,14 @@ BoundQuery BindNewRows(Binding& binding, const Environment& environment,
     return BindValues(binding, environment, *values, targets);
   }
   BoundQuery rows = BindQuery(binding, environment, query);
-  columns = FilledColumns(table, syntax.columns, rows.columns.size(), query.position);
+  columns = FilledColumns(binding.context.rights, table, syntax.columns, rows.columns.size(),
+                          query.position);
   std::vector<Type> types;
   for (const std::size_t column : columns) {
     rows.columns[types.size()].name = table.columns[column].name;
     types.push_back(table.columns[column].type);
   }
   Locating(query.position, [&] { ConvertColumns(binding, rows, types, MakeAssignmentCast); });
-  return rows;
-}
-
-NewRows WholeRows(Binding& binding, const TableDefinition& table, BoundQuery query,
-                  std::vector<std::size_t> columns) {
-  NewRows rows{std::move(query.plan), std::move(columns)};
-  for (const ColumnDefinition& column :
-       std::span(table.columns).first(table.visible_column_count())) {
-    rows.row.push_back(DefaultOf(binding, column));
-  }
-  for (std::size_t index = 0; index < rows.columns.size(); ++index) {
-    rows.row[rows.columns[index]] = binding.Read(query.columns[index].id);
-  }
   return rows;
 }
 
@@ -75,8 +68,12 @@ std::vector<NamedValue> BindInsertReturning(Binding& binding, const Environment&
   }
   ComputeOnce(binding, rows.plan, rows.row);
   VisibleNames names;
-  for (const ExpressionPtr& value : rows.row) {
-    names.columns.push_back({table.columns[names.columns.size()].name, value});
+  RequirePrivilege(binding.context.rights, Privilege::kSelect, table,
+                   syntax.returning[0].value.position);
+  for (std::size_t column = 0; column < rows.row.size(); ++column) {
+    if (binding.context.rights.MayRead(table, column)) {
+      names.columns.push_back({table.columns[column].name, rows.row[column]});
+    }
   }
   names.ranges = {{syntax.target.alias ? syntax.target.alias->text : table.name, names.columns}};
   if (!syntax.target.alias) {
@@ -85,27 +82,45 @@ std::vector<NamedValue> BindInsertReturning(Binding& binding, const Environment&
   std::vector<NamedValue> returned =
       BindReturning(binding, {&names, {&rows.plan}, environment}, syntax.returning);
   if (is_undated && may_update) {
-    RefuseToReturn(binding, returned, names.columns[*table.time_key],
-                   syntax.returning[0].value.position,
-                   "a snapshot gets its time only as it is stored");
+    RefuseToReturn(
+        binding, returned, {table.columns[*table.time_key].name, rows.row[*table.time_key]},
+        syntax.returning[0].value.position, "a snapshot gets its time only as it is stored");
   }
   return returned;
 }
 
 }  // namespace
 
-std::vector<std::size_t> FilledColumns(const TableDefinition& table, const ast::Names& listed,
-                                       std::size_t value_count, std::size_t position) {
-  std::vector<std::size_t> columns = ColumnNumbers(table, listed);
+std::vector<std::size_t> FilledColumns(const Rights& rights, const TableDefinition& table,
+                                       const ast::Names& listed, std::size_t value_count,
+                                       std::size_t position) {
+  RequirePrivilege(rights, Privilege::kInsert, table, position);
+  std::vector<std::size_t> columns = rights.is_limited()
+                                         ? ColumnNumbers(AsSeenBy(rights, table), listed)
+                                         : ColumnNumbers(table, listed);
   if (listed.empty()) {
-    columns.resize(std::min(value_count, table.visible_column_count()));
-    std::iota(columns.begin(), columns.end(), 0);
+    columns = SeenColumns(rights, table);
+    columns.resize(std::min(value_count, columns.size()));
   }
   if (columns.size() != value_count) {
     FailAt(position, sqlstate::kSyntaxError, "INSERT has {} values for {} columns.", value_count,
            columns.size());
   }
+  RequireInsertion(rights, table, columns, position);
   return columns;
+}
+
+NewRows WholeRows(Binding& binding, const TableDefinition& table, BoundQuery query,
+                  std::vector<std::size_t> columns) {
+  NewRows rows{std::move(query.plan), std::move(columns)};
+  for (const ColumnDefinition& column :
+       std::span(table.columns).first(table.visible_column_count())) {
+    rows.row.push_back(DefaultOf(binding, column));
+  }
+  for (std::size_t index = 0; index < rows.columns.size(); ++index) {
+    rows.row[rows.columns[index]] = binding.Read(query.columns[index].id);
+  }
+  return rows;
 }
 
 Statement BindInsert(Binding& binding, const ast::Insert& syntax) {
@@ -115,7 +130,8 @@ Statement BindInsert(Binding& binding, const ast::Insert& syntax) {
   InsertStatement insert{.table = table.id, .zone = binding.context.zone};
   BoundQuery query = BindNewRows(binding, with.environment(), table, syntax, insert.columns);
   AddComputedDefaults(binding, table, insert.columns, query);
-  if (!syntax.on_conflict && syntax.returning.empty()) {
+  if (!syntax.on_conflict && syntax.returning.empty() &&
+      !binding.context.rights.IsBoundByPolicies(table)) {
     with.CheckUnused(binding);
     insert.rows = Finish(binding, std::move(query));
     return insert;
@@ -128,6 +144,14 @@ Statement BindInsert(Binding& binding, const ast::Insert& syntax) {
   }
   const std::vector<NamedValue> returned =
       BindInsertReturning(binding, with.environment(), table, syntax, is_undated, rows);
+  if (conflicts.merge) {
+    CheckMergedRows(binding, rows.plan, stored, *conflicts.merge, conflicts.leading_outputs.front(),
+                    conflicts.stored_row, rows.row, /*reads_new_rows=*/true);
+  } else {
+    CheckRows(binding, rows.plan, stored, rows.row, RowAge::kNew,
+              returned.empty() ? Commands{Privilege::kInsert}
+                               : Commands{Privilege::kInsert, Privilege::kSelect});
+  }
   ExpressionList outputs = std::move(conflicts.leading_outputs);
   for (const std::size_t column : rows.columns) {
     outputs.push_back(rows.row[column]);

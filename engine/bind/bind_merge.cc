@@ -7,6 +7,8 @@
 #include "engine/bind/bind_insert.h"
 #include "engine/bind/bind_values.h"
 #include "engine/bind/merge_branches.h"
+#include "engine/bind/privileges.h"
+#include "engine/bind/row_policies.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/written_rows.h"
 #include "engine/parse/fail_at.h"
@@ -39,8 +41,8 @@ void CheckMergeClauses(const BindContext& context, const ast::Merge& syntax) {
 
 MergeBranch BindMergeInsert(Binding& binding, const Scope& source, const TableDefinition& table,
                             const ast::MergeClause& syntax, ExpressionPtr condition) {
-  const std::vector<std::size_t> columns =
-      FilledColumns(table, syntax.columns, syntax.values.size(), syntax.position);
+  const std::vector<std::size_t> columns = FilledColumns(
+      binding.context.rights, table, syntax.columns, syntax.values.size(), syntax.position);
   ExpressionList values;
   for (const std::size_t column : columns) {
     values.push_back(BindStoredValue({binding, source, "VALUES"}, syntax.values[values.size()],
@@ -56,6 +58,9 @@ MergeStatement BindMerge(Binding& binding, const ast::Merge& syntax) {
   WithClause with(syntax.with, {});
   FromRows target = BindTarget(binding, syntax.target);
   ChangedTable table(binding, target);
+  RequirePrivilege(binding.context.rights, Privilege::kSelect, table.definition(),
+                   syntax.target.table.name.position);
+  HideRows(binding, target.plan);
   FromRows source = BindFrom(binding, with.environment(), {&syntax.source, 1});
   const VisibleNames source_names = source.names;
   const bool inserts =
@@ -82,9 +87,11 @@ MergeStatement BindMerge(Binding& binding, const ast::Merge& syntax) {
     if (clause.action == MergeAction::kInsert) {
       branches.push_back(BindMergeInsert(binding, scope, table.definition(), clause, condition));
     } else if (clause.action == MergeAction::kUpdate) {
+      table.RequirePrivilege(Privilege::kUpdate, clause.position);
       branches.push_back({condition, RowAction::kUpdate,
                           table.BindUpdatedRow(scope, clause.assignments, assigned)});
     } else if (clause.action == MergeAction::kDelete) {
+      table.RequirePrivilege(Privilege::kDelete, clause.position);
       branches.push_back({condition, RowAction::kDelete});
     } else {
       branches.push_back({condition});
@@ -92,7 +99,12 @@ MergeStatement BindMerge(Binding& binding, const ast::Merge& syntax) {
   }
   MergeStatement merge = MergeStatementOf(binding, table, branches);
   merge.assigned = std::move(assigned);
-  const ExpressionList outputs = ChooseBranches(binding, rows.plan, table, branches);
+  ExpressionList outputs = ChooseBranches(binding, rows.plan, table, branches);
+  const auto new_row = std::span(outputs).last(table.definition().visible_column_count());
+  ExpressionList checked(new_row.begin(), new_row.end());
+  CheckMergedRows(binding, rows.plan, table.table(), merge, outputs.front(), table.old_row(),
+                  checked, /*reads_new_rows=*/false);
+  std::ranges::copy(checked, new_row.begin());
   merge.rows = FinishWrittenRows(binding, with, std::move(rows.plan), outputs);
   return merge;
 }

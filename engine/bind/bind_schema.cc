@@ -5,6 +5,7 @@
 #include <utility>
 #include <variant>
 
+#include "engine/bind/bind_access.h"
 #include "engine/bind/bind_constraint.h"
 #include "engine/bind/bind_definition.h"
 #include "engine/bind/bind_enum.h"
@@ -159,6 +160,10 @@ struct SchemaChangeBinder {
 
   Statement operator()(const ast::EnumChange& change) const {
     return BindEnumChange(context, change);
+  }
+
+  Statement operator()(const ast::AccessChange& change) const {
+    return BindAccessChange(context, change);
   }
 
   Statement operator()(const ast::Comment& comment) const {

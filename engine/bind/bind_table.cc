@@ -9,7 +9,9 @@
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/join_names.h"
 #include "engine/bind/paths.h"
+#include "engine/bind/privileges.h"
 #include "engine/bind/recursion.h"
+#include "engine/bind/row_policies.h"
 #include "engine/bind/search_path.h"
 #include "engine/bind/view_text.h"
 #include "engine/parse/fail_at.h"
@@ -29,6 +31,11 @@ CommonTable* FindCommonTable(const Environment& environment, const ast::Name& na
 void AddValidity(Binding& binding, FromRows& history) {
   auto& scan = std::get<ScanNode>(history.plan->node);
   const TableDefinition& table = scan.table->definition();
+  if (binding.is_limited() && !binding.context.rights.MayRead(table, *table.time_key)) {
+    Fail(ErrorCode::kPermissionDenied,
+         "Permission denied for the history of \"{}\". An admin can GRANT SELECT on its time key.",
+         table.qualified_name().Label());
+  }
   scan.versions = Versions::kAll;
   std::vector<NamedValue>& columns = history.names.columns;
   if (FindKnownColumn(binding, table, "valid_from") != table.time_key) {
@@ -56,6 +63,27 @@ std::optional<FromRows> BindVirtualTable(Binding& binding, const ast::TableName&
   std::get<ValuesNode>(relation.plan->node).compute = std::move(rows.column);
   relation.names.ranges[0].schemas = {name->schema};
   return relation;
+}
+
+/// Leaves a limited caller the columns that it may read, and a fence against the view's other rows.
+void NarrowView(Binding& binding, const ViewDefinition& view, BoundQuery& query) {
+  ProjectNode projection;
+  std::vector<OutputColumn> columns;
+  Layout ids;
+  for (std::size_t column = 0; column < query.columns.size(); ++column) {
+    if (binding.context.rights.MaySee(view, column)) {
+      // Under a new id, since errors give the name that an id has.
+      const std::string& name = query.columns[column].name;
+      const ExpressionPtr value = binding.Read(query.columns[column].id);
+      ids.push_back(binding.columns.Add(view.name + "." + name, value->type));
+      binding.NoteCopy(ids.back(), value);
+      projection.columns.push_back({ids.back(), value});
+      columns.push_back({name, ids.back()});
+    }
+  }
+  query = {MakePlan(std::move(projection), std::move(query.plan)), std::move(columns)};
+  AddFence(query.plan);
+  binding.view_steps[query.plan.get()] = std::move(ids);
 }
 
 /// What the name means today.
@@ -127,19 +155,23 @@ FromRows RelationOfSource(Binding& binding, const Source& source, const ast::Nam
     return SameName(declared, name.text) ? declared : name.text;
   };
   if (source.view != nullptr) {
-    return RelationOf(binding,
-                      Locating(name.position, [&] { return BindView(binding, *source.view); }),
-                      called(source.view->name));
+    BoundQuery query = Locating(name.position, [&] { return BindView(binding, *source.view); });
+    if (binding.is_limited()) {
+      NarrowView(binding, *source.view, query);
+    }
+    return RelationOf(binding, std::move(query), called(source.view->name));
   }
   const TableDefinition& table = source.table->definition();
   std::string range_name = alias != nullptr ? alias->text : called(table.name);
-  if (!source.suffix.empty()) {
-    const Versions versions = source.suffix == "_history" ? Versions::kAll : Versions::kCurrent;
-    return RelationOfVersions(binding, {source.table, versions}, std::move(range_name));
+  if (binding.is_limited()) {
+    RequirePrivilege(binding.context.rights, Privilege::kSelect, table, name.position);
   }
-  FromRows relation = RelationOfTable(binding, *source.table, std::move(range_name));
-  if (table.kind == TableKind::kVersioned) {
-    binding.versioned_scans.emplace(&std::get<ScanNode>(relation.plan->node), std::nullopt);
+  const Versions versions = source.suffix == "_history" ? Versions::kAll : Versions::kCurrent;
+  FromRows relation = RelationOfVersions(binding, {source.table, versions}, std::move(range_name));
+  const auto& scan = std::get<ScanNode>(relation.plan->node);
+  HideRows(binding, relation.plan);
+  if (table.kind == TableKind::kVersioned && source.suffix.empty()) {
+    binding.versioned_scans.emplace(&scan, std::nullopt);
   }
   return relation;
 }

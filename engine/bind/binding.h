@@ -100,6 +100,8 @@ struct Binding {
 
   [[nodiscard]] const Snapshot& snapshot() const { return *context.snapshot; }
   [[nodiscard]] ExpressionPtr Read(ColumnId id) const { return MakeColumn(id, columns[id].type); }
+  /// Whether the text being bound is a limited caller's. Views and policies have their own rights.
+  [[nodiscard]] bool is_limited() const { return view == nullptr && context.rights.is_limited(); }
   /// The statement's time as a time key of this type holds it: on the request's wall clock, unless
   /// it is a timestamptz.
   [[nodiscard]] ExpressionPtr NowAs(Type type) const;
@@ -157,6 +159,17 @@ struct Binding {
   const ViewDefinition* new_view = nullptr;
   /// Only while a view's text is brought up to date.
   ViewRespelling* respelling = nullptr;
+
+  /// The policies whose text is being bound, innermost last. Each is also `view` in its turn.
+  std::vector<std::pair<TableId, const ViewDefinition*>> policies;
+  /// False for a statement that is bound only to be looked at.
+  bool applies_policies = true;
+  /// The scans whose rows policies filter.
+  std::set<const ScanNode*> policed_scans;
+  /// The last steps of the views that a limited caller names, with the columns that it may read.
+  std::map<const Plan*, Layout> view_steps;
+  /// The steps that give a new row under the ids of a scan, so that its keys can be followed.
+  std::map<const Plan*, ScanNode*> scan_stand_ins;
 
   std::size_t term_count = 0;
   std::size_t relation_count = 0;

@@ -19,6 +19,9 @@ std::vector<QualifiedName> AllNames(const BindContext& context) {
   std::vector<QualifiedName> names;
   for (const Table* table : context.snapshot->tables()) {
     const TableDefinition& definition = table->definition();
+    if (!context.rights.MaySee(definition)) {
+      continue;
+    }
     names.push_back(definition.qualified_name());
     for (const std::string_view suffix : {kCurrentSuffix, kHistorySuffix}) {
       if (definition.kind == TableKind::kVersioned) {
@@ -27,7 +30,9 @@ std::vector<QualifiedName> AllNames(const BindContext& context) {
     }
   }
   for (const ViewDefinition* view : context.snapshot->views()) {
-    names.push_back(view->qualified_name());
+    if (context.rights.MaySee(*view)) {
+      names.push_back(view->qualified_name());
+    }
   }
   std::erase_if(names, [&](const auto& name) { return !context.search_path.MaySee(name.schema); });
   return names;
@@ -44,13 +49,23 @@ std::optional<std::string> WithoutVersionSuffix(const std::string& name) {
   return std::nullopt;
 }
 
+/// Whether a table, a view or a dimension's versions have the name, and the caller may see them.
+bool IsSeen(const BindContext& context, const QualifiedName& name) {
+  if (const Table* table = context.snapshot->FindTable(name)) {
+    return context.rights.MaySee(table->definition());
+  }
+  if (const ViewDefinition* view = context.snapshot->FindView(name)) {
+    return context.rights.MaySee(*view);
+  }
+  const std::optional<VersionView> versions = FindVersionView(*context.snapshot, name);
+  return versions && context.rights.MaySee(versions->table->definition());
+}
+
 }  // namespace
 
 std::optional<QualifiedName> Resolve(const BindContext& context, const ast::TableName& table) {
-  const Snapshot& snapshot = *context.snapshot;
   return FindOnPath(context, table, [&](const QualifiedName& name) {
-    return snapshot.FindTable(name) != nullptr || snapshot.FindView(name) != nullptr ||
-           FindVersionView(snapshot, name) ||
+    return IsSeen(context, name) ||
            (IsBuiltInSchema(name.schema) && context.virtual_tables &&
             (!table.schema.empty() ||
              context.virtual_tables(LowerCase(name.schema), LowerCase(name.name))));
@@ -106,7 +121,8 @@ void FailOnUnknownTable(const BindContext& context, const ast::TableName& table,
   }
   if (!table.schema.empty() && !IsBuiltInSchema(table.schema) &&
       !LowerCase(table.schema).starts_with(kOwnTemporarySchema) &&
-      context.snapshot->FindSchema(table.schema) == nullptr) {
+      (context.snapshot->FindSchema(table.schema) == nullptr ||
+       IsHiddenSchema(context, table.schema))) {
     throw fail(fmt::format(", and no schema \"{}\".", table.schema));
   }
   throw fail("." + Suggestion(name.text, more_candidates));

@@ -7,7 +7,9 @@
 #include "engine/bind/bind_table.h"
 #include "engine/bind/bind_values.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/paths.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/privileges.h"
 #include "engine/bind/search_path.h"
 #include "engine/parse/fail_at.h"
 
@@ -52,11 +54,14 @@ ExpressionList BindAssignments(const Clause& clause, const TableDefinition& tabl
   std::set<std::size_t> set_whole;
   for (const ast::Assignment& assignment : assignments) {
     const auto& [name, value, subscripts] = assignment;
-    const std::size_t column = ColumnNumber(table, name);
+    const Rights& rights = clause.binding.context.rights;
+    const std::size_t column = SeenColumnNumber(rights, table, name);
+    RequirePrivilege(rights, Privilege::kUpdate, table, column, name.position);
     if (subscripts.empty() ? values[column] != nullptr : set_whole.contains(column)) {
       Reject(name.position, "Column \"{}\" is set twice.", name.text);
     }
     if (!subscripts.empty()) {
+      RequirePrivilege(rights, Privilege::kSelect, table, column, name.position);
       values[column] = BindElementAssignment(
           clause, values[column] ? values[column] : old_row[column].value, assignment);
     } else {
@@ -70,8 +75,12 @@ ExpressionList BindAssignments(const Clause& clause, const TableDefinition& tabl
 ChangedTable::ChangedTable(Binding& binding, FromRows& target)
     : binding_(binding),
       scan_(std::get<ScanNode>(target.plan->node)),
-      old_row_(target.names.columns),
-      row_id_(ScannedColumn(binding, scan_, ScanColumn::kRowId)) {}
+      old_row_(WholeRow(binding, scan_)),
+      row_id_(ScannedColumn(binding, scan_, ScanColumn::kRowId)) {
+  const auto added =
+      std::span(target.names.columns).subspan(RangeOfScan(binding, scan_).columns.size());
+  old_row_.insert(old_row_.end(), added.begin(), added.end());
+}
 
 ExpressionList ChangedTable::old_key() const {
   ExpressionList key;
@@ -98,6 +107,18 @@ void ChangedTable::IncludeFutureKeys() {
         return std::ranges::count(definition().primary_key, column) > 0;
       })) {
     ForScanAndCopies(binding_, scan_, [](ScanNode& scan) { scan.current_time = kTimeInfinity; });
+  }
+}
+
+void ChangedTable::RequirePrivilege(Privilege privilege, std::size_t position) const {
+  const Rights& rights = binding_.context.rights;
+  binder::RequirePrivilege(rights, privilege, definition(), position);
+  // A version that moves or goes would lengthen or shorten hidden ones.
+  if (has_single_versions() && rights.IsBoundByPolicies(definition())) {
+    FailAt(position, ErrorCode::kPermissionDenied,
+           "Policies bind you on \"{}\", so you cannot change its history. Name the table itself, "
+           "without a condition on its time key.",
+           definition().qualified_name().Label());
   }
 }
 
@@ -136,7 +157,7 @@ std::set<std::size_t> ChangedTable::ColumnsNamed() const {
 
 void ChangedTable::CheckVersionAssignment(const ast::Name& name) const {
   const TableDefinition& table = definition();
-  const std::size_t column = ColumnNumber(table, name);
+  const std::size_t column = SeenColumnNumber(binding_.context.rights, table, name);
   if (column == table.time_key && !has_single_versions()) {
     Reject(name.position,
            "UPDATE cannot set the time key \"{}\": it adds a version that takes effect now. "

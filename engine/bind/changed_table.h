@@ -26,6 +26,7 @@ class ChangedTable {
   /// Requires: the plan of `target` is a scan.
   ChangedTable(Binding& binding, FromRows& target);
 
+  [[nodiscard]] const Table& table() const { return *scan_.table; }
   [[nodiscard]] const TableDefinition& definition() const { return scan_.table->definition(); }
   [[nodiscard]] ExpressionPtr row_id() const { return binding_.Read(row_id_); }
   /// The table's visible columns, and then any that `_history` adds.
@@ -44,6 +45,9 @@ class ChangedTable {
   void IncludeAllVersionsIfDated(const ast::Target& target);
   /// A condition on no more than the key also finds a key that has yet to take effect.
   void IncludeFutureKeys();
+
+  /// For UPDATE or DELETE, once it is known which versions are meant.
+  void RequirePrivilege(Privilege privilege, std::size_t position) const;
 
   /// The whole row as SET leaves it. Adds the columns that it names to `assigned`.
   [[nodiscard]] ExpressionList BindUpdatedRow(const Scope& scope,

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "engine/bind/privileges.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
@@ -34,8 +35,9 @@ std::optional<BoundConstraint> ListedKey(const Binding& binding, const TableDefi
   for (const ast::Expr& part : syntax.key) {
     parts.push_back(&part);
   }
-  return BindFormulas({.name = alias, .columns = table.columns}, parts,
-                      syntax.key_condition ? &*syntax.key_condition : nullptr, binding.context);
+  return BindFormulas({.name = alias, .columns = AsSeenBy(binding.context.rights, table).columns},
+                      parts, syntax.key_condition ? &*syntax.key_condition : nullptr,
+                      binding.context);
 }
 
 bool Describes(const BoundConstraint& listed, const BoundConstraint& key) {
@@ -70,7 +72,8 @@ std::vector<ConflictKey> ConflictKeys(const Binding& binding, const TableDefinit
       dated.key.push_back(ColumnAt(table, *table.time_key));
     }
     const std::string& name = table.primary_key_name;
-    if (is_meant(name, undated) || is_meant(name, dated)) {
+    if ((is_meant(name, undated) || is_meant(name, dated)) &&
+        (means_all || binding.context.rights.MaySeeAll(table, table.primary_key))) {
       keys.push_back({.formulas = is_dated ? dated : undated, .is_primary = true});
     }
   }
@@ -79,7 +82,8 @@ std::vector<ConflictKey> ConflictKeys(const Binding& binding, const TableDefinit
       continue;
     }
     ConflictKey key{BindConstraint(table, unique, binding.context), unique.nulls_are_equal};
-    if (!is_meant(unique.name, key.formulas)) {
+    if (!is_meant(unique.name, key.formulas) ||
+        !(means_all || binding.context.rights.MaySee(table, unique))) {
       continue;
     }
     if (is_dated) {

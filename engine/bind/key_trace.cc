@@ -108,6 +108,13 @@ KeyTrace::Keys KeyTrace::Trace(Plan& step) {
   if (auto* scan = std::get_if<ScanNode>(&step.node)) {
     return TraceScan(*scan);
   }
+  if (const auto new_row = binding_.scan_stand_ins.find(&step);
+      new_row != binding_.scan_stand_ins.end()) {
+    return TraceScan(*new_row->second);
+  }
+  if (const auto view = binding_.view_steps.find(&step); view != binding_.view_steps.end()) {
+    return TraceView(step, view->second);
+  }
   if (const auto* join = std::get_if<JoinNode>(&step.node)) {
     return TraceJoin(step, *join);
   }
@@ -141,7 +148,10 @@ KeyTrace::Keys KeyTrace::TraceScan(ScanNode& scan) {
   scans_.emplace(table.id, &scan);
   Keys keys;
   for (const ForeignKey& key : table.foreign_keys) {
-    if (!wanted_(scan, key)) {
+    const Rights& rights = binding_.context.rights;
+    if (!wanted_(scan, key) ||
+        (binding_.is_limited() &&
+         !(is_in_view_ ? rights.MayFollowFromView(table, key) : rights.MayFollow(table, key)))) {
       continue;
     }
     CarriedKey& carried =
@@ -153,6 +163,17 @@ KeyTrace::Keys KeyTrace::TraceScan(ScanNode& scan) {
     }
   }
   return keys;
+}
+
+KeyTrace::Keys KeyTrace::TraceView(Plan& step, const Layout& shown) {
+  is_in_view_ = true;
+  Keys keys = Trace(*step.inputs[0]);
+  is_in_view_ = false;
+  std::vector<NamedExpression> outputs;
+  for (const ColumnId id : shown) {
+    outputs.push_back({id, binding_.Read(id)});
+  }
+  return Narrowed(std::move(keys), outputs);
 }
 
 KeyTrace::Keys KeyTrace::TraceJoin(Plan& step, const JoinNode& join) {

@@ -48,6 +48,8 @@ class KeyTrace {
 
   Keys Trace(Plan& step);
   Keys TraceScan(ScanNode& scan);
+  /// Of such a view, which keeps only the keys that its columns show.
+  Keys TraceView(Plan& step, const Layout& shown);
   Keys TraceJoin(Plan& step, const JoinNode& join);
   Keys TraceAggregate(Plan& step, const AggregateNode& node);
   Keys TraceSet(Plan& step, const SetNode& set);
@@ -59,6 +61,8 @@ class KeyTrace {
   const Binding& binding_;
   KeyFilter wanted_;
   EqualColumns equal_;
+  /// While it traces a view that a limited caller has named.
+  bool is_in_view_ = false;
   std::multimap<TableId, const ScanNode*> scans_;
   /// Those that a left join matches by as many equalities as their key has columns, and no more.
   std::set<const ScanNode*> looked_up_;

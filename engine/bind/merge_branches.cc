@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/bind/column_defaults.h"
+#include "engine/bind/row_policies.h"
 #include "engine/bind/subqueries.h"
 
 namespace orrery::binder {
@@ -88,6 +89,33 @@ ExpressionList ChooseBranches(Binding& binding, PlanPtr& plan, const ChangedTabl
     }));
   }
   return outputs;
+}
+
+void CheckMergedRows(Binding& binding, PlanPtr& plan, const Table& table,
+                     const MergeStatement& merge, const ExpressionPtr& action,
+                     std::span<const NamedValue> stored_row, ExpressionList& row,
+                     bool reads_new_rows) {
+  ExpressionList old_row;
+  for (const NamedValue& column : stored_row.first(row.size())) {
+    old_row.push_back(column.value);
+  }
+  for (const RowAction one : merge.actions) {
+    const ExpressionPtr when =
+        MakeCompare(CompareOp::kEqual, action, NumberConstant(one), binding.expressions);
+    Commands commands = {
+        one == RowAction::kUpdate
+            ? Privilege::kUpdate
+            : (one == RowAction::kDelete ? Privilege::kDelete : Privilege::kInsert)};
+    if (commands.front() != Privilege::kInsert) {
+      CheckRows(binding, plan, table, old_row, RowAge::kStored, commands, when);
+    }
+    if (reads_new_rows || one == RowAction::kUpdate) {
+      commands.push_back(Privilege::kSelect);
+    }
+    if (one != RowAction::kDelete) {
+      CheckRows(binding, plan, table, row, RowAge::kNew, commands, when);
+    }
+  }
 }
 
 MergeStatement MergeStatementOf(const Binding& binding, const ChangedTable& table,

@@ -28,6 +28,12 @@ struct MergeBranch {
                                             const ChangedTable& table,
                                             std::span<const MergeBranch> branches);
 
+/// Holds each row to the policies of its `action`. `row` is made to read what was checked.
+void CheckMergedRows(Binding& binding, PlanPtr& plan, const Table& table,
+                     const MergeStatement& merge, const ExpressionPtr& action,
+                     std::span<const NamedValue> stored_row, ExpressionList& row,
+                     bool reads_new_rows);
+
 /// All of the statement but its rows.
 [[nodiscard]] MergeStatement MergeStatementOf(const Binding& binding, const ChangedTable& table,
                                               std::span<const MergeBranch> branches);

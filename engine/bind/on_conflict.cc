@@ -7,6 +7,7 @@
 #include "engine/bind/bind_table.h"
 #include "engine/bind/conflict_keys.h"
 #include "engine/bind/merge_branches.h"
+#include "engine/bind/row_policies.h"
 #include "engine/bind/subqueries.h"
 #include "engine/expression/analysis.h"
 #include "engine/parse/fail_at.h"
@@ -32,7 +33,7 @@ class ConflictBinder {
         ConflictKeys(binding_, table_, alias_, syntax_, is_dated_);
     if (syntax_.assignments.empty()) {
       SkipConflicts(keys);
-    } else if (keys.front().is_primary) {
+    } else if (keys.front().is_primary && !binding_.context.rights.IsBoundByPolicies(table_)) {
       UpdateByPrimaryKey(keys.front());
     } else {
       UpdateByUniqueKey(keys.front());
@@ -52,7 +53,7 @@ class ConflictBinder {
 
   void JoinStoredRows(JoinKind kind, FromRows& stored, const ConflictKey& key) {
     ExpressionList old_row;
-    for (const NamedValue& column : stored.names.columns) {
+    for (const NamedValue& column : WholeRow(binding_, *FirstScan(*stored.plan))) {
       old_row.push_back(column.value);
     }
     const BoundConstraint old_key = key.formulas.For(old_row);
@@ -130,15 +131,17 @@ class ConflictBinder {
   Scope ScopeOfUpdate(FromRows& stored) {
     Range& excluded = stored.names.ranges.emplace_back(Range{"excluded"});
     for (std::size_t column = 0; column < rows_.row.size(); ++column) {
-      excluded.columns.push_back({table_.columns[column].name, rows_.row[column]});
+      if (binding_.context.rights.MaySee(table_, column)) {
+        excluded.columns.push_back({table_.columns[column].name, rows_.row[column]});
+      }
     }
     return {&stored.names, {&rows_.plan}, environment_};
   }
 
   void UpdateByPrimaryKey(const ConflictKey& key) {
     FromRows stored = StoredRows();
+    const std::vector<NamedValue> old_row = WholeRow(binding_, *FirstScan(*stored.plan));
     JoinStoredRows(JoinKind::kLeft, stored, key);
-    const std::vector<NamedValue>& old_row = stored.names.columns;
     const ExpressionPtr is_new = MakeIsNull(old_row[table_.primary_key[0]].value);
     const Scope scope = ScopeOfUpdate(stored);
     const ExpressionList assigned =
@@ -167,9 +170,12 @@ class ConflictBinder {
     }
   }
 
+  /// Also under policies, where a hidden row must be a duplicate and not be replaced.
   void UpdateByUniqueKey(const ConflictKey& key) {
     FromRows stored = StoredRows();
     const ChangedTable changed(binding_, stored);
+    HideRows(binding_, stored.plan);
+    result_.stored_row = changed.old_row();
     JoinStoredRows(JoinKind::kLeft, stored, key);
     const Scope scope = ScopeOfUpdate(stored);
     std::vector<std::size_t> assigned;

@@ -25,6 +25,8 @@ struct ConflictHandling {
   std::optional<MergeStatement> merge;
   /// The outputs that come before the written columns.
   ExpressionList leading_outputs;
+  /// With `merge`: the row that is updated.
+  std::vector<NamedValue> stored_row;
 };
 
 /// Turns ON CONFLICT into joins of the new rows to the table. Afterwards `rows` lacks what is

@@ -6,6 +6,7 @@
 
 #include "engine/bind/as_of.h"
 #include "engine/bind/plan_walk.h"
+#include "engine/bind/row_policies.h"
 #include "engine/bind/scan_route.h"
 #include "engine/bind/view_sources.h"
 #include "engine/parse/fail_at.h"
@@ -47,7 +48,9 @@ std::vector<CarriedKey> KeysOfColumn(const Binding& binding, Plan& input,
       continue;
     }
     for (const ForeignKey& key : root.scan->table->definition().foreign_keys) {
-      if (key.has_time() && IsMadeOf(*root.scan, key, {root})) {
+      const bool is_seen = !binding.is_limited() || binding.context.rights.MayFollowFromView(
+                                                        root.scan->table->definition(), key);
+      if (key.has_time() && is_seen && IsMadeOf(*root.scan, key, {root})) {
         Reject(next.position,
                "\"{0}\" is not a key with its time here, so nothing says which version of \"{1}\" "
                "\".{2}\" should read. Pass both on unchanged through each GROUP BY, DISTINCT and "
@@ -94,6 +97,9 @@ ScanNode& JoinTarget(Binding& binding, PlanPtr& input, const std::string& alias,
   binding.CountRelation(position);
   PlanPtr target = MakeScan(binding, binding.snapshot().table(key.key->target), alias);
   auto& scan = std::get<ScanNode>(target->node);
+  if (binding.is_limited()) {
+    HideRows(binding, target);
+  }
   ExpressionList conditions = MatchKey(binding, *input, key.parts, scan);
   if (key.key->has_time()) {
     conditions.push_back(ReadVersionAt(binding, *ScanRoute::Find(*target, scan),
@@ -119,13 +125,16 @@ Range FollowForeignKey(Binding& binding, const Scope& scope, const NamedValue& c
   const CarriedKey& key = ChooseKey(binding, keys, column, next);
   const KeyUse use = key.use();
   for (const auto& [earlier_use, scan] : binding.paths) {
-    if (earlier_use != use) {
+    // A view or a policy may have reached more rows than the caller may, and it fewer than they.
+    const bool needs_policies =
+        binding.is_limited() && binding.context.rights.IsBoundByPolicies(scan->table->definition());
+    if (earlier_use != use || needs_policies != binding.policed_scans.contains(scan)) {
       continue;
     }
     if (const std::optional<ScanRoute> route = ScanRoute::Find(**input, *scan)) {
       Range range = RangeOfScan(binding, *scan);
-      for (std::size_t index = 0; index < range.columns.size(); ++index) {
-        range.columns[index].value = route->Expose(binding, index);
+      for (NamedValue& known : range.columns) {
+        known.value = route->Expose(binding, binding.OriginOf(*known.value)->column);
       }
       return range;
     }

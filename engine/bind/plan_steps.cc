@@ -44,6 +44,19 @@ ColumnId ScannedColumn(Binding& binding, ScanNode& scan, std::size_t column) {
   return id;
 }
 
+ScanNode* FirstScan(Plan& plan) {
+  return plan.inputs.empty() ? std::get_if<ScanNode>(&plan.node) : FirstScan(*plan.inputs[0]);
+}
+
+std::vector<NamedValue> WholeRow(const Binding& binding, const ScanNode& scan) {
+  const TableDefinition& table = scan.table->definition();
+  std::vector<NamedValue> row;
+  for (std::size_t column = 0, count = table.visible_column_count(); column < count; ++column) {
+    row.push_back({table.columns[column].name, binding.Read(scan.columns[column].id)});
+  }
+  return row;
+}
+
 void AddFilter(PlanPtr& plan, ExpressionList conditions) {
   if (!conditions.empty()) {
     plan = MakePlan(FilterNode{MakeAnd(std::move(conditions))}, std::move(plan));

@@ -27,6 +27,9 @@ PlanPtr MakePlan(Node node, Inputs... inputs) {
 /// The id under which the scan gives a column. It gives it from now on if it did not.
 ColumnId ScannedColumn(Binding& binding, ScanNode& scan, std::size_t column);
 
+/// The scan that the first inputs lead down to, if any, as from the policies of a table.
+[[nodiscard]] ScanNode* FirstScan(Plan& plan);
+
 void AddFilter(PlanPtr& plan, ExpressionList conditions);
 void AddJoin(PlanPtr& plan, JoinKind kind, PlanPtr right, ExpressionList conditions);
 
@@ -34,6 +37,9 @@ struct NamedValue {
   std::string name;
   ExpressionPtr value;
 };
+
+/// Every column of the table, whether or not the caller may name it.
+[[nodiscard]] std::vector<NamedValue> WholeRow(const Binding& binding, const ScanNode& scan);
 
 /// Gives only `values`, under distinct ids. An input column keeps its id, and so its origin.
 Layout AddProjection(Binding& binding, PlanPtr& plan, std::span<const NamedValue> values);

@@ -240,8 +240,11 @@ FoundRange FindWholeRange(const Binding& binding, const Scope& scope,
 }
 
 NamedValue ResolveColumn(Binding& binding, const Scope& scope, std::span<const ast::Name> names) {
-  return Mention(binding, FollowNames(binding, FindStart(binding, scope, names, false)),
-                 names[0].position);
+  const PathStart start = FindStart(binding, scope, names, false);
+  if (ViewRespelling* respelling = ViewRespelling::Of(binding)) {
+    respelling->NoteColumn(binding, names.first(names.size() - start.rest.size()), start.column);
+  }
+  return Mention(binding, FollowNames(binding, start), names[0].position);
 }
 
 std::vector<NamedValue> ExpandStar(Binding& binding, const Scope& scope, const ast::Expr& star) {

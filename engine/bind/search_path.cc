@@ -49,6 +49,12 @@ bool IsBuiltInSchema(std::string_view schema) {
          SameName(schema, "pg_catalog");
 }
 
+bool IsHiddenSchema(const BindContext& context, std::string_view name) {
+  const SchemaDefinition* schema =
+      context.rights.is_limited() ? context.snapshot->FindSchema(name) : nullptr;
+  return schema != nullptr && !context.rights.MaySee(*schema);
+}
+
 std::optional<QualifiedName> FindOnPath(const BindContext& context, const ast::TableName& written,
                                         const std::function<bool(const QualifiedName&)>& exists) {
   const SearchPath& path = context.search_path;
@@ -68,7 +74,8 @@ std::optional<QualifiedName> FindOnPath(const BindContext& context, const ast::T
   for (const std::string& schema : schemas) {
     QualifiedName name{IsOwnTemporary(path, schema) ? path.temporary_schema : schema,
                        written.name.text};
-    if (!name.schema.empty() && path.MaySee(LowerCase(name.schema)) && exists(name)) {
+    if (!name.schema.empty() && path.MaySee(LowerCase(name.schema)) &&
+        !IsHiddenSchema(context, name.schema) && exists(name)) {
       return name;
     }
   }
@@ -85,7 +92,7 @@ std::vector<std::string> CurrentSchemas(const BindContext& context) {
     } else if (IsBuiltInSchema(schema)) {
       declared = LowerCase(schema);
     } else if (const SchemaDefinition* stored = context.snapshot->FindSchema(schema)) {
-      declared = stored->name;
+      declared = context.rights.MaySee(*stored) ? stored->name : "";
     }
     if (!declared.empty() && std::ranges::count(existing, declared) == 0) {
       existing.push_back(std::move(declared));

@@ -15,6 +15,8 @@ namespace orrery::binder {
 
 /// `system`, `pg_catalog` or `information_schema`.
 [[nodiscard]] bool IsBuiltInSchema(std::string_view schema);
+/// Whether there is such a schema, and the caller may not see it.
+[[nodiscard]] bool IsHiddenSchema(const BindContext& context, std::string_view name);
 
 /// The first of the names that `written` may stand for of which `exists` holds. The temporary
 /// schema and then pg_catalog come first, unless the path gives them a place.

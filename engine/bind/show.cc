@@ -33,19 +33,25 @@ BoundQuery BindTextRows(Binding& binding, const TextRow& names, const std::vecto
   return BindBatch(binding, schema, std::move(batch));
 }
 
-std::string KeysOfColumn(const Snapshot& snapshot, const TableDefinition& table,
+std::string KeysOfColumn(const BindContext& context, const TableDefinition& table,
                          std::size_t column) {
+  const Snapshot& snapshot = *context.snapshot;
+  const Rights& rights = context.rights;
   TextRow keys;
-  if (std::ranges::count(table.primary_key, column) > 0) {
+  if (std::ranges::count(table.primary_key, column) > 0 &&
+      rights.MaySeeAll(table, table.primary_key)) {
     keys.emplace_back("primary key");
   }
-  if (std::ranges::count(table.sort_key, column) > 0) {
+  if (std::ranges::count(table.sort_key, column) > 0 && rights.MaySeeAll(table, table.sort_key)) {
     keys.emplace_back("sort key");
   }
   if (table.time_key == column) {
     keys.emplace_back("time key");
   }
   for (const ForeignKey& key : table.foreign_keys) {
+    if (!rights.MaySee(table, key)) {
+      continue;
+    }
     const std::string target = snapshot.table(key.target).definition().qualified_name().Label();
     if (std::ranges::count(key.columns, column) > 0) {
       keys.push_back("references " + target +
@@ -55,7 +61,8 @@ std::string KeysOfColumn(const Snapshot& snapshot, const TableDefinition& table,
     }
   }
   for (const TableConstraint& constraint : table.constraints) {
-    if (constraint.kind != ConstraintKind::kIndex && constraint.Reads(table.columns[column].name)) {
+    if (constraint.kind != ConstraintKind::kIndex && constraint.Reads(table.columns[column].name) &&
+        rights.MaySee(table, constraint)) {
       keys.push_back((constraint.is_index() ? "UNIQUE " : "") + ConstraintText(constraint));
     }
   }
@@ -97,6 +104,9 @@ BoundQuery BindShowTables(Binding& binding) {
   };
   for (const Table* table : binding.snapshot().tables()) {
     const TableDefinition& definition = table->definition();
+    if (!binding.context.rights.MaySee(definition)) {
+      continue;
+    }
     add(definition.schema, definition.name, "BASE TABLE");
     if (definition.kind == TableKind::kVersioned) {
       add(definition.schema, definition.name + "_current", "VIEW");
@@ -104,7 +114,9 @@ BoundQuery BindShowTables(Binding& binding) {
     }
   }
   for (const ViewDefinition* view : binding.snapshot().views()) {
-    add(view->schema, view->name, "VIEW");
+    if (binding.context.rights.MaySee(*view)) {
+      add(view->schema, view->name, "VIEW");
+    }
   }
   std::ranges::sort(rows, {},
                     [](const TextRow& row) { return QualifiedName{row[1], row[2]}.Folded(); });
@@ -112,6 +124,7 @@ BoundQuery BindShowTables(Binding& binding) {
 }
 
 BoundQuery BindDescribe(Binding& binding, const ast::Query& query) {
+  binding.applies_policies = false;
   BoundQuery described = BindQuery(binding, {}, query);
   // Only a table's own columns are known to keep their constraints.
   const bool is_table = described.plan->inputs.size() == 1 &&
@@ -125,11 +138,16 @@ BoundQuery BindDescribe(Binding& binding, const ast::Query& query) {
     if (is_table && origin != nullptr && origin->column != ScanColumn::kValidTo) {
       const TableDefinition& table = origin->scan->table->definition();
       row[2] = table.columns[origin->column].not_null ? "NO" : "YES";
-      row[3] = KeysOfColumn(binding.snapshot(), table, origin->column);
+      row[3] = KeysOfColumn(binding.context, table, origin->column);
       row[4] = table.columns[origin->column].comment;
     }
-    if (view != nullptr && rows.size() <= view->column_comments.size()) {
-      row[4] = view->column_comments[rows.size() - 1];
+  }
+  auto commented = rows.begin();
+  for (std::size_t column = 0;
+       view != nullptr && column < view->column_comments.size() && commented != rows.end();
+       ++column) {
+    if (binding.context.rights.MaySee(*view, column)) {
+      (*commented++)[4] = view->column_comments[column];
     }
   }
   binding.unused_plans.push_back(std::move(described.plan));

@@ -16,6 +16,8 @@ namespace orrery {
 struct ExplainStatement {
   Query query;
   bool analyze = false;
+  /// The tables and columns that views and policies read, and that the caller may not see.
+  std::set<std::string> hidden_names;
 };
 
 struct CreateTableStatement {
@@ -89,7 +91,9 @@ struct SetComment {
 
 struct SchemaStatement {
   std::string command;
-  std::variant<CreateSchema, RenameSchema, MoveToSchema, SetComment, std::vector<SetEnum>> change;
+  std::variant<CreateSchema, RenameSchema, MoveToSchema, SetComment, std::vector<SetEnum>,
+               std::vector<SetAccess>>
+      change;
 };
 
 struct TruncateStatement {

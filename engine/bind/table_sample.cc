@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "engine/bind/bind_expression.h"
+#include "engine/bind/scan_route.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/row_kernel.h"
 #include "engine/parse/fail_at.h"
@@ -51,7 +52,10 @@ Column IsDrawn(const Call& call) {
 void AddSample(Binding& binding, const Environment& environment, const ast::TableSample& sample,
                PlanPtr& table) {
   const auto& [method, position] = sample.method;
-  auto* scan = std::get_if<ScanNode>(&table->node);
+  const auto* filter = std::get_if<FilterNode>(&table->node);
+  const bool is_policed =
+      filter != nullptr && filter->is_fence && !binding.view_steps.contains(table.get());
+  ScanNode* scan = is_policed ? FirstScan(*table) : std::get_if<ScanNode>(&table->node);
   if (scan == nullptr) {
     Reject(position, "TABLESAMPLE takes only a stored table. Filter others with random() < 0.01.");
   }
@@ -71,7 +75,7 @@ void AddSample(Binding& binding, const Environment& environment, const ast::Tabl
       method == "system" ? std::bit_floor(std::clamp<std::uint64_t>(
                                scan->table->row_count() / kLeastSampledRuns, 1, kLongestSampledRun))
                          : 1);
-  const ExpressionPtr row_id = binding.Read(ScannedColumn(binding, *scan, ScanColumn::kRowId));
+  const ExpressionPtr row_id = ScanRoute::Find(*table, *scan)->Expose(binding, ScanColumn::kRowId);
   AddFilter(table, {FoldCall({.name = "sample", .kernel = IsDrawn, .dependence = {run}},
                              {row_id, MakeConstant(Value::Double(percent)),
                               MakeConstant(Value::BigInt(seed)), MakeConstant(Value::BigInt(run))},

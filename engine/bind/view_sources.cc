@@ -111,7 +111,8 @@ const std::string* KnownName(const Binding& binding, const TableDefinition& tabl
   const ColumnDefinition& stored = table.columns[column];
   const KnownColumns* known = FindKnownColumns(binding, NumberOf(table.id));
   if (known == nullptr) {
-    return stored.hidden ? nullptr : &stored.name;
+    const bool is_withheld = binding.is_limited() && !binding.context.rights.MayRead(table, column);
+    return stored.hidden || is_withheld ? nullptr : &stored.name;
   }
   const auto found = known->names.find(stored.id);
   return found == known->names.end() ? nullptr : &found->second;

@@ -7,6 +7,7 @@
 
 #include "engine/bind/bind_table.h"
 #include "engine/bind/catalog_names.h"
+#include "engine/bind/row_policies.h"
 #include "engine/parse/names.h"
 #include "proto/types/error.h"
 
@@ -72,10 +73,28 @@ std::vector<std::string> ColumnAliases(const Binding& binding, const Source& sou
   return aliases;
 }
 
+template <typename Bind>
+std::string Respelled(Binding& binding, ViewRespelling respelling, const Bind& bind) {
+  if (binding.context.rights.is_limited()) {
+    return "";
+  }
+  binding.respelling = &respelling;
+  try {
+    static_cast<void>(bind());
+  } catch (const Error& error) {
+    // What is broken shows as much as could be read.
+    if (error.code() == ErrorCode::kInternal) {
+      throw;
+    }
+  }
+  binding.respelling = nullptr;
+  return respelling.Text();
+}
+
 }  // namespace
 
-ViewRespelling::ViewRespelling(const ViewDefinition& view)
-    : view_(view), tokens_(parser::Tokenize(view.query)) {}
+ViewRespelling::ViewRespelling(const ViewDefinition& view, const ScanNode* own_rows)
+    : view_(view), own_rows_(own_rows), tokens_(parser::Tokenize(view.query)) {}
 
 ViewRespelling* ViewRespelling::Of(const Binding& binding) {
   return binding.respelling != nullptr && binding.view == &binding.respelling->view_
@@ -173,6 +192,21 @@ void ViewRespelling::AddColumnAliases(std::size_t alias, std::span<const std::st
   }
 }
 
+void ViewRespelling::NoteColumn(const Binding& binding, std::span<const ast::Name> written,
+                                const NamedValue& column) {
+  const Origin* origin = binding.OriginOf(*column.value);
+  if (origin == nullptr || origin->scan != own_rows_) {
+    return;
+  }
+  NoteStep(binding, written.back(), column);
+  const TableDefinition& table = own_rows_->table->definition();
+  if (written.size() > 1 && table.qualified_name() != view_.qualified_name()) {
+    const std::size_t start = written.front().position;
+    edits_.erase(edits_.lower_bound(start), edits_.lower_bound(written.back().position));
+    edits_[start] = {written.back().position, parser::QuoteUnlessPlain(table.name) + "."};
+  }
+}
+
 void ViewRespelling::NoteStep(const Binding& binding, const ast::Name& written,
                               const NamedValue& column) {
   const std::size_t token = TokenAt(written.position);
@@ -223,19 +257,19 @@ std::string ViewRespelling::Text() const {
 
 }  // namespace binder
 
-std::string ViewText(const ViewDefinition& view, const BindContext& context) {
-  binder::ViewRespelling respelling(view);
+std::string PolicyText(const TableDefinition& table, const ViewDefinition& condition,
+                       const BindContext& context) {
   binder::Binding binding(context);
-  binding.respelling = &respelling;
-  try {
-    static_cast<void>(binder::BindView(binding, view));
-  } catch (const Error& error) {
-    // A broken view shows as much as could be read.
-    if (error.code() == ErrorCode::kInternal) {
-      throw;
-    }
-  }
-  return respelling.Text();
+  PlanPtr rows = binder::MakeScan(binding, context.snapshot->table(table.id), table.name);
+  auto& scan = std::get<ScanNode>(rows->node);
+  return binder::Respelled(binding, binder::ViewRespelling(condition, &scan),
+                           [&] { return binder::BindPolicy(binding, rows, scan, condition); });
+}
+
+std::string ViewText(const ViewDefinition& view, const BindContext& context) {
+  binder::Binding binding(context);
+  return binder::Respelled(binding, binder::ViewRespelling(view),
+                           [&] { return binder::BindView(binding, view); });
 }
 
 }  // namespace orrery

@@ -15,7 +15,8 @@ namespace orrery::binder {
 /// keeps its old names as aliases, so `FROM t` may become `FROM u AS t (id, old_name)`.
 class ViewRespelling {
  public:
-  explicit ViewRespelling(const ViewDefinition& view);
+  /// `own_rows` is for a policy's condition: the scan of its table, which has no alias.
+  explicit ViewRespelling(const ViewDefinition& view, const ScanNode* own_rows = nullptr);
 
   /// Null unless the binder is in the text of a view that is being respelled.
   [[nodiscard]] static ViewRespelling* Of(const Binding& binding);
@@ -27,6 +28,9 @@ class ViewRespelling {
   void NoteQualifier(std::span<const ast::Name> written, const ast::Name& table);
   /// The name of an enum, which no longer leads to it.
   void NoteType(const ast::TableName& written, const QualifiedName& today);
+  /// A column, with what stands before it.
+  void NoteColumn(const Binding& binding, std::span<const ast::Name> written,
+                  const NamedValue& column);
   /// A name after the dot of a path.
   void NoteStep(const Binding& binding, const ast::Name& written, const NamedValue& column);
   /// A name that ends an item of SELECT, and so labels it.
@@ -47,6 +51,7 @@ class ViewRespelling {
   void AddColumnAliases(std::size_t alias, std::span<const std::string> names);
 
   const ViewDefinition& view_;
+  const ScanNode* own_rows_;
   std::vector<parser::Token> tokens_;
   /// By the old names of tables, in lower case. Empty for one that has been given an alias.
   std::map<QualifiedName, std::string> schemas_of_today_;

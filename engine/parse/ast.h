@@ -495,8 +495,57 @@ struct DropEnums {
 };
 using EnumChange = std::variant<CreateEnum, AddLabel, RenameEnum, DropEnums>;
 
-using SchemaChange =
-    std::variant<CreateSchema, DropSchema, RenameSchema, SetSchema, Comment, EnumChange>;
+/// GRANT or REVOKE.
+struct Grant {
+  enum class Objects { kTables, kSchemas, kAllInSchemas };
+  struct Privilege {
+    /// `all` for ALL PRIVILEGES.
+    Name name;
+    Names columns;
+  };
+
+  bool is_revoke = false;
+  std::vector<Privilege> privileges;
+  Objects objects = Objects::kTables;
+  /// A schema has only a `name`.
+  std::vector<TableName> names;
+  /// An empty name is the caller's own.
+  Names grantees;
+};
+
+/// CREATE, ALTER or DROP POLICY.
+struct PolicyChange {
+  enum class Kind { kCreate, kAlter, kDrop };
+  struct Condition {
+    Expr value;
+    /// As it was written.
+    std::string text;
+  };
+
+  Kind kind = Kind::kCreate;
+  Name name;
+  TableName table;
+  bool if_exists = false;
+  bool is_restrictive = false;
+  /// In lower case.
+  std::string command = "all";
+  Names grantees;
+  std::optional<Condition> visible_rows;
+  std::optional<Condition> new_rows;
+  std::optional<Name> new_name;
+};
+
+/// ENABLE or DISABLE ROW LEVEL SECURITY.
+struct SetRowSecurity {
+  TableName table;
+  bool if_exists = false;
+  bool is_enabled = false;
+};
+
+using AccessChange = std::variant<Grant, PolicyChange, SetRowSecurity>;
+
+using SchemaChange = std::variant<CreateSchema, DropSchema, RenameSchema, SetSchema, Comment,
+                                  EnumChange, AccessChange>;
 
 struct Truncate {
   std::vector<TableName> tables;

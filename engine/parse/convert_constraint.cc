@@ -21,12 +21,6 @@ TokenSpan::iterator FindAtTop(TokenSpan tokens, std::string_view symbol) {
   });
 }
 
-/// What the first parentheses hold. Requires: there are some.
-TokenSpan FirstGroup(TokenSpan tokens) {
-  const TokenSpan rest(FindAtTop(tokens, "(") + 1, tokens.end());
-  return {rest.begin(), FindAtTop(rest, ")")};
-}
-
 /// An index's expression is a call or is in parentheses, and its options may follow.
 TokenSpan WithoutIndexOptions(TokenSpan element) {
   if (FindAtTop(element, "(") == element.end()) {
@@ -70,6 +64,11 @@ bool HasPlainEquality(const PgQuery__IndexElem& element) {
 }
 
 }  // namespace
+
+TokenSpan FirstGroup(TokenSpan tokens) {
+  const TokenSpan rest(FindAtTop(tokens, "(") + 1, tokens.end());
+  return {rest.begin(), FindAtTop(rest, ")")};
+}
 
 ast::Formula Converter::Formula(const Node& node, std::span<const Token> tokens) {
   ast::Formula formula{Expr(node)};

@@ -29,6 +29,9 @@ std::optional<ast::SchemaChange> Converter::SchemaChange(const Node& node) {
     return ast::RenameSchema{NameAfter("schema", node.rename_stmt->subname),
                              NameAfter("to", node.rename_stmt->newname)};
   }
+  if (std::optional<ast::AccessChange> change = AccessChange(node)) {
+    return std::move(*change);
+  }
   return EnumChange(node);
 }
 

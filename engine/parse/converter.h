@@ -21,6 +21,9 @@ using Nodes = std::span<Node* const>;
 
 inline Nodes ItemsOf(const Node& list) { return {list.list->items, list.list->n_items}; }
 
+/// What the first parentheses hold. Requires: there are some.
+[[nodiscard]] std::span<const Token> FirstGroup(std::span<const Token> tokens);
+
 /// Turns PostgreSQL's tree for one statement into ours, and refuses what ours cannot express.
 /// It works in the order of the text, since many of PostgreSQL's nodes have no location.
 class Converter {
@@ -119,6 +122,15 @@ class Converter {
   /// The name after the first `keyword`, which the name may spell too.
   ast::Name NameAfter(std::string_view keyword, std::string_view folded);
   static std::optional<ast::CreateTable::OnCommit> OnCommit(PgQuery__OnCommitAction action);
+
+  // convert_access.cc
+  std::optional<ast::AccessChange> AccessChange(const Node& node);
+  ast::Grant Grant(const PgQuery__GrantStmt& grant);
+  ast::Names Grantees(Nodes roles);
+  /// The next parentheses after `keyword` hold it. Null gives nothing.
+  std::optional<ast::PolicyChange::Condition> PolicyCondition(const Node* node,
+                                                              std::string_view keyword);
+  std::optional<ast::SetRowSecurity> RowSecurity(const PgQuery__AlterTableStmt& alter);
 
   // convert_enum.cc
   std::optional<ast::EnumChange> EnumChange(const Node& node);

@@ -72,9 +72,9 @@ void RefuseOtherDialectsJoins(std::span<const Token> tokens) {
     hint = " Names are quoted with double quotes.";
   } else if (&token == text.tokens().data()) {
     const std::vector<std::string> verbs = {
-        "SELECT", "WITH",   "EXPLAIN",  "DESCRIBE",  "SHOW",   "CREATE",
-        "ALTER",  "DROP",   "INSERT",   "UPDATE",    "DELETE", "TRUNCATE",
-        "BEGIN",  "COMMIT", "ROLLBACK", "SAVEPOINT", "MERGE"};
+        "SELECT",   "WITH",      "EXPLAIN", "DESCRIBE", "SHOW",     "CREATE", "ALTER",
+        "DROP",     "INSERT",    "UPDATE",  "DELETE",   "TRUNCATE", "BEGIN",  "COMMIT",
+        "ROLLBACK", "SAVEPOINT", "MERGE",   "GRANT",    "REVOKE"};
     hint = Suggestion(token.text, verbs);
   } else if (token.kind == TokenKind::kReservedWord) {
     hint = " If this reserved word is meant as a name, put it in double quotes.";

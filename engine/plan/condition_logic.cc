@@ -5,6 +5,7 @@
 
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
+#include "engine/expression/cast_kernel.h"
 
 namespace orrery::planning {
 namespace {
@@ -148,6 +149,16 @@ bool IsPlainTest(const Expression& condition) {
     default:
       return false;
   }
+}
+
+bool MayFail(const Expression& expression) {
+  const Conditions& arguments = expression.arguments;
+  const bool fails_itself = expression.kind == ExpressionKind::kCast
+                                ? !AlwaysConverts(arguments[0]->type, expression.type)
+                                : expression.kind == ExpressionKind::kArithmetic ||
+                                      expression.kind == ExpressionKind::kCall;
+  return fails_itself ||
+         std::ranges::any_of(arguments, [](const auto& argument) { return MayFail(*argument); });
 }
 
 ExpressionPtr ImpliedTest(const ExpressionPtr& condition, const ColumnSet& columns) {

@@ -76,7 +76,7 @@ JoinGraph JoinGraph::Of(PlanPtr plan) {
 
 bool JoinGraph::Absorbs(const Plan& plan) {
   if (const auto* filter = NodeOf<FilterNode>(plan)) {
-    return !IsVolatile(*filter->condition) && Absorbs(*plan.inputs[0]);
+    return !filter->is_fence && !IsVolatile(*filter->condition) && Absorbs(*plan.inputs[0]);
   }
   const auto* join = NodeOf<JoinNode>(plan);
   return join != nullptr ? join->kind != JoinKind::kFull : NodeOf<ScanNode>(plan) != nullptr;

@@ -173,8 +173,9 @@ bool MatchesAtMostOnce(const Plan& plan, const Conditions& conditions, const Col
 
 const ScanNode* ScanUnderFilter(const Plan& plan) {
   const auto* filter = NodeOf<FilterNode>(plan);
-  return filter != nullptr && !IsVolatile(*filter->condition) ? NodeOf<ScanNode>(*plan.inputs[0])
-                                                              : NodeOf<ScanNode>(plan);
+  return filter != nullptr && !filter->is_fence && !IsVolatile(*filter->condition)
+             ? NodeOf<ScanNode>(*plan.inputs[0])
+             : NodeOf<ScanNode>(plan);
 }
 
 std::vector<std::size_t> StoredOrder(const Table& table) {

@@ -44,6 +44,9 @@ class OperatorBuilder {
   }
 
   Relation BuildRelation(PlanPtr plan, const Demand& demand) {
+    if (IsFence(*plan)) {
+      return BuildFenced(*plan, demand.columns);
+    }
     if (!JoinGraph::Absorbs(*plan)) {
       return {.rows =
                   std::visit([&](auto& node) { return Visit(node, *plan, demand); }, plan->node)};
@@ -55,6 +58,22 @@ class OperatorBuilder {
       return Build(std::move(input), {needed});
     };
     return JoinInOrder(std::move(graph), demand.columns, build, estimator_, context_);
+  }
+
+  /// A star tests its conditions in order, unless it has folded them without a failure.
+  Relation BuildFenced(Plan& fence, ColumnSet columns) {
+    const ExpressionPtr& condition = NodeOf<FilterNode>(fence)->condition;
+    columns.AddReadBy(condition);
+    Relation relation = BuildRelation(std::move(fence.inputs[0]), {std::move(columns)});
+    if (condition->constant == Value::Boolean(true)) {
+      return relation;
+    }
+    if (relation.late_filters.empty()) {
+      relation.Filter(Conjuncts(condition), context_);
+    } else {
+      AppendConditions(Conjuncts(condition), relation.late_filters);
+    }
+    return relation;
   }
 
   OperatorPtr Visit(ScanNode& node, Plan&, const Demand& demand) {

@@ -34,6 +34,11 @@ template <typename Node>
   return std::get_if<Node>(&plan.node);
 }
 
+[[nodiscard]] inline bool IsFence(const Plan& plan) {
+  const auto* filter = NodeOf<FilterNode>(plan);
+  return filter != nullptr && filter->is_fence;
+}
+
 [[nodiscard]] PlanPtr Filtered(PlanPtr input, Conditions conditions);
 
 [[nodiscard]] Layout OutputsOf(const Plan& plan);

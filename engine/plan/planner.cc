@@ -59,6 +59,7 @@ std::vector<std::shared_ptr<const Table>> RewriteQuery(Query& query, const TaskC
   auto tables = ReadStoredPaths(query, context);
   PrunePlan(query);
   LiftSemiJoins(*query.plan);
+  RaiseFences(query.plan);
   MarkLazyRecursions(*query.plan, /*is_limited=*/false);
   return tables;
 }

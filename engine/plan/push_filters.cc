@@ -25,8 +25,10 @@ Conditions TakeCovered(Conditions& conditions, const ColumnSet& columns) {
   });
 }
 
-/// Takes the conditions that can be written in terms of `values`, and writes them so.
-Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpression>& values) {
+/// Takes the conditions that can be written in terms of `values`, and writes them so. Within a
+/// fence, one that has come through it must not turn into one that may fail.
+Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpression>& values,
+                         bool is_fenced) {
   Substitution substitution;
   ColumnSet known;
   for (const auto& [id, expression] : values) {
@@ -39,7 +41,7 @@ Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpressi
   std::erase_if(conditions, [&](const ExpressionPtr& condition) {
     const ExpressionPtr below =
         known.Covers(condition) ? Substitute(condition, substitution) : nullptr;
-    if (!below || !IsModest(*below)) {
+    if (!below || !IsModest(*below) || (is_fenced && MayFail(*below))) {
       return false;
     }
     AppendConditions(FactoredConjuncts(below), rewritten);
@@ -50,7 +52,8 @@ Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpressi
 
 class FilterPusher {
  public:
-  explicit FilterPusher(const ColumnRegistry& columns) : columns_(columns) {}
+  explicit FilterPusher(const ColumnRegistry& columns, bool is_fenced = false)
+      : columns_(columns), is_fenced_(is_fenced) {}
 
   /// Makes `plan` give only the rows that meet the conditions, none of which is volatile.
   void Push(PlanPtr& plan, Conditions conditions) const {
@@ -61,7 +64,14 @@ class FilterPusher {
         return;
       }
     }
-    if (const auto* filter = NodeOf<FilterNode>(*plan)) {
+    if (IsFence(*plan)) {
+      ExpressionPtr& held = NodeOf<FilterNode>(*plan)->condition;
+      Conditions fallible = TakeIf(conditions, [](const auto& one) { return MayFail(*one); });
+      fallible.insert(fallible.begin(), held);
+      held = MakeAnd(std::move(fallible));
+      FilterPusher(columns_, /*is_fenced=*/true)
+          .Push(plan->inputs[0], std::exchange(conditions, {}));
+    } else if (const auto* filter = NodeOf<FilterNode>(*plan)) {
       Conditions all = FactoredConjuncts(filter->condition);
       Conditions staying = TakeIf(all, IsVolatileCondition);
       AppendConditions(conditions, staying.empty() ? all : staying);
@@ -88,12 +98,13 @@ class FilterPusher {
   }
 
   void Visit(ProjectNode& node, Plan& plan, Conditions& conditions) const {
-    Push(plan.inputs[0], TakeRewritten(conditions, node.columns));
+    Push(plan.inputs[0], TakeRewritten(conditions, node.columns, is_fenced_));
   }
 
   void Visit(AggregateNode& node, Plan& plan, Conditions& conditions) const {
     const bool has_totals = node.groups.empty() || !node.grouping_sets.empty();
-    Push(plan.inputs[0], has_totals ? Conditions{} : TakeRewritten(conditions, node.groups));
+    Push(plan.inputs[0],
+         has_totals ? Conditions{} : TakeRewritten(conditions, node.groups, is_fenced_));
   }
 
   void Visit(ExpandNode&, Plan& plan, Conditions& conditions) const {
@@ -183,6 +194,7 @@ class FilterPusher {
   }
 
   const ColumnRegistry& columns_;
+  const bool is_fenced_;
 };
 
 }  // namespace

@@ -30,4 +30,8 @@ void PrunePlan(Query& query);
 /// Moves a semi join on several grouping columns above its aggregate, which then sees only tables.
 void LiftSemiJoins(Plan& plan);
 
+/// Moves each fence to the top of the joins around it, so that they can still make one star, and
+/// drops it if nothing there may fail.
+void RaiseFences(PlanPtr& plan);
+
 }  // namespace orrery::planning

@@ -204,7 +204,7 @@ void CheckRunsOnEveryShard(const Statement& statement, const ShardRecord& record
 }
 
 std::optional<std::size_t> ChooseShardKey(const Table& table, std::string_view shard_by,
-                                          const ShardRecord& record) {
+                                          const Rights& rights, const ShardRecord& record) {
   const TableDefinition& definition = table.definition();
   const std::optional<std::size_t> recorded = record.KeyOf(definition);
   if (shard_by.empty()) {
@@ -215,7 +215,7 @@ std::optional<std::size_t> ChooseShardKey(const Table& table, std::string_view s
     }
     return recorded;
   }
-  const std::size_t key = ColumnNamed(definition, shard_by);
+  const std::size_t key = ColumnNamed(rights, definition, shard_by);
   if (!recorded) {
     CheckNewKey(table, key);
   } else if (key != *recorded) {

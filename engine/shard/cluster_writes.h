@@ -4,6 +4,7 @@
 #include <optional>
 #include <string_view>
 
+#include "engine/bind/rights.h"
 #include "engine/bind/statement.h"
 #include "engine/shard/shard_record.h"
 
@@ -18,6 +19,7 @@ void CheckRunsOnEveryShard(const Statement& statement, const ShardRecord& record
 /// empty. Throws: kInvalidArgument and kNotFound.
 [[nodiscard]] std::optional<std::size_t> ChooseShardKey(const Table& table,
                                                         std::string_view shard_by,
+                                                        const Rights& rights,
                                                         const ShardRecord& record);
 
 }  // namespace orrery::shard

@@ -74,24 +74,40 @@ void MixIntoRowHashes(const Column& column, std::span<std::uint64_t> hashes) {
 
 }  // namespace
 
-std::map<std::string, std::string> Fingerprints::Of(const Plan& plan, const ShardRecord& record,
-                                                    Activity& activity) {
+std::map<std::string, std::string> Fingerprints::Of(const PinnedQuery& query, Activity& activity) {
+  const ShardRecord& record = query.record;
+  const BindContext context{.snapshot = record.snapshot().get(),
+                            .rights = engine_.RightsOf(activity.caller())};
+  const Rights& rights = context.rights;
   std::map<std::string, std::string> fingerprints;
   for (const ViewDefinition* view : record.snapshot()->views()) {
-    if (!view->is_temporary()) {
+    if (!view->is_temporary() && !rights.is_limited()) {
       fingerprints[view->qualified_name().Folded().Label()] =
-          Fingerprint(absl::StrJoin(view->column_names, ",") + ";" +
-                      ViewText(*view, {.snapshot = record.snapshot().get()}));
+          Fingerprint(absl::StrJoin(view->column_names, ",") + ";" + ViewText(*view, context));
     }
   }
   std::set<const Table*> tables;
-  AddTablesOf(plan, tables);
+  AddTablesOf(*query.BindQuery(rights).plan, tables);
   for (const Table* table : tables) {
     const TableDefinition& definition = table->definition();
+    if (!rights.MaySee(definition) || !rights.HasOnAnyColumn(Privilege::kSelect, definition)) {
+      continue;
+    }
     const std::optional<std::size_t> key = record.KeyOf(definition);
-    fingerprints[definition.qualified_name().Folded().Label()] = Fingerprint(
-        fmt::format("{};{} {}", DefinitionText(DescribeDefinition(definition, *record.snapshot())),
-                    key ? "key" : "rows", key ? *key : HashRows(*table, record, activity)));
+    const auto hash_rows = [&] {
+      if (rights.MayReadAll(definition)) {
+        return HashRows(*table, record, activity);
+      }
+      QualifiedName name = definition.qualified_name();
+      name.name +=
+          definition.time_key && rights.MayRead(definition, *definition.time_key) ? "_history" : "";
+      PinnedQuery visible = query;
+      visible.sql = "SELECT * FROM " + name.Quoted();
+      return HashResult(visible.BindQuery(rights), record, activity);
+    };
+    fingerprints[definition.qualified_name().Folded().Label()] =
+        Fingerprint(fmt::format("{};{} {}", DefinitionText(DescribeDefinition(definition, context)),
+                                key ? "key" : "rows", key ? *key : hash_rows()));
   }
   return fingerprints;
 }
@@ -106,8 +122,15 @@ std::uint64_t Fingerprints::HashRows(const Table& table, const ShardRecord& reco
       return known->second.hash;
     }
   }
+  const std::uint64_t hash = HashResult(AllRowsOf(table), record, activity);
+  const MutexLock lock(mutex_);
+  latest_[id] = {table.revision(), hash};
+  return hash;
+}
+
+std::uint64_t Fingerprints::HashResult(Query query, const ShardRecord& record, Activity& activity) {
   std::uint64_t sum = 0;
-  const Result result = engine_.Run(AllRowsOf(table), record.snapshot(), activity);
+  const Result result = engine_.Run(std::move(query), record.snapshot(), activity);
   while (const std::optional<Batch> rows = result.next()) {
     std::vector<std::uint64_t> hashes(rows->row_count);
     for (const Column& column : rows->columns) {
@@ -117,8 +140,6 @@ std::uint64_t Fingerprints::HashRows(const Table& table, const ShardRecord& reco
       sum += hash;
     }
   }
-  const MutexLock lock(mutex_);
-  latest_[id] = {table.revision(), sum};
   return sum;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/logical/logical_plan.h"
+#include "engine/shard/pinned_query.h"
 #include "engine/shard/shard_record.h"
 #include "runtime/mutex.h"
 
@@ -18,10 +19,9 @@ class Fingerprints {
  public:
   explicit Fingerprints(Engine& engine) : engine_(engine) {}
 
-  /// By lower-case name: each view's text, and for each table that `plan` reads, its definition and
-  /// its shard key or else its rows.
-  [[nodiscard]] std::map<std::string, std::string> Of(const Plan& plan, const ShardRecord& record,
-                                                      Activity& activity);
+  /// By lower-case name: each view's text, and for each table that `query` reads, its definition
+  /// and its shard key or else its rows. For a limited caller, only as much of these as it may see.
+  [[nodiscard]] std::map<std::string, std::string> Of(const PinnedQuery& query, Activity& activity);
 
  private:
   struct RowsHash {
@@ -30,6 +30,7 @@ class Fingerprints {
   };
 
   std::uint64_t HashRows(const Table& table, const ShardRecord& record, Activity& activity);
+  std::uint64_t HashResult(Query query, const ShardRecord& record, Activity& activity);
 
   Engine& engine_;
   Mutex mutex_;

@@ -8,18 +8,21 @@
 
 namespace orrery::shard {
 
-Statement PinnedQuery::BindStatement() const {
+Statement PinnedQuery::BindStatement(const Rights& rights) const {
   const PreparedStatement statement(sql);
   if (statement.parameter_count() > 0) {
     Fail(ErrorCode::kUnsupported, "A statement for a cluster cannot have parameters.");
   }
-  return Bind(
-      statement.parsed(),
-      {.snapshot = record.snapshot().get(), .zone = zone, .now = now, .search_path = search_path});
+  return Bind(statement.parsed(), {.snapshot = record.snapshot().get(),
+                                   .zone = zone,
+                                   .now = now,
+                                   .user = user,
+                                   .search_path = search_path,
+                                   .rights = rights});
 }
 
-Query PinnedQuery::BindQuery() const {
-  Statement statement = BindStatement();
+Query PinnedQuery::BindQuery(const Rights& rights) const {
+  Statement statement = BindStatement(rights);
   if (!std::holds_alternative<Query>(statement)) {
     Fail(ErrorCode::kInvalidArgument, "Only a SELECT can be split over shards.");
   }

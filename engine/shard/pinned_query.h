@@ -23,12 +23,14 @@ struct PinnedQuery {
   std::int64_t now = 0;
   ShardRecord record;
   SearchPath search_path;
+  std::string user;
 
-  /// `system` and `information_schema` describe one server, so they are not offered.
-  [[nodiscard]] Statement BindStatement() const;
+  /// `system` and `information_schema` describe one server, so they are not offered. Rights are
+  /// not pinned: each run has those of its own moment.
+  [[nodiscard]] Statement BindStatement(const Rights& rights) const;
   /// Throws: kInvalidArgument if it is not a query.
-  [[nodiscard]] Query BindQuery() const;
-  [[nodiscard]] QuerySplit Split() const { return {BindQuery(), record}; }
+  [[nodiscard]] Query BindQuery(const Rights& rights) const;
+  [[nodiscard]] QuerySplit Split(const Rights& rights) const { return {BindQuery(rights), record}; }
 };
 
 }  // namespace orrery::shard

@@ -76,7 +76,9 @@ void QuerySplit::TakeOffOrderAndLimit() {
 
 void QuerySplit::FindGrouping(const ShardRecord& record) {
   Plan* step = query_.plan.get();
-  while (NodeOf<ProjectNode>(*step) != nullptr || NodeOf<FilterNode>(*step) != nullptr) {
+  // The client gets the partial groups, so they cannot be those that a view keeps from it.
+  while (NodeOf<ProjectNode>(*step) != nullptr ||
+         (NodeOf<FilterNode>(*step) != nullptr && !planning::IsFence(*step))) {
     step = step->inputs[0].get();
   }
   if (const auto* node = NodeOf<AggregateNode>(*step)) {

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/bind/bind.h"
 #include "proto/types/error.h"
 
 namespace orrery::shard {
@@ -13,10 +14,13 @@ namespace {
 constexpr std::string_view kPlaceTable = "orrery_shard";
 constexpr std::string_view kKeyTable = "orrery_shard_key";
 
+/// Any caller needs these rows, with or without a grant.
 Batch ReadAll(Engine& engine, std::string_view sql, std::shared_ptr<const Snapshot> snapshot,
               Activity& activity) {
+  Statement bound = Bind(PreparedStatement(sql).parsed(),
+                         {.snapshot = snapshot.get(), .rights = Rights::ToRead()});
   const Result result =
-      engine.Execute(PreparedStatement(sql), {.snapshot = std::move(snapshot)}, activity);
+      engine.Run(std::get<Query>(std::move(bound)), std::move(snapshot), activity);
   Batch rows;
   while (const std::optional<Batch> more = result.next()) {
     rows.Append(*more);

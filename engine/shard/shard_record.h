@@ -19,7 +19,7 @@ struct Place {
 };
 
 /// What a shard knows of its cluster, as of one snapshot. It is kept in two ordinary tables, so
-/// commits, backups and roles apply to it as to any rows.
+/// commits and backups apply to it as to any rows, and only a writer changes it.
 class ShardRecord {
  public:
   ShardRecord(Engine& engine, std::shared_ptr<const Snapshot> snapshot, Activity& activity);

@@ -11,6 +11,7 @@
 #include "engine/bind/bind_foreign_key.h"
 #include "engine/bind/catalog_names.h"
 #include "engine/bind/constraint_formulas.h"
+#include "engine/bind/privileges.h"
 #include "engine/parse/names.h"
 #include "proto/types/error.h"
 #include "proto/types/value_text.h"
@@ -69,11 +70,13 @@ TableDescription DescribeView(const ViewDefinition& view, const BindContext& con
                                .schema = view.schema,
                                .comment = view.comment};
   try {
-    for (const Field& field : ViewSchema(view, context)) {
-      const std::size_t column = description.columns.size();
-      description.columns.push_back(
-          {field.name, field.type, true,
-           column < view.column_comments.size() ? view.column_comments[column] : ""});
+    const Schema schema = ViewSchema(view, context);
+    for (std::size_t column = 0; column < schema.size(); ++column) {
+      if (context.rights.MaySee(view, column)) {
+        description.columns.push_back(
+            {schema[column].name, schema[column].type, true,
+             column < view.column_comments.size() ? view.column_comments[column] : ""});
+      }
     }
   } catch (const Error& error) {
     // One broken view must not hide the rest of the catalog. Reading it gives the reason.
@@ -107,55 +110,68 @@ const Table& TableNamed(const BindContext& context, const std::string& name) {
   });
 }
 
-std::size_t ColumnNamed(const TableDefinition& table, std::string_view name) {
-  return WithoutPosition([&] { return binder::ColumnNumber(table, {std::string(name)}); });
+std::size_t ColumnNamed(const Rights& rights, const TableDefinition& table, std::string_view name) {
+  return WithoutPosition(
+      [&] { return binder::SeenColumnNumber(rights, table, {std::string(name)}); });
 }
 
 TableDescription DescribeNamed(const BindContext& context, const std::string& name) {
   const std::optional<QualifiedName> found = FindNamed(context, name);
   const ViewDefinition* view = found ? context.snapshot->FindView(*found) : nullptr;
-  return WithVisibility(view != nullptr ? DescribeView(*view, context)
-                                        : DescribeDefinition(TableNamed(context, name).definition(),
-                                                             *context.snapshot),
+  return WithVisibility(view != nullptr
+                            ? DescribeView(*view, context)
+                            : DescribeDefinition(TableNamed(context, name).definition(), context),
                         context);
 }
 
-TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot& snapshot) {
-  TableDescription description{
-      .name = table.name,
-      .kind = KindOf(table),
-      .primary_key = NamesOf(table, table.primary_key),
-      .sort_key = NamesOf(table, table.sort_key),
-      .time_key = table.time_key ? table.columns[*table.time_key].name : "",
-      .schema = table.schema,
-      .comment = table.comment};
-  for (const ColumnDefinition& column : table.columns) {
-    if (!column.hidden) {
-      description.columns.push_back({column.name, column.type, !column.not_null, column.comment,
-                                     EnumSql(snapshot, column.type), DefaultSql(column)});
-    }
+TableDescription DescribeDefinition(const TableDefinition& table, const BindContext& context) {
+  const Snapshot& snapshot = *context.snapshot;
+  const Rights& rights = context.rights;
+  const auto names_if_seen = [&](const std::vector<std::size_t>& key) {
+    return rights.MaySeeAll(table, key) ? NamesOf(table, key) : std::vector<std::string>();
+  };
+  TableDescription description{.name = table.name,
+                               .kind = KindOf(table),
+                               .primary_key = names_if_seen(table.primary_key),
+                               .sort_key = names_if_seen(table.sort_key),
+                               .time_key = table.time_key && rights.MaySee(table, *table.time_key)
+                                               ? table.columns[*table.time_key].name
+                                               : "",
+                               .schema = table.schema,
+                               .comment = table.comment};
+  for (const std::size_t position : binder::SeenColumns(rights, table)) {
+    const ColumnDefinition& column = table.columns[position];
+    description.columns.push_back({column.name, column.type, !column.not_null, column.comment,
+                                   EnumSql(snapshot, column.type), DefaultSql(column)});
   }
   for (const ForeignKey& key : table.foreign_keys) {
+    if (!rights.MaySee(table, key)) {
+      continue;
+    }
     const TableDefinition& target =
         key.target == table.id ? table : snapshot.table(key.target).definition();
     description.foreign_keys.push_back({NamesOf(table, key.columns), target.name,
                                         NamesOf(target, target.primary_key),
                                         binder::TimeColumnName(snapshot, table, key), target.schema,
                                         key.name, target.primary_key_name});
+    if (table.parent_key && &key == &table.foreign_keys[*table.parent_key]) {
+      description.parent = target.name;
+      description.parent_schema = target.schema;
+    }
   }
-  description.primary_key_name = table.primary_key_name;
+  description.primary_key_name = description.primary_key.empty() ? "" : table.primary_key_name;
   for (const TableConstraint& constraint : table.constraints) {
-    description.constraints.push_back({constraint.name, constraint.is_index(),
-                                       constraint.is_unique(), binder::ConstraintText(constraint)});
+    if (rights.MaySee(table, constraint)) {
+      description.constraints.push_back({constraint.name, constraint.is_index(),
+                                         constraint.is_unique(),
+                                         binder::ConstraintText(constraint)});
+    }
   }
   if (table.retention) {
     AppendInterval(*table.retention, description.retention);
   }
-  if (table.parent_key) {
-    description.parent = description.foreign_keys[*table.parent_key].referenced_table;
-    description.parent_schema = description.foreign_keys[*table.parent_key].referenced_schema;
-  }
-  if (const Table* stored = snapshot.FindTable(table.qualified_name())) {
+  if (const Table* stored = snapshot.FindTable(table.qualified_name());
+      stored != nullptr && rights.MayReadAll(table)) {
     description.row_count = stored->row_count();
   }
   return description;
@@ -164,7 +180,8 @@ TableDescription DescribeDefinition(const TableDefinition& table, const Snapshot
 std::vector<const Table*> TablesInSight(const BindContext& context) {
   std::vector<const Table*> tables = context.snapshot->tables();
   std::erase_if(tables, [&](const Table* table) {
-    return !context.search_path.MaySee(table->definition().schema);
+    return !context.search_path.MaySee(table->definition().schema) ||
+           !context.rights.MaySee(table->definition());
   });
   return tables;
 }
@@ -173,10 +190,10 @@ std::vector<TableDescription> DescribeAll(const BindContext& context) {
   std::vector<TableDescription> descriptions;
   for (const Table* table : TablesInSight(context)) {
     descriptions.push_back(
-        WithVisibility(DescribeDefinition(table->definition(), *context.snapshot), context));
+        WithVisibility(DescribeDefinition(table->definition(), context), context));
   }
   for (const ViewDefinition* view : context.snapshot->views()) {
-    if (context.search_path.MaySee(view->schema)) {
+    if (context.search_path.MaySee(view->schema) && context.rights.MaySee(*view)) {
       descriptions.push_back(WithVisibility(DescribeView(*view, context), context));
     }
   }
@@ -188,7 +205,9 @@ std::vector<TableDescription> DescribeAll(const BindContext& context) {
 std::vector<SchemaDescription> DescribeSchemas(const BindContext& context) {
   std::vector<SchemaDescription> schemas;
   for (const SchemaDefinition* schema : context.snapshot->schemas()) {
-    schemas.push_back({schema->name, schema->comment});
+    if (context.rights.MaySee(*schema)) {
+      schemas.push_back({schema->name, schema->comment});
+    }
   }
   if (!context.search_path.temporary_schema.empty()) {
     schemas.push_back({context.search_path.temporary_schema});

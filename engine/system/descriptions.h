@@ -18,18 +18,20 @@ namespace orrery {
 
 /// These ignore letter case. Throws: kNotFound, suggesting a near name.
 [[nodiscard]] const Table& TableNamed(const BindContext& context, const std::string& name);
-[[nodiscard]] std::size_t ColumnNamed(const TableDefinition& table, std::string_view name);
+[[nodiscard]] std::size_t ColumnNamed(const Rights& rights, const TableDefinition& table,
+                                      std::string_view name);
 /// A table or a view.
 [[nodiscard]] TableDescription DescribeNamed(const BindContext& context, const std::string& name);
 
 /// Empty if it has no default.
 [[nodiscard]] std::string DefaultSql(const ColumnDefinition& column);
 
-/// `table` need not be in `snapshot`, but any other table that it references is.
+/// As much as the caller may see. `table` need not be in the snapshot, but any other table that it
+/// references is.
 [[nodiscard]] TableDescription DescribeDefinition(const TableDefinition& table,
-                                                  const Snapshot& snapshot);
+                                                  const BindContext& context);
 
-/// All but the temporary tables of other sessions.
+/// Those that the caller may see, without the temporary tables of other sessions.
 [[nodiscard]] std::vector<const Table*> TablesInSight(const BindContext& context);
 /// Those and the views, by schema and name. A view that no longer binds has no columns.
 [[nodiscard]] std::vector<TableDescription> DescribeAll(const BindContext& context);

@@ -15,14 +15,24 @@ namespace {
 constexpr std::array kKindNames = {"dimension", "versioned dimension", "composite", "attached"};
 constexpr std::array kStateNames = {"queued", "running", "waiting for client", "waiting"};
 
+/// Those whose counts and sizes the caller may learn.
+std::vector<const Table*> MeasurableTables(const BindContext& context) {
+  std::vector<const Table*> tables = TablesInSight(context);
+  std::erase_if(
+      tables, [&](const Table* table) { return !context.rights.MayReadAll(table->definition()); });
+  return tables;
+}
+
 void FillTables(const SystemState& state, Batch& rows) {
   for (const Table* table : TablesInSight(state.context)) {
-    const TableDescription described =
-        DescribeDefinition(table->definition(), *state.context.snapshot);
+    const TableDescription described = DescribeDefinition(table->definition(), state.context);
     const TableUsage usage = MeasureTable(*table);
+    const auto measured = [may = state.context.rights.MayReadAll(table->definition())](
+                              std::uint64_t amount) { return Cell::NullUnless(may, amount); };
     AddRow(rows,
            {described.name, kKindNames.at(static_cast<int>(table->definition().kind)),
-            described.row_count, usage.segments.size(), usage.disk_bytes, usage.memory_bytes,
+            measured(described.row_count), measured(usage.segments.size()),
+            measured(usage.disk_bytes), measured(usage.memory_bytes),
             Cell::NullIfEmpty(absl::StrJoin(described.primary_key, ", ")),
             Cell::NullIfEmpty(absl::StrJoin(described.sort_key, ", ")),
             Cell::NullIfEmpty(described.time_key),
@@ -32,7 +42,7 @@ void FillTables(const SystemState& state, Batch& rows) {
 }
 
 void FillSegments(const SystemState& state, Batch& rows) {
-  for (const Table* table : TablesInSight(state.context)) {
+  for (const Table* table : MeasurableTables(state.context)) {
     for (const SegmentUsage& segment : MeasureTable(*table).segments) {
       AddRow(rows,
              {table->definition().name, segment.id, segment.row_count, segment.deleted_row_count,
@@ -45,6 +55,9 @@ void FillIndexes(const SystemState& state, Batch& rows) {
   for (const Table* stored : TablesInSight(state.context)) {
     const TableDefinition& table = stored->definition();
     for (const TableConstraint& index : table.constraints) {
+      if (!state.context.rights.MaySee(table, index)) {
+        continue;
+      }
       const std::string predicate = index.condition ? binder::FormulaText(*index.condition) : "";
       for (std::size_t part = 0; part < index.key.size(); ++part) {
         const RowFormula& formula = index.key[part];
@@ -58,7 +71,7 @@ void FillIndexes(const SystemState& state, Batch& rows) {
 }
 
 void FillColumns(const SystemState& state, Batch& rows) {
-  for (const Table* table : TablesInSight(state.context)) {
+  for (const Table* table : MeasurableTables(state.context)) {
     state.reader.cancellation().Check();
     for (const EncodingUsage& usage : MeasureEncodings(*table)) {
       const ColumnDefinition& column = table->definition().columns[usage.column];
@@ -69,6 +82,10 @@ void FillColumns(const SystemState& state, Batch& rows) {
 }
 
 void FillLoads(const SystemState& state, Batch& rows) {
+  // A record has only a name, which may have been another table's at the time.
+  if (state.context.rights.is_limited()) {
+    return;
+  }
   for (const LoadRecord& load : state.database.loads()) {
     AddRow(rows, {load.commit_number, load.committed_at, Cell::NullIfEmpty(load.batch_id),
                   load.table_name.name, load.rows.inserted, load.rows.updated, load.rows.unchanged,
@@ -114,7 +131,9 @@ void FillQueries(const SystemState& state, Batch& rows) {
 }
 
 void FillMemory(const SystemState& state, Batch& rows) {
-  AddRow(rows, {state.memory.limit_bytes(), state.memory.used_bytes()});
+  if (!state.context.rights.is_limited()) {
+    AddRow(rows, {state.memory.limit_bytes(), state.memory.used_bytes()});
+  }
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/bind/bind.h"
+#include "engine/bind/policy_guard.h"
 #include "engine/plan/planner.h"
 #include "engine/system/virtual_tables.h"
 #include "engine/write/first_claims.h"
@@ -36,6 +37,21 @@ std::vector<std::size_t> VisibleColumns(const TableDefinition& table) {
   std::vector<std::size_t> columns(table.visible_column_count());
   std::iota(columns.begin(), columns.end(), 0);
   return columns;
+}
+
+/// For binding stored text, which has rights of its own.
+BindContext ContextOfDefinitions(const Snapshot& snapshot) {
+  BindContext context{.snapshot = &snapshot, .rights = Rights::ToReadAndWrite()};
+  OfferDefinitions(context);
+  return context;
+}
+
+bool MayBreakPolicies(const Statement& statement) {
+  const auto* change = std::get_if<SchemaStatement>(&statement);
+  return std::holds_alternative<DropStatement>(statement) ||
+         std::holds_alternative<AlterTableStatement>(statement) ||
+         std::holds_alternative<CreateViewStatement>(statement) ||
+         (change != nullptr && std::holds_alternative<std::vector<SetEnum>>(change->change));
 }
 
 class Applier {
@@ -76,10 +92,8 @@ class Applier {
     (*this)(statement.dependents);
     transaction_.AlterTable(statement.alteration);
     const std::shared_ptr<const Snapshot> altered = transaction_.snapshot();
-    BindContext context{.snapshot = altered.get(), .rights = Rights::ToReadAndWrite()};
-    OfferDefinitions(context);
     for (const std::uint64_t view : statement.views_to_check) {
-      CheckViewSurvives(*altered->ViewWithId(view), context);
+      CheckViewSurvives(*altered->ViewWithId(view), ContextOfDefinitions(*altered));
     }
     return {"ALTER TABLE"};
   }
@@ -104,6 +118,10 @@ class Applier {
     } else if (const auto* enums = std::get_if<std::vector<SetEnum>>(&statement.change)) {
       for (const SetEnum& change : *enums) {
         transaction_.DefineEnum(change);
+      }
+    } else if (const auto* accesses = std::get_if<std::vector<SetAccess>>(&statement.change)) {
+      for (const SetAccess& change : *accesses) {
+        transaction_.DefineAccess(change);
       }
     } else {
       auto& comment = std::get<SetComment>(statement.change);
@@ -233,7 +251,14 @@ WriteOutcome Apply(Statement statement, Transaction& transaction, const TaskCont
   if (Schema schema = ReturnedSchema(statement); !schema.empty()) {
     returned = std::make_shared<ReturnedRows>(std::move(schema), *task.spill);
   }
+  std::optional<PolicyGuard> guard;
+  if (MayBreakPolicies(statement)) {
+    guard.emplace(ContextOfDefinitions(*transaction.snapshot()));
+  }
   WriteOutcome outcome = std::visit(Applier(transaction, task, returned.get()), statement);
+  if (guard) {
+    guard->Check(ContextOfDefinitions(*transaction.snapshot()));
+  }
   outcome.returned = std::move(returned);
   return outcome;
 }

@@ -8,10 +8,12 @@
 #include <vector>
 
 #include "engine/bind/duplicate_search.h"
+#include "engine/bind/privileges.h"
 #include "engine/execution/batch_store.h"
 #include "engine/expression/batch_parts.h"
 #include "engine/expression/evaluator.h"
 #include "engine/plan/planner.h"
+#include "engine/write/hidden_keys.h"
 #include "proto/types/error.h"
 #include "proto/types/sql_states.h"
 #include "proto/types/value_text.h"
@@ -86,6 +88,10 @@ class ConstraintChecker {
         suspects.Clear();
       }
     }
+  }
+
+  [[nodiscard]] bool MayQuoteRows() const {
+    return binder::MayQuote(context_.rights, table_, columns_);
   }
 
  private:
@@ -177,6 +183,10 @@ void CheckConstraint(const UncheckedRows& rows, const TableConstraint& constrain
       checker.CheckCondition();
     }
   } catch (const Error& error) {
+    if ((error.code() == ErrorCode::kConstraint || error.code() == ErrorCode::kBadValue) &&
+        !checker.MayQuoteRows()) {
+      HiddenKeys::FailWithoutDetails(error, rows.table().definition().qualified_name().Label());
+    }
     if (error.code() != ErrorCode::kBadValue) {
       throw;
     }

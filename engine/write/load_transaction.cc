@@ -2,16 +2,19 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+#include <set>
 #include <string>
 #include <utility>
 #include <variant>
 #include <vector>
 
+#include "engine/bind/privileges.h"
+#include "engine/plan/planner.h"
 #include "engine/system/descriptions.h"
 #include "engine/system/setting_definitions.h"
 #include "engine/write/apply.h"
 #include "engine/write/conform.h"
+#include "engine/write/hidden_keys.h"
 #include "engine/write/write_scope.h"
 #include "proto/types/batch_sizes.h"
 #include "proto/types/error.h"
@@ -38,12 +41,14 @@ void CheckLimits(const LoadRequest& request) {
   }
 }
 
-std::vector<std::size_t> ColumnsNamed(const TableDefinition& table,
+std::vector<std::size_t> ColumnsNamed(const Rights& rights, const TableDefinition& table,
                                       const std::vector<std::string>& names) {
-  std::vector<std::size_t> columns(names.empty() ? table.visible_column_count() : 0);
-  std::iota(columns.begin(), columns.end(), 0);
+  std::vector<std::size_t> columns;
+  if (names.empty()) {
+    columns = binder::SeenColumns(rights, table);
+  }
   for (const std::string& name : names) {
-    const std::size_t column = ColumnNamed(table, name);
+    const std::size_t column = ColumnNamed(rights, table, name);
     if (std::ranges::count(columns, column) != 0) {
       Fail(ErrorCode::kInvalidArgument, "The load brings column \"{}\" of \"{}\" twice.", name,
            table.name);
@@ -51,6 +56,45 @@ std::vector<std::size_t> ColumnsNamed(const TableDefinition& table,
     columns.push_back(column);
   }
   return columns;
+}
+
+/// Whether the caller may learn which foreign keys have no row.
+bool MayCheckKeys(const BindContext& context, const TableDefinition& table) {
+  return std::ranges::all_of(table.foreign_keys, [&](const ForeignKey& key) {
+    return context.rights.MayFollow(table, key) &&
+           !context.rights.IsBoundByPolicies(context.snapshot->table(key.target).definition());
+  });
+}
+
+void CheckMayLoad(const BindContext& context, const LoadTarget& target,
+                  const LoadRequest& request) {
+  const Rights& rights = context.rights;
+  const TableDefinition& table = TableNamed(context, target.table).definition();
+  try {
+    binder::RequireInsertion(rights, table, ColumnsNamed(rights, table, target.columns), 0);
+  } catch (const Error& error) {
+    throw Error(error.kind(), error.what());  // Without a position, as there is no text.
+  }
+  if (!request.as_of.empty() && table.time_key && rights.IsBoundByPolicies(table)) {
+    Fail(ErrorCode::kPermissionDenied,
+         "Policies bind you on \"{}\", so you cannot date its versions. Leave out --as-of.",
+         table.qualified_name().Label());
+  }
+  if (request.strict && !MayCheckKeys(context, table)) {
+    Fail(ErrorCode::kPermissionDenied,
+         "--strict would show which keys exist in rows that you may not read. Load \"{}\" "
+         "without it.",
+         table.qualified_name().Label());
+  }
+}
+
+/// Replacing a row by its key is an update, and of a row that the policies have not seen.
+bool MayReplaceRows(const Rights& rights, const TableDefinition& table,
+                    const std::vector<std::size_t>& columns) {
+  return !rights.IsBoundByPolicies(table) && std::ranges::all_of(columns, [&](std::size_t column) {
+    return std::ranges::count(table.primary_key, column) > 0 ||
+           rights.Has(Privilege::kUpdate, table, column);
+  });
 }
 
 /// Those that exist. For the others, a name that no table has.
@@ -109,6 +153,7 @@ class LoadTransaction final : public Load {
         zone_(activity.session().zone),
         scope_(transactions, activity, WriterKind::kLoad, contexts, task),
         transaction_(scope_.transaction()),
+        is_limited_(activity.caller().role == Role::kLimited),
         already_loaded_(!CreateTables(request)) {
     if (already_loaded_) {
       return;
@@ -157,16 +202,24 @@ class LoadTransaction final : public Load {
       }
     }
     CheckRowSizes(rows);
-    target.writer->Write(rows);
+    if (target.policed != nullptr) {
+      CheckPolicies(target, rows);
+    }
+    hidden_keys_.Run([&] { target.writer->Write(rows); });
     received_[name] += rows.row_count;
     progress_ += rows.row_count;
   }
 
   LoadReport Commit() override {
-    if (!already_loaded_) {
-      DeleteReplacedRows();
+    CommitReport commit = hidden_keys_.Run([&] {
+      if (!already_loaded_) {
+        DeleteReplacedRows();
+      }
+      return scope_.Finish();
+    });
+    if (is_limited_) {
+      WithholdCounts(commit);
     }
-    const CommitReport commit = scope_.Finish();
     LoadReport report{.already_loaded = commit.repeated_batch};
     for (const TableReport& table : commit.tables) {
       report.tables.push_back(Translate(table, received_[table.table_name]));
@@ -179,7 +232,34 @@ class LoadTransaction final : public Load {
     TableWriter* writer = nullptr;
     Schema columns;
     bool is_snapshot = false;
+    /// Only if policies bind the caller: the table, and the positions of `columns`.
+    std::shared_ptr<const Table> policed;
+    std::vector<std::size_t> positions;
   };
+
+  void CheckPolicies(const Target& target, const Batch& rows) {
+    const auto bind = [&](const BindContext& context) -> Statement {
+      return BindPolicyCheck(*target.policed, target.positions, rows, context);
+    };
+    BoundStatement bound = BindWithFootprint(bind, context(), transaction_);
+    transaction_.NoteReads(bound.reads);
+    for (RunningQuery check(std::get<Query>(std::move(bound.statement)), task_); check.Next();) {
+    }
+  }
+
+  /// Leaves out what tells of rows that the caller may not read.
+  void WithholdCounts(CommitReport& commit) const {
+    std::erase_if(commit.tables, [](const TableReport& table) { return table.follows_parent; });
+    for (TableReport& table : commit.tables) {
+      if (!counted_.contains(table.table_name)) {
+        table.rows.kept = 0;
+        table.rows.updated += std::exchange(table.rows.unchanged, 0);
+      }
+      if (!with_known_keys_.contains(table.table_name)) {
+        table.unknown_keys.clear();
+      }
+    }
+  }
 
   /// False if the batch has been loaded before, perhaps by a load that was creating the same
   /// tables.
@@ -188,6 +268,15 @@ class LoadTransaction final : public Load {
       return request.batch_id.empty() ||
              transaction_.SetBatchId(request.batch_id, TableNamesOf(request, context()));
     };
+    if (is_limited_) {
+      if (!request.statements.empty()) {
+        Fail(ErrorCode::kPermissionDenied, "The limited role cannot create a table.");
+      }
+      // Before the batch id can tell it anything.
+      for (const LoadTarget& target : request.targets) {
+        CheckMayLoad(context(), target, request);
+      }
+    }
     if (!is_new()) {
       return false;
     }
@@ -259,11 +348,16 @@ class LoadTransaction final : public Load {
   }
 
   void OpenTarget(const LoadTarget& wanted, const LoadRequest& request) {
-    const TableDefinition& table = TableNamed(context(), wanted.table).definition();
-    WriteOptions options{.columns = ColumnsNamed(table, wanted.columns),
-                         .mode = request.only_inserts ? WriteMode::kInsert : WriteMode::kUpsert,
+    const BindContext now = context();
+    const Rights& rights = now.rights;
+    CheckMayLoad(now, wanted, request);
+    const TableDefinition& table = TableNamed(now, wanted.table).definition();
+    WriteOptions options{.columns = ColumnsNamed(rights, table, wanted.columns),
                          .strict = request.strict,
                          .zone = zone_};
+    if (request.only_inserts || !MayReplaceRows(rights, table, options.columns)) {
+      options.mode = WriteMode::kInsert;
+    }
     options.computed_defaults =
         BindComputedDefaults(table, options.columns, scope_.contexts()(transaction_.snapshot()));
     Target target{.is_snapshot =
@@ -274,7 +368,18 @@ class LoadTransaction final : public Load {
     if (target.is_snapshot && !request.as_of.empty()) {
       options.as_of = ParseAsOf(request.as_of, table.columns[*table.time_key], zone_);
     }
-    tables_.push_back(DescribeDefinition(table, *transaction_.snapshot()));
+    if (rights.IsBoundByPolicies(table)) {
+      target.policed = {transaction_.snapshot(), &now.snapshot->table(table.id)};
+      target.positions = options.columns;
+    }
+    if (rights.MayReadAll(table)) {
+      counted_.insert(table.qualified_name());
+    }
+    if (MayCheckKeys(now, table)) {
+      with_known_keys_.insert(table.qualified_name());
+    }
+    hidden_keys_.NoteWritten(rights, *now.snapshot, table.id);
+    tables_.push_back(DescribeDefinition(table, now));
     target.writer = &transaction_.OpenWriter(table.id, std::move(options));
     targets_.push_back(std::move(target));
   }
@@ -285,11 +390,16 @@ class LoadTransaction final : public Load {
   const absl::TimeZone zone_;
   WriteScope scope_;
   Transaction& transaction_;
+  const bool is_limited_;
   const bool already_loaded_;
   std::vector<StatementBinding> replacements_;
   std::vector<Target> targets_;
   std::vector<TableDescription> tables_;
   std::map<QualifiedName, std::uint64_t> received_;
+  HiddenKeys hidden_keys_;
+  /// The targets whose every row the caller may read, and those whose keys it may check.
+  std::set<QualifiedName> counted_;
+  std::set<QualifiedName> with_known_keys_;
 };
 
 }  // namespace

@@ -145,6 +145,11 @@ struct FootprintFinder {
       bound.needs.Add(FootprintOfSetting(change, snapshot));
     }
   }
+  void operator()(const std::vector<SetAccess>& changes) const {
+    for (const SetAccess& change : changes) {
+      bound.needs.Add(change.owner, Access::kDefine);
+    }
+  }
   void operator()(const SetComment& comment) const {
     bound.needs.Add(comment.target.owner, Access::kDefine);
   }

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include "engine/plan/planner.h"
+#include "engine/write/hidden_keys.h"
 #include "engine/write/write_scope.h"
 #include "proto/types/error.h"
 
@@ -19,9 +20,10 @@ bool IsBlindInsert(const Statement& statement) {
   return insert != nullptr && !insert->upsert && ScannedTables(*insert->rows.plan).empty();
 }
 
-void NoteAttachedRows(const CommitReport& report, std::vector<std::string>& notices) {
+void NoteAttachedRows(const CommitReport& report, const Rights& rights,
+                      std::vector<std::string>& notices) {
   for (const TableReport& table : report.tables) {
-    if (table.follows_parent) {
+    if (table.follows_parent && !rights.is_limited()) {
       notices.push_back(fmt::format("Also deleted {} attached row{} of \"{}\".", table.rows.deleted,
                                     table.rows.deleted == 1 ? "" : "s", table.table_name.Label()));
     }
@@ -36,10 +38,12 @@ Query WithoutReturning(InsertStatement insert) {
 
 /// Runs as many sets of parameters as can count as one statement, and takes them off the list.
 WriteOutcome WriteSome(const ParsedStatement& parsed, ParameterSets& sets, Reads reads,
-                       WriteScope& scope, const TaskContext& task) {
+                       WriteScope& scope, HiddenKeys& hidden_keys, const TaskContext& task) {
   std::vector<std::string> notices;
+  Rights rights;
   const auto bind_with = [&](const std::vector<Value>& parameters, BindContext context) {
     notices.clear();
+    rights = context.rights;
     context.notices = &notices;
     context.parameters = parameters;
     return Bind(parsed, context);
@@ -47,6 +51,13 @@ WriteOutcome WriteSome(const ParsedStatement& parsed, ParameterSets& sets, Reads
   Transaction& transaction = scope.transaction();
   Statement first = BindAndLock(std::bind_front(bind_with, std::cref(sets.front())),
                                 scope.contexts(), reads, transaction);
+  std::visit(
+      [&](const auto& write) {
+        if constexpr (requires { write.returned_count; }) {
+          hidden_keys.NoteWritten(rights, *transaction.snapshot(), write.table);
+        }
+      },
+      first);
   const std::size_t set_count = IsBlindInsert(first) ? sets.size() : 1;
   WriteOutcome outcome;
   if (set_count == 1) {
@@ -66,7 +77,7 @@ WriteOutcome WriteSome(const ParsedStatement& parsed, ParameterSets& sets, Reads
     outcome = {.tag = "INSERT", .rows_affected = row_count};
   }
   outcome.notices.insert(outcome.notices.begin(), notices.begin(), notices.end());
-  NoteAttachedRows(scope.Finish(), outcome.notices);
+  NoteAttachedRows(scope.Finish(), rights, outcome.notices);
   sets = sets.subspan(set_count);
   return outcome;
 }
@@ -82,7 +93,9 @@ WriteOutcome WriteStatement(const ParsedStatement& statement, ParameterSets para
     try {
       WriteScope scope(transactions, activity, WriterKind::kStatement, contexts, task);
       const std::uint64_t earlier_rows = total.rows_affected.value_or(0);
-      total = WriteSome(statement, parameter_sets, reads, scope, task);
+      HiddenKeys hidden_keys;
+      total = hidden_keys.Run(
+          [&] { return WriteSome(statement, parameter_sets, reads, scope, hidden_keys, task); });
       if (total.rows_affected) {
         *total.rows_affected += earlier_rows;
       }

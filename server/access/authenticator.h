@@ -28,6 +28,10 @@ class Authenticator {
   /// Throws: kUnauthenticated.
   [[nodiscard]] Caller Identify(const Credentials& credentials) const;
 
+  [[nodiscard]] bool IsLimitedToken(std::string_view name) const {
+    return tokens_ && tokens_->HasLimited(name);
+  }
+
   /// Reads the token file again, and logs the outcome.
   void Reload();
 

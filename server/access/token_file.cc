@@ -12,10 +12,13 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <utility>
 
+#include "engine/parse/names.h"
 #include "proto/types/error.h"
 #include "server/access/text_file.h"
+#include "storage/catalog/grants.h"
 
 namespace orrery {
 namespace {
@@ -45,12 +48,28 @@ Caller ParseCaller(std::string_view name, std::string_view role_name) {
   if (name.empty() || !std::ranges::all_of(name, allowed)) {
     Fail(ErrorCode::kInvalidArgument, "A name has only letters, digits and any of \"_-.@\".");
   }
-  for (const Role role : {Role::kRead, Role::kWrite, Role::kAdmin}) {
+  for (const Role role : {Role::kLimited, Role::kRead, Role::kWrite, Role::kAdmin}) {
     if (RoleName(role) == role_name) {
       return {std::string(name), role};
     }
   }
-  Fail(ErrorCode::kInvalidArgument, "The role must be read, write or admin.");
+  Fail(ErrorCode::kInvalidArgument, "The role must be limited, read, write or admin.");
+}
+
+/// Grants know a name in any letter case, and its requests and transactions are open to each other.
+void CheckNameIsClear(const Caller& caller, const std::vector<Caller>& others) {
+  if (caller.role == Role::kLimited && SameName(caller.name, kEveryone)) {
+    Fail(ErrorCode::kInvalidArgument, "In a grant, PUBLIC means every token. Choose another name.");
+  }
+  for (const Caller& other : others) {
+    if ((caller.role == Role::kLimited || other.role == Role::kLimited) &&
+        SameName(caller.name, other.name) &&
+        (caller.name != other.name || caller.role != other.role)) {
+      Fail(ErrorCode::kInvalidArgument,
+           "A limited token can share its name only with limited tokens that spell it alike. "
+           "Choose another name, or remove the other line.");
+    }
+  }
 }
 
 }  // namespace
@@ -68,12 +87,13 @@ TokenFile::Entry TokenFile::ParseLine(std::string_view line) {
   return {ParseCaller(words[0], words[1]), absl::AsciiStrToLower(words[2])};
 }
 
-std::size_t TokenFile::Reload() {
-  std::string text = ReadTextFile(path_);
+std::vector<TokenFile::Entry> TokenFile::Parse(const std::filesystem::path& path,
+                                               std::string text) {
   if (text.starts_with(kByteOrderMark)) {
     text.erase(0, kByteOrderMark.size());
   }
   std::vector<Entry> entries;
+  std::map<std::string, std::vector<Caller>> by_name;
   std::size_t line_number = 0;
   for (std::string& line : std::vector<std::string>(absl::StrSplit(text, '\n'))) {
     ++line_number;
@@ -81,12 +101,20 @@ std::size_t TokenFile::Reload() {
     absl::StripAsciiWhitespace(&line);
     try {
       if (!line.empty()) {
-        entries.push_back(ParseLine(line));
+        const Caller& caller = entries.emplace_back(ParseLine(line)).caller;
+        std::vector<Caller>& namesakes = by_name[LowerCase(caller.name)];
+        CheckNameIsClear(caller, namesakes);
+        namesakes.push_back(caller);
       }
     } catch (const Error& error) {
-      Fail(error.code(), "{}, line {}: {}", path_.string(), line_number, error.what());
+      Fail(error.code(), "{}, line {}: {}", path.string(), line_number, error.what());
     }
   }
+  return entries;
+}
+
+std::size_t TokenFile::Reload() {
+  std::vector<Entry> entries = Parse(path_, ReadTextFile(path_));
   const MutexLock lock(mutex_);
   entries_ = std::move(entries);
   return entries_.size();
@@ -104,10 +132,22 @@ std::optional<Caller> TokenFile::Find(std::string_view token) const {
   return caller;
 }
 
+bool TokenFile::HasLimited(std::string_view name) const {
+  const MutexLock lock(mutex_);
+  return std::ranges::any_of(entries_, [&](const Entry& entry) {
+    return entry.caller.role == Role::kLimited && SameName(entry.caller.name, name);
+  });
+}
+
 std::string TokenFile::Add(const std::filesystem::path& path, std::string_view name,
                            std::string_view role) {
-  ParseCaller(name, role);
+  const Caller caller = ParseCaller(name, role);
   const std::string old_text = std::filesystem::exists(path) ? ReadTextFile(path) : "";
+  std::vector<Caller> others;
+  for (const Entry& entry : Parse(path, old_text)) {
+    others.push_back(entry.caller);
+  }
+  CheckNameIsClear(caller, others);
   std::string token = RandomToken();
   std::ofstream file(path, std::ios::app);
   file << (old_text.empty() || old_text.ends_with('\n') ? "" : "\n") << name << ' ' << role << ' '

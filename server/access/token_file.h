@@ -26,6 +26,9 @@ class TokenFile {
   /// Takes the same time wherever `token` differs from a real one.
   [[nodiscard]] std::optional<Caller> Find(std::string_view token) const;
 
+  /// Ignores letter case.
+  [[nodiscard]] bool HasLimited(std::string_view name) const;
+
   /// Makes a token, appends its hash to the file, which it creates if need be, and returns it.
   static std::string Add(const std::filesystem::path& path, std::string_view name,
                          std::string_view role);
@@ -37,6 +40,7 @@ class TokenFile {
   };
 
   static Entry ParseLine(std::string_view line);
+  static std::vector<Entry> Parse(const std::filesystem::path& path, std::string text);
 
   const std::filesystem::path path_;
   mutable Mutex mutex_;

@@ -33,17 +33,20 @@ constexpr std::size_t kMaxWindowBytes = std::size_t{8} << 20;
 /// Probes and people, not clients.
 constexpr std::size_t kMaxHealthConnections = 64;
 
-EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& connections) {
-  return {.data = options.data,
-          .threads = options.threads,
-          .memory_budget_bytes = static_cast<std::size_t>(
-              kBudgetShare * static_cast<double>(options.memory_limit_bytes)),
-          .spill_limit_bytes = options.spill_limit_bytes,
-          .block_rows = options.block_rows,
-          .transaction_timeout = std::chrono::seconds(options.transaction_timeout_seconds),
-          .has_closed = [&](std::string_view peer) { return connections.HasClosed(peer); },
-          .scrub_interval = std::chrono::seconds(options.scrub_interval_seconds),
-          .warn = [](const std::string& message) { spdlog::warn("{}", message); }};
+EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& connections,
+                              const Authenticator& authenticator) {
+  return {
+      .data = options.data,
+      .threads = options.threads,
+      .memory_budget_bytes =
+          static_cast<std::size_t>(kBudgetShare * static_cast<double>(options.memory_limit_bytes)),
+      .spill_limit_bytes = options.spill_limit_bytes,
+      .block_rows = options.block_rows,
+      .transaction_timeout = std::chrono::seconds(options.transaction_timeout_seconds),
+      .has_closed = [&](std::string_view peer) { return connections.HasClosed(peer); },
+      .scrub_interval = std::chrono::seconds(options.scrub_interval_seconds),
+      .is_limited_token = [&](std::string_view name) { return authenticator.IsLimitedToken(name); },
+      .warn = [](const std::string& message) { spdlog::warn("{}", message); }};
 }
 
 postgres::ServiceOptions PostgresOptionsOf(const DaemonOptions& options, const TlsContext* tls) {
@@ -80,7 +83,7 @@ struct Daemon::Parts {
         tls(options.access.tls_certificate.empty() ? nullptr
                                                    : std::make_unique<TlsContext>(options.access)),
         connections(options.max_connections),
-        engine(EngineOptionsOf(options, connections)),
+        engine(EngineOptionsOf(options, connections, authenticator)),
         freed_pages(engine.memory()),
         gate(options.gate, authenticator, engine, metrics),
         native_service(MakeNativeService(engine, gate)),

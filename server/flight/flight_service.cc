@@ -193,7 +193,7 @@ class FlightService final : public protocol::FlightService::StreamedService {
  private:
   grpc::Status Serve(grpc::ServerContext& context, std::string_view name,
                      const std::function<void(Call&)>& body) {
-    return ServeRpc(gate_, context, {name, Role::kRead, true}, [&](Request& rpc) {
+    return ServeRpc(gate_, context, {name, Role::kLimited, true}, [&](Request& rpc) {
       Call call(rpc, context);
       body(call);
     });

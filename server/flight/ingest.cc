@@ -143,7 +143,7 @@ std::uint64_t Ingest(Engine& engine, Statements& statements, Call& call,
   if (call.is_adbc && call.session().transaction_id.empty()) {
     call.Join(engine.OpenOrSuccessor("", call.session()));
   }
-  call.activity().caller().RequireRole(Role::kWrite, "Loading");
+  call.activity().caller().RequireWriter("Loading");
   call.rpc.Admit(command.table());
   const ArrowSchema& schema = upload.ReadSchema();
   if (schema.empty()) {

@@ -1,5 +1,6 @@
 #include "server/flight/shard_service.h"
 
+#include <absl/time/clock.h>
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
@@ -23,6 +24,7 @@ namespace v1 = shard::v1;
 constexpr StatementStore::Limits kQueryLimits{.idle_time = std::chrono::hours(1),
                                               .statements_per_caller = 256};
 constexpr std::chrono::minutes kSweepInterval(1);
+constexpr absl::Duration kMostClockSkew = absl::Minutes(5);
 
 std::string Framed(const Schema& schema) { return EncodeFramedSchema(ToArrow(schema)); }
 
@@ -79,6 +81,16 @@ Batch ReadMergedRows(Upload& upload, const Schema& schema, MemoryReservation& re
     });
   });
   return merged;
+}
+
+shard::PinnedQuery Pin(Engine& engine, Call& call, const v1::Request& request,
+                       const shard::ShardRecord& record) {
+  return {request.sql(),
+          call.session().zone,
+          request.now_micros(),
+          record,
+          engine.SearchPathOf(call.activity()),
+          call.caller()};
 }
 
 }  // namespace
@@ -138,29 +150,31 @@ std::string ShardService::Act(Call& call, std::string_view action, const std::st
 }
 
 void ShardService::Write(Call& call, const Request& request, const shard::ShardRecord& record) {
-  call.activity().caller().RequireRole(Role::kWrite, "A statement that writes");
-  const shard::PinnedQuery statement{request.sql(), call.session().zone, request.now_micros(),
-                                     record, engine_.SearchPathOf(call.activity())};
-  shard::CheckRunsOnEveryShard(statement.BindStatement(), record);
+  call.activity().caller().RequireWriter("A statement that writes");
+  shard::CheckRunsOnEveryShard(Pin(engine_, call, request, record).BindStatement(RightsOf(call)),
+                               record);
   const std::vector<Value> no_parameters;
   engine_.ExecuteMany(PreparedStatement(request.sql()), {&no_parameters, 1}, call.activity());
 }
 
 void ShardService::PlanLoad(Call& call, const Request& request, const shard::ShardRecord& record,
                             Response& response) {
-  call.activity().caller().RequireRole(Role::kWrite, "Loading");
+  call.activity().caller().RequireWriter("Loading");
+  const Rights rights = RightsOf(call);
   const v1::LoadRequest& load = request.load();
-  const Table& table = TableNamed(
-      {.snapshot = record.snapshot().get(), .search_path = engine_.SearchPathOf(call.activity())},
-      load.table());
+  const Table& table = TableNamed({.snapshot = record.snapshot().get(),
+                                   .search_path = engine_.SearchPathOf(call.activity()),
+                                   .rights = rights},
+                                  load.table());
   const TableDefinition& definition = table.definition();
-  const std::optional<std::size_t> key = shard::ChooseShardKey(table, load.shard_by(), record);
+  const std::optional<std::size_t> key =
+      shard::ChooseShardKey(table, load.shard_by(), rights, record);
 
   v1::LoadPlan& plan = *response.mutable_load();
   Schema schema;
   bool is_dated = load.has_as_of() || !definition.time_key;
   for (const std::string& name : load.columns()) {
-    const std::size_t column = ColumnNamed(definition, name);
+    const std::size_t column = ColumnNamed(rights, definition, name);
     if (column == key) {
       plan.set_key(static_cast<int>(schema.size()));
     }
@@ -190,17 +204,27 @@ void ShardService::PlanLoad(Call& call, const Request& request, const shard::Sha
 
 void ShardService::Split(Call& call, const Request& request, const shard::ShardRecord& record,
                          Response& response) {
-  auto query = std::make_shared<const shard::PinnedQuery>(
-      shard::PinnedQuery{request.sql(), call.session().zone, request.now_micros(), record,
-                         engine_.SearchPathOf(call.activity())});
+  // A view or a policy may choose its rows by the time.
+  if (call.activity().caller().role == Role::kLimited &&
+      absl::AbsDuration(absl::FromUnixMicros(request.now_micros()) - absl::Now()) >
+          kMostClockSkew) {
+    Fail(ErrorCode::kPermissionDenied,
+         "A limited token's clock must be within {} minutes of the server's. Set it right.",
+         absl::ToInt64Minutes(kMostClockSkew));
+  }
+  auto query = std::make_shared<const shard::PinnedQuery>(Pin(engine_, call, request, record));
   v1::Split& split = *response.mutable_split();
-  EncodeRecipe(query->Split().Recipe(), split);
-  const auto fingerprints = fingerprints_.Of(*query->BindQuery().plan, record, call.activity());
+  EncodeRecipe(query->Split(RightsOf(call)).Recipe(), split);
+  const auto fingerprints = fingerprints_.Of(*query, call.activity());
   split.mutable_fingerprints()->insert(fingerprints.begin(), fingerprints.end());
   v1::SplitTicket ticket;
   ticket.set_handle(
       queries_.Add(call.caller(), {.sql = request.sql(), .pinned = std::move(query)}));
   split.set_ticket(Command::Pack(ticket));
+}
+
+Rights ShardService::RightsOf(Call& call) const {
+  return engine_.RightsOf(call.activity().caller());
 }
 
 std::shared_ptr<const shard::PinnedQuery> ShardService::Find(Call& call, const Command& ticket) {
@@ -218,11 +242,12 @@ bool ShardService::SendPartials(Call& call, const Command& ticket, Download& dow
   if (!query) {
     return false;
   }
-  const shard::QuerySplit split = query->Split();
+  const Rights rights = RightsOf(call);
+  const shard::QuerySplit split = query->Split(rights);
   download.SendSchema(ToArrow(split.Recipe().partial_schema));
   for (std::size_t part = 0; part < split.part_count(); ++part) {
-    download.SendAllRows(
-        engine_.Run(query->Split().TakePart(part), query->record.snapshot(), call.activity()));
+    download.SendAllRows(engine_.Run(query->Split(rights).TakePart(part), query->record.snapshot(),
+                                     call.activity()));
   }
   return true;
 }
@@ -232,7 +257,7 @@ bool ShardService::Finish(Call& call, Upload& upload, Download& download) {
   if (!query) {
     return false;
   }
-  shard::QuerySplit split = query->Split();
+  shard::QuerySplit split = query->Split(RightsOf(call));
   MemoryReservation reservation(call.activity().reading_memory(), "merged rows");
   Batch merged = ReadMergedRows(upload, split.Recipe().merged_schema, reservation);
   download.SendResult(engine_.Run(std::move(split).TakeFinish(std::move(merged)),

@@ -41,6 +41,7 @@ class ShardService {
   void Split(Call& call, const Request& request, const shard::ShardRecord& record,
              Response& response);
   [[nodiscard]] std::shared_ptr<const shard::PinnedQuery> Find(Call& call, const Command& ticket);
+  [[nodiscard]] Rights RightsOf(Call& call) const;
 
   Engine& engine_;
   shard::Fingerprints fingerprints_;

@@ -113,7 +113,7 @@ CLI::App& AddTokenSubcommand(CLI::App& app, AddTokenCommand& command) {
       *app.add_subcommand("add-token", "Print a new token, and append its hash to a token file");
   add.add_option("FILE", command.file, "The file for --tokens")->required();
   add.add_option("NAME", command.name, "Who will use the token")->required();
-  add.add_option("ROLE", command.role, "read, write or admin")->required();
+  add.add_option("ROLE", command.role, "limited, read, write or admin")->required();
   add.footer("Example: orreryd add-token /etc/orrery/tokens dashboards read");
   return add;
 }

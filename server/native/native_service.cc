@@ -44,7 +44,7 @@ class NativeService final : public v1::Orrery::StreamedService {
 
   grpc::Status StreamedExecute(Context* context,
                                ResultStream<v1::ExecuteRequest>* stream) override {
-    return Serve(*context, {"Execute", Role::kRead, true}, [&](Request& rpc) {
+    return Serve(*context, {"Execute", Role::kLimited, true}, [&](Request& rpc) {
       const auto request = ReadMessage<v1::ExecuteRequest>(rpc, *stream);
       rpc.Admit(request.sql());
       ResultSender sender(rpc, *stream);
@@ -55,7 +55,7 @@ class NativeService final : public v1::Orrery::StreamedService {
 
   grpc::Status StreamedAggregate(Context* context,
                                  ResultStream<v1::AggregateRequest>* stream) override {
-    return Serve(*context, {"Aggregate", Role::kRead, true}, [&](Request& rpc) {
+    return Serve(*context, {"Aggregate", Role::kLimited, true}, [&](Request& rpc) {
       const auto request = ReadMessage<v1::AggregateRequest>(rpc, *stream);
       rpc.Admit(request.query().table());
       ResultSender sender(rpc, *stream);
@@ -66,7 +66,7 @@ class NativeService final : public v1::Orrery::StreamedService {
 
   grpc::Status StreamedExecuteBatch(Context* context,
                                     ResultStream<v1::ExecuteBatchRequest>* stream) override {
-    return Serve(*context, {"ExecuteBatch", Role::kRead, true}, [&](Request& rpc) {
+    return Serve(*context, {"ExecuteBatch", Role::kLimited, true}, [&](Request& rpc) {
       const auto request = ReadMessage<v1::ExecuteBatchRequest>(rpc, *stream);
       if (request.queries_size() > kMaxBatchQueries) {
         Fail(ErrorCode::kInvalidArgument, "A batch has {} queries, but the limit is {}.",
@@ -97,7 +97,7 @@ class NativeService final : public v1::Orrery::StreamedService {
   grpc::Status StreamedDescribeStatement(
       Context* context,
       Unary<v1::DescribeStatementRequest, v1::DescribeStatementResponse>* stream) override {
-    return ServeUnary(*context, {"DescribeStatement", Role::kRead}, *stream,
+    return ServeUnary(*context, {"DescribeStatement", Role::kLimited}, *stream,
                       [&](Request& rpc, const auto& request, auto& response) {
                         rpc.Admit(request.sql());
                         const StatementTypes types =
@@ -113,7 +113,7 @@ class NativeService final : public v1::Orrery::StreamedService {
   grpc::Status StreamedListTables(
       Context* context, Unary<v1::ListTablesRequest, v1::ListTablesResponse>* stream) override {
     return ServeUnary(
-        *context, {"ListTables", Role::kRead}, *stream,
+        *context, {"ListTables", Role::kLimited}, *stream,
         [&](Request& rpc, const auto& request, auto& response) {
           rpc.Admit(request.name());
           if (!request.name().empty()) {
@@ -133,14 +133,14 @@ class NativeService final : public v1::Orrery::StreamedService {
   }
 
   grpc::Status Load(Context* context, LoadCallStream* stream) override {
-    return Serve(*context, {"Load", Role::kWrite, true},
+    return Serve(*context, {"Load", Role::kLimited, true},
                  [&](Request& rpc) { ServeLoad(engine_, rpc, *stream); });
   }
 
   grpc::Status StreamedCancelQuery(
       Context* context, Unary<v1::CancelQueryRequest, v1::CancelQueryResponse>* stream) override {
     // It takes no turn, so that it works when every turn is taken.
-    return ServeUnary(*context, {"CancelQuery", Role::kRead}, *stream,
+    return ServeUnary(*context, {"CancelQuery", Role::kLimited}, *stream,
                       [&](Request& rpc, const auto& request, auto&) {
                         rpc.activity().SetText(std::to_string(request.query_id()));
                         engine_.activities().Cancel(request.query_id(), rpc.activity().caller());

@@ -20,6 +20,11 @@ def certificate(folder: Path, name: str, authority: str | None = None) -> list[s
     return ["--tls-cert", crt, "--tls-key", key]
 
 
+def add_token(file: Path, name: str, role: str) -> str:
+    command: list[str | Path] = [BIN / "orreryd", "add-token", file, name, role]
+    return subprocess.check_output(command, text=True, stderr=subprocess.PIPE).strip()
+
+
 class Credentials:
     """An authority, a server's certificate, and a token each for reading and for writing."""
 
@@ -27,11 +32,6 @@ class Credentials:
         certificate(folder, "ca")
         self.ca = folder / "ca.crt"
         tokens = folder / "tokens"
-        self.reader, self.writer = (
-            subprocess.check_output(
-                [BIN / "orreryd", "add-token", tokens, role, role], text=True
-            ).strip()
-            for role in ("read", "write")
-        )
+        self.reader, self.writer = (add_token(tokens, role, role) for role in ("read", "write"))
         self.token_flags = ["--tokens", tokens]
         self.daemon_flags = [*certificate(folder, "server", "ca"), *self.token_flags]

@@ -1,5 +1,6 @@
 """A real orreryd on a free loopback port, driven through the real orrery command."""
 
+import copy
 import os
 import re
 import signal
@@ -31,6 +32,7 @@ class Daemon:
         self.data = folder / "data"
         self.log = folder / "orreryd.log"
         self.flags = flags
+        self.token = ""
         self.command_seconds = command_seconds
         folder.mkdir(parents=True, exist_ok=True)
         self.start()
@@ -81,6 +83,12 @@ class Daemon:
         self.flags = flags or self.flags
         self.start()
 
+    def signed_in(self, token: str) -> Self:
+        """Runs commands with this token, until the daemon restarts."""
+        other = copy.copy(self)
+        other.token = token
+        return other
+
     def command(self, *arguments: str | Path) -> list[str | Path]:
         return [BIN / "orrery", "--server", self.address, *arguments]
 
@@ -89,7 +97,11 @@ class Daemon:
         command = self.command(*arguments)
         # Bytes, because text mode would rewrite the carriage returns inside values.
         raw = subprocess.run(
-            command, input=stdin.encode(), capture_output=True, timeout=self.command_seconds
+            command,
+            input=stdin.encode(),
+            capture_output=True,
+            timeout=self.command_seconds,
+            env={**os.environ, "ORRERY_TOKEN": self.token} if self.token else None,
         )
         stdout, stderr = raw.stdout.decode(), raw.stderr.decode(errors="replace")
         if self.process.poll() is not None:

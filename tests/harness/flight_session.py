@@ -1,8 +1,9 @@
 """One session that goes on after errors, where a script of `orrery sql` would stop."""
 
-from pyarrow import flight  # type: ignore[import-untyped]
+import pyarrow  # type: ignore[import-untyped]
+from pyarrow import flight
 
-_QUERY_TYPE = b"type.googleapis.com/arrow.flight.protocol.sql.CommandStatementQuery"
+_TYPE_PREFIX = b"type.googleapis.com/arrow.flight.protocol.sql."
 
 
 def _field(number: int, content: bytes) -> bytes:
@@ -24,16 +25,26 @@ class _Cookies(flight.ClientMiddleware):  # type: ignore[misc]
 
 
 class FlightSession(flight.ClientMiddlewareFactory):  # type: ignore[misc]
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, token: str = "") -> None:
         self.jar = {"orrery-transaction": "none"}
         self.client = flight.connect(f"grpc://{address}", middleware=[self])
+        headers = [(b"authorization", f"Bearer {token}".encode())] if token else []
+        self.options = flight.FlightCallOptions(headers=headers)
 
     def start_call(self, info: object) -> _Cookies:
         return _Cookies(self.jar)
 
+    def fetch(self, kind: str, content: bytes = b"") -> pyarrow.Table:
+        """The answer to a Flight SQL command, such as CommandGetTables."""
+        command = _field(1, _TYPE_PREFIX + kind.encode()) + _field(2, content)
+        descriptor = flight.FlightDescriptor.for_command(command)
+        info = self.client.get_flight_info(descriptor, self.options)
+        return self.client.do_get(info.endpoints[0].ticket, self.options).read_all()
+
+    def table(self, sql: str) -> pyarrow.Table:
+        return self.fetch("CommandStatementQuery", _field(1, sql.encode()))
+
     def execute(self, sql: str) -> list[tuple[object, ...]]:
         """The rows, if any. Raises: pyarrow.ArrowException."""
-        command = _field(1, _QUERY_TYPE) + _field(2, _field(1, sql.encode()))
-        info = self.client.get_flight_info(flight.FlightDescriptor.for_command(command))
-        table = self.client.do_get(info.endpoints[0].ticket).read_all()
+        table = self.table(sql)
         return list(zip(*(column.to_pylist() for column in table.columns), strict=True))

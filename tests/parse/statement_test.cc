@@ -18,7 +18,7 @@ namespace {
 std::string_view AtError(std::string_view sql) {
   try {
     for (const ParsedStatement& statement : ParseSql(sql)) {
-      static_cast<void>(Bind(statement, {}));
+      static_cast<void>(Bind(statement, {.rights = Rights::ToAdminister()}));
     }
   } catch (const Error& error) {
     return sql.substr(error.position().value());
@@ -27,7 +27,7 @@ std::string_view AtError(std::string_view sql) {
 }
 
 std::vector<Type> ParameterTypes(std::string_view sql) {
-  return Describe(ParseSql(sql).at(0), {}).parameter_types;
+  return Describe(ParseSql(sql).at(0), {.rights = Rights::ToAdminister()}).parameter_types;
 }
 
 TEST(ErrorPosition, CountsBytesOfTheWholeText) {

@@ -1,6 +1,7 @@
 #include "engine/scan/rows/axis.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <numeric>
 
@@ -295,8 +296,11 @@ bool TryFold(const std::function<void()>& fold) {
     fold();
     return true;
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kBadValue && error.code() != ErrorCode::kResourceExhausted &&
-        error.code() != ErrorCode::kInvalidArgument) {
+    // All that a value can cause, since the value may be one that no row has, or a hidden one.
+    constexpr std::array kOfValues = {ErrorCode::kBadValue, ErrorCode::kResourceExhausted,
+                                      ErrorCode::kInvalidArgument, ErrorCode::kNotFound,
+                                      ErrorCode::kUnsupported};
+    if (std::ranges::count(kOfValues, error.code()) == 0) {
       throw;
     }
     return false;

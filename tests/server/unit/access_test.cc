@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "client/library/aggregate_builder.h"
+#include "engine/api/engine.h"
 #include "server/access/address.h"
 #include "server/access/token_file.h"
 #include "tests/server/unit/server_fixture.h"
@@ -22,6 +24,7 @@ class Access : public ServerFixture {
     reader = TokenFile::Add(options.access.tokens, "dashboards", "read");
     writer = TokenFile::Add(options.access.tokens, "etl", "write");
     admin = TokenFile::Add(options.access.tokens, "ops", "admin");
+    limited = TokenFile::Add(options.access.tokens, "north", "limited");
     Start();
     client = Connect(admin);
   }
@@ -63,6 +66,7 @@ class Access : public ServerFixture {
   std::string reader;
   std::string writer;
   std::string admin;
+  std::string limited;
 };
 
 TEST_F(Access, EveryMethodOfEveryServiceNeedsAToken) {
@@ -81,6 +85,36 @@ TEST_F(Access, EveryMethodOfEveryServiceNeedsAToken) {
     }
   }
   EXPECT_EQ(CallMethod("/grpc.health.v1.Health/Check", ""), grpc::OK);
+}
+
+TEST_F(Access, TheTypedApiObeysGrantsAndPolicies) {
+  Sql("CREATE TABLE store (id integer PRIMARY KEY, region text, email text)");
+  Sql("CREATE TABLE sales (store integer REFERENCES store, units integer)");
+  Sql("INSERT INTO store VALUES (1, 'north', 'a'), (2, 'south', 'b')");
+  Sql("INSERT INTO sales VALUES (1, 3), (2, 4)");
+  const Client north = Connect(limited);
+  const auto least = [&](const char* path) {
+    return LinesOf(north.Aggregate(AggregateBuilder("sales").Min(path).Count().Build()).ReadAll());
+  };
+  EXPECT_TRUE(FailsWith(ErrorCode::kNotFound, "no table", [&] { least("units"); }));
+  Sql("GRANT SELECT ON sales TO north");
+  Sql("GRANT SELECT (id, region) ON store TO north");
+  Sql("CREATE POLICY own ON sales USING (store.region = current_user)");
+  EXPECT_THAT(least("store.region"), testing::ElementsAre(testing::MatchesRegex("north.1")));
+  EXPECT_TRUE(FailsWith(ErrorCode::kNotFound, "no column", [&] { least("store.email"); }));
+  EXPECT_EQ(north.DescribeTable("store").columns.size(), 2U);
+  EXPECT_EQ(north.DescribeTable("sales").row_count, 0U);
+}
+
+TEST_F(Access, ACallerHasNoRightsByDefault) {
+  Engine engine({.data = folder / "other"});
+  const auto run = [&](const Caller& caller, const char* sql) {
+    Activity activity(engine.activities(), {caller}, "test");
+    static_cast<void>(engine.Execute(PreparedStatement(sql), {}, activity));
+  };
+  run({"ops", Role::kAdmin}, "CREATE TABLE t (a integer)");
+  EXPECT_TRUE(FailsWith(ErrorCode::kNotFound, "no table", [&] { run({"ops"}, "TABLE t"); }));
+  EXPECT_TRUE(FailsWith(ErrorCode::kPermissionDenied, "limited", [&] { run({}, "DROP TABLE t"); }));
 }
 
 TEST_F(Access, HealthNeedsNoTokenAndTurnsUnreadyWhileALoadFinishes) {

@@ -1,0 +1,1 @@
+GRANT ALL, SELECT (id) ON sales TO north
