@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/logical/logical_plan.h"
+#include "proto/types/error.h"
 #include "storage/encoding/bit_packing.h"
 #include "storage/encoding/block_encoder.h"
 #include "storage/table/block_values.h"
@@ -162,7 +163,14 @@ void TableRows::ReadCodes(std::size_t column, Rows rows, std::span<Code> codes) 
     table_.dimension().ReadCodes(column, rows, codes);
     return;
   }
-  const auto unread = Scattered(column)->ReadCodes(rows, codes.data());
+  ScatteredColumn* scattered = Scattered(column);
+  if (scattered == nullptr) {
+    Require(std::ranges::all_of(rows, [](std::uint32_t row) { return row == 0; }),
+            "of a column with uncoded blocks, only the absent row is asked for its code");
+    std::ranges::fill(codes, 0);
+    return;
+  }
+  const auto unread = scattered->ReadCodes(rows, codes.data());
   std::vector<Code> found(unread.size());
   std::size_t count = 0;
   const auto places = ForEachBlock(Subset(rows, unread), [&](const Piece& block, Rows in_block) {
