@@ -1,4 +1,5 @@
 import contextlib
+import re
 
 import psycopg
 import pytest
@@ -67,3 +68,43 @@ def test_copy_and_cursors(admin, connection):
     copy_in("store", "4\tnorth\n")
     copy_in("sales (id, store)", "8\t4\n")
     assert admin.column("SELECT id FROM sales") == [1, 2, 3, 4, 5, 8]
+
+
+def test_no_catalog_shows_what_is_hidden(admin, north):
+    admin.run(f"""{OWN_SALES}; CREATE SCHEMA hr; CREATE TYPE hr.secret_type AS ENUM ('secret');
+              CREATE TABLE secret (id int PRIMARY KEY, secret hr.secret_type);
+              ALTER TABLE store ADD secret_id int DEFAULT 777 REFERENCES secret CHECK (secret_id > 0);
+              CREATE UNIQUE INDEX secret_index ON store (id, lower(email));
+              COMMENT ON COLUMN store.email IS 'secret'; COMMENT ON SCHEMA hr IS 'secret';
+              CREATE VIEW v AS SELECT id, secret FROM secret; GRANT SELECT (id) ON v TO north;
+              GRANT SELECT ON sales TO secret_user;
+              CREATE POLICY secret ON sales TO secret_user USING (note = 'secret')""")
+    functions = """SELECT pg_get_viewdef(n), pg_get_indexdef(n), pg_get_constraintdef(n),
+        obj_description(n), col_description(n, 3), n::regclass::text, n::regnamespace::text,
+        format_type(n, NULL), pg_get_userbyid(n) FROM unnest('{{{}}}'::oid[]) n"""
+    oids = admin.column("""SELECT oid FROM pg_class UNION SELECT oid FROM pg_constraint UNION
+        SELECT oid FROM pg_namespace UNION SELECT enumtypid FROM pg_enum UNION
+        SELECT oid FROM pg_roles""")
+    tables = admin.column("""SELECT table_schema || '.' || table_name FROM information_schema.tables
+        WHERE table_schema IN ('pg_catalog', 'information_schema', 'system')""")
+    queries = [f"SELECT * FROM {table}" for table in tables]
+    queries.append(functions.format(",".join(map(str, oids))))
+    hidden = re.compile(r"secret|email|'hr'|'777'|'product_history'")
+    assert sum(bool(hidden.search(str(admin.execute(sql)))) for sql in queries) > 20
+    for sql in queries:
+        assert not hidden.findall(str(north.execute(sql))), sql
+
+    assert north.execute(
+        """SELECT to_regclass('secret'), pg_relation_size('sales'), reltuples > 0,
+          has_table_privilege('sales', 'SELECT'), has_table_privilege('store', 'SELECT'),
+          has_column_privilege('store', 'region', 'SELECT') FROM pg_class WHERE relname = 'sales'"""
+    ) == [(None, None, False, True, False, True)]
+
+
+def test_a_policy_is_listed_with_the_names_of_today(admin):
+    admin.run("""CREATE POLICY p ON sales USING (sales.store.region = current_user AND amount > 0);
+              ALTER TABLE sales RENAME TO deals; ALTER TABLE deals RENAME amount TO "Sum";
+              ALTER TABLE store RENAME region TO area""")
+    assert admin.column("SELECT qual FROM pg_policies") == [
+        '(deals.store.area = current_user AND "Sum" > 0)'
+    ]

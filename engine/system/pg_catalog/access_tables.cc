@@ -70,7 +70,8 @@ Cell ConditionOfPolicy(const RowPolicy* policy) {
   if (!condition) {
     return std::nullopt;
   }
-  return "(" + condition->query + ")";
+  const Relation& table = *policy->table;
+  return "(" + PolicyText(table.table->definition(), *condition, table.picture->context()) + ")";
 }
 
 std::vector<std::int64_t> UsersOfPolicy(const RowPolicy* policy) {
