@@ -185,6 +185,18 @@ def test_mariadb_keys_and_tables_are_found_by_their_exact_names(daemon, mariadb)
     assert_same(daemon, mariadb, "SELECT * FROM a_b")
 
 
+def test_mariadb_keys_join_however_they_are_spelled(daemon, mariadb):
+    mariadb.execute("""
+        CREATE TABLE land (code varchar(3) PRIMARY KEY, name text,
+          near varchar(3) REFERENCES land (code));
+        CREATE TABLE sale (id integer PRIMARY KEY, land varchar(3) REFERENCES land (code));
+        INSERT INTO land VALUES ('FR', 'France', NULL), ('BE', 'Belgium', 'fr');
+        INSERT INTO sale VALUES (1, 'fr'), (2, 'Bé '), (3, 'FR'), (4, NULL)""")
+    daemon.run("import", mariadb.url(), "--strict", "--watermark", "sale.id")
+    assert_same(daemon, mariadb, "SELECT id, name FROM sale JOIN land ON land = code ORDER BY 1")
+    assert daemon.query("SELECT near FROM land WHERE code = 'BE'") == [("FR",)]
+
+
 def test_a_mariadb_timestamp_is_an_instant_in_any_zone(daemon, mariadb):
     mariadb.execute("""
         CREATE TABLE visit (id integer, seen timestamp(3) NULL, wall datetime);

@@ -7,6 +7,7 @@
 
 #include "client/cli/import/destinations.h"
 #include "client/cli/import/source_queries.h"
+#include "client/cli/import/selected_columns.h"
 #include "client/cli/import/versions.h"
 #include "client/cli/load/column_matching.h"
 #include "client/cli/table_sql.h"
@@ -290,10 +291,7 @@ Names TableRefresh::CopiedNames() const {
 SourceOpener TableRefresh::Open(const Names& columns, const std::string& condition) const {
   Names selected;
   for (const std::string& name : columns) {
-    const CopiedColumn column{table_.FindColumn(name), table_.TargetOf(name)};
-    const std::string quoted = database_->QuoteName(name);
-    selected.push_back(column.is_read_as_json() ? fmt::format("to_jsonb({0}) AS {0}", quoted)
-                                                : quoted);
+    selected.push_back(SelectedColumn(*database_, table_, name));
   }
   const std::shared_ptr<sources::Source> source = sources::MakeQuerySource(
       SourceName(*database_, table_.source), database_,
