@@ -422,3 +422,18 @@ def test_pgbench_balances_in_every_snapshot_through_kills(daemon, libpq):
         while libpq.query("SELECT 1 FROM pg_stat_activity WHERE application_name = 'pgbench'"):
             time.sleep(0.01)
         assert_copied(follower, balances, "pgbench_history")
+
+
+def test_each_loss_of_history_stops_the_follower(daemon, libpq):
+    libpq.execute(TRAIL)
+    with Follower(daemon, libpq, "--time-key", "product.since") as follower:
+        follower.catch_up()
+        for column in ["name", "price"]:
+            libpq.execute(f"ALTER TABLE product DROP {column}")
+            with pytest.raises(
+                CommandError, match=rf"(?s)dropped product.{column}.*--discard product"
+            ):
+                follower.catch_up()
+            follower.arguments += ["--discard", "product"]
+            follower.start()
+            assert_copied(follower, "SELECT id FROM product")

@@ -16,6 +16,7 @@
 #include "client/cli/follow/streaming.h"
 #include "client/cli/import/destinations.h"
 #include "client/cli/import/import_run.h"
+#include "client/cli/import/remedy.h"
 #include "client/cli/terminal/messages.h"
 #include "client/sources/counted.h"
 #include "client/sources/database/connect.h"
@@ -54,6 +55,9 @@ class Follower {
       } catch (const StaleTable& table) {
         Say("Copying {} again. {}", record_.targets[table.id].Label(), table.reason);
         ++stale_[table.id];
+      } catch (const RemediableError&) {
+        Leave();
+        throw;
       } catch (const Error& error) {
         if (!MayPass(error.code())) {
           Leave();
@@ -99,6 +103,8 @@ class Follower {
     has_copy_ = true;
     stale_.clear();
     command_.full = false;
+    // The user agreed to one loss, and not to those of later changes.
+    command_.discards.clear();
     pause_ = kFirstRetryPause;
     std::erase_if(said_, [](const std::string& line) { return !line.starts_with("Note"); });
     Say("Following {} of {} from {}.", sources::Counted(tables.size(), "table"),

@@ -256,7 +256,7 @@ void KeyChanges::Tie() {
         continue;
       }
       if (imported == nullptr) {
-        Fail(ErrorCode::kConflict,
+        Fail(ErrorCode::kNotFound,
              "The source no longer has the time {} by which {} sees versions. Import that table in "
              "the same run, or drop its foreign key to {}.",
              time, table.name, wanted.foreign_keys[i].referenced_table);

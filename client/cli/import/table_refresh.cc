@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "client/cli/import/destinations.h"
-#include "client/cli/import/source_queries.h"
 #include "client/cli/import/selected_columns.h"
+#include "client/cli/import/source_queries.h"
 #include "client/cli/import/versions.h"
 #include "client/cli/load/column_matching.h"
 #include "client/cli/table_sql.h"
