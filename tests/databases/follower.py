@@ -19,9 +19,11 @@ WHERE database = current_database() AND flush_lsn >= %s"""
 class Follower:
     """Leaving the `with` block ends it, and removes the database's slots."""
 
-    def __init__(self, daemon: Daemon, source: Postgres, *arguments: str) -> None:
+    def __init__(
+        self, daemon: Daemon, source: Postgres, *arguments: str, user: str = "postgres"
+    ) -> None:
         self.daemon, self.source = daemon, source
-        self.arguments = ["import", source.url(), "--follow", *arguments]
+        self.arguments = ["import", source.url(user=user), "--follow", *arguments]
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
         self.start()

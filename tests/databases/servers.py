@@ -17,23 +17,23 @@ class Postgres:
     through_odbc: bool = False
     timestamp = "timestamp"
 
-    def url(self, socket=None, user="postgres"):
+    def url(self, socket: Path | None = None, user: str = "postgres") -> str:
         folder = (socket or self.socket).parent
         if self.through_odbc:
             place = f"Server={folder};Database={self.name}"
             return f"odbc:Driver={{PostgreSQL Unicode}};{place};UID={user}"
         return f"postgresql://{user}@/{self.name}?host={folder}"
 
-    def connect(self):
+    def connect(self) -> psycopg.Connection:
         return psycopg.connect(
             host=str(self.socket.parent), user="postgres", dbname=self.name, autocommit=True
         )
 
-    def execute(self, sql):
+    def execute(self, sql: str) -> None:
         with self.connect() as connection:
             connection.execute(sql)
 
-    def query(self, sql):
+    def query(self, sql: str) -> list[tuple[str, ...]]:
         with self.connect() as connection:
             return [tuple(map(str, row)) for row in connection.execute(sql)]
 
@@ -53,7 +53,7 @@ class Postgres:
             WHERE datname = current_database() AND pid <> pg_backend_pid()""")
 
     @staticmethod
-    def series(count):
+    def series(count: int) -> str:
         return f"generate_series(1, {count}) AS seq"
 
 
@@ -63,16 +63,16 @@ class MariaDb:
     name: str
     timestamp = "datetime(6)"
 
-    def url(self, socket=None, user="root"):
+    def url(self, socket: Path | None = None, user: str = "root") -> str:
         place = f"Socket={socket or self.socket};Database={self.name}"
         return f"odbc:Driver={{MariaDB Unicode}};{place};UID={user}"
 
-    def execute(self, sql):
+    def execute(self, sql: str) -> str:
         return run_mariadb(
             self.socket, f"SET sql_mode = 'ANSI_QUOTES,NO_BACKSLASH_ESCAPES';\n{sql}", self.name
         )
 
-    def query(self, sql):
+    def query(self, sql: str) -> list[tuple[str, ...]]:
         return [tuple(line.split("\t")) for line in self.execute(sql).splitlines()]
 
     def texts(self, sql: str) -> list[Row]:
@@ -97,5 +97,5 @@ class MariaDb:
         return self.execute(f"{listing} AND {condition}").split()
 
     @staticmethod
-    def series(count):
+    def series(count: int) -> str:
         return f"seq_1_to_{count}"

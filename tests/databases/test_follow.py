@@ -305,12 +305,56 @@ def test_tables_that_cannot_be_streamed_are_named_before_anything_is_created(dae
         assert_copied(follower, "cache")
 
 
-def test_a_first_copy_that_fails_leaves_no_slot(daemon, libpq):
-    libpq.execute(TRAIL)
+def test_a_first_copy_that_fails_leaves_nothing_and_an_owner_needs_no_superuser(daemon, libpq):
+    role = f"owner_of_{libpq.name}"
+    libpq.execute(f"""CREATE ROLE {role} LOGIN; ALTER DATABASE {libpq.name} OWNER TO {role};
+        ALTER ROLE {role} SET DateStyle = 'German'; SET ROLE {role}; {TRAIL}""")
+    arguments = ["import", libpq.url(user=role), "--follow"]
+    with pytest.raises(CommandError, match=r"(?s)Removed the publication.*replication role"):
+        daemon.run(*arguments)
+    libpq.execute(f"ALTER ROLE {role} REPLICATION")
     daemon.execute("CREATE TABLE product AS SELECT 1 AS id")
-    with pytest.raises(CommandError, match="Removed the publication and the slot again"):
-        daemon.run("import", libpq.url(), "--follow")
+    with pytest.raises(CommandError, match=r"(?s)Removed the publication.*holds rows"):
+        daemon.run(*arguments)
     assert created_in(libpq) == []
+
+    with Follower(daemon, libpq, "--into", "shop", user=role) as follower:
+        follower.catch_up()
+        libpq.execute("INSERT INTO sale VALUES (4, '2024-02-01 10:00Z', 1)")
+        follower.catch_up()
+    assert daemon.query("SELECT at FROM shop.sale WHERE id = 4") == [("2024-02-01 10:00:00+00",)]
+    daemon.run("import", libpq.url(user=role), "--unfollow", "--into", "shop")
+    assert created_in(libpq) == []
+
+
+def test_a_wrong_command_is_refused(daemon, libpq):
+    with pytest.raises(CommandError, match="Only a postgresql:// URL can be followed"):
+        daemon.run("import", "odbc:shop", "--follow")
+    for slot, message in [
+        ("standby", "not a slot of Orrery's"),
+        ("orrery_x; SELECT 1", "not a slot of Orrery's"),
+        ("orrery_0", "knows a slot orrery_0"),
+    ]:
+        with pytest.raises(CommandError, match=message):
+            daemon.run("import", libpq.url(), "--unfollow", "--slot", slot)
+
+
+def test_what_the_stream_cannot_tell_is_copied_again(daemon, libpq):
+    libpq.execute("""CREATE TABLE pay (id integer, zone integer) PARTITION BY LIST (zone);
+        CREATE TABLE pay_1 PARTITION OF pay (PRIMARY KEY (id)) FOR VALUES IN (1);
+        CREATE TABLE pay_2 PARTITION OF pay (PRIMARY KEY (id)) FOR VALUES IN (2);
+        INSERT INTO pay VALUES (1, 1), (1, 2), (2, 1), (3, 2);
+        CREATE TABLE grid (id integer PRIMARY KEY, cells integer[])""")
+    daemon.execute("CREATE TABLE grid (id integer PRIMARY KEY, cells jsonb)")
+    with Follower(daemon, libpq) as follower:
+        follower.catch_up()
+        libpq.execute("DELETE FROM pay WHERE id = 2; INSERT INTO grid VALUES (1, '{{1},{2}}')")
+        assert_copied(follower, "pay", "SELECT to_jsonb(cells) FROM grid")
+        assert copied_again(follower) == []
+        for change in ["DELETE FROM pay_1 WHERE id = 1", "TRUNCATE pay_1"]:
+            libpq.execute(f"INSERT INTO pay VALUES (4, 1) ON CONFLICT DO NOTHING; {change}")
+            assert_copied(follower, "pay")
+        assert copied_again(follower) == ["pay", "pay"]
 
 
 def test_a_value_that_does_not_fit_stops_it_until_the_source_is_put_right(daemon, libpq):

@@ -26,6 +26,8 @@ namespace {
 
 constexpr absl::Duration kFirstRetryPause = absl::Milliseconds(100);
 constexpr absl::Duration kLastRetryPause = absl::Seconds(5);
+/// The source's writers are held up for no longer than this, and than they are then left in peace.
+constexpr absl::Duration kMaxWriterDelay = absl::Seconds(2);
 
 /// Any moment is a good one to stop, since the position is committed with the rows.
 void ExitOnSignals() {
@@ -176,6 +178,9 @@ class Follower {
       return true;
     }
     survey.reset();
+    if (!slot_->HasPublication()) {
+      Fail(ErrorCode::kConflict, "The publication {} has been dropped.", slot_->name());
+    }
     for (const auto& [id, name] : published) {
       if (!wanted.contains(id)) {
         Say("Taking {} out of the publication {}.", name, slot_->name());
@@ -187,7 +192,7 @@ class Follower {
         continue;
       }
       SayOnce(fmt::format("Adding {} to the publication {}.", name, slot_->name()));
-      if (!slot_->Publish(name)) {
+      if (!slot_->Publish(name, std::min(pause_, kMaxWriterDelay))) {
         SayOnce(fmt::format("Waiting for the transactions that write {}.", name));
         absl::SleepFor(pause_);
         pause_ = std::min(2 * pause_, kLastRetryPause);

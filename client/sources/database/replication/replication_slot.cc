@@ -81,7 +81,7 @@ bool ReplicationSlot::Remove() {
   const bool had_slot = Ask(R"(
     SELECT true, pg_drop_replication_slot(slot_name) FROM pg_replication_slots
     WHERE slot_name = $1)") == "t";
-  const bool had_publication = Ask("SELECT true FROM pg_publication WHERE pubname = $1") == "t";
+  const bool had_publication = HasPublication();
   if (had_publication) {
     connection_->Execute("DROP PUBLICATION " + name_);
   }
@@ -95,6 +95,10 @@ void ReplicationSlot::Vacate() {
               .empty()) {
     absl::SleepFor(kSlotPause);
   }
+}
+
+bool ReplicationSlot::HasPublication() {
+  return Ask("SELECT true FROM pg_publication WHERE pubname = $1") == "t";
 }
 
 PublishedParts ReplicationSlot::Published() {
@@ -111,13 +115,20 @@ PublishedParts ReplicationSlot::Published() {
   return parts;
 }
 
-bool ReplicationSlot::Publish(const std::string& sql_name) {
-  // The source's writers queue behind the lock, so the wait for it is short.
+bool ReplicationSlot::Publish(const std::string& sql_name, absl::Duration wait) {
+  return TryOnTable(
+      fmt::format("SET LOCAL lock_timeout = {2}; LOCK TABLE ONLY {0} IN SHARE ROW EXCLUSIVE MODE; "
+                  "ALTER PUBLICATION {1} ADD TABLE ONLY {0}",
+                  sql_name, name_, absl::ToInt64Milliseconds(wait)));
+}
+
+void ReplicationSlot::Withdraw(const std::string& sql_name) {
+  TryOnTable(fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", name_, sql_name));
+}
+
+bool ReplicationSlot::TryOnTable(const std::string& script) {
   try {
-    connection_->ExecuteScript(fmt::format(
-        "SET LOCAL lock_timeout = '200ms'; LOCK TABLE ONLY {0} IN SHARE ROW EXCLUSIVE MODE; "
-        "ALTER PUBLICATION {1} ADD TABLE ONLY {0}",
-        sql_name, name_));
+    connection_->ExecuteScript(script);
     return true;
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kConflict && error.code() != ErrorCode::kNotFound) {
@@ -125,10 +136,6 @@ bool ReplicationSlot::Publish(const std::string& sql_name) {
     }
     return false;
   }
-}
-
-void ReplicationSlot::Withdraw(const std::string& sql_name) {
-  connection_->Execute(fmt::format("ALTER PUBLICATION {} DROP TABLE ONLY {}", name_, sql_name));
 }
 
 Moment ReplicationSlot::Now() { return ParseMoment(Read(kMomentQuery)); }

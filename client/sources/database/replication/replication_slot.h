@@ -41,10 +41,13 @@ class ReplicationSlot {
   /// Returns once nobody reads the slot. It ends the reader of a connection that was lost.
   void Vacate();
 
+  [[nodiscard]] bool HasPublication();
   [[nodiscard]] PublishedParts Published();
   /// Adds a table at a moment when no transaction has unfinished changes in it, which the stream
-  /// would miss. Returns false if there was no such moment soon enough, or is no such table.
-  [[nodiscard]] bool Publish(const std::string& sql_name);
+  /// would miss. Its writers queue meanwhile. Returns false if no such moment comes within `wait`,
+  /// or the table is gone.
+  [[nodiscard]] bool Publish(const std::string& sql_name, absl::Duration wait);
+  /// Does nothing if the table is gone.
   void Withdraw(const std::string& sql_name);
 
   [[nodiscard]] Moment Now();
@@ -56,6 +59,8 @@ class ReplicationSlot {
  private:
   /// The first value of the first row, or else empty. `$1` is the name.
   std::string Ask(const std::string& sql);
+  /// False if the table is locked or gone.
+  bool TryOnTable(const std::string& script);
 
   std::string url_;
   std::string name_;
