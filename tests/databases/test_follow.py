@@ -344,8 +344,13 @@ def test_what_the_stream_cannot_tell_is_copied_again(daemon, libpq):
         CREATE TABLE pay_1 PARTITION OF pay (PRIMARY KEY (id)) FOR VALUES IN (1);
         CREATE TABLE pay_2 PARTITION OF pay (PRIMARY KEY (id)) FOR VALUES IN (2);
         INSERT INTO pay VALUES (1, 1), (1, 2), (2, 1), (3, 2);
-        CREATE TABLE grid (id integer PRIMARY KEY, cells integer[])""")
-    daemon.execute("CREATE TABLE grid (id integer PRIMARY KEY, cells jsonb)")
+        CREATE TABLE grid (id integer PRIMARY KEY, cells integer[]);
+        CREATE TABLE tax (id integer, since date, rate integer);
+        ALTER TABLE tax REPLICA IDENTITY FULL;
+        INSERT INTO tax VALUES (1, '2020-01-01', 1), (1, '2021-01-01', 2)""")
+    daemon.execute("""CREATE TABLE grid (id integer PRIMARY KEY, cells jsonb);
+        CREATE TABLE tax (id integer PRIMARY KEY, since date, rate integer)
+          WITH (time_key = 'since')""")
     with Follower(daemon, libpq) as follower:
         follower.catch_up()
         libpq.execute("DELETE FROM pay WHERE id = 2; INSERT INTO grid VALUES (1, '{{1},{2}}')")
@@ -355,6 +360,9 @@ def test_what_the_stream_cannot_tell_is_copied_again(daemon, libpq):
             libpq.execute(f"INSERT INTO pay VALUES (4, 1) ON CONFLICT DO NOTHING; {change}")
             assert_copied(follower, "pay")
         assert copied_again(follower) == ["pay", "pay"]
+        libpq.execute("UPDATE tax SET rate = 5 WHERE rate = 1")
+        follower.catch_up()
+    assert daemon.query("SELECT rate FROM tax_history ORDER BY since") == [("5",), ("2",)]
 
 
 def test_a_value_that_does_not_fit_stops_it_until_the_source_is_put_right(daemon, libpq):

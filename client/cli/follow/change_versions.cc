@@ -51,9 +51,8 @@ void AddCommittedVersions(const ImportSession& session, const StagedChanges& sta
                           : ForEachName({name}, "first_value({0}) OVER w AS {0}"));
     if (HasName(copied, name) && !HasName(target.primary_key, name)) {
       attributes.push_back(name);
-      const Type type = ColumnNamed(target, name)->type;
-      differs += fmt::format(" OR {0}{1} IS DISTINCT FROM lag({0}{1}) OVER w", QuoteName(name),
-                             type.has_synonyms() || type.element().is_json() ? "::text" : "");
+      differs += fmt::format(" OR {0} IS DISTINCT FROM lag({0}) OVER w",
+                             Comparable(QuoteName(name), *ColumnNamed(target, name)));
     }
   }
   brought.push_back(brought_sql(target.time_key));

@@ -130,6 +130,11 @@ FollowedTable::Route FollowedTable::RouteOf(const pgoutput::Relation& relation) 
       GiveUp("Its replica identity has changed.");
     }
   }
+  const std::string& time_key = target().time_key;
+  if (!time_key.empty() && imported_.FindColumn(time_key) != nullptr && !imported_.HasUniqueKey() &&
+      !HasName(imported_.keys.primary_key, time_key)) {
+    GiveUp("No key of the source says whether it has a row for each key or for each version.");
+  }
   Route route;
   for (const StreamedField& field : fields_) {
     const auto sent = std::ranges::find(attributes, field.source.name, &Attribute::name);

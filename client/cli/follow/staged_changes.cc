@@ -328,7 +328,7 @@ void StagedChanges::Load(const TableDescription& target, std::vector<ResultColum
   std::ranges::transform(columns, names.begin(), &ResultColumn::name);
   sources::ValueOptions values = context_.values;
   values.invalid_as_null = table_.imported().invalid_as_null;
-  const std::shared_ptr<sources::Source> source = sources::MakeRowSource(
+  std::shared_ptr<sources::Source> source = sources::MakeRowSource(
       "The changes of " + table_.imported().label, std::move(columns),
       [rows = std::move(rows)](auto /*row_limit*/) { return rows; }, {.values = values});
   Loader loader(context_.session.connection(), {});
