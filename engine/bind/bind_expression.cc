@@ -45,9 +45,9 @@ ExpressionPtr BindParameter(const Binding& binding, const ast::Expr& syntax) {
   }
   Expression literal =
       *(value.is_null() ? MakeUntypedNull() : MakeUntypedLiteral(value.As<std::string_view>()));
-  if (value.type() == kJsonType) {
-    // It stays json unless its place wants another type.
-    literal.inferred_type = std::make_shared<std::optional<Type>>(kJsonType);
+  if (value.type().unlimited() != kTextType) {
+    // It keeps its type unless its place wants another.
+    literal.inferred_type = std::make_shared<std::optional<Type>>(value.type());
   }
   return std::make_shared<const Expression>(std::move(literal));
 }

@@ -141,7 +141,7 @@ std::optional<WrittenTime> ReadSpecialTime(std::string_view text) {
 std::optional<WrittenTime> ReadTime(std::string_view text) {
   text = TrimSpaces(text);
   const std::string_view era = text.substr(text.size() < 3 ? 0 : text.size() - 3);
-  const bool before_christ = EqualsIgnoringCase(era, " bc");
+  bool before_christ = EqualsIgnoringCase(era, " bc");
   if (before_christ || EqualsIgnoringCase(era, " ad")) {
     text = TrimSpaces(text.substr(0, text.size() - era.size()));
   }
@@ -150,6 +150,8 @@ std::optional<WrittenTime> ReadTime(std::string_view text) {
   if (!ReadDate(cursor, date)) {
     return ReadSpecialTime(text);
   }
+  // pgjdbc writes a date's era before its zone.
+  before_christ = before_christ || cursor.AcceptWord(" bc");
   date.year = before_christ ? 1 - date.year : date.year;
   if (!IsValidDate(date)) {
     return std::nullopt;

@@ -1,6 +1,7 @@
 """The stock clients that requirements.txt cannot hold. Each is fetched once, into build/interop."""
 
 import asyncio
+import os
 import subprocess
 import sys
 
@@ -66,9 +67,8 @@ def node_modules():
 
 
 def pgx_program():
-    """Its go.mod pins pgx."""
+    """Its go.mod pins pgx. Without optimisation, it and Go's library compile much sooner."""
     program = FOLDER / "pgx"
-    subprocess.run(
-        ["go", "build", "-buildvcs=false", "-o", program], cwd=DRIVERS / "pgx", check=True
-    )
+    build = ["go", "build", "-buildvcs=false", "-gcflags=all=-N -l", "-ldflags=-s", "-o", program]
+    subprocess.run(build, cwd=DRIVERS / "pgx", env=os.environ | {"CGO_ENABLED": "0"}, check=True)
     return program

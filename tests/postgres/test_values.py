@@ -57,6 +57,38 @@ def test_random_numbers(twins, form):
         assert [values[0] for *_, values in columns(echoed)] == theirs
 
 
+@pytest.mark.parametrize(("name", "most_power"), [("real", 14), ("double precision", 25)])
+def test_floats_with_few_digits(twins, name, most_power):
+    chance = random.Random(name)
+    texts = ",".join(
+        f"{chance.randint(-9999, 9999)}e{chance.randint(most_power - 12, most_power)}"
+        for _ in range(2000)
+    )
+    sql = f"SELECT unnest('{{{texts}}}'::{name}[]) UNION ALL SELECT 1e23::{name}"
+    for query in sql + " ORDER BY 1", f"SELECT '{{{texts},NULL}}'::{name}[]":
+        ours, theirs = (columns(run(connection, query)) for connection in twins)
+        assert ours == theirs
+
+
+@pytest.mark.parametrize(
+    ("oid", "text"),
+    [
+        (19, "a name"),
+        (701, "-inf"),
+        (1082, "2024-01-01 +05:30"),
+        (1082, "0044-03-15 BC +00"),
+        (1083, "1970-01-01 10:00:00+01"),
+        (1184, "0044-03-15T10:00:00.000+00:00 BC"),
+        (1186, "-1 day 23:59:59.5"),
+        (1186, "1 years 2 mons 3 days 4 hours 5 mins 6.5 secs"),
+        (1700, "1E+3"),
+    ],
+)
+def test_the_spellings_of_drivers(twins, oid, text):
+    ours, theirs = (run(connection, "SELECT $1", [text.encode()], [oid]) for connection in twins)
+    assert (ours.ftype(0), ours.get_value(0, 0)) == (oid, theirs.get_value(0, 0))
+
+
 @formats
 @pytest.mark.parametrize("is_declared", [False, True])
 def test_parameters(twins, form, is_declared):

@@ -94,7 +94,7 @@ std::optional<std::string_view> LineSplitter::TakeTextField(std::string_view& li
   for (; length < line.size() && line[length] != options_.delimiter; ++length) {
     if (line[length] == '\\') {
       has_escape = true;
-      if (++length < line.size() && line[length] == '.') {
+      if (line.substr(++length).starts_with('.')) {
         Fail(sqlstate::kBadCopyFormat, R"(The end mark \. must stand alone on its line.)");
       }
     }

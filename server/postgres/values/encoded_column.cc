@@ -17,6 +17,7 @@
 #include "server/postgres/values/big_endian.h"
 #include "server/postgres/values/binary_constants.h"
 #include "server/postgres/values/binary_numeric.h"
+#include "server/postgres/values/float_text.h"
 
 namespace orrery::postgres {
 namespace {
@@ -37,6 +38,17 @@ char* StoreInterval(Int128 packed, char* out) {
   const Interval interval = Interval::Unpack(packed);
   return StoreBigEndian(interval.months,
                         StoreBigEndian(interval.days, StoreBigEndian(interval.micros, out)));
+}
+
+void AppendTextOfFloats(std::string_view array, Type element_type, std::string& out) {
+  Column elements(element_type);
+  UnpackElements(array, elements);
+  const EncodedColumn texts(elements, Format::kText, absl::UTCTimeZone());
+  out += '{';
+  for (std::size_t row = 0; row < elements.size(); ++row) {
+    out.append(row == 0 ? "" : ",").append(texts.IsNull(row) ? "NULL" : texts[row]);
+  }
+  out += '}';
 }
 
 void AppendBinaryArray(std::string_view array, Type type, std::string& out) {
@@ -111,6 +123,15 @@ void EncodedColumn::EncodeText(absl::TimeZone zone) {
   } else if (type.is_integer()) {
     StoreEach<std::int64_t>(kMaxIntegerCharacters, [](std::int64_t value, char* out) {
       return std::to_chars(out, out + kMaxIntegerCharacters, value).ptr;
+    });
+  } else if (type.is_float()) {
+    EncodeEach<double>([&](double value, std::size_t row) {
+      AppendValueText(column_, row, zone, bytes_);
+      AvoidHalfwayText(value, type, starts_[row], bytes_);
+    });
+  } else if (type.element().is_float() && type.first_subscript() == 1) {
+    EncodeEach<std::string_view>([&](std::string_view array, std::size_t) {
+      AppendTextOfFloats(array, type.element(), bytes_);
     });
   } else if (type.id != TypeId::kText && type.id != TypeId::kJson) {
     VisitPhysical(type, [&]<typename T>() {
