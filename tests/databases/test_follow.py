@@ -489,3 +489,11 @@ def test_each_loss_of_history_stops_the_follower(daemon, libpq):
             follower.arguments += ["--discard", "product"]
             follower.start()
             assert_copied(follower, "SELECT id FROM product")
+
+
+def test_a_versioned_row_goes_with_facts_that_are_copied_again(daemon, libpq):
+    libpq.execute(TRAIL)
+    with Follower(daemon, libpq, "--time-key", "product.since") as follower:
+        follower.catch_up()
+        libpq.execute("ALTER TABLE sale ADD part int DEFAULT 1; DELETE FROM product WHERE id = 1")
+        assert_copied(follower, "sale", "SELECT id FROM product")

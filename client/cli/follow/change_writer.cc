@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "client/cli/follow/change_versions.h"
-#include "client/cli/import/gone_rows.h"
 #include "client/cli/load/column_matching.h"
 #include "client/cli/table_sql.h"
 
@@ -56,15 +55,23 @@ void ChangeWriter::NoteGrowth(std::ptrdiff_t byte_count) {
 }
 
 void ChangeWriter::Finish() {
+  std::vector<GoneRows> gone;
+  for (auto& [id, rows] : FinishWithoutDeleting()) {
+    gone.push_back(std::move(rows));
+  }
+  DeleteGoneRows(context_.session, gone);
+}
+
+std::map<RelationId, GoneRows> ChangeWriter::FinishWithoutDeleting() {
   Flush();
   const ImportSession& session = context_.session;
-  std::vector<GoneRows> gone;
+  std::map<RelationId, GoneRows> gone;
   for (const auto& [table, keys] : std::exchange(departed_, {})) {
-    gone.push_back(
-        {table->target(), session.CreateScratch("SELECT DISTINCT * FROM " + SqlName(keys))});
+    gone[table->shape().id] = {table->target(),
+                               session.CreateScratch("SELECT DISTINCT * FROM " + SqlName(keys))};
     session.Drop(keys);
   }
-  DeleteGoneRows(session, gone);
+  return gone;
 }
 
 void ChangeWriter::Flush() {

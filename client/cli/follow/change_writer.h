@@ -5,6 +5,7 @@
 
 #include "client/cli/follow/followed_table.h"
 #include "client/cli/follow/staged_changes.h"
+#include "client/cli/import/gone_rows.h"
 
 namespace orrery::cli {
 
@@ -21,6 +22,8 @@ class ChangeWriter {
   void NoteGrowth(std::ptrdiff_t byte_count);
   /// Writes all that is left. Requires: the buffers end with a transaction of the source.
   void Finish();
+  /// The same, but the rows that have left each table with history are still to be deleted.
+  [[nodiscard]] std::map<RelationId, GoneRows> FinishWithoutDeleting();
 
  private:
   void Flush();

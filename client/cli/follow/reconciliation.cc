@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -75,6 +76,7 @@ class Reconciliation {
       Import();
     }
     CopyNewParts();
+    DeleteDeparted();
 
     NoteTargets();
     record_.shape = survey_.shape;
@@ -205,8 +207,24 @@ class Reconciliation {
     while (replayer.reached() < moment_.log_end) {
       replayer.Advance(absl::Milliseconds(100));
     }
-    writer.Finish();
+    departed_ = writer.FinishWithoutDeleting();
     return replayer.position();
+  }
+
+  /// Only once every table is current is it known which rows are still referenced. The import has
+  /// seen to the tables that it read.
+  void DeleteDeparted() {
+    std::vector<GoneRows> gone;
+    for (const auto& [id, rows] : departed_) {
+      const auto table =
+          std::ranges::find(tables_, id, [](const auto& known) { return known.source.id; });
+      if (table != tables_.end() && !table->was_read) {
+        gone.push_back({table->target, rows.keys});
+      } else {
+        context_.session.Drop(rows.keys);
+      }
+    }
+    DeleteGoneRows(context_.session, gone);
   }
 
   /// An import would see only the last of the changes that wait in the stream.
@@ -277,6 +295,7 @@ class Reconciliation {
   sources::ShapeChanges changes_;
   std::vector<ImportedTable> tables_;
   std::set<RelationId> stale_;
+  std::map<RelationId, GoneRows> departed_;
 };
 
 }  // namespace
