@@ -88,15 +88,15 @@ def test_strict_checks_the_keys_of_dated_rows(daemon, libpq):
 
 def test_two_times_are_asked_about_and_the_answer_can_change(daemon, libpq):
     libpq.execute(f"""{PRODUCTS} CREATE TABLE sale (
-          id integer, product integer REFERENCES product, shipped_at date, ordered_at date);
+          id integer, product int REFERENCES product, shipped_at date, ordered_at date NOT NULL);
         INSERT INTO sale VALUES (1, 1, '2024-06-01', '2024-04-01'), (2, 1, NULL, '2024-04-01')""")
-    stopped(daemon, libpq, "--time-key=product.updated", match="not obvious").follow("ordered_at")
+    stopped(daemon, libpq, "--time-key=product.updated", match="not obvious").follow()
     libpq.execute("UPDATE product SET price = 11, updated = '2024-05-01' WHERE id = 1")
     run_import(daemon, libpq)
     assert prices(daemon) == [10, 10]
     assert "NULL in 1 row" in run_import(daemon, libpq, "--fact-time=sale.shipped_at").stderr
     assert prices(daemon) == [11]
-    run_import(daemon, libpq, "--fact-time=sale.none")
+    stopped(daemon, libpq, "--fact-time=sale.shipped_at", "--strict", match="NULL").follow("none")
     assert prices(daemon) == [11, 11]
     with pytest.raises(CommandError, match="it can be: shipped_at, ordered_at, none"):
         run_import(daemon, libpq, "--fact-time=sale.id")

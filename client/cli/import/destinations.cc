@@ -101,7 +101,7 @@ Remedy ImportElsewhere(const ImportSession& session, const ImportCommand& comman
     taken.push_back(name);
     into.push_back({"--into", name});
   }
-  return {ImportAgain(command, into)};
+  return {ImportAgain(command, into, [](const Argument& given) { return given.flag == "--into"; })};
 }
 
 /// Makes `target` the table's destination, unless that would ignore a flag or lose other rows.

@@ -36,11 +36,15 @@ std::vector<FactTime> TimesOf(const TableDescription& table,
   return times;
 }
 
+bool IsNamedForUpdates(const FactTime& time) {
+  const std::string name = absl::AsciiStrToLower(time.column);
+  return std::ranges::any_of(std::vector{"updat", "modif", "chang"},
+                             [&](const char* word) { return absl::StrContains(name, word); });
+}
+
 /// Whether a table's only time can be nothing but that of its events.
 bool IsObvious(const ImportedTable& table, const TableDescription& wanted, const FactTime& time) {
-  const std::string name = absl::AsciiStrToLower(time.column);
-  if (std::ranges::any_of(std::vector{"updat", "modif", "chang"},
-                          [&](const char* word) { return absl::StrContains(name, word); })) {
+  if (IsNamedForUpdates(time)) {
     return false;
   }
   if (time.through == nullptr) {
@@ -54,11 +58,25 @@ bool IsObvious(const ImportedTable& table, const TableDescription& wanted, const
 [[noreturn]] void AskForTime(const ImportCommand& command, const ImportedTable& table,
                              const std::vector<FactTime>& times, const std::string& why) {
   std::vector<Remedy> remedies;
-  const auto offer = [&](const std::string& path) {
-    remedies.push_back({ImportAgain(command, {{"--fact-time", table.label + "." + path}})});
+  const auto is_earlier_answer = [&](const Argument& given) {
+    const std::string answer = table.source.name + "." + table.fact_time;
+    return given.flag == "--fact-time" &&
+           (SameName(*given.value, answer) ||
+            SameName(*given.value, table.source.schema + "." + answer));
   };
-  for (const FactTime& time : times) {
-    offer(time.path);
+  const auto offer = [&](const std::string& path) {
+    remedies.push_back(
+        {ImportAgain(command, {{"--fact-time", table.label + "." + path}}, is_earlier_answer)});
+  };
+  // The likelier ones come first.
+  for (const bool is_doubtful : {false, true}) {
+    for (const FactTime& time : times) {
+      const sources::ResultColumn* own =
+          time.through == nullptr ? table.FindColumn(time.column) : nullptr;
+      if (is_doubtful == (IsNamedForUpdates(time) || (own != nullptr && own->nullable))) {
+        offer(time.path);
+      }
+    }
   }
   offer(kNoFactTime);
   Stop(ErrorCode::kInvalidArgument,
@@ -162,8 +180,10 @@ void CheckFactTimes(const ImportSession& session, const ImportCommand& command,
     const std::string why =
         fmt::format("{} is NULL in {} of {}, which therefore match no version of {}.", time->path,
                     sources::Counted(undated, "row"), table.label, key.referenced_table);
-    if (table.infers_time) {
-      AskForTime(command, table, TimesOf(target, stored), why);
+    if (table.infers_time || command.strict) {
+      std::vector<FactTime> others = TimesOf(target, stored);
+      std::erase_if(others, [&](const FactTime& other) { return other.path == time->path; });
+      AskForTime(command, table, others, why);
     }
     table.notes.push_back(why + " --fact-time names another time.");
   }

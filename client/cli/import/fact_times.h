@@ -37,7 +37,7 @@ void DateReferences(const ImportCommand& command, const std::vector<TableDescrip
                     TableDescription& wanted);
 
 /// Looks for stored rows that match no version because they have no time. They stop the run if
-/// nobody chose that time, and are otherwise noted.
+/// nobody chose that time, or it is strict, and are otherwise noted.
 void CheckFactTimes(const ImportSession& session, const ImportCommand& command,
                     const std::vector<TableDescription>& stored, ImportedTable& table);
 

@@ -35,7 +35,7 @@ void AskAboutDeletes(const ImportCommand& command, const std::vector<ImportedTab
   const auto answer = [&](const std::string& word) {
     std::vector<Argument> flags;
     for (const std::string& label : labels) {
-      flags.push_back({"--deletes", label + "=" + word});
+      flags.push_back({"--deletes", fmt::format("{}={}", label, word)});
     }
     return Remedy{ImportAgain(
         command, others_have_watermarks ? flags : std::vector<Argument>{{"--deletes", word}})};

@@ -61,10 +61,11 @@ void Stop(ErrorCode code, const std::string& message, std::vector<Remedy> remedi
   throw RemediableError(code, message, std::move(remedies));
 }
 
-std::string ImportAgain(const ImportCommand& command, const std::vector<Argument>& added) {
+std::string ImportAgain(const ImportCommand& command, const std::vector<Argument>& added,
+                        const std::function<bool(const Argument&)>& is_replaced) {
   std::vector<Argument> arguments = command.arguments;
-  if (std::ranges::count(added, "--into", &Argument::flag) > 0) {
-    std::erase_if(arguments, [](const Argument& given) { return given.flag == "--into"; });
+  if (is_replaced) {
+    std::erase_if(arguments, is_replaced);
   }
   for (Argument& given : arguments) {
     if (given.value == command.url && MayHoldSecret(command.url)) {

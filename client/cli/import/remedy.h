@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,9 +27,11 @@ class RemediableError : public Error {
 
 [[noreturn]] void Stop(ErrorCode code, const std::string& message, std::vector<Remedy> remedies);
 
-/// The command as it was typed, without its secrets, and with `added` at its end.
+/// The command as it was typed, without its secrets or what `is_replaced`, and with `added` at its
+/// end.
 [[nodiscard]] std::string ImportAgain(const ImportCommand& command,
-                                      const std::vector<Argument>& added = {});
+                                      const std::vector<Argument>& added = {},
+                                      const std::function<bool(const Argument&)>& is_replaced = {});
 
 /// Runs `sql` on the command's server, and then the command again.
 [[nodiscard]] Remedy SqlThenImport(const ImportCommand& command, const std::string& sql);

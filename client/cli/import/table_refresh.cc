@@ -293,14 +293,14 @@ SourceOpener TableRefresh::Open(const Names& columns, const std::string& conditi
   for (const std::string& name : columns) {
     selected.push_back(SelectedColumn(*database_, table_, name));
   }
-  const std::shared_ptr<sources::Source> source = sources::MakeQuerySource(
+  std::shared_ptr<sources::Source> source = sources::MakeQuerySource(
       SourceName(*database_, table_.source), database_,
       {.values = {.round = command_.round,
                   .invalid_as_null = table_.invalid_as_null,
                   .zone = session_.connection().zone()},
        .query = fmt::format("SELECT {} FROM {}{}", fmt::join(selected, ", "),
                             table_.source.sql_name, Where(condition))});
-  return [source] { return source; };
+  return [source = std::move(source)] { return source; };
 }
 
 TableDescription TableRefresh::Stage(const Names& columns, const std::string& condition) const {
