@@ -11,6 +11,8 @@ from harness.daemon import ROOT
 
 FOLDER = ROOT / "build" / "interop"
 DRIVERS = ROOT / "tests" / "interop" / "drivers"
+GO_VERSION = "1.26.3"
+NODE_VERSION = "26.10.0"
 NODE_POSTGRES_VERSION = "8.23.1"
 GRPCURL_VERSION = "1.9.3"
 JDBC_VERSION = "18.3.0"
@@ -18,16 +20,28 @@ OLD_SQLALCHEMY_VERSION = "1.4.54"
 PGJDBC_VERSION = "42.7.15"
 
 
-def grpcurl_program():
-    prefix = FOLDER / f"grpcurl-{GRPCURL_VERSION}"
+def conda_program(package, version, name):
+    prefix = FOLDER / f"{package}-{version}"
 
     async def install():
-        packages = await rattler.solve(["conda-forge"], [f"grpcurl=={GRPCURL_VERSION}"])
+        packages = await rattler.solve(
+            ["conda-forge"],
+            [f"{package}=={version}"],
+            virtual_packages=rattler.VirtualPackage.detect(),
+        )
         await rattler.install(packages, prefix, show_progress=False)
 
-    if not (program := prefix / "bin" / "grpcurl").exists():
+    if not (program := prefix / "bin" / name).exists():
         asyncio.run(install())
     return program
+
+
+def grpcurl_program():
+    return conda_program("grpcurl", GRPCURL_VERSION, "grpcurl")
+
+
+def node_program():
+    return conda_program("nodejs", NODE_VERSION, "node")
 
 
 def maven_jar(group, name, version):
@@ -59,7 +73,8 @@ def old_sqlalchemy_folder():
 def node_modules():
     """For $NODE_PATH."""
     if not (folder := FOLDER / f"node-postgres-{NODE_POSTGRES_VERSION}" / "node_modules").exists():
-        install = ["npm", "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"]
+        npm = [node_program(), node_program().with_name("npm")]
+        install = [*npm, "install", "--silent", "--no-audit", "--no-fund", "--ignore-scripts"]
         subprocess.run(
             [*install, "--prefix", folder.parent, f"pg@{NODE_POSTGRES_VERSION}"], check=True
         )
@@ -69,6 +84,7 @@ def node_modules():
 def pgx_program():
     """Its go.mod pins pgx. Without optimisation, it and Go's library compile much sooner."""
     program = FOLDER / "pgx"
-    build = ["go", "build", "-buildvcs=false", "-gcflags=all=-N -l", "-ldflags=-s", "-o", program]
+    go = conda_program("go-nocgo", GO_VERSION, "go")
+    build = [go, "build", "-buildvcs=false", "-gcflags=all=-N -l", "-ldflags=-s", "-o", program]
     subprocess.run(build, cwd=DRIVERS / "pgx", env=os.environ | {"CGO_ENABLED": "0"}, check=True)
     return program

@@ -24,9 +24,9 @@ def test_pgx(compare):
 
 
 def test_node_postgres(compare):
-    script = tools.DRIVERS / "node" / "main.js"
+    node, script = tools.node_program(), tools.DRIVERS / "node" / "main.js"
     environment = {"NODE_PATH": str(tools.node_modules()), "TZ": "America/St_Johns"}
-    compare(lambda server: output("node", script, server, *LISTINGS, **environment), echoed_rows=3)
+    compare(lambda server: output(node, script, server, *LISTINGS, **environment), echoed_rows=3)
 
 
 def test_psql_copies(compare, tmp_path):
