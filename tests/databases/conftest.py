@@ -1,8 +1,10 @@
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
 import pytest
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.errors import ObjectInUse
 
 from databases.servers import MariaDb, Postgres
 from harness.mariadb import mariadb_server
@@ -20,8 +22,12 @@ def mariadb_socket():
 def libpq(postgres):
     socket = Path(conninfo_to_dict(postgres)["host"], ".s.PGSQL.5432")
     database = Postgres(socket, next(NAMES))
-    Postgres(socket, "postgres").execute(f"CREATE DATABASE {database.name}")
-    return database
+    server = Postgres(socket, "postgres")
+    server.execute(f"CREATE DATABASE {database.name}")
+    yield database
+    # Its files are quickest to remove before they reach the disk. A replication slot may hold it.
+    with suppress(ObjectInUse):
+        server.execute(f"DROP DATABASE IF EXISTS {database.name} WITH (FORCE)")
 
 
 @pytest.fixture

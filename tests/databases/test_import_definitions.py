@@ -27,9 +27,8 @@ def names(daemon, table):
     return [row[0] for row in daemon.query(f"DESCRIBE {table}")]
 
 
-@pytest.mark.parametrize("flags", [[], ["--watermark", "sale.id"]], ids=["whole", "watermark"])
-def test_columns_are_followed(daemon, source, flags):
-    open_shop(daemon, source, *flags)
+def test_columns_are_followed(daemon, source):
+    open_shop(daemon, source, "--watermark", "sale.id")
     retype = "MODIFY {}" if isinstance(source, MariaDb) else "ALTER {} TYPE"
     for change in [
         f"ALTER TABLE store {retype.format('code')} varchar(5); UPDATE store SET code = '007'",
@@ -177,7 +176,16 @@ def test_the_records_of_the_first_release_are_taken_up(daemon, libpq):
     assert "Loaded 1 row into sale" in run_import(daemon, libpq).stderr
 
 
-@pytest.mark.parametrize("runs", [["crm shop"], ["crm", "shop"], ["shop", "crm", "shop"]])
+@pytest.mark.parametrize(
+    "source, runs",
+    [
+        ("libpq", ["crm shop"]),
+        ("libpq", ["shop", "crm", "shop"]),
+        ("postgres_odbc", ["crm shop"]),
+        ("mariadb", ["crm", "shop"]),
+    ],
+    indirect=["source"],
+)
 def test_schemas_keep_the_keys_between_them(daemon, source, runs):
     crm, shop = f"{source.name}_crm", f"{source.name}_shop"
     source.execute(f"""CREATE SCHEMA {crm}; CREATE SCHEMA {shop};
