@@ -140,8 +140,9 @@ struct Engine::Parts {
   /// Also gives the snapshot that the query points into.
   std::pair<Statement, std::shared_ptr<const Snapshot>> BindQuery(
       const PreparedStatement& statement, const StatementOptions& options, Activity& activity,
-      std::vector<SessionCommand>& set_configs) {
+      std::vector<SessionCommand>& set_configs, ColumnSources& sources) {
     const auto bind = [&](BindContext context) {
+      context.sources = &sources;
       context.parameters = options.parameters;
       return Bind(statement.parsed(), context);
     };
@@ -163,15 +164,18 @@ struct Engine::Parts {
   Result Read(const PreparedStatement& statement, const StatementOptions& options,
               Activity& activity) {
     std::vector<SessionCommand> set_configs;
-    auto [bound, pinned] = BindQuery(statement, options, activity, set_configs);
+    ColumnSources sources;
+    auto [bound, pinned] = BindQuery(statement, options, activity, set_configs, sources);
     for (const SessionCommand& command : set_configs) {
       sessions.Run(command, activity);
     }
     if (auto* explain = std::get_if<ExplainStatement>(&bound)) {
       return ExplainResult(std::move(*explain), TaskOf(activity));
     }
-    return QueryResultOf(std::get<Query>(std::move(bound)), std::move(pinned), TaskOf(activity),
-                         activity.rows);
+    Result result = QueryResultOf(std::get<Query>(std::move(bound)), std::move(pinned),
+                                  TaskOf(activity), activity.rows);
+    result.sources = std::move(sources);
+    return result;
   }
 
   WriteOutcome Write(const PreparedStatement& statement,
@@ -277,7 +281,9 @@ StatementTypes Engine::Describe(const PreparedStatement& statement, Activity& ac
   if (statement.parsed().control() != nullptr || statement.parsed().session_command() != nullptr) {
     return {};
   }
+  ColumnSources sources;
   StatementDescription description = parts_->FromDefinitions(activity, [&](BindContext context) {
+    context.sources = &sources;
     for (const std::optional<Type>& type : declared) {
       context.parameters.push_back(Value::Null(type.value_or(kTextType)));
     }
@@ -285,7 +291,8 @@ StatementTypes Engine::Describe(const PreparedStatement& statement, Activity& ac
   });
   return {.parameter_types = std::move(description.parameter_types),
           .returns_rows = statement.returns_rows(),
-          .schema = description.is_explain ? ExplainSchema() : std::move(description.schema)};
+          .schema = description.is_explain ? ExplainSchema() : std::move(description.schema),
+          .sources = std::move(sources)};
 }
 
 void Engine::Control(const TransactionControl& control, Activity& activity) {

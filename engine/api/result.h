@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "proto/types/batch.h"
+#include "proto/types/column_source.h"
 
 namespace orrery {
 
@@ -25,6 +26,7 @@ struct Result {
   Schema schema;
   /// The next rows, never an empty batch; nothing at the end. Throws: Error.
   std::function<std::optional<Batch>()> next = [] { return std::nullopt; };
+  ColumnSources sources;
 };
 
 }  // namespace orrery

@@ -31,12 +31,35 @@ namespace orrery {
 namespace binder {
 namespace {
 
+ColumnSources SourcesOf(const Binding& binding, const BoundQuery& query) {
+  // What lies behind a view is the view's own affair.
+  if (!binding.dependencies.views.empty()) {
+    return {};
+  }
+  ColumnSources sources;
+  for (const OutputColumn& column : query.columns) {
+    ColumnSource& source = sources.emplace_back();
+    if (const auto found = binding.origins.find(column.id); found != binding.origins.end()) {
+      const auto [scan, position] = found->second;
+      const TableDefinition& table = scan->table->definition();
+      if (position < table.columns.size() && !table.columns[position].hidden) {
+        source = {NumberOf(table.id), position};
+      }
+    }
+  }
+  return sources;
+}
+
 struct StatementBinder {
   Binding& binding;
 
   Statement operator()(const ast::QueryPtr& query) const {
     binding.whole_statement = query.get();
-    return Finish(binding, BindQuery(binding, {}, *query));
+    BoundQuery bound = BindQuery(binding, {}, *query);
+    if (binding.context.sources != nullptr) {
+      *binding.context.sources = SourcesOf(binding, bound);
+    }
+    return Finish(binding, std::move(bound));
   }
   Statement operator()(const ast::Explain& explain) const {
     Query query = Finish(binding, BindQuery(binding, {}, *explain.query));

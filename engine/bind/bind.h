@@ -13,6 +13,7 @@
 #include "engine/bind/rights.h"
 #include "engine/bind/statement.h"
 #include "engine/parse/parser.h"
+#include "proto/types/column_source.h"
 #include "storage/table/snapshot.h"
 #include "storage/write/write_options.h"
 
@@ -28,6 +29,8 @@ struct VirtualRows {
 struct VirtualTable {
   const Schema& schema;
   std::function<VirtualRows()> read;
+  /// Its `tableoid`, or 0 if it has none.
+  std::uint32_t oid = 0;
 };
 
 /// Gets both names in lower case, and gives nothing for an unknown table.
@@ -78,6 +81,8 @@ struct BindContext {
   Rights rights;
   /// Whether a name in any letter case is that of a limited token. May be empty.
   std::function<bool(std::string_view)> is_limited_token;
+  /// Where to put those of a query. May be null.
+  ColumnSources* sources = nullptr;
 
   void Notify(std::string notice) const;
 };

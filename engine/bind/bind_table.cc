@@ -57,10 +57,18 @@ std::optional<FromRows> BindVirtualTable(Binding& binding, const ast::TableName&
     Reject(table.name.position, "Write {}.{}, since a view outlasts the search path.", name->schema,
            name->name);
   }
-  VirtualRows rows = found->read();
+  const VirtualRows rows = found->read();
   FromRows relation =
       RelationOf(binding, BindBatch(binding, found->schema, {rows.count}), table.name.text);
-  std::get<ValuesNode>(relation.plan->node).compute = std::move(rows.column);
+  auto& node = std::get<ValuesNode>(relation.plan->node);
+  node.compute = [rows, width = node.ids.size(), oid = found->oid](std::size_t position) {
+    return position < width ? rows.column(position)
+                            : Column::Repeat(Value::Of<std::int64_t>(kOidType, oid), rows.count);
+  };
+  if (found->oid != 0) {
+    node.ids.push_back(binding.columns.Add(kTableOidColumn, kOidType));
+    relation.names.ranges[0].table_oid = binding.Read(node.ids.back());
+  }
   relation.names.ranges[0].schemas = {name->schema};
   return relation;
 }

@@ -84,7 +84,8 @@ void ApplyAlias(const ast::Alias& alias, VisibleNames& names) {
   for (std::size_t column = 0; column < alias.columns.size(); ++column) {
     names.columns[column].name = alias.columns[column].text;
   }
-  names.ranges = {{alias.name.text, names.columns}};
+  const ExpressionPtr table_oid = names.ranges.size() == 1 ? names.ranges[0].table_oid : nullptr;
+  names.ranges = {{.name = alias.name.text, .columns = names.columns, .table_oid = table_oid}};
 }
 
 }  // namespace orrery::binder

@@ -147,6 +147,9 @@ PathStart FindStart(const Binding& binding, const Scope& scope, NameSpan written
       if (const NamedValue* column = FindByName(table.range->columns, table.names[1])) {
         return {table_level, *column, table.names.subspan(2)};
       }
+      if (table.range->table_oid && SameName(table.names[1].text, kTableOidColumn)) {
+        return {table_level, {kTableOidColumn, table.range->table_oid}, table.names.subspan(2)};
+      }
       break;
     }
   }
@@ -164,6 +167,10 @@ PathStart FindStart(const Binding& binding, const Scope& scope, NameSpan written
     for (const Range& range : level->names->ranges) {
       if (range.is_value && SameName(range.name, written[0].text)) {
         return {level, {range.name, range.columns[0].value}, written.subspan(1)};
+      }
+      if (range.table_oid && level->names->ranges.size() == 1 &&
+          SameName(written[0].text, kTableOidColumn)) {
+        return {level, {kTableOidColumn, range.table_oid}, written.subspan(1)};
       }
     }
   }

@@ -14,6 +14,8 @@ namespace orrery::binder {
 
 struct OuterSide;
 
+inline constexpr const char* kTableOidColumn = "tableoid";
+
 /// One item of FROM, by its name or alias. The name may be empty.
 struct Range {
   std::string name;
@@ -24,6 +26,8 @@ struct Range {
   bool is_value = false;
   /// Set if an outer join may leave its row missing.
   std::shared_ptr<OuterSide> outer_side;
+  /// `tableoid`, which `*` leaves out. Only the tables of pg_catalog have one.
+  ExpressionPtr table_oid;
 };
 
 /// The names that a FROM clause, or a part of one, makes visible.

@@ -10,6 +10,8 @@
 
 #include "engine/bind/search_path.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/folding.h"
+#include "engine/expression/row_kernel.h"
 #include "engine/parse/fail_at.h"
 #include "engine/parse/names.h"
 #include "proto/types/array.h"
@@ -58,17 +60,44 @@ bool IsItemOfPlainSelect(const ast::Query* query, const ast::Expr& call) {
                              [&](const ast::SelectItem& item) { return &item.value == &call; });
 }
 
-OptionalText CurrentSetting(const Clause& clause, const ast::Expr& call) {
-  const BindContext& context = clause.binding.context;
-  const auto arguments = ConstantArguments(clause, call, std::array{kTextType, kBooleanType}, 1);
-  const auto is_named = [&](const ShownSetting& setting) {
-    return SameName(setting.name, *arguments[0]);
-  };
-  if (!arguments[0] || (IsTrueText(arguments[1]) &&
-                        std::ranges::none_of(AllSettings(context, call.position), is_named))) {
-    return std::nullopt;
+const ShownSetting* FindSetting(const std::vector<ShownSetting>& settings, std::string_view name) {
+  const auto found = std::ranges::find_if(
+      settings, [&](const ShownSetting& setting) { return SameName(setting.name, name); });
+  return found == settings.end() ? nullptr : &*found;
+}
+
+[[noreturn]] void FailOnUnknownSetting(const std::vector<ShownSetting>& settings,
+                                       const ast::Name& name) {
+  std::vector<std::string> candidates(settings.size());
+  std::ranges::transform(settings, candidates.begin(), &ShownSetting::name);
+  FailAt(name.position, ErrorCode::kNotFound, "There is no setting \"{}\".{} SHOW ALL lists them.",
+         name.text, Suggestion(name.text, candidates));
+}
+
+ExpressionPtr CurrentSetting(const Clause& clause, const ast::Expr& call) {
+  ExpressionList arguments = BindExpressions(clause, call.arguments);
+  if (arguments.size() == 1) {
+    arguments.push_back(MakeConstant(Value::Boolean(false)));
   }
-  return SettingNamed(context, {*arguments[0], call.position}).value;
+  if (arguments.size() != 2) {
+    Reject(call.position, "current_setting() takes (text, boolean).");
+  }
+  const auto kernel = [settings = AllSettings(clause.binding.context, call.position),
+                       position = call.position](const Call& rows) {
+    return MapRows<std::string_view, std::int64_t>(
+        rows, [&](std::string_view name, std::int64_t may_be_missing) {
+          const ShownSetting* found = FindSetting(settings, name);
+          if (found == nullptr && may_be_missing == 0) {
+            FailOnUnknownSetting(settings, {std::string(name), position});
+          }
+          return found != nullptr ? OptionalText(found->value) : std::nullopt;
+        });
+  };
+  const ExpressionContext& context = clause.binding.expressions;
+  return FoldCall(
+      {.name = call.text, .kernel = kernel},
+      {MakeCast(arguments[0], kTextType, context), MakeCast(arguments[1], kBooleanType, context)},
+      kTextType);
 }
 
 OptionalText SetConfig(const Clause& clause, const ast::Expr& call) {
@@ -123,7 +152,7 @@ const std::vector<std::string>& SessionFunctionNames() {
 
 ExpressionPtr BindSessionCall(const Clause& clause, const ast::Expr& call) {
   if (call.text == "current_setting") {
-    return TextOrNull(CurrentSetting(clause, call));
+    return CurrentSetting(clause, call);
   }
   if (call.text == "set_config") {
     return TextOrNull(SetConfig(clause, call));
@@ -144,15 +173,12 @@ std::vector<ShownSetting> AllSettings(const BindContext& context, std::size_t po
 }
 
 ShownSetting SettingNamed(const BindContext& context, const ast::Name& name) {
-  std::vector<std::string> candidates;
-  for (ShownSetting& setting : AllSettings(context, name.position)) {
-    if (SameName(setting.name, name.text)) {
-      return std::move(setting);
-    }
-    candidates.push_back(std::move(setting.name));
+  const std::vector<ShownSetting> settings = AllSettings(context, name.position);
+  const ShownSetting* found = FindSetting(settings, name.text);
+  if (found == nullptr) {
+    FailOnUnknownSetting(settings, name);
   }
-  FailAt(name.position, ErrorCode::kNotFound, "There is no setting \"{}\".{} SHOW ALL lists them.",
-         name.text, Suggestion(name.text, candidates));
+  return *found;
 }
 
 }  // namespace orrery::binder

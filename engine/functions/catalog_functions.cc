@@ -7,6 +7,7 @@
 #include "engine/expression/folding.h"
 #include "engine/functions/catalog_reader.h"
 #include "engine/functions/registry.h"
+#include "engine/parse/tokens.h"
 #include "proto/types/error.h"
 #include "proto/types/object_name.h"
 
@@ -87,6 +88,20 @@ Column FormatTypes(const CatalogReader& catalog, const Call& call) {
   return writer.Finish();
 }
 
+std::string_view WithoutOuterParentheses(std::string_view sql) {
+  if (!sql.starts_with('(')) {
+    return sql;
+  }
+  int depth = 0;
+  for (const parser::Token& token : parser::Tokenize(sql)) {
+    depth += (token.Is("(") ? 1 : 0) - (token.Is(")") ? 1 : 0);
+    if (depth == 0) {
+      return token.end() == sql.size() ? sql.substr(1, sql.size() - 2) : sql;
+    }
+  }
+  return sql;
+}
+
 void AddDefinitionFunctions(FunctionRegistry& registry) {
   using namespace parameters;
   const Value plain = Value::Boolean(false);
@@ -98,7 +113,9 @@ void AddDefinitionFunctions(FunctionRegistry& registry) {
   // The catalog holds expressions as SQL already.
   registry
       .Add("pg_get_expr", {kText, kOid, kBoolean}, kTextType,
-           [](std::string_view sql, Int64 /*table*/, Int64 /*is_pretty*/) { return sql; })
+           [](std::string_view sql, Int64 /*table*/, Int64 is_pretty) {
+             return is_pretty != 0 ? WithoutOuterParentheses(sql) : sql;
+           })
       .defaults = {plain};
   AddReading(registry, "pg_get_constraintdef", {kOid, kBoolean}, kTextType,
              [](const CatalogReader& catalog, Int64 constraint, Int64 is_pretty) {

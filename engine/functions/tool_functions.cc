@@ -5,6 +5,7 @@
 
 #include "engine/expression/object_names.h"
 #include "engine/functions/registry.h"
+#include "engine/parse/names.h"
 #include "proto/types/error.h"
 
 namespace orrery {
@@ -47,6 +48,9 @@ void AddToolFunctions(FunctionRegistry& registry) {
   registry.Add("pg_size_pretty", {kInteger}, kTextType, PrettySize);
   registry.Add("pg_encoding_to_char", {kInteger}, kNameType, [](Integer encoding) {
     return std::string_view(encoding == kUtf8Encoding ? "UTF8" : "");
+  });
+  registry.Add("pg_char_to_encoding", {kText}, kIntegerType, [](std::string_view name) {
+    return SameName(name, "UTF8") || SameName(name, "UTF-8") ? kUtf8Encoding : -1;
   });
   registry.Add("pg_client_encoding", {}, kNameType, [] { return std::string_view("UTF8"); });
   registry.AddAlias("getdatabaseencoding", "pg_client_encoding");

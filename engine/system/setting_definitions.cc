@@ -141,6 +141,8 @@ constexpr auto kDefinitions = std::to_array<SettingDefinition>({
     {"client_encoding", "UTF8", Utf8Encoding, "The encoding of the client's text"},
     {kMessageLevelSetting, "notice", MessageLevel, "From warning on, no notices are sent"},
     {"DateStyle", "ISO, MDY", IsoDateStyle, "How dates are written and read"},
+    {"default_table_access_method", "heap", OnlyDefault,
+     "What the catalog calls a table's storage"},
     {"default_transaction_deferrable", "off", OnOrOff, "Either is met: readers never conflict"},
     {"default_transaction_isolation", "serializable", IsolationLevel, "It meets every level"},
     {kDefaultReadOnlySetting, "off", OnOrOff, "Whether new transactions refuse writes"},

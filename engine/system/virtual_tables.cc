@@ -33,7 +33,7 @@ std::optional<VirtualTable> FindVirtualTable(const std::shared_ptr<const SystemS
               return column(position);
             }};
   };
-  return VirtualTable{found->schema, read};
+  return VirtualTable{found->schema, read, found->oid};
 }
 
 }  // namespace

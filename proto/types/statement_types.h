@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "proto/types/batch.h"
+#include "proto/types/column_source.h"
 
 namespace orrery {
 
@@ -10,6 +11,7 @@ struct StatementTypes {
   std::vector<Type> parameter_types;
   bool returns_rows = false;
   Schema schema;
+  ColumnSources sources;
 };
 
 }  // namespace orrery

@@ -107,6 +107,7 @@ void Portal::Open(Company company) {
     WriteNotice(notice, conversation_.client().channel.out());
   }
   outcome_ = {result.tag, {}, result.rows_affected, result.returns_rows, result.schema};
+  outcome_.sources = std::move(result.sources);
   if (result.returns_rows) {
     feed_ = std::make_unique<ResultFeed>(call_->request(), std::move(result), kDataRowValueBytes);
   }

@@ -52,6 +52,7 @@ class Portal {
 
   [[nodiscard]] bool returns_rows() const { return outcome_.returns_rows; }
   [[nodiscard]] const Schema& schema() const { return outcome_.schema; }
+  [[nodiscard]] const ColumnSources& sources() const { return outcome_.sources; }
   /// Nothing at the end. Requires: `max_rows` is not 0.
   [[nodiscard]] std::optional<Batch> Next(std::uint64_t max_rows);
   /// Sends DataRows. Returns the command's tag, unless it stopped at `max_rows`.

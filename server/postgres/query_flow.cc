@@ -185,7 +185,8 @@ void QueryFlow::Query(MessageReader message) {
     Portal portal(conversation_, std::move(statement), {}, std::move(formats));
     portal.Start(is_last ? Portal::Company::kAlone : Portal::Company::kFollowed);
     if (portal.returns_rows()) {
-      WriteRowDescription(portal.schema(), portal.FormatsFor(portal.schema()), out_);
+      WriteRowDescription(portal.schema(), portal.sources(), portal.FormatsFor(portal.schema()),
+                          out_);
     }
     const std::string tag = *portal.Send(Portal::kAllRows);
     if (is_last) {
@@ -258,7 +259,7 @@ void QueryFlow::DescribeStatement(std::string_view name) {
     }
   }
   if (statement->types->returns_rows) {
-    WriteRowDescription(statement->types->schema, {}, out_);
+    WriteRowDescription(statement->types->schema, statement->types->sources, {}, out_);
   } else {
     WriteEmpty('n', out_);
   }
@@ -279,7 +280,7 @@ void QueryFlow::DescribePortal(std::string_view name) {
     }
   }
   if (schema != nullptr) {
-    WriteRowDescription(*schema, portal->FormatsFor(*schema), out_);
+    WriteRowDescription(*schema, portal->sources(), portal->FormatsFor(*schema), out_);
   } else {
     WriteEmpty('n', out_);
   }

@@ -1,5 +1,6 @@
 #include "server/postgres/responses.h"
 
+#include "engine/system/pg_catalog/oids.h"
 #include "proto/types/postgres_oids.h"
 #include "proto/types/sql_states.h"
 #include "proto/types/utf8.h"
@@ -88,12 +89,15 @@ void WriteWarning(const Error& error, std::string& out) {
   WriteReport('N', "WARNING", SqlStateOf(error), error.what(), out);
 }
 
-void WriteRowDescription(const Schema& schema, std::span<const Format> formats, std::string& out) {
+void WriteRowDescription(const Schema& schema, const ColumnSources& sources,
+                         std::span<const Format> formats, std::string& out) {
   Reply reply(out, 'T');
   reply.Int16(static_cast<int>(schema.size()));
   for (std::size_t column = 0; column < schema.size(); ++column) {
     const Type type = schema[column].type;
-    reply.String(schema[column].name).Int32(0).Int16(0);
+    const ColumnSource source = sources.empty() ? ColumnSource() : sources[column];
+    reply.String(schema[column].name).Int32(source.table != 0 ? RelationOid(source.table) : 0);
+    reply.Int16(source.table != 0 ? static_cast<int>(source.position) + 1 : 0);
     reply.Int32(OidOf(type)).Int16(LengthOf(type)).Int32(ModifierOf(type));
     reply.Int16(static_cast<int>(formats.empty() ? Format::kText : formats[column]));
   }

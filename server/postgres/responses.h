@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "proto/types/batch.h"
+#include "proto/types/column_source.h"
 #include "proto/types/error.h"
 #include "server/postgres/values/format.h"
 
@@ -22,6 +23,7 @@ void WriteNotice(std::string_view message, std::string& out);
 void WriteWarning(const Error& error, std::string& out);
 
 /// `formats` has one for each column, or none for text.
-void WriteRowDescription(const Schema& schema, std::span<const Format> formats, std::string& out);
+void WriteRowDescription(const Schema& schema, const ColumnSources& sources,
+                         std::span<const Format> formats, std::string& out);
 
 }  // namespace orrery::postgres

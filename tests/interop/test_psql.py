@@ -17,7 +17,6 @@ COMMANDS = [
     r"\dt *.office",
     r'\d "Crm".*r',
     r'\dT+ "Crm".*',
-    r"\dT int*r",
     r"\df int4in",
     r'\dn+ "Crm"|public',
     r"\l orrery",
@@ -50,6 +49,7 @@ def test_what_only_orrery_can_say(catalog_twins):
     assert "system|orrery" in psql(dsn, r"\dn")
     assert "SELECT s.units, o.region FROM sale s JOIN" in psql(dsn, r"\a", r"\d+ placed")
     assert "VIEW public.placed AS\n SELECT s.units" in psql(dsn, r"\sv placed")
+    assert "pg_catalog|integer|" in psql(dsn, r"\dT int4")
     assert "(0 rows)" in psql(dsn, r"\dx")
 
 

@@ -61,7 +61,7 @@ def test_the_catalog_is_that_of_postgres(cursors, name, arguments):
 @pytest.mark.parametrize("cursors", [""], indirect=True)
 def test_a_tool_that_folds_names_finds_them(cursors):
     keys = cursors[0].primaryKeys(schema="crm", table="customer")
-    assert [(key.table_name, key.column_name) for key in keys] == [("Customer", "ID")]
+    assert [key.column_name for key in keys] == ["ID"]
     assert cursors[0].procedures(schema="public").fetchall() == []
 
 

@@ -48,7 +48,7 @@ QUERIES = {
         typarray::regtype, typinput, typoutput, proname, typalign, typstorage, typbasetype,
         typtypmod, typcollation, pg_type_is_visible(t.oid), t.oid::regtype::text::regtype = t.oid
         FROM pg_type t JOIN pg_proc p ON p.oid = typreceive WHERE {OUR_TYPES}
-        AND typname NOT IN ('aclitem', 'anyenum', 'internal')""",
+        AND typname NOT IN ('aclitem', 'anyarray', 'anyenum', 'internal')""",
     "pg_enum": """SELECT enumtypid::regtype, enumlabel,
         rank() OVER (PARTITION BY enumtypid ORDER BY enumsortorder) FROM pg_enum""",
     "pg_description": f"""SELECT classoid::regclass, c.relname, n.nspname, objsubid, description

@@ -88,9 +88,11 @@ Result RunCommand(const FetchRows& fetch, CommandContext& context) {
   return {.tag = "FETCH",
           .returns_rows = true,
           .schema = portal->schema(),
-          .next = [rows, index = std::size_t{0}]() mutable {
-            return index < rows->size() ? std::optional(rows->Get(index++)) : std::nullopt;
-          }};
+          .next =
+              [rows, index = std::size_t{0}]() mutable {
+                return index < rows->size() ? std::optional(rows->Get(index++)) : std::nullopt;
+              },
+          .sources = portal->sources()};
 }
 
 Result RunCommand(const CloseCursor& close, CommandContext& context) {
@@ -110,7 +112,8 @@ StatementTypes DescribeCommand(const DeclareCursor& declare, CommandContext& con
 }
 
 StatementTypes DescribeCommand(const FetchRows& fetch, CommandContext& context) {
-  return {.returns_rows = true, .schema = StartedCursor(fetch, context)->schema()};
+  const std::shared_ptr<Portal> portal = StartedCursor(fetch, context);
+  return {.returns_rows = true, .schema = portal->schema(), .sources = portal->sources()};
 }
 
 }  // namespace orrery::postgres
