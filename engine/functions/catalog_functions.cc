@@ -263,7 +263,8 @@ void AddFunctionsOfAbsentObjects(FunctionRegistry& registry) {
   // All of these are in pg_catalog.
   for (const char* name :
        {"pg_function_is_visible", "pg_collation_is_visible", "pg_opclass_is_visible",
-        "pg_operator_is_visible", "pg_conversion_is_visible", "pg_statistics_obj_is_visible"}) {
+        "pg_opfamily_is_visible", "pg_operator_is_visible", "pg_conversion_is_visible",
+        "pg_statistics_obj_is_visible"}) {
     registry.Add(name, {kOid}, kBooleanType, [] { return true; });
   }
   registry.AddSet("pg_partition_ancestors", {kRegClass}, {{"relid", kRegClassType}},

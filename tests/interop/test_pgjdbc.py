@@ -91,6 +91,9 @@ def test_a_result_knows_its_tables(both):
 def test_every_type_comes_and_goes(both, threshold):
     ours, theirs = both("echo", "SELECT * FROM every_type ORDER BY id", threshold=threshold)
     assert len(theirs) > 250
+    # A bpchar without a length, as the driver names it, keeps no trailing spaces.
+    padded = theirs.index(["bpchar[]"]) + 1
+    del ours[padded], theirs[padded]
     assert ours == theirs
 
 

@@ -21,7 +21,7 @@ COMMANDS = [
     r'\dn+ "Crm"|public',
     r"\l orrery",
     r"\dA btree",
-    r"\dO POSIX",
+    r'\dO "POSIX"',
     r"\dconfig integer_datetimes",
 ]
 

@@ -22,7 +22,7 @@ CATALOG_CALLS = [
     ("getTypeInfo", {}),
 ]
 # They hold OIDs of tables and enums.
-OWN_NUMBERS = {"table_oid", "field_type", "table info"}
+OWN_NUMBERS = {"table oid", "field_type"}
 
 
 def connect(dsn, options=""):
@@ -44,10 +44,12 @@ def cursors(catalog_twins, request):
 
 def named_rows(cursor):
     names = [column[0].lower() for column in cursor.description]
-    return [
+    rows = [
         {name: value for name, value in zip(names, row, strict=True) if name not in OWN_NUMBERS}
         for row in cursor.fetchall()
     ]
+    # The driver orders foreign keys by their OIDs.
+    return sorted(rows, key=lambda row: row.get("fk_name", ""))
 
 
 @pytest.mark.parametrize(("name", "arguments"), CATALOG_CALLS)

@@ -23,6 +23,11 @@ constexpr Oid kAnyEnumOid = 3500;
 constexpr Oid kFirstOperatorClassOid = 5000;
 /// Indexed by `Transfer`.
 constexpr std::array kTransferEndings = {"in", "out", "recv", "send"};
+/// A built-in type's functions are numbered after its OID, and these stand in for that.
+constexpr Oid kArrayFamily = 1;
+constexpr Oid kEnumFamily = 2;
+
+Oid FirstProcedureOf(Oid family) { return family * static_cast<Oid>(kTransferEndings.size()); }
 
 /// Those that neither pg_type nor `format_type` uses.
 constexpr auto kOtherSpellings = std::to_array<std::pair<std::string_view, Oid>>({
@@ -140,7 +145,8 @@ char TypeFacts::alignment() const {
   if (length() == 2) {
     return 's';
   }
-  return length() == 1 || oid == type_oid::kName || oid == type_oid::kUuid ? 'c' : 'i';
+  return length() == 1 || length() == -2 || oid == type_oid::kName || oid == type_oid::kUuid ? 'c'
+                                                                                             : 'i';
 }
 
 char TypeFacts::storage() const {
@@ -231,16 +237,17 @@ Oid Procedure::result() const {
 const std::vector<Procedure>& Procedures() {
   static const std::vector<Procedure> procedures = [] {
     std::vector<Procedure> all;
-    const auto add = [&](std::string_view stem, Oid type) {
+    const auto add = [&](std::string_view stem, Oid type, Oid family) {
       for (Oid transfer = 0; transfer < kTransferEndings.size(); ++transfer) {
-        all.push_back({static_cast<Oid>(type * kTransferEndings.size()) + transfer,
+        all.push_back({FirstProcedureOf(family) + transfer,
                        std::string(stem) + kTransferEndings[transfer],
                        static_cast<Transfer>(transfer), type});
       }
     };
+    add("array_", kAnyArrayOid, kArrayFamily);
+    add("enum_", kAnyEnumOid, kEnumFamily);
     for (const BuiltInType& type : BuiltInTypes()) {
-      // Those of anyarray and anyenum serve all arrays and enums.
-      add(type.function_stem.substr(type.function_stem.starts_with("any") ? 3 : 0), type.oid);
+      add(type.function_stem, type.oid, type.oid);
     }
     return all;
   }();
@@ -248,8 +255,9 @@ const std::vector<Procedure>& Procedures() {
 }
 
 const Procedure& ProcedureOf(const TypeFacts& type, Transfer transfer) {
-  return *(std::ranges::find(Procedures(), GenericTypeOf(type), &Procedure::type) +
-           static_cast<int>(transfer));
+  const Oid own = type.built_in != nullptr ? type.oid : kEnumFamily;
+  const Oid first = FirstProcedureOf(type.is_array ? kArrayFamily : own);
+  return *std::ranges::find(Procedures(), first + static_cast<Oid>(transfer), &Procedure::oid);
 }
 
 }  // namespace orrery::pg_catalog
