@@ -39,6 +39,11 @@ COMMENT ON TABLE sale IS 'It''s a sale';
 COMMENT ON COLUMN sale.units IS 'Whole ones';
 COMMENT ON VIEW placed IS 'Where';
 COMMENT ON COLUMN placed.region IS 'Of the office';
+GRANT SELECT, INSERT ON sale TO north;
+GRANT UPDATE (region) ON office TO north;
+GRANT SELECT ON placed TO PUBLIC;
+CREATE POLICY own ON sale FOR SELECT TO north USING (units > 1);
+ALTER TABLE sale ENABLE ROW LEVEL SECURITY;
 """
 
 
@@ -65,7 +70,7 @@ def start_twins() -> Iterator[Twins]:
     ):
         twins = Twins(daemon, port)
         with psycopg.connect(postgres, port=port, autocommit=True) as server:
-            server.execute("CREATE ROLE orrery SUPERUSER LOGIN")
+            server.execute("CREATE ROLE orrery SUPERUSER LOGIN; CREATE ROLE north")
             server.execute("CREATE DATABASE orrery OWNER orrery")
         with psycopg.connect(twins.dsns[1]) as database:
             database.execute("DROP SCHEMA public; CREATE SCHEMA public")

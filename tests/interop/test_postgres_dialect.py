@@ -55,11 +55,11 @@ def test_a_parameter_of_each_reflected_type_finds_its_row(engines):
         table = sa.Table("every_type", sa.MetaData(), autoload_with=engine)
         with engine.connect() as connection:
             rows = connection.execute(table.select().order_by(table.c.id)).all()
-            # PostgreSQL has no equality of json.
+            # json has no equality, and a NULL in an array of jsonb comes back as a JSON null.
             tests = [
                 column == sa.literal(value, column.type).cast(column.type)
                 for column, value in zip(table.c, rows[0], strict=True)
-                if type(getattr(column.type, "item_type", column.type)).__name__ != "JSON"
+                if not repr(column.type).startswith(("JSON(", "ARRAY(JSON"))
             ]
             return rows, connection.scalars(sa.select(table.c.id).where(*tests)).all()
 

@@ -27,6 +27,7 @@ QUERIES = {
     "pg_attribute": f"""SELECT attrelid::regclass, attname, atttypid::regtype, attlen, attnum,
         attndims, atttypmod, attbyval, attalign, attstorage, attcompression, attnotnull, atthasdef,
         attidentity, attgenerated, attisdropped, attislocal, attinhcount, attcollation,
+        attacl::text,
         format_type(atttypid, atttypmod), format_type(atttypid, NULL), format_type(atttypid, -1),
         col_description(attrelid, attnum)
         FROM pg_attribute WHERE attnum > 0 AND attrelid {OF_OURS}""",
@@ -48,7 +49,7 @@ QUERIES = {
         typarray::regtype, typinput, typoutput, proname, typalign, typstorage, typbasetype,
         typtypmod, typcollation, pg_type_is_visible(t.oid), t.oid::regtype::text::regtype = t.oid
         FROM pg_type t JOIN pg_proc p ON p.oid = typreceive WHERE {OUR_TYPES}
-        AND typname NOT IN ('aclitem', 'anyarray', 'anyenum', 'internal')""",
+        AND typtype <> 'p' AND typname NOT IN ('aclitem', 'pg_node_tree', 'tid')""",
     "pg_enum": """SELECT enumtypid::regtype, enumlabel,
         rank() OVER (PARTITION BY enumtypid ORDER BY enumsortorder) FROM pg_enum""",
     "pg_description": f"""SELECT classoid::regclass, c.relname, n.nspname, objsubid, description
@@ -61,6 +62,14 @@ QUERIES = {
     "keys in pg_depend": f"""SELECT DISTINCT conname, refobjid::regclass, refobjsubid
         FROM pg_constraint c JOIN pg_depend ON classid = 'pg_constraint'::regclass AND objid = c.oid
         WHERE connamespace {IN_OURS}""",
+    "pg_policy": """SELECT polname, polrelid::regclass, polcmd, polpermissive, polroles[1]::regrole,
+        pg_get_expr(polqual, polrelid), polwithcheck::text FROM pg_policy""",
+    "pg_policies": "SELECT * FROM pg_policies",
+    "privileges": f"""SELECT relname, u, p, has_table_privilege(u, oid, p),
+        has_any_column_privilege(u, oid, p), has_column_privilege(u, oid, 1::int2, p),
+        has_schema_privilege(u, relnamespace, 'USAGE'), pg_has_role(u, relowner, 'USAGE')
+        FROM pg_class, unnest('{{north, orrery}}'::name[]) u, unnest(ARRAY['SELECT', 'update']) p
+        WHERE relkind IN ('r', 'v') AND relnamespace {IN_OURS}""",
     "pg_tables": f"SELECT * FROM pg_tables WHERE schemaname IN {OURS}",
     "pg_indexes": f"SELECT * FROM pg_indexes WHERE schemaname IN {OURS}",
     "pg_views": f"SELECT schemaname, viewname, viewowner FROM pg_views WHERE schemaname IN {OURS}",
@@ -88,10 +97,16 @@ QUERIES = {
             "constraint_table_usage",
             "key_column_usage",
             "view_table_usage",
-            "table_privileges",
-            "column_privileges",
         )
     },
+    **{
+        view: f"""SELECT to_jsonb(g) - 'grantor' FROM information_schema.{view} g
+            WHERE table_schema IN {OURS}"""
+        for view in ("table_privileges", "column_privileges")
+    },
+    "role_table_grants": """SELECT grantee, table_name, privilege_type
+        FROM information_schema.role_table_grants
+        WHERE grantor = current_user AND grantee = 'north'""",
     # PostgreSQL can write through the simple view.
     **{
         view: f"""SELECT * FROM information_schema.{view}
