@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/expression/analysis.h"
+#include "engine/expression/bound_function.h"
 #include "engine/expression/builders.h"
 #include "engine/expression/cast_kernel.h"
 
@@ -153,11 +154,15 @@ bool IsPlainTest(const Expression& condition) {
 
 bool MayFail(const Expression& expression) {
   const Conditions& arguments = expression.arguments;
+  // As between dates and timestamps, so with a time zone. An as-of join may need one.
+  const bool converts_time = expression.kind == ExpressionKind::kCall &&
+                             expression.function->name == "cast" && expression.type.is_time() &&
+                             arguments[0]->type.is_time();
   const bool fails_itself = expression.kind == ExpressionKind::kCast
                                 ? !AlwaysConverts(arguments[0]->type, expression.type)
                                 : expression.kind == ExpressionKind::kArithmetic ||
                                       expression.kind == ExpressionKind::kCall;
-  return fails_itself ||
+  return (fails_itself && !converts_time) ||
          std::ranges::any_of(arguments, [](const auto& argument) { return MayFail(*argument); });
 }
 

@@ -21,7 +21,7 @@ namespace orrery::planning {
 /// Whether it only compares columns with constants, and so cannot fail on any row.
 [[nodiscard]] bool IsPlainTest(const Expression& condition);
 
-/// Whether some row could make it raise an error. Any call could.
+/// Whether some row could make it raise an error. Nearly any call could.
 [[nodiscard]] bool MayFail(const Expression& expression);
 
 /// A plain test of `columns` alone that follows from an OR over these and other columns.

@@ -159,12 +159,25 @@ def test_no_error_comes_from_a_hidden_dimension_row_or_group(admin, north):
     assert north.column("SELECT note FROM busy WHERE note::int > 1") == ["2", "4"]
 
 
+def test_no_hidden_row_decides_whether_a_visible_one_fails(admin, north):
+    admin.run("""CREATE TABLE pass AS SELECT 1 AS store FROM generate_series(1, 50);
+              CREATE VIEW mine AS SELECT id, note FROM sales JOIN pass USING (store);
+              GRANT SELECT ON mine, store TO north""")
+    failing = "(SELECT 1 / (id - 1) AS id FROM store UNION ALL SELECT 1) failing"
+    query = f"SELECT 1 FROM mine JOIN {failing} USING (id) WHERE note = "
+    assert north.error(query + "'secret'") == north.error(query + "'absent'")
+
+
 def test_a_policy_gives_the_plan_of_the_same_filter(admin, north):
     admin.run(f"{OWN_SALES}; GRANT SELECT ON product TO north")
+    admin.run("ALTER TABLE sales ALTER day TYPE timestamptz")
+    for caller in (admin, north):
+        caller.run("SET timezone = 'Asia/Tokyo'")
     for query in (
         "SELECT sum(amount) FROM sales WHERE {}",
         "SELECT store.region, product.name, count(*) FROM sales WHERE {} AND id > 1 GROUP BY 1, 2",
         "SELECT day, sum(id) FROM sales WHERE {} AND note LIKE '%1' GROUP BY 1 ORDER BY 2 LIMIT 1",
+        "SELECT count(*) FROM sales WHERE {} AND id IN (SELECT max(id) FROM store GROUP BY region)",
         "SELECT id FROM sales WHERE {} ORDER BY day DESC LIMIT 2",
     ):
         filtered = admin.plan(query.format("sales.store.region = 'north'"))

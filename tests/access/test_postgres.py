@@ -73,7 +73,8 @@ def test_copy_and_cursors(admin, connection):
 def test_no_catalog_shows_what_is_hidden(admin, north):
     admin.run(f"""{OWN_SALES}; CREATE SCHEMA hr; CREATE TYPE hr.secret_type AS ENUM ('secret');
               CREATE TABLE secret (id int PRIMARY KEY, secret hr.secret_type);
-              ALTER TABLE store ADD secret_id int DEFAULT 777 REFERENCES secret CHECK (secret_id > 0);
+              ALTER TABLE store ADD secret_id int DEFAULT 777 REFERENCES secret
+                CHECK (secret_id > 0);
               CREATE UNIQUE INDEX secret_index ON store (id, lower(email));
               COMMENT ON COLUMN store.email IS 'secret'; COMMENT ON SCHEMA hr IS 'secret';
               CREATE VIEW v AS SELECT id, secret FROM secret; GRANT SELECT (id) ON v TO north;
