@@ -30,7 +30,7 @@ void CheckUrl(const std::string& url) {
 }
 
 std::string OneLine(std::string message) {
-  std::ranges::replace(message, '\n', ' ');
+  std::ranges::replace_if(message, absl::ascii_isspace, ' ');
   absl::RemoveExtraAsciiWhitespace(&message);
   return message;
 }
