@@ -164,8 +164,8 @@ class Follower {
     Say("Creating the publication and the replication slot {} in {}, for {}. That waits for the "
         "transactions that are open there.",
         slot_->name(), survey->database->name(), sources::Counted(survey->chosen.size(), "table"));
-    Say("The source keeps its log for the slot even while nothing follows it. To remove both:");
-    Say("  {}", UnfollowCommandLine(command_, slot_->name()));
+    Say("The source keeps its log for the slot even while nothing follows it. To remove both: {}",
+        UnfollowCommandLine(command_, slot_->name()));
     survey.reset();
     return slot_->Create(parts);
   }
