@@ -25,7 +25,7 @@ TYPES = {
     "date": ("date", ["timestamp"]),
     "timestamp": ("datetime(6)", ["timestamptz", "date"]),
     "timestamptz": ("timestamp(6) NULL", ["timestamp"]),
-    "mood": ("enum('sad', 'glad')", ["text"]),
+    "mood": ("enum", ["text"]),
 }
 
 CASCADE = "ON DELETE CASCADE ON UPDATE CASCADE"
@@ -59,6 +59,7 @@ class RandomShop:
         self.numbers = count(1)
         # A wide step spreads the keys over many ranges.
         self.step = self.random.choice([2, 2, 1000, 100_000])
+        self.is_partitioned = self.is_postgres and self.random.random() < 0.5
         self.skipped_ids: list[int] = []
         product = f"FOREIGN KEY (product) REFERENCES product (id) {CASCADE}"
         sale = f"FOREIGN KEY (sale) REFERENCES sale (id) {CASCADE}"
@@ -90,6 +91,7 @@ class RandomShop:
         of_definitions = [self.add_column, self.retype_column] * 3 + [self.rename_column] * 2
         of_definitions += [self.drop_column, self.replace_column, self.swap_columns]
         of_definitions += [self.add_table, self.rename_table, self.add_label, self.change_keys]
+        of_definitions += [self.drop_table, self.widen_key, self.reattach_partition]
         changes: list[Callable[[Table], list[str]]] = [
             *self.random.choices(of_rows, k=rows),
             *self.random.choices(of_definitions, k=definitions),
@@ -107,7 +109,9 @@ class RandomShop:
             self.source.execute(";\n".join(statements))
 
     def declared(self, kind: str) -> str:
-        return kind if self.is_postgres else TYPES[kind][0]
+        if self.is_postgres:
+            return kind
+        return f"enum{tuple(self.labels)}" if kind == "mood" else TYPES[kind][0]
 
     def literal(self, kind: str) -> str:
         random = self.random
@@ -154,7 +158,7 @@ class RandomShop:
         if not self.is_postgres:
             return [create + (" ENGINE Aria" if not table.constraints else "")]
         names, statements = [table.name], [create]
-        if table.name == "visit" and self.random.random() < 0.5:
+        if table.name == "visit" and self.is_partitioned:
             statements = [create + " PARTITION BY HASH (id)"]
             for part in range(2):
                 names.append(f"visit_{part}")
@@ -198,7 +202,7 @@ class RandomShop:
         return [f"DELETE FROM {table.name} WHERE {self.some_rows(table)}"]
 
     def change_key(self, table: Table) -> list[str]:
-        if table.name in ("line", "product"):
+        if table.name == "line":
             return self.update(table)
         oldest = f"SELECT id FROM (SELECT min(id) AS id FROM {table.name}) AS oldest"
         return [f"UPDATE {table.name} SET id = {self.new_id()} WHERE id = ({oldest})"]
@@ -259,11 +263,37 @@ class RandomShop:
         return [f"ALTER TABLE {old} RENAME TO {table.name}"]
 
     def add_label(self, _: Table) -> list[str]:
-        if not self.is_postgres:
+        place, label = self.random.choice(self.labels), f"l{next(self.numbers)}"
+        self.labels.insert(self.labels.index(place), label)
+        if self.is_postgres:
+            return [f"ALTER TYPE mood ADD VALUE '{label}' BEFORE '{place}'"]
+        return [
+            f"ALTER TABLE {table.name} MODIFY {name} {self.declared(kind)}"
+            for table in self.tables
+            for name, kind in table.free.items()
+            if kind == "mood"
+        ]
+
+    def drop_table(self, _: Table) -> list[str]:
+        return [f"DROP TABLE {self.tables.pop().name}"] if self.tables != self.core else []
+
+    def widen_key(self, table: Table) -> list[str]:
+        if table.name == "visit" and self.is_partitioned:
             return []
-        place = self.random.choice(self.labels)
-        self.labels.append(f"l{next(self.numbers)}")
-        return [f"ALTER TYPE mood ADD VALUE '{self.labels[-1]}' BEFORE '{place}'"]
+        if self.is_postgres:
+            return [f"ALTER TABLE {table.name} ALTER {table.key} TYPE bigint"]
+        # MariaDB refuses for either end of a foreign key.
+        is_tied = table in self.core[:3]
+        return [] if is_tied else [f"ALTER TABLE {table.name} MODIFY id bigint NOT NULL"]
+
+    def reattach_partition(self, _: Table) -> list[str]:
+        if not self.is_partitioned:
+            return []
+        return [
+            "ALTER TABLE visit DETACH PARTITION visit_0",
+            f"DELETE FROM visit_0 WHERE {self.some_rows(self.core[3])}",
+            "ALTER TABLE visit ATTACH PARTITION visit_0 FOR VALUES WITH (MODULUS 2, REMAINDER 0)",
+        ]
 
     def change_keys(self, _: Table) -> list[str]:
         visit = self.core[3]
