@@ -64,7 +64,7 @@ struct Engine::Parts {
         spill(files, spill_quota),
         activities(memory),
         transactions(*database, activities, options.transaction_timeout, options.has_closed),
-        sessions(transactions, options.has_closed),
+        sessions(transactions, options.has_closed, options.signal_backend),
         is_limited_token(options.is_limited_token) {}
 
   [[nodiscard]] Rights RightsOf(const Caller& caller) const {

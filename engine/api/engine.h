@@ -13,6 +13,7 @@
 #include <chrono>
 #include "engine/api/result.h"
 #include "engine/api/statement.h"
+#include "engine/bind/backend_signal.h"
 #include "engine/system/activity.h"
 #include "engine/write/load.h"
 #include "proto/types/aggregate_query.h"
@@ -41,6 +42,8 @@ struct EngineOptions {
   std::chrono::seconds transaction_timeout{300};
   /// Whether a `Session::connection` has been lost, which rolls back its transaction much sooner.
   std::function<bool(std::string_view)> has_closed = [](std::string_view) { return false; };
+  /// Signals the PostgreSQL client with this process id. False unless the caller oversees one.
+  std::function<bool(BackendSignal, std::int32_t, const Caller&)> signal_backend;
   /// How often every file is checked in the background. 0 means never.
   std::chrono::seconds scrub_interval{0};
   /// As in `BindContext`.

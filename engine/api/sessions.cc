@@ -38,11 +38,12 @@ class StatementSession final : public SessionAccess {
  public:
   /// With null for the others, it changes nothing.
   StatementSession(Session& session, TemporarySchemas* temporary,
-                   std::vector<SessionCommand>* set_configs)
+                   std::vector<SessionCommand>* set_configs, Sessions::SignalBackend signal_backend)
       : session_(session),
         in_force_(session.in_force),
         temporary_(temporary),
-        set_configs_(set_configs) {}
+        set_configs_(set_configs),
+        signal_backend_(std::move(signal_backend)) {}
 
   [[nodiscard]] std::vector<ShownSetting> settings() const override {
     std::vector<ShownSetting> all;
@@ -81,6 +82,14 @@ class StatementSession final : public SessionAccess {
                                      : std::string(kTemporarySchemaPrefix) + "0";
   }
 
+  [[nodiscard]] std::int32_t process_id() const override { return session_.process_id; }
+
+  [[nodiscard]] std::function<bool(std::int32_t)> SenderOf(BackendSignal signal) const override {
+    return [send = signal_backend_, signal, caller = session_.caller](std::int32_t process_id) {
+      return send && send(signal, process_id, caller);
+    };
+  }
+
  private:
   [[nodiscard]] std::string ValueOf(std::string_view name) const {
     if (name == kSuperuserSetting) {
@@ -93,6 +102,7 @@ class StatementSession final : public SessionAccess {
   Settings in_force_;
   TemporarySchemas* temporary_;
   std::vector<SessionCommand>* set_configs_;
+  Sessions::SignalBackend signal_backend_;
 };
 
 /// Returns whether any of it outlasts the transaction.
@@ -200,13 +210,14 @@ void Sessions::DiscardTemporaryTables(Activity& activity) {
 
 void Sessions::Empower(BindContext& context, Activity& activity,
                        std::vector<SessionCommand>* set_configs) {
-  context.session =
-      std::make_shared<StatementSession>(activity.session(), &temporary_, set_configs);
+  context.session = std::make_shared<StatementSession>(activity.session(), &temporary_, set_configs,
+                                                       signal_backend_);
 }
 
 void Sessions::EquipToDescribe(BindContext& context, Activity& activity) {
   context.search_path = SearchPathOf(activity.session());
-  context.session = std::make_shared<StatementSession>(activity.session(), nullptr, nullptr);
+  context.session =
+      std::make_shared<StatementSession>(activity.session(), nullptr, nullptr, nullptr);
 }
 
 }  // namespace orrery

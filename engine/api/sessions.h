@@ -16,8 +16,14 @@ namespace orrery {
 /// Thread safety: safe.
 class Sessions {
  public:
-  Sessions(OpenTransactions& transactions, std::function<bool(std::string_view)> has_closed)
-      : transactions_(transactions), temporary_(transactions.database(), std::move(has_closed)) {}
+  using SignalBackend = std::function<bool(BackendSignal, std::int32_t, const Caller&)>;
+
+  /// The two functions are as in `EngineOptions`.
+  Sessions(OpenTransactions& transactions, std::function<bool(std::string_view)> has_closed,
+           SignalBackend signal_backend)
+      : transactions_(transactions),
+        temporary_(transactions.database(), std::move(has_closed)),
+        signal_backend_(std::move(signal_backend)) {}
 
   /// Works out what is in force for a request. Throws: kConflict if the session has lost its
   /// transaction or its temporary tables, in place of which a name might find other tables.
@@ -40,6 +46,7 @@ class Sessions {
 
   OpenTransactions& transactions_;
   TemporarySchemas temporary_;
+  const SignalBackend signal_backend_;
 };
 
 }  // namespace orrery

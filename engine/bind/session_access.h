@@ -1,9 +1,13 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "engine/bind/backend_signal.h"
 
 namespace orrery {
 
@@ -24,6 +28,10 @@ class SessionAccess {
                                 bool is_local) = 0;
   /// The schema of its temporary tables, which it may not have had until now.
   virtual std::string ClaimTemporarySchema() = 0;
+
+  [[nodiscard]] virtual std::int32_t process_id() const = 0;
+  /// Takes a process id, on any thread. It gives false unless the caller oversees such a client.
+  [[nodiscard]] virtual std::function<bool(std::int32_t)> SenderOf(BackendSignal signal) const = 0;
 };
 
 }  // namespace orrery

@@ -142,11 +142,31 @@ Value SchemaArray(const Clause& clause, const ast::Expr& call) {
   return Nest(flat).ValueAt(0);
 }
 
+const SessionAccess& SessionOfCall(const Clause& clause, const ast::Expr& call) {
+  if (!clause.binding.context.session) {
+    Refuse(call.position, fmt::format("{}() outside a session", call.text));
+  }
+  return *clause.binding.context.session;
+}
+
+ExpressionPtr BindSignal(const Clause& clause, const ast::Expr& call, BackendSignal signal) {
+  const ExpressionList arguments = BindExpressions(clause, call.arguments);
+  if (arguments.size() != 1 || !(arguments[0]->untyped || arguments[0]->type.is_integer())) {
+    Reject(call.position, "{}() takes (integer).", call.text);
+  }
+  const auto kernel = [send = SessionOfCall(clause, call).SenderOf(signal)](const Call& rows) {
+    return MapRows<std::int64_t>(rows, send);
+  };
+  return FoldCall({.name = call.text, .kernel = kernel, .is_volatile = true},
+                  {MakeCast(arguments[0], kIntegerType, clause.binding.expressions)}, kBooleanType);
+}
+
 }  // namespace
 
 const std::vector<std::string>& SessionFunctionNames() {
-  static const std::vector<std::string> names = {"current_schema", "current_schemas",
-                                                 "current_setting", "set_config"};
+  static const std::vector<std::string> names = {
+      "current_schema", "current_schemas",   "current_setting",     "set_config",
+      "pg_backend_pid", "pg_cancel_backend", "pg_terminate_backend"};
   return names;
 }
 
@@ -160,7 +180,17 @@ ExpressionPtr BindSessionCall(const Clause& clause, const ast::Expr& call) {
   if (call.text == "current_schemas") {
     return MakeConstant(SchemaArray(clause, call));
   }
+  if (call.text == "pg_cancel_backend") {
+    return BindSignal(clause, call, BackendSignal::kCancel);
+  }
+  if (call.text == "pg_terminate_backend") {
+    return BindSignal(clause, call, BackendSignal::kTerminate);
+  }
   static_cast<void>(ConstantArguments(clause, call, {}, 0));
+  if (call.text == "pg_backend_pid") {
+    return MakeConstant(
+        Value::Of<std::int64_t>(kIntegerType, SessionOfCall(clause, call).process_id()));
+  }
   const std::vector<std::string> schemas = CurrentSchemas(clause.binding.context);
   return TextOrNull(schemas.empty() ? std::nullopt : OptionalText(schemas.front()));
 }

@@ -131,10 +131,15 @@ std::optional<Type> OnlyType(std::span<const ExpressionPtr> expressions) {
   return only;
 }
 
-/// Beside another type, a regclass or one of its kin is its oid.
+/// A regclass or one of its kin wins over integers and a later oid. Otherwise it is its oid.
 std::optional<Type> CommonWithObjectNames(std::span<const ExpressionPtr> expressions) {
-  if (const std::optional<Type> only = OnlyType(expressions)) {
-    return only;
+  const Type first = (*std::ranges::find_if(expressions, [](const ExpressionPtr& expression) {
+                       return expression->type.is_object_name() || expression->type == kOidType;
+                     }))->type;
+  if (first != kOidType && std::ranges::all_of(expressions, [&](const ExpressionPtr& expression) {
+        return expression->untyped || expression->type == first || expression->type.is_integer();
+      })) {
+    return first;
   }
   ExpressionList numbers;
   for (const ExpressionPtr& expression : expressions) {

@@ -26,6 +26,9 @@ Type ComparedAs(std::string_view spelling, ExpressionPtr& left, ExpressionPtr& r
   if (!common) {
     FailNoOperator(spelling, std::array{left, right});
   }
+  if (common->is_object_name() && left->type != right->type) {
+    return kOidType;
+  }
   if (common->is_floating_decimal() && left->type.is_exact_number() &&
       right->type.is_exact_number()) {
     return Type::Numeric(kMaxNumericDigits, std::max(left->type.scale, right->type.scale));

@@ -46,6 +46,19 @@ const char* ObjectNoun(Type type) {
   }
 }
 
+ErrorKind AbsenceOf(Type type) {
+  switch (type.in_postgres) {
+    case PostgresType::kRegClass:
+      return sqlstate::kUndefinedTable;
+    case PostgresType::kRegProc:
+      return sqlstate::kUndefinedFunction;
+    case PostgresType::kRegNamespace:
+      return sqlstate::kUndefinedSchema;
+    default:
+      return ErrorCode::kNotFound;
+  }
+}
+
 std::string ExistingObject(const ObjectNames& names, Type type, std::string_view text,
                            ErrorKind failure) {
   std::optional<std::string> value = FindObject(names, type, text);
@@ -92,7 +105,8 @@ ExpressionPtr CastObjectIdentifier(const ExpressionPtr& argument, Type type,
     // A bad value, since it must not fail the statement unless a row reaches it.
     const auto kernel = [names = ObjectNamesOf(context, type)](const Call& call) {
       return MapRows<std::string_view>(call, [&](std::string_view text) {
-        return ExistingObject(*names, call.type, text, ErrorCode::kBadValue);
+        return ExistingObject(*names, call.type, text,
+                              {ErrorCode::kBadValue, AbsenceOf(call.type).sql_state});
       });
     };
     return FoldCall({"cast", kernel}, {argument}, type);
@@ -101,10 +115,8 @@ ExpressionPtr CastObjectIdentifier(const ExpressionPtr& argument, Type type,
 }
 
 Value ReadObjectName(std::string_view text, Type type, const ExpressionContext& context) {
-  const ErrorKind failure =
-      type == kRegClassType ? sqlstate::kUndefinedTable : ErrorCode::kNotFound;
   return Value::Of<std::string_view>(
-      type, ExistingObject(*ObjectNamesOf(context, type), type, text, failure));
+      type, ExistingObject(*ObjectNamesOf(context, type), type, text, AbsenceOf(type)));
 }
 
 ExpressionPtr MakeObjectSearch(ExpressionPtr text, Type type, const ExpressionContext& context) {

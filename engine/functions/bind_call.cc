@@ -25,12 +25,12 @@ const FunctionRegistry::Entries& Functions() {
       add(registry);
     }
     for (const auto add :
-         {AddGeneralFunctions, AddMathFunctions,  AddTextFunctions,   AddCharacterSetFunctions,
-          AddLikeFunctions,    AddRegexFunctions, AddTimeArithmetic,  AddTimeConstructors,
-          AddTimeFields,       AddTimeBuckets,    AddTimeFormatting,  AddTimeParsing,
-          AddNumberFormatting, AddJsonFunctions,  AddByteFunctions,   AddPaddedFunctions,
-          AddClockFunctions,   AddEnumFunctions,  AddNumberParsing,   AddOverlaps,
-          AddQuotingFunctions, AddToolFunctions,  AddCatalogFunctions}) {
+         {AddGeneralFunctions, AddMathFunctions,  AddTextFunctions,    AddCharacterSetFunctions,
+          AddLikeFunctions,    AddRegexFunctions, AddTimeArithmetic,   AddTimeConstructors,
+          AddTimeFields,       AddTimeBuckets,    AddTimeFormatting,   AddTimeParsing,
+          AddNumberFormatting, AddJsonFunctions,  AddByteFunctions,    AddPaddedFunctions,
+          AddClockFunctions,   AddEnumFunctions,  AddNumberParsing,    AddOverlaps,
+          AddQuotingFunctions, AddToolFunctions,  AddCatalogFunctions, AddTypeModifierFunctions}) {
       add(registry);
     }
     return registry;

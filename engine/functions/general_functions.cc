@@ -105,7 +105,9 @@ void AddRequestFunctions(FunctionRegistry& registry) {
                        [](Unused, Context context) { return Now(kDateType, context); });
   registry.AddExpanded("current_user", {},
                        [](Unused, Context context) { return TextConstant(context.user); });
-  registry.AddAlias("session_user", "current_user");
+  for (const char* alias : {"current_role", "session_user", "user"}) {
+    registry.AddAlias(alias, "current_user");
+  }
   registry.AddExpanded("current_catalog", {},
                        [](Unused, Context) { return TextConstant("orrery"); });
   registry.AddAlias("current_database", "current_catalog");

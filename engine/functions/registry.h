@@ -158,5 +158,6 @@ void AddOverlaps(FunctionRegistry& registry);
 void AddJsonFunctions(FunctionRegistry& registry);
 void AddQuotingFunctions(FunctionRegistry& registry);
 void AddToolFunctions(FunctionRegistry& registry);
+void AddTypeModifierFunctions(FunctionRegistry& registry);
 
 }  // namespace orrery

@@ -123,8 +123,11 @@ ast::Default Converter::Default(const Node& value, std::size_t from, std::size_t
 
 Type Converter::ColumnType(const PgQuery__ColumnDef& column, ast::Names& enum_name) {
   const Type type = TypeOf(*column.type_name, enum_name);
-  if (column.coll_clause != nullptr || *column.compression != '\0' || column.n_fdwoptions > 0) {
-    Refuse(Position(column.location), "COLLATE, COMPRESSION or OPTIONS for a column");
+  if (column.coll_clause != nullptr) {
+    CheckCollation(*column.coll_clause);
+  }
+  if (*column.compression != '\0' || column.n_fdwoptions > 0) {
+    Refuse(Position(column.location), "COMPRESSION or OPTIONS for a column");
   }
   if (!type.element().is_floating_decimal()) {
     return type;

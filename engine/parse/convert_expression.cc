@@ -107,14 +107,9 @@ ast::Expr Converter::Expr(const Node& node) {
     case PG_QUERY__NODE__NODE_GROUPING_SET:
       return Compound(KindOf(node.grouping_set->kind), node.grouping_set->location,
                       {node.grouping_set->content, node.grouping_set->n_content});
-    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE: {
-      const PgQuery__CollateClause& collate = *node.collate_clause;
-      const std::string name = BuiltInName({collate.collname, collate.n_collname}, furthest_);
-      if (name != "c" && name != "posix" && name != "default" && name != "ucs_basic") {
-        Refuse(Position(collate.location), "A collation other than \"C\"", "Text sorts by bytes.");
-      }
-      return Expr(*collate.arg);
-    }
+    case PG_QUERY__NODE__NODE_COLLATE_CLAUSE:
+      CheckCollation(*node.collate_clause);
+      return Expr(*node.collate_clause->arg);
     case PG_QUERY__NODE__NODE_A_ARRAY_EXPR:
       return Compound(ExprKind::kArray, node.a_array_expr->location,
                       {node.a_array_expr->elements, node.a_array_expr->n_elements});
@@ -395,10 +390,13 @@ ast::Expr Converter::SessionValue(const PgQuery__SQLValueFunction& function) {
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_LOCALTIMESTAMP:
       return call("localtimestamp");
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_ROLE:
+      return call("current_role");
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_USER:
-    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_USER:
-    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_SESSION_USER:
       return call("current_user");
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_USER:
+      return call("user");
+    case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_SESSION_USER:
+      return call("session_user");
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_CATALOG:
       return call("current_catalog");
     case PG_QUERY__SQLVALUE_FUNCTION_OP__SVFOP_CURRENT_SCHEMA:

@@ -119,6 +119,13 @@ std::string Converter::BuiltInName(Nodes parts, std::size_t position) {
   return LowerCase(long_name != nullptr ? long_name->text : name);
 }
 
+void Converter::CheckCollation(const PgQuery__CollateClause& collate) {
+  const std::string name = BuiltInName({collate.collname, collate.n_collname}, furthest_);
+  if (name != "c" && name != "posix" && name != "default" && name != "ucs_basic") {
+    Refuse(Position(collate.location), "A collation other than \"C\"", "Text sorts by bytes.");
+  }
+}
+
 Type Converter::TypeOf(const PgQuery__TypeName& name, ast::Names& enum_name,
                        std::string* interval_unit) {
   const std::size_t position = Position(name.location);

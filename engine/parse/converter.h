@@ -46,6 +46,8 @@ class Converter {
   std::optional<ast::Alias> Alias(const PgQuery__Alias* alias);
   /// The last part of a name that may begin with `pg_catalog`.
   std::string BuiltInName(Nodes parts, std::size_t position);
+  /// Refuses one that does not sort by bytes.
+  void CheckCollation(const PgQuery__CollateClause& collate);
   /// Sets `interval_unit` too, if it is not null.
   /// A type that is not built in is taken for an enum without labels, and named in `enum_name`.
   Type TypeOf(const PgQuery__TypeName& name, ast::Names& enum_name,

@@ -137,6 +137,7 @@ std::string ZoneName(Setting setting, std::string_view value) {
 
 constexpr auto kDefinitions = std::to_array<SettingDefinition>({
     {"application_name", "", AnyText, "The client's name for itself"},
+    {"block_size", "8192", nullptr, "The bytes of a page, for tools that count sizes in pages"},
     {"bytea_output", "hex", OnlyDefault, "How bytes are written as text"},
     {"client_encoding", "UTF8", Utf8Encoding, "The encoding of the client's text"},
     {kMessageLevelSetting, "notice", MessageLevel, "From warning on, no notices are sent"},

@@ -56,6 +56,7 @@ constexpr auto kBuiltInTypes = std::to_array<BuiltInType>({
     {2275, 1263, "cstring", "cstring", -2, 'P', "cstring_"},
     {2277, 0, "anyarray", "anyarray", -1, 'P', "anyarray_"},
     {type_oid::kVoid, 0, "void", "void", 4, 'P', "void_"},
+    {2279, 0, "trigger", "trigger", 4, 'P', "trigger_"},
     {2281, 0, "internal", "internal", 8, 'P', "internal_"},
     {type_oid::kUuid, 2951, "uuid", "uuid", 16, 'U', "uuid_", kUuidType},
     {3500, 0, "anyenum", "anyenum", 4, 'P', "anyenum_"},

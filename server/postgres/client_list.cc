@@ -30,14 +30,14 @@ void ClientList::Cancel(std::int32_t process_id, std::int32_t secret) {
   }
 }
 
-bool ClientList::Send(Signal signal, std::int32_t process_id, const Caller& sender) {
+bool ClientList::Send(BackendSignal signal, std::int32_t process_id, const Caller& sender) {
   const MutexLock lock(mutex_);
   const auto found = entries_.find(process_id);
   if (found == entries_.end() || !sender.Oversees(found->second.client->session.caller)) {
     return false;
   }
   Client& client = *found->second.client;
-  if (signal == Signal::kTerminate) {
+  if (signal == BackendSignal::kTerminate) {
     client.is_terminated = true;
     client.channel.stream().EndInput();
   }

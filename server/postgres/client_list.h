@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <unordered_map>
 
+#include "engine/bind/backend_signal.h"
 #include "runtime/mutex.h"
 
 namespace orrery {
@@ -18,11 +19,6 @@ struct Client;
 /// Thread safety: safe.
 class ClientList {
  public:
-  enum class Signal {
-    kCancel,     ///< What it is doing, if anything.
-    kTerminate,  ///< Its connection.
-  };
-
   /// Gives its session a process id, and returns the secret for a cancel request. The client
   /// lives, with the same caller, until `Remove`.
   [[nodiscard]] std::int32_t Add(Client& client);
@@ -31,7 +27,7 @@ class ClientList {
   /// Does nothing for a wrong secret.
   void Cancel(std::int32_t process_id, std::int32_t secret);
   /// False if there is no such client, or `sender` does not oversee it.
-  bool Send(Signal signal, std::int32_t process_id, const Caller& sender);
+  bool Send(BackendSignal signal, std::int32_t process_id, const Caller& sender);
 
  private:
   struct Entry {

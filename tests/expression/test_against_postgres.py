@@ -97,7 +97,7 @@ def missing_failure(orrery, reference, sql, zone, message):
         *[("json_values", ROWS, zone) for zone in ("UTC", ZONES[0], ZONES[3])],
         ("json_aggregates", "SELECT {} FROM documents", "UTC"),
         ("json_queries", "{}", "UTC"),
-        ("catalog_types", ROWS, "UTC"),
+        ("catalog_types", "SELECT {} FROM v ORDER BY v.id", "UTC"),
         ("catalog_queries", "{}", "UTC"),
         ("aggregates", GROUPS, "UTC"),
         ("aggregates", "SELECT {} FROM v", "UTC"),

@@ -231,6 +231,20 @@ TEST_F(Transactions, DroppingATableWaitsForAViewThatIsBeingMadeOfIt) {
   EXPECT_TRUE(drop.get());
 }
 
+TEST_F(Transactions, ChangesToUnrelatedViewsDoNotMeet) {
+  Sql("CREATE VIEW of_a AS SELECT * FROM a");
+  Sql("CREATE VIEW of_b AS SELECT * FROM b");
+  const Client first = Begin();
+  const Client second = Begin();
+  In(first, "ALTER VIEW of_a RENAME TO old_a");
+  In(second, "ALTER VIEW of_b RENAME TO old_b");
+  In(first, "DROP TABLE a CASCADE");
+  In(second, "ALTER TABLE b DROP COLUMN v CASCADE");
+  In(first, "COMMIT");
+  In(second, "COMMIT");
+  EXPECT_EQ(client.ListTables().size(), 1U);
+}
+
 TEST_F(Transactions, EndWhenIdleCancelledAbandonedOrRestarted) {
   const auto expect_ended = [&](const std::function<void()>& end) {
     const Client session = Begin();
