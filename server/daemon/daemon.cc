@@ -34,7 +34,8 @@ constexpr std::size_t kMaxWindowBytes = std::size_t{8} << 20;
 constexpr std::size_t kMaxHealthConnections = 64;
 
 EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& connections,
-                              const Authenticator& authenticator, postgres::Service& postgres_service) {
+                              const Authenticator& authenticator,
+                              postgres::Service& postgres_service) {
   return {
       .data = options.data,
       .threads = options.threads,
@@ -44,7 +45,10 @@ EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& c
       .block_rows = options.block_rows,
       .transaction_timeout = std::chrono::seconds(options.transaction_timeout_seconds),
       .has_closed = [&](std::string_view peer) { return connections.HasClosed(peer); },
-      .signal_backend = [&](BackendSignal signal, std::int32_t process_id, const Caller& sender) { return postgres_service.clients.Send(signal, process_id, sender); },
+      .signal_backend =
+          [&](BackendSignal signal, std::int32_t process_id, const Caller& sender) {
+            return postgres_service.clients.Send(signal, process_id, sender);
+          },
       .scrub_interval = std::chrono::seconds(options.scrub_interval_seconds),
       .is_limited_token = [&](std::string_view name) { return authenticator.IsLimitedToken(name); },
       .warn = [](const std::string& message) { spdlog::warn("{}", message); }};

@@ -4,6 +4,7 @@ import asyncio
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import rattler
 
@@ -18,6 +19,9 @@ GRPCURL_VERSION = "1.9.3"
 JDBC_VERSION = "18.3.0"
 OLD_SQLALCHEMY_VERSION = "1.4.54"
 PGJDBC_VERSION = "42.7.15"
+PSYCOPG2 = "psycopg2-binary==2.9.13"
+DBT = ["dbt-postgres==1.11.0", "dbt-core==1.11.17", "dbt-adapters==1.25.0", PSYCOPG2]
+SUPERSET = ["apache-superset==6.1.0", "rich", "cachetools", "flask-caching==2.3.1", PSYCOPG2]
 
 
 def conda_program(package, version, name):
@@ -88,3 +92,21 @@ def pgx_program():
     build = [go, "build", "-buildvcs=false", "-gcflags=all=-N -l", "-ldflags=-s", "-o", program]
     subprocess.run(build, cwd=DRIVERS / "pgx", env=os.environ | {"CGO_ENABLED": "0"}, check=True)
     return program
+
+
+def own_environment(requirements: list[str]) -> Path:
+    """The programs of a virtual environment, for a tool whose pins clash with the others'."""
+    folder = FOLDER / requirements[0].replace("==", "-")
+    if not (installed := folder / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin" / "pip", "install", "--quiet", *requirements], check=True)
+        installed.touch()
+    return folder / "bin"
+
+
+def dbt_program() -> Path:
+    return own_environment(DBT) / "dbt"
+
+
+def superset_python() -> Path:
+    return own_environment(SUPERSET) / "python"

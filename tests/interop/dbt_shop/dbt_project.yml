@@ -1,0 +1,10 @@
+name: shop
+profile: shop
+flags:
+  send_anonymous_usage_stats: false
+models:
+  +persist_docs: {relation: true, columns: true}
+seeds:
+  shop:
+    product:
+      +column_types: {price: "numeric(9,2)"}

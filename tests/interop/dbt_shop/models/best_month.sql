@@ -1,0 +1,1 @@
+select month from {{ ref('monthly') }} order by amount desc limit 1

@@ -1,0 +1,3 @@
+{{ config(materialized='table', schema='marts') }}
+
+select id, name::varchar(20) as name from {{ ref('products') }}

@@ -1,0 +1,1 @@
+select id, day, product, units from {{ ref('sale') }}
