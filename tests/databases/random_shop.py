@@ -48,6 +48,9 @@ class Table:
         return next(iter(self.fixed))
 
 
+Change = Callable[[Table], list[str]]
+
+
 class RandomShop:
     def __init__(self, source: Postgres | MariaDb, seed: int) -> None:
         self.source = source
@@ -88,11 +91,12 @@ class RandomShop:
         self.day += timedelta(days=1)
         of_rows = [self.insert] * 6 + [self.update] * 5 + [self.delete] * 3
         of_rows += [self.change_key, self.truncate]
-        of_definitions = [self.add_column, self.retype_column] * 3 + [self.rename_column] * 2
+        of_definitions: list[Change] = [self.add_column, self.retype_column] * 3
+        of_definitions += [self.rename_column] * 2
         of_definitions += [self.drop_column, self.replace_column, self.swap_columns]
         of_definitions += [self.add_table, self.rename_table, self.add_label, self.change_keys]
         of_definitions += [self.drop_table, self.widen_key, self.reattach_partition]
-        changes: list[Callable[[Table], list[str]]] = [
+        changes: list[Change] = [
             *self.random.choices(of_rows, k=rows),
             *self.random.choices(of_definitions, k=definitions),
         ]
