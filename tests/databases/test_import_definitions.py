@@ -134,10 +134,11 @@ def test_a_dropped_watermark_is_asked_about(daemon, libpq):
 
 
 @pytest.mark.parametrize("remedy, remains", [("--discard", False), ("orrery_imports", True)])
-def test_a_dropped_table_is_asked_about(daemon, libpq, remedy, remains):
+def test_dropped_tables_are_asked_about(daemon, libpq, remedy, remains):
+    libpq.execute("CREATE TABLE visit (id integer)")
     open_shop(daemon, libpq)
-    libpq.execute("DROP TABLE store CASCADE")
-    stopped(daemon, libpq, match="no longer has the table store").follow(remedy)
+    libpq.execute("DROP TABLE store, visit CASCADE")
+    stopped(daemon, libpq, match="no longer has the tables store, visit").follow(remedy)
     run_import(daemon, libpq)
     assert ("store" in daemon.execute("SHOW TABLES")) == remains
 
@@ -164,6 +165,22 @@ def test_enums_follow_their_labels(daemon, libpq):
         ALTER TABLE shirt ALTER size TYPE size USING size::text::size""")
     stopped(daemon, libpq, match="labels in another order").follow()
     assert daemon.query("SELECT id FROM shirt ORDER BY size") == [("2",), ("1",)]
+
+
+def test_what_the_first_release_stored_as_text_gets_its_type(daemon, libpq):
+    libpq.execute("""CREATE TYPE rating AS ENUM ('G', 'PG', 'NC-17');
+        CREATE TABLE film (id integer PRIMARY KEY, rating rating, runs interval, fee money);
+        INSERT INTO film VALUES (1, 'NC-17', '10 days', -1234.5), (2, 'G', '9 days', 9)""")
+    daemon.execute("""CREATE TABLE film (id integer PRIMARY KEY, rating text, runs text, fee text,
+        since timestamp) WITH (time_key = 'since')""")
+    run_import(daemon, libpq)
+    daemon.execute("ALTER TABLE orrery_imports DROP deletes, DROP state")
+    libpq.execute("UPDATE film SET fee = 3 WHERE id = 1")
+    run_import(daemon, libpq)
+    assert daemon.query("SELECT id FROM film WHERE rating <= 'PG'") == [("2",)]
+    assert daemon.query("SELECT max(runs), sum(fee) FROM film") == [("10 days", "12.00")]
+    history = daemon.query("SELECT fee FROM film_history ORDER BY fee")
+    assert history == [("-1234.50",), ("3.00",), ("9.00",)]
 
 
 def test_the_records_of_the_first_release_are_taken_up(daemon, libpq):

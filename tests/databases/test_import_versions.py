@@ -35,6 +35,29 @@ def test_the_first_version_holds_for_earlier_facts(daemon, libpq, column):
     assert_equal(daemon, libpq, "(SELECT id, price, updated FROM product) AS current")
 
 
+def test_a_change_is_current_though_it_is_dated_before_the_last_run(daemon, libpq):
+    libpq.execute(PRODUCTS + SALES)
+    run_import(daemon, libpq, "--time-key=product.since")
+    for price, as_of in [(11, "2024-05-01"), (12, "2019-01-01")]:
+        libpq.execute(f"UPDATE product SET price = {price} WHERE id = 1")
+        run_import(daemon, libpq, f"--as-of={as_of}")
+        assert prices(daemon) == [10, 20, 11]
+        assert_equal(daemon, libpq, "(SELECT id, price FROM product) AS current")
+
+
+def test_a_future_version_goes_once_the_source_withdraws_it(daemon, libpq):
+    libpq.execute(PRODUCTS + SALES)
+    run_import(daemon, libpq, "--time-key=product.updated")
+    for updated in ["2204-05-01", "2024-05-01"]:
+        libpq.execute(f"UPDATE product SET price = 11, updated = '{updated}' WHERE id = 1")
+        run_import(daemon, libpq)
+    assert prices(daemon) == [10, 20, 11]
+    assert_equal(daemon, libpq, "(SELECT id, price FROM product) AS current")
+    libpq.execute("UPDATE product SET price = 21, updated = 'infinity' WHERE id = 2")
+    run_import(daemon, libpq)
+    assert_equal(daemon, libpq, "(SELECT id, price FROM product) AS current")
+
+
 @pytest.mark.parametrize("flags", [[], ["--watermark", "product.updated"]])
 def test_a_change_that_leaves_its_time_alone_adds_a_version(daemon, libpq, flags):
     libpq.execute(PRODUCTS + SALES + "INSERT INTO product VALUES (3, 30, '2024-04-01')")

@@ -32,6 +32,20 @@ bool HasOutgrown(Type source, Type stored) {
   return source == kDoubleType && stored == kRealType;
 }
 
+/// Whether text would compare and sort otherwise than the values of `source`.
+bool NeedsOwnType(const sources::ResultColumn& source) {
+  return source.enum_type || source.type == kIntervalType ||
+         source.form == sources::TextForm::kMoney;
+}
+
+/// `printed` is money in any locale's form, with all the decimal places of `type`.
+std::string AmountSql(const std::string& printed, Type type) {
+  return fmt::format(
+      "CAST(CASE WHEN {0} ~ '[-(]' THEN '-' ELSE '' END || regexp_replace({0}, '[^0-9]', '', 'g') "
+      "|| 'e-{1}' AS {2})",
+      printed, type.scale, type.ToString());
+}
+
 bool KeepsLabels(const Names& before, const Names& now) {
   auto next = now.begin();
   return std::ranges::all_of(before, [&](const std::string& label) {
@@ -139,8 +153,10 @@ class ColumnPlanner {
 
   bool HasNewType(const sources::ResultColumn& column, const ColumnDescription& stored) {
     if (!table_.record.definition) {
-      return !table_.record.source.empty() && !command_.round && column.type &&
-             HasOutgrown(*column.type, stored.type);
+      // The first release recorded no definitions, and had fewer types.
+      return !table_.record.source.empty() && column.type &&
+             ((!command_.round && HasOutgrown(*column.type, stored.type)) ||
+              (stored.type == kTextType && stored.enum_sql.empty() && NeedsOwnType(column)));
     }
     const RecordedColumn* old = Recorded(column.name);
     if (old == nullptr) {
@@ -194,8 +210,13 @@ class ColumnPlanner {
     table_.is_redefined = true;
     const std::string name = QuoteName(stored.name);
     const std::string type = TypeSql(wanted);
-    std::string conversion = TryCastSql(session_, name, TypeSql(stored), type);
-    if (!IsLossless(stored, wanted, conversion)) {
+    const sources::ResultColumn* source = table_.FindColumn(stored.name);
+    const bool holds_printed_money = !table_.record.definition && stored.type == kTextType &&
+                                     source != nullptr && source->form == sources::TextForm::kMoney;
+    std::string conversion = holds_printed_money
+                                 ? AmountSql(name, wanted.type)
+                                 : TryCastSql(session_, name, TypeSql(stored), type);
+    if (!holds_printed_money && !IsLossless(stored, wanted, conversion)) {
       if (table_.outlives_source() && !table_.discards) {
         StopAtConversion(stored, wanted);
       }

@@ -155,18 +155,37 @@ class SourceListing {
   std::map<std::string, std::set<std::string>> by_schema_;
 };
 
-void DropCopy(const ImportSession& session, const ImportCommand& command,
-              const TableDescription& copy, const std::string& source_schema) {
-  if (!HasName(command.discards, copy.name) &&
-      !HasName(command.discards, source_schema + "." + copy.name)) {
-    Stop(ErrorCode::kNotFound,
-         fmt::format("The source no longer has the table {}. Drop its copy, with the views that "
-                     "read it, or keep it as a table of your own:",
-                     copy.name),
-         {{ImportAgain(command, {{"--discard", source_schema + "." + copy.name}})},
-          SqlThenImport(command, ImportRecords::ForgettingSql(copy.qualified_name()))});
+/// A copy of a table that the source has dropped.
+struct Orphan {
+  const TableDescription* copy;
+  std::string source_schema;
+};
+
+void DropOrphans(const ImportSession& session, const ImportCommand& command,
+                 const std::vector<Orphan>& orphans) {
+  Names names;
+  std::vector<Argument> discarding;
+  Remedy keeping;
+  for (const auto& [copy, source_schema] : orphans) {
+    const std::string full_name = source_schema + "." + copy->name;
+    if (!HasName(command.discards, copy->name) && !HasName(command.discards, full_name)) {
+      names.push_back(copy->name);
+      discarding.push_back({"--discard", full_name});
+      keeping.push_back(
+          SqlCommandLine(command, ImportRecords::ForgettingSql(copy->qualified_name())));
+    }
   }
-  session.Define("DROP TABLE " + SqlName(copy) + " CASCADE");
+  if (!names.empty()) {
+    keeping.push_back(ImportAgain(command));
+    Stop(ErrorCode::kNotFound,
+         fmt::format("The source no longer has the table{} {}. Drop each copy, with the views that "
+                     "read it, or keep it as a table of your own:",
+                     names.size() > 1 ? "s" : "", fmt::join(names, ", ")),
+         {{ImportAgain(command, discarding)}, keeping});
+  }
+  for (const Orphan& orphan : orphans) {
+    session.Define("DROP TABLE IF EXISTS " + SqlName(*orphan.copy) + " CASCADE");
+  }
 }
 
 /// The copy that another run made: beside the table's own, in a schema of the source's name, or
@@ -304,6 +323,7 @@ void FollowTableNames(const ImportSession& session, ImportRecords& records,
   }
   const std::vector<TableDescription> stored = session.Tables();
   SourceListing listing(database);
+  std::vector<Orphan> orphans;
   for (const auto& [source_schema, schema] : into) {
     for (const auto& [name, record] : ImportRecords::OfSchema(records.In(schema))) {
       const auto is_taken = [&, name = QualifiedName{schema, name}](const ImportedTable& table) {
@@ -313,11 +333,12 @@ void FollowTableNames(const ImportSession& session, ImportRecords& records,
         continue;
       }
       if (const TableDescription* copy = TableNamed(stored, {schema, name})) {
-        DropCopy(session, command, *copy, source_schema);
+        orphans.push_back({copy, source_schema});
       }
       records.Forget({schema, name});
     }
   }
+  DropOrphans(session, command, orphans);
 }
 
 void FindReferencedCopies(std::vector<ImportedTable>& tables) {

@@ -244,6 +244,10 @@ Versioning ImportedTable::versioning() const {
              : Versioning::kDated;
 }
 
+bool ImportedTable::adds_versions() const {
+  return versioning() == Versioning::kSnapshots || versioning() == Versioning::kDated;
+}
+
 bool ImportedTable::HasUniqueKey() const {
   const auto is_within_key = [&](const Names& key) {
     return !key.empty() && std::ranges::all_of(key, [&](const std::string& name) {
@@ -254,8 +258,8 @@ bool ImportedTable::HasUniqueKey() const {
 }
 
 bool ImportedTable::outlives_source() const {
-  return (versioning() != Versioning::kNone && versioning() != Versioning::kHistory) ||
-         (!watermark.empty() && deletes == Deletes::kKeep) || record.referenced_rows > 0;
+  return adds_versions() || (!watermark.empty() && deletes == Deletes::kKeep) ||
+         record.referenced_rows > 0;
 }
 
 std::vector<CatalogTable> ChooseTables(sources::SourceDatabase& database,

@@ -85,6 +85,8 @@ struct ImportedTable {
   /// Whether the source declares that the target's primary key is unique there too.
   [[nodiscard]] bool HasUniqueKey() const;
   [[nodiscard]] Versioning versioning() const;
+  /// Whether Orrery keeps a history that the source does not.
+  [[nodiscard]] bool adds_versions() const;
   /// Whether Orrery may hold rows or versions that the source cannot give again.
   [[nodiscard]] bool outlives_source() const;
 };

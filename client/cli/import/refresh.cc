@@ -60,11 +60,7 @@ void RefreshRows(const ImportSession& session,
     }
   }
   // One load for all, so that keys are checked against the whole, and details meet their parents.
-  const bool has_snapshot = std::ranges::any_of(refreshes, [](const TableRefresh& refresh) {
-    return refresh.table().versioning() == Versioning::kSnapshots;
-  });
-  Loader loader(session.connection(),
-                {.strict = command.strict, .as_of = has_snapshot ? command.as_of : ""});
+  Loader loader(session.connection(), {.strict = command.strict});
   for (TableRefresh& refresh : refreshes) {
     refresh.AddTo(loader);
   }

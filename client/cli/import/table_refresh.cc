@@ -101,17 +101,14 @@ void TableRefresh::StageVersions() {
     session_.WhileIdle(
         [&] { table_.repeats_keys = HasRepeats(*database_, table_, table_.RowKey()); });
   }
-  const Versioning versioning = table_.versioning();
-  if (versioning != Versioning::kDated &&
-      (versioning != Versioning::kSnapshots || table_.blank_columns.empty())) {
+  // Loaded as a snapshot, a back-dated change would end at the last run, and not be current.
+  if (!table_.adds_versions()) {
     return;
   }
   const TableDescription staged = Stage(CopiedNames(), region_.in_source);
   FillBlankVersions(session_, table_, staged);
-  if (versioning == Versioning::kDated) {
-    table_.report.received = session_.Count(SqlName(staged));
-    AddDatedVersions(session_, table_, staged, command_.as_of);
-  }
+  table_.report.received = session_.Count(SqlName(staged));
+  AddVersions(session_, table_, staged, command_.as_of);
   session_.Drop(staged);
 }
 
@@ -170,7 +167,7 @@ void TableRefresh::CompareByValues(const Region& rows) {
 }
 
 void TableRefresh::AddTo(Loader& loader) {
-  if (table_.versioning() != Versioning::kDated) {
+  if (!table_.is_keyed() || !table_.adds_versions()) {
     loader.Add(table_.target, Open(CopiedNames(), region_.in_source), {}, replace_where_);
   }
 }
@@ -192,7 +189,7 @@ void TableRefresh::AfterLoad(const LoadReport& report, std::vector<GoneRows>& go
     session_.Drop(*archived_);
   }
   ExtendFirstVersions(session_, table_);
-  if (command_.strict && table_.versioning() == Versioning::kDated) {
+  if (command_.strict && table_.adds_versions()) {
     CheckReferences();
   }
   if (table_.is_keyed() && !table_.is_new && deletes() != Deletes::kKeep) {
@@ -202,10 +199,8 @@ void TableRefresh::AfterLoad(const LoadReport& report, std::vector<GoneRows>& go
 
 std::uint64_t TableRefresh::CountStoredRows() const {
   const TableDescription& target = table_.target;
-  const Versioning versioning = table_.versioning();
-  return session_.Count(versioning == Versioning::kNone || versioning == Versioning::kHistory
-                            ? StoredRows(target)
-                            : StoredRows(target) + " WHERE valid_to = 'infinity'");
+  return session_.Count(StoredRows(target) +
+                        (table_.adds_versions() ? " WHERE valid_to = 'infinity'" : ""));
 }
 
 void TableRefresh::FindGoneKeys(std::vector<GoneRows>& gone) {

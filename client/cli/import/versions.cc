@@ -36,8 +36,8 @@ void FillBlankVersions(const ImportSession& session, const ImportedTable& table,
   }
 }
 
-void AddDatedVersions(const ImportSession& session, ImportedTable& table,
-                      const TableDescription& staged, const std::string& as_of) {
+void AddVersions(const ImportSession& session, ImportedTable& table, const TableDescription& staged,
+                 const std::string& as_of) {
   const TableDescription& target = table.target;
   const Names attributes = AttributesOf(target, staged);
   const std::string time = QuoteName(target.time_key);
@@ -47,15 +47,23 @@ void AddDatedVersions(const ImportSession& session, ImportedTable& table,
       as_of.empty() ? now : InTimeKeyType(QuoteText(as_of) + "::timestamptz", time_type);
 
   // `s` is the source's row, and `l` the latest version of its key.
+  const bool is_dated = ColumnNamed(staged, target.time_key) != nullptr;
+  const std::string dated =
+      is_dated ? "nullif(s." + time + ", 'infinity')" : "NULL::" + time_type.ToString();
+  // A version that is yet to come, and that the source has withdrawn, would hide all before it.
+  session.Execute(fmt::format(
+      "DELETE FROM {0} h USING {1} s WHERE {2} AND h.{3} > greatest({4}, {5}, {6})",
+      StoredRows(target), SqlName(staged),
+      ForEachName(target.primary_key, "h.{0} = s.{0}", " AND "), time, now, asked, dated));
   Names values;
-  std::string differs = fmt::format("l.{0} IS NULL OR s.{0} > l.{0}", time);
+  std::string differs = fmt::format("l.{0} IS NULL OR {1} > l.{0}", time, dated);
   for (const ColumnDescription& column : target.columns) {
     const std::string name = QuoteName(column.name);
     if (column.name == target.time_key) {
       values.push_back(fmt::format(
-          "CASE WHEN l.{0} IS NULL THEN coalesce(s.{0}, '-infinity') WHEN s.{0} > l.{0} THEN s.{0} "
-          "WHEN {1} > l.{0} THEN {1} ELSE greatest({2}, l.{0}) END",
-          time, asked, now));
+          "CASE WHEN l.{0} IS NULL THEN coalesce({3}, '-infinity') WHEN {3} > l.{0} THEN {3} "
+          "WHEN {1} {4} l.{0} THEN {1} ELSE greatest({2}, l.{0}) END",
+          time, asked, now, dated, is_dated ? ">" : ">="));
     } else if (ColumnNamed(staged, column.name) == nullptr) {
       values.push_back(fmt::format("CASE WHEN l.{} IS NULL THEN {} ELSE l.{} END", time,
                                    column.default_sql.empty() ? "NULL" : column.default_sql, name));
@@ -82,7 +90,7 @@ void AddDatedVersions(const ImportSession& session, ImportedTable& table,
   report.unchanged = report.received - report.versions;
 
   if (const std::uint64_t ahead =
-          session.Count(fmt::format("{} WHERE {} > now()", SqlName(staged), time))) {
+          session.Count(fmt::format("{} s WHERE {} > now()", SqlName(staged), dated))) {
     table.notes.push_back(fmt::format(
         "{}.{} lies in the future in {}, which will take effect only then. If the source's clock "
         "is in another zone, pass --time-zone.",
@@ -92,8 +100,7 @@ void AddDatedVersions(const ImportSession& session, ImportedTable& table,
 
 void ExtendFirstVersions(const ImportSession& session, const ImportedTable& table) {
   const TableDescription& target = table.target;
-  const Versioning versioning = table.versioning();
-  if (versioning == Versioning::kNone || versioning == Versioning::kHistory) {
+  if (!table.adds_versions()) {
     return;
   }
   const std::string time = QuoteName(target.time_key);
@@ -103,7 +110,7 @@ void ExtendFirstVersions(const ImportSession& session, const ImportedTable& tabl
       ForEachName(target.primary_key, "{0}"), time, history);
   const std::string is_first = fmt::format(
       "{0} AND h.{1} = f.{1}", ForEachName(target.primary_key, "h.{0} = f.{0}", " AND "), time);
-  if (versioning == Versioning::kSnapshots) {
+  if (table.versioning() == Versioning::kSnapshots) {
     session.Execute(fmt::format("UPDATE {} h SET {} = '-infinity' FROM {} WHERE {}", history, time,
                                 firsts, is_first));
     return;

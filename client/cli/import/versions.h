@@ -18,10 +18,11 @@ void FillBlankVersions(const ImportSession& session, const ImportedTable& table,
                        const TableDescription& staged);
 
 /// Adds a version for each staged row that is new or changed, and counts them in the report. A
-/// change that leaves the row's time alone takes effect at `as_of`, or now if that is empty.
-/// Requires: `Versioning::kDated`.
-void AddDatedVersions(const ImportSession& session, ImportedTable& table,
-                      const TableDescription& staged, const std::string& as_of);
+/// change that brings no later time takes effect at `as_of`, or now if that is empty or lies before
+/// the key's latest version.
+/// Requires: `table.adds_versions()`.
+void AddVersions(const ImportSession& session, ImportedTable& table, const TableDescription& staged,
+                 const std::string& as_of);
 
 /// Makes the first version of each key hold for all earlier facts, unless the source has a history
 /// of its own.
