@@ -203,6 +203,22 @@ def test_definitions_are_followed_though_no_row_changes(daemon, libpq):
         assert "DROP TABLE day_0, bare;" in follower.log
 
 
+def test_a_column_is_known_whatever_it_was_called_in_between(daemon, libpq):
+    libpq.execute("""CREATE TABLE box (id integer PRIMARY KEY, a integer, b integer);
+        INSERT INTO box VALUES (1, 1, 2), (2, 3, 4)""")
+    swap = "ALTER TABLE box RENAME a TO x; ALTER TABLE box RENAME b TO a;"
+    swap += "ALTER TABLE box RENAME x TO b;"
+    with Follower(daemon, libpq) as follower:
+        follower.catch_up()
+        for change in [
+            f"{swap} UPDATE box SET a = 9 WHERE id = 1; {swap}",
+            "ALTER TABLE box ADD x int; UPDATE box SET x = a; ALTER TABLE box RENAME x TO c",
+            "ALTER TABLE box ADD d int; UPDATE box SET d = 1; ALTER TABLE box DROP d, ADD d int",
+        ]:
+            libpq.execute(change)
+            assert_copied(follower, "box")
+
+
 def test_a_transaction_that_is_open_during_a_copy_counts_once(daemon, libpq):
     libpq.execute("CREATE TABLE hit (n integer); ALTER TABLE hit REPLICA IDENTITY FULL")
     with Follower(daemon, libpq) as follower, libpq.connect() as slow:
@@ -245,13 +261,16 @@ def test_each_change_is_a_version_at_its_commit_time(daemon, libpq):
         reprice(2, 8)
         libpq.execute("ALTER TABLE product ADD stock integer DEFAULT 7")
         reprice(2, 9)
+        libpq.execute("ALTER TABLE product ALTER price TYPE numeric(9,2)")
         reprice(2, 10)
+        reprice(2, 11)
+        libpq.execute("ALTER TABLE product RENAME price TO cost")
         follower.start()
-        assert_copied(follower, "SELECT id, name, price, stock FROM product")
+        assert_copied(follower, "SELECT id, name, cost, stock FROM product")
     del paid["3"]
-    far_away = "SET TIME ZONE 'Asia/Tokyo'; SELECT id, product.price FROM sale"
+    far_away = "SET TIME ZONE 'Asia/Tokyo'; SELECT id, product.cost FROM sale"
     assert dict(daemon.query(far_away)) == paid
-    history = "SELECT price::integer FROM product_history WHERE id = 1 ORDER BY valid_from"
+    history = "SELECT cost::integer FROM product_history WHERE id = 1 ORDER BY valid_from"
     assert daemon.query(history)[:4] == [("2",), ("5",), ("6",), ("5",)]
 
 
@@ -281,6 +300,18 @@ def test_a_time_key_of_the_source_dates_the_changes_that_move_it(daemon, libpq):
     ]
     taxes = "SELECT id, since, value FROM {} ORDER BY since"
     assert daemon.query(taxes.format("tax_history")) == libpq.texts(taxes.format("tax"))
+
+
+def test_a_time_in_the_future_does_not_hide_later_changes(daemon, libpq):
+    libpq.execute("""CREATE TABLE rate (id integer PRIMARY KEY, n integer, since timestamptz);
+        INSERT INTO rate VALUES (1, 1, '2020-01-01')""")
+    with Follower(daemon, libpq, "--time-key", "rate.since") as follower:
+        follower.catch_up()
+        libpq.execute("UPDATE rate SET n = 2, since = '2204-01-01'")
+        follower.catch_up()
+        for since in ["2024-01-01", "infinity"]:
+            libpq.execute(f"UPDATE rate SET n = n + 1, since = '{since}'")
+            assert_copied(follower, "SELECT id, n FROM rate")
 
 
 def test_tables_that_cannot_be_streamed_are_named_before_anything_is_created(daemon, libpq):
@@ -422,9 +453,15 @@ def test_a_slot_that_is_gone_or_has_moved_on_means_a_new_copy(daemon, libpq):
             libpq.execute(loss.format(slot))
             follower.start()
             assert_copied(follower, "product")
-        libpq.execute(f"DROP PUBLICATION {slot}; DELETE FROM sale")
-        assert_copied(follower, "sale")
-        assert follower.log.count("Every table will be copied again") == 2
+        for loss in [
+            f"ALTER PUBLICATION {slot} SET (publish = 'insert')",
+            f"ALTER PUBLICATION {slot} SET TABLE product, sale WHERE (id < 0)",
+            f"DROP PUBLICATION {slot}",
+        ]:
+            for change in [loss, "DELETE FROM sale WHERE id = (SELECT min(id) FROM sale)"]:
+                libpq.execute(change)
+                assert_copied(follower, "sale")
+        assert follower.log.count("Every table will be copied again") == 4
 
 
 def test_pgbench_balances_in_every_snapshot_through_kills(daemon, libpq):

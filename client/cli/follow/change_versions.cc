@@ -55,7 +55,8 @@ void AddCommittedVersions(const ImportSession& session, const StagedChanges& sta
                              Comparable(QuoteName(name), *ColumnNamed(target, name)));
     }
   }
-  brought.push_back(brought_sql(target.time_key));
+  // A version from infinity would never take effect.
+  brought.push_back(fmt::format("nullif({}, 'infinity')", brought_sql(target.time_key)));
 
   const std::string time = QuoteName(target.time_key);
   session.Execute(fmt::format(
@@ -74,8 +75,17 @@ void AddCommittedVersions(const ImportSession& session, const StagedChanges& sta
       fmt::arg("same_key", ForEachName(target.primary_key, "f.{0} = l.{0}", " AND ")),
       fmt::arg("brought", fmt::format("{}", fmt::join(brought, ", "))),
       fmt::arg("action", ConflictAction(attributes))));
-  if (table.versioning() == Versioning::kDated) {
-    ExtendFirstVersions(session, table);
+  if (table.versioning() != Versioning::kDated) {
+    return;
+  }
+  ExtendFirstVersions(session, table);
+  const std::string horizon = InTimeKeyType(fmt::format("greatest(now(), f.{})", kCommitTimeColumn),
+                                            ColumnNamed(target, target.time_key)->type);
+  if (session.Count(fmt::format("{} h JOIN {} f ON {} WHERE NOT f.{} AND h.{} > greatest({}, f.{})",
+                                StoredRows(target), SqlName(*staged.fresh()),
+                                ForEachName(target.primary_key, "f.{0} = h.{0}", " AND "),
+                                kIsPastColumn, time, horizon, time)) > 0) {
+    staged.table().GiveUp("The source has withdrawn a version that was yet to take effect.");
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "proto/types/copy_text.h"
 #include "proto/types/error.h"
+#include "proto/types/postgres_oids.h"
 #include "proto/types/qualified_name.h"
 
 namespace orrery::cli {
@@ -31,16 +32,45 @@ bool MayRead(const std::string& sql, const std::string& column) {
          sql.find(QuoteIdentifier(column)) != std::string::npos;
 }
 
+/// Whether values that were sent as one type read the same in a column of the other.
+bool ReadsAlike(std::uint32_t sent, std::uint32_t known) {
+  const auto both_among = [&](const std::set<std::uint32_t>& types) {
+    return types.contains(sent) && types.contains(known);
+  };
+  return sent == known || both_among({type_oid::kInt2, type_oid::kInt4, type_oid::kInt8}) ||
+         both_among({type_oid::kText, type_oid::kVarchar});
+}
+
 }  // namespace
 
 FollowedTable::FollowedTable(ImportedTable imported, sources::TableShape shape)
     : imported_(std::move(imported)),
       shape_(std::move(shape)),
-      keeps_history_(imported_.versioning() == Versioning::kSnapshots ||
-                     imported_.versioning() == Versioning::kDated),
+      keeps_history_(imported_.adds_versions()),
       buffer_(keeps_history_ ? ChangeBuffer::History::kKeep : ChangeBuffer::History::kForget) {
+  RestoreNames();
   ChooseFields();
   ChooseIdentity();
+}
+
+/// The history of a table that is to be copied again goes into the copy as that was defined.
+void FollowedTable::RestoreNames() {
+  const sources::PartShape& root = shape_.root();
+  std::vector<sources::ResultColumn> restored;
+  std::size_t known_count = 0;
+  for (sources::ResultColumn column : imported_.columns) {
+    const auto known =
+        std::ranges::find(root.columns, std::to_string(column.id), &sources::ColumnShape::number);
+    if (known != root.columns.end()) {
+      column.name = known->name;
+      ++known_count;
+    } else if (root.FindColumn(column.name) != nullptr) {
+      continue;
+    }
+    restored.push_back(std::move(column));
+  }
+  has_lost_columns_ = known_count < root.columns.size();
+  imported_.columns = std::move(restored);
 }
 
 void FollowedTable::ChooseFields() {
@@ -120,6 +150,21 @@ void FollowedTable::ChooseIdentity() {
   }
 }
 
+Names FollowedTable::StreamedNames(const sources::PartShape& part) const {
+  Names names;
+  for (const sources::ColumnShape& column : part.columns) {
+    if (column.generation_sql.empty()) {
+      names.push_back(column.name);
+    }
+  }
+  for (const sources::ResultColumn& column : imported_.columns) {
+    if (part.FindColumn(column.name) == nullptr) {
+      names.push_back(column.name);
+    }
+  }
+  return names;
+}
+
 FollowedTable::Route FollowedTable::RouteOf(const pgoutput::Relation& relation) const {
   using Attribute = pgoutput::Relation::Attribute;
   const std::vector<Attribute>& attributes = relation.attributes;
@@ -135,17 +180,22 @@ FollowedTable::Route FollowedTable::RouteOf(const pgoutput::Relation& relation) 
       !HasName(imported_.keys.primary_key, time_key)) {
     GiveUp("No key of the source says whether it has a row for each key or for each version.");
   }
+  // The stream calls a column by the name that it had at the time, so its place is what counts.
+  const Names places = StreamedNames(part);
   Route route;
   for (const StreamedField& field : fields_) {
-    const auto sent = std::ranges::find(attributes, field.source.name, &Attribute::name);
-    const sources::ColumnShape* known = part.FindColumn(field.source.name);
-    if (known != nullptr && (sent == attributes.end() || sent->type != known->type ||
-                             sent->modifier != known->modifier)) {
-      GiveUp(fmt::format("Its column {} has changed.", field.source.name));
+    const std::string& name = field.source.name;
+    const std::size_t place =
+        has_lost_columns_
+            ? std::ranges::find(attributes, name, &Attribute::name) - attributes.begin()
+            : std::ranges::find(places, name) - places.begin();
+    const Attribute* sent = place < attributes.size() ? &attributes[place] : nullptr;
+    const sources::ColumnShape* known = part.FindColumn(name);
+    if (known != nullptr ? sent == nullptr || !ReadsAlike(sent->type, known->type)
+                         : sent != nullptr && sent->name != name) {
+      GiveUp(fmt::format("Its column {} has changed.", name));
     }
-    route.push_back(sent == attributes.end()
-                        ? std::nullopt
-                        : std::optional<std::size_t>(sent - attributes.begin()));
+    route.push_back(sent != nullptr ? std::optional(place) : std::nullopt);
   }
   return route;
 }

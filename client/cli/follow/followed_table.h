@@ -79,13 +79,18 @@ class FollowedTable {
   void AddCopied(RelationId part, std::string_view row, absl::Time time);
 
  private:
+  void RestoreNames();
   void ChooseFields();
   void ChooseIdentity();
+  /// The columns that the stream sends of `part`, in their order, and then the newer ones.
+  [[nodiscard]] Names StreamedNames(const sources::PartShape& part) const;
   [[nodiscard]] RowIdentity EmptyIdentity(RelationId part) const;
 
   ImportedTable imported_;
   sources::TableShape shape_;
   bool keeps_history_;
+  /// If so, the places of the others have moved.
+  bool has_lost_columns_ = false;
   std::vector<StreamedField> fields_;
   std::vector<ComputedField> computed_;
   Matching matching_ = Matching::kKey;

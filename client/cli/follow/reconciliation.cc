@@ -235,9 +235,7 @@ class Reconciliation {
       const std::set<std::string> key = part.second.IdentityIndex();
       return std::ranges::all_of(key, [&](const auto& name) { return table.FindColumn(name); });
     };
-    const Versioning versioning = table.versioning();
-    return (versioning == Versioning::kSnapshots || versioning == Versioning::kDated) &&
-           (failures == failures_.end() || failures->second < 2) &&
+    return table.adds_versions() && (failures == failures_.end() || failures->second < 2) &&
            std::ranges::all_of(old.parts, is_still_there);
   }
 

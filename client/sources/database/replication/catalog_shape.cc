@@ -48,8 +48,10 @@ constexpr const char* kShapeQuery = R"(
   WHERE attrelid = ANY (ARRAY(SELECT id FROM part)) AND attnum > 0 AND NOT attisdropped
   UNION ALL
   SELECT 'part', id::bigint, root::bigint, format('%I.%I', nspname, relname),
-         concat(relkind, relpersistence, relreplident), links,
-         concat((SELECT r.oid FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid
+         concat(relkind, relpersistence, relreplident,
+                (SELECT count(*) FROM pg_attribute WHERE attrelid = id AND attisdropped)), links,
+         concat((SELECT concat(r.oid, '/', p.xmin)
+                 FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid
                  WHERE prrelid = id AND pubname = '{2}')),
          relfilenode::text,
          ARRAY(SELECT oid FROM pg_constraint WHERE conrelid = id AND contype IN ('p', 'u', 'f')
@@ -97,6 +99,7 @@ PartShape ParsePartShape(const std::vector<std::string>& fields) {
           .kind = fields[4].at(0),
           .persistence = fields[4].at(1),
           .identity = fields[4].at(2),
+          .dropped_columns = fields[4].substr(3),
           .links = fields[5],
           .membership = fields[6],
           .file = fields[7],
@@ -107,7 +110,8 @@ enum class PartChange { kNone, kDefinition, kWidened, kRewritten };
 
 PartChange ComparePart(const PartShape& old, const PartShape& now) {
   const auto setting = [](const PartShape& part) {
-    return std::tie(part.persistence, part.identity, part.links, part.membership);
+    return std::tie(part.persistence, part.identity, part.dropped_columns, part.links,
+                    part.membership);
   };
   if (setting(old) != setting(now) || old.IdentityIndex() != now.IdentityIndex() ||
       now.columns.size() < old.columns.size()) {

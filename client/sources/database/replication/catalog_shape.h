@@ -39,9 +39,11 @@ struct PartShape {
   char kind = 'r';
   char persistence = 'p';
   char identity = 'd';
+  /// How many. It shows a column that came and went, or whose name another took.
+  std::string dropped_columns;
   /// The transactions that made it a part.
   std::string links;
-  /// Empty if it is not published. Another each time that it is added.
+  /// Empty if it is not published. Another each time that it is added, or the publication altered.
   std::string membership;
   /// Another after each rewrite or truncation.
   std::string file;

@@ -50,8 +50,11 @@ ReplicationSlot::~ReplicationSlot() = default;
 
 bool ReplicationSlot::Reaches(Lsn position) {
   return Ask(fmt::format(R"(
-    SELECT true FROM pg_replication_slots JOIN pg_publication ON pubname = slot_name
+    SELECT true FROM pg_replication_slots JOIN pg_publication p ON pubname = slot_name
     WHERE slot_name = $1 AND wal_status <> 'lost' AND restart_lsn IS NOT NULL
+      AND pubinsert AND pubupdate AND pubdelete AND pubtruncate
+      AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE prpubid = p.oid
+                      AND jsonb_strip_nulls(to_jsonb(r)) ?| ARRAY['prqual', 'prattrs'])
       AND '{}' BETWEEN confirmed_flush_lsn AND pg_current_wal_insert_lsn())",
                          LsnText(position))) == "t";
 }
