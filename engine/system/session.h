@@ -2,9 +2,11 @@
 
 #include <absl/time/time.h>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/system/settings.h"
 
@@ -29,6 +31,21 @@ struct Caller {
   }
 };
 
+/// A cursor or a prepared statement, which a PostgreSQL connection keeps under a name.
+struct KeptStatement {
+  enum class Kind { kCursor, kPrepared };
+
+  std::string name;
+  std::string text;
+  bool is_held = false;
+  bool is_binary = false;
+  bool scrolls = false;
+  /// Made by PREPARE, and not by a message.
+  bool is_from_sql = false;
+  /// Their OIDs.
+  std::vector<std::int64_t> parameter_types;
+};
+
 /// Who is asking, with which settings, and in which transaction. The protocol fills it in, and
 /// carries what a statement changes in it to the client's next request.
 struct Session {
@@ -37,6 +54,8 @@ struct Session {
   std::string connection;
   /// The number that a PostgreSQL client knows its connection by. 0 for other clients.
   std::int32_t process_id = 0;
+  /// Null for other clients too. Only for a statement of that connection, as it is bound.
+  std::function<std::vector<KeptStatement>(KeptStatement::Kind)> list_kept;
   /// What the client asks for in place of the defaults. SET wins over them, and RESET returns to
   /// them.
   Settings defaults;

@@ -25,7 +25,9 @@ Conversation::Conversation(Client& client, MemoryBudget& memory)
       block_(client, std::bind_front(&Conversation::ClosePortals, this)),
       statements_({"prepared statement", kMaxStatements, sqlstate::kUndefinedStatement,
                    sqlstate::kDuplicateStatement}),
-      portals_({"cursor", kMaxPortals, sqlstate::kUndefinedCursor, sqlstate::kDuplicateCursor}) {}
+      portals_({"cursor", kMaxPortals, sqlstate::kUndefinedCursor, sqlstate::kDuplicateCursor}) {
+  client_.session.list_kept = std::bind_front(&Conversation::ListKept, this);
+}
 
 Conversation::~Conversation() {
   call_.reset();
@@ -35,6 +37,27 @@ Conversation::~Conversation() {
   } catch (const std::exception& error) {
     spdlog::warn("a closed connection's temporary tables stay for now: {}", error.what());
   }
+}
+
+std::vector<KeptStatement> Conversation::ListKept(KeptStatement::Kind kind) const {
+  std::vector<KeptStatement> kept;
+  if (kind == KeptStatement::Kind::kCursor) {
+    for (const auto& [name, portal] : portals_.items()) {
+      kept.push_back({name, std::string(portal->statement().text()), portal->is_held,
+                      portal->is_binary_cursor, portal->is_scroll_cursor});
+    }
+  } else {
+    for (const auto& [name, statement] : statements_.items()) {
+      KeptStatement& one = kept.emplace_back(KeptStatement{name, std::string(statement->text())});
+      one.is_from_sql = statement->is_from_sql;
+      for (std::size_t place = 0; place < statement->declared_types.size(); ++place) {
+        one.parameter_types.push_back(statement->types ? statement->ParameterType(place)
+                                                       : statement->declared_types[place]);
+      }
+    }
+  }
+  std::erase_if(kept, [](const KeptStatement& one) { return one.name.empty(); });
+  return kept;
 }
 
 void Conversation::Prepare(std::string_view sql, const std::function<void(Call&)>& work) {

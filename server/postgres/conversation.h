@@ -50,6 +50,7 @@ class Conversation {
   /// Runs `work` in the request that the next portal will take.
   void Prepare(std::string_view sql, const std::function<void(Call&)>& work);
   void ClosePortals(TransactionBlock::Outcome outcome, std::uint64_t since);
+  [[nodiscard]] std::vector<KeptStatement> ListKept(KeptStatement::Kind kind) const;
 
   Client& client_;
   MemoryBudget memory_;

@@ -67,6 +67,7 @@ class Portal {
   bool is_held = false;
   bool has_outlived_transaction = false;
   bool is_binary_cursor = false;
+  bool is_scroll_cursor = false;
   /// Null unless it may scroll, or FETCH or MOVE has named it.
   std::shared_ptr<CursorPosition> position;
   /// For its parameters and its name.

@@ -24,6 +24,8 @@ struct Statement {
   /// Once it has been described. The client may rely on this from then on.
   std::optional<StatementTypes> types;
   std::optional<MemoryReservation> memory;
+  /// Made by PREPARE.
+  bool is_from_sql = false;
 
   /// Its own part of `sql`.
   [[nodiscard]] std::string_view text() const;

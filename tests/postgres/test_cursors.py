@@ -90,3 +90,18 @@ def test_a_statement_of_the_protocol_can_be_run_and_dropped_by_name(twins):
     for connection in twins:
         connection.pgconn.prepare(b"p", b"SELECT $1::integer * 2")
     check(twins, "EXECUTE p (21); DEALLOCATE p; EXECUTE p (21)")
+
+
+def test_the_catalog_lists_a_connections_cursors_and_statements(twins, twin_servers):
+    twins.execute("""BEGIN; DECLARE a BINARY SCROLL CURSOR WITH HOLD FOR SELECT 1;
+        DECLARE b NO SCROLL CURSOR FOR SELECT 2; DECLARE c CURSOR FOR SELECT 3; CLOSE c;
+        PREPARE p (bigint) AS SELECT $1, $2::date; PREPARE q AS SELECT 1""")
+    for connection in twins:
+        connection.pgconn.prepare(b"r", b"SELECT $1", [23])
+    cursors = "SELECT name, is_holdable, is_binary, is_scrollable FROM pg_cursors WHERE name <> ''"
+    statements = "SELECT name, parameter_types::text, from_sql FROM pg_prepared_statements"
+    for sql, count in ((cursors, 2), (statements, 3)):
+        ours, theirs = (sorted(connection.execute(sql)) for connection in twins)
+        assert ours == theirs and len(ours) == count
+        with psycopg.connect(twin_servers[0]) as other:
+            assert other.execute(sql).fetchall() == []

@@ -3,11 +3,14 @@
 #include <algorithm>
 
 #include "engine/bind/session_access.h"
+#include "engine/system/pg_catalog/names.h"
 #include "engine/system/pg_catalog/oids.h"
 #include "engine/system/pg_catalog/tables.h"
 #include "engine/system/setting_definitions.h"
+#include "proto/types/array.h"
+#include "proto/types/object_name.h"
 
-// The one database, its settings and its requests.
+// The one database, its requests, and what the session has set and kept.
 
 namespace orrery::pg_catalog {
 namespace {
@@ -96,12 +99,62 @@ VirtualTableDefinition PgStatActivity() {
        {"query", &Request::text}});
 }
 
+template <KeptStatement::Kind kKind>
+std::vector<KeptStatement> AllKept(const SystemState& state) {
+  const auto& list = state.reader.session().list_kept;
+  return list ? list(kKind) : std::vector<KeptStatement>();
+}
+
+struct Prepared : KeptStatement {
+  /// A `regtype[]`.
+  std::string named_types;
+};
+
+std::vector<Prepared> AllPrepared(const SystemState& state) {
+  std::vector<Prepared> all;
+  for (KeptStatement& statement : AllKept<KeptStatement::Kind::kPrepared>(state)) {
+    std::string types;
+    for (const std::int64_t number : statement.parameter_types) {
+      const auto oid = static_cast<Oid>(number);
+      const auto name = state.names->NameOf(PostgresType::kRegType, oid);
+      AppendTextElement(ObjectNameValue(oid, name.value_or("")), types);
+    }
+    all.push_back({std::move(statement), std::move(types)});
+  }
+  return all;
+}
+
+VirtualTableDefinition PgCursors() {
+  return TableOfRows<KeptStatement>(
+      "pg_cursors", kView,
+      "name text, statement text, is_holdable bool, is_binary bool, is_scrollable bool, "
+      "creation_time timestamptz",
+      AllKept<KeptStatement::Kind::kCursor>,
+      {{"name", &KeptStatement::name},
+       {"statement", &KeptStatement::text},
+       {"is_holdable", &KeptStatement::is_held},
+       {"is_binary", &KeptStatement::is_binary},
+       {"is_scrollable", &KeptStatement::scrolls}});
+}
+
+VirtualTableDefinition PgPreparedStatements() {
+  return TableOfRows<Prepared>(
+      "pg_prepared_statements", kView,
+      "name text, statement text, prepare_time timestamptz, parameter_types _regtype, "
+      "from_sql bool, generic_plans int8, custom_plans int8",
+      AllPrepared,
+      {{"name", &KeptStatement::name},
+       {"statement", &KeptStatement::text},
+       {"parameter_types", &Prepared::named_types},
+       {"from_sql", &KeptStatement::is_from_sql}});
+}
+
 }  // namespace
 
 void AddServerTables(VirtualTableDefinitions& tables) {
   tables.insert(
       tables.end(),
-      {PgSettings(), PgStatActivity(),
+      {PgSettings(), PgStatActivity(), PgCursors(), PgPreparedStatements(),
        FixedTable("pg_database", 1262,
                   "oid oid, datname name=orrery, datdba oid=10, encoding int4=6, "
                   "datlocprovider char=c, datistemplate bool=f, datallowconn bool=t, "

@@ -56,6 +56,7 @@ Result RunCommand(const DeclareCursor& declare, CommandContext& context) {
                                std::vector{declare.is_binary ? Format::kBinary : Format::kText});
   portal->memory = conversation.Reserve(bytes, declare.name);
   portal->is_binary_cursor = declare.is_binary;
+  portal->is_scroll_cursor = declare.scroll == DeclareCursor::Scroll::kYes;
   portal->is_held = declare.outlives_transaction;
   if (declare.scroll != DeclareCursor::Scroll::kNo) {
     portal->position = std::make_shared<CursorPosition>(

@@ -40,6 +40,7 @@ Statement ArgumentsFor(const Statement& named, const ExecuteNamed& execute,
 Result RunCommand(const PrepareNamed& prepare, CommandContext& context) {
   Conversation& conversation = context.conversation;
   const auto named = std::make_shared<Statement>(context.Part(prepare.statement));
+  named->is_from_sql = true;
   named->declared_types.clear();
   if (prepare.types) {
     for (const Field& field :
