@@ -101,7 +101,8 @@ bool IsCalled(const TableDescription& table, const std::string& name) {
 }
 
 std::string Definition(const TableDescription& table) {
-  if (table.kind == RelationKind::kView) {
+  // A caller who may not read a view's text gets its columns.
+  if (table.kind == RelationKind::kView && !table.view_sql.empty()) {
     return fmt::format("CREATE VIEW {} AS {}", SqlName(table), table.view_sql);
   }
   std::vector<std::string> items;
@@ -138,7 +139,9 @@ std::string Definition(const TableDescription& table) {
   if (!table.retention.empty()) {
     settings.push_back(fmt::format("retention = '{}'", table.retention));
   }
-  return fmt::format("CREATE TABLE {} (\n  {}\n){}", SqlName(table), fmt::join(items, ",\n  "),
+  return fmt::format("CREATE {} {} (\n  {}\n){}",
+                     table.kind == RelationKind::kView ? "VIEW" : "TABLE", SqlName(table),
+                     fmt::join(items, ",\n  "),
                      settings.empty() ? "" : fmt::format(" WITH ({})", fmt::join(settings, ", ")));
 }
 

@@ -99,7 +99,7 @@ struct Engine::Parts {
                         .zone = activity.session().zone,
                         .now = absl::ToUnixMicros(absl::Now()),
                         .user = activity.caller().name};
-    context.rights = RightsOf(activity.caller());
+    context.rights = RightsOf(activity.caller()).Within(snapshot);
     context.is_limited_token = is_limited_token;
     Sessions::EquipToDescribe(context, activity);
     OfferDefinitions(context);

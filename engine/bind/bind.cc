@@ -232,4 +232,15 @@ Schema ViewSchema(const ViewDefinition& view, const BindContext& context) {
   return schema;
 }
 
+Schema ViewSchemaUnlessBroken(const ViewDefinition& view, const BindContext& context) {
+  try {
+    return ViewSchema(view, context);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kInternal) {
+      throw;
+    }
+    return {};
+  }
+}
+
 }  // namespace orrery

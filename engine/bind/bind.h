@@ -115,6 +115,8 @@ struct StatementDescription {
 
 /// All the columns of a view. Throws: as `Bind`, if what the view reads has changed.
 [[nodiscard]] Schema ViewSchema(const ViewDefinition& view, const BindContext& context);
+/// No columns in place of an error, so that one broken view does not stop a walk over them all.
+[[nodiscard]] Schema ViewSchemaUnlessBroken(const ViewDefinition& view, const BindContext& context);
 
 /// For a view that could be queried before a table was altered. Throws: kConstraint if it cannot
 /// now.

@@ -56,9 +56,35 @@ std::optional<PlacedEnum> FindEnum(const BindContext& context, const ast::TableN
   return found ? EnumCalled(*context.snapshot, *found) : std::nullopt;
 }
 
+/// Labels are data, so a limited caller knows only the types of the columns that it may see.
+bool MaySeeEnum(const BindContext& context, Type type) {
+  const Rights& rights = context.rights;
+  const auto is_shown_by = [&](const auto& relation, const auto& columns) {
+    for (std::size_t place = 0; place < columns.size(); ++place) {
+      if (columns[place].type.labels == type.labels && rights.MaySee(relation, place)) {
+        return true;
+      }
+    }
+    return false;
+  };
+  const auto is_in_table = [&](const Table* table) {
+    return is_shown_by(table->definition(), table->definition().columns);
+  };
+  const auto is_in_view = [&](const ViewDefinition* view) {
+    return rights.MaySee(*view) && is_shown_by(*view, ViewSchemaUnlessBroken(*view, context));
+  };
+  return !rights.is_limited() || std::ranges::any_of(context.snapshot->tables(), is_in_table) ||
+         std::ranges::any_of(context.snapshot->views(), is_in_view);
+}
+
 PlacedEnum StoredEnum(const BindContext& context, const ast::TableName& written) {
-  if (std::optional<PlacedEnum> found = FindEnum(context, written)) {
-    return std::move(*found);
+  const std::optional<QualifiedName> found =
+      FindOnPath(context, written, [&](const QualifiedName& name) {
+        const std::optional<PlacedEnum> placed = EnumCalled(*context.snapshot, name);
+        return placed && MaySeeEnum(context, placed->type);
+      });
+  if (found) {
+    return *EnumCalled(*context.snapshot, *found);
   }
   std::vector<std::string> known;
   for (const SchemaDefinition* schema : context.snapshot->schemas()) {
@@ -66,11 +92,14 @@ PlacedEnum StoredEnum(const BindContext& context, const ast::TableName& written)
       continue;
     }
     for (const Type type : schema->enums) {
-      known.push_back(type.ToString());
-      if (SameName(known.back(), written.name.text)) {
+      const std::string name = type.ToString();
+      if (!context.rights.is_limited()) {
+        known.push_back(name);
+      }
+      if (SameName(name, written.name.text) && MaySeeEnum(context, type)) {
         FailAt(written.name.position, ErrorCode::kNotFound,
                R"(There is no type "{}". Did you mean {}.{}?)", AsWritten(written), schema->name,
-               known.back());
+               name);
       }
     }
   }

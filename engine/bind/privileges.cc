@@ -81,10 +81,12 @@ void RequireInsertion(const Rights& rights, const TableDefinition& table,
 bool MayQuote(const Rights& rights, const TableDefinition& table,
               const std::vector<std::size_t>& columns) {
   // Only an update carries over stored values.
-  return std::ranges::all_of(columns, [&](std::size_t column) {
-    return rights.MayRead(table, column) ||
-           (rights.MaySee(table, column) && !rights.HasOnAnyColumn(Privilege::kUpdate, table));
-  });
+  return !rights.MayUpdateHiddenRows(table) &&
+         std::ranges::all_of(columns, [&](std::size_t column) {
+           return rights.MayRead(table, column) ||
+                  (rights.MaySee(table, column) &&
+                   !rights.HasOnAnyColumn(Privilege::kUpdate, table));
+         });
 }
 
 std::set<std::string> HiddenNames(const Binding& binding) {

@@ -25,6 +25,19 @@ Rights Rights::GrantedTo(std::string_view name, std::shared_ptr<const Snapshot> 
   return rights;
 }
 
+Rights Rights::Within(const Snapshot& snapshot) const {
+  Rights rights = *this;
+  if (is_limited() && &snapshot != last_commit_.get()) {
+    for (const SchemaDefinition* schema : snapshot.schemas()) {
+      if (!Holds(Privilege::kUsage, schema->grants)) {
+        rights.closed_schemas_.push_back(LowerCase(schema->name));
+      }
+    }
+    std::ranges::sort(rights.closed_schemas_);
+  }
+  return rights;
+}
+
 const TableDefinition* Rights::Today(const TableDefinition& table) const {
   const Table* found = last_commit_ ? last_commit_->TableWithId(table.id) : nullptr;
   return found != nullptr ? &found->definition() : nullptr;
@@ -52,13 +65,13 @@ bool Rights::Has(Privilege privilege, const TableDefinition& table,
   if (today == nullptr) {
     return false;
   }
-  if (Holds(privilege, today->grants)) {
-    return true;
-  }
-  if (column && today != &table) {
-    column = today->FindColumnById(table.columns[*column].id);
-  }
-  return column && Holds(privilege, today->columns[*column].grants);
+  const auto gives = [&](const TableDefinition& known, std::optional<std::size_t> place) {
+    return Holds(privilege, known.grants) ||
+           (place && Holds(privilege, known.columns[*place].grants));
+  };
+  return gives(table, column) &&
+         (today == &table ||
+          gives(*today, column ? today->FindColumnById(table.columns[*column].id) : column));
 }
 
 bool Rights::Has(Privilege privilege, const ViewDefinition& view,
@@ -68,37 +81,45 @@ bool Rights::Has(Privilege privilege, const ViewDefinition& view,
   }
   const ViewDefinition* today = Today(view);
   // The columns of a view have only their positions, which another text may fill otherwise.
-  return today != nullptr &&
-         (Holds(privilege, today->grants) ||
-          (column && *column < today->column_grants.size() && today->query == view.query &&
-           Holds(privilege, today->column_grants[*column])));
+  const auto gives = [&](const ViewDefinition& known) {
+    return Holds(privilege, known.grants) ||
+           (column && *column < known.column_grants.size() && known.query == view.query &&
+            Holds(privilege, known.column_grants[*column]));
+  };
+  return today != nullptr && gives(view) && gives(*today);
 }
 
 bool Rights::HasOnAnyColumn(Privilege privilege, const TableDefinition& table) const {
-  const auto holds = [&](const ColumnDefinition& column) {
-    return Holds(privilege, column.grants);
-  };
-  const TableDefinition* today = Today(table);
-  return Has(privilege, table) || (today != nullptr && std::ranges::any_of(today->columns, holds));
+  bool has = Has(privilege, table);
+  for (std::size_t column = 0; !has && column < table.columns.size(); ++column) {
+    has = Has(privilege, table, column);
+  }
+  return has;
 }
 
 bool Rights::HasOnAnyColumn(Privilege privilege, const ViewDefinition& view) const {
   const auto holds = [&](const Grants& grants) { return Holds(privilege, grants); };
-  const ViewDefinition* today = Today(view);
-  return Has(privilege, view) ||
-         (today != nullptr && std::ranges::any_of(today->column_grants, holds));
+  const auto gives = [&](const ViewDefinition* known) {
+    return known != nullptr &&
+           (holds(known->grants) || std::ranges::any_of(known->column_grants, holds));
+  };
+  return Has(privilege, view) || (is_limited() && gives(&view) && gives(Today(view)));
 }
 
-bool Rights::MayUse(std::string_view schema_today) const {
-  const SchemaDefinition* schema = last_commit_->FindSchema(schema_today);
-  return schema != nullptr && Holds(Privilege::kUsage, schema->grants);
+template <typename Definition>
+bool Rights::MayUseSchemaOf(const Definition& relation) const {
+  const SchemaDefinition* schema = last_commit_->FindSchema(Today(relation)->schema);
+  return schema != nullptr && Holds(Privilege::kUsage, schema->grants) &&
+         (closed_schemas_.empty() ||
+          !std::ranges::binary_search(closed_schemas_, LowerCase(relation.schema)));
 }
 
 bool Rights::MaySee(const SchemaDefinition& schema) const {
   const auto is_usable = [&](const SchemaDefinition* today) {
     return today->id == schema.id && Holds(Privilege::kUsage, today->grants);
   };
-  return !is_limited() || (last_commit_ && std::ranges::any_of(last_commit_->schemas(), is_usable));
+  return !is_limited() || (last_commit_ && Holds(Privilege::kUsage, schema.grants) &&
+                           std::ranges::any_of(last_commit_->schemas(), is_usable));
 }
 
 bool Rights::MaySee(const TableDefinition& table) const {
@@ -106,7 +127,7 @@ bool Rights::MaySee(const TableDefinition& table) const {
     return true;
   }
   const TableDefinition* today = Today(table);
-  return today != nullptr && MayUse(today->schema) &&
+  return today != nullptr && MayUseSchemaOf(table) &&
          std::ranges::any_of(kTablePrivileges,
                              [&](Privilege one) { return HasOnAnyColumn(one, table); });
 }
@@ -114,7 +135,7 @@ bool Rights::MaySee(const TableDefinition& table) const {
 bool Rights::MaySee(const ViewDefinition& view) const {
   const ViewDefinition* today = Today(view);
   return !is_limited() ||
-         (today != nullptr && MayUse(today->schema) && HasOnAnyColumn(Privilege::kSelect, view));
+         (today != nullptr && MayUseSchemaOf(view) && HasOnAnyColumn(Privilege::kSelect, view));
 }
 
 bool Rights::MaySee(const TableDefinition& table, std::size_t column) const {
@@ -123,7 +144,7 @@ bool Rights::MaySee(const TableDefinition& table, std::size_t column) const {
   }
   const auto has = [&](Privilege privilege) { return Has(privilege, table, column); };
   return (has(Privilege::kSelect) || has(Privilege::kInsert) || has(Privilege::kUpdate)) &&
-         MayUse(Today(table)->schema);
+         MayUseSchemaOf(table);
 }
 
 bool Rights::MaySee(const ViewDefinition& view, std::size_t column) const {
@@ -136,7 +157,7 @@ bool Rights::MaySeeAll(const TableDefinition& table,
 }
 
 bool Rights::MayRead(const TableDefinition& table, std::size_t column) const {
-  return Has(Privilege::kSelect, table, column) && (!is_limited() || MayUse(Today(table)->schema));
+  return Has(Privilege::kSelect, table, column) && (!is_limited() || MayUseSchemaOf(table));
 }
 
 bool Rights::MayReachTarget(const TableDefinition& table, const ForeignKey& key,
@@ -196,14 +217,23 @@ bool Rights::MaySeeGrantsOf(std::string_view grantee) const {
 
 bool Rights::IsBoundByPolicies(const TableDefinition& table) const {
   const TableDefinition* today = Today(table);
-  return is_limited() && (today == nullptr || today->has_row_security());
+  return is_limited() &&
+         (today == nullptr || today->has_row_security() || table.has_row_security());
 }
 
-std::vector<const Policy*> Rights::PoliciesFor(Privilege command,
-                                               const TableDefinition& table) const {
-  std::vector<const Policy*> policies;
-  if (const TableDefinition* today = Today(table)) {
-    for (const Policy& policy : today->policies) {
+std::vector<Rights::PolicySet> Rights::PoliciesFor(Privilege command,
+                                                   const TableDefinition& table) const {
+  const TableDefinition* today = Today(table);
+  if (today == nullptr) {
+    return {PolicySet()};
+  }
+  std::vector<PolicySet> sets;
+  for (const TableDefinition* known : {today, today == &table ? nullptr : &table}) {
+    if (known == nullptr || !known->has_row_security()) {
+      continue;
+    }
+    PolicySet& policies = sets.emplace_back();
+    for (const Policy& policy : known->policies) {
       if (policy.command.value_or(command) == command &&
           std::ranges::any_of(policy.grantees,
                               [&](const std::string& name) { return MaySeeGrantsOf(name); })) {
@@ -211,7 +241,12 @@ std::vector<const Policy*> Rights::PoliciesFor(Privilege command,
       }
     }
   }
-  return policies;
+  return sets;
+}
+
+bool Rights::MayUpdateHiddenRows(const TableDefinition& table) const {
+  return IsBoundByPolicies(table) && HasOnAnyColumn(Privilege::kUpdate, table) &&
+         PoliciesFor(Privilege::kUpdate, table) != PoliciesFor(Privilege::kSelect, table);
 }
 
 bool Rights::MayReadAll(const TableDefinition& table) const {

@@ -13,12 +13,15 @@ namespace orrery {
 
 /// What one caller may see and do. What it may not see does not exist for it.
 ///
-/// The definitions that it is asked about may come from any snapshot. The answers come from the
-/// commit that it was made with, so that an old snapshot keeps no old rights alive.
+/// The definitions that it is asked about may come from any snapshot. Both they and the commit that
+/// it was made with must give a right: an old snapshot keeps no old rights alive, and a new right
+/// opens nothing that was removed before it was given.
 ///
 /// Thread safety: safe.
 class Rights {
  public:
+  using PolicySet = std::vector<const Policy*>;
+
   /// None at all.
   Rights() = default;
   [[nodiscard]] static Rights ToRead();
@@ -27,6 +30,8 @@ class Rights {
   /// Only what `last_commit` grants to this name or to everyone.
   [[nodiscard]] static Rights GrantedTo(std::string_view name,
                                         std::shared_ptr<const Snapshot> last_commit);
+  /// For a statement that reads `snapshot`, whose schemas must allow it too.
+  [[nodiscard]] Rights Within(const Snapshot& snapshot) const;
 
   [[nodiscard]] bool is_limited() const { return level_ == Level::kGranted; }
   [[nodiscard]] bool may_grant() const { return level_ == Level::kAdmin; }
@@ -66,9 +71,12 @@ class Rights {
 
   /// Whether policies decide which rows it gets.
   [[nodiscard]] bool IsBoundByPolicies(const TableDefinition& table) const;
-  /// Those that name it, for one command. Requires: `IsBoundByPolicies`.
-  [[nodiscard]] std::vector<const Policy*> PoliciesFor(Privilege command,
-                                                       const TableDefinition& table) const;
+  /// Those that name it, for one command: of the last commit, and of `table` if that is older. A
+  /// row must pass each set. Requires: `IsBoundByPolicies`.
+  [[nodiscard]] std::vector<PolicySet> PoliciesFor(Privilege command,
+                                                   const TableDefinition& table) const;
+  /// Whether policies may let it update rows that they do not let it read.
+  [[nodiscard]] bool MayUpdateHiddenRows(const TableDefinition& table) const;
   /// Whether it may read every row and column, as it must to learn counts, sizes and statistics.
   [[nodiscard]] bool MayReadAll(const TableDefinition& table) const;
 
@@ -83,7 +91,9 @@ class Rights {
   [[nodiscard]] const ViewDefinition* Today(const ViewDefinition& view) const;
   [[nodiscard]] bool RoleHas(Privilege privilege) const;
   [[nodiscard]] bool Holds(Privilege privilege, const Grants& grants) const;
-  [[nodiscard]] bool MayUse(std::string_view schema_today) const;
+  /// Requires: `relation`, a table or view, has not been dropped.
+  template <typename Definition>
+  [[nodiscard]] bool MayUseSchemaOf(const Definition& relation) const;
   [[nodiscard]] bool MayReachOwnColumns(const TableDefinition& table, const ForeignKey& key,
                                         ColumnTest may) const;
   [[nodiscard]] bool MayReachTarget(const TableDefinition& table, const ForeignKey& key,
@@ -93,6 +103,8 @@ class Rights {
   /// In lower case.
   std::string name_;
   std::shared_ptr<const Snapshot> last_commit_;
+  /// Those of the statement's snapshot that give no USAGE, in lower case.
+  std::vector<std::string> closed_schemas_;
 };
 
 }  // namespace orrery

@@ -23,10 +23,9 @@ struct PolicyTest {
   friend bool operator==(const PolicyTest&, const PolicyTest&) = default;
 };
 
-PolicyTest TestOfCommand(const Rights& rights, const TableDefinition& table, Privilege command,
-                         RowAge age) {
+PolicyTest TestOfCommand(const Rights::PolicySet& policies, Privilege command, RowAge age) {
   PolicyTest test;
-  for (const Policy* policy : rights.PoliciesFor(command, table)) {
+  for (const Policy* policy : policies) {
     const bool checks = age == RowAge::kNew && command != Privilege::kSelect && policy->new_rows;
     if (const auto& condition = checks ? policy->new_rows : policy->visible_rows) {
       (policy->is_restrictive ? test.all_of : test.any_of).push_back(&*condition);
@@ -39,13 +38,17 @@ ExpressionPtr BindAllowed(Binding& binding, PlanPtr& rows, ScanNode& scan, RowAg
                           const Commands& commands) {
   const TableDefinition& table = scan.table->definition();
   std::vector<PolicyTest> tests;
+  for (const Privilege command : commands) {
+    for (const Rights::PolicySet& policies : binding.context.rights.PoliciesFor(command, table)) {
+      if (PolicyTest test = TestOfCommand(policies, command, age);
+          std::ranges::count(tests, test) == 0) {
+        tests.push_back(std::move(test));
+      }
+    }
+  }
   ExpressionList terms;
   try {
-    for (const Privilege command : commands) {
-      PolicyTest test = TestOfCommand(binding.context.rights, table, command, age);
-      if (std::ranges::count(tests, test) > 0) {
-        continue;
-      }
+    for (const PolicyTest& test : tests) {
       ExpressionList choices;
       for (const ViewDefinition* condition : test.any_of) {
         choices.push_back(BindPolicy(binding, rows, scan, *condition));
@@ -54,7 +57,6 @@ ExpressionPtr BindAllowed(Binding& binding, PlanPtr& rows, ScanNode& scan, RowAg
       for (const ViewDefinition* condition : test.all_of) {
         terms.push_back(BindPolicy(binding, rows, scan, *condition));
       }
-      tests.push_back(std::move(test));
     }
   } catch (const Error& error) {
     if (error.code() != ErrorCode::kNotFound) {

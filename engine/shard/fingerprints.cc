@@ -76,8 +76,9 @@ void MixIntoRowHashes(const Column& column, std::span<std::uint64_t> hashes) {
 
 std::map<std::string, std::string> Fingerprints::Of(const PinnedQuery& query, Activity& activity) {
   const ShardRecord& record = query.record;
-  const BindContext context{.snapshot = record.snapshot().get(),
-                            .rights = engine_.RightsOf(activity.caller())};
+  const BindContext context{
+      .snapshot = record.snapshot().get(),
+      .rights = engine_.RightsOf(activity.caller()).Within(*record.snapshot())};
   const Rights& rights = context.rights;
   std::map<std::string, std::string> fingerprints;
   for (const ViewDefinition* view : record.snapshot()->views()) {

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "engine/bind/bind.h"
+#include "engine/bind/nameless_errors.h"
 #include "proto/types/error.h"
 
 namespace orrery::shard {
@@ -18,7 +19,7 @@ Statement PinnedQuery::BindStatement(const Rights& rights) const {
                                    .now = now,
                                    .user = user,
                                    .search_path = search_path,
-                                   .rights = rights});
+                                   .rights = rights.Within(*record.snapshot())});
 }
 
 Query PinnedQuery::BindQuery(const Rights& rights) const {
@@ -27,6 +28,11 @@ Query PinnedQuery::BindQuery(const Rights& rights) const {
     Fail(ErrorCode::kInvalidArgument, "Only a SELECT can be split over shards.");
   }
   return std::get<Query>(std::move(statement));
+}
+
+QuerySplit PinnedQuery::Split(const Rights& rights) const {
+  Query query = BindQuery(rights);
+  return HidingNames(rights, [&] { return QuerySplit(std::move(query), record); });
 }
 
 }  // namespace orrery::shard

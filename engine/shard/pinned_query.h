@@ -30,7 +30,7 @@ struct PinnedQuery {
   [[nodiscard]] Statement BindStatement(const Rights& rights) const;
   /// Throws: kInvalidArgument if it is not a query.
   [[nodiscard]] Query BindQuery(const Rights& rights) const;
-  [[nodiscard]] QuerySplit Split(const Rights& rights) const { return {BindQuery(rights), record}; }
+  [[nodiscard]] QuerySplit Split(const Rights& rights) const;
 };
 
 }  // namespace orrery::shard

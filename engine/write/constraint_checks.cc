@@ -91,7 +91,9 @@ class ConstraintChecker {
   }
 
   [[nodiscard]] bool MayQuoteRows() const {
-    return binder::MayQuote(context_.rights, table_, columns_);
+    return binder::MayQuote(context_.rights, table_, columns_) &&
+           (constraint_.is_unique() ||
+            binder::MayQuote(context_.rights, table_, table_.primary_key));
   }
 
  private:
@@ -126,9 +128,13 @@ class ConstraintChecker {
                                    std::move(suspects), context_),
         task_);
     if (const std::optional<Batch> duplicate = search.Next()) {
+      // These may be a hidden row's values, which can be spelled otherwise than the equal new ones.
+      const std::string values = context_.rights.IsBoundByPolicies(table_)
+                                     ? ""
+                                     : fmt::format("=({})", ValuesText(*duplicate, 0));
       Fail(sqlstate::kUniqueViolation,
-           R"(Duplicate key: ({})=({}) breaks the unique {} "{}" of table "{}".)",
-           binder::KeyFormulasText(constraint_), ValuesText(*duplicate, 0),
+           R"(Duplicate key: ({}){} breaks the unique {} "{}" of table "{}".)",
+           binder::KeyFormulasText(constraint_), values,
            constraint_.is_index() ? "index" : "constraint", constraint_.name, table_.name);
     }
   }

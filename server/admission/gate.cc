@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <new>
 #include <utility>
+#include "engine/bind/nameless_errors.h"
 #include "proto/types/sql_states.h"
 #include "proto/wire/status.h"
 #include "runtime/task_scope.h"
@@ -92,6 +93,10 @@ std::optional<Error> Gate::Passage::Run(const std::function<void(Request&)>& bod
       const TaskScope scope(activity_->cancellation(), &activity_->reading_memory());
       body(*request_);
     });
+    if (error_ && error_->code() == ErrorCode::kConflict &&
+        activity_->caller().role == Role::kLimited) {
+      error_ = WithoutNames(*error_);
+    }
     NoteFailure();
   }
   return error_;

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/bind/nameless_errors.h"
 #include "engine/shard/cluster_writes.h"
 #include "engine/shard/pinned_query.h"
 #include "engine/system/descriptions.h"
@@ -151,8 +152,10 @@ std::string ShardService::Act(Call& call, std::string_view action, const std::st
 
 void ShardService::Write(Call& call, const Request& request, const shard::ShardRecord& record) {
   call.activity().caller().RequireWriter("A statement that writes");
-  shard::CheckRunsOnEveryShard(Pin(engine_, call, request, record).BindStatement(RightsOf(call)),
-                               record);
+  const Rights rights = RightsOf(call);
+  const shard::PinnedQuery pinned = Pin(engine_, call, request, record);
+  const auto statement = pinned.BindStatement(rights);
+  HidingNames(rights, [&] { shard::CheckRunsOnEveryShard(statement, record); });
   const std::vector<Value> no_parameters;
   engine_.ExecuteMany(PreparedStatement(request.sql()), {&no_parameters, 1}, call.activity());
 }
@@ -167,8 +170,8 @@ void ShardService::PlanLoad(Call& call, const Request& request, const shard::Sha
                                    .rights = rights},
                                   load.table());
   const TableDefinition& definition = table.definition();
-  const std::optional<std::size_t> key =
-      shard::ChooseShardKey(table, load.shard_by(), rights, record);
+  const std::optional<std::size_t> key = HidingNames(
+      rights, [&] { return shard::ChooseShardKey(table, load.shard_by(), rights, record); });
 
   v1::LoadPlan& plan = *response.mutable_load();
   Schema schema;
@@ -189,6 +192,11 @@ void ShardService::PlanLoad(Call& call, const Request& request, const shard::Sha
          definition.name);
   }
   if (key && !plan.has_key()) {
+    if (!rights.MaySee(definition, *key)) {
+      Fail(ErrorCode::kPermissionDenied,
+           "The rows for \"{}\" lack its shard key. An admin can GRANT INSERT on it.",
+           definition.name);
+    }
     Fail(ErrorCode::kInvalidArgument, R"(The rows for "{}" lack its shard key, "{}".)",
          definition.name, definition.columns[*key].name);
   }

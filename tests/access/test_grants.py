@@ -1,5 +1,6 @@
 import subprocess
 
+import pyarrow
 import pytest
 
 from access.shop import OWN_SALES
@@ -216,3 +217,81 @@ def test_a_limited_name_is_unambiguous(tmp_path):
             add_token(file, name, role)
         assert "another name" in raised.value.stderr
     assert len(file.read_text().splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "sql"),
+    [
+        ("", "DELETE FROM sales; GRANT SELECT ON sales TO north", "SELECT note FROM sales"),
+        ("", "DELETE FROM sales; GRANT SELECT (note) ON sales TO north", "SELECT note FROM sales"),
+        (
+            "GRANT SELECT (id) ON sales TO north",
+            "ALTER TABLE sales DROP note, DROP tags; GRANT SELECT ON sales TO north",
+            "SELECT * FROM sales",
+        ),
+        (
+            "CREATE VIEW v AS SELECT note FROM sales",
+            "CREATE OR REPLACE VIEW v AS SELECT note FROM sales WHERE amount > 0;"
+            "GRANT SELECT ON v TO north",
+            "SELECT * FROM v",
+        ),
+        (
+            "CREATE SCHEMA hr; ALTER TABLE sales SET SCHEMA hr; GRANT SELECT ON hr.sales TO north",
+            "DELETE FROM hr.sales; GRANT USAGE ON SCHEMA hr TO north",
+            "SELECT note FROM hr.sales",
+        ),
+        (
+            "CREATE SCHEMA hr; ALTER TABLE store SET SCHEMA hr;"
+            "UPDATE hr.store SET email = 'secret'; GRANT SELECT ON hr.store, sales TO north",
+            "DELETE FROM hr.store; ALTER TABLE hr.store SET SCHEMA public",
+            "SELECT store.email FROM sales WHERE id = 1",
+        ),
+        (OWN_SALES, "DELETE FROM sales; DROP POLICY own ON sales", "SELECT note FROM sales"),
+        (OWN_SALES, "DELETE FROM sales; ALTER POLICY own ON sales USING (true)", "TABLE sales"),
+    ],
+)
+def test_a_new_right_opens_nothing_in_an_older_snapshot(admin, north, before, change, sql):
+    def outcome():
+        north.run("SAVEPOINT s")
+        try:
+            return sorted(north.execute(sql))
+        except pyarrow.ArrowException:
+            north.run("ROLLBACK TO s")
+            return "refused"
+
+    admin.run(before)
+    north.run("BEGIN; SELECT 1")
+    first = outcome()
+    admin.run(change)
+    assert outcome() == first
+    north.run("ROLLBACK")
+    assert "secret" not in str(north.execute(sql))
+
+
+def test_an_enum_is_seen_only_with_a_column_of_its_type(admin, north):
+    admin.run("""CREATE TYPE illness AS ENUM ('gout'); CREATE TYPE size AS ENUM ('s', 'm');
+              CREATE TABLE patient (id int, has illness DEFAULT 'gout'::illness, fits size[],
+                CHECK (has >= 'gout'::illness));
+              CREATE VIEW ill AS SELECT id, has FROM patient WHERE has = 'gout'::illness;
+              CREATE POLICY p ON patient USING (has = 'gout'::illness);
+              GRANT SELECT (id, fits), INSERT (id) ON patient TO north;
+              GRANT SELECT (id) ON ill TO north""")
+    north.run("INSERT INTO patient (id) VALUES (1)")
+    assert north.column("SELECT id FROM ill JOIN patient USING (id)") == [1]
+    assert north.column("SELECT enumlabel FROM pg_enum") == ["m", "s"]
+    assert north.column("SELECT enum_last(NULL::size)::text") == ["m"]
+    assert north.column("SELECT to_regtype('illness')::text") == [None]
+    misspelled = north.error("SELECT NULL::illnesz")
+    assert north.error("SELECT NULL::illness") == misspelled.replace("illnesz", "illness")
+    assert "illness" not in misspelled
+    admin.run("GRANT SELECT (has) ON ill TO north")
+    assert north.column("SELECT id FROM ill WHERE has = 'gout'::illness") == [1]
+    assert north.column("SELECT enumlabel FROM pg_enum") == ["gout", "m", "s"]
+
+
+def test_the_shell_shows_what_is_hidden_as_unknown(admin, north):
+    admin.run(f"""{OWN_SALES}; CREATE TABLE empty (a int); CREATE VIEW v AS SELECT id FROM store;
+              GRANT SELECT ON empty, v TO north""")
+    counts = {name: rows for name, _, rows in north.cli.query("\\d")}
+    assert counts == {"empty": "0", "sales": None, "store": None, "v": None}
+    assert north.cli.execute("\\d v") == "CREATE VIEW v (\n  id integer\n);\n"

@@ -74,5 +74,8 @@ def test_shard_calls(admin, north):
         with pytest.raises(pyarrow.ArrowException, match=message):
             split(north, sql, now)
     admin.run("REVOKE SELECT ON visit FROM north")
+    with pytest.raises(pyarrow.ArrowException, match="shard") as refusal:
+        split(north, "TABLE busy")
+    assert "visit" not in str(refusal.value)
     with pytest.raises(pyarrow.ArrowException, match="no table"):
         partials(north, recipe)

@@ -1,3 +1,4 @@
+import pyarrow
 import pytest
 
 from harness.daemon import CommandError
@@ -171,3 +172,31 @@ def test_loads(admin, north):
     admin.run("GRANT DELETE ON sales TO north")
     north.cli.load_text(*replace)
     assert admin.column("SELECT id FROM sales") == [1, 3, 5, 6]
+
+
+def test_constraint_errors_quote_no_hidden_row(admin, north):
+    admin.run("""CREATE TABLE doc (id int, part int, owner text, pages int, rate jsonb UNIQUE,
+                code text, PRIMARY KEY (id, part), CHECK (pages < 9),
+                CHECK (pages <> 5 OR code::int > 0));
+              INSERT INTO doc VALUES (4242, 1, 'south', 1, '1.4242000', 'secret'),
+                (4242, 2, 'south', 1, NULL, 'secret');
+              GRANT ALL ON doc TO north; CREATE POLICY own ON doc USING (owner = current_user)""")
+    insert = "INSERT INTO doc VALUES (1, 1, 'north', {}, '{}')"
+    error = north.error(insert.format(1, "1.4242"))
+    assert "Duplicate key: (rate)" in error and "000" not in error
+    assert "(id, part, pages)=(1, 1, 9)" in north.error(insert.format(9, "2"))
+    admin.run("CREATE POLICY blind ON doc FOR UPDATE USING (true)")
+    for change in ("pages = 9", "pages = 5", "part = 3"):
+        error = north.error(f"UPDATE doc SET {change}")
+        assert "you may not" in error
+        assert "4242" not in error and "secret" not in error
+
+
+def test_a_conflict_names_no_hidden_table(admin, north):
+    admin.run("""CREATE VIEW total AS SELECT sum(amount) FROM sales; GRANT SELECT ON total TO north;
+              GRANT ALL ON store TO north""")
+    north.run("BEGIN; TABLE total")
+    admin.run("UPDATE sales SET amount = (SELECT count(*) FROM store)")
+    with pytest.raises(pyarrow.ArrowException, match=r"has changed \(hidden\) since"):
+        north.run("DELETE FROM store; COMMIT")
+    north.run("ROLLBACK")

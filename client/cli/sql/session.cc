@@ -3,6 +3,7 @@
 #include <absl/strings/str_split.h>
 #include <algorithm>
 #include <chrono>
+#include <set>
 #include <utility>
 
 #include "client/cli/output/result_writer.h"
@@ -67,13 +68,39 @@ std::string SchemaList(const std::vector<SchemaDescription>& schemas, Format for
   return Listing({{"name", kTextType}, {"comment", kTextType}}, rows, format);
 }
 
-std::string TableList(const std::vector<TableDescription>& tables, Format format) {
+/// A description has 0 for a count that the caller may not learn.
+std::set<std::pair<std::string, std::string>> UncountedTables(
+    const Connection& connection, const std::vector<TableDescription>& listed) {
+  if (std::ranges::none_of(listed, [](const TableDescription& table) {
+        return table.kind != RelationKind::kView && table.row_count == 0;
+      })) {
+    return {};
+  }
+  const Batch rows = connection.client()
+                         .Execute(
+                             "SELECT table_schema, table_name FROM system.tables "
+                             "WHERE row_count IS NULL",
+                             connection.query_options())
+                         .ReadAll();
+  std::set<std::pair<std::string, std::string>> tables;
+  for (std::size_t row = 0; row < rows.row_count; ++row) {
+    tables.emplace(rows.columns[0].values<std::string_view>()[row],
+                   rows.columns[1].values<std::string_view>()[row]);
+  }
+  return tables;
+}
+
+std::string TableList(const Connection& connection, Format format) {
+  const std::vector<TableDescription> tables =
+      connection.client().ListTables(connection.call_options());
+  const auto uncounted = UncountedTables(connection, tables);
   Batch rows{tables.size(), {Column(kTextType), Column(kTextType), Column(kBigIntType)}};
   for (const TableDescription& table : tables) {
     rows.columns[0].AppendValue(
         Value::Text(table.is_visible ? table.name : table.schema + "." + table.name));
     rows.columns[1].Append(KindName(table.kind));
-    rows.columns[2].AppendValue(table.kind == RelationKind::kView
+    rows.columns[2].AppendValue(table.kind == RelationKind::kView ||
+                                        uncounted.contains({table.schema, table.name})
                                     ? Value::Null(kBigIntType)
                                     : Value::BigInt(static_cast<std::int64_t>(table.row_count)));
   }
@@ -218,7 +245,7 @@ void Session::RunBackslashCommand(std::string_view line) {
   } else if (name == "\\?" || name == "\\h" || name == "\\help") {
     output.Write(kHelp);
   } else if ((name == "\\d" || name == "\\dt") && argument.empty()) {
-    output.Write(TableList(connection_.client().ListTables(connection_.call_options()), format_));
+    output.Write(TableList(connection_, format_));
   } else if (name == "\\dn" && argument.empty()) {
     output.Write(SchemaList(connection_.client().ListSchemas(connection_.call_options()), format_));
   } else if (name == "\\d") {

@@ -4,22 +4,13 @@
 #include "engine/expression/number_types.h"
 #include "engine/system/pg_catalog/sql_text.h"
 #include "engine/system/virtual_table_definition.h"
-#include "proto/types/error.h"
 
 namespace orrery::pg_catalog {
 namespace {
 
 std::vector<Attribute> ColumnsOfView(const Relation& relation, const BindContext& context) {
   const ViewDefinition& view = *relation.view;
-  Schema fields;
-  try {
-    fields = ViewSchema(view, context);
-  } catch (const Error& error) {
-    // One broken view must not hide the rest of the catalog. Reading it gives the reason.
-    if (error.code() == ErrorCode::kInternal) {
-      throw;
-    }
-  }
+  const Schema fields = ViewSchemaUnlessBroken(view, context);
   std::vector<Attribute> columns;
   for (std::size_t place = 0; place < fields.size(); ++place) {
     if (context.rights.MaySee(view, place)) {

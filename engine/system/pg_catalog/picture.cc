@@ -268,16 +268,17 @@ void Picture::AddEnums() {
   std::optional<std::unordered_set<Oid>> in_use;
   for (const SchemaDefinition* stored : context_.snapshot->schemas()) {
     for (const Type type : stored->enums) {
-      if (const Namespace* schema = FindSchema(stored->name)) {
+      const Namespace* schema = FindSchema(stored->name);
+      if (schema != nullptr && !context_.rights.is_limited()) {
         AddEnum(type, *schema);
         continue;
       }
-      // A column's type must be listed, even if its schema may not be named.
+      // A limited caller gets just its columns' types, even if their schemas may not be named.
       if (!in_use) {
         in_use = TypesOfColumns(relations_, context_);
       }
       if (in_use->contains(OidOf(type))) {
-        AddEnum(type, *FindSchema(kPgCatalogOid));
+        AddEnum(type, schema != nullptr ? *schema : *FindSchema(kPgCatalogOid));
       }
     }
   }
