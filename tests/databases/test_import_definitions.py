@@ -167,6 +167,22 @@ def test_enums_follow_their_labels(daemon, libpq):
     assert daemon.query("SELECT id FROM shirt ORDER BY size") == [("2",), ("1",)]
 
 
+def test_kept_rows_get_renamed_labels(daemon, libpq):
+    libpq.execute("""CREATE TYPE size AS ENUM ('s', 'm');
+        CREATE TABLE sale (id int PRIMARY KEY, size size, fits size[]);
+        INSERT INTO sale VALUES (1, 's', '{s,m}'), (2, 'm', NULL)""")
+    run_import(daemon, libpq, *KEEP)
+    libpq.execute("""DELETE FROM sale WHERE id = 1; ALTER TYPE size ADD VALUE 'xs' BEFORE 's';
+        ALTER TYPE size RENAME VALUE 's' TO 'small'""")
+    run_import(daemon, libpq)
+    rows = "SELECT size, fits FROM sale ORDER BY id"
+    assert daemon.query(rows) == [("small", "{small,m}"), ("m", None)]
+    renamings = [("m", "x"), ("small", "m"), ("x", "small")]
+    libpq.execute("".join(f"ALTER TYPE size RENAME VALUE '{a}' TO '{b}';" for a, b in renamings))
+    stopped(daemon, libpq, match="labels in another order").follow()
+    assert daemon.query(rows) == [("m", "{m,small}"), ("small", None)]
+
+
 def test_what_the_first_release_stored_as_text_gets_its_type(daemon, libpq):
     libpq.execute("""CREATE TYPE rating AS ENUM ('G', 'PG', 'NC-17');
         CREATE TABLE film (id integer PRIMARY KEY, rating rating, runs interval, fee money);

@@ -46,8 +46,11 @@ std::string StateText(const ImportRecord& record) {
   if (const auto& table = record.definition) {
     AppendFact({"table", fmt::to_string(table->id), table->infers_time ? "inferred" : "chosen"},
                table->primary_key, state);
-    for (const auto& [id, name, declared_type, proposed_type, labels] : table->columns) {
+    for (const auto& [id, name, declared_type, proposed_type, labels, label_ids] : table->columns) {
       AppendFact({"column", fmt::to_string(id), name, declared_type, proposed_type}, labels, state);
+      if (!label_ids.empty()) {
+        AppendFact({"label ids"}, label_ids, state);
+      }
     }
     for (const Names& key : table->foreign_keys) {
       AppendFact({"reference"}, key, state);
@@ -83,6 +86,8 @@ void ReadFact(const Names& fields, ImportRecord& record) {
   } else if (is("column", 5) && record.definition) {
     record.definition->columns.push_back(
         {static_cast<std::int64_t>(number(1)), fields[2], fields[3], fields[4], from(5)});
+  } else if (is("label ids", 2) && record.definition && !record.definition->columns.empty()) {
+    record.definition->columns.back().label_ids = from(1);
   } else if (is("reference", 2) && record.definition) {
     record.definition->foreign_keys.push_back(from(1));
   } else if (is("summaries", 4) && number(3) > 0) {

@@ -19,6 +19,7 @@ struct RecordedColumn {
   /// What an import would make of it, whatever the user chose.
   std::string proposed_type;
   Names labels;
+  Names label_ids;
 
   friend bool operator==(const RecordedColumn&, const RecordedColumn&) = default;
 };

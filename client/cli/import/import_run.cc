@@ -11,6 +11,7 @@
 #include "client/cli/import/key_changes.h"
 #include "client/cli/import/refresh.h"
 #include "client/cli/import/renamed_columns.h"
+#include "client/cli/import/renamed_labels.h"
 #include "client/cli/import/star_proposal.h"
 #include "client/cli/import/watermark.h"
 #include "client/cli/load/loader.h"
@@ -71,6 +72,7 @@ void FollowColumns(const ImportSession& session, const ImportCommand& command, I
   UpdateTargets(session, tables);
   for (const ImportedTable& table : tables) {
     enums.Refresh(table);
+    FollowRenamedLabels(session, table);
   }
   KeyChanges::Changes changes;
   for (ImportedTable& table : tables) {

@@ -334,9 +334,12 @@ ColumnDescription ProposedColumn(const sources::ResultColumn& column) {
 RecordedColumn RecordOf(const sources::ResultColumn& column) {
   const auto& enum_type = column.enum_type;
   const std::string type = ProposedColumn(column).type.ToString();
-  return {column.id, column.name, column.declared_type,
+  return {column.id,
+          column.name,
+          column.declared_type,
           enum_type ? type + " as " + enum_type->name : type,
-          enum_type ? enum_type->labels : Names()};
+          enum_type ? enum_type->labels : Names(),
+          enum_type ? enum_type->label_ids : Names()};
 }
 
 }  // namespace orrery::cli

@@ -15,7 +15,8 @@ namespace orrery::sources {
 
 struct SourceEnum {
   std::string name;
-  std::vector<std::string> labels;  ///< In their order.
+  std::vector<std::string> labels;     ///< In their order.
+  std::vector<std::string> label_ids;  ///< Each outlasts a renaming of its label.
 };
 
 /// How the source writes a value, where Orrery would not read that text rightly.

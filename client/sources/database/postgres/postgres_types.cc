@@ -23,7 +23,8 @@ constexpr std::uint32_t kBitOid = 1560;
 constexpr int kMoneyDigits = 19;
 
 constexpr const char* kLabelsQuery = R"(
-  SELECT typname::text, enumlabel::text FROM pg_type JOIN pg_enum ON enumtypid = pg_type.oid
+  SELECT typname::text, enumlabel::text, pg_enum.oid::text
+  FROM pg_type JOIN pg_enum ON enumtypid = pg_type.oid
   WHERE enumtypid = {} ORDER BY enumsortorder)";
 
 std::optional<Type> ScalarType(std::uint32_t oid, int modifier) {
@@ -83,6 +84,7 @@ const PostgresTypes::Entry& PostgresTypes::Find(std::uint32_t oid) {
     std::optional<SourceEnum>& enum_type = found->second.enum_type;
     for (const std::vector<std::string>& row : run_(fmt::format(kLabelsQuery, oid))) {
       (enum_type ? *enum_type : enum_type.emplace(SourceEnum{row[0]})).labels.push_back(row[1]);
+      enum_type->label_ids.push_back(row[2]);
     }
   }
   return found->second;
