@@ -89,7 +89,7 @@ TEST_F(Statements, ConcurrentIncrementsAreNeverLost) {
 
 TEST_F(Statements, ManyInsertsAreOneCommit) {
   Engine engine({.data = folder / "other"});
-  Activity activity(engine.activities(), {}, "test");
+  Activity activity(engine.activities(), {{"test", Role::kAdmin}}, "test");
   const auto run = [&](const char* sql, const std::vector<std::vector<Value>>& sets) {
     return engine.ExecuteMany(PreparedStatement(sql), sets, activity);
   };
