@@ -2,6 +2,7 @@
 
 import pytest
 
+from databases.imports import run_import, stopped
 from harness.daemon import CommandError
 
 KEY = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"
@@ -85,3 +86,34 @@ def test_an_interval_in_a_key_becomes_text(daemon, libpq):
         INSERT INTO term VALUES ('1 year'); INSERT INTO loan VALUES ('12 months')""")
     daemon.run("import", libpq.url(), "--strict")
     assert daemon.query("SELECT * FROM loan JOIN term USING (span)") == [("1 year",)]
+
+
+def test_a_numeric_without_a_precision_gets_the_digits_that_it_needs(daemon, libpq):
+    libpq.execute("""CREATE TABLE rate (n integer, part numeric, parts numeric[], debt numeric);
+        INSERT INTO rate VALUES (1, 1 / 3.0, '{1e-12}', 1.5)""")
+    run_import(daemon, libpq)
+    third = ("0." + "3" * 20, "{0.000000000001}")
+    assert daemon.query("SELECT * FROM rate") == [("1", *third, "1.500000000")]
+    libpq.execute("INSERT INTO rate (n, debt) VALUES (2, -1e35)")
+    run_import(daemon, libpq)
+    assert daemon.query("SELECT debt FROM rate ORDER BY n") == [("1.50",), (f"-{10**35}.00",)]
+    libpq.execute("INSERT INTO rate (n, debt) VALUES (3, 1e50)")
+    stopped(daemon, libpq, match="rate.debt has values with 51 digits before").follow("--round")
+    assert daemon.query("SELECT debt FROM rate ORDER BY n") == [("1.5",), ("-1e+35",), ("1e+50",)]
+    daemon.execute("ALTER TABLE rate ALTER debt TYPE text USING debt::text")
+    run_import(daemon, libpq)
+    assert daemon.query("SELECT debt FROM rate WHERE n = 3") == [(str(10**50),)]
+
+
+def test_a_wide_mariadb_decimal_gets_the_digits_that_it_needs(daemon, mariadb):
+    mariadb.execute("CREATE TABLE rate (part decimal(65,30)); INSERT INTO rate VALUES (1.5e-11)")
+    run_import(daemon, mariadb)
+    assert daemon.query("SELECT * FROM rate") == [("0.000000000015",)]
+
+
+def test_invisible_columns_are_copied(daemon, mariadb):
+    mariadb.execute("""CREATE TABLE land (id integer INVISIBLE DEFAULT 7 PRIMARY KEY, name text);
+        CREATE TABLE sale (land integer INVISIBLE DEFAULT 7 REFERENCES land (id), units integer);
+        INSERT INTO land VALUES ('France'); INSERT INTO sale VALUES (2)""")
+    assert "PRIMARY KEY" in run_import(daemon, mariadb).stdout
+    assert daemon.query("SELECT * FROM sale JOIN land ON land = id") == [("7", "2", "7", "France")]

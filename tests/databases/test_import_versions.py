@@ -166,3 +166,11 @@ def test_old_versions_follow_the_definition(daemon, libpq, column):
     libpq.execute("ALTER TABLE product DROP tax")
     stopped(daemon, libpq, match="has dropped product.tax").follow("--discard")
     assert prices(daemon) == [10, 20, 10]
+
+
+def test_a_header_time_that_is_never_null_is_offered_first(daemon, libpq):
+    libpq.execute("""CREATE TABLE product (id integer PRIMARY KEY);
+        CREATE TABLE bill (id integer PRIMARY KEY, paid date, made date NOT NULL);
+        CREATE TABLE line (bill integer REFERENCES bill, product integer REFERENCES product)""")
+    message = stopped(daemon, libpq, "--time-key", "product.since", match="not obvious").message
+    assert message.index("line.bill.made") < message.index("line.bill.paid")

@@ -45,7 +45,7 @@ bool HasRowsThatCameAndWent(const ChangeBuffer& buffer) {
 }  // namespace
 
 ChangeWriter::ChangeWriter(const WriteContext& context, std::vector<FollowedTable> tables)
-    : context_(context), tables_(std::move(tables)) {}
+    : context_(context), tables_(std::move(tables)), spellings_(context.session, tables_) {}
 
 void ChangeWriter::NoteGrowth(std::ptrdiff_t byte_count) {
   buffered_bytes_ += byte_count;
@@ -64,6 +64,7 @@ void ChangeWriter::Finish() {
 
 std::map<RelationId, GoneRows> ChangeWriter::FinishWithoutDeleting() {
   Flush();
+  spellings_.Check(departed_);
   const ImportSession& session = context_.session;
   std::map<RelationId, GoneRows> gone;
   for (const auto& [table, keys] : std::exchange(departed_, {})) {
@@ -93,7 +94,7 @@ void ChangeWriter::Flush() {
   for (const auto& [head, family] : families) {
     std::list<StagedChanges> staged;
     for (FollowedTable* table : family) {
-      WriteOrGiveUp(*table, [&] { staged.emplace_back(context_, *table); });
+      WriteOrGiveUp(*table, [&] { spellings_.Note(staged.emplace_back(context_, *table)); });
     }
     for (auto one = staged.rbegin(); one != staged.rend(); ++one) {
       WriteOrGiveUp(one->table(), [&] { Remove(*one); });

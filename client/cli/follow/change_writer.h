@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "client/cli/follow/followed_table.h"
+#include "client/cli/follow/spelling_watch.h"
 #include "client/cli/follow/staged_changes.h"
 #include "client/cli/import/gone_rows.h"
 
@@ -34,6 +35,7 @@ class ChangeWriter {
 
   const WriteContext& context_;
   std::vector<FollowedTable> tables_;
+  SpellingWatch spellings_;
   std::ptrdiff_t buffered_bytes_ = 0;
   /// Scratch tables with the keys that have left a table with history. Their versions stay until
   /// `Finish`, since the keys may come back, and the facts that reference them may yet go.

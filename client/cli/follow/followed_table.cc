@@ -6,6 +6,7 @@
 #include <set>
 #include <utility>
 
+#include "client/cli/table_sql.h"
 #include "proto/types/copy_text.h"
 #include "proto/types/error.h"
 #include "proto/types/postgres_oids.h"
@@ -82,6 +83,8 @@ void FollowedTable::ChooseFields() {
     ComputedField field{*column.source, QuoteIdentifier(column.source->name)};
     if (const std::string sql = generation(*column.source); !sql.empty()) {
       field.sql = fmt::format("CAST({} AS {})", sql, column.source->declared_type);
+    } else if (imported_.spellings.contains(column.source->name)) {
+      field.sql = imported_.spellings.at(column.source->name);
     } else if (!column.is_read_as_json()) {
       continue;
     }
@@ -150,6 +153,12 @@ void FollowedTable::ChooseIdentity() {
   }
 }
 
+std::string FollowedTable::LatestRows() const {
+  const std::string stored = StoredRows(target());
+  return keeps_history_ ? fmt::format("(SELECT * FROM {} WHERE valid_to = 'infinity')", stored)
+                        : stored;
+}
+
 Names FollowedTable::StreamedNames(const sources::PartShape& part) const {
   Names names;
   for (const sources::ColumnShape& column : part.columns) {
@@ -179,6 +188,9 @@ FollowedTable::Route FollowedTable::RouteOf(const pgoutput::Relation& relation) 
   if (!time_key.empty() && imported_.FindColumn(time_key) != nullptr && !imported_.HasUniqueKey() &&
       !HasName(imported_.keys.primary_key, time_key)) {
     GiveUp("No key of the source says whether it has a row for each key or for each version.");
+  }
+  if (std::ranges::any_of(imported_.loose_keys, &LooseReference::may_merge_rows)) {
+    GiveUp("Its primary key tells apart spellings that a foreign key does not.");
   }
   // The stream calls a column by the name that it had at the time, so its place is what counts.
   const Names places = StreamedNames(part);

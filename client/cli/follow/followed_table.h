@@ -64,6 +64,8 @@ class FollowedTable {
   [[nodiscard]] Matching matching() const { return matching_; }
   /// Whether each change adds a version.
   [[nodiscard]] bool keeps_history() const { return keeps_history_; }
+  /// The stored rows that the source's rows correspond to, for a FROM clause.
+  [[nodiscard]] std::string LatestRows() const;
   [[nodiscard]] ChangeBuffer& buffer() { return buffer_; }
   [[nodiscard]] const ChangeBuffer& buffer() const { return buffer_; }
 

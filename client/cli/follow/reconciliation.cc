@@ -151,7 +151,8 @@ class Reconciliation {
       if (known == tables_.end() || command_.full || failures_.contains(id)) {
         stale_.insert(id);
       } else if (changes_.rewritten.contains(id) ||
-                 (changes_.widened.contains(id) && !known->target.time_key.empty())) {
+                 (changes_.widened.contains(id) && !known->target.time_key.empty()) ||
+                 (changes_.new_parts.contains(id) && !known->loose_keys.empty())) {
         stale_.insert(id);
         Say("Copying {} again, since it has changed in a way that the stream does not show.",
             known->label);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "client/cli/import/selected_columns.h"
 #include "client/cli/load/loader.h"
 #include "client/cli/table_sql.h"
 #include "client/sources/database/row_source.h"
@@ -77,13 +78,6 @@ Names StagedChanges::Columns() const {
     names.push_back(column.target->name);
   }
   return names;
-}
-
-std::string StagedChanges::LatestRows() const {
-  const std::string stored = StoredRows(table_.target());
-  return table_.keeps_history()
-             ? fmt::format("(SELECT * FROM {} WHERE valid_to = 'infinity')", stored)
-             : stored;
 }
 
 Names StagedChanges::IdentitySql(const std::string& alias) const {
@@ -290,9 +284,9 @@ void StagedChanges::FillComputed() const {
       tuples.push_back(fmt::format("({})", fmt::join(row, ", ")));
     }
     if (!tuples.empty()) {
-      answers += context_.slot.Read(
-          fmt::format("SELECT {0}{1} FROM (SELECT column1 AS {0}{2} FROM (VALUES {3}) v) inputs",
-                      kSequenceColumn, expressions, typed_inputs, fmt::join(tuples, ", ")));
+      answers += context_.slot.Read(fmt::format(
+          "SELECT {0}{1} FROM (SELECT column1 AS {0}{2} FROM (VALUES {3}) v) {4}", kSequenceColumn,
+          expressions, typed_inputs, fmt::join(tuples, ", "), kSourceRow));
     }
     if (answers.size() > kComputedLoadBytes || first + kComputedPageRows >= count) {
       Load(results, columns, [&](std::string& rows) {

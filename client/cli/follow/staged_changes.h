@@ -38,8 +38,7 @@ class StagedChanges {
   [[nodiscard]] bool replaces_in_place() const { return replaces_in_place_; }
   /// The copy's columns that the new rows bring.
   [[nodiscard]] Names Columns() const;
-  /// The stored rows that the source's rows correspond to, for a FROM clause.
-  [[nodiscard]] std::string LatestRows() const;
+  [[nodiscard]] std::string LatestRows() const { return table_.LatestRows(); }
 
   /// The identity of each stored row that goes. Nothing if none does.
   [[nodiscard]] const std::optional<TableDescription>& gone() const { return gone_; }

@@ -73,7 +73,9 @@ bool IsObvious(const ImportedTable& table, const TableDescription& wanted, const
     for (const FactTime& time : times) {
       const sources::ResultColumn* own =
           time.through == nullptr ? table.FindColumn(time.column) : nullptr;
-      if (is_doubtful == (IsNamedForUpdates(time) || (own != nullptr && own->nullable))) {
+      const bool may_be_null = time.through == nullptr ? own != nullptr && own->nullable
+                                                       : !HasName(table.required_paths, time.path);
+      if (is_doubtful == (IsNamedForUpdates(time) || may_be_null)) {
         offer(time.path);
       }
     }

@@ -4,16 +4,20 @@
 
 #include <algorithm>
 
+#include "client/cli/import/alteration.h"
 #include "client/cli/import/column_changes.h"
 #include "client/cli/import/destinations.h"
 #include "client/cli/import/fact_times.h"
 #include "client/cli/import/imported_enums.h"
 #include "client/cli/import/key_changes.h"
+#include "client/cli/import/key_spellings.h"
 #include "client/cli/import/refresh.h"
+#include "client/cli/import/remedy.h"
 #include "client/cli/import/renamed_columns.h"
 #include "client/cli/import/renamed_labels.h"
 #include "client/cli/import/star_proposal.h"
 #include "client/cli/import/watermark.h"
+#include "client/cli/import/wide_numbers.h"
 #include "client/cli/load/loader.h"
 #include "client/cli/output/output.h"
 #include "client/cli/table_sql.h"
@@ -64,7 +68,42 @@ std::vector<TableDescription> UpdateTargets(const ImportSession& session,
   return stored;
 }
 
-void FollowColumns(const ImportSession& session, const ImportCommand& command, ImportedEnums& enums,
+void PlanWiderNumbers(const ImportSession& session,
+                      const std::shared_ptr<sources::SourceDatabase>& database,
+                      const ImportCommand& command, ImportedTable& table, ColumnChanges& changes) {
+  std::vector<ColumnDescription> outgrown;
+  session.WhileIdle([&] { outgrown = OutgrownNumbers(database, command, table); });
+  for (const ColumnDescription& column : outgrown) {
+    const auto is_retyped = [&](const TypeChange& change) {
+      return change.column.name == column.name;
+    };
+    if (std::ranges::any_of(changes.retyped, is_retyped)) {
+      continue;
+    }
+    const std::string name = QuoteName(column.name);
+    const std::string stored_type = TypeSql(*ColumnNamed(table.target, column.name));
+    const std::string conversion = TryCastSql(session, name, stored_type, TypeSql(column));
+    if (table.outlives_source() && !command.round &&
+        session.Count(fmt::format("{} WHERE {} IS DISTINCT FROM {}", StoredRows(table.target), name,
+                                  TryCastSql(session, conversion, TypeSql(column), stored_type))) >
+            0) {
+      Stop(ErrorCode::kBadValue,
+           fmt::format(
+               "{}.{} needs the type {}, which would change values that the source no longer has. "
+               "To keep every digit, make the column text. Or round them:",
+               table.label, column.name, TypeSql(column)),
+           {{ImportAgain(command, {{"--round"}})}});
+    }
+    table.is_redefined = true;
+    // A kept value that is too large must stop the run, and not become NULL.
+    changes.retyped.push_back(
+        {column, table.outlives_source() ? name + "::" + TypeSql(column) : conversion});
+  }
+}
+
+void FollowColumns(const ImportSession& session,
+                   const std::shared_ptr<sources::SourceDatabase>& database,
+                   const ImportCommand& command, const ImportScope& scope, ImportedEnums& enums,
                    KeyChanges& keys, std::vector<ImportedTable>& tables) {
   for (ImportedTable& table : tables) {
     FollowRenamedColumns(session, command, table);
@@ -77,7 +116,11 @@ void FollowColumns(const ImportSession& session, const ImportCommand& command, I
   KeyChanges::Changes changes;
   for (ImportedTable& table : tables) {
     if (!table.is_new) {
-      changes[table.target.qualified_name()] = PlanColumnChanges(session, command, enums, table);
+      ColumnChanges& own = changes[table.target.qualified_name()];
+      own = PlanColumnChanges(session, command, enums, table);
+      if (!scope.current_tables.contains(table.source.sql_name)) {
+        PlanWiderNumbers(session, database, command, table, own);
+      }
     }
   }
   keys.Loosen(changes);
@@ -142,7 +185,7 @@ std::vector<ImportedTable> ImportTables(const Connection& connection,
 
   ImportedEnums enums(&session, command);
   KeyChanges keys(session, command, tables);
-  FollowColumns(session, command, enums, keys, tables);
+  FollowColumns(session, database, command, scope, enums, keys, tables);
   KeyReferencedCopies(session, records, *database, tables);
   ProposeColumns(enums, tables);
   const std::vector<TableDescription> existing = UpdateTargets(session, tables);
@@ -159,12 +202,19 @@ std::vector<ImportedTable> ImportTables(const Connection& connection,
   }
   keys.Tie();
   UpdateTargets(session, tables);
+  FindSpellings(session, records, *database, tables);
 
   for (ImportedTable& table : tables) {
     table.was_read =
         table.is_new || table.is_redefined || !scope.current_tables.contains(table.source.sql_name);
     if (scope.reads_whole) {
       table.record.summaries.reset();
+    }
+  }
+  ReadWithReferenced(tables);
+  for (const ImportedTable& table : tables) {
+    if (table.was_read && !table.loose_keys.empty()) {
+      session.WhileIdle([&] { CheckSpellings(*database, table); });
     }
   }
   RefreshRows(session, database, command, tables);
@@ -190,6 +240,8 @@ std::vector<ImportedTable> FindCopies(const Connection& connection,
   ImportRecords records(session);
   std::vector<ImportedTable> tables = DescribeTables(database, chosen, command);
   FindTargets(session, records, database, command, tables);
+  FindReferencedCopies(session, records, database, tables);
+  FindSpellings(session, records, database, tables);
   return tables;
 }
 

@@ -157,6 +157,26 @@ std::vector<ImportedTable> ReferencedFirst(const std::vector<ImportedTable>& tab
   return ordered;
 }
 
+Names RequiredPaths(const ImportedTable& table, const std::vector<ImportedTable>& tables) {
+  Names paths;
+  for (const ForeignKeyDescription& key : table.keys.foreign_keys) {
+    for (const ImportedTable& header : tables) {
+      if (header.source.name != key.referenced_table ||
+          header.source.schema != key.referenced_schema) {
+        continue;
+      }
+      for (const sources::ResultColumn& column : header.columns) {
+        for (const std::string& part : key.columns) {
+          if (!column.nullable) {
+            paths.push_back(part + "." + column.name);
+          }
+        }
+      }
+    }
+  }
+  return paths;
+}
+
 /// The source's columns that fill the target's primary key. Empty if it has none, or they do not.
 Names SourceOfPrimaryKey(const ImportedTable& table) {
   const std::vector<CopiedColumn> copied = table.CopiedColumns();
@@ -322,6 +342,9 @@ std::vector<ImportedTable> DescribeTables(sources::SourceDatabase& database,
         table.keys.primary_key = key;
       }
     }
+  }
+  for (ImportedTable& table : tables) {
+    table.required_paths = RequiredPaths(table, tables);
   }
   FlagReader(chosen, tables).Apply(command);
   return ReferencedFirst(tables);

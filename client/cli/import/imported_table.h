@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,6 +33,19 @@ struct CopiedColumn {
   }
 };
 
+/// A foreign key with a column that the source may spell otherwise than the row that it references.
+struct LooseReference {
+  /// As in the source. The other names are those of the copies.
+  std::string column;
+  Names stored_columns;
+  QualifiedName referenced;
+  Names referenced_columns;
+  /// The primary key tells apart spellings that this key does not.
+  bool may_merge_rows = false;
+  /// Asks the source for rows that would not join. Empty if there can be none.
+  std::string conflicts_sql;
+};
+
 /// One table of the source, and what becomes of it.
 struct ImportedTable {
   sources::CatalogTable source;
@@ -57,6 +71,11 @@ struct ImportedTable {
   ImportRecord record;
   /// Beside `keys.foreign_keys`: the copy of each referenced table, if it has one.
   std::vector<std::optional<QualifiedName>> referenced_copies;
+  std::vector<LooseReference> loose_keys;
+  /// For the source's columns of those keys, the expression that gives the value to store.
+  std::map<std::string, std::string> spellings;
+  /// Each `key.column` that is NOT NULL in a referenced table of this run.
+  Names required_paths;
   bool infers_time = false;
   /// The source was found to have several versions of one key, though its keys do not say so.
   bool repeats_keys = false;

@@ -7,6 +7,7 @@
 #include <set>
 #include <vector>
 
+#include "client/cli/import/selected_columns.h"
 #include "client/cli/import/source_queries.h"
 #include "client/cli/table_sql.h"
 #include "client/sources/database/summary_sql.h"
@@ -172,15 +173,18 @@ class Surveyor {
     const std::string marks =
         below(previous_mark, kBelowPreviousMark) + " + " + below(mark, kBelowNewMark);
     std::vector<sources::ResultColumn> columns;
+    Names values;
     for (const CopiedColumn& column : table_.CopiedColumns()) {
       columns.push_back(*column.source);
+      values.push_back(SpelledColumn(*database_, table_, column.source->name));
     }
-    return ReadSource(database_,
-                      fmt::format("SELECT {}, {}, count(*), sum({}) FROM {} GROUP BY {}",
-                                  position_ ? RangeStartSql(position_->in_source, width) : "0",
-                                  marks, sources::RowDigestSql(*database_, columns).value_or("0"),
-                                  table_.source.sql_name, position_ ? "1, 2" : marks),
-                      std::vector(4, kWholeNumberType));
+    return ReadSource(
+        database_,
+        fmt::format("SELECT {}, {}, count(*), sum({}) FROM {} {} GROUP BY {}",
+                    position_ ? RangeStartSql(position_->in_source, width) : "0", marks,
+                    sources::RowDigestSql(*database_, columns, values).value_or("0"),
+                    table_.source.sql_name, kSourceRow, position_ ? "1, 2" : marks),
+        std::vector(4, kWholeNumberType));
   }
 
   /// Rows at the mark are in it, since more may have been committed with the same value.

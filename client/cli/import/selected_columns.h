@@ -7,7 +7,14 @@
 
 namespace orrery::cli {
 
-/// What reads the column `name` in a SELECT from the table's `sql_name`, and is called the same.
+/// What the expressions below, and those of `ImportedTable::spellings`, call the table's row.
+inline constexpr const char* kSourceRow = "orrery_row";
+
+/// The value to store for the column `name`.
+[[nodiscard]] std::string SpelledColumn(const sources::SourceDatabase& database,
+                                        const ImportedTable& table, const std::string& name);
+
+/// What reads the column `name` in a SELECT, and is called the same.
 [[nodiscard]] std::string SelectedColumn(const sources::SourceDatabase& database,
                                          const ImportedTable& table, const std::string& name);
 

@@ -41,21 +41,28 @@ bool HasRepeats(sources::SourceDatabase& database, const ImportedTable& table,
   for (const std::string& name : columns) {
     quoted.push_back(database.QuoteName(name));
   }
-  const sources::RowStream stream =
-      database.Run(fmt::format("SELECT count(*) FROM {} GROUP BY {} HAVING count(*) > 1",
-                               table.source.sql_name, fmt::join(quoted, ", ")),
-                   /*row_limit=*/1);
-  bool has_repeats = false;
+  return HasRows(database, fmt::format("SELECT count(*) FROM {} GROUP BY {} HAVING count(*) > 1",
+                                       table.source.sql_name, fmt::join(quoted, ", ")));
+}
+
+bool HasRows(sources::SourceDatabase& database, const std::string& query) {
+  const sources::RowStream stream = database.Run(query, /*row_limit=*/1);
+  bool has_rows = false;
   for (std::string rows; stream(rows); rows.clear()) {
-    has_repeats = true;
+    has_rows = true;
   }
-  return has_repeats;
+  return has_rows;
 }
 
 std::vector<ColumnSample> SampleColumns(const std::shared_ptr<sources::SourceDatabase>& database,
                                         const ImportedTable& table) {
-  const auto source = sources::MakeQuerySource(database->name(), database,
-                                               {.query = "SELECT * FROM " + table.source.sql_name});
+  Names quoted;
+  for (const sources::ResultColumn& column : table.columns) {
+    quoted.push_back(database->QuoteName(column.name));
+  }
+  const auto source = sources::MakeQuerySource(
+      database->name(), database,
+      {.query = fmt::format("SELECT {} FROM {}", fmt::join(quoted, ", "), table.source.sql_name)});
   std::vector<sources::ColumnRequest> as_text(table.columns.size());
   for (std::size_t i = 0; i < as_text.size(); ++i) {
     as_text[i].position = i;

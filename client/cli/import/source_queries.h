@@ -26,4 +26,6 @@ namespace orrery::cli {
 [[nodiscard]] std::vector<ColumnSample> SampleColumns(
     const std::shared_ptr<sources::SourceDatabase>& database, const ImportedTable& table);
 
+[[nodiscard]] bool HasRows(sources::SourceDatabase& database, const std::string& query);
+
 }  // namespace orrery::cli

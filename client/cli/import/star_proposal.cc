@@ -10,6 +10,7 @@
 
 #include "client/cli/import/fact_times.h"
 #include "client/cli/import/source_queries.h"
+#include "client/cli/import/wide_numbers.h"
 
 namespace orrery::cli {
 namespace {
@@ -27,6 +28,9 @@ class Proposer {
 
   void Define(ImportedTable& table) {
     TableDescription& target = table.target;
+    for (const ColumnDescription& column : OutgrownNumbers(database_, command_, table)) {
+      ColumnToEdit(target, column.name).type = column.type;
+    }
     ChooseKind(table);
     for (const std::string& name : target.primary_key) {
       // Such a value has several spellings, so it can be a key only as its text.

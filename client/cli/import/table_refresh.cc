@@ -293,8 +293,8 @@ SourceOpener TableRefresh::Open(const Names& columns, const std::string& conditi
       {.values = {.round = command_.round,
                   .invalid_as_null = table_.invalid_as_null,
                   .zone = session_.connection().zone()},
-       .query = fmt::format("SELECT {} FROM {}{}", fmt::join(selected, ", "),
-                            table_.source.sql_name, Where(condition))});
+       .query = fmt::format("SELECT {} FROM {} {}{}", fmt::join(selected, ", "),
+                            table_.source.sql_name, kSourceRow, Where(condition))});
   return [source = std::move(source)] { return source; };
 }
 

@@ -45,6 +45,8 @@ struct ResultColumn {
   bool nullable = true;
   /// What the source does with this text that Orrery does not, such as `ignores case`.
   std::string other_comparison;
+  /// Goes between this column and a foreign key to it, if equal values may be spelled differently.
+  std::string loose_equality;
 };
 
 struct CatalogTable {

@@ -17,12 +17,12 @@ std::string MySqlDigestPart(const std::string& name, const ResultColumn& column)
 }  // namespace
 
 std::optional<std::string> RowDigestSql(const SourceDatabase& database,
-                                        const std::vector<ResultColumn>& columns) {
+                                        const std::vector<ResultColumn>& columns,
+                                        const std::vector<std::string>& values) {
   const bool is_mysql = database.dialect() == Dialect::kMySql;
   std::vector<std::string> parts;
-  for (const ResultColumn& column : columns) {
-    const std::string name = database.QuoteName(column.name);
-    parts.push_back(is_mysql ? MySqlDigestPart(name, column) : name);
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    parts.push_back(is_mysql ? MySqlDigestPart(values[i], columns[i]) : values[i]);
   }
   switch (database.dialect()) {
     case Dialect::kPostgres:

@@ -37,7 +37,7 @@ constexpr const char* kMySqlEngine = R"(
 
 constexpr const char* kMySqlColumns = R"(
   SELECT column_name, column_type, is_nullable, data_type, collation_name
-  FROM information_schema.columns WHERE {})";
+  FROM information_schema.columns WHERE {} ORDER BY ordinal_position)";
 
 constexpr const char* kMySqlUniqueKeys = R"(
   SELECT index_name, column_name FROM information_schema.statistics
@@ -177,14 +177,24 @@ class MySqlDriver final : public SourceDatabase {
   }
 
   std::vector<ResultColumn> Columns(const CatalogTable& table) override {
-    std::vector<ResultColumn> columns = Describe("SELECT * FROM " + table.sql_name);
-    for (const Row& row : connection_->Query(fmt::format(kMySqlColumns, IsAbout(table)))) {
+    const std::vector<Row> declared =
+        connection_->Query(fmt::format(kMySqlColumns, IsAbout(table)));
+    // A star leaves out the columns that are INVISIBLE.
+    std::vector<std::string> names;
+    for (const Row& row : declared) {
+      names.push_back(QuoteName(row[0]));
+    }
+    std::vector<ResultColumn> columns =
+        Describe(fmt::format("SELECT {} FROM {}", fmt::join(names, ", "), table.sql_name));
+    for (const Row& row : declared) {
       const auto column = std::ranges::find(columns, row[0], &ResultColumn::name);
       if (column == columns.end()) {
         continue;
       }
       column->declared_type = row[1];
       column->nullable = row[2] == "YES";
+      // Even a binary collation ignores trailing spaces.
+      column->loose_equality = column->type == kTextType ? "=" : "";
       if (row[3] == "enum" || row[3] == "set") {
         column->other_comparison = "sorts labels in their declared order";
       } else if (row[4].ends_with("_ci")) {
@@ -195,7 +205,7 @@ class MySqlDriver final : public SourceDatabase {
   }
 
   TableKeys Keys(const CatalogTable& table) override {
-    const std::vector<ResultColumn> shown = Describe("SELECT * FROM " + table.sql_name);
+    const std::vector<ResultColumn> shown = Columns(table);
     const auto is_shown = [&](const std::string& column) {
       return std::ranges::count(shown, column, &ResultColumn::name) > 0;
     };

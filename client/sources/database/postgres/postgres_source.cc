@@ -29,14 +29,29 @@ constexpr const char* kTablesQuery = R"(
   WHERE nspname = coalesce(nullif({}, ''), current_schema()) AND relkind IN ('r', 'p', 'v', 'm', 'f')
   ORDER BY relname)";
 
-/// The last field says that the type's own order is not that of its text. A domain is in the
-/// category of its base type.
+/// The seventh field says that the type's own order is not that of its text. A domain is in the
+/// category of its base type. The last is `loose_equality`: citext's operator may be off the path.
 constexpr const char* kColumnsQuery = R"(
   SELECT attname, atttypid::bigint, atttypmod, attnum, format_type(atttypid, atttypmod), attnotnull,
          'citext' IN (own.typname, base.typname) OR own.typcategory IN ('I', 'R', 'G', 'C', 'D')
-           OR coalesce(base.typname, own.typname) IN ('pg_lsn', 'xid8', 'ltree')
+           OR coalesce(base.typname, own.typname) IN ('pg_lsn', 'xid8', 'ltree'),
+         coalesce((
+           WITH RECURSIVE parts (id, is_whole) AS (
+             SELECT atttypid, true UNION ALL
+             SELECT greatest(typbasetype, typelem), is_whole AND typbasetype <> 0
+             FROM parts JOIN pg_type ON pg_type.oid = id)
+           SELECT CASE WHEN NOT collisdeterministic
+                         THEN format('COLLATE %s.%I =', collnamespace::regnamespace, collname)
+                       WHEN typname = 'citext' AND is_whole
+                         THEN format('OPERATOR(%s.=)', typnamespace::regnamespace)
+                       ELSE '=' END
+           FROM parts JOIN pg_type ON pg_type.oid = id
+           WHERE NOT collisdeterministic OR typcategory IN ('R', 'C')
+             OR typname IN ('citext', 'interval', 'jsonb', 'numeric', 'float4', 'float8')
+           LIMIT 1), '')
   FROM pg_attribute JOIN pg_type own ON own.oid = atttypid
   LEFT JOIN pg_type base ON base.oid = own.typbasetype
+  LEFT JOIN pg_collation ON pg_collation.oid = attcollation
   WHERE attrelid = {}::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
 
 /// An index does not cover the tables that inherit from its own.
@@ -178,7 +193,10 @@ std::vector<ResultColumn> PostgresSource::Columns(const CatalogTable& table) {
     column.nullable = row[5] != "t";
     if (column.type == kTextType && row[6] == "t") {
       column.other_comparison = "compares values as " + column.declared_type;
+    } else if (row[7].starts_with("COLLATE")) {
+      column.other_comparison = "has a nondeterministic collation";
     }
+    column.loose_equality = row[7];
   }
   return columns;
 }
