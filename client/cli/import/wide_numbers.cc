@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string>
 
 #include "client/cli/import/remedy.h"
@@ -36,30 +37,56 @@ NeededDigits MeasureDigits(const std::shared_ptr<sources::SourceDatabase>& datab
   return {number(0), number(1)};
 }
 
+/// A target with fewer digits is the user's choice.
+bool MayOutgrow(const CopiedColumn& column) {
+  const Type stored = column.target->type.element();
+  return (!column.source->type || column.source->type == Type::ArrayOf(kBareNumericColumnType)) &&
+         stored.id == TypeId::kNumeric && stored.precision == kMaxNumericDigits;
+}
+
+/// Whether a row's value does not fit the target.
+std::string MisfitSql(const sources::SourceDatabase& database, const CopiedColumn& column) {
+  const int scale = column.target->type.element().scale;
+  const auto misfit = [&](const std::string& value) {
+    return fmt::format("{0} <> round({0}, {1}) OR abs({0}) >= 1{2}", value, scale,
+                       std::string(kMaxNumericDigits - scale, '0'));
+  };
+  const std::string name = database.QuoteName(column.source->name);
+  return column.source->type ? fmt::format("EXISTS (SELECT FROM unnest({}) orrery_value WHERE {})",
+                                           name, misfit("orrery_value"))
+                             : misfit(name);
+}
+
 }  // namespace
 
 std::vector<ColumnDescription> OutgrownNumbers(
     const std::shared_ptr<sources::SourceDatabase>& database, const ImportCommand& command,
     const ImportedTable& table) {
+  std::vector<CopiedColumn> columns = table.CopiedColumns();
+  std::erase_if(columns, std::not_fn(MayOutgrow));
+  Names misfits;
+  for (const CopiedColumn& column : columns) {
+    misfits.push_back(MisfitSql(*database, column));
+  }
+  const auto has_rows = [&](const std::string& condition) {
+    return HasRows(*database,
+                   fmt::format("SELECT 1 FROM {} WHERE {}", table.source.sql_name, condition));
+  };
+  // Mostly all fit, and one scan shows that.
+  if (columns.empty() || database->dialect() == sources::Dialect::kOther ||
+      !has_rows(fmt::format("{}", fmt::join(misfits, " OR ")))) {
+    return {};
+  }
   std::vector<ColumnDescription> outgrown;
-  for (const auto& [source, target] : table.CopiedColumns()) {
-    const Type stored = target->type.element();
-    const bool is_array = source->type == Type::ArrayOf(kBareNumericColumnType);
-    // A type with fewer digits is the user's choice.
-    if ((source->type && !is_array) || stored.id != TypeId::kNumeric ||
-        stored.precision != kMaxNumericDigits || database->dialect() == sources::Dialect::kOther) {
+  for (const auto& [source, target] : columns) {
+    if (!has_rows(MisfitSql(*database, {source, target}))) {
       continue;
     }
+    const Type stored = target->type.element();
+    const bool is_array = source->type.has_value();
     const std::string values =
         fmt::format("SELECT {}({}) AS v FROM {}", is_array ? "unnest" : "",
                     database->QuoteName(source->name), table.source.sql_name);
-    // This is the quicker scan.
-    if (!HasRows(
-            *database,
-            fmt::format("SELECT 1 FROM ({}) n WHERE v <> round(v, {}) OR abs(v) >= 1{}", values,
-                        int{stored.scale}, std::string(kMaxNumericDigits - stored.scale, '0')))) {
-      continue;
-    }
     const auto [whole, fraction] = MeasureDigits(database, values);
     const int room = kMaxNumericDigits - whole;
     if (fraction > room && !command.round && !command.dry_run) {
