@@ -25,7 +25,7 @@ APPENDS_PER_REPORT = 1000
 def daily_appends(settings: Settings, scratch: Path) -> None:
     dataset = settings.dataset("customer")
     (table,) = dataset.workload.tables
-    queries = dataset.workload.queries()
+    queries = dataset.queries()
     rows_per_day = settings.rows // ROWS_PER_APPENDED_ROW
     month = replace(dataset, rows=DAYS * rows_per_day, seed=settings.seed + 1).csv(table)
     with closing(DuckDb.open(dataset, settings.threads)) as duckdb:

@@ -23,7 +23,7 @@ ENGINES = ["Orrery", *(engine.name for engine in PEERS)]
 
 def prepare(dataset: Dataset, settings: Settings) -> None:
     """Makes all that a later run takes from the cache."""
-    for query in dataset.workload.queries(settings.queries):
+    for query in dataset.queries(settings.queries):
         right_answer(dataset, query, settings.threads)
     if not settings.skip_peers:
         for engine in PEERS:
@@ -35,7 +35,7 @@ def compare(dataset: Dataset, settings: Settings) -> Outcome:
     """Measures and prints one workload."""
     results = [
         Result(query, right_answer(dataset, query, settings.threads))
-        for query in dataset.workload.queries(settings.queries)
+        for query in dataset.queries(settings.queries)
         if fnmatch(query.name, settings.only)
     ]
     outcome = Outcome(dataset.workload.name, results)

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import duckdb
 
-from bench.workload import WORKLOADS, Table, Workload
+from bench.workload import WORKLOADS, Query, Table, Workload, read_queries
+from harness.daemon import ROOT
 
-TPCH_ROWS_PER_SCALE_FACTOR = 6_000_000
+TPC_ROWS_PER_SCALE_FACTOR = 6_000_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class Dataset:
     def parquet(self, table: Table) -> Path:
         return self.cached("parquet", self._convert_to_parquet) / f"{table.name}.parquet"
 
+    def queries(self, stem: str = "queries") -> list[Query]:
+        if self.workload.name == "tpcds":
+            return read_queries(self.cached("texts", self._fetch_tpcds_texts), stem)
+        return self.workload.queries(stem)
+
     def cached(self, name: str, make: Callable[[Path], None]) -> Path:
         """The folder `name`, which `make` fills unless an earlier call ran to its end."""
         folder = self.folder / name
@@ -50,10 +56,10 @@ class Dataset:
         return self.folder / f"{name}.finished"
 
     def _generate(self, folder: Path) -> None:
-        if self.workload.name == "tpch":
-            generator = Path(sys.executable).with_name("tpchgen-cli")
-            scale = str(self.rows / TPCH_ROWS_PER_SCALE_FACTOR)
-            subprocess.run([generator, "csv", "-s", scale, "--output-dir", folder], check=True)
+        if self.workload.name in ("tpch", "tpcds"):
+            generator = [Path(sys.executable).with_name("tpcgen-cli"), self.workload.name, "csv"]
+            scale = str(self.rows / TPC_ROWS_PER_SCALE_FACTOR)
+            subprocess.run([*generator, "--quiet", "-s", scale, "-o", folder], check=True)
             return
         spill = str(folder / "spill")
         with duckdb.connect(config={"memory_limit": "8GB", "temp_directory": spill}) as database:
@@ -63,6 +69,14 @@ class Dataset:
             database.execute((self.workload.folder / "generate.sql").read_text())
             for table in self.workload.tables:
                 database.table(table.name).write_csv(str(folder / f"{table.name}.csv"))
+
+    def _fetch_tpcds_texts(self, folder: Path) -> None:
+        """They are not ours to keep in the repository."""
+        python = [ROOT / "tests/harness/venv", self.workload.folder / "requirements.txt", "python"]
+        environment = {**os.environ, "ORRERY_VENV": str(self.cache / "tpcds-venv")}
+        with (folder / "queries.sql").open("w") as file:
+            command = [*python, "-m", "bench.tpcds_texts"]
+            subprocess.run(command, env=environment, stdout=file, check=True)
 
     def _convert_to_parquet(self, folder: Path) -> None:
         with duckdb.connect() as database:

@@ -21,6 +21,7 @@ class DuckDb(Peer):
         self.file = folder / "data.duckdb"
         self.database = duckdb.connect(self.file, config={"threads": threads})
         self.database.execute("SET enable_progress_bar = false")
+        self.database.execute("SET default_null_order = 'postgres'; SET integer_division = true")
 
     def load(self, dataset: Dataset) -> None:
         self.load_tables(dataset, dataset.workload.tables)

@@ -107,5 +107,5 @@ def times_on(
 ) -> dict[str, float]:
     return {
         query.name: median_time(daemon, query, right_answer(dataset, query, settings.threads))
-        for query in dataset.workload.queries(stem)
+        for query in dataset.queries(stem)
     }

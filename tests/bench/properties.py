@@ -20,7 +20,7 @@ def properties(settings: Settings, _scratch: Path) -> None:
     dataset = settings.dataset("properties")
     documents, columns = dataset.workload.tables
     on_columns, on_documents = (
-        [query for query in dataset.workload.queries(stem) if fnmatch(query.name, settings.only)]
+        [query for query in dataset.queries(stem) if fnmatch(query.name, settings.only)]
         for stem in ("flat", "queries")
     )
     answers = [right_answer(dataset, query, settings.threads) for query in on_columns]

@@ -63,7 +63,7 @@ def memory(settings: Settings, scratch: Path) -> None:
         limited = replace(settings, memory_limit=limit)
         with orrery.start(folder, limited) as daemon, PeakMemory(daemon.process.pid) as peak:
             began = time.perf_counter()
-            for query in dataset.workload.queries():
+            for query in dataset.queries():
                 orrery.check(daemon, query, right_answer(dataset, query, settings.threads))
             seconds = f"{time.perf_counter() - began:.1f}"
         report.append([dataset.workload.name, limit, "queries", seconds, megabytes(peak.bytes)])
@@ -81,7 +81,7 @@ def wrapped(settings: Settings, _scratch: Path) -> None:
 def clients(settings: Settings, _scratch: Path) -> None:
     _latency(replace(settings, rows=SMALL_ROWS))
     dataset = settings.dataset("ssb")
-    queries = dataset.workload.queries()
+    queries = dataset.queries()
     with orrery.start(orrery.loaded_folder(dataset, settings)[0], settings) as daemon:
         for query in queries:
             orrery.check(daemon, query, right_answer(dataset, query, settings.threads))
@@ -96,7 +96,7 @@ def clients(settings: Settings, _scratch: Path) -> None:
 
 def _latency(settings: Settings) -> None:
     dataset = settings.dataset("events")
-    query = dataset.workload.queries()[0]
+    query = dataset.queries()[0]
     with orrery.start(orrery.loaded_folder(dataset, settings)[0], settings) as daemon:
         orrery.check(daemon, query, right_answer(dataset, query, settings.threads))
         times = orrery.statement_times(daemon, [query.sql] * LATENCY_RUNS)
@@ -119,7 +119,7 @@ def cold(settings: Settings, scratch: Path) -> None:
     folder, _ = orrery.loaded_folder(dataset, settings)
     warm_times = orrery.median_times(folder, dataset, settings)
     cold_times = {}
-    for query in dataset.workload.queries():
+    for query in dataset.queries():
         drop_page_cache(folder)
         with orrery.start(folder, settings) as daemon:
             (cold_times[query.name],) = orrery.statement_times(daemon, [query.sql])

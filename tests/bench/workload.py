@@ -46,12 +46,16 @@ class Workload:
         ]
 
     def queries(self, stem: str = "queries") -> list[Query]:
-        """The queries of `stem`.sql, with their respellings from `stem`.peer.sql."""
-        respelled = _named_statements(self.folder / f"{stem}.peer.sql")
-        return [
-            Query(name, forms[0], respelled.get(name, forms))
-            for name, forms in _named_statements(self.folder / f"{stem}.sql").items()
-        ]
+        return read_queries(self.folder, stem)
+
+
+def read_queries(folder: Path, stem: str) -> list[Query]:
+    """The queries of `stem`.sql, with their respellings from `stem`.peer.sql."""
+    respelled = _named_statements(folder / f"{stem}.peer.sql")
+    return [
+        Query(name, forms[0], respelled.get(name, forms))
+        for name, forms in _named_statements(folder / f"{stem}.sql").items()
+    ]
 
 
 def _column_types(body: str) -> dict[str, str]:
