@@ -1,4 +1,4 @@
-"""Runs workloads on Orrery, DuckDB and ClickHouse. tests/bench/README.md gives the method."""
+"""Runs workloads on Orrery and its peers. tests/bench/README.md gives the method."""
 
 import argparse
 import os
@@ -53,7 +53,7 @@ SCENARIOS = {
 def parse_arguments() -> tuple[list[str], list[str], Settings]:
     parser = argparse.ArgumentParser("tests/bench/run", description=__doc__)
     add = parser.add_argument
-    add("workloads", nargs="*", help=f"{' '.join(STARS)} (together: all), or tpch")
+    add("workloads", nargs="*", help=f"{' '.join(STARS)} (together: all), tpch, tpcds or weblog")
     add("--scenario", nargs="+", choices=SCENARIOS, default=[], help="after any workloads")
     add("--rows", type=int, default=60_000_000, help="of the largest table (%(default)s)")
     add("--seed", type=int, default=1, help="of the generated data (%(default)s)")

@@ -1,4 +1,4 @@
-"""Draws the headline chart: how many times faster Orrery is than the faster peer."""
+"""Draws the headline chart: how many times faster Orrery is than the fastest peer."""
 
 from collections.abc import Sequence
 from html import escape
@@ -8,7 +8,7 @@ from bench.outcome import Outcome
 WIDTH = 760
 MARGIN = 20
 HEADER_HEIGHT = 66
-GROUP_HEIGHT = 64
+GROUP_HEIGHT = 81
 BAR_HEIGHT = 15
 BAR_PITCH = 17
 BARS_LEFT = 270
@@ -43,7 +43,7 @@ def draw(outcomes: Sequence[Outcome], conditions: str) -> str:
 def _group(outcome: Outcome, top: int) -> list[str]:
     parts = [
         _text(MARGIN, top + 20, outcome.workload, "name"),
-        _text(MARGIN, top + 37, f"{outcome.mean_ratio:.1f}x the faster peer"),
+        _text(MARGIN, top + 37, f"{outcome.mean_ratio:.1f}x the fastest peer"),
     ]
     means = outcome.mean_times()
     slowest = max(mean.milliseconds for mean in means.values())

@@ -1,4 +1,4 @@
-"""The main measurement: one workload on Orrery and on both peers."""
+"""The main measurement: one workload on Orrery and on its peers."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,16 +9,23 @@ from bench import orrery
 from bench.clickhouse_peer import ClickHouse
 from bench.dataset import Dataset, warm_page_cache
 from bench.duckdb_peer import DuckDb
+from bench.hyper_peer import Hyper
 from bench.outcome import Outcome, Result
+from bench.peer import Peer
 from bench.race import race
 from bench.reference import right_answer
 from bench.report import megabytes, print_table, times
 from bench.settings import Settings
+from bench.workload import STARS
 from harness.daemon import CommandError
 from harness.memory import PeakMemory
 
-PEERS = (DuckDb, ClickHouse)
-ENGINES = ["Orrery", *(engine.name for engine in PEERS)]
+PEERS: list[type[Peer]] = [DuckDb, ClickHouse, Hyper]
+
+
+def peers_of(workload: str) -> list[type[Peer]]:
+    """Only the stars are spelled for every engine."""
+    return PEERS if workload in STARS else [DuckDb]
 
 
 def prepare(dataset: Dataset, settings: Settings) -> None:
@@ -26,7 +33,7 @@ def prepare(dataset: Dataset, settings: Settings) -> None:
     for query in dataset.queries(settings.queries):
         right_answer(dataset, query, settings.threads)
     if not settings.skip_peers:
-        for engine in PEERS:
+        for engine in peers_of(dataset.workload.name):
             engine.folder(dataset, settings.threads)
     print(f"- {dataset.folder} is ready", flush=True)
 
@@ -65,7 +72,7 @@ def print_summary(outcomes: Sequence[Outcome]) -> None:
             for outcome in outcomes
         ],
     )
-    print("~ marks one run and > a stopped run, of a peer that is clearly behind the other.")
+    print("~ marks one run and > a stopped run, of a peer that is clearly behind another.")
 
 
 def _measure_orrery(dataset: Dataset, settings: Settings, outcome: Outcome) -> None:
@@ -87,13 +94,13 @@ def _measure_orrery(dataset: Dataset, settings: Settings, outcome: Outcome) -> N
 
 
 def _measure_peers(dataset: Dataset, settings: Settings, outcome: Outcome) -> None:
-    for engine in PEERS:
+    for engine in peers_of(dataset.workload.name):
         if engine.name.lower() in settings.time_loads:
             warm_page_cache(dataset.folder / "csv")
             outcome.load_seconds[engine.name] = engine.time_load(dataset, settings.threads)
     with ExitStack() as stack:
         peers = []
-        for engine in PEERS:
+        for engine in peers_of(dataset.workload.name):
             warm_page_cache(engine.folder(dataset, settings.threads))
             peer = stack.enter_context(closing(engine.open(dataset, settings.threads)))
             outcome.stored_bytes[peer.name] = peer.stored_bytes()
@@ -107,16 +114,18 @@ def _measure_peers(dataset: Dataset, settings: Settings, outcome: Outcome) -> No
 
 
 def _print_results(outcome: Outcome) -> None:
+    peers = [engine.name for engine in peers_of(outcome.workload)]
+    engines = ["Orrery", *peers]
     rows = [
         [
             result.query.name,
             "FAILED" if result.milliseconds is None else f"{result.milliseconds:,.1f}",
-            *(str(result.peers.get(engine.name, "")) for engine in PEERS),
+            *(str(result.peers.get(peer, "")) for peer in peers),
             times(result.ratio),
             result.joins,
         ]
         for result in outcome.results
     ]
-    means = [str(outcome.mean_times().get(engine, "")) for engine in ENGINES]
+    means = [str(outcome.mean_times().get(engine, "")) for engine in engines]
     rows.append(["geometric mean", *means, times(outcome.mean_ratio), ""])
-    print_table(["query", *(f"{name}, ms" for name in ENGINES), "ratio", "joins"], rows)
+    print_table(["query", *(f"{name}, ms" for name in engines), "ratio", "joins"], rows)

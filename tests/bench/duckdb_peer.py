@@ -1,4 +1,4 @@
-"""DuckDB: the source of right answers, and one of the two peers."""
+"""DuckDB: the source of right answers, and one of the peers."""
 
 import threading
 from pathlib import Path
@@ -10,7 +10,7 @@ from bench.peer import Peer, PeerError
 from bench.workload import Table
 from harness.answers import Rows
 
-READ_CSV = "read_csv($1, header = true, columns = $2)"
+READ_CSV = "read_csv($1, header = true, allow_quoted_nulls = false, columns = $2)"
 
 
 class DuckDb(Peer):

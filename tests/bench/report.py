@@ -31,4 +31,4 @@ def megabytes(size_in_bytes: int) -> str:
 
 
 def times(ratio: float | None) -> str:
-    return "" if ratio is None else f"{ratio:.1f}x"
+    return "" if ratio is None else f"{ratio:.{2 if ratio < 10 else 1}f}x"
