@@ -57,9 +57,10 @@ class Dataset:
 
     def _generate(self, folder: Path) -> None:
         if self.workload.name in ("tpch", "tpcds"):
-            generator = [Path(sys.executable).with_name("tpcgen-cli"), self.workload.name, "csv"]
+            generator = Path(sys.executable).with_name("tpcgen-cli")
             scale = str(self.rows / TPC_ROWS_PER_SCALE_FACTOR)
-            subprocess.run([*generator, "--quiet", "-s", scale, "-o", folder], check=True)
+            options = [self.workload.name, "csv", "--quiet", "--scale-factor", scale]
+            subprocess.run([generator, *options, "--output-dir", folder], check=True)
             return
         spill = str(folder / "spill")
         with duckdb.connect(config={"memory_limit": "8GB", "temp_directory": spill}) as database:
@@ -72,11 +73,15 @@ class Dataset:
 
     def _fetch_tpcds_texts(self, folder: Path) -> None:
         """They are not ours to keep in the repository."""
-        python = [ROOT / "tests/harness/venv", self.workload.folder / "requirements.txt", "python"]
+        venv = [ROOT / "tests/harness/venv", self.workload.folder / "requirements.txt"]
         environment = {**os.environ, "ORRERY_VENV": str(self.cache / "tpcds-venv")}
         with (folder / "queries.sql").open("w") as file:
-            command = [*python, "-m", "bench.tpcds_texts"]
-            subprocess.run(command, env=environment, stdout=file, check=True)
+            subprocess.run(
+                [*venv, "python", "-m", "bench.tpcds_texts"],
+                env=environment,
+                stdout=file,
+                check=True,
+            )
 
     def _convert_to_parquet(self, folder: Path) -> None:
         with duckdb.connect() as database:
