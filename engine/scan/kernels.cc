@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <span>
 
 #include "storage/encoding/bit_packing.h"
 
@@ -155,19 +156,89 @@ void KeepValuesBetweenKernel(const std::int64_t* values, const std::uint8_t* nul
   }
 }
 
-void CompactKernel(const std::uint32_t* numbers, std::size_t count, const std::uint64_t* mask,
-                   std::uint32_t* out) {
+/// For each byte, the places of its bits.
+alignas(64) constexpr auto kBitPlaces = [] {
+  std::array<std::array<std::uint8_t, 8>, 256> places{};
+  for (unsigned byte = 0; byte < places.size(); ++byte) {
+    for (unsigned bits = byte, place = 0; bits != 0; bits &= bits - 1) {
+      places[byte][place++] = std::countr_zero(bits);
+    }
+  }
+  return places;
+}();
+
+/// Takes `kStep` bits of a word at a time, whether it has them or not, so that few branches depend
+/// on the data. `number_of(row)` may be asked for the row after a word.
+template <std::size_t kStep, typename NumberOf>
+HWY_INLINE void CompactSparse(std::size_t count, const std::uint64_t* mask, NumberOf number_of,
+                              std::uint32_t* out) {
+  constexpr std::size_t kPartWords = 256;
+  std::array<std::uint32_t, kPartWords> used;
+  for (std::size_t part = 0; part < MaskWords(count); part += kPartWords) {
+    std::size_t used_count = 0;
+    for (std::size_t word = part; word < std::min(part + kPartWords, MaskWords(count)); ++word) {
+      used[used_count] = word;
+      used_count += mask[word] != 0 ? 1 : 0;
+    }
+    for (const std::uint32_t word : std::span(used).first(used_count)) {
+      std::uint64_t bits = mask[word];
+      std::uint32_t* next = out;
+      out += __builtin_popcountll(bits);
+      do {
+#pragma clang loop vectorize(disable) unroll(full)
+        for (std::size_t step = 0; step < kStep; ++step, bits &= bits - 1) {
+          *next++ = number_of(word * 64 + std::countr_zero(bits));
+          // Gathering these into a vector would cost more than it saves.
+          asm volatile("" ::: "memory");
+        }
+      } while (bits != 0);
+    }
+  }
+}
+
+template <bool kHasNumbers>
+HWY_INLINE void CompactDense(const std::uint32_t* numbers, std::size_t count,
+                             const std::uint64_t* mask, std::uint32_t* out) {
+  Vector rows = kLanes == 8 ? hn::Zero(kTag) : hn::Iota(kTag, 0);
   for (std::size_t first = 0; first < count; first += 64) {
     const std::uint64_t word = mask[first / 64];
-    for (std::size_t lane = 0; word != 0 && lane < 64; lane += kLanes) {
+#pragma unroll
+    for (std::size_t lane = 0; lane < 64; lane += kLanes) {
       const std::uint64_t bits = word >> lane & ((1U << kLanes) - 1);
-      const Vector next = numbers != nullptr
-                              ? hn::LoadU(kTag, numbers + first + lane)
-                              : hn::Add(hn::Iota(kTag, 0), hn::Set(kTag, first + lane));
-      // Compressing in a register is far quicker on Zen 4 than compressing into memory.
-      hn::StoreU(hn::CompressBits(next, reinterpret_cast<const std::uint8_t*>(&bits)), kTag, out);
+      Vector next = kHasNumbers ? hn::LoadU(kTag, numbers + first + lane) : rows;
+      if constexpr (kLanes == 8) {
+        const Vector places = hn::PromoteTo(
+            kTag, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), kBitPlaces[bits].data()));
+        next = kHasNumbers ? hn::TableLookupLanes(next, hn::IndicesFromVec(kTag, places))
+                           : hn::Add(next, places);
+      } else {
+        // Compressing in a register is far quicker on Zen 4 than compressing into memory.
+        next = hn::CompressBits(next, reinterpret_cast<const std::uint8_t*>(&bits));
+      }
+      hn::StoreU(next, kTag, out);
       out += __builtin_popcountll(bits);
+      rows = hn::Add(rows, hn::Set(kTag, kLanes));
     }
+  }
+}
+
+void CompactKernel(const std::uint32_t* numbers, std::size_t count, const std::uint64_t* mask,
+                   std::uint32_t* out) {
+  const std::size_t kept = CountBitsKernel(mask, MaskWords(count));
+  const auto compact_sparse = [&](auto number_of) HWY_ATTR {
+    if (kept * 100 < count) {
+      CompactSparse<2>(count, mask, number_of, out);
+    } else {
+      CompactSparse<4>(count, mask, number_of, out);
+    }
+  };
+  if (kept * 4 * kLanes > count) {
+    numbers != nullptr ? CompactDense<true>(numbers, count, mask, out)
+                       : CompactDense<false>(numbers, count, mask, out);
+  } else if (numbers != nullptr) {
+    compact_sparse([numbers](std::uint32_t row) { return numbers[row]; });
+  } else {
+    compact_sparse([](std::uint32_t row) { return row; });
   }
 }
 

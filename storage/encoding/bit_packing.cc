@@ -18,7 +18,17 @@ using Tag = hn::CappedTag<std::uint32_t, 16>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr std::size_t kLanes = hn::MaxLanes(kTag);
-constexpr std::size_t kPrefetchWords = 512;
+constexpr std::size_t kPrefetchWords = 384;
+constexpr std::size_t kLineWords = 16;
+constexpr hn::RebindToSigned<Tag> kSignedTag;
+constexpr std::uint32_t kSignBit = 1U << 31;
+
+/// Asks for the words that `ForEachSlot` reads before its own prefetching has taken hold.
+HWY_INLINE void PrefetchStart(const std::uint32_t* words) {
+  for (std::size_t word = 0; word < kPrefetchWords; word += kLineWords) {
+    __builtin_prefetch(words + word);
+  }
+}
 
 /// Shifting by a vector from memory takes half the work of shifting by a count in a register.
 HWY_INLINE Vector ShiftCounts(std::size_t count) {
@@ -67,10 +77,68 @@ HWY_INLINE void ForEachSlot(const std::uint32_t* words, unsigned width, std::siz
   }
 }
 
-HWY_INLINE std::uint32_t BitsAbove(Vector numbers, Vector limit) {
-  std::uint64_t bits = 0;
-  hn::StoreMaskBits(kTag, hn::Gt(numbers, limit), reinterpret_cast<std::uint8_t*>(&bits));
-  return bits;
+/// A bit for each lane of a slot, from the masks that `test(lane)` gives.
+template <typename Test>
+HWY_INLINE std::uint32_t SlotBits(Test test) {
+#if HWY_TARGET == HWY_AVX2
+  // Narrowing four masks into one takes half the instructions of reading each.
+  const __m256i bytes = _mm256_packs_epi16(_mm256_packs_epi32(test(0).raw, test(8).raw),
+                                           _mm256_packs_epi32(test(16).raw, test(24).raw));
+  return _mm256_movemask_epi8(
+      _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+#else
+  std::uint32_t slot = 0;
+  for (std::size_t lane = 0; lane < kPackLanes; lane += kLanes) {
+    std::uint64_t bits = 0;
+    hn::StoreMaskBits(kSignedTag, test(lane), reinterpret_cast<std::uint8_t*>(&bits));
+    slot |= bits << lane;
+  }
+  return slot;
+#endif
+}
+
+/// Tests numbers that lie `spare` bits above the low end, where the bits below them cannot change
+/// how they compare. With the sign flipped, one signed comparison tests both ends of a range.
+template <std::size_t kCount>
+class RangeTest {
+ public:
+  HWY_INLINE RangeTest(std::span<const NumberRange> ranges, unsigned spare) {
+    for (std::size_t index = 0; index < kCount; ++index) {
+      const auto [low, high] = ranges[std::min(index, ranges.size() - 1)];
+      lows_[index] = (low << spare) ^ kSignBit;
+      spans_[index] = ((high - low) << spare | ((1U << spare) - 1)) ^ kSignBit;
+    }
+  }
+
+  HWY_INLINE auto IsOutside(Vector numbers) const {
+    const auto misses = [&](std::size_t index) HWY_ATTR {
+      return hn::Gt(hn::BitCast(kSignedTag, hn::Sub(numbers, hn::Set(kTag, lows_[index]))),
+                    hn::Set(kSignedTag, spans_[index]));
+    };
+    auto outside = misses(0);
+#pragma unroll
+    for (std::size_t index = 1; index < kCount; ++index) {
+      outside = hn::And(outside, misses(index));
+    }
+    return outside;
+  }
+
+ private:
+  std::array<std::uint32_t, kCount> lows_;
+  std::array<std::uint32_t, kCount> spans_;
+};
+
+template <typename Visitor>
+HWY_INLINE void WithRangeTest(std::span<const NumberRange> ranges, unsigned spare, Visitor visit) {
+  if (ranges.size() == 1) {
+    visit(RangeTest<1>(ranges, spare));
+  } else if (ranges.size() == 2) {
+    visit(RangeTest<2>(ranges, spare));
+  } else if (ranges.size() <= 4) {
+    visit(RangeTest<4>(ranges, spare));
+  } else {
+    visit(RangeTest<kMaxRanges>(ranges, spare));
+  }
 }
 
 HWY_INLINE void ClearBits(std::uint64_t* mask, std::size_t slot, std::uint32_t bits) {
@@ -116,47 +184,131 @@ void UnpackKernel(const std::uint32_t* words, unsigned width, std::size_t count,
   }
 }
 
-/// Requires: `high` fits the width.
-void KeepPackedBetweenKernel(const std::uint32_t* words, unsigned width, std::size_t count,
-                             std::uint32_t low, std::uint32_t high, std::uint64_t* mask) {
-  // At the high end, the bits below a number cannot change how it compares.
-  const unsigned spare = 32 - width;
-  const Vector lows = hn::Set(kTag, low << spare);
-  const Vector spans = hn::Set(kTag, (high - low) << spare | ((1U << spare) - 1));
-  ForEachSlot<Align::kHigh>(words, width, count, [=](std::size_t slot, auto load) HWY_ATTR {
-    std::uint32_t outside = 0;
-    for (std::size_t lane = 0; lane < kPackLanes; lane += kLanes) {
-      outside |= BitsAbove(hn::Sub(load(lane), lows), spans) << lane;
-    }
-    ClearBits(mask, slot, outside);
+/// Requires: a range or more, which fit the width.
+void KeepPackedInRangesKernel(const std::uint32_t* words, unsigned width, std::size_t count,
+                              std::span<const NumberRange> ranges, std::uint64_t* mask) {
+  PrefetchStart(words);
+  WithRangeTest(ranges, 32 - width, [=](const auto test) HWY_ATTR {
+    ForEachSlot<Align::kHigh>(words, width, count, [=](std::size_t slot, auto load) HWY_ATTR {
+      ClearBits(mask, slot,
+                SlotBits([&](std::size_t lane) HWY_ATTR { return test.IsOutside(load(lane)); }));
+    });
   });
 }
 
 /// The same for numbers of one bit, which must equal `wanted`. Requires: whole packs.
 void KeepFlagsKernel(const std::uint32_t* words, std::size_t count, std::uint32_t wanted,
                      std::uint64_t* mask) {
-  const Vector flip = hn::Set(kTag, wanted - 1);
+  PrefetchStart(words);
+  const hn::CappedTag<std::uint8_t, kPackLanes> tag;
   for (std::size_t pack = 0; pack < count / kPackRows; ++pack, words += kPackLanes) {
-    __builtin_prefetch(words + 4 * kPackLanes);
-    __builtin_prefetch(words + 4 * kPackLanes + kPackLanes / 2);
-    std::array<std::uint64_t, kPackRows / 64> kept{};
-    auto* bytes = reinterpret_cast<std::uint8_t*>(kept.data());
-    for (std::size_t lane = 0; lane < kPackLanes; lane += kLanes) {
-      const Vector flags = hn::Xor(hn::LoadU(kTag, words + lane), flip);
+    __builtin_prefetch(words + kPackLanes * 4);
+    __builtin_prefetch(words + kPackLanes * 4 + kLineWords);
+    // Byte `n` of every lane holds the flags of eight slots.
+    alignas(64) std::array<std::uint32_t, kPackLanes> dropped{};
+    auto* bytes = reinterpret_cast<std::uint8_t*>(dropped.data());
+    for (std::size_t lane = 0; lane < kPackLanes; lane += hn::MaxLanes(tag)) {
+      auto first = hn::Zero(tag);
+      auto second = first;
+      auto third = first;
+      auto fourth = first;
+      hn::LoadInterleaved4(tag, reinterpret_cast<const std::uint8_t*>(words + lane), first, second,
+                           third, fourth);
+      const auto spread = [&](auto flags, std::size_t first_slot) HWY_ATTR {
+        flags = hn::Xor(flags, hn::Set(tag, wanted != 0 ? 0xFF : 0));
 #pragma unroll
-      for (std::size_t slot = 0; slot < 32; ++slot) {
-        const auto is_kept = hn::TestBit(flags, hn::Set(kTag, 1U << slot));
-        if constexpr (kLanes >= 8) {
-          hn::StoreMaskBits(kTag, is_kept, bytes + slot * 4 + lane / 8);
-        } else {
+        for (std::size_t bit = 8; bit-- > 0; flags = hn::Add(flags, flags)) {
+          const hn::RebindToSigned<decltype(tag)> signed_tag;
           std::uint64_t bits = 0;
-          hn::StoreMaskBits(kTag, is_kept, reinterpret_cast<std::uint8_t*>(&bits));
-          bytes[slot * 4 + lane / 8] |= bits << (lane % 8);
+          hn::StoreMaskBits(signed_tag,
+                            hn::Lt(hn::BitCast(signed_tag, flags), hn::Zero(signed_tag)),
+                            reinterpret_cast<std::uint8_t*>(&bits));
+          if constexpr (hn::MaxLanes(tag) >= 8) {
+            std::memcpy(bytes + (first_slot + bit) * 4 + lane / 8, &bits, hn::MaxLanes(tag) / 8);
+          } else {
+            dropped[first_slot + bit] |= bits << lane;
+          }
         }
+      };
+      spread(first, 0);
+      spread(second, 8);
+      spread(third, 16);
+      spread(fourth, 24);
+    }
+    for (std::size_t slot = 0; slot < kPackLanes; ++slot) {
+      ClearBits(mask, pack * kPackLanes + slot, dropped[slot]);
+    }
+  }
+}
+
+/// Replaces each place by the word that lies there. On AMD's cores plain loads take little more
+/// than half the time of a gather instruction.
+HWY_NOINLINE void LoadInPlace(const std::uint32_t* HWY_RESTRICT words, std::size_t count,
+                              std::uint32_t* HWY_RESTRICT lows, std::uint32_t* HWY_RESTRICT highs) {
+#pragma clang loop vectorize(disable) unroll_count(4)
+  for (std::size_t index = 0; index < count; ++index) {
+    lows[index] = words[lows[index]];
+    highs[index] = words[highs[index]];
+  }
+}
+
+/// Reads the one or two words that hold each number.
+void GatherSparse(const std::uint32_t* words, unsigned width, const std::uint32_t* rows,
+                  std::size_t count, std::uint32_t scale, std::uint32_t shift, std::uint32_t* out) {
+  const Vector low_bits = hn::Set(kTag, 31);
+  alignas(64) std::array<std::uint32_t, kPackRows> lows;
+  alignas(64) std::array<std::uint32_t, kPackRows> highs;
+  alignas(64) std::array<std::uint32_t, kPackRows> starts;
+  std::size_t done = 0;
+  while (count - done >= kLanes) {
+    const std::size_t size = std::min(kPackRows, (count - done) / kLanes * kLanes);
+    for (std::size_t index = 0; index < size; index += kLanes) {
+      const Vector row = hn::LoadU(kTag, rows + done + index);
+      const Vector lane = hn::And(row, low_bits);
+      const Vector first = hn::Mul(hn::ShiftRight<5>(row), hn::Set(kTag, width));
+      const Vector last = hn::Add(first, hn::Set(kTag, width - 1));
+      hn::Store(hn::Or(hn::AndNot(low_bits, first), lane), kTag, lows.data() + index);
+      hn::Store(hn::Or(hn::AndNot(low_bits, last), lane), kTag, highs.data() + index);
+      hn::Store(hn::And(first, low_bits), kTag, starts.data() + index);
+    }
+    LoadInPlace(words, size, lows.data(), highs.data());
+    for (std::size_t index = 0; index < size; index += kLanes) {
+      // Where a number lies in one word, what the second adds is masked off again.
+      const Vector start = hn::Load(kTag, starts.data() + index);
+      const Vector low = hn::Load(kTag, lows.data() + index) >> start;
+      const Vector high = hn::Load(kTag, highs.data() + index)
+                          << hn::And(hn::Sub(hn::Zero(kTag), start), low_bits);
+      const Vector number = hn::And(hn::Or(low, high), hn::Set(kTag, ~0U >> (32 - width)));
+      hn::StoreU(hn::Add(hn::Mul(number, hn::Set(kTag, scale)), hn::Set(kTag, shift)), kTag,
+                 out + done + index);
+    }
+    done += size;
+  }
+  for (; done < count; ++done) {
+    out[done] = PackedNumber(words, width, rows[done]) * scale + shift;
+  }
+}
+
+/// Unpacks a few packs at a time, and picks from those.
+void GatherDense(const std::uint32_t* words, unsigned width, const std::uint32_t* rows,
+                 std::size_t count, std::uint32_t scale, std::uint32_t shift, std::uint32_t* out) {
+  constexpr std::size_t kStep = 8;
+  constexpr std::size_t kWindowRows = 4 * kPackRows;
+  alignas(64) std::array<std::uint32_t, kWindowRows> window;
+  const std::size_t limit = rows[count - 1] + std::size_t{1};
+  for (std::size_t done = 0; done < count;) {
+    const std::size_t first = rows[done] / kPackRows * kPackRows;
+    const std::size_t end = std::min(first + kWindowRows, limit);
+    UnpackKernel(words + PackedWords(first, width), width, end - first, scale, shift,
+                 window.data());
+    for (; done + kStep <= count && rows[done + kStep - 1] < end; done += kStep) {
+#pragma clang loop vectorize(disable) unroll(full)
+      for (std::size_t index = 0; index < kStep; ++index) {
+        out[done + index] = window[rows[done + index] - first];
       }
     }
-    for (const std::uint64_t bits : kept) {
-      *mask++ &= bits;
+    for (; done < count && rows[done] < end; ++done) {
+      out[done] = window[rows[done] - first];
     }
   }
 }
@@ -164,44 +316,38 @@ void KeepFlagsKernel(const std::uint32_t* words, std::size_t count, std::uint32_
 void GatherPackedKernel(const std::uint32_t* words, unsigned width, const std::uint32_t* rows,
                         std::size_t count, std::uint32_t scale, std::uint32_t shift,
                         std::uint32_t* out) {
-  const hn::RebindToSigned<Tag> index_tag;
-  const Vector low_bits = hn::Set(kTag, 31);
-  std::size_t done = 0;
-  for (; done + kLanes <= count; done += kLanes) {
-    const Vector row = hn::LoadU(kTag, rows + done);
-    const auto word_of = [&](Vector bit) HWY_ATTR {
-      const Vector index = hn::Or(hn::AndNot(low_bits, bit), hn::And(row, low_bits));
-      return hn::GatherIndex(kTag, words, hn::BitCast(index_tag, index));
-    };
-    const Vector bit = hn::Mul(hn::ShiftRight<5>(row), hn::Set(kTag, width));
-    // Where a number lies in one word, what the second gather adds is masked off again.
-    const Vector low = word_of(bit) >> hn::And(bit, low_bits);
-    const Vector high = word_of(hn::Add(bit, hn::Set(kTag, width - 1)))
-                        << hn::And(hn::Sub(hn::Zero(kTag), bit), low_bits);
-    const Vector number = hn::And(hn::Or(low, high), hn::Set(kTag, ~0U >> (32 - width)));
-    hn::StoreU(hn::Add(hn::Mul(number, hn::Set(kTag, scale)), hn::Set(kTag, shift)), kTag,
-               out + done);
+  constexpr std::size_t kSparseRatio = 12;
+  constexpr std::size_t kStreamRatio = 48;
+  const std::size_t span = rows[count - 1] - rows[0] + kPackRows;
+  if (count * kStreamRatio >= span) {
+    PrefetchStart(words + PackedWords(rows[0] / kPackRows * kPackRows, width));
   }
-  for (; done < count; ++done) {
-    out[done] = PackedNumber(words, width, rows[done]) * scale + shift;
+  if (count * kSparseRatio >= span) {
+    GatherDense(words, width, rows, count, scale, shift, out);
+  } else {
+    GatherSparse(words, width, rows, count, scale, shift, out);
   }
 }
 
-void KeepBetweenKernel(const std::uint32_t* numbers, std::size_t count, std::uint32_t low,
-                       std::uint32_t high, std::uint64_t* mask) {
-  const Vector lows = hn::Set(kTag, low);
-  const Vector spans = hn::Set(kTag, high - low);
-  std::size_t row = 0;
-  for (; row + kPackLanes <= count; row += kPackLanes) {
-    std::uint32_t outside = 0;
-    for (std::size_t lane = 0; lane < kPackLanes; lane += kLanes) {
-      outside |= BitsAbove(hn::Sub(hn::LoadU(kTag, numbers + row + lane), lows), spans) << lane;
+/// Requires: a range or more.
+void KeepInRangesKernel(const std::uint32_t* numbers, std::size_t count,
+                        std::span<const NumberRange> ranges, std::uint64_t* mask) {
+  WithRangeTest(ranges, 0, [=](const auto test) HWY_ATTR {
+    const auto keep = [&](const std::uint32_t* slot_numbers, std::size_t slot) HWY_ATTR {
+      ClearBits(mask, slot, SlotBits([&](std::size_t lane) HWY_ATTR {
+                  return test.IsOutside(hn::LoadU(kTag, slot_numbers + lane));
+                }));
+    };
+    const std::size_t whole = count / kPackLanes;
+    for (std::size_t slot = 0; slot < whole; ++slot) {
+      keep(numbers + slot * kPackLanes, slot);
     }
-    ClearBits(mask, row / kPackLanes, outside);
-  }
-  for (; row < count; ++row) {
-    mask[row / 64] &= ~(std::uint64_t{numbers[row] - low > high - low} << (row % 64));
-  }
+    if (count % kPackLanes != 0) {
+      std::array<std::uint32_t, kPackLanes> last{};
+      std::copy_n(numbers + whole * kPackLanes, count % kPackLanes, last.begin());
+      keep(last.data(), whole);
+    }
+  });
 }
 
 void TranslateKernel(const std::uint32_t* table, std::size_t table_size, std::uint32_t* numbers,
@@ -241,10 +387,10 @@ namespace orrery {
 
 HWY_EXPORT(PackKernel);
 HWY_EXPORT(UnpackKernel);
-HWY_EXPORT(KeepPackedBetweenKernel);
+HWY_EXPORT(KeepPackedInRangesKernel);
 HWY_EXPORT(KeepFlagsKernel);
 HWY_EXPORT(GatherPackedKernel);
-HWY_EXPORT(KeepBetweenKernel);
+HWY_EXPORT(KeepInRangesKernel);
 HWY_EXPORT(TranslateKernel);
 HWY_EXPORT(WidenKernel);
 
@@ -263,26 +409,55 @@ void Unpack(const std::uint32_t* words, unsigned width, std::size_t count, std::
   }
 }
 
+void KeepPackedInRanges(const std::uint32_t* words, unsigned width, std::size_t count,
+                        std::span<const NumberRange> ranges, std::uint64_t* mask) {
+  const std::uint32_t greatest = (std::uint64_t{1} << width) - 1;
+  std::array<NumberRange, kMaxRanges> fitted;
+  std::size_t size = 0;
+  for (const auto [low, high] : ranges) {
+    if (low == 0 && high >= greatest) {
+      return;
+    }
+    if (low <= greatest) {
+      fitted[size++] = {low, std::min(high, greatest)};
+    }
+  }
+  if (size == 0) {
+    std::fill_n(mask, MaskWords(count), 0);
+  } else if (width == 1 && size == 1 && count % kPackRows == 0) {
+    HWY_DYNAMIC_DISPATCH(KeepFlagsKernel)(words, count, fitted[0].low, mask);
+  } else {
+    HWY_DYNAMIC_DISPATCH(KeepPackedInRangesKernel)
+    (words, width, count, std::span(fitted).first(size), mask);
+  }
+}
+
 void KeepPackedBetween(const std::uint32_t* words, unsigned width, std::size_t count,
                        std::uint32_t low, std::uint32_t high, std::uint64_t* mask) {
-  high = std::min<std::uint64_t>(high, (std::uint64_t{1} << width) - 1);
-  if (low > high) {
-    std::fill_n(mask, MaskWords(count), 0);
-  } else if (width == 1 && low == high && count % kPackRows == 0) {
-    HWY_DYNAMIC_DISPATCH(KeepFlagsKernel)(words, count, low, mask);
-  } else if (width > 0) {
-    HWY_DYNAMIC_DISPATCH(KeepPackedBetweenKernel)(words, width, count, low, high, mask);
-  }
+  const NumberRange range{low, high};
+  KeepPackedInRanges(words, width, count, {&range, low <= high ? 1U : 0U}, mask);
 }
 
 void GatherPacked(const std::uint32_t* words, unsigned width, const std::uint32_t* rows,
                   std::size_t count, std::uint32_t scale, std::uint32_t shift, std::uint32_t* out) {
-  HWY_DYNAMIC_DISPATCH(GatherPackedKernel)(words, width, rows, count, scale, shift, out);
+  if (count > 0) {
+    HWY_DYNAMIC_DISPATCH(GatherPackedKernel)(words, width, rows, count, scale, shift, out);
+  }
+}
+
+void KeepInRanges(const std::uint32_t* numbers, std::size_t count,
+                  std::span<const NumberRange> ranges, std::uint64_t* mask) {
+  if (ranges.empty()) {
+    std::fill_n(mask, MaskWords(count), 0);
+  } else {
+    HWY_DYNAMIC_DISPATCH(KeepInRangesKernel)(numbers, count, ranges, mask);
+  }
 }
 
 void KeepBetween(const std::uint32_t* numbers, std::size_t count, std::uint32_t low,
                  std::uint32_t high, std::uint64_t* mask) {
-  HWY_DYNAMIC_DISPATCH(KeepBetweenKernel)(numbers, count, low, high, mask);
+  const NumberRange range{low, high};
+  KeepInRanges(numbers, count, {&range, 1}, mask);
 }
 
 void Translate(const std::uint32_t* table, std::size_t table_size, std::uint32_t* numbers,

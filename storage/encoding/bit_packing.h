@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace orrery {
 
@@ -39,7 +40,8 @@ void Pack(const std::uint32_t* numbers, std::size_t count, unsigned width, std::
 void Unpack(const std::uint32_t* words, unsigned width, std::size_t count, std::uint32_t scale,
             std::uint32_t shift, std::uint32_t* out);
 
-/// The same for the numbers that `rows` names, and no further. Requires: `width > 0`.
+/// The same for the numbers that `rows` names, and no further. Requires: `width > 0`, and rows
+/// that never descend.
 void GatherPacked(const std::uint32_t* words, unsigned width, const std::uint32_t* rows,
                   std::size_t count, std::uint32_t scale, std::uint32_t shift, std::uint32_t* out);
 
@@ -48,6 +50,21 @@ void KeepPackedBetween(const std::uint32_t* words, unsigned width, std::size_t c
                        std::uint32_t low, std::uint32_t high, std::uint64_t* mask);
 void KeepBetween(const std::uint32_t* numbers, std::size_t count, std::uint32_t low,
                  std::uint32_t high, std::uint64_t* mask);
+
+/// The numbers from `low` to `high`, of which there is at least one.
+struct NumberRange {
+  std::uint32_t low = 0;
+  std::uint32_t high = 0;
+};
+
+/// With more, looking each number up in a set of bits is as quick.
+inline constexpr std::size_t kMaxRanges = 8;
+
+/// The same for each number that is in none of up to `kMaxRanges` ranges.
+void KeepPackedInRanges(const std::uint32_t* words, unsigned width, std::size_t count,
+                        std::span<const NumberRange> ranges, std::uint64_t* mask);
+void KeepInRanges(const std::uint32_t* numbers, std::size_t count,
+                  std::span<const NumberRange> ranges, std::uint64_t* mask);
 
 /// Replaces each number by the one at that place in `table`.
 void Translate(const std::uint32_t* table, std::size_t table_size, std::uint32_t* numbers,

@@ -87,9 +87,26 @@ TEST(PositionSet, CountsAnyRange) {
   EXPECT_EQ(set.Count(4, 60), 1);
   EXPECT_EQ(set.Count(64, 37), 2);
   EXPECT_EQ(set.Count(299, 101), 1);
-  EXPECT_EQ(set.least(), 3);
-  EXPECT_EQ(set.greatest(), 299);
-  EXPECT_FALSE(set.is_range());
+  EXPECT_EQ(set.spans().size(), 3);
+}
+
+TEST(PositionSet, SpansSetLongRunsApartFromScatteredPositions) {
+  MemoryBudget memory(kPlenty);
+  PositionSet set(100'000, memory);
+  set.AddRange(1001, 20'000);
+  set.AddRange(50'000, 3);
+  RowMask scattered(2000);
+  for (std::size_t row = 0; row < scattered.size(); ++row) {
+    scattered.ClearIf(row, row % 3 != 1);
+  }
+  set.AddMask(97'999, scattered);
+  set.Seal();
+  std::vector<std::uint32_t> ends;
+  for (const auto [first, last] : set.spans()) {
+    ends.insert(ends.end(), {first, last});
+  }
+  EXPECT_EQ(ends, (std::vector<std::uint32_t>{1001, 21'000, 50'000, 50'002, 98'000, 99'998}));
+  EXPECT_EQ(set.count(), 20'003 + scattered.Count());
 }
 
 }  // namespace

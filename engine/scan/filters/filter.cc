@@ -1,7 +1,5 @@
 #include "engine/scan/filters/filter.h"
 
-#include <utility>
-
 #include "engine/scan/filters/block_judge.h"
 
 namespace orrery::scan {
@@ -45,65 +43,6 @@ class RangeFilter final : public Filter {
   ColumnPlace place_;
   std::int64_t low_;
   std::int64_t high_;
-};
-
-class SetFilter final : public Filter {
- public:
-  SetFilter(const Axis& axis, std::shared_ptr<const PositionSet> set)
-      : axis_(axis),
-        set_(std::move(set)),
-        is_range_(set_->is_range()),
-        packed_column_(is_range_ ? axis.coded_column() : std::nullopt) {}
-
-  [[nodiscard]] Verdict Judge(const Piece& piece) const override {
-    if (!axis_.Covers(piece)) {
-      return Verdict::kAll;
-    }
-    const Reach reach =
-        axis_.ReachOf(piece).value_or(Reach{1, static_cast<std::uint32_t>(set_->size() - 1), true});
-    const std::size_t passing = (reach.count() > 0 ? set_->Count(reach.first, reach.count()) : 0) +
-                                (reach.zero && set_->Contains(0) ? 1 : 0);
-    if (passing == 0) {
-      return Verdict::kNone;
-    }
-    return passing == reach.count() + (reach.zero ? 1 : 0) ? Verdict::kAll : Verdict::kSome;
-  }
-
-  void Apply(Frame& frame, RowMask& mask) const override {
-    if (packed_column_ && frame.is_whole_block() &&
-        frame.piece()
-            .Read(*packed_column_)
-            .TryKeepCodesBetween(set_->least(), set_->greatest(), mask.words())) {
-      return;
-    }
-    const Scratch<std::uint32_t> room;
-    const Rows positions = axis_.Positions(frame, room);
-    if (is_range_) {
-      KeepBetween(positions.data(), positions.size(), set_->least(), set_->greatest(),
-                  mask.words());
-    } else {
-      KeepInSet(positions.data(), positions.size(), set_->words(), set_->size(), mask.words());
-    }
-  }
-
-  [[nodiscard]] double cost() const override {
-    if ((axis_.joined_table() && !axis_.coded_column()) || axis_.is_numbering()) {
-      return 30;
-    }
-    if (packed_column_) {
-      return 1;
-    }
-    return is_range_ || set_->size() <= 512 ? 2 : 5;
-  }
-  [[nodiscard]] double compact_below() const override {
-    return cost() <= 2 ? cost() / 32 : std::min(0.9, cost() / 16);
-  }
-
- private:
-  Axis axis_;
-  std::shared_ptr<const PositionSet> set_;
-  bool is_range_;
-  std::optional<std::size_t> packed_column_;
 };
 
 class MatchFilter final : public Filter {
@@ -168,10 +107,6 @@ std::vector<Condition> ConditionsOf(const ExpressionPtr& filter) {
 
 FilterPtr MakeRangeFilter(ColumnPlace place, std::int64_t low, std::int64_t high) {
   return std::make_unique<RangeFilter>(place, low, high);
-}
-
-FilterPtr MakeSetFilter(const Axis& axis, std::shared_ptr<const PositionSet> set) {
-  return std::make_unique<SetFilter>(axis, std::move(set));
 }
 
 FilterPtr MakeRowFilter(const Extent& extent, const Condition& condition,

@@ -41,10 +41,6 @@ using FilterPtr = std::unique_ptr<const Filter>;
 /// Keeps values from `low` to `high`. Requires: a column of 64-bit integers, without codes.
 [[nodiscard]] FilterPtr MakeRangeFilter(ColumnPlace place, std::int64_t low, std::int64_t high);
 
-/// Keeps the rows whose positions are in the set, and all rows of a piece that the axis does not
-/// cover.
-[[nodiscard]] FilterPtr MakeSetFilter(const Axis& axis, std::shared_ptr<const PositionSet> set);
-
 /// Tests each row, except in the pieces that `folded` covers.
 [[nodiscard]] FilterPtr MakeRowFilter(const Extent& extent, const Condition& condition,
                                       const std::optional<Axis>& folded);

@@ -8,6 +8,7 @@
 #include "engine/expression/builders.h"
 #include "engine/scan/filters/block_judge.h"
 #include "engine/scan/filters/filter_chain.h"
+#include "engine/scan/filters/set_filter.h"
 #include "engine/scan/groups/term_axis.h"
 
 namespace orrery::scan {
@@ -199,12 +200,11 @@ class FilterBuilder {
       FilterChain chain(joined, conditions);
       const auto set = std::make_shared<PositionSet>(axis.size(), star_.context().memory);
       joined.VisitAll([&](Frame& frame, RowMask& mask) {
-        if (!chain.Apply(frame, mask)) {
-          return;
-        }
-        if (frame.size() == frame.piece().row_count) {
-          set->AddRange(frame.piece().first_row, frame.size());
-        } else {
+        const std::size_t count = chain.Mark(frame, mask);
+        if (count > 0 && frame.size() == frame.piece().row_count) {
+          set->AddMask(frame.piece().first_row, mask);
+        } else if (count > 0) {
+          frame.Keep(mask, count);
           set->Add(frame.RowsOf(table));
         }
       });

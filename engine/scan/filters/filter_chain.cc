@@ -38,7 +38,7 @@ FilterChain::FilterChain(Extent& extent, std::vector<Condition> conditions)
   }
 }
 
-bool FilterChain::Apply(Frame& frame, RowMask& mask) {
+std::size_t FilterChain::Mark(Frame& frame, RowMask& mask) {
   Order& order = orders_[frame.worker()];
   if (order.frames++ % kFramesBetweenSorts == 0) {
     std::ranges::sort(order.steps, {}, &Step::CostPerRejection);
@@ -52,6 +52,11 @@ bool FilterChain::Apply(Frame& frame, RowMask& mask) {
   for (const FilterPtr& filter : filters_.fixed) {
     count = Run(*filter, frame, mask, count);
   }
+  return count;
+}
+
+bool FilterChain::Apply(Frame& frame, RowMask& mask) {
+  const std::size_t count = Mark(frame, mask);
   if (count > 0) {
     frame.Keep(mask, count);
   }

@@ -20,6 +20,9 @@ class FilterChain {
 
   /// Leaves in the frame the rows of `mask` that pass, and tells whether there are any.
   bool Apply(Frame& frame, RowMask& mask);
+  /// The same, but it may leave other rows in the frame, without their bits in `mask`. Returns how
+  /// many pass. If none does, `mask` is unspecified.
+  [[nodiscard]] std::size_t Mark(Frame& frame, RowMask& mask);
 
  private:
   struct Step {

@@ -4,6 +4,13 @@
 #include <bit>
 
 namespace orrery::scan {
+namespace {
+
+constexpr std::size_t kFewRuns = 16;
+/// A run or gap is long if it takes this fraction of the positions.
+constexpr std::size_t kLongFraction = 256;
+
+}  // namespace
 
 PositionSet::PositionSet(std::size_t size, MemoryBudget& memory)
     : size_(size),
@@ -39,15 +46,79 @@ void PositionSet::AddRange(std::size_t first, std::size_t count) {
   }
 }
 
+void PositionSet::AddMask(std::size_t first, const RowMask& mask) {
+  const std::size_t count = mask.word_count();
+  std::uint64_t* into = words_.data() + first / 64;
+  std::uint64_t carried = 0;
+  for (std::size_t word = 0; word <= count; ++word) {
+    const UInt128 shifted = UInt128{word < count ? mask.words()[word] : 0} << (first % 64);
+    const std::uint64_t bits = static_cast<std::uint64_t>(shifted) | carried;
+    carried = shifted >> 64;
+    if (word > 0 && word + 1 < count) {
+      into[word] = bits;
+    } else if (bits != 0) {
+      __atomic_fetch_or(&into[word], bits, __ATOMIC_RELAXED);
+    }
+  }
+}
+
+std::size_t PositionSet::Next(std::size_t from, bool is_in) const {
+  const std::uint64_t flip = is_in ? 0 : ~std::uint64_t{0};
+  for (; from < size_; from = from / 64 * 64 + 64) {
+    if (const std::uint64_t bits = (words_[from / 64] ^ flip) >> (from % 64); bits != 0) {
+      return std::min(size_, from + std::countr_zero(bits));
+    }
+  }
+  return size_;
+}
+
+void PositionSet::AddSpanWithin(std::size_t first, std::size_t end) {
+  if (first >= end || Count(first, end - first) == 0) {
+    return;
+  }
+  while (!Contains(end - 1)) {
+    end = words_[(end - 1) / 64] == 0 ? (end - 1) / 64 * 64 : end - 1;
+  }
+  spans_.push_back(
+      {static_cast<std::uint32_t>(Next(first, true)), static_cast<std::uint32_t>(end - 1)});
+}
+
+void PositionSet::FindLongSpans() {
+  const std::size_t stride = std::max<std::size_t>(size_ / kLongFraction, 32);
+  std::size_t done = 0;
+  for (std::size_t probe = 0; probe + stride <= size_;) {
+    const std::size_t count = Count(probe, stride);
+    if (count != 0 && count != stride) {
+      probe += stride;
+      continue;
+    }
+    const bool is_in = count != 0;
+    std::size_t first = probe;
+    while (first > done && Contains(first - 1) == is_in) {
+      --first;
+    }
+    AddSpanWithin(done, first);
+    probe = done = Next(probe, !is_in);
+    AddSpanWithin(first, done);
+  }
+  AddSpanWithin(done, size_);
+}
+
 void PositionSet::Seal() {
   std::uint32_t rank = 0;
   for (std::size_t word = 0; word < ranks_.size(); ++word) {
     ranks_[word] = rank;
-    if (const std::uint64_t bits = words_[word]; bits != 0) {
-      least_ = rank == 0 ? word * 64 + std::countr_zero(bits) : least_;
-      greatest_ = word * 64 + std::bit_width(bits) - 1;
-      rank += std::popcount(bits);
+    rank += words_[word] != 0 ? std::popcount(words_[word]) : 0;
+  }
+  for (std::size_t first = Next(0, true); first < size_;) {
+    if (spans_.size() == kFewRuns) {
+      spans_.clear();
+      FindLongSpans();
+      return;
     }
+    const std::size_t end = Next(first, false);
+    spans_.push_back({static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(end - 1)});
+    first = Next(end, true);
   }
 }
 

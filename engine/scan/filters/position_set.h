@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "engine/scan/rows/row_mask.h"
 #include "engine/scan/rows/table_rows.h"
@@ -14,11 +16,19 @@ namespace orrery::scan {
 /// Thread safety: `Add` is safe together with itself; after `Seal` everything is.
 class PositionSet {
  public:
+  /// From one position in the set to another. Not all between them need be.
+  struct Span {
+    std::uint32_t first = 0;
+    std::uint32_t last = 0;
+  };
+
   PositionSet(std::size_t size, MemoryBudget& memory);
 
   /// `positions` ascend.
   void Add(Rows positions);
   void AddRange(std::size_t first, std::size_t count);
+  /// Adds `first + i` for each row `i` of the mask.
+  void AddMask(std::size_t first, const RowMask& mask);
   /// Call it once, after the last `Add`.
   void Seal();
 
@@ -32,23 +42,25 @@ class PositionSet {
   [[nodiscard]] std::size_t Count(std::size_t first, std::size_t count) const {
     return CountBelow(first + count) - CountBelow(first);
   }
-  /// Whether the set is every position from `least()` to `greatest()`.
-  [[nodiscard]] bool is_range() const { return count() == greatest_ - least_ + std::size_t{1}; }
-  [[nodiscard]] std::uint32_t least() const { return least_; }
-  [[nodiscard]] std::uint32_t greatest() const { return greatest_; }
+  /// They ascend, and hold the whole set. If it has few runs, each is a span. Otherwise each long
+  /// run is, and so is whatever lies between long runs and long gaps.
+  [[nodiscard]] std::span<const Span> spans() const { return spans_; }
 
   /// Clears row `i` of the mask unless position `first + i` is in the set.
   void Intersect(std::size_t first, RowMask& mask) const;
 
  private:
   [[nodiscard]] std::size_t CountBelow(std::size_t position) const;
+  /// The first position from `from` on that is in the set, or that is not. At most the size.
+  [[nodiscard]] std::size_t Next(std::size_t from, bool is_in) const;
+  void AddSpanWithin(std::size_t first, std::size_t end);
+  void FindLongSpans();
 
   std::size_t size_;
   BudgetedArray<std::uint64_t> words_;
   /// For each word, the number of bits in those before it.
   BudgetedArray<std::uint32_t> ranks_;
-  std::uint32_t least_ = 0;
-  std::uint32_t greatest_ = 0;
+  std::vector<Span> spans_;
 };
 
 }  // namespace orrery::scan

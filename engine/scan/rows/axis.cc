@@ -156,6 +156,24 @@ std::optional<std::size_t> Axis::coded_column() const {
   return kind_ == Kind::kCodes ? std::optional(place_.column) : std::nullopt;
 }
 
+std::optional<std::size_t> Axis::stored_column() const {
+  return kind_ == Kind::kRange ? place_.column : coded_column();
+}
+
+std::optional<std::pair<std::int64_t, std::int64_t>> Axis::StoredValues(std::uint32_t first,
+                                                                        std::uint32_t last) const {
+  if (kind_ != Kind::kRange) {
+    return std::pair(first, last);
+  }
+  if (last == 0) {
+    return std::nullopt;
+  }
+  const Int128 low = origin_ + Int128{std::max(first, 1U) - 1} * width_;
+  const Int128 high = origin_ + Int128{last} * width_ - 1;
+  return std::pair<std::int64_t, std::int64_t>(
+      low, std::min<Int128>(high, std::numeric_limits<std::int64_t>::max()));
+}
+
 bool Axis::Covers(const Piece& piece) const {
   if (kind_ != Kind::kCodes || !is_direct_ || !piece.is_block()) {
     return true;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/scan/rows/extent.h"
@@ -57,6 +58,12 @@ class Axis {
   [[nodiscard]] Rows Positions(Frame& frame, const Scratch<std::uint32_t>& room) const;
   /// The column whose codes are the positions, if there is one.
   [[nodiscard]] std::optional<std::size_t> coded_column() const;
+  /// That column, or the one whose range the positions divide.
+  [[nodiscard]] std::optional<std::size_t> stored_column() const;
+  /// The least and greatest number that it stores for the positions from `first` to `last`, NULLs
+  /// without a code aside.
+  [[nodiscard]] std::optional<std::pair<std::int64_t, std::int64_t>> StoredValues(
+      std::uint32_t first, std::uint32_t last) const;
 
   /// The rows of the joined table that `extent` can reach and has not ruled out.
   [[nodiscard]] Extent JoinedExtent(const Extent& extent) const;

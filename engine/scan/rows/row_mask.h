@@ -33,6 +33,7 @@ class RowMask {
     }
   }
 
+  [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::size_t word_count() const { return MaskWords(size_); }
   [[nodiscard]] std::size_t Count() const { return CountBits(words_.data(), word_count()); }
   [[nodiscard]] std::uint64_t* words() { return words_.data(); }

@@ -1,0 +1,38 @@
+#include "engine/scan/filters/stream_ranges.h"
+
+#include <algorithm>
+
+namespace orrery::scan {
+namespace {
+
+NumberRanges OffsetRanges(const IntegerStream& stream, const ValueRanges& ranges) {
+  const auto distance = [&](std::int64_t value) {
+    return static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(stream.base());
+  };
+  NumberRanges offsets;
+  for (const auto [low, high] : ranges) {
+    const std::uint64_t least = low <= stream.base() ? 0 : (distance(low) - 1) / stream.step() + 1;
+    const std::uint64_t most = std::min<std::uint64_t>(distance(high) / stream.step(), ~0U);
+    if (high >= stream.base() && least <= most) {
+      offsets.push_back({static_cast<std::uint32_t>(least), static_cast<std::uint32_t>(most)});
+    }
+  }
+  return offsets;
+}
+
+}  // namespace
+
+bool TryKeepInRanges(const IntegerStream& stream, const ValueRanges& ranges, RowMask& mask) {
+  if (ranges.size() == 1) {
+    stream.KeepBetween(ranges[0].low, ranges[0].high, mask.words());
+    return true;
+  }
+  if (stream.packed_offsets() == nullptr) {
+    return false;
+  }
+  KeepPackedInRanges(stream.packed_offsets(), stream.width(), mask.size(),
+                     OffsetRanges(stream, ranges), mask.words());
+  return true;
+}
+
+}  // namespace orrery::scan
