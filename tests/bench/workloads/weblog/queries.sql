@@ -16,6 +16,9 @@ SELECT count(DISTINCT url) FROM hits;
 -- name: top_urls
 SELECT url, count(*) FROM hits GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10;
 
+-- name: top_referrers
+SELECT referrer, count(*) FROM hits WHERE referrer IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10;
+
 -- name: top_phrases
 SELECT phrase, count(DISTINCT visitor) FROM hits WHERE phrase <> '' GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 10;
 
