@@ -52,11 +52,10 @@ class Append final : public Operator {
   const Layout& layout() const override { return layout_; }
 
   void Narrow(const ExpressionPtr& test) override {
-    const std::size_t position = PositionOf(layout_, ColumnsOf(*test).front());
     for (const OperatorPtr& input : inputs_) {
       input->Narrow(Rewrite(test, [&](const ExpressionPtr& node) {
         return node->kind == ExpressionKind::kColumn
-                   ? MakeColumn(input->layout()[position], node->type)
+                   ? MakeColumn(input->layout()[PositionOf(layout_, node->column)], node->type)
                    : nullptr;
       }));
     }
