@@ -253,25 +253,69 @@ void DimensionRows::WriteCell(std::size_t column, std::uint32_t row, const Colum
 
 void DimensionRows::Write(std::uint32_t row, const Batch& stored, std::size_t index) {
   const auto ordinal = static_cast<Code>(stored.columns.back().values<std::int64_t>()[index]);
-  if (ordinal == 0) {
-    ClearRow(row);
-    return;
-  }
-  Occupy(row, ordinal);
+  WriteOrdinals({&row, 1}, {&ordinal, 1});
   for (std::size_t column = 0; column < columns_.size(); ++column) {
     WriteCell(column, row, stored.columns[column], index);
   }
 }
 
-void DimensionRows::Occupy(std::uint32_t row, Code ordinal) {
-  if (row >= Column::kNoRow - 1) {
+void DimensionRows::WriteRows(std::span<const std::uint32_t> rows, const Batch& stored) {
+  WriteOrdinals(rows, CodesOf(stored.columns.back()));
+  for (std::size_t column = 0; column < columns_.size(); ++column) {
+    WriteColumn(column, rows, stored.columns[column]);
+  }
+}
+
+void DimensionRows::WriteOrdinals(std::span<const std::uint32_t> rows,
+                                  std::span<const Code> ordinals) {
+  std::uint32_t last_row = row_limit_ - 1;
+  Code highest = highest_ordinal_;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    last_row = std::max(last_row, ordinals[index] != 0 ? rows[index] : 0);
+    highest = std::max(highest, ordinals[index]);
+  }
+  if (last_row >= Column::kNoRow - 1) {
     Fail(ErrorCode::kResourceExhausted, "Table \"{}\" has too many versions.",
          layout_->definition.name);
   }
-  row_count_ += OrdinalOf(row) == 0 ? 1 : 0;
-  ordinals_.Set(row, ordinal);
-  row_limit_ = std::max(row_limit_, row + 1);
-  highest_ordinal_ = std::max(highest_ordinal_, ordinal);
+  PagedArray::Writer<Code> writer(ordinals_);
+  std::uint64_t count = row_count_;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    count += (ordinals[index] != 0 ? 1 : 0) - (OrdinalOf(rows[index]) != 0 ? 1 : 0);
+    writer.Set(rows[index], ordinals[index]);
+  }
+  row_count_ = count;
+  row_limit_ = last_row + 1;
+  highest_ordinal_ = highest;
+}
+
+void DimensionRows::WriteCodes(std::size_t column, std::span<const std::uint32_t> rows,
+                               std::span<const Code> codes) {
+  PagedArray::Writer<Code> writer(columns_[column].values);
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    writer.Set(rows[index], codes[index]);
+  }
+}
+
+void DimensionRows::WriteColumn(std::size_t column, std::span<const std::uint32_t> rows,
+                                const Column& stored) {
+  if (IsCoded(stored)) {
+    WriteCodes(column, rows, CodesOf(stored));
+    return;
+  }
+  VisitPhysical(stored.type(), [&]<typename T>() {
+    if constexpr (!std::is_same_v<T, std::string_view>) {
+      PagedArray::Writer<T> cells(columns_[column].values);
+      PagedArray::Writer<bool> has_value(columns_[column].has_value);
+      const auto values = stored.values<T>();
+      const auto nulls = stored.nulls();
+      for (std::size_t index = 0; index < rows.size(); ++index) {
+        const bool is_null = !nulls.empty() && nulls[index] != 0;
+        cells.Set(rows[index], is_null ? T{} : values[index]);
+        has_value.Set(rows[index], !is_null);
+      }
+    }
+  });
 }
 
 void DimensionRows::ClearRow(std::uint32_t row) {
@@ -293,7 +337,7 @@ std::uint32_t DimensionRows::AddVersion(Code ordinal, std::int64_t time, std::ui
     ++free_rows_from_;
   }
   const std::uint32_t row = free_rows_from_;
-  Occupy(row, ordinal);
+  WriteOrdinals({&row, 1}, {&ordinal, 1});
   Cells& times = columns_[*layout_->definition.time_key];
   times.values.Set(row, time);
   times.has_value.Set(row, true);

@@ -60,6 +60,7 @@ class DimensionRows final : public Dimension {
   [[nodiscard]] std::vector<std::uint32_t> PresentRows() const {
     return RowsChangedSince(DimensionRows(layout_));
   }
+  [[nodiscard]] Column ReadStored(std::size_t column, std::span<const std::uint32_t> rows) const;
   [[nodiscard]] Batch ReadRows(std::span<const std::uint32_t> rows) const;
 
   /// Compares the columns of a row, other than the time key, with those of `stored` at `index`.
@@ -73,8 +74,16 @@ class DimensionRows final : public Dimension {
   void CopyCell(std::size_t column, std::uint32_t row, const DimensionRows& other,
                 std::uint32_t other_row);
 
-  /// Sets a row, or clears it if its ordinal is 0. It links no version.
+  /// Sets a row. It links no version.
   void Write(std::uint32_t row, const Batch& stored, std::size_t index);
+  /// The same for all rows of `stored`.
+  void WriteRows(std::span<const std::uint32_t> rows, const Batch& stored);
+  /// The same in parts, of which different threads may each write another. A row whose ordinal
+  /// becomes 0 is absent, and must be cleared.
+  void WriteOrdinals(std::span<const std::uint32_t> rows, std::span<const Code> ordinals);
+  void WriteCodes(std::size_t column, std::span<const std::uint32_t> rows,
+                  std::span<const Code> codes);
+  void WriteColumn(std::size_t column, std::span<const std::uint32_t> rows, const Column& stored);
   /// It unlinks no version.
   void ClearRow(std::uint32_t row);
 
@@ -110,9 +119,7 @@ class DimensionRows final : public Dimension {
   [[nodiscard]] Cells BlankCells(std::size_t column) const;
   void FillWithDefault(std::size_t column);
   void WriteCell(std::size_t column, std::uint32_t row, const Column& stored, std::size_t index);
-  void Occupy(std::uint32_t row, Code ordinal);
   void Link(std::uint32_t row, std::uint32_t previous);
-  [[nodiscard]] Column ReadStored(std::size_t column, std::span<const std::uint32_t> rows) const;
 
   LayoutPtr layout_;
   std::vector<Cells> columns_;

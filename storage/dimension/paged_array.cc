@@ -12,6 +12,18 @@ std::size_t PagedArray::memory_bytes() const {
   return (cell_limit_ - std::ranges::count(pages_, nullptr) * kPageCells) * cell_bytes_;
 }
 
+bool PagedArray::IsStretch(std::span<const std::uint32_t> indexes) const {
+  if (indexes.back() != indexes.front() + indexes.size() - 1 || indexes.back() >= cell_limit_) {
+    return false;
+  }
+  std::uint32_t difference = 0;
+  std::uint32_t expected = indexes.front();
+  for (const std::uint32_t index : indexes) {
+    difference |= index ^ expected++;
+  }
+  return difference == 0;
+}
+
 void PagedArray::CopyPage(std::size_t page, std::size_t cells) {
   auto copy = std::make_shared<BudgetedBytes>(*memory_, "Holding a dimension");
   copy->Grow(cells * cell_bytes_);
@@ -28,7 +40,7 @@ void PagedArray::CopyPage(std::size_t page, std::size_t cells) {
 void PagedArray::Write(std::size_t index, const void* bytes) {
   constexpr std::size_t kFewestCells = 16;
   const std::size_t page = index / kPageCells;
-  if (index >= cell_limit_ || pages_[page].use_count() != 1) {
+  if (OwnPage(index).empty()) {
     if (std::memcmp(cell(index), bytes, cell_bytes_) == 0) {
       return;
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -44,10 +45,49 @@ class PagedArray {
   }
   template <typename T>
   void Gather(std::span<const std::uint32_t> indexes, T* values) const {
-    for (const std::uint32_t index : indexes) {
-      *values++ = Get<T>(index);
+    while (!indexes.empty()) {
+      const auto some =
+          indexes.first(std::min(indexes.size(), kPageCells - indexes[0] % kPageCells));
+      if (IsStretch(some)) {
+        std::memcpy(values, cell(some[0]), some.size() * sizeof(T));
+      } else {
+        for (std::size_t index = 0; index < some.size(); ++index) {
+          values[index] = Get<T>(some[index]);
+        }
+      }
+      values += some.size();
+      indexes = indexes.subspan(some.size());
     }
   }
+
+  /// Sets many cells, and is quickest on neighbours. The array must not be copied or otherwise
+  /// written while it lives.
+  template <typename T>
+  class Writer {
+   public:
+    explicit Writer(PagedArray& array) : array_(array) {}
+
+    void Set(std::size_t index, T value) {
+      if (index - first_ < page_.size() / sizeof(T)) {
+        std::memcpy(page_.data() + (index - first_) * sizeof(T), &value, sizeof(T));
+        return;
+      }
+      if (const std::span<std::byte> page = array_.OwnPage(index); !page.empty()) {
+        first_ = index - index % kPageCells;
+        page_ = page;
+        std::memcpy(page_.data() + (index - first_) * sizeof(T), &value, sizeof(T));
+      } else {
+        page_ = {};
+        array_.Set(index, value);
+      }
+    }
+
+   private:
+    PagedArray& array_;
+    /// The page last written, and the index of its first cell.
+    std::span<std::byte> page_;
+    std::size_t first_ = 0;
+  };
 
   [[nodiscard]] bool SharesPage(const PagedArray& other, std::size_t page) const {
     return PageStart(page) == other.PageStart(page);
@@ -63,6 +103,16 @@ class PagedArray {
   [[nodiscard]] const std::byte* CellAt(std::size_t index, std::size_t cell_bytes) const {
     return index < cell_limit_ ? starts_[index / kPageCells] + index % kPageCells * cell_bytes
                                : kZeroPage;
+  }
+  /// Whether the indexes are consecutive, and all have cells.
+  [[nodiscard]] bool IsStretch(std::span<const std::uint32_t> indexes) const;
+  /// The page that holds the cell, if no copy shares it. Otherwise empty.
+  [[nodiscard]] std::span<std::byte> OwnPage(std::size_t index) {
+    if (index >= cell_limit_ || pages_[index / kPageCells].use_count() != 1) {
+      return {};
+    }
+    return {const_cast<std::byte*>(starts_[index / kPageCells]),
+            std::min(cell_limit_, kPageCells) * cell_bytes_};
   }
   /// Puts a copy with room for `cells` in the page's place.
   void CopyPage(std::size_t page, std::size_t cells);

@@ -8,7 +8,7 @@
 
 #include "storage/encoding/block_encoder.h"
 #include "storage/encoding/column_block.h"
-#include "storage/files/frames.h"
+#include "storage/files/parallel_log.h"
 #include "storage/rows/stored_rows.h"
 
 namespace orrery {
@@ -23,17 +23,49 @@ void AddCodes(std::span<const Code> codes, FrameWriter& frame) {
   frame.AddBytes(block);
 }
 
-void AddStoredColumn(const Column& stored, const std::shared_ptr<KeyStore>& store,
-                     CodesInUse& in_use, FrameWriter& frame) {
-  if (store != nullptr) {
-    const std::vector<Code> codes = CodesOf(stored);
-    in_use.Note(store, std::ranges::max(codes));
-    AddCodes(codes, frame);
-  } else {
-    std::string block;
-    EncodeValues(stored, block);
-    frame.AddBytes(block);
+/// Leaves in `highest` the highest code of each column, and last that of the ordinals.
+FrameWriter EncodeRowFrame(std::span<const std::uint32_t> numbers, const DimensionRows& rows,
+                           std::span<Code> highest) {
+  const TableLayout& layout = *rows.layout();
+  FrameWriter frame;
+  AddCodes(numbers, frame);
+  std::vector<Code> codes(numbers.size());
+  std::ranges::transform(numbers, codes.begin(),
+                         [&](std::uint32_t row) { return rows.OrdinalOf(row); });
+  highest.back() = std::ranges::max(codes);
+  AddCodes(codes, frame);
+  for (std::size_t column = 0; column < layout.column_count(); ++column) {
+    frame.AddNumber(layout.definition.columns[column].id);
+    if (layout.key_stores[column]) {
+      rows.ReadCodes(column, numbers, codes);
+      highest[column] = std::ranges::max(codes);
+      AddCodes(codes, frame);
+    } else {
+      std::string block;
+      EncodeValues(rows.Read(column, numbers), block);
+      frame.AddBytes(block);
+    }
   }
+  return frame;
+}
+
+void AppendRows(std::span<const std::uint32_t> numbers, const DimensionRows& rows,
+                CodesInUse& in_use, LogWriter& writer, const TaskContext& context) {
+  const TableLayout& layout = *rows.layout();
+  Mutex noting;
+  const std::size_t frame_count = (numbers.size() + kMaxBlockRows - 1) / kMaxBlockRows;
+  AppendFrames(writer, frame_count, context, [&](std::size_t number) {
+    const auto rest = numbers.subspan(number * kMaxBlockRows);
+    std::vector<Code> highest(layout.column_count() + 1);
+    FrameWriter frame =
+        EncodeRowFrame(rest.first(std::min(kMaxBlockRows, rest.size())), rows, highest);
+    const MutexLock lock(noting);
+    in_use.Note(layout.keys, highest.back());
+    for (std::size_t column = 0; column < layout.column_count(); ++column) {
+      in_use.Note(layout.key_stores[column], highest[column]);
+    }
+    return frame;
+  });
 }
 
 void AppendSightings(const Sightings& sightings, std::span<const std::size_t> positions,
@@ -54,52 +86,110 @@ std::vector<Code> CodesInBlock(std::string_view bytes, const FrameReader& frame)
   return codes;
 }
 
-Column TakeCodeColumn(FrameReader& frame, const KeyStore& store) {
-  const std::vector<Code> codes = CodesInBlock(frame.TakeBytes(), frame);
-  frame.Expect(std::ranges::max(codes) < store.size());
-  return CodeColumn(codes);
+std::vector<Code> CodesInBlock(std::string_view bytes, const FrameReader& frame,
+                               const KeyStore& store, std::size_t row_count) {
+  std::vector<Code> codes = CodesInBlock(bytes, frame);
+  Code highest = 0;
+  for (const Code code : codes) {
+    highest = std::max(highest, code);
+  }
+  frame.Expect(codes.size() == row_count && highest < store.size());
+  return codes;
 }
 
-void ReplayFrame(FrameReader& frame, DimensionRows& rows) {
-  const TableLayout& layout = *rows.layout();
+/// A frame of rows, whose columns are not decoded yet.
+struct LoggedRows {
+  /// None in a frame of sightings.
+  std::vector<std::uint32_t> numbers;
+  std::vector<Code> ordinals;
+  /// Those with ordinal 0.
+  std::vector<std::uint32_t> removed;
+  /// None for a column that is younger than the frame.
+  std::vector<std::optional<std::string_view>> blocks;
+};
+
+LoggedRows TakeRows(FrameReader& frame, const TableLayout& layout) {
   const std::string_view first = frame.TakeBytes();
   if (first.empty()) {
-    frame.Expect(rows.is_versioned());
-    rows.sightings().Replay(frame, layout.keys->size());
-    return;
+    frame.Expect(layout.definition.time_key.has_value());
+    return {};
   }
-  const std::vector<std::uint32_t> numbers = CodesInBlock(first, frame);
-  Batch stored{numbers.size(), std::vector<Column>(layout.column_count())};
-  stored.columns.push_back(TakeCodeColumn(frame, *layout.keys));
+  LoggedRows logged{CodesInBlock(first, frame)};
+  logged.ordinals = CodesInBlock(frame.TakeBytes(), frame, *layout.keys, logged.numbers.size());
+  // Without versions, a row lies at its ordinal.
+  const bool lie_anywhere = layout.definition.time_key.has_value();
+  bool are_in_place = true;
+  for (std::size_t index = 0; index < logged.numbers.size(); ++index) {
+    const std::uint32_t row = logged.numbers[index];
+    const Code ordinal = logged.ordinals[index];
+    are_in_place &= row != 0 && (ordinal == row || ordinal == 0 || lie_anywhere);
+    if (ordinal == 0) {
+      logged.removed.push_back(row);
+    }
+  }
+  frame.Expect(are_in_place);
+  logged.blocks.resize(layout.column_count());
   while (!frame.at_end()) {
     const auto column = layout.FindColumnById(frame.TakeNumber());
-    if (!column) {
-      frame.TakeBytes();
-    } else if (const auto& store = layout.key_stores[*column]) {
-      stored.columns[*column] = TakeCodeColumn(frame, *store);
-    } else {
-      stored.columns[*column] = ColumnBlock(frame.TakeBytes()).Decode(layout.type(*column));
+    const std::string_view block = frame.TakeBytes();
+    if (column) {
+      logged.blocks[*column] = block;
     }
   }
-  for (std::size_t column = 0; column < stored.columns.size(); ++column) {
-    if (stored.columns[column].empty()) {
-      stored.columns[column] = StoredAbsentValues(layout, column, numbers.size());
-    }
-    frame.Expect(stored.columns[column].size() == numbers.size());
+  return logged;
+}
+
+/// The part past the last column is the ordinals.
+void ReplayPart(const LoggedRows& logged, const FrameReader& frame, std::size_t part,
+                DimensionRows& rows) {
+  const TableLayout& layout = *rows.layout();
+  const std::size_t count = logged.numbers.size();
+  if (part == layout.column_count()) {
+    rows.WriteOrdinals(logged.numbers, logged.ordinals);
+    return;
   }
-  for (std::size_t index = 0; index < numbers.size(); ++index) {
-    // Without versions, a row lies at its ordinal.
-    const std::int64_t ordinal = stored.columns.back().values<std::int64_t>()[index];
-    frame.Expect(numbers[index] != 0 &&
-                 (rows.is_versioned() || ordinal == 0 || ordinal == numbers[index]));
-    rows.Write(numbers[index], stored, index);
+  const std::optional<std::string_view> block = logged.blocks[part];
+  if (!block) {
+    rows.WriteColumn(part, logged.numbers, StoredAbsentValues(layout, part, count));
+  } else if (const auto& store = layout.key_stores[part]) {
+    rows.WriteCodes(part, logged.numbers, CodesInBlock(*block, frame, *store, count));
+  } else {
+    const Column values = ColumnBlock(*block).Decode(layout.type(part));
+    frame.Expect(values.size() == count);
+    rows.WriteColumn(part, logged.numbers, values);
+  }
+}
+
+/// A later frame replaces the rows of an earlier one, so each worker takes one part of them all.
+void ReplayFrames(std::span<FrameReader> frames, DimensionRows& rows, const TaskContext& context) {
+  const TableLayout& layout = *rows.layout();
+  std::vector<LoggedRows> logged(frames.size());
+  context.ParallelFor(frames.size(), [&](std::size_t index, std::size_t) {
+    logged[index] = TakeRows(frames[index], layout);
+  });
+  context.ParallelFor(layout.column_count() + 1, [&](std::size_t part, std::size_t) {
+    for (std::size_t index = 0; index < frames.size(); ++index) {
+      if (!logged[index].numbers.empty()) {
+        ReplayPart(logged[index], frames[index], part, rows);
+      }
+    }
+  });
+  for (std::size_t index = 0; index < frames.size(); ++index) {
+    if (logged[index].numbers.empty()) {
+      rows.sightings().Replay(frames[index], layout.keys->size());
+    }
+    for (const std::uint32_t row : logged[index].removed) {
+      if (rows.OrdinalOf(row) == 0) {
+        rows.ClearRow(row);
+      }
+    }
   }
 }
 
 }  // namespace
 
 void RowLog::Record(const DimensionRows& rows, const DimensionRows* logged, CodesInUse& codes,
-                    DataFolder& folder) {
+                    const WriteContext& context) {
   const LayoutPtr& layout = rows.layout();
   const Sightings& sightings = rows.sightings();
   std::vector<std::uint32_t> changed;
@@ -120,20 +210,8 @@ void RowLog::Record(const DimensionRows& rows, const DimensionRows* logged, Code
   if (changed.empty() && !sighted) {
     return;
   }
-  LogWriter writer(log, FileKind::kRows, folder);
-  for (std::size_t first = 0; first < changed.size(); first += kMaxBlockRows) {
-    const auto numbers =
-        std::span(changed).subspan(first, std::min(kMaxBlockRows, changed.size() - first));
-    const Batch stored = rows.ReadRows(numbers);
-    FrameWriter frame;
-    AddCodes(numbers, frame);
-    AddStoredColumn(stored.columns.back(), layout->keys, codes, frame);
-    for (std::size_t column = 0; column < layout->column_count(); ++column) {
-      frame.AddNumber(layout->definition.columns[column].id);
-      AddStoredColumn(stored.columns[column], layout->key_stores[column], codes, frame);
-    }
-    writer.Append(frame);
-  }
+  LogWriter writer(log, FileKind::kRows, context.folder);
+  AppendRows(changed, rows, codes, writer, context.task);
   if (sighted) {
     AppendSightings(sightings, *sighted, writer);
   }
@@ -141,9 +219,10 @@ void RowLog::Record(const DimensionRows& rows, const DimensionRows* logged, Code
   row_count += added();
 }
 
-std::shared_ptr<DimensionRows> RowLog::Replay(const LayoutPtr& layout) const {
+std::shared_ptr<DimensionRows> RowLog::Replay(const LayoutPtr& layout,
+                                              const TaskContext& context) const {
   auto rows = std::make_shared<DimensionRows>(layout);
-  ReadLog(log, [&](FrameReader& frame) { ReplayFrame(frame, *rows); });
+  ReadLogInWaves(log, [&](std::span<FrameReader> frames) { ReplayFrames(frames, *rows, context); });
   if (rows->is_versioned()) {
     rows->LinkAll();
   }

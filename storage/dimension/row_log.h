@@ -18,10 +18,11 @@ struct RowLog {
   /// Appends what has changed since `logged`, which is what the log holds, or null if it is empty.
   /// Starts a new file instead once most of the log is out of date.
   void Record(const DimensionRows& rows, const DimensionRows* logged, CodesInUse& codes,
-              DataFolder& folder);
+              const WriteContext& context);
 
   /// Throws: kDataLoss or kResourceExhausted.
-  [[nodiscard]] std::shared_ptr<DimensionRows> Replay(const LayoutPtr& layout) const;
+  [[nodiscard]] std::shared_ptr<DimensionRows> Replay(const LayoutPtr& layout,
+                                                      const TaskContext& context) const;
 
   friend bool operator==(const RowLog&, const RowLog&) = default;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -11,9 +12,11 @@ namespace orrery {
 /// The right to add keys to some key spaces, and to use their unpublished codes.
 class KeyLease {
  public:
-  /// Null stores are ignored.
+  /// Null stores and repeats are ignored.
   explicit KeyLease(std::vector<std::shared_ptr<KeyStore>> stores) : stores_(std::move(stores)) {
     std::erase(stores_, nullptr);
+    std::ranges::sort(stores_);
+    stores_.erase(std::unique(stores_.begin(), stores_.end()), stores_.end());
     for (const auto& store : stores_) {
       store->BeginWriting();
     }

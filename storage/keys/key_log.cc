@@ -7,16 +7,19 @@
 
 #include "storage/encoding/block_encoder.h"
 #include "storage/encoding/column_block.h"
-#include "storage/files/frames.h"
+#include "storage/files/parallel_log.h"
+#include "storage/keys/key_contents.h"
 
 namespace orrery {
 
 namespace {
 
 LoggedKeys AppendKeys(const KeyStore& keys, const LoggedKeys& logged, Code highest,
-                      DataFolder& folder) {
-  LogWriter writer(logged.log, FileKind::kKeys, folder);
-  for (std::size_t first = logged.size; first <= highest; first += kMaxBlockRows) {
+                      const WriteContext& context) {
+  LogWriter writer(logged.log, FileKind::kKeys, context.folder);
+  const std::size_t frame_count = (highest + kMaxBlockRows - logged.size) / kMaxBlockRows;
+  AppendFrames(writer, frame_count, context.task, [&](std::size_t number) {
+    const std::size_t first = logged.size + number * kMaxBlockRows;
     std::vector<Code> codes(std::min(kMaxBlockRows, highest - first + 1));
     std::iota(codes.begin(), codes.end(), first);
     FrameWriter frame;
@@ -25,9 +28,46 @@ LoggedKeys AppendKeys(const KeyStore& keys, const LoggedKeys& logged, Code highe
       EncodeValues(keys.Decode(codes, part), block);
       frame.AddBytes(block);
     }
-    writer.Append(frame);
-  }
+    return frame;
+  });
   return {writer.Finish(), highest + 1};
+}
+
+std::vector<Column> TakeKeys(FrameReader& frame, std::span<const Type> types) {
+  std::vector<Column> parts;
+  for (const Type type : types) {
+    const Column& part = parts.emplace_back(ColumnBlock(frame.TakeBytes()).Decode(type));
+    frame.Expect(part.size() == parts.front().size() && std::ranges::count(part.nulls(), 1) == 0);
+  }
+  return parts;
+}
+
+/// One after another, since only the keys themselves tell how they are best held.
+bool ReplayIntegers(const LoggedKeys& logged, std::span<const Type> types, KeyContents& contents) {
+  ReadLog(logged.log, [&](FrameReader& frame) {
+    const std::vector<Column> keys = TakeKeys(frame, types);
+    std::vector<Code> codes(keys.front().size());
+    contents.Intern(keys, codes);
+  });
+  return contents.size() == logged.size;
+}
+
+bool ReplayOnWorkers(const LoggedKeys& logged, std::span<const Type> types, KeyContents& contents,
+                     const TaskContext& context) {
+  contents.Presize(logged.size);
+  std::uint64_t next_code = 1;
+  ReadLogInWaves(logged.log, [&](std::span<FrameReader> frames) {
+    std::vector<Code> first_codes;
+    for (FrameReader frame : frames) {
+      first_codes.push_back(next_code);
+      next_code += ColumnBlock(frame.TakeBytes()).row_count();
+      frame.Expect(next_code <= logged.size);
+    }
+    context.ParallelFor(frames.size(), [&](std::size_t index, std::size_t) {
+      frames[index].Expect(contents.Place(first_codes[index], TakeKeys(frames[index], types)));
+    });
+  });
+  return next_code == logged.size;
 }
 
 }  // namespace
@@ -39,20 +79,16 @@ void CodesInUse::Note(const std::shared_ptr<KeyStore>& keys, Code code) {
   }
 }
 
-void KeyLog::Replay() const {
-  ReadLog(logged.log, [&](FrameReader& frame) {
-    std::vector<Column> parts;
-    for (const Type type : keys->types()) {
-      parts.push_back(ColumnBlock(frame.TakeBytes()).Decode(type));
-      frame.Expect(parts.back().size() == parts.front().size());
-    }
-    std::vector<Code> codes(parts.front().size());
-    keys->Intern(parts, codes);
-  });
-  if (keys->draft_size() != logged.size) {
+void KeyLog::Replay(const TaskContext& context) const {
+  auto contents = std::make_shared<KeyContents>(keys->packing_, keys->memory());
+  if (logged.size > KeyContents::kMaxCodes ||
+      !(contents->has_integer_keys()
+            ? ReplayIntegers(logged, keys->types(), *contents)
+            : ReplayOnWorkers(logged, keys->types(), *contents, context))) {
     FailDamaged(logged.log.file ? logged.log.file->path() : "The manifest",
                 "the number of keys is wrong");
   }
+  keys->Replace(std::move(contents));
   keys->Publish(logged.size);
   keys->disk_bytes_ = logged.log.bytes;
   const MutexLock lock(keys->logging_);
@@ -74,14 +110,14 @@ KeySaving::~KeySaving() {
   }
 }
 
-void KeySaving::Extend(Code highest, DataFolder& folder) {
+void KeySaving::Extend(Code highest, const WriteContext& context) {
   KeyStore& store = *log_.keys;
   const MutexLock lock(store.logging_);
   try {
     if (store.written_.log.IsLost()) {
-      store.written_ = AppendKeys(store, {}, std::max(highest, store.written_.size - 1), folder);
+      store.written_ = AppendKeys(store, {}, std::max(highest, store.written_.size - 1), context);
     } else if (highest >= store.written_.size) {
-      store.written_ = AppendKeys(store, store.written_, highest, folder);
+      store.written_ = AppendKeys(store, store.written_, highest, context);
     }
   } catch (...) {
     store.written_.log.CutBack();

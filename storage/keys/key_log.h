@@ -5,6 +5,7 @@
 #include "storage/files/stored_file.h"
 #include "storage/keys/key_lease.h"
 #include "storage/keys/key_store.h"
+#include "storage/segment/write_context.h"
 
 namespace orrery {
 
@@ -27,7 +28,7 @@ struct KeyLog {
   LoggedKeys logged;
 
   /// Fills `keys`, which is empty. Throws: kDataLoss or kResourceExhausted.
-  void Replay() const;
+  void Replay(const TaskContext& context) const;
 
   friend bool operator==(const KeyLog&, const KeyLog&) = default;
 };
@@ -42,7 +43,7 @@ class KeySaving {
   ~KeySaving();
 
   /// Makes the codes up to `highest` durable, in a new file if the old one is lost.
-  void Extend(Code highest, DataFolder& folder);
+  void Extend(Code highest, const WriteContext& context);
   [[nodiscard]] const KeyLog& log() const { return log_; }
   /// Says that a manifest may name `log()`.
   void Keep() const;

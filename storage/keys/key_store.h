@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -29,12 +30,12 @@ struct LoggedKeys {
   friend bool operator==(const LoggedKeys&, const LoggedKeys&) = default;
 };
 
-/// A key space that loads add to. Integer keys that arrive in even steps take no memory; all others
-/// lie in an array by code, with an open hash table over it. As a `KeySpace` it shows only the
-/// published keys, so those of a failed load can be forgotten.
+class KeyContents;
+
+/// A key space that loads add to. As a `KeySpace` it shows only the published keys, so those of a
+/// failed load can be forgotten.
 ///
-/// Thread safety: safe. Those who add take turns by the batch; readers work on a copy of
-/// `Contents`.
+/// Thread safety: safe. Those who add take turns by the batch, and each leaves new contents.
 class KeyStore final : public KeySpace {
  public:
   KeyStore(std::uint64_t id, std::vector<Type> types, MemoryBudget& memory);
@@ -59,6 +60,12 @@ class KeyStore final : public KeySpace {
   /// Unknown keys get the next codes. Throws: kResourceExhausted.
   void Intern(std::span<const Column> keys, std::span<Code> codes);
 
+  /// Makes `order[i]` code `i + 1`, and forgets all other keys. It does so only if none is
+  /// published and the caller's `lease_count` leases are all that there are, so that only the
+  /// caller has codes. Requires: `order` has neither 0 nor repeats. Throws: kResourceExhausted, and
+  /// changes nothing.
+  [[nodiscard]] bool TryRenumberDraft(std::span<const Code> order, std::size_t lease_count);
+
   /// Says that a snapshot may use the codes below `size`, so that they must stay.
   void Publish(Code size);
 
@@ -66,47 +73,19 @@ class KeyStore final : public KeySpace {
   friend class KeyLease;
   friend class KeySaving;
   friend struct KeyLog;
-  struct Entries;
-  struct Index;
-  struct LongTexts;
 
-  /// Codes 1 to `count` stand for `first`, `first + step`, and so on.
-  struct Range {
-    std::uint64_t first = 0;
-    std::uint64_t step = 1;
-    Code count = 0;
-
-    [[nodiscard]] Code Find(std::uint64_t key) const;
-    [[nodiscard]] bool TryExtend(std::uint64_t key);
-  };
-
-  /// The arrays are only written past `size`, or in empty slots.
-  struct Contents {
-    Code size = 1;
-    Range range;
-    std::shared_ptr<Entries> entries;
-    std::shared_ptr<Index> index;
-    std::size_t long_text_bytes = 0;
-  };
-
-  [[nodiscard]] Contents contents() const;
-  [[nodiscard]] const std::uint64_t* EntryOf(const Contents& contents, Code code) const;
-  [[nodiscard]] Code Probe(const Contents& contents, const std::uint64_t* key,
-                           std::uint64_t hash) const;
+  [[nodiscard]] std::shared_ptr<const KeyContents> contents() const;
+  void Replace(std::shared_ptr<const KeyContents> contents);
   void BeginWriting();
   /// The last writer to leave drops the unpublished keys, if there are enough to pay for it.
   void EndWriting();
-  void DropUnpublished() ABSL_EXCLUSIVE_LOCKS_REQUIRED(adding_);
-  void FindIn(const Contents& contents, std::span<const Column> keys, std::span<Code> codes) const;
-  void FindInIndex(const Contents& contents, std::span<const Column> keys,
-                   std::span<Code> codes) const;
-  Code Add(Contents& contents, const std::uint64_t* key, std::uint64_t hash)
+  /// Keeps the first `even_count` keys, which are in even steps, and then `count` more, of which
+  /// number `i` has had the code `old_code(i)`.
+  void Rebuild(Code even_count, std::size_t count, const std::function<Code(std::size_t)>& old_code)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(adding_);
-  void MakeRoom(Contents& contents) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(adding_);
 
   const std::uint64_t id_;
   const KeyPacking packing_;
-  const bool has_range_;
   MemoryBudget& memory_;
 
   std::atomic<std::uint64_t> disk_bytes_ = 0;
@@ -119,10 +98,9 @@ class KeyStore final : public KeySpace {
   std::size_t savers_ ABSL_GUARDED_BY(logging_) = 0;
 
   Mutex adding_;
-  std::shared_ptr<LongTexts> long_texts_ ABSL_GUARDED_BY(adding_);
   std::size_t writers_ ABSL_GUARDED_BY(adding_) = 0;
   mutable Mutex publishing_;
-  Contents contents_ ABSL_GUARDED_BY(publishing_);
+  std::shared_ptr<const KeyContents> contents_ ABSL_GUARDED_BY(publishing_);
 };
 
 }  // namespace orrery

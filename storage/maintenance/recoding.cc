@@ -126,10 +126,11 @@ std::shared_ptr<DimensionRows> Recode(const DimensionRows& rows, const LayoutPtr
       Translate(stored.columns[column], TranslationOf(old.key_stores[column], translations));
     }
     Translate(stored.columns.back(), ordinals);
-    const auto own = stored.columns.back().values<std::int64_t>();
-    for (std::size_t index = 0; index < own.size(); ++index) {
-      recoded->Write(rows.is_versioned() ? first + index + 1 : own[index], stored, index);
+    std::vector<std::uint32_t> places = CodesOf(stored.columns.back());
+    if (rows.is_versioned()) {
+      std::iota(places.begin(), places.end(), first + 1);
     }
+    recoded->WriteRows(places, stored);
   }
   if (rows.is_versioned()) {
     recoded->LinkAll();

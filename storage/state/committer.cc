@@ -57,7 +57,8 @@ Committer::Committer(DatabaseOptions options, Observer committed)
           "a block has from 1 to kMaxBlockRows rows");
   const std::vector<std::string> names = folder_.files().List();
   if (std::ranges::count(names, kManifestName) > 0) {
-    const StatePtr loaded = state_ = LoadState(key_stores_);
+    const Cancellation never;
+    const StatePtr loaded = state_ = LoadState(key_stores_, Context(never).task);
     history_.Replay(*loaded);
     // After a crash the manifest's name may not be durable yet, and the one before it needs files
     // that are about to go.
@@ -134,7 +135,8 @@ void Committer::SaveAndCommit(const Proposal& proposal, Tidying tidying) {
     UndoDoubtfulCommit();
   }
   SavedChanges saved;
-  const DatabaseState changed = saved.Save(proposal.base, proposal.changed, folder_);
+  const Cancellation never;
+  const DatabaseState changed = saved.Save(proposal.base, proposal.changed, Context(never));
   // Declared before the lock, so that obsolete files are removed after it is released.
   StatePtr before;
   const MutexLock turn(turn_);

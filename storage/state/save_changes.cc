@@ -23,7 +23,8 @@ void NoteCodes(const SegmentFile& file, const TableLayout& layout, CodesInUse& c
 
 SavedChanges::~SavedChanges() { std::ranges::for_each(row_logs_, &FilePrefix::CutBack); }
 
-TableState SavedChanges::SaveTable(const StoredTable* old, TableState table, DataFolder& folder) {
+TableState SavedChanges::SaveTable(const StoredTable* old, TableState table,
+                                   const WriteContext& context) {
   std::erase_if(table.segments,
                 [](const SegmentState& segment) { return segment.live_row_count() == 0; });
   for (SegmentState& segment : table.segments) {
@@ -36,7 +37,7 @@ TableState SavedChanges::SaveTable(const StoredTable* old, TableState table, Dat
       NoteCodes(*segment.file, *table.layout, codes_);
     }
     if (segment.deleted && !segment.deletion_file.file) {
-      segment.deletion_file = segment.deleted->Save(folder);
+      segment.deletion_file = segment.deleted->Save(context.folder);
     }
   }
   codes_.Note(table.layout->keys, 0);
@@ -53,21 +54,21 @@ TableState SavedChanges::SaveTable(const StoredTable* old, TableState table, Dat
     if (has_log) {
       row_logs_.push_back(table.row_log.log);
     }
-    table.row_log.Record(*table.rows, has_log ? &old->dimension() : nullptr, codes_, folder);
+    table.row_log.Record(*table.rows, has_log ? &old->dimension() : nullptr, codes_, context);
   }
   return table;
 }
 
 DatabaseState SavedChanges::Save(const DatabaseState& base, DatabaseState changed,
-                                 DataFolder& folder) {
+                                 const WriteContext& context) {
   // Parents come before their attached tables, which saving them may change.
   for (const TableId id : changed.TablesChangedSince(base)) {
     if (const TablePtr table = changed.Find(id)) {
-      changed.Put(SaveTable(base.Find(id).get(), table->state(), folder));
+      changed.Put(SaveTable(base.Find(id).get(), table->state(), context));
     }
   }
   for (const auto& [keys, highest] : codes_.highest()) {
-    keys_.emplace_back(keys).Extend(highest, folder);
+    keys_.emplace_back(keys).Extend(highest, context);
   }
   return changed;
 }

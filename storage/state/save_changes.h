@@ -19,14 +19,15 @@ class SavedChanges {
   /// Gives `changed` with its new files, and without the segments that have no row left. A lost
   /// log of a table that has changed is written anew.
   [[nodiscard]] DatabaseState Save(const DatabaseState& base, DatabaseState changed,
-                                   DataFolder& folder);
+                                   const WriteContext& context);
   /// Brings the key logs of `draft`, which has the changes on top of `before`, up to date.
   void ListKeyLogs(const DatabaseState& before, DatabaseState& draft) const;
   /// Says that a manifest may name them.
   void Keep();
 
  private:
-  [[nodiscard]] TableState SaveTable(const StoredTable* old, TableState table, DataFolder& folder);
+  [[nodiscard]] TableState SaveTable(const StoredTable* old, TableState table,
+                                     const WriteContext& context);
 
   CodesInUse codes_;
   std::deque<KeySaving> keys_;

@@ -19,8 +19,11 @@ namespace {
 /// Its braced lists rely on being evaluated from left to right.
 class StateReader {
  public:
-  StateReader(FrameReader manifest, const KeyStoreFactory& factory)
-      : frame_(std::move(manifest)), factory_(factory), folder_(factory.folder) {}
+  StateReader(FrameReader manifest, const KeyStoreFactory& factory, const TaskContext& context)
+      : frame_(std::move(manifest)),
+        factory_(factory),
+        folder_(factory.folder),
+        context_(context) {}
 
   std::shared_ptr<DatabaseState> Read() {
     folder_.ContinueFrom(Number());
@@ -111,7 +114,7 @@ class StateReader {
                                                    : parent_id == 0));
     }
     if (layout->keys) {
-      table.rows = table.row_log.Replay(layout);
+      table.rows = table.row_log.Replay(layout, context_);
     }
     state_->Put(std::move(table));
   }
@@ -157,7 +160,7 @@ class StateReader {
     if (const auto listed = listed_keys_.extract(id)) {
       const KeyLog log{std::make_shared<KeyStore>(id, listed.mapped().types, memory),
                        listed.mapped().logged};
-      log.Replay();
+      log.Replay(context_);
       state_->key_logs.Put(id, log);
     }
     const KeyLog* log = state_->key_logs.Find(id);
@@ -355,6 +358,7 @@ class StateReader {
   FrameReader frame_;
   const KeyStoreFactory& factory_;
   DataFolder& folder_;
+  const TaskContext& context_;
   std::set<std::uint64_t> ids_;
   std::map<std::uint64_t, ListedKeys> listed_keys_;
   Catalog catalog_;
@@ -364,10 +368,11 @@ class StateReader {
 
 }  // namespace
 
-std::shared_ptr<DatabaseState> LoadState(const KeyStoreFactory& factory) {
+std::shared_ptr<DatabaseState> LoadState(const KeyStoreFactory& factory,
+                                         const TaskContext& context) {
   FileSystem& files = factory.folder.files();
   const auto mapped = files.Map(kManifestName);
-  return StateReader(OpenManifest(*mapped, files), factory).Read();
+  return StateReader(OpenManifest(*mapped, files), factory, context).Read();
 }
 
 }  // namespace orrery

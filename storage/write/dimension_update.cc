@@ -87,6 +87,9 @@ void DimensionUpdate::ApplyPiece(const LoadRules& rules, Batch& piece) {
   if (!rules.kept_columns.empty()) {
     piece = Complete(rules, piece);
   }
+  if (!rows_.is_versioned() && TryInsertAll(piece)) {
+    return;
+  }
   std::vector<std::uint32_t> accepted;
   accepted.reserve(piece.row_count);
   for (std::size_t index = 0; index < piece.row_count; ++index) {
@@ -97,6 +100,24 @@ void DimensionUpdate::ApplyPiece(const LoadRules& rules, Batch& piece) {
   if (accepted.size() < piece.row_count) {
     piece = piece.Take(accepted);
   }
+}
+
+bool DimensionUpdate::TryInsertAll(const Batch& piece) {
+  const std::vector<Code> ordinals = CodesOf(piece.columns.back());
+  PagedArray::Writer<KeyMark> marks(key_marks_);
+  for (std::size_t index = 0; index < ordinals.size(); ++index) {
+    const Code ordinal = ordinals[index];
+    if (rows_.OrdinalOf(ordinal) != 0 || key_marks_.Get<KeyMark>(ordinal) != KeyMark::kUnseen) {
+      for (const Code marked : std::span(ordinals).first(index)) {
+        marks.Set(marked, KeyMark::kUnseen);
+      }
+      return false;
+    }
+    marks.Set(ordinal, KeyMark::kNew);
+  }
+  rows_.WriteRows(ordinals, piece);
+  counts_.inserted += ordinals.size();
+  return true;
 }
 
 void DimensionUpdate::SetSnapshotTimes(const LoadRules& rules, Batch& piece) const {

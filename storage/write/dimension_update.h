@@ -42,6 +42,9 @@ class DimensionUpdate {
   };
 
   void ApplyPiece(const LoadRules& rules, Batch& piece);
+  /// A column at a time. False, with nothing done, unless all keys are new and differ.
+  /// Requires: no versions.
+  bool TryInsertAll(const Batch& piece);
   [[nodiscard]] std::int64_t SnapshotTime(const LoadRules& rules) const;
   void NoteSighting(const LoadRules& rules, Code ordinal, std::int64_t time, bool has_version);
   /// `old_row` is the version in effect at the row's time. Returns the row that is in effect now.

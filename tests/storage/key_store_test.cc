@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <array>
 #include <limits>
 #include <map>
 #include <random>
@@ -83,6 +84,58 @@ TEST(KeyStoreTest, NumbersKeysAsAMapDoes) {
     ASSERT_TRUE(
         std::ranges::equal(texts.values<std::string_view>(), keys[0].values<std::string_view>()));
   }
+}
+
+TEST(KeyStoreTest, NumbersIntegersOfAnySpreadAsAMapDoes) {
+  constexpr std::uint64_t kHighest = std::numeric_limits<std::int64_t>::max();
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 60; ++round) {
+    MemoryBudget memory(kPlentyOfBytes);
+    KeyStore store(1, {kBigIntType}, memory);
+    std::map<std::int64_t, Code> expected;
+    const std::uint64_t origin =
+        std::array<std::uint64_t, 3>{0, -500ULL, kHighest - 900}[round % 3];
+    const std::uint64_t step =
+        std::array<std::uint64_t, 5>{1, 7, 12, 1 << 30, 1ULL << 40}[round % 5];
+    for (std::uint64_t batch = 0; batch < 8; ++batch) {
+      std::vector<std::int64_t> keys;
+      std::vector<Code> wanted;
+      for (std::uint64_t row = 0; row < 300; ++row) {
+        const std::uint64_t drifting = batch * 900 + row * 3;
+        const std::array places = {random() % 2000, drifting, drifting + random() % 3, -drifting};
+        // Now and then a key between the steps, or far away.
+        const std::uint64_t stray = random() % 2000 == 0 ? random() >> (random() % 64) : 0;
+        keys.push_back(static_cast<std::int64_t>(origin + places[round % 4] * step + stray));
+        wanted.push_back(expected.try_emplace(keys.back(), expected.size() + 1).first->second);
+      }
+      const Code published = store.size();
+      ASSERT_EQ(Intern(store, Integers(keys)), wanted);
+      ASSERT_TRUE(std::ranges::equal(store.Decode(wanted, 0).values<std::int64_t>(), keys));
+      for (std::size_t row = 0; row < keys.size(); ++row) {
+        keys[row] ^= static_cast<std::int64_t>(row % 4 / 3);
+        const auto found = expected.find(keys[row]);
+        wanted[row] = found != expected.end() && found->second < published ? found->second : 0;
+      }
+      ASSERT_EQ(Find(store, Integers(keys)), wanted);
+      store.Publish(store.draft_size());
+    }
+  }
+}
+
+TEST(KeyStoreTest, OnlyKeysThatNobodyElseKnowsAreRenumbered) {
+  MemoryBudget memory(kPlentyOfBytes);
+  const auto store = std::make_shared<KeyStore>(1, std::vector{kBigIntType}, memory);
+  const KeyLease own({store, store});
+  const std::vector<Code> order = {3, 1};
+  Intern(*store, Integers({10, 20, 30}));
+  {
+    const KeyLease other({store});
+    EXPECT_FALSE(store->TryRenumberDraft(order, 1));
+  }
+  EXPECT_TRUE(store->TryRenumberDraft(order, 1));
+  EXPECT_EQ(Intern(*store, Integers({10, 20, 30})), (std::vector<Code>{2, 3, 1}));
+  store->Publish(2);
+  EXPECT_FALSE(store->TryRenumberDraft(order, 1));
 }
 
 TEST(KeyStoreTest, UncommittedKeysAreUnseenAndGoWithTheLastLease) {
