@@ -1,6 +1,7 @@
 #include "storage/write/unknown_keys.h"
 
 #include <algorithm>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,8 @@
 
 namespace orrery {
 namespace {
+
+constexpr std::uint64_t kMaxHeldKeys = std::uint64_t{1} << 30;
 
 void CountInDimension(const LoadedRows& rows, std::size_t column, const DimensionRows& target,
                       const WriteContext& context, UnknownKeys& unknown) {
@@ -54,6 +57,9 @@ class DiskKeyCounter {
 
   /// `key` is in the target's `KeyOrder()`.
   void Add(Batch key) {
+    if (key.row_count == 0) {
+      return;
+    }
     if (std::ranges::any_of(key.columns, &Column::may_have_nulls)) {
       std::vector<std::uint32_t> whole;
       for (std::uint32_t row = 0; row < key.row_count; ++row) {
@@ -111,6 +117,49 @@ class DiskKeyCounter {
   MemoryReservation reservation_;
 };
 
+/// All the keys of a table on disk, if that is less work than sorting `loaded_rows`, and they fit.
+std::unique_ptr<KeyStore> HoldKeys(const StoredTable& target, std::uint64_t loaded_rows,
+                                   const WriteContext& context) {
+  constexpr std::size_t kMostBytesOfAKey = 64;
+  const std::vector<std::size_t> columns = target.layout()->KeyOrder();
+  if (target.row_count() > loaded_rows || target.row_count() >= kMaxHeldKeys) {
+    return nullptr;
+  }
+  auto keys = std::make_unique<KeyStore>(0, target.layout()->types(columns), context.task.memory);
+  const std::size_t most_bytes = context.WorkingBytes() / 3;
+  for (const SegmentPtr& segment : target.stored_segments()) {
+    for (std::size_t block = 0; block < segment->block_count(); ++block) {
+      context.task.cancellation.Check();
+      const Batch live = segment->WithoutDeleted(
+          block, {segment->row_count(block), segment->ReadKey(block, columns)});
+      if (keys->memory_bytes() + MeasureRows(live) + live.row_count * kMostBytesOfAKey >
+          most_bytes) {
+        return nullptr;
+      }
+      if (std::vector<Code> codes(live.row_count); !codes.empty()) {
+        keys->Intern(live.columns, codes);
+      }
+    }
+  }
+  return keys;
+}
+
+/// The rows whose keys `known`, which may be null, lacks.
+Batch WithoutKnownKeys(Batch key, const KeyStore* known) {
+  if (known == nullptr || key.row_count == 0) {
+    return key;
+  }
+  std::vector<Code> codes(key.row_count);
+  known->FindInDraft(key.columns, codes);
+  std::vector<std::uint32_t> rest;
+  for (std::uint32_t row = 0; row < codes.size(); ++row) {
+    if (codes[row] == 0) {
+      rest.push_back(row);
+    }
+  }
+  return key.Take(rest);
+}
+
 void CountOnDisk(const LoadedRows& rows, const ForeignKey& key, const StoredTable& target,
                  const WriteContext& context, UnknownKeys& unknown) {
   const std::vector<std::size_t>& declared = target.definition().primary_key;
@@ -118,15 +167,25 @@ void CountOnDisk(const LoadedRows& rows, const ForeignKey& key, const StoredTabl
   for (const std::size_t column : target.layout()->KeyOrder()) {
     columns.push_back(key.columns[std::ranges::find(declared, column) - declared.begin()]);
   }
+  std::uint64_t row_count = 0;
+  for (const Batch& piece : rows.pieces) {
+    row_count += piece.row_count;
+  }
+  for (const SegmentPtr& segment : rows.segments) {
+    row_count += segment->state().live_row_count();
+  }
+  const std::unique_ptr<KeyStore> known = HoldKeys(target, row_count, context);
   DiskKeyCounter counter(target, context, unknown);
   for (const Batch& piece : rows.pieces) {
-    counter.Add({piece.row_count, ValuesOf(rows.layout, columns, piece)});
+    counter.Add(
+        WithoutKnownKeys({piece.row_count, ValuesOf(rows.layout, columns, piece)}, known.get()));
   }
   for (const SegmentPtr& segment : rows.segments) {
     ScanBlocks(
         *segment, context,
         [&](std::size_t block) {
-          return Batch{segment->row_count(block), segment->ReadKey(block, columns)};
+          return WithoutKnownKeys({segment->row_count(block), segment->ReadKey(block, columns)},
+                                  known.get());
         },
         [&](Batch values) { counter.Add(std::move(values)); });
   }
