@@ -8,6 +8,7 @@
 #include "storage/maintenance/key_census.h"
 #include "storage/maintenance/recoding.h"
 #include "storage/maintenance/upkeep.h"
+#include "storage/order/restored_order.h"
 
 namespace orrery {
 namespace {
@@ -52,35 +53,46 @@ class Renumbering {
   Renumbering(Committer& committer, TableId table, const WriteContext& context)
       : committer_(committer), id_(table), context_(context) {}
 
-  /// False if no space has enough to free.
+  /// False if no space has enough to free, and the ordinals need no other order.
   bool Choose(Thoroughness thoroughness) {
-    const StatePtr state = committer_.state();
-    const TablePtr table = state->Find(id_);
+    counted_ = committer_.state();
+    const TablePtr table = counted_->Find(id_);
     if (!table) {
       return false;
     }
     own_layout_ = table->layout();
+    std::map<std::shared_ptr<KeyStore>, KeyCensus> censuses;
     for (const std::shared_ptr<KeyStore>& keys : own_layout_->OwnKeyStores()) {
-      const bool is_keys = keys == own_layout_->keys;
       // Keys in even steps are counters, which tell nothing, and a gap would cost them their speed.
       const bool is_complete = thoroughness == Thoroughness::kComplete && keys->memory_bytes() > 0;
       const double allowed_waste = is_complete ? 0 : kWorthwhileWaste;
       const bool is_dense =
-          is_keys && table->dimension().key_count() >= (1 - allowed_waste) * (keys->size() - 1);
+          keys == own_layout_->keys &&
+          table->dimension().key_count() >= (1 - allowed_waste) * (keys->size() - 1);
       if (is_dense ||
           (thoroughness == Thoroughness::kWorthwhile && CostOf(*keys) < kNegligibleBytes)) {
         continue;
       }
-      KeyCensus census(*keys, context_);
-      for (const TablePtr& user : UsersOf(*state, id_, is_keys)) {
-        user->RefreshFiles();
-        census.Count(*user);
-      }
-      if (census.MeasureWaste() > allowed_waste) {
-        Admit(census, translations_.try_emplace(keys.get(), keys, context_).first->second);
+      if (KeyCensus census = Count(*keys); census.MeasureWaste() > allowed_waste) {
+        censuses.emplace(keys, std::move(census));
       }
     }
-    counted_ = state;
+    const bool frees_keys = censuses.contains(own_layout_->keys);
+    const std::vector<std::uint32_t> order =
+        frees_keys || thoroughness == Thoroughness::kComplete
+            ? RestoredOrder(*counted_, *table,
+                            frees_keys ? Reordering::kAlways : Reordering::kIfScattered,
+                            context_.task)
+            : std::vector<std::uint32_t>();
+    for (const std::shared_ptr<KeyStore>& keys : own_layout_->OwnKeyStores()) {
+      const auto census = censuses.find(keys);
+      if (census != censuses.end() || !order.empty()) {
+        KeyTranslation& translation =
+            translations_.try_emplace(keys.get(), keys, context_).first->second;
+        AdmitInOrder(*table, order, translation);
+        Admit(census != censuses.end() ? std::move(census->second) : Count(*keys), translation);
+      }
+    }
     return !translations_.empty();
   }
 
@@ -134,6 +146,33 @@ class Renumbering {
           }
           return footprint;
         });
+  }
+
+  [[nodiscard]] KeyCensus Count(const KeyStore& keys) const {
+    KeyCensus census(keys, context_);
+    for (const TablePtr& user : UsersOf(*counted_, id_, &keys == own_layout_->keys.get())) {
+      user->RefreshFiles();
+      census.Count(*user);
+    }
+    return census;
+  }
+
+  /// Admits the keys, or the texts, of these rows of a plain dimension.
+  void AdmitInOrder(const StoredTable& table, std::span<const std::uint32_t> order,
+                    KeyTranslation& translation) const {
+    const auto& stores = own_layout_->key_stores;
+    const auto coded = std::ranges::find(stores, &translation.from(),
+                                         [](const auto& store) { return store.get(); });
+    while (!order.empty()) {
+      context_.task.cancellation.Check();
+      const auto rows = order.first(std::min(kMaxBlockRows, order.size()));
+      std::vector<Code> codes(rows.begin(), rows.end());
+      if (&translation.from() != own_layout_->keys.get()) {
+        table.dimension().ReadCodes(coded - stores.begin(), rows, codes);
+      }
+      translation.Add(codes);
+      order = order.subspan(rows.size());
+    }
   }
 
   static void Admit(const KeyCensus& census, KeyTranslation& translation) {

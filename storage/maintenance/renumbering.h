@@ -26,8 +26,9 @@ enum class Thoroughness : std::uint8_t {
   kComplete,
 };
 
-/// Replaces those of the table's own key spaces that hold unused keys or texts. That gives new
-/// codes to every table that uses them, in one commit. The work on disk is done beside other
+/// Replaces those of the table's own key spaces that hold unused keys or texts. A dimension's new
+/// ordinals follow its hierarchy, and a complete run also renumbers it for that alone. That gives
+/// new codes to every table that uses them, in one commit. The work on disk is done beside other
 /// commits, and loads in progress follow when they end. Returns whether it has committed.
 ///
 /// Throws: kConflict if an open transaction holds one of the tables.

@@ -3,11 +3,13 @@
 #include <absl/time/clock.h>
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
 #include <utility>
 #include "proto/types/error.h"
+#include "storage/order/first_order.h"
 #include "storage/write/batch_claims.h"
 #include "storage/write/table_changes.h"
 #include "storage/write/table_rewrite.h"
@@ -21,8 +23,9 @@ constexpr std::size_t kMaxBatchIdBytes = 1024;
 
 class LoadWriter final : public TableWriter {
  public:
-  LoadWriter(TableLoad& load, WriteOptions options)
+  LoadWriter(TableLoad& load, WriteOptions options, std::function<void()> before_first_rows)
       : load_(load),
+        before_first_rows_(std::move(before_first_rows)),
         columns_(std::move(options.columns)),
         defaults_(std::move(options.computed_defaults)) {
     for (const ComputedDefault& computed : defaults_) {
@@ -31,6 +34,9 @@ class LoadWriter final : public TableWriter {
   }
 
   void Write(const Batch& batch) override {
+    if (before_first_rows_ && batch.row_count > 0) {
+      std::exchange(before_first_rows_, nullptr)();
+    }
     Batch completed = batch;
     for (const ComputedDefault& computed : defaults_) {
       completed.columns.push_back(computed.compute(batch.row_count));
@@ -40,6 +46,7 @@ class LoadWriter final : public TableWriter {
 
  private:
   TableLoad& load_;
+  std::function<void()> before_first_rows_;
   std::vector<std::size_t> columns_;
   std::vector<ComputedDefault> defaults_;
 };
@@ -193,7 +200,8 @@ class StoredTransaction final : public Transaction {
     if (load == loads.end()) {
       load = loads.insert(load, std::make_unique<TableLoad>(layout, std::move(rules), *context_));
     }
-    return writers_.emplace_back(**load, std::move(options));
+    return writers_.emplace_back(**load, std::move(options),
+                                 [this, layout] { NoteFirstRows(*layout); });
   }
 
   void DeleteRows(TableId table, std::span<const std::int64_t> row_ids,
@@ -221,6 +229,7 @@ class StoredTransaction final : public Transaction {
     Footprint wanted = batch_.footprint();
     wanted.Add(more);
     for (const TableChanges& change : changes_) {
+      SettleOrdinals(change.table);
       for (const auto& load : change.loads) {
         load->Seal();
         wanted.Add(NameOf(change.table), Access::kAppend);
@@ -280,6 +289,37 @@ class StoredTransaction final : public Transaction {
   TableChanges& ChangesTo(TableId table) {
     const auto found = std::ranges::find(changes_, table, &TableChanges::table);
     return found != changes_.end() ? *found : changes_.emplace_back(TableChanges{table});
+  }
+
+  /// From now on, the table's rows hold ordinals of the dimensions that it references.
+  void NoteFirstRows(const TableLayout& layout) {
+    for (const ForeignKey& key : layout.definition.foreign_keys) {
+      if (key.target != layout.definition.id) {
+        SettleOrdinals(key.target);
+      }
+    }
+  }
+
+  /// The last chance to choose the order of a dimension's first rows.
+  void SettleOrdinals(TableId table) {
+    const auto change = std::ranges::find(changes_, table, &TableChanges::table);
+    if (!settled_.insert(table).second || change == changes_.end() || change->loads.size() != 1) {
+      return;
+    }
+    TableLoad& load = *change->loads.front();
+    const TableLayout& layout = *load.layout();
+    if (layout.definition.kind != TableKind::kDimension || layout.keys->size() > 1) {
+      return;
+    }
+    std::size_t lease_count = 1;
+    for (const TableChanges& other : changes_) {
+      for (const auto& referrer : other.loads) {
+        const auto& stores = referrer->layout()->key_stores;
+        lease_count += other.table != table && std::ranges::count(stores, layout.keys) > 0 ? 1 : 0;
+      }
+    }
+    load.Seal();
+    OrderFirstRows(layout, load.pieces(), lease_count, work(), context_->task);
   }
 
   /// For a caller that has taken row ids or column numbers from the snapshot.
@@ -369,6 +409,7 @@ class StoredTransaction final : public Transaction {
 
   void EndStatement() {
     writers_.clear();
+    settled_.clear();
     changes_.clear();
     new_constraints_.clear();
     check_ = nullptr;
@@ -386,6 +427,8 @@ class StoredTransaction final : public Transaction {
   /// The rest is of the statement in progress. Tables are in the order of their first use.
   std::vector<TableChanges> changes_;
   std::deque<LoadWriter> writers_;
+  /// The tables whose ordinals must stay as they are.
+  std::set<TableId> settled_;
   std::map<TableId, std::set<std::string>> new_constraints_;
   ConstraintCheck check_;
   BatchClaim batch_;

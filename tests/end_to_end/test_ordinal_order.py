@@ -1,0 +1,223 @@
+"""The order of a dimension's ordinals, which a scan of a small one shows, and that no answer depends on."""
+
+import random
+from collections import Counter
+from itertools import groupby
+
+import psycopg
+import pytest
+
+SHOPS, SALES, CITIES = 3000, 9000, 60
+REGIONS, NATIONS = 3, 12
+
+SCHEMA = """
+CREATE TABLE shop (id {key} PRIMARY KEY, name text, city text, nation text, region text, size integer);
+CREATE TABLE sale (at integer, shop {key} REFERENCES shop, units integer) WITH (sort_key = '{order}')
+"""
+
+
+class Chain:
+    """Shops and their sales, in the daemon and in Python."""
+
+    def __init__(self, daemon, key="integer", order="at"):
+        self.daemon = daemon
+        self.random = random.Random(1)
+        self.shops = {}
+        self.sales = []
+        daemon.execute(SCHEMA.format(key=key, order=order))
+
+    def new_shops(self, ids):
+        rows = []
+        for key in ids:
+            city = self.random.randrange(CITIES)
+            nation = city % NATIONS
+            region = f"region {nation % REGIONS}" if nation % REGIONS else ""
+            size = str(self.random.randrange(9))
+            rows.append(
+                (str(key), f"the shop numbered {key}", f"city {city}", f"n{nation}", region, size)
+            )
+        self.shops.update({row[0]: tuple(value or None for value in row) for row in rows})
+        return "id,name,city,nation,region,size\n" + "".join(",".join(row) + "\n" for row in rows)
+
+    def new_sales(self, shop_at=None):
+        shop_at = shop_at or (lambda _: self.random.randrange(SHOPS + 20))
+        rows = [(at, str(shop_at(at)), at % 7) for at in range(SALES)]
+        self.sales += rows
+        return "at,shop,units\n" + "".join(f"{at},{shop},{units}\n" for at, shop, units in rows)
+
+    def load_shops(self, ids=range(SHOPS)):
+        self.daemon.load_text("shop", self.new_shops(ids))
+
+    def load_sales(self, shop_at=None):
+        self.daemon.load_text("sale", self.new_sales(shop_at))
+
+    def is_by_hierarchy(self):
+        runs = [count_runs(self.daemon, "shop", level) for level in ("region", "nation", "city")]
+        return runs == [REGIONS, NATIONS, CITIES]
+
+    def is_by_key(self):
+        ids = [int(key) for (key,) in self.daemon.query("SELECT id FROM shop")]
+        return ids == sorted(ids)
+
+    def check(self):
+        assert Counter(self.daemon.query("SELECT * FROM shop")) == Counter(self.shops.values())
+        assert Counter(self.daemon.query("SELECT * FROM sale")) == Counter(
+            tuple(map(str, sale)) for sale in self.sales
+        )
+        units = Counter()
+        for _, key, count in self.sales:
+            if key in self.shops and self.shops[key][4] == "region 1":
+                units[self.shops[key][2]] += count
+        found = self.daemon.query("""SELECT city, sum(units) FROM sale JOIN shop ON sale.shop = shop.id
+          WHERE region = 'region 1' GROUP BY city""")
+        assert {city: int(total) for city, total in found} == dict(units)
+        self.daemon.run("check")
+
+
+def count_runs(daemon, table, column):
+    return len(list(groupby(daemon.query(f"SELECT {column} FROM {table}"))))
+
+
+@pytest.mark.parametrize("key", ["integer", "text"])
+def test_the_first_load_orders_and_compaction_restores(daemon, key):
+    chain = Chain(daemon, key)
+    chain.load_shops()
+    chain.load_sales()
+    assert chain.is_by_hierarchy()
+    chain.check()
+
+    chain.load_shops(range(SHOPS - 50, SHOPS + 200))
+    daemon.kill()
+    daemon.start()
+    assert not chain.is_by_hierarchy()
+    chain.check()
+
+    daemon.run("compact")
+    assert chain.is_by_hierarchy()
+    chain.check()
+
+    segments = sorted(daemon.data.glob("*.segment"))
+    daemon.run("compact")
+    daemon.restart()
+    assert sorted(daemon.data.glob("*.segment")) == segments
+    chain.check()
+
+
+def test_freeing_keys_puts_even_one_late_key_in_its_place(daemon):
+    chain = Chain(daemon)
+    chain.load_shops()
+    chain.load_sales()
+    chain.load_shops([SHOPS + 100, SHOPS + 101, SHOPS + 102])
+    daemon.execute(f"DELETE FROM shop WHERE id = {SHOPS + 102}")
+    del chain.shops[str(SHOPS + 102)]
+    assert not chain.is_by_hierarchy()
+    daemon.run("compact")
+    assert chain.is_by_hierarchy()
+    chain.check()
+
+
+@pytest.mark.parametrize("tables", [("shop", "sale"), ("sale", "shop")])
+def test_one_load_of_both_tables(daemon, tmp_path, tables):
+    chain = Chain(daemon)
+    (tmp_path / "shop.csv").write_text(chain.new_shops(range(SHOPS)))
+    (tmp_path / "sale.csv").write_text(chain.new_sales())
+    first, second = ((table, tmp_path / f"{table}.csv") for table in tables)
+    daemon.run("load", *first, "--and", *second)
+    assert chain.is_by_hierarchy() or tables[0] == "sale"
+    chain.check()
+
+
+def test_ordinals_that_an_open_transaction_holds_stay(daemon):
+    chain = Chain(daemon)
+    with psycopg.connect(daemon.dsn) as other:
+        with other.cursor().copy("COPY sale FROM STDIN (FORMAT csv, HEADER)") as copy:
+            copy.write(chain.new_sales())
+        chain.load_shops()
+    assert not chain.is_by_hierarchy()
+    chain.check()
+    daemon.run("compact")
+    assert chain.is_by_hierarchy()
+    chain.check()
+
+
+def test_facts_that_are_sorted_by_the_key_keep_its_order(daemon):
+    chain = Chain(daemon, order="shop")
+    chain.load_shops()
+    chain.load_sales()
+    daemon.run("compact")
+    assert chain.is_by_key()
+
+
+def test_facts_that_prove_to_follow_the_key_get_its_order_back(start_daemon):
+    daemon = start_daemon("--block-rows", "500")
+    chain = Chain(daemon)
+    chain.load_shops()
+    chain.load_sales(lambda at: at * SHOPS // SALES)
+    assert chain.is_by_hierarchy()
+    for _ in range(2):
+        daemon.run("compact")
+        assert chain.is_by_key()
+    chain.check()
+
+
+def test_columns_that_a_caller_may_not_read_decide_no_order(daemon):
+    chain = Chain(daemon)
+    daemon.execute("GRANT SELECT (id, name) ON shop TO PUBLIC")
+    chain.load_shops()
+    assert chain.is_by_key()
+
+
+def test_a_hierarchy_may_lie_in_referenced_dimensions(daemon):
+    daemon.execute(f"""
+        CREATE TABLE region (id integer PRIMARY KEY, name text);
+        CREATE TABLE nation (id integer PRIMARY KEY, region integer REFERENCES region);
+        CREATE TABLE shop (id integer PRIMARY KEY, nation integer REFERENCES nation,
+          owner integer REFERENCES shop);
+        CREATE TABLE sale (shop integer REFERENCES shop);
+        INSERT INTO region SELECT i, 'region ' || i FROM generate_series(0, 2) AS n(i);
+        INSERT INTO nation SELECT i, i % 3 FROM generate_series(0, 11) AS n(i);
+        INSERT INTO shop SELECT i, i * 7 % 12, i + 5 FROM generate_series(1, {SHOPS}) AS n(i)""")
+    nations = [int(nation) for (nation,) in daemon.query("SELECT nation FROM shop")]
+    assert len(list(groupby(nation % 3 for nation in nations))) == 3
+    assert len(list(groupby(nations))) == 12
+    right = "SELECT count(*) FROM shop WHERE nation = id * 7 % 12 AND owner = id + 5"
+    assert daemon.query(right) == [(str(SHOPS),)]
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "is_ordered"),
+    [
+        ("opened date", "DATE '2020-01-01' + i * 7919 % 1000", True),
+        ("opened date", "DATE '2020-01-01' + i + i * 7 % 50", False),
+        ("year integer", "i / 365", False),
+    ],
+)
+def test_an_order_of_arrival_that_means_something_stays(daemon, column, value, is_ordered):
+    daemon.execute(f"""
+        CREATE TABLE shop (id integer PRIMARY KEY, coarse integer, middle integer, fine integer, {column});
+        CREATE TABLE sale (shop integer REFERENCES shop);
+        INSERT INTO shop SELECT i, i % 3, i % 12, i % 36, {value}
+        FROM generate_series(1, {SHOPS}) AS n(i)""")
+    assert count_runs(daemon, "shop", "coarse") == (3 if is_ordered else SHOPS)
+
+
+def test_a_start_reads_logs_of_many_frames(daemon):
+    rows = 40000
+    daemon.execute(f"""
+        CREATE TABLE item (id text PRIMARY KEY, name text, weight numeric(30, 2));
+        INSERT INTO item SELECT 'key ' || i, repeat('x', i % 30) || i, nullif(i % 9, 0)
+        FROM generate_series(1, {rows}) AS n(i)""")
+    changes = [
+        f"DELETE FROM item WHERE id IN ('key {step}', 'key {step + 500}');"
+        f"INSERT INTO item VALUES ('key {step}', 'again', 1), ('new {step}', NULL, NULL);"
+        for step in range(1, 36)
+    ]
+    changes.insert(20, "ALTER TABLE item ADD COLUMN kind text DEFAULT 'plain';")
+    daemon.execute("".join(changes).replace("INTO item", "INTO item (id, name, weight)"))
+    before = sorted(daemon.query("SELECT * FROM item"))
+    daemon.restart()
+    assert sorted(daemon.query("SELECT * FROM item")) == before
+    assert daemon.query("SELECT count(*), count(kind) FROM item") == [(str(rows), str(rows))]
+    daemon.execute(f"""INSERT INTO item (id) SELECT 'key ' || i FROM generate_series(1, {rows}) AS n(i)
+        ON CONFLICT DO NOTHING""")
+    assert daemon.query("SELECT count(*) FROM item") == [(str(rows + 35),)]
