@@ -10,64 +10,6 @@
 namespace orrery::binder {
 namespace {
 
-/// The ids that a step defines, which may be changed if the step may.
-template <typename Step, typename Visitor>
-void VisitDefinedIds(Step& step, Visitor visit) {
-  const auto each = [&](auto& items) {
-    for (auto& item : items) {
-      visit(item.id);
-    }
-  };
-  if (auto* scan = std::get_if<ScanNode>(&step.node)) {
-    each(scan->columns);
-  } else if (auto* values = std::get_if<ValuesNode>(&step.node)) {
-    std::ranges::for_each(values->ids, visit);
-  } else if (auto* expansion = std::get_if<ExpandNode>(&step.node)) {
-    for (auto& set : expansion->sets) {
-      std::ranges::for_each(set.ids, visit);
-    }
-    if (expansion->ordinality) {
-      visit(*expansion->ordinality);
-    }
-  } else if (auto* projection = std::get_if<ProjectNode>(&step.node)) {
-    each(projection->columns);
-  } else if (auto* join = std::get_if<JoinNode>(&step.node)) {
-    if (join->kind == JoinKind::kMark) {
-      visit(join->mark);
-    }
-  } else if (auto* aggregation = std::get_if<AggregateNode>(&step.node)) {
-    each(aggregation->groups);
-    each(aggregation->aggregates);
-    if (!aggregation->grouping_sets.empty()) {
-      visit(aggregation->set_number);
-    }
-  } else if (auto* set = std::get_if<SetNode>(&step.node)) {
-    std::ranges::for_each(set->ids, visit);
-  } else if (auto* round = std::get_if<LastRoundNode>(&step.node)) {
-    std::ranges::for_each(round->ids, visit);
-  } else if (auto* window = std::get_if<WindowNode>(&step.node)) {
-    each(window->calls);
-  }
-}
-
-/// The ids of its inputs that a step names outside expressions.
-void VisitNamedIds(Plan& step, const std::function<void(ColumnId&)>& visit) {
-  if (auto* sort = std::get_if<SortNode>(&step.node)) {
-    for (SortKey& key : sort->keys) {
-      visit(key.id);
-    }
-  } else if (auto* set = std::get_if<SetNode>(&step.node)) {
-    for (Layout& ids : set->input_ids) {
-      std::ranges::for_each(ids, visit);
-    }
-  } else if (auto* window = std::get_if<WindowNode>(&step.node)) {
-    std::ranges::for_each(window->partition, visit);
-    for (SortKey& key : window->order) {
-      visit(key.id);
-    }
-  }
-}
-
 /// How many of its first inputs a step passes on whole.
 std::size_t PassedInputCount(const Plan& step) {
   if (const auto* join = std::get_if<JoinNode>(&step.node)) {
@@ -106,12 +48,6 @@ bool TryToCarryUp(const Binding& binding, Plan& step, ColumnId id) {
       [&](const PlanPtr& input) { return TryToCarryUp(binding, *input, id); });
 }
 
-void VisitIfPresent(ExpressionPtr& expression, const ExpressionVisitor& visit) {
-  if (expression) {
-    visit(expression);
-  }
-}
-
 }  // namespace
 
 std::set<ColumnId> OutputSet(const Plan& plan) {
@@ -128,44 +64,6 @@ bool IsWrittenJoin(const JoinNode& join) {
 ExpressionPtr CarryUp(const Binding& binding, Plan& plan, ColumnId id) {
   Require(TryToCarryUp(binding, plan, id), "a traced column reaches the top of its plan");
   return binding.Read(id);
-}
-
-void VisitAggregate(Aggregate& aggregate, const ExpressionVisitor& visit) {
-  std::ranges::for_each(aggregate.arguments, visit);
-  VisitIfPresent(aggregate.filter, visit);
-}
-
-void VisitStep(Plan& step, const ExpressionVisitor& visit) {
-  if (auto* filter = std::get_if<FilterNode>(&step.node)) {
-    visit(filter->condition);
-  } else if (auto* projection = std::get_if<ProjectNode>(&step.node)) {
-    std::ranges::for_each(projection->columns, visit, &NamedExpression::expression);
-  } else if (auto* join = std::get_if<JoinNode>(&step.node)) {
-    VisitIfPresent(join->condition, visit);
-    VisitIfPresent(join->membership, visit);
-  } else if (auto* aggregation = std::get_if<AggregateNode>(&step.node)) {
-    std::ranges::for_each(aggregation->groups, visit, &NamedExpression::expression);
-    for (NamedAggregate& named : aggregation->aggregates) {
-      VisitAggregate(named.aggregate, visit);
-    }
-  } else if (auto* window = std::get_if<WindowNode>(&step.node)) {
-    for (WindowCall& call : window->calls) {
-      VisitAggregate(call.function, visit);
-      VisitIfPresent(call.frame.start_offset, visit);
-      VisitIfPresent(call.frame.end_offset, visit);
-    }
-  } else if (auto* expansion = std::get_if<ExpandNode>(&step.node)) {
-    for (NamedSet& set : expansion->sets) {
-      std::ranges::for_each(set.call.arguments, visit);
-    }
-  }
-}
-
-void VisitAllSteps(Plan& plan, const ExpressionVisitor& visit) {
-  VisitStep(plan, visit);
-  for (const PlanPtr& input : plan.inputs) {
-    VisitAllSteps(*input, visit);
-  }
 }
 
 void VisitDeferred(Deferred& part, const ExpressionVisitor& visit) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/bind/binding.h"
+#include "engine/logical/plan_visits.h"
 
 namespace orrery::binder {
 
@@ -17,12 +18,7 @@ namespace orrery::binder {
 /// Makes the plan give a column that only its projections hide. Requires: there is one.
 ExpressionPtr CarryUp(const Binding& binding, Plan& plan, ColumnId id);
 
-using ExpressionVisitor = std::function<void(ExpressionPtr&)>;
-
-/// These leave out null pointers.
-void VisitAggregate(Aggregate& aggregate, const ExpressionVisitor& visit);
-void VisitStep(Plan& step, const ExpressionVisitor& visit);
-void VisitAllSteps(Plan& plan, const ExpressionVisitor& visit);
+/// It leaves out null pointers.
 void VisitDeferred(Deferred& part, const ExpressionVisitor& visit);
 
 [[nodiscard]] bool AreSameExpressions(const ExpressionList& left, const ExpressionList& right);

@@ -43,9 +43,20 @@ bool IsNeverTrue(const ExpressionPtr& condition, const ColumnSet& columns) {
   return IsNullWith(condition, columns);
 }
 
-bool ContainsTerm(const Conditions& terms, const ExpressionPtr& wanted) {
-  return std::ranges::any_of(
-      terms, [&](const ExpressionPtr& term) { return SameExpression(*term, *wanted); });
+/// Whether it is an exact sum or product whose type holds the result for any arguments.
+bool HasRoomForResult(const Expression& arithmetic) {
+  const Type type = arithmetic.type;
+  const Type left = arithmetic.arguments[0]->type;
+  const Type right = arithmetic.arguments[1]->type;
+  if (arithmetic.arithmetic == ArithmeticOp::kDivide ||
+      arithmetic.arithmetic == ArithmeticOp::kModulo || !type.is_exact_number()) {
+    return false;
+  }
+  if (type.is_integer()) {
+    return type.id == TypeId::kBigInt && left.id != TypeId::kBigInt && right.id != TypeId::kBigInt;
+  }
+  // A numeric result gets as many digits as it needs, up to the most.
+  return type.precision < kMaxNumericDigits;
 }
 
 void AppendFactors(const ExpressionPtr& disjunction, Conditions& factors) {
@@ -128,6 +139,11 @@ Conditions FactoredConjuncts(const ExpressionPtr& condition) {
   return factors;
 }
 
+bool ContainsTerm(const Conditions& terms, const ExpressionPtr& wanted) {
+  return std::ranges::any_of(
+      terms, [&](const ExpressionPtr& term) { return SameExpression(*term, *wanted); });
+}
+
 bool IsColumnEquality(const Expression& condition) {
   return condition.kind == ExpressionKind::kCompare && condition.compare == CompareOp::kEqual &&
          condition.arguments[0]->kind == ExpressionKind::kColumn &&
@@ -158,10 +174,11 @@ bool MayFail(const Expression& expression) {
   const bool converts_time = expression.kind == ExpressionKind::kCall &&
                              expression.function->name == "cast" && expression.type.is_time() &&
                              arguments[0]->type.is_time();
-  const bool fails_itself = expression.kind == ExpressionKind::kCast
-                                ? !AlwaysConverts(arguments[0]->type, expression.type)
-                                : expression.kind == ExpressionKind::kArithmetic ||
-                                      expression.kind == ExpressionKind::kCall;
+  const bool fails_itself =
+      expression.kind == ExpressionKind::kCast
+          ? !AlwaysConverts(arguments[0]->type, expression.type)
+          : (expression.kind == ExpressionKind::kArithmetic && !HasRoomForResult(expression)) ||
+                expression.kind == ExpressionKind::kCall;
   return (fails_itself && !converts_time) ||
          std::ranges::any_of(arguments, [](const auto& argument) { return MayFail(*argument); });
 }

@@ -16,6 +16,8 @@ namespace orrery::planning {
 /// Its simplified conjuncts, with `(a AND b) OR (a AND c)` read as `a` and `b OR c`.
 [[nodiscard]] Conditions FactoredConjuncts(const ExpressionPtr& condition);
 
+[[nodiscard]] bool ContainsTerm(const Conditions& terms, const ExpressionPtr& wanted);
+
 [[nodiscard]] bool IsColumnEquality(const Expression& condition);
 
 /// Whether it only compares columns with constants, and so cannot fail on any row.

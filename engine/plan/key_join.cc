@@ -96,7 +96,8 @@ bool FindKeyColumn(const ScanNode& scan, std::size_t column, const Conditions& c
   return false;
 }
 
-/// True only if no two rows of the plan agree in all the `fixed` columns.
+}  // namespace
+
 bool IsUniqueIn(const Plan& plan, const ColumnSet& fixed) {
   if (const auto* scan = NodeOf<ScanNode>(plan)) {
     const std::vector<std::size_t>& key = scan->table->definition().primary_key;
@@ -137,8 +138,6 @@ bool IsUniqueIn(const Plan& plan, const ColumnSet& fixed) {
   return plan.inputs.size() == 1 && NodeOf<ExpandNode>(plan) == nullptr &&
          IsUniqueIn(*plan.inputs[0], fixed);
 }
-
-}  // namespace
 
 std::optional<KeyJoin> FindKeyJoin(const ScanNode& scan, const Conditions& conditions,
                                    const ColumnSet& key_columns, const ColumnSet& time_columns) {

@@ -26,6 +26,9 @@ struct KeyJoin {
                                                  const ColumnSet& key_columns,
                                                  const ColumnSet& time_columns);
 
+/// True only if no two rows of the plan agree in all the `fixed` columns.
+[[nodiscard]] bool IsUniqueIn(const Plan& plan, const ColumnSet& fixed);
+
 /// True only if no row with the columns `outer` can meet `conditions` with two rows of `plan`.
 [[nodiscard]] bool MatchesAtMostOnce(const Plan& plan, const Conditions& conditions,
                                      const ColumnSet& outer);

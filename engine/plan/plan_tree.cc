@@ -4,6 +4,7 @@
 
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
+#include "engine/logical/plan_visits.h"
 
 namespace orrery::planning {
 namespace {
@@ -46,6 +47,20 @@ PlanPtr Filtered(PlanPtr input, Conditions conditions) {
     return input;
   }
   return PlanOf(FilterNode{MakeAnd(std::move(conditions))}, std::move(input));
+}
+
+PlanPtr CopyOf(const Plan& plan) {
+  auto copy = std::make_unique<Plan>(Plan{plan.node});
+  for (const PlanPtr& input : plan.inputs) {
+    copy->inputs.push_back(CopyOf(*input));
+  }
+  return copy;
+}
+
+bool IsVolatileStep(Plan& step) {
+  bool is_volatile = false;
+  VisitStep(step, [&](const ExpressionPtr& expression) { is_volatile |= IsVolatile(*expression); });
+  return is_volatile;
 }
 
 Layout OutputsOf(const ScanNode& scan) {

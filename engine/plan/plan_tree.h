@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -41,6 +42,20 @@ template <typename Node>
 
 [[nodiscard]] PlanPtr Filtered(PlanPtr input, Conditions conditions);
 
+/// With the same ids.
+[[nodiscard]] PlanPtr CopyOf(const Plan& plan);
+
+/// Whether the step, or one under it, meets `test`.
+template <typename Predicate>
+[[nodiscard]] bool AnyStep(const Plan& plan, const Predicate& test) {
+  return test(plan) || std::ranges::any_of(plan.inputs, [&](const PlanPtr& input) {
+           return AnyStep(*input, test);
+         });
+}
+
+/// Whether the step itself computes something volatile.
+[[nodiscard]] bool IsVolatileStep(Plan& step);
+
 [[nodiscard]] Layout OutputsOf(const Plan& plan);
 [[nodiscard]] Layout OutputsOf(const ScanNode& scan);
 /// The columns that a join adds to those of its left side.
@@ -49,6 +64,11 @@ template <typename Node>
 /// Where the expressions of a node are, null ones left out.
 [[nodiscard]] std::vector<ExpressionPtr*> ExpressionsOf(AggregateNode& node);
 [[nodiscard]] std::vector<ExpressionPtr*> ExpressionsOf(WindowNode& node);
+
+/// Whether its result stays the same if a row comes twice.
+[[nodiscard]] inline bool IgnoresRepeats(const Aggregate& aggregate) {
+  return aggregate.distinct || aggregate.Is(AggregateKind::kMin, AggregateKind::kMax);
+}
 
 [[nodiscard]] ColumnSet ReadByAggregate(AggregateNode& node);
 void AddReadByWindow(WindowNode& node, ColumnSet& columns);

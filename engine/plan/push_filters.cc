@@ -13,6 +13,8 @@
 namespace orrery::planning {
 namespace {
 
+constexpr std::size_t kMaxComparedConditions = 64;
+
 bool IsConstantCondition(const ExpressionPtr& condition) {
   return condition->kind == ExpressionKind::kConstant;
 }
@@ -50,6 +52,48 @@ Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpressi
   return rewritten;
 }
 
+/// Whether the column comes from an aggregate, a union or the like, and not straight from a table.
+bool IsComputedColumn(const Plan& plan, ColumnId id) {
+  if (NodeOf<JoinNode>(plan) != nullptr || NodeOf<FilterNode>(plan) != nullptr) {
+    return std::ranges::any_of(plan.inputs,
+                               [&](const PlanPtr& input) { return IsComputedColumn(*input, id); });
+  }
+  return !plan.inputs.empty() && std::ranges::count(OutputsOf(plan), id) > 0;
+}
+
+/// The plain tests among `known`, as tests of the columns of `other` that `on` equates with theirs.
+/// Tables are left to `DeriveFilters`, which knows when such a test pays.
+Conditions TestsForOtherSide(const Conditions& known, const Conditions& on, const Plan& other) {
+  Conditions tests;
+  for (const ExpressionPtr& equality : on) {
+    for (std::size_t side = 0; side < 2 && IsColumnEquality(*equality); ++side) {
+      const Expression& from = *equality->arguments[side];
+      const ExpressionPtr& to = equality->arguments[1 - side];
+      for (const ExpressionPtr& test : known) {
+        if (IsPlainTest(*test) && ColumnsOf(*test) == Layout{from.column} &&
+            from.type == to->type && IsComputedColumn(other, to->column)) {
+          tests.push_back(Substitute(test, {{from.column, to}}));
+        }
+      }
+    }
+  }
+  return tests;
+}
+
+/// One test may arrive by several ways, and estimates would count it each time.
+Conditions WithoutRepeats(Conditions conditions) {
+  if (conditions.size() > kMaxComparedConditions) {
+    return conditions;
+  }
+  Conditions kept;
+  for (ExpressionPtr& condition : conditions) {
+    if (!IsPlainTest(*condition) || !ContainsTerm(kept, condition)) {
+      kept.push_back(std::move(condition));
+    }
+  }
+  return kept;
+}
+
 class FilterPusher {
  public:
   explicit FilterPusher(const ColumnRegistry& columns, bool is_fenced = false)
@@ -81,7 +125,7 @@ class FilterPusher {
     } else {
       std::visit([&](auto& node) { Visit(node, *plan, conditions); }, plan->node);
     }
-    plan = Filtered(std::move(plan), std::move(conditions));
+    plan = Filtered(std::move(plan), WithoutRepeats(std::move(conditions)));
   }
 
  private:
@@ -163,6 +207,13 @@ class FilterPusher {
       for_left = node.kind == JoinKind::kSemi ? TakeCovered(on, left) : Conditions{};
       AppendConditions(TakeCovered(conditions, left), for_left);
     }
+    const Conditions from_left = TestsForOtherSide(for_left, on, *plan.inputs[1]);
+    if (node.kind == JoinKind::kInner || node.kind == JoinKind::kSemi) {
+      AppendConditions(TestsForOtherSide(for_right, on, *plan.inputs[0]), for_left);
+    }
+    AppendConditions(from_left, for_right);
+    for_right = WithoutRepeats(std::move(for_right));
+    for_left = WithoutRepeats(std::move(for_left));
     // A side whose unmatched rows are dropped need not bring rows that cannot match.
     if (node.kind == JoinKind::kInner || node.kind == JoinKind::kSemi) {
       NarrowOuterJoins(*plan.inputs[0], on);
