@@ -1,83 +1,109 @@
 #include "engine/plan/star_aggregation.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "engine/execution/batch_flow.h"
 #include "engine/expression/builders.h"
+#include "engine/operators/grouping_sets.h"
 #include "engine/operators/hash_aggregate.h"
 #include "engine/operators/rounds.h"
-#include "engine/operators/sources.h"
 #include "engine/operators/transforms.h"
+#include "engine/plan/split_aggregates.h"
+#include "storage/table/table.h"
 
 namespace orrery::planning {
 namespace {
 
-// Each grouping set is a scan of its own. With more, one pass over listed rows is cheaper.
-constexpr std::size_t kMaxScannedSets = 32;
+// Each grouping set is a step of its own. With more, one pass that makes them all is cheaper.
+constexpr std::size_t kMaxSeparateSets = 32;
+// A scan reads about this many rows in the time that it takes to merge one group.
+constexpr std::uint64_t kScannedRowsPerMerge = 32;
+constexpr std::uint64_t kFewGroups = 1024;
 
-OperatorPtr ScanGroupingSet(const StarQuery& star, const AggregateNode& node, std::size_t set,
-                            const BuildContext& context) {
-  AggregateNode plain{.aggregates = node.aggregates};
-  std::vector<NamedExpression> columns;
-  for (std::size_t index = 0; index < node.groups.size(); ++index) {
-    const auto& [id, expression] = node.groups[index];
-    const bool is_grouped = std::ranges::count(node.grouping_sets[set], index) > 0;
-    if (is_grouped) {
-      plain.groups.push_back(node.groups[index]);
-    }
-    columns.push_back({id, is_grouped ? MakeColumn(id, expression->type)
-                                      : MakeConstant(Value::Null(expression->type))});
+using Merges = std::optional<std::vector<NamedAggregate>>;
+
+OperatorPtr ScanGroupingSets(const StarQuery& star, const AggregateNode& node, const Merges& merges,
+                             const BuildContext& context) {
+  std::uint64_t scanned_rows = 0;
+  for (const StarTable& table : star.tables) {
+    scanned_rows += table.scan.table->row_count();
   }
-  for (const auto& [id, aggregate] : node.aggregates) {
-    columns.push_back({id, MakeColumn(id, aggregate.type)});
-  }
-  columns.push_back({node.set_number, MakeConstant(Value::Of(context.columns[node.set_number].type,
-                                                             static_cast<std::int64_t>(set)))});
-  StarQuery trimmed = TrimStar(star, ReadByAggregate(plain));
-  return MakeProject(context.Step(MakeStarAggregate(std::move(trimmed), std::move(plain), {},
-                                                    MakeHashAggregate, context.task)),
-                     columns);
+  const auto scan = [star, context](AggregateNode plain) {
+    StarQuery trimmed = TrimStar(star, ReadByAggregate(plain));
+    return context.Step(MakeStarAggregate(std::move(trimmed), std::move(plain), {},
+                                          MakeHashAggregate, context.task));
+  };
+  return MakeGroupingSets(node, {scan, merges, kFewGroups + scanned_rows / kScannedRowsPerMerge},
+                          context.task);
 }
 
-OperatorPtr ScanGroupingSets(const StarQuery& star, const AggregateNode& node,
-                             const BuildContext& context) {
-  std::vector<OperatorPtr> sets;
-  sets.reserve(node.grouping_sets.size());
-  for (std::size_t set = 0; set < node.grouping_sets.size(); ++set) {
-    sets.push_back(ScanGroupingSet(star, node, set, context));
+OperatorPtr AggregateRows(OperatorPtr rows, const AggregateNode& node, const Merges& merges,
+                          const BuildContext& context) {
+  const auto contains_all = [&](const std::vector<std::size_t>& finest) {
+    return std::ranges::all_of(node.grouping_sets, std::bind_front(ContainsSet, finest));
+  };
+  if (!merges || std::ranges::none_of(node.grouping_sets, contains_all)) {
+    return MakeHashAggregate(std::move(rows), node, context.task);
   }
-  Layout layout = sets.front()->layout();
-  return MakeAppend(std::move(sets), std::move(layout));
+  // Only the finest set reads the rows.
+  const auto aggregate = [unread = std::make_shared<OperatorPtr>(std::move(rows)),
+                          context](AggregateNode plain) {
+    return context.Step(MakeHashAggregate(std::move(*unread), std::move(plain), context.task));
+  };
+  return MakeGroupingSets(node, {aggregate, merges}, context.task);
+}
+
+OperatorPtr AggregateInput(Relation input, AggregateNode node, const Merges& merges,
+                           GroupPruning pruning, const BuildContext& context) {
+  const ColumnSet read = ReadByAggregate(node);
+  // The star scan may compute an expression once for many rows.
+  const bool is_volatile =
+      std::ranges::any_of(ExpressionsOf(node),
+                          [](const ExpressionPtr* expression) { return IsVolatile(**expression); });
+  if (!input.star || is_volatile || node.grouping_sets.size() > kMaxSeparateSets) {
+    return context.Step(
+        MakeForEachRound(ListRows(std::move(input), read, context), context.task,
+                         [node = std::move(node), merges, context](OperatorPtr rows) {
+                           return AggregateRows(std::move(rows), node, merges, context);
+                         }));
+  }
+  const auto pass = [groups =
+                         node.grouping_sets.empty() ? node.groups : std::vector<NamedExpression>{}](
+                        const ExpressionPtr& test) { return TestBelow(test, groups); };
+  const auto aggregate = [node = std::move(node), merges, pruning = std::move(pruning),
+                          context](const StarQuery& star) {
+    return context.Step(
+        node.grouping_sets.empty()
+            ? MakeStarAggregate(star, node, pruning, MakeHashAggregate, context.task)
+            : ScanGroupingSets(star, node, merges, context));
+  };
+  return RunStar(std::move(input), read, aggregate, pass, context);
 }
 
 }  // namespace
 
 OperatorPtr AggregateRelation(Relation input, AggregateNode node, GroupPruning pruning,
                               const BuildContext& context) {
-  const ColumnSet read = ReadByAggregate(node);
-  // The star scan may compute an expression once for many rows.
-  const bool is_volatile =
-      std::ranges::any_of(ExpressionsOf(node),
-                          [](const ExpressionPtr* expression) { return IsVolatile(**expression); });
-  if (!input.star || is_volatile || node.grouping_sets.size() > kMaxScannedSets) {
-    return context.Step(
-        MakeForEachRound(ListRows(std::move(input), read, context), context.task,
-                         [node = std::move(node), task = context.task](OperatorPtr rows) {
-                           return MakeHashAggregate(std::move(rows), node, task);
-                         }));
+  const std::size_t set_count = node.grouping_sets.size();
+  std::optional<SplitAggregates> split = set_count > 1 && set_count <= kMaxSeparateSets
+                                             ? TryToSplit(node.aggregates, context.columns)
+                                             : std::nullopt;
+  if (!split) {
+    return AggregateInput(std::move(input), std::move(node), {}, std::move(pruning), context);
   }
-  const auto pass = [groups =
-                         node.grouping_sets.empty() ? node.groups : std::vector<NamedExpression>{}](
-                        const ExpressionPtr& test) { return TestBelow(test, groups); };
-  const auto aggregate = [node = std::move(node), pruning = std::move(pruning),
-                          context](const StarQuery& star) {
-    return context.Step(
-        node.grouping_sets.empty()
-            ? MakeStarAggregate(star, node, pruning, MakeHashAggregate, context.task)
-            : ScanGroupingSets(star, node, context));
-  };
-  return RunStar(std::move(input), read, aggregate, pass, context);
+  std::vector<NamedExpression> columns;
+  columns.reserve(node.groups.size() + split->results.size() + 1);
+  for (const auto& [id, expression] : node.groups) {
+    columns.push_back({id, MakeColumn(id, expression->type)});
+  }
+  columns.insert(columns.end(), split->results.begin(), split->results.end());
+  columns.push_back({node.set_number, MakeColumn(node.set_number, kBigIntType)});
+  node.aggregates = std::move(split->parts);
+  return MakeProject(
+      AggregateInput(std::move(input), std::move(node), std::move(split->merges), {}, context),
+      columns);
 }
 
 }  // namespace orrery::planning
