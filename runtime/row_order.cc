@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -12,17 +13,21 @@
 #include "proto/types/ordering.h"
 #include "proto/types/synonyms.h"
 #include "runtime/sort_words.h"
+#include "runtime/text_ranks.h"
 
 namespace orrery {
 namespace {
 
-constexpr std::size_t kRadixSortRows = 256;
+// Fewer rows are sorted by comparing their words.
+constexpr std::size_t kComparedRows = 64;
+constexpr std::size_t kMinPackedRows = 256;
 
 /// Sorts by one word at a time. Only rows that tie go on to the next word or column.
 class RowSorter {
  public:
-  RowSorter(const Batch& batch, std::span<const SortColumn> keys, const TaskContext& context)
-      : batch_(batch), keys_(keys), context_(context) {}
+  RowSorter(const Batch& batch, std::span<const SortColumn> keys, std::size_t count,
+            const TaskContext& context)
+      : batch_(batch), keys_(keys), count_(std::min(count, batch.row_count)), context_(context) {}
 
   RowList Sort() {
     entries_.resize(batch_.row_count);
@@ -38,8 +43,8 @@ class RowSorter {
       ties_.pop_back();
       Refine(tie);
     }
-    RowList rows(entries_.size());
-    std::ranges::transform(entries_, rows.begin(), &Entry::row);
+    RowList rows(count_);
+    std::ranges::transform(std::span(entries_).first(count_), rows.begin(), &Entry::row);
     return rows;
   }
 
@@ -55,8 +60,12 @@ class RowSorter {
     std::size_t word;
   };
 
+  [[nodiscard]] bool NeedsOrder(std::span<const Entry> entries) const {
+    return entries.size() > 1 && entries.data() < entries_.data() + count_;
+  }
+
   void Push(const Tie& tie) {
-    if (tie.entries.size() > 1 && tie.key < keys_.size()) {
+    if (NeedsOrder(tie.entries) && tie.key < keys_.size()) {
       ties_.push_back(tie);
     }
   }
@@ -74,6 +83,9 @@ class RowSorter {
       const std::span<Entry> back = tie.entries.subspan(front.size());
       Push({order.nulls_first ? front : back, tie.key + 1, 0});
       tie.entries = order.nulls_first ? back : front;
+      if (!NeedsOrder(tie.entries)) {
+        return;
+      }
     }
     const std::uint64_t flip = order.descending ? ~std::uint64_t{0} : 0;
     VisitPhysical(column.type(), [&]<typename T>() {
@@ -83,7 +95,7 @@ class RowSorter {
       }
     });
     SortByWord(tie.entries);
-    for (std::size_t begin = 0, end = 0; begin < tie.entries.size(); begin = end) {
+    for (std::size_t begin = 0, end = 0; NeedsOrder(tie.entries.subspan(begin)); begin = end) {
       const std::uint64_t word = tie.entries[begin].word;
       while (end < tie.entries.size() && tie.entries[end].word == word) {
         ++end;
@@ -103,10 +115,10 @@ class RowSorter {
 
   // Rows ascend within a tie, so comparing them too keeps the sort stable.
   void SortByWord(std::span<Entry> entries) {
-    if (std::ranges::is_sorted(entries, {}, &Entry::word)) {
+    if (!NeedsOrder(entries) || std::ranges::is_sorted(entries, {}, &Entry::word)) {
       return;
     }
-    if (entries.size() < kRadixSortRows) {
+    if (entries.size() < kComparedRows) {
       std::ranges::sort(entries, [](const Entry& left, const Entry& right) {
         return left.word != right.word ? left.word < right.word : left.row < right.row;
       });
@@ -138,6 +150,7 @@ class RowSorter {
 
   const Batch& batch_;
   std::span<const SortColumn> keys_;
+  std::size_t count_;
   const TaskContext& context_;
   std::vector<Entry> entries_;
   std::vector<Entry> scratch_;
@@ -152,6 +165,34 @@ bool IsOneAscendingInteger(const Batch& batch, std::span<const SortColumn> keys)
   const Column& column = batch.columns[keys[0].position];
   return column.type().physical() == Physical::kInt64 && !column.may_have_nulls() &&
          std::ranges::is_sorted(column.values<std::int64_t>());
+}
+
+Batch WithComparedValues(Batch batch, std::span<const SortColumn> keys) {
+  for (const SortColumn& key : keys) {
+    if (Column& column = batch.columns[key.position]; column.type().has_synonyms()) {
+      column = ComparedValues(column);
+    }
+  }
+  return batch;
+}
+
+/// Replaces keys of text by their ranks, up to one that seldom repeats. Tells if none is left.
+bool RankTextKeys(Batch& batch, std::span<const SortColumn> keys, MemoryReservation& reservation,
+                  const TaskContext& context) {
+  for (const SortColumn& key : keys) {
+    Column& column = batch.columns[key.position];
+    if (!column.type().holds_views()) {
+      continue;
+    }
+    const bool has_room =
+        reservation.TryResize(reservation.bytes() + column.size() * sizeof(std::int64_t));
+    std::optional<Column> ranks = has_room ? TryToRankTexts(column, context) : std::nullopt;
+    if (!ranks) {
+      return false;
+    }
+    column = std::move(*ranks);
+  }
+  return true;
 }
 
 }  // namespace
@@ -205,22 +246,21 @@ RowList SortedRowsUncounted(const Batch& batch, std::span<const SortColumn> keys
   if (batch.row_count == 0) {
     return {};
   }
-  for (const SortColumn& key : keys) {
-    if (batch.columns[key.position].type().has_synonyms()) {
-      Batch compared = batch;
-      compared.columns[key.position] = ComparedValues(batch.columns[key.position]);
-      return SortedRowsUncounted(compared, keys, context);
-    }
-  }
-  if (IsOneAscendingInteger(batch, keys)) {
+  Batch compared = WithComparedValues(batch, keys);
+  if (IsOneAscendingInteger(compared, keys)) {
     return RowRange(0, batch.row_count);
   }
-  const auto is_text = [&](const SortColumn& key) {
-    return batch.columns[key.position].type().holds_views();
-  };
-  return batch.row_count < kRadixSortRows || std::ranges::any_of(keys, is_text)
-             ? RowSorter(batch, keys, context).Sort()
-             : SortByPackedWords(batch, keys, context);
+  MemoryReservation ranks(context.memory, "ORDER BY");
+  return batch.row_count >= kMinPackedRows && RankTextKeys(compared, keys, ranks, context)
+             ? SortByPackedWords(compared, keys, context)
+             : RowSorter(compared, keys, batch.row_count, context).Sort();
+}
+
+RowList LeadingRows(const Batch& batch, std::span<const SortColumn> keys, std::size_t count,
+                    const TaskContext& context) {
+  return batch.row_count == 0
+             ? RowList()
+             : RowSorter(WithComparedValues(batch, keys), keys, count, context).Sort();
 }
 
 }  // namespace orrery

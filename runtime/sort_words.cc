@@ -52,6 +52,17 @@ void AddDigits(const Column& column, SortOrder order, Digits& digits) {
       digits);
   const std::uint64_t flip = order.descending ? ~std::uint64_t{0} : 0;
   const bool has_two_words = column.type().physical() == Physical::kInt128;
+  const auto is_narrow = [](Int128 value) { return value == static_cast<std::int64_t>(value); };
+  if (has_two_words && std::ranges::all_of(column.values<Int128>(), is_narrow)) {
+    const Int128* values = column.values<Int128>().data();
+    const auto number_at = [&](std::size_t row) {
+      return SortWord(static_cast<std::int64_t>(values[column.IsNull(row) ? first_value : row]),
+                      0) ^
+             flip;
+    };
+    AddDigit(size, number_at, digits);
+    return;
+  }
   VisitPhysical(column.type(), [&]<typename T>() {
     const T* values = column.values<T>().data();
     for (std::size_t word = 0; word < (has_two_words ? 2 : 1); ++word) {
@@ -80,6 +91,9 @@ void SortByDigits(std::span<const Digit> digits, int position_bits,
       words[position] = word << position_bits | position;
     }
   });
+  if (std::ranges::is_sorted(words)) {
+    return;
+  }
   using Lane = std::conditional_t<sizeof(Word) == 16, hwy::uint128_t, Word>;
   hwy::Sorter()(reinterpret_cast<Lane*>(words.data()), size, hwy::SortAscending());
   std::vector<std::uint32_t> reordered(size);
@@ -91,6 +105,15 @@ void SortByDigits(std::span<const Digit> digits, int position_bits,
 }
 
 }  // namespace
+
+void SortWords(std::span<std::uint64_t> words) {
+  constexpr std::size_t kMinVectorWords = 32;
+  if (words.size() < kMinVectorWords) {
+    std::ranges::sort(words);
+  } else {
+    hwy::Sorter()(words.data(), words.size(), hwy::SortAscending());
+  }
+}
 
 RowList SortByPackedWords(const Batch& batch, std::span<const SortColumn> keys,
                           const TaskContext& context) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <string_view>
 #include "proto/types/ordering.h"
@@ -33,10 +34,22 @@ inline std::uint64_t SortWord(double value, std::size_t /*word*/) {
 inline std::uint64_t SortWord(std::string_view text, std::size_t word) {
   text.remove_prefix(word * kTextBytesPerWord);
   std::uint64_t bytes = 0;
-  std::copy_n(text.data(), std::min(text.size(), kTextBytesPerWord),
-              reinterpret_cast<char*>(&bytes));
-  return __builtin_bswap64(bytes) | std::min(text.size(), kTextBytesPerWord + 1);
+  if (text.size() > kTextBytesPerWord) {
+    std::memcpy(&bytes, text.data(), sizeof(bytes));
+    return (__builtin_bswap64(bytes) & ~std::uint64_t{0xFF}) | (kTextBytesPerWord + 1);
+  }
+  for (int shift = 64; const char byte : text) {
+    bytes |= std::uint64_t{static_cast<std::uint8_t>(byte)} << (shift -= 8);
+  }
+  return bytes | text.size();
 }
+
+/// The first `count` of `SortedRows`, or all if there are fewer. It sorts a word at a time, and
+/// leaves the other rows as soon as they are known. The caller has reserved `SortBytesPerRow`.
+[[nodiscard]] RowList LeadingRows(const Batch& batch, std::span<const SortColumn> keys,
+                                  std::size_t count, const TaskContext& context);
+
+void SortWords(std::span<std::uint64_t> words);
 
 /// Packs the bits that vary in all the keys' words side by side, for a vectorised sort.
 /// Requires: no key is text, whose words are not known in number.

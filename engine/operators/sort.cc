@@ -1,27 +1,25 @@
 #include "engine/operators/sort.h"
 
 #include <algorithm>
+#include <atomic>
+#include <map>
 #include <numeric>
 #include <optional>
 #include <utility>
 
 #include "engine/execution/batch_store.h"
-#include "runtime/row_order.h"
-
-// Workers sort their rows into runs of small blocks, in memory or on disk. The first rows of the
-// blocks choose the splitters, and a morsel is the rows of all runs between two splitters.
+#include "engine/operators/bucket_sort.h"
+#include "engine/operators/run_sort.h"
 
 namespace orrery {
 namespace {
 
-constexpr std::size_t kMaxRunBytes = std::size_t{16} << 20;
-constexpr std::size_t kBlockBytes = std::size_t{32} << 10;
-constexpr std::size_t kUsualMorselBlocks = 64;
-// A partition larger than this is worth sharing among the workers.
-constexpr std::size_t kMaxMorselBlocks = 512;
-constexpr std::size_t kStagger = 2'654'435'761;
-constexpr std::string_view kSortPurpose = "ORDER BY";
+// Runs are not worth making of less.
+constexpr std::size_t kSmallSortBytes = std::size_t{256} << 10;
+// Of what is free, so that there is room for a second copy of the rows, and for a window's work.
+constexpr std::size_t kHeldDivisor = 6;
 
+/// Holds its input for a sort in memory, and turns to runs once that takes too much.
 class Sort final : public PartitionSort {
  public:
   Sort(OperatorPtr input, std::vector<SortKey> keys, std::optional<std::size_t> partition_keys,
@@ -29,211 +27,111 @@ class Sort final : public PartitionSort {
       : input_(std::move(input)),
         keys_(std::move(keys)),
         order_(SortColumns(keys_, input_->layout())),
-        whole_partitions_(partition_keys.has_value()),
-        context_(context) {
-    order_.push_back({input_->layout().size()});
-    split_order_ = std::span(order_).first(partition_keys.value_or(order_.size()));
-  }
+        partition_keys_(partition_keys),
+        context_(context) {}
 
   const Layout& layout() const override { return input_->layout(); }
 
-  bool keeps_partitions_whole() const override { return whole_partitions_; }
-  bool FitsInMemory() const override { return total_bytes() < context_.memory.free_bytes() / 6; }
+  bool keeps_partitions_whole() const override {
+    return buckets_ ? buckets_->keeps_partitions_whole() : runs_->keeps_partitions_whole();
+  }
+  bool FitsInMemory() const override {
+    return buckets_ || runs_->total_bytes() < context_.memory.free_bytes() / kHeldDivisor;
+  }
 
   std::size_t Open() override {
     const std::size_t morsel_count = input_->Open();
-    const std::size_t free = context_.memory.free_bytes();
+    runs_ = std::make_unique<RunSort>(order_, layout().size(), partition_keys_, context_);
     for (std::size_t worker = 0; worker < context_.worker_count(); ++worker) {
-      workers_.push_back({{context_.memory, kSortPurpose},
-                          {context_, kSortPurpose, free / 3 * 2},
-                          {context_.memory, kSortPurpose}});
+      workers_.push_back({{context_.memory, kSortPurpose}});
     }
-    Drain(*input_, morsel_count, context_, [&](std::size_t morsel, std::size_t index, Batch batch) {
-      Worker& worker = workers_[index];
-      worker.numberer.Number(morsel, batch);
-      worker.pending.Append(batch);
-      if (worker.pending.bytes() >= RunBytes()) {
-        EndRun(worker);
-      }
-    });
-    std::erase_if(workers_, [](const Worker& worker) {
-      return worker.pending.rows().row_count == 0 && worker.blocks.size() == 0;
-    });
-    // A few rows are not cut into runs at all.
-    if (workers_.size() == 1 && workers_[0].blocks.size() == 0 &&
-        workers_[0].pending.rows().row_count <= kBatchRows * 4) {
-      return 1;
+    Drain(*input_, morsel_count, context_,
+          [&](std::size_t morsel, std::size_t worker, Batch batch) {
+            if (overflows_ || !TryToHold(workers_[worker], morsel, batch)) {
+              overflows_ = true;
+              MoveToRuns(worker);
+              runs_->Add(morsel, worker, std::move(batch));
+            }
+          });
+    if (overflows_) {
+      context_.ParallelFor(workers_.size(),
+                           [&](std::size_t worker, std::size_t) { MoveToRuns(worker); });
+      return runs_->Finish();
     }
-    context_.ParallelFor(workers_.size(),
-                         [&](std::size_t worker, std::size_t) { EndRun(workers_[worker]); });
-    if (ChooseSplitters() > std::min(kMaxMorselBlocks, AffordableBlocks()) && whole_partitions_) {
-      whole_partitions_ = false;
-      split_order_ = order_;
-      ChooseSplitters();
-    }
-    return workers_.empty() ? 0 : splitters_.row_count + 1;
+    buckets_ = std::make_unique<BucketSort>(TakeHeld(), order_, partition_keys_, context_);
+    return buckets_->bucket_count();
   }
 
   void Produce(std::size_t morsel, std::size_t, const BatchSink& sink) override {
-    RowBuffer gathered(context_.memory, kSortPurpose);
-    for (const Worker& worker : workers_) {
-      for (std::size_t run = 0; run + 1 < worker.run_starts.size(); ++run) {
-        Gather(worker, run, morsel, gathered);
-      }
-    }
-    const Batch& unsorted = workers_[0].pending.rows();
-    Batch rows = unsorted.row_count > 0 ? unsorted : gathered.rows();
-    if (rows.row_count == 0) {
-      return;
-    }
-    const RowList sorted = SortedRows(rows, order_, context_);
-    rows.columns.pop_back();
-    const std::size_t step = whole_partitions_ ? sorted.size() : kBatchRows;
-    MemoryReservation copy(context_.memory, kSortPurpose);
-    copy.Resize(whole_partitions_ ? gathered.bytes() : 0);
-    for (std::size_t first = 0; first < sorted.size(); first += step) {
-      sink(rows.Take(std::span(sorted).subspan(first, std::min(step, sorted.size() - first))));
-    }
+    buckets_ ? buckets_->Give(morsel, sink) : runs_->Give(morsel, sink);
   }
 
   ExplainNode Explain(const ColumnNamer& name) const override {
-    std::uint64_t spilled = 0;
-    for (const Worker& worker : workers_) {
-      spilled += worker.blocks.spilled_bytes();
-    }
-    return {(keys_.empty() ? "Collect" : "Sort: " + SortKeysText(keys_, name)) + SpillNote(spilled),
+    return {(keys_.empty() ? "Collect" : "Sort: " + SortKeysText(keys_, name)) +
+                SpillNote(runs_ ? runs_->spilled_bytes() : 0),
             {input_->Explain(name)}};
   }
 
  private:
+  struct HeldBatch {
+    std::size_t morsel = 0;
+    Batch rows;
+  };
   struct Worker {
-    RowBuffer pending;
-    BatchStore blocks;
-    /// The keys of the first row of each block, in their places.
-    RowBuffer fences;
-    /// The first block of each run, and then the end of the last.
-    std::vector<std::size_t> run_starts{0};
-    RowNumberer numberer;
-    std::size_t block_bytes = 0;
+    MemoryReservation reservation;
+    std::vector<HeldBatch> batches;
   };
 
-  /// Follows what is free, since other sorts may have begun at the same moment.
-  std::size_t RunBytes() const {
-    return std::min(kMaxRunBytes, context_.memory.free_bytes() / 24 / context_.worker_count());
+  bool TryToHold(Worker& worker, std::size_t morsel, Batch& batch) {
+    const std::size_t bytes = MakeSelfContained(batch);
+    const std::size_t needed = needed_bytes_ +=
+        bytes + batch.row_count * SortBytesPerRow(order_.size());
+    const std::size_t free = context_.memory.free_bytes();
+    const bool has_room = needed <= kSmallSortBytes || (needed < free / kHeldDivisor &&
+                                                        free > context_.memory.limit_bytes() / 2);
+    if (!has_room || (page_count_ += BucketSort::PagesOf(batch)) > BucketSort::kMaxPages ||
+        !worker.reservation.TryResize(worker.reservation.bytes() + bytes)) {
+      return false;
+    }
+    worker.batches.push_back({morsel, std::move(batch)});
+    return true;
   }
 
-  void EndRun(Worker& worker) const {
-    const Batch& rows = worker.pending.rows();
-    if (rows.row_count == 0) {
-      return;
-    }
-    const RowList sorted = SortedRows(rows, order_, context_);
-    const std::size_t step =
-        std::max<std::size_t>(16, kBlockBytes * rows.row_count / worker.pending.bytes());
-    RowList fences;
-    // Runs begin with blocks of different sizes. Otherwise their fences would lie in clusters.
-    std::size_t count = 1 + worker.run_starts.size() * kStagger % step;
-    for (std::size_t first = 0; first < sorted.size(); first += std::exchange(count, step)) {
-      fences.push_back(sorted[first]);
-      worker.block_bytes += worker.blocks.Add(
-          rows.Take(std::span(sorted).subspan(first, std::min(count, sorted.size() - first))));
-    }
-    Batch fence_rows = rows.Take(fences);
-    for (std::size_t position = 0; position < fence_rows.columns.size(); ++position) {
-      if (std::ranges::count(order_, position, &SortColumn::position) == 0) {
-        fence_rows.columns[position] = Column::Repeat(Value::Boolean(false), fences.size());
-      }
-    }
-    worker.fences.Append(fence_rows);
-    worker.run_starts.push_back(worker.blocks.size());
-    worker.pending.Clear();
-  }
-
-  std::size_t total_bytes() const {
-    std::size_t bytes = 0;
-    for (const Worker& worker : workers_) {
-      bytes += worker.block_bytes;
-    }
-    return bytes;
-  }
-
-  /// Blocks of large rows exceed the usual size.
-  std::size_t block_bytes() const {
-    std::size_t count = 1;
-    for (const Worker& worker : workers_) {
-      count += worker.blocks.size();
-    }
-    return std::max(kBlockBytes, total_bytes() / count);
-  }
-
-  /// For one morsel.
-  std::size_t AffordableBlocks() const {
-    return 1 + context_.memory.free_bytes() / 8 / context_.worker_count() / block_bytes();
-  }
-
-  /// Returns the number of blocks in the largest morsel.
-  std::size_t ChooseSplitters() {
-    RowBuffer all(context_.memory, kSortPurpose);
-    std::size_t run_count = 0;
-    for (const Worker& worker : workers_) {
-      all.Append(worker.fences.rows());
-      run_count += worker.run_starts.size() - 1;
-    }
-    const Batch& fences = all.rows();
-    const RowList sorted = SortedRows(fences, split_order_, context_);
-    // A morsel reads a block of each run that it only partly needs, so more runs need larger
-    // morsels, as far as memory allows.
-    const std::size_t step = std::max(std::min(kUsualMorselBlocks, RunBytes() / block_bytes() + 1),
-                                      std::min(run_count, AffordableBlocks() / 2));
-    RowList chosen;
-    std::size_t largest = 0;
-    for (std::size_t index = step, start = 0; index < sorted.size(); index += step) {
-      largest = std::max(largest, index - start);
-      if (CompareRows(fences, sorted[index - step], fences, sorted[index], split_order_) != 0) {
-        chosen.push_back(sorted[index]);
-        start = index;
-      }
-    }
-    splitters_ = fences.Take(chosen);
-    return largest;
-  }
-
-  /// The first of these sorted rows that belongs to this morsel or a later one.
-  std::size_t FirstOfMorsel(const Batch& rows, std::size_t begin, std::size_t end,
-                            std::size_t morsel) const {
-    if (morsel == 0 || morsel > splitters_.row_count) {
-      return morsel == 0 ? begin : end;
-    }
-    return FirstNot(begin, end, [&](std::size_t row) {
-      return CompareRows(rows, row, splitters_, morsel - 1, split_order_) < 0;
-    });
-  }
-
-  void Gather(const Worker& worker, std::size_t run, std::size_t morsel, RowBuffer& rows) const {
-    const Batch& fences = worker.fences.rows();
-    const std::size_t run_begin = worker.run_starts[run];
-    const std::size_t run_end = worker.run_starts[run + 1];
-    const std::size_t begin = FirstOfMorsel(fences, run_begin + 1, run_end, morsel) - 1;
-    const std::size_t end = FirstOfMorsel(fences, run_begin, run_end, morsel + 1);
-    for (std::size_t index = begin; index < end; ++index) {
+  void MoveToRuns(std::size_t worker) {
+    for (HeldBatch& held : std::exchange(workers_[worker].batches, {})) {
       context_.cancellation.Check();
-      const Batch block = worker.blocks.Get(index);
-      const std::size_t first = FirstOfMorsel(block, 0, block.row_count, morsel);
-      const std::size_t last = FirstOfMorsel(block, first, block.row_count, morsel + 1);
-      if (last > first) {
-        rows.Append(block.Slice(first, last - first));
+      runs_->Add(held.morsel, worker, std::move(held.rows));
+    }
+    workers_[worker].reservation.Resize(0);
+  }
+
+  /// In the order of the input.
+  std::vector<Batch> TakeHeld() {
+    std::multimap<std::size_t, Batch> by_morsel;
+    for (Worker& worker : workers_) {
+      for (HeldBatch& held : std::exchange(worker.batches, {})) {
+        by_morsel.emplace(held.morsel, std::move(held.rows));
       }
     }
+    std::vector<Batch> batches;
+    batches.reserve(by_morsel.size());
+    for (auto& [morsel, batch] : by_morsel) {
+      batches.push_back(std::move(batch));
+    }
+    return batches;
   }
 
   OperatorPtr input_;
   std::vector<SortKey> keys_;
   std::vector<SortColumn> order_;
-  std::span<const SortColumn> split_order_;
-  bool whole_partitions_;
+  std::optional<std::size_t> partition_keys_;
   TaskContext context_;
   std::vector<Worker> workers_;
-  Batch splitters_;
+  std::atomic<std::size_t> needed_bytes_ = 0;
+  std::atomic<std::size_t> page_count_ = 0;
+  std::atomic<bool> overflows_ = false;
+  std::unique_ptr<RunSort> runs_;
+  std::unique_ptr<BucketSort> buckets_;
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/execution/operator.h"
@@ -13,6 +14,8 @@
 // In all of these, ties keep the order of the input.
 
 namespace orrery {
+
+inline constexpr std::string_view kSortPurpose = "ORDER BY";
 
 /// Spills to disk when memory runs short.
 [[nodiscard]] OperatorPtr MakeSort(OperatorPtr input, std::vector<SortKey> keys,

@@ -1,40 +1,17 @@
 #include <algorithm>
-#include <type_traits>
 #include <utility>
 
 #include "engine/execution/batch_store.h"
 #include "engine/operators/sort.h"
 #include "engine/operators/transforms.h"
-#include "proto/types/ordering.h"
-#include "runtime/row_order.h"
+#include "runtime/row_places.h"
+#include "runtime/sort_words.h"
 
 namespace orrery {
 namespace {
 
-/// The rows that do not come after `bound[bound_row]`.
-RowList RowsUpTo(const Column& column, const Column& bound, std::size_t bound_row,
-                 SortOrder order) {
-  RowList rows;
-  if (bound.IsNull(bound_row) || column.type().has_synonyms()) {
-    for (std::uint32_t row = 0; row < column.size(); ++row) {
-      if (CompareValues(column, row, bound, bound_row, order) <= 0) {
-        rows.push_back(row);
-      }
-    }
-    return rows;
-  }
-  VisitPhysical(column.type(), [&]<typename T>() {
-    const std::span<const T> values = column.values<T>();
-    const T limit = bound.values<T>()[bound_row];
-    for (std::uint32_t row = 0; row < values.size(); ++row) {
-      const int sign = Compare(values[row], limit);
-      if (column.IsNull(row) ? order.nulls_first : (order.descending ? sign >= 0 : sign <= 0)) {
-        rows.push_back(row);
-      }
-    }
-  });
-  return rows;
-}
+// Cutting fewer rows would cost more in calls than it saves.
+constexpr std::size_t kMinCutRows = 256;
 
 class TopN final : public Operator {
  public:
@@ -45,7 +22,7 @@ class TopN final : public Operator {
         limit_(limit),
         kept_rows_(*limit.count + limit.offset),
         context_(context),
-        result_(context.memory, "ORDER BY") {
+        result_(context.memory, kSortPurpose) {
     order_.push_back({input_->layout().size()});
   }
 
@@ -58,7 +35,7 @@ class TopN final : public Operator {
     std::vector<Worker> workers;
     workers.reserve(context_.worker_count());
     for (std::size_t worker = 0; worker < context_.worker_count(); ++worker) {
-      workers.push_back({{context_.memory, "ORDER BY"}});
+      workers.push_back({{context_.memory, kSortPurpose}});
     }
     Drain(*input_, input_->Open(), context_,
           [&](std::size_t morsel, std::size_t worker, Batch batch) {
@@ -85,35 +62,47 @@ class TopN final : public Operator {
  private:
   struct Worker {
     RowBuffer best;
-    /// Whether `best` begins with `kept_rows_` rows in order.
-    bool has_bound = false;
+    /// The last of `kept_rows_` rows, once there have been so many.
+    Batch bound;
     RowNumberer numberer;
   };
 
   void Add(Worker& worker, std::size_t morsel, Batch batch) const {
-    if (worker.has_bound) {
-      const SortColumn& first = order_.front();
-      const RowList rows =
-          RowsUpTo(batch.columns[first.position], worker.best.rows().columns[first.position],
-                   kept_rows_ - 1, first.order);
+    const auto keys = std::span(order_).first(keys_.size());
+    if (worker.bound.row_count > 0) {
+      // A tie loses, since a worker meets its rows in the order of the input.
+      const std::vector<RowPlace> places = PlacesAmong(worker.bound, batch, keys);
+      RowList rows = RowRange(0, batch.row_count);
+      std::erase_if(rows, [&](std::uint32_t row) { return places[row].end > 0; });
       if (rows.empty()) {
         return;
       }
       batch = batch.Take(rows);
     }
+    // The text of rows that a batch itself beats is not copied. Its ties stay in order.
+    const bool is_cut = batch.row_count >= std::max(kept_rows_ * 2, kMinCutRows);
+    if (is_cut) {
+      batch = batch.Take(Leaders(batch, keys));
+    }
     worker.numberer.Number(morsel, batch);
     worker.best.Append(batch);
-    if (worker.best.rows().row_count >= std::max(kept_rows_ * 2, kBatchRows)) {
+    if (is_cut || worker.best.rows().row_count >= std::max(kept_rows_ * 2, kMinCutRows)) {
       Cut(worker.best, 0);
-      worker.has_bound = true;
+      worker.bound = worker.best.rows().Slice(kept_rows_ - 1, 1);
+      MakeSelfContained(worker.bound);
     }
   }
 
+  RowList Leaders(const Batch& rows, std::span<const SortColumn> keys) const {
+    MemoryReservation reservation(context_.memory, kSortPurpose);
+    reservation.Resize(rows.row_count * SortBytesPerRow(keys.size()));
+    return LeadingRows(rows, keys, kept_rows_, context_);
+  }
+
   void Cut(RowBuffer& buffer, std::size_t skipped) const {
-    const RowList sorted = SortedRows(buffer.rows(), order_, context_);
-    const std::size_t end = std::min(kept_rows_, sorted.size());
+    const RowList sorted = Leaders(buffer.rows(), order_);
     const Batch kept =
-        buffer.rows().Take(std::span(sorted).first(end).subspan(std::min(skipped, end)));
+        buffer.rows().Take(std::span(sorted).subspan(std::min(skipped, sorted.size())));
     buffer.Clear();
     buffer.Append(kept);
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 #include <vector>
 #include "proto/types/text_meter.h"
 
@@ -17,6 +18,37 @@ std::shared_ptr<std::byte[]> AllocateValues(std::size_t bytes) {
   auto words = std::make_shared_for_overwrite<Int128[]>(bytes / sizeof(Int128) + 1);
   auto* first = reinterpret_cast<std::byte*>(words.get());
   return {std::move(words), first};
+}
+
+/// Only short texts do, so that a column's size still tells roughly what writing it out takes.
+bool SharesCopy(std::string_view previous, std::string_view text) {
+  constexpr std::size_t kMaxSharedBytes = 48;
+  return text.data() == previous.data() && text.size() == previous.size() &&
+         text.size() <= kMaxSharedBytes;
+}
+
+/// Requires: between `kBytes` and twice as many.
+template <std::size_t kBytes>
+void CopyBothEnds(std::string_view text, char* to) {
+  std::memcpy(to, text.data(), kBytes);
+  std::memcpy(to + text.size() - kBytes, text.data() + text.size() - kBytes, kBytes);
+}
+
+/// For a short text, this beats a call.
+void CopyBytes(std::string_view text, char* to) {
+  if (text.size() > 32) {
+    std::memcpy(to, text.data(), text.size());
+  } else if (text.size() >= 16) {
+    CopyBothEnds<16>(text, to);
+  } else if (text.size() >= 8) {
+    CopyBothEnds<8>(text, to);
+  } else if (text.size() >= 4) {
+    CopyBothEnds<4>(text, to);
+  } else if (!text.empty()) {
+    to[0] = text.front();
+    to[text.size() / 2] = text[text.size() / 2];
+    to[text.size() - 1] = text.back();
+  }
 }
 
 }  // namespace
@@ -184,14 +216,18 @@ void Column::AppendValue(const Value& value) {
 void Column::CopyTextFrom(std::size_t first_row) {
   const auto texts = mutable_values<std::string_view>().subspan(first_row);
   std::size_t bytes = 0;
+  std::string_view previous;
   for (const std::string_view text : texts) {
-    bytes += text.size();
+    bytes += SharesCopy(std::exchange(previous, text), text) ? 0 : text.size();
   }
   char* next = AllocateText(bytes);
+  previous = {};
   for (std::string_view& text : texts) {
-    char* end = std::ranges::copy(text, next).out;
-    text = {next, end};
-    next = end;
+    if (!SharesCopy(std::exchange(previous, text), text)) {
+      CopyBytes(text, next);
+      next += text.size();
+    }
+    text = {next - text.size(), text.size()};
   }
 }
 
