@@ -1,15 +1,20 @@
 #include <absl/container/inlined_vector.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <limits>
+#include <utility>
 
 #include "engine/aggregates/accumulators.h"
 #include "engine/aggregates/row_collector.h"
 #include "engine/aggregates/state_accumulator.h"
+#include "engine/aggregates/word_selector.h"
 #include "proto/types/array.h"
 #include "proto/types/interval.h"
 #include "proto/types/ordering.h"
 #include "proto/types/synonyms.h"
+#include "runtime/sort_words.h"
 
 namespace orrery {
 namespace {
@@ -175,9 +180,114 @@ class OrderedSet final : public RowCollector {
   }
 };
 
+/// The same for values of one word, which are kept as words that sort in the aggregate's order.
+template <typename T>
+class OrderedWords final : public CollectingAccumulator {
+ public:
+  OrderedWords(const Aggregate& aggregate, MemoryBudget& memory)
+      : aggregate_(aggregate),
+        memory_(memory),
+        flip_(aggregate.order[0].descending ? ~std::uint64_t{0} : 0),
+        lists_(memory) {}
+
+  void GrowTo(std::size_t group_count) override { lists_.GrowTo(group_count); }
+
+  void Update(std::span<const std::uint32_t> groups, std::span<const Column> arguments) override {
+    std::span<const T> values = arguments.back().values<T>();
+    const auto word_of = [flip = flip_](T value) { return WordOf(value) ^ flip; };
+    if (arguments.back().may_have_nulls() || !IsOneGroup(groups)) {
+      ForEachCompleteRow(groups.size(), arguments.last(1),
+                         [&](std::size_t row) { lists_.Add(groups[row], word_of(values[row])); });
+      return;
+    }
+    while (!values.empty()) {
+      const std::span<std::uint64_t> room = lists_.Extend(groups.front(), values.size());
+      std::ranges::transform(values.first(room.size()), room.begin(), word_of);
+      values = values.subspan(room.size());
+    }
+  }
+
+  void Merge(const Accumulator& other, std::span<const std::uint32_t> from,
+             std::span<const std::uint32_t> to) override {
+    lists_.Join(static_cast<const OrderedWords&>(other).lists_, from, to);
+  }
+
+  void Hand(Accumulator& target, std::span<const std::uint32_t> from,
+            std::span<const std::uint32_t> to) const override {
+    constexpr std::size_t kStepRows = 4096;
+    RowList groups;
+    Column values(aggregate_.arguments.back()->type);
+    const auto flush = [&] {
+      std::vector<Column> arguments;
+      if (aggregate_.kind != AggregateKind::kMode) {
+        arguments.push_back(Column::Repeat(aggregate_.arguments[0]->constant, groups.size()));
+      }
+      arguments.push_back(std::exchange(values, Column(values.type())));
+      target.Update(std::exchange(groups, {}), arguments);
+    };
+    std::vector<WordLists::Words> stretches;
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      lists_.ListStretches(from[i], stretches);
+      for (const WordLists::Words words : stretches) {
+        groups.insert(groups.end(), words.size(), to[i]);
+        for (const std::uint64_t word : words) {
+          values.Append(ValueOf(word ^ flip_));
+        }
+        if (groups.size() >= kStepRows) {
+          flush();
+        }
+      }
+    }
+    flush();
+  }
+
+  [[nodiscard]] Column Finish(std::span<const std::uint32_t> groups) const override {
+    Picks picks(aggregate_);
+    WordSelector selector(memory_);
+    for (const std::uint32_t group : groups) {
+      selector.Reset(lists_, group);
+      if (picks.needs_many()) {
+        selector.SortAll();
+      }
+      picks.Add<T>(selector.size(),
+                   [&](std::uint64_t place) { return ValueOf(selector.At(place) ^ flip_); });
+    }
+    return picks.Release();
+  }
+
+ private:
+  // Unlike `SortWord`, these keep the sign of a zero.
+  static std::uint64_t WordOf(T value) {
+    if constexpr (std::is_same_v<T, double>) {
+      value = std::isnan(value) ? std::numeric_limits<double>::quiet_NaN() : value;
+    }
+    return ReverseNegatives(std::bit_cast<std::int64_t>(value)) ^ kSortSignBit;
+  }
+  static T ValueOf(std::uint64_t word) {
+    return std::bit_cast<T>(ReverseNegatives(static_cast<std::int64_t>(word ^ kSortSignBit)));
+  }
+  static std::int64_t ReverseNegatives(std::int64_t bits) {
+    return std::is_same_v<T, double>
+               ? bits ^ (bits >> 63 & std::numeric_limits<std::int64_t>::max())
+               : bits;
+  }
+
+  Aggregate aggregate_;
+  MemoryBudget& memory_;
+  std::uint64_t flip_;
+  WordLists lists_;
+};
+
 }  // namespace
 
 AccumulatorPtr MakeOrderedSet(const Aggregate& aggregate, MemoryBudget& memory) {
+  const Physical physical = aggregate.arguments.back()->type.physical();
+  if (!aggregate.distinct && physical == Physical::kDouble) {
+    return std::make_unique<OrderedWords<double>>(aggregate, memory);
+  }
+  if (!aggregate.distinct && physical == Physical::kInt64) {
+    return std::make_unique<OrderedWords<std::int64_t>>(aggregate, memory);
+  }
   return std::make_unique<OrderedSet>(aggregate, memory);
 }
 

@@ -12,9 +12,16 @@
 
 namespace orrery {
 
-/// The base of aggregates that need a group's rows together. It keeps them all, or with DISTINCT
-/// one of each, except those whose value is NULL.
-class RowCollector : public Accumulator {
+/// The base of aggregates that need a group's rows together, except those whose value is NULL.
+class CollectingAccumulator : public Accumulator {
+ public:
+  /// Gives `target` the rows of group `from[i]`, as rows of its group `to[i]`.
+  virtual void Hand(Accumulator& target, std::span<const std::uint32_t> from,
+                    std::span<const std::uint32_t> to) const = 0;
+};
+
+/// Keeps rows of any types: all of them, or with DISTINCT one of each.
+class RowCollector : public CollectingAccumulator {
  public:
   RowCollector(const Aggregate& aggregate, MemoryBudget& memory);
 
@@ -22,9 +29,8 @@ class RowCollector : public Accumulator {
   void Update(std::span<const std::uint32_t> groups, std::span<const Column> arguments) final;
   void Merge(const Accumulator& other, std::span<const std::uint32_t> from,
              std::span<const std::uint32_t> to) final;
-  /// Gives `target` the rows of group `from[i]`, as rows of its group `to[i]`.
   void Hand(Accumulator& target, std::span<const std::uint32_t> from,
-            std::span<const std::uint32_t> to) const;
+            std::span<const std::uint32_t> to) const final;
 
   /// The argument whose NULLs an aggregate skips.
   [[nodiscard]] static std::size_t ValueIndex(const Aggregate& aggregate) {

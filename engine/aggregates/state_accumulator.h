@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -12,6 +13,11 @@
 namespace orrery {
 
 inline constexpr std::string_view kAggregatePurpose = "An aggregate";
+
+/// Whether there are rows, and all go to the same group.
+inline bool IsOneGroup(std::span<const std::uint32_t> groups) {
+  return !groups.empty() && std::equal(groups.begin() + 1, groups.end(), groups.begin());
+}
 
 /// Calls `add(row)` for each row in which no argument is NULL.
 template <typename Add>
@@ -53,6 +59,14 @@ class StateAccumulator final : public Accumulator {
       [[maybe_unused]] const std::tuple values{
           arguments[kIndex].template values<Arguments>().data()...};
       const auto tested = aggregate_.counts_rows ? arguments.first(1) : arguments;
+      if (IsOneGroup(groups)) {
+        // A copy can stay in registers.
+        State state = states[groups.front()];
+        ForEachCompleteRow(groups.size(), tested,
+                           [&](std::size_t row) { state.Add(std::get<kIndex>(values)[row]...); });
+        states[groups.front()] = state;
+        return;
+      }
       ForEachCompleteRow(groups.size(), tested, [=](std::size_t row) {
         states[groups[row]].Add(std::get<kIndex>(values)[row]...);
       });

@@ -42,7 +42,7 @@ class SortingAccumulator final : public Accumulator {
 
   void Merge(const Accumulator& other, std::span<const std::uint32_t> from,
              std::span<const std::uint32_t> to) override {
-    static_cast<const RowCollector&>(other).Hand(*this, from, to);
+    static_cast<const CollectingAccumulator&>(other).Hand(*this, from, to);
   }
 
   [[nodiscard]] Column Finish(std::span<const std::uint32_t> groups) const override {
