@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <deque>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "engine/execution/mapped_rows.h"
@@ -16,31 +19,55 @@
 namespace orrery {
 namespace {
 
-std::vector<SortKey> SortKeysOf(const WindowNode& node) {
-  std::vector<SortKey> keys;
-  keys.reserve(node.partition.size() + node.order.size());
-  for (const ColumnId id : node.partition) {
-    keys.push_back({id});
+std::size_t KeyCountOf(const WindowNode& window) {
+  return window.partition.size() + window.order.size();
+}
+
+bool Suits(std::span<const SortKey> keys, const WindowNode& window) {
+  const auto same_key = [](const SortKey& a, const SortKey& b) {
+    return a.id == b.id && a.order.descending == b.order.descending &&
+           a.order.nulls_first == b.order.nulls_first;
+  };
+  return std::ranges::is_permutation(keys.first(window.partition.size()), window.partition, {},
+                                     &SortKey::id) &&
+         std::ranges::equal(keys.subspan(window.partition.size(), window.order.size()),
+                            window.order, same_key);
+}
+
+std::size_t FewestPartitionKeys(std::span<const WindowNode> windows) {
+  std::size_t fewest = windows.front().partition.size();
+  for (const WindowNode& window : windows) {
+    fewest = std::min(fewest, window.partition.size());
   }
-  keys.insert(keys.end(), node.order.begin(), node.order.end());
-  return keys;
+  return fewest;
 }
 
 /// The results for some whole partitions.
 class WindowResults {
  public:
   WindowResults(const Batch& batch, const Layout& layout, std::span<const SortColumn> keys,
-                const WindowNode& node, const TaskContext& context,
-                Storage storage = Storage::kMemory)
-      : rows_{batch,
-              layout,
-              keys.subspan(node.partition.size()),
-              {batch, keys.first(node.partition.size()), context, storage},
-              {batch, keys, context, storage},
-              context,
-              storage} {
-    for (const WindowCall& call : node.calls) {
-      calls_.push_back(PrepareCall(rows_, call));
+                std::span<const WindowNode> windows, const TaskContext& context,
+                Storage storage = Storage::kMemory) {
+    std::set<std::size_t> key_counts;
+    for (const WindowNode& window : windows) {
+      key_counts.insert({window.partition.size(), PeerKeyCount(window)});
+    }
+    const Runs* coarser = nullptr;
+    for (std::size_t known = 0; const std::size_t count : key_counts) {
+      coarser = &runs_
+                     .try_emplace(count, batch, keys.subspan(known, count - known), coarser,
+                                  context, storage)
+                     .first->second;
+      known = count;
+    }
+    for (const WindowNode& window : windows) {
+      const std::size_t partition_keys = window.partition.size();
+      const WindowRows& rows = rows_.emplace_back(
+          WindowRows{batch, layout, keys.subspan(partition_keys, window.order.size()),
+                     runs_.at(partition_keys), runs_.at(PeerKeyCount(window)), context, storage});
+      for (const WindowCall& call : window.calls) {
+        calls_.push_back(PrepareCall(rows, call));
+      }
     }
   }
   WindowResults(const WindowResults&) = delete;
@@ -48,38 +75,50 @@ class WindowResults {
 
   /// Gives the rows from `first` up to `end`, each with its results.
   void Give(std::size_t first, std::size_t end, const BatchSink& sink) const {
-    for (end = std::min(end, rows_.batch.row_count); first < end; first += kBatchRows) {
-      rows_.context.cancellation.Check();
+    const WindowRows& rows = rows_.front();
+    for (end = std::min(end, rows.batch.row_count); first < end; first += kBatchRows) {
+      rows.context.cancellation.Check();
       const RowSpan span{static_cast<std::uint32_t>(first),
                          static_cast<std::uint32_t>(std::min(first + kBatchRows, end))};
-      const WindowPiece piece{span, rows_.batch.Slice(first, span.size()), rows_.layout};
+      const WindowPiece piece{span, rows.batch.Slice(first, span.size()), rows.layout};
       Batch result = piece.batch;
       for (const PieceFunction& call : calls_) {
         result.columns.push_back(call(piece));
       }
-      rows_.partitions.Check();
-      rows_.peers.Check();
+      for (const auto& [key_count, runs] : runs_) {
+        runs.Check();
+      }
       sink(std::move(result));
     }
   }
 
  private:
-  WindowRows rows_;
+  /// The keys that make rows peers, or fewer if no call asks for peers.
+  static std::size_t PeerKeyCount(const WindowNode& window) {
+    return std::ranges::any_of(window.calls, ReadsPeers) ? KeyCountOf(window)
+                                                         : window.partition.size();
+  }
+
+  /// By the number of keys that their rows share.
+  std::map<std::size_t, Runs> runs_;
+  std::deque<WindowRows> rows_;
   std::vector<PieceFunction> calls_;
 };
 
 // Small partitions are computed by the morsel that sorts them, and large ones by all workers.
 class Window final : public Operator {
  public:
-  Window(OperatorPtr input, WindowNode node, const TaskContext& context)
-      : node_(std::move(node)),
+  Window(OperatorPtr input, std::vector<WindowNode> windows, const std::vector<SortKey>& keys,
+         const TaskContext& context)
+      : windows_(std::move(windows)),
         context_(context),
-        keys_(SortColumns(SortKeysOf(node_), input->layout())),
+        keys_(SortColumns(keys, input->layout())),
         layout_(input->layout()),
-        sorted_(MakePartitionSort(std::move(input), SortKeysOf(node_), node_.partition.size(),
-                                  context)) {
-    for (const WindowCall& call : node_.calls) {
-      layout_.push_back(call.id);
+        sorted_(MakePartitionSort(std::move(input), keys, FewestPartitionKeys(windows_), context)) {
+    for (const WindowNode& window : windows_) {
+      for (const WindowCall& call : window.calls) {
+        layout_.push_back(call.id);
+      }
     }
   }
 
@@ -92,7 +131,7 @@ class Window final : public Operator {
     }
     if (context_.spill == nullptr || sorted_->FitsInMemory()) {
       all_rows_ = CollectRows(*sorted_, morsel_count, context_, kWindowPurpose);
-      all_results_.emplace(all_rows_->rows, sorted_->layout(), keys_, node_, context_);
+      all_results_.emplace(all_rows_->rows, sorted_->layout(), keys_, windows_, context_);
       return PieceCount(all_rows_->rows.row_count, kStretchRows);
     }
     mapped_rows_.emplace(*context_.spill);
@@ -102,7 +141,7 @@ class Window final : public Operator {
       });
     }
     const Batch rows = mapped_rows_->Map();
-    all_results_.emplace(rows, sorted_->layout(), keys_, node_, context_, Storage::kDisk);
+    all_results_.emplace(rows, sorted_->layout(), keys_, windows_, context_, Storage::kDisk);
     return PieceCount(rows.row_count, kStretchRows);
   }
 
@@ -115,22 +154,23 @@ class Window final : public Operator {
       return;
     }
     sorted_->Produce(morsel, worker, [&](const Batch& batch) {
-      WindowResults(batch, sorted_->layout(), keys_, node_, context_)
+      WindowResults(batch, sorted_->layout(), keys_, windows_, context_)
           .Give(0, batch.row_count, sink);
     });
   }
 
   ExplainNode Explain(const ColumnNamer& name) const override {
     std::vector<std::string> calls;
-    calls.reserve(node_.calls.size());
-    for (const WindowCall& call : node_.calls) {
-      calls.push_back(AggregateText(call.function, name));
+    for (const WindowNode& window : windows_) {
+      for (const WindowCall& call : window.calls) {
+        calls.push_back(AggregateText(call.function, name));
+      }
     }
     return {fmt::format("Window: {}", fmt::join(calls, ", ")), {sorted_->Explain(name)}};
   }
 
  private:
-  WindowNode node_;
+  std::vector<WindowNode> windows_;
   TaskContext context_;
   std::vector<SortColumn> keys_;
   Layout layout_;
@@ -142,8 +182,30 @@ class Window final : public Operator {
 
 }  // namespace
 
-OperatorPtr MakeWindow(OperatorPtr input, WindowNode node, const TaskContext& context) {
-  return std::make_unique<Window>(std::move(input), std::move(node), context);
+std::optional<std::vector<SortKey>> SharedSortKeys(std::span<const WindowNode> windows) {
+  const WindowNode& longest = *std::ranges::max_element(windows, {}, KeyCountOf);
+  // The keys that more windows partition by come first.
+  Layout partition = longest.partition;
+  std::ranges::sort(partition, {}, [&](ColumnId id) {
+    const auto lacks = [&](const WindowNode& window) {
+      return std::ranges::count(window.partition, id) == 0;
+    };
+    return std::pair(std::ranges::count_if(windows, lacks), PositionOf(longest.partition, id));
+  });
+  std::vector<SortKey> keys;
+  keys.reserve(KeyCountOf(longest));
+  for (const ColumnId id : partition) {
+    keys.push_back({id});
+  }
+  keys.insert(keys.end(), longest.order.begin(), longest.order.end());
+  const auto suits = [&](const WindowNode& window) { return Suits(keys, window); };
+  return std::ranges::all_of(windows, suits) ? std::optional(keys) : std::nullopt;
+}
+
+OperatorPtr MakeWindow(OperatorPtr input, std::vector<WindowNode> windows,
+                       const TaskContext& context) {
+  const std::vector<SortKey> keys = SharedSortKeys(windows).value_or(std::vector<SortKey>());
+  return std::make_unique<Window>(std::move(input), std::move(windows), keys, context);
 }
 
 }  // namespace orrery

@@ -2,6 +2,7 @@
 #include <memory>
 #include <utility>
 
+#include "engine/logical/column_set.h"
 #include "engine/operators/group_table.h"
 #include "engine/operators/sorting_accumulator.h"
 #include "engine/operators/window_frames.h"
@@ -36,12 +37,30 @@ std::vector<RowSpan> PartOfEach(std::span<const FrameParts> frames, std::size_t 
   return spans;
 }
 
+/// Only the columns that an aggregate reads, since its rows get copied.
+struct AggregateInputs {
+  AggregateInputs(const WindowRows& rows, const Aggregate& aggregate)
+      : batch{rows.batch.row_count} {
+    ColumnSet read;
+    read.AddReadBy(aggregate.arguments);
+    read.AddReadBy(aggregate.filter);
+    layout = read.Among(rows.layout);
+    for (std::size_t place = 0; batch.row_count > 0 && place < layout.size(); ++place) {
+      batch.columns.push_back(rows.batch.columns[PositionOf(rows.layout, layout[place])]);
+    }
+  }
+
+  Layout layout;
+  Batch batch;
+};
+
 /// Thread safety: safe.
 class FrameAggregator {
  public:
   FrameAggregator(const WindowRows& rows, const WindowCall& call)
       : rows_(rows),
-        feed_(call.function, rows.layout),
+        inputs_(rows, call.function),
+        feed_(call.function, inputs_.layout),
         part_count_(call.frame.exclusion == WindowFrame::Exclusion::kNone ? 1
                                                                           : FrameParts().size()),
         leaf_rows_(rows.storage == Storage::kDisk ? kLeafRowsOnDisk : 1) {}
@@ -112,7 +131,7 @@ class FrameAggregator {
     RowList groups;
     const auto flush = [&] {
       rows_.context.cancellation.Check();
-      feed_.Update(result, groups, rows_.batch.Take(rows));
+      feed_.Update(result, groups, inputs_.batch.Take(rows));
       rows.clear();
       groups.clear();
     };
@@ -147,7 +166,7 @@ class FrameAggregator {
         std::ranges::transform(from, to.begin(),
                                [width = inputs / count](auto input) { return input / width; });
         if (levels.empty()) {
-          feed_.Update(*level, to, rows_.batch.Slice(first, from.size()));
+          feed_.Update(*level, to, inputs_.batch.Slice(first, from.size()));
         } else {
           level->Merge(*levels.back(), from, to);
         }
@@ -202,6 +221,7 @@ class FrameAggregator {
   }
 
   const WindowRows& rows_;
+  AggregateInputs inputs_;
   AggregateFeed feed_;
   std::size_t part_count_;
   std::uint32_t leaf_rows_;
@@ -221,14 +241,15 @@ bool IsWholePartition(const WindowRows& rows, const WindowFrame& frame) {
 }
 
 PieceFunction AggregatePartitions(const WindowRows& rows, const Aggregate& aggregate) {
-  const AggregateFeed feed(aggregate, rows.layout);
+  const AggregateInputs inputs(rows, aggregate);
+  const AggregateFeed feed(aggregate, inputs.layout);
   const auto states = rows.storage == Storage::kDisk && aggregate.collects_rows()
                           ? MakeSortingAccumulator(aggregate, rows.context)
                           : MakeAccumulator(aggregate, rows.context.memory);
   states->GrowTo(rows.partitions.size());
   for (std::uint32_t first = 0; first < rows.batch.row_count; first += kBatchRows) {
     rows.context.cancellation.Check();
-    const Batch piece = Piece(rows.batch, first / kBatchRows);
+    const Batch piece = Piece(inputs.batch, first / kBatchRows);
     const auto end = static_cast<std::uint32_t>(first + piece.row_count);
     feed.Update(*states, rows.partitions.NumbersOf({first, end}), piece);
   }
@@ -245,15 +266,16 @@ PieceFunction PrepareAggregate(const WindowRows& rows, const WindowCall& call) {
     return AggregatePartitions(rows, call.function);
   }
   return [&, aggregator = std::make_shared<FrameAggregator>(rows, call)](const WindowPiece& piece) {
-    std::vector<FrameParts> distinct;
-    RowList frame_of_row;
-    for (const FrameParts& frame : FramesOf(rows, piece, call.frame)) {
-      if (distinct.empty() || distinct.back() != frame) {
-        distinct.push_back(frame);
-      }
-      frame_of_row.push_back(distinct.size() - 1);
+    std::vector<FrameParts> frames = FramesOf(rows, piece, call.frame);
+    RowList frame_of_row(frames.size());
+    std::uint32_t last = 0;
+    for (std::size_t row = 1; row < frames.size(); ++row) {
+      last += frames[row] != frames[last] ? 1 : 0;
+      frames[last] = frames[row];
+      frame_of_row[row] = last;
     }
-    return aggregator->Compute(distinct).Take(frame_of_row);
+    Column results = aggregator->Compute(std::span(frames).first(last + 1));
+    return results.size() == frames.size() ? results : results.Take(frame_of_row);
   };
 }
 

@@ -33,8 +33,9 @@ enum class Storage : std::uint8_t { kMemory, kDisk };
 /// Runs of sorted rows that are equal in some keys.
 class Runs {
  public:
-  Runs(const Batch& rows, std::span<const SortColumn> keys, const TaskContext& context,
-       Storage storage);
+  /// Divides the runs of `coarser`, which may be null, by more keys.
+  Runs(const Batch& rows, std::span<const SortColumn> keys, const Runs* coarser,
+       const TaskContext& context, Storage storage);
 
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
   [[nodiscard]] std::span<const std::uint32_t> NumbersOf(RowSpan rows) const {
@@ -51,9 +52,11 @@ class Runs {
   void Check() const;
 
  private:
-  void FindInMemory(const Batch& rows, std::span<const SortColumn> keys,
-                    const TaskContext& context);
-  void FindOnDisk(const Batch& rows, std::span<const SortColumn> keys, const TaskContext& context);
+  /// Flags the rows from `first` on that start a run. Requires: `first > 0`.
+  using Flagger = std::function<void(std::size_t first, std::span<std::uint32_t> flags)>;
+
+  void FindInMemory(std::size_t row_count, const Flagger& flag, const TaskContext& context);
+  void FindOnDisk(std::size_t row_count, const Flagger& flag, const TaskContext& context);
 
   std::span<const std::uint32_t> numbers_;
   std::span<const std::uint32_t> starts_;
@@ -69,8 +72,9 @@ struct WindowRows {
   const Layout& layout;
   /// The window's ORDER BY.
   std::span<const SortColumn> order;
-  Runs partitions;
-  Runs peers;
+  const Runs& partitions;
+  /// Only for a call that `ReadsPeers`.
+  const Runs& peers;
   const TaskContext& context;
   Storage storage;
 };
@@ -94,6 +98,8 @@ using FrameParts = std::array<RowSpan, 3>;
 /// The frame of each row of the piece.
 [[nodiscard]] std::vector<FrameParts> FramesOf(const WindowRows& rows, const WindowPiece& piece,
                                                const WindowFrame& frame);
+
+[[nodiscard]] bool ReadsPeers(const WindowCall& call);
 
 /// These do, in parallel where they can, the work that all pieces share. The call outlives them.
 [[nodiscard]] PieceFunction PrepareCall(const WindowRows& rows, const WindowCall& call);

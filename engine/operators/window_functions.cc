@@ -169,26 +169,39 @@ PieceFunction ValueInFrame(const WindowRows& rows, const WindowCall& call) {
   };
 }
 
+enum class Peers : std::uint8_t { kIgnored, kRead, kAsFrameNeeds };
+
 struct WindowFunction {
   std::string_view name;
   PieceFunction (*prepare)(const WindowRows&, const WindowCall&);
+  Peers peers = Peers::kAsFrameNeeds;
 };
 
 constexpr auto kWindowFunctions = std::to_array<WindowFunction>({
-    {"row_number", RowNumber},
-    {"rank", Rank},
-    {"dense_rank", DenseRank},
-    {"percent_rank", PercentRank},
-    {"cume_dist", CumulativeDistribution},
-    {"ntile", Ntile},
-    {"lag", LagOrLead},
-    {"lead", LagOrLead},
+    {"row_number", RowNumber, Peers::kIgnored},
+    {"rank", Rank, Peers::kRead},
+    {"dense_rank", DenseRank, Peers::kRead},
+    {"percent_rank", PercentRank, Peers::kRead},
+    {"cume_dist", CumulativeDistribution, Peers::kRead},
+    {"ntile", Ntile, Peers::kIgnored},
+    {"lag", LagOrLead, Peers::kIgnored},
+    {"lead", LagOrLead, Peers::kIgnored},
     {"first_value", ValueInFrame},
     {"last_value", ValueInFrame},
     {"nth_value", ValueInFrame},
 });
 
 }  // namespace
+
+bool ReadsPeers(const WindowCall& call) {
+  const auto* found =
+      std::ranges::find(kWindowFunctions, call.function.name, &WindowFunction::name);
+  if (found != kWindowFunctions.end() && found->peers != Peers::kAsFrameNeeds) {
+    return found->peers == Peers::kRead;
+  }
+  return call.frame.unit != WindowFrame::Unit::kRows ||
+         call.frame.exclusion != WindowFrame::Exclusion::kNone;
+}
 
 PieceFunction PrepareCall(const WindowRows& rows, const WindowCall& call) {
   const auto* found =

@@ -14,6 +14,7 @@
 #include "engine/plan/join_order.h"
 #include "engine/plan/join_relations.h"
 #include "engine/plan/star_aggregation.h"
+#include "engine/plan/window_steps.h"
 
 namespace orrery::planning {
 namespace {
@@ -26,6 +27,8 @@ struct Demand {
   ColumnSet columns;
   /// The rows that they will drop anyway.
   GroupPruning pruning;
+  /// The same, for a window.
+  std::optional<RankLimit> rank_limit;
 };
 
 class OperatorBuilder {
@@ -106,6 +109,8 @@ class OperatorBuilder {
         return results.Covers(condition) && !IsVolatile(*condition);
       }));
       demand.pruning.top = others.empty() ? top : std::nullopt;
+    } else if (const auto* window = NodeOf<WindowNode>(*plan.inputs[0])) {
+      demand.rank_limit = RankLimitOf(Conjuncts(node.condition), *window);
     }
     return context_.Step(MakeFilter(Build(std::move(plan.inputs[0]), demand), node.condition));
   }
@@ -207,12 +212,20 @@ class OperatorBuilder {
   }
 
   OperatorPtr Visit(WindowNode& node, Plan& plan, const Demand& demand) {
+    PlanPtr input = std::move(plan.inputs[0]);
+    std::vector<WindowNode> windows = WindowsOfOneSort(std::move(node), input);
     Demand below{demand.columns};
-    AddReadByWindow(node, below.columns);
-    return Stateful(Build(std::move(plan.inputs[0]), below),
-                    [node](OperatorPtr rows, const TaskContext& task) {
-                      return MakeWindow(std::move(rows), node, task);
-                    });
+    for (WindowNode& window : windows) {
+      AddReadByWindow(window, below.columns);
+    }
+    return Stateful(Build(std::move(input), below), [windows, limit = demand.rank_limit,
+                                                     &columns = context_.columns](
+                                                        OperatorPtr rows, const TaskContext& task) {
+      if (limit && windows.size() == 1) {
+        rows = KeepPartitionLeaders(std::move(rows), windows[0], *limit, columns, task);
+      }
+      return MakeWindow(std::move(rows), windows, task);
+    });
   }
 
   /// A step that cannot be opened twice.
