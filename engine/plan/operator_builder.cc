@@ -13,6 +13,7 @@
 #include "engine/operators/window.h"
 #include "engine/plan/join_order.h"
 #include "engine/plan/join_relations.h"
+#include "engine/plan/sharing/shared_plans.h"
 #include "engine/plan/star_aggregation.h"
 #include "engine/plan/window_steps.h"
 
@@ -33,8 +34,8 @@ struct Demand {
 
 class OperatorBuilder {
  public:
-  OperatorBuilder(const Plan& plan, const BuildContext& context)
-      : estimator_(plan), context_(context) {}
+  OperatorBuilder(Plan& plan, const BuildContext& context)
+      : estimator_(plan), shared_(plan, estimator_, context), context_(context) {}
 
   OperatorPtr BuildExactly(PlanPtr plan, const Layout& layout) {
     return MakeColumnChoice(Build(std::move(plan), {ColumnSet(layout)}), layout);
@@ -47,6 +48,10 @@ class OperatorBuilder {
   }
 
   Relation BuildRelation(PlanPtr plan, const Demand& demand) {
+    if (shared_.Has(*plan)) {
+      return {.rows = shared_.Build(std::move(plan), demand.columns,
+                                    std::bind_front(&OperatorBuilder::BuildExactly, this))};
+    }
     if (IsFence(*plan)) {
       return BuildFenced(*plan, demand.columns);
     }
@@ -254,6 +259,7 @@ class OperatorBuilder {
   }
 
   Estimator estimator_;
+  SharedPlans shared_;
   const BuildContext& context_;
   /// Those around the step that is being built, by their numbers.
   std::vector<std::pair<std::size_t, std::shared_ptr<LastRound>>> recursions_;
