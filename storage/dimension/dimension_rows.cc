@@ -225,6 +225,11 @@ bool DimensionRows::HasSameRow(const DimensionRows& other, std::uint32_t row) co
 
 std::vector<std::uint32_t> DimensionRows::RowsChangedSince(const DimensionRows& earlier) const {
   std::vector<std::uint32_t> changed;
+  if (earlier.row_count_ == 0 && row_count_ + 1 == row_limit_) {
+    changed.resize(row_count_);
+    std::iota(changed.begin(), changed.end(), 1);
+    return changed;
+  }
   const std::size_t limit = std::max(row_limit_, earlier.row_limit_);
   for (std::size_t first = 0; first < limit; first += PagedArray::kPageCells) {
     const std::size_t page = first / PagedArray::kPageCells;

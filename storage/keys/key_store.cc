@@ -3,6 +3,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "proto/types/error.h"
@@ -29,6 +30,26 @@ std::vector<std::uint32_t> UnknownRows(std::span<const Column> keys, std::span<c
     }
   }
   return rows;
+}
+
+/// Whether a glance finds none of many keys, so that a search before adding them would be in vain.
+bool LookNew(std::span<const Column> keys, const KeyContents& contents) {
+  constexpr std::size_t kGlanceRows = 32;
+  const std::size_t stride = keys.front().size() / kGlanceRows;
+  if (stride < kGlanceRows) {
+    return false;
+  }
+  std::array<std::uint32_t, kGlanceRows> rows{};
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    rows[index] = index * stride;
+  }
+  std::vector<Column> glance;
+  for (const Column& part : keys) {
+    glance.push_back(part.Take(rows));
+  }
+  std::array<Code, kGlanceRows> codes{};
+  contents.Find(glance, contents.size(), codes);
+  return UnknownRows(glance, codes).size() == kGlanceRows;
 }
 
 }  // namespace
@@ -68,7 +89,11 @@ void KeyStore::FindInDraft(std::span<const Column> keys, std::span<Code> codes) 
 }
 
 void KeyStore::Intern(std::span<const Column> keys, std::span<Code> codes) {
-  FindInDraft(keys, codes);
+  if (LookNew(keys, *contents())) {
+    std::ranges::fill(codes, 0);
+  } else {
+    FindInDraft(keys, codes);
+  }
   const std::vector<std::uint32_t> unknown = UnknownRows(keys, codes);
   if (unknown.empty()) {
     return;

@@ -17,6 +17,18 @@ std::size_t MeasureKeys(const KeyStore& keys, std::span<const Code> codes) {
   return MeasureRows(values);
 }
 
+/// Whether the set has every code from `first` to `last`, if that is quicker to tell than to read a
+/// block.
+bool HasAllOfAFew(const OrdinalBitmap& set, Code first, Code last) {
+  if (last - first >= kMaxBlockRows) {
+    return false;
+  }
+  while (first <= last && set.Contains(first)) {
+    ++first;
+  }
+  return first > last;
+}
+
 }  // namespace
 
 void KeyCensus::Mark(std::span<const Code> codes) {
@@ -52,7 +64,12 @@ void KeyCensus::Count(const StoredSegment& segment) {
     }
     Mutex marking;
     context_.task.ParallelFor(segment.block_count(), [&](std::size_t block, std::size_t) {
-      if (segment.statistics(block, column).max_code > 0) {
+      const auto may_bring_more = [&](const BlockStatistics& statistics) {
+        const MutexLock lock(marking);
+        return statistics.max_code > 0 &&
+               !HasAllOfAFew(used_, statistics.min_code, statistics.max_code);
+      };
+      if (may_bring_more(segment.statistics(block, column))) {
         std::vector<Code> codes(segment.row_count(block));
         segment.Read(block, column).DecodeCodes(codes);
         const MutexLock lock(marking);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxCandidates = 64;
 constexpr std::size_t kMaxPathLength = 5;
+constexpr std::ptrdiff_t kMostAttributesForALevel = 8;
 
 /// Whether the rows are days, or things in the order in which they came about. Facts of one time
 /// then tend to use neighbouring rows.
@@ -91,11 +92,17 @@ std::optional<Hierarchy> Hierarchy::Find(const RowsToOrder& rows, const Database
   Candidates candidates{SampleRows(rows.row_count)};
   hierarchy.AddCandidates(rows.layout, {}, candidates);
   const std::vector<std::size_t> chain = LongestChain(candidates.attributes);
-  if (chain.size() < 2) {
-    return std::nullopt;
-  }
   for (const std::size_t level : chain) {
     hierarchy.levels_.push_back(candidates.paths[level]);
+  }
+  // Among many other attributes, few filters would be on the levels, and the order has a price.
+  const auto count_own = [](const std::vector<Path>& paths) {
+    return std::ranges::count(paths, 1, &Path::size);
+  };
+  if (chain.size() < 2 ||
+      count_own(candidates.paths) >
+          kMostAttributesForALevel * std::max(count_own(hierarchy.levels_), 1L)) {
+    return std::nullopt;
   }
   const std::vector<std::uint32_t> order = hierarchy.Sort(candidates.sample);
   for (const SampledAttribute& attribute : candidates.attributes) {

@@ -4,32 +4,47 @@
 
 #include <algorithm>
 #include <numeric>
-#include <optional>
 
 #include "runtime/key_packing.h"
+#include "storage/rows/stored_rows.h"
 
 namespace orrery {
 
+namespace {
+
+constexpr double kLeastDiversity = 0.1;
+
+/// The chance that two rows differ, given how many there are of each value.
+double DiversityOf(std::span<const double> counts) {
+  double total = 0;
+  double squares = 0;
+  for (const double count : counts) {
+    total += count;
+    squares += count * count;
+  }
+  return total > 0 ? 1 - squares / (total * total) : 0;
+}
+
+}  // namespace
+
 SampledAttribute::SampledAttribute(const Column& sample) : values_(sample.size()) {
-  absl::flat_hash_map<std::optional<std::int64_t>, std::uint16_t> numbers;
-  std::vector<double> shares;
+  absl::flat_hash_map<std::int64_t, std::uint16_t> numbers;
+  std::vector<double> counts(1);
   const auto values = sample.values<std::int64_t>();
   for (std::size_t row = 0; row < values.size(); ++row) {
-    const auto value = sample.IsNull(row) ? std::nullopt : std::optional(values[row]);
-    values_[row] = numbers.try_emplace(value, numbers.size()).first->second;
-    shares.resize(numbers.size());
-    shares[values_[row]] += 1.0 / static_cast<double>(values.size());
+    if (IsCoded(sample) ? values[row] != 0 : !sample.IsNull(row)) {
+      values_[row] = numbers.try_emplace(values[row], numbers.size() + 1).first->second;
+      counts.resize(numbers.size() + 1);
+    }
+    ++counts[values_[row]];
   }
   distinct_count_ = numbers.size();
-  for (const double share : shares) {
-    diversity_ -= share * share;
-  }
+  diversity_ = DiversityOf(counts);
+  diversity_of_values_ = DiversityOf(std::span(counts).subspan(1));
 }
 
 bool SampledAttribute::MakesGroups(std::size_t row_count) const {
-  constexpr double kLeastDiversity = 0.1;
-  // Only repeats can show what a value implies.
-  return diversity_ >= kLeastDiversity && distinct_count_ <= row_count / 3 &&
+  return diversity_of_values_ >= kLeastDiversity && distinct_count_ <= row_count / 3 &&
          distinct_count_ <= values_.size() / 8 * 7;
 }
 
@@ -38,18 +53,21 @@ bool SampledAttribute::Refines(const SampledAttribute& coarser) const {
   if (distinct_count_ <= coarser.distinct_count_ + coarser.distinct_count_ / 4) {
     return false;
   }
-  const double by_chance =
-      static_cast<double>(values_.size() - distinct_count_) * coarser.diversity_;
-  auto strays_left = static_cast<std::size_t>(by_chance * kMostStrayShare);
-  std::vector<std::uint16_t> implied;
+  // Only repeats can show what a value implies, and NULL shows nothing.
+  std::vector<std::uint16_t> implied(distinct_count_ + 1);
+  std::size_t repeats = 0;
+  std::size_t strays = 0;
   for (std::size_t row = 0; row < values_.size(); ++row) {
-    if (values_[row] == implied.size()) {
-      implied.push_back(coarser.values_[row]);
-    } else if (implied[values_[row]] != coarser.values_[row] && strays_left-- == 0) {
-      return false;
+    if (const std::uint16_t group = coarser.values_[row]; group != 0 && values_[row] != 0) {
+      std::uint16_t& first = implied[values_[row]];
+      repeats += first != 0 ? 1 : 0;
+      first = first != 0 ? first : group;
+      strays += first != group ? 1 : 0;
     }
   }
-  return true;
+  const double by_chance = static_cast<double>(repeats) * coarser.diversity_of_values_;
+  return repeats >= values_.size() / 8 &&
+         static_cast<double>(strays) <= by_chance * kMostStrayShare;
 }
 
 std::size_t SampledAttribute::CountRuns() const {

@@ -30,11 +30,12 @@ class SampledAttribute {
   [[nodiscard]] bool IsClustered() const;
 
  private:
-  /// For each row, the number of its value, in order of first appearance.
+  /// For each row, the number of its value, or 0 for NULL.
   std::vector<std::uint16_t> values_;
   std::size_t distinct_count_ = 0;
-  /// The chance that two rows differ.
-  double diversity_ = 1;
+  /// The chance that two rows differ, and that two do which are not NULL.
+  double diversity_ = 0;
+  double diversity_of_values_ = 0;
 };
 
 /// At most `SampledAttribute::kMaxRows` of the rows from 0 on, ascending and spread over them all.

@@ -201,6 +201,19 @@ def test_an_order_of_arrival_that_means_something_stays(daemon, column, value, i
     assert count_runs(daemon, "shop", "coarse") == (3 if is_ordered else SHOPS)
 
 
+@pytest.mark.parametrize(("others", "is_ordered"), [(3, True), (20, False)])
+def test_levels_may_have_nulls_but_must_not_be_lost_among_others(daemon, others, is_ordered):
+    columns = "".join(f", other{number} integer" for number in range(others))
+    values = "".join(f", i::bigint * i * {7919 + 2 * n} / 13 % 101 % 5" for n in range(others))
+    daemon.execute(f"""
+        CREATE TABLE shop (id integer PRIMARY KEY, coarse integer, fine text{columns});
+        CREATE TABLE sale (shop integer REFERENCES shop);
+        INSERT INTO shop SELECT i, CASE WHEN i % 11 > 0 THEN i % 3 END,
+          CASE WHEN i % 7 > 0 THEN 'fine ' || i % 12 END{values}
+        FROM generate_series(1, {SHOPS}) AS n(i)""")
+    assert (count_runs(daemon, "shop", "coarse") == 4) == is_ordered
+
+
 def test_a_start_reads_logs_of_many_frames(daemon):
     rows = 40000
     daemon.execute(f"""
