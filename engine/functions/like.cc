@@ -1,3 +1,5 @@
+#include "engine/functions/like.h"
+
 #include <algorithm>
 #include <vector>
 
@@ -11,6 +13,8 @@ namespace orrery {
 namespace {
 
 using Text = std::string_view;
+
+constexpr Text kLikeOperator = "~~";
 
 /// A pattern as the pieces between its `%` signs. Each piece has a fixed number of characters, so
 /// the earliest place for it is the best, and matching never goes back.
@@ -57,6 +61,14 @@ class LikePattern {
       }
     }
     return longest;
+  }
+
+  [[nodiscard]] TextClue Clue() const {
+    const std::string& first = pieces_.front().bytes;
+    const std::string& last = pieces_.back().bytes;
+    return {.prefix = first.substr(0, first.find(kAnyCharacter)),
+            .inner = std::string(LongestInnerLiteral()),
+            .suffix = last.substr(last.rfind(kAnyCharacter) + 1)};
   }
 
  private:
@@ -155,9 +167,21 @@ std::string WithBackslashes(Text pattern, Text escape) {
 
 }  // namespace
 
+std::optional<TextClue> ClueOfLike(const Expression& call) {
+  if (call.kind != ExpressionKind::kCall || call.function->name != kLikeOperator) {
+    return std::nullopt;
+  }
+  const Expression& pattern = *call.arguments[1];
+  if (pattern.kind != ExpressionKind::kConstant || pattern.constant.is_null()) {
+    return std::nullopt;
+  }
+  return LikePattern(pattern.constant.As<Text>()).Clue();
+}
+
 void AddLikeFunctions(FunctionRegistry& registry) {
   using namespace parameters;
-  registry.AddPrepared("~~", {kText, kTextSetting}, kBooleanType, PrepareLike);
+  registry.AddPrepared(std::string(kLikeOperator), {kText, kTextSetting}, kBooleanType,
+                       PrepareLike);
   registry.AddPrepared("~~*", {kText, kTextSetting}, kBooleanType, PrepareLikeInAnyCase);
   registry.Add("like_escape", {kText, kText}, kTextType, WithBackslashes);
 }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -16,9 +17,13 @@
 namespace orrery::wire {
 namespace {
 
+[[noreturn, gnu::noinline]] void FailMalformed(const char* fault) {
+  throw Error(ErrorCode::kInvalidArgument, fault);
+}
+
 void Expect(bool condition, const char* fault) {
   if (!condition) [[unlikely]] {
-    throw Error(ErrorCode::kInvalidArgument, fault);
+    FailMalformed(fault);
   }
 }
 
@@ -60,7 +65,7 @@ void UnpackText(const v1::Column& message, Column& column) {
     const auto length = static_cast<std::size_t>(lengths[row]);
     Expect(length <= rest.size(), "its lengths add up to more than its text.");
     Expect(is_binary || length == 0 || StartsCharacter(rest.front()), "its text is not UTF-8.");
-    values[row] = rest.substr(0, length);
+    values[row] = {rest.data(), length};
     rest.remove_prefix(length);
   }
   Expect(rest.empty(), "its lengths add up to less than its text.");
@@ -72,9 +77,16 @@ void UnpackNulls(const std::string& bits, Column& column) {
   Expect(bits.size() == (column.size() + 7) / 8, "its NULL flags are not one bit for each row.");
   const auto nulls = column.mutable_nulls();
   const auto values = column.mutable_values<T>();
-  for (std::size_t row = 0; row < nulls.size(); ++row) {
-    nulls[row] = (bits[row / 8] >> (row % 8)) & 1;
-    values[row] = nulls[row] != 0 ? T{} : values[row];
+  // Going from one set bit to the next spares a branch for each row.
+  for (std::size_t first = 0; first < nulls.size(); first += 64) {
+    std::uint64_t word = 0;
+    bits.copy(reinterpret_cast<char*>(&word), sizeof(word), first / 8);
+    for (; word != 0; word &= word - 1) {
+      if (const std::size_t row = first + std::countr_zero(word); row < nulls.size()) {
+        nulls[row] = 1;
+        values[row] = T{};
+      }
+    }
   }
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "proto/types/array.h"
 #include "proto/types/error.h"
@@ -51,6 +52,21 @@ void PackIntegers(std::span<const std::int64_t> values, v1::Column& message) {
   }
 }
 
+/// Two overlapping copies of a fixed size beat a call for short text.
+void CopyText(const char* text, std::size_t size, char* output) {
+  const auto copy_ends = [&](auto bytes) {
+    std::memcpy(output, text, bytes);
+    std::memcpy(output + size - bytes, text + size - bytes, bytes);
+  };
+  if (size - 4 < 4) {
+    copy_ends(std::integral_constant<std::size_t, 4>());
+  } else if (size - 8 <= 8) {
+    copy_ends(std::integral_constant<std::size_t, 8>());
+  } else {
+    std::copy_n(text, size, output);
+  }
+}
+
 void PackText(const Column& column, RowStretch rows, v1::Column& message) {
   const auto values = column.values<std::string_view>().subspan(rows.first, rows.count);
   std::vector<std::int64_t> lengths(rows.count);
@@ -63,7 +79,8 @@ void PackText(const Column& column, RowStretch rows, v1::Column& message) {
   message.mutable_text()->resize(total_bytes);
   char* output = message.mutable_text()->data();
   for (std::size_t row = 0; row < rows.count; ++row) {
-    output = std::copy_n(values[row].begin(), lengths[row], output);
+    CopyText(values[row].data(), lengths[row], output);
+    output += lengths[row];
   }
 }
 
@@ -73,7 +90,13 @@ void PackNulls(std::span<const std::uint8_t> nulls, v1::Column& message) {
   }
   std::string& bits = *message.mutable_nulls();
   bits.assign((nulls.size() + 7) / 8, '\0');
-  for (std::size_t row = 0; row < nulls.size(); ++row) {
+  std::size_t row = 0;
+  for (std::uint64_t flags = 0; row + 8 <= nulls.size(); row += 8) {
+    std::memcpy(&flags, &nulls[row], sizeof(flags));
+    // The product has bit 0 of each byte in its top byte.
+    bits[row / 8] = static_cast<char>(flags * 0x0102'0408'1020'4080 >> 56);
+  }
+  for (; row < nulls.size(); ++row) {
     bits[row / 8] = static_cast<char>(bits[row / 8] | (nulls[row] << (row % 8)));
   }
 }

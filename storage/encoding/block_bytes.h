@@ -34,9 +34,12 @@ const T* TakePart(std::string_view& bytes, std::size_t count) {
 }
 
 struct BlockHeader {
+  static constexpr std::uint16_t kHasNulls = 1;
+  static constexpr std::uint16_t kHasFilter = 2;
+
   std::uint8_t form = 0;
   std::uint8_t decimal_places = 0;
-  std::uint16_t has_nulls = 0;
+  std::uint16_t flags = 0;
   std::uint32_t row_count = 0;
 };
 

@@ -21,7 +21,8 @@ inline constexpr auto kAllNullBits = [] {
 
 enum class Effort {
   kSmallest,
-  kQuick,   ///< Leaves text uncompressed, for blocks that are soon rewritten.
+  kSearchable,  ///< Spends some room on finding and reading single rows, for a table's own columns.
+  kQuick,       ///< Leaves text uncompressed, for blocks that are soon rewritten.
   kSparse,  ///< Also takes short runs, for blocks whose size must follow their rows with a value.
 };
 
@@ -30,5 +31,8 @@ enum class Effort {
 void EncodeValues(const Column& values, std::string& bytes, Effort effort = Effort::kSmallest);
 void EncodeCodes(std::span<const std::uint32_t> codes, std::string& bytes,
                  Effort effort = Effort::kSmallest);
+/// The same for codes that are held in 64 bits.
+void EncodeWideCodes(std::span<const std::int64_t> codes, std::string& bytes,
+                     Effort effort = Effort::kSmallest);
 
 }  // namespace orrery

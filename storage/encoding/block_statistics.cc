@@ -7,6 +7,7 @@
 
 #include "proto/types/batch_sizes.h"
 #include "proto/types/ordering.h"
+#include "storage/encoding/stream_kernels.h"
 
 namespace orrery {
 namespace {
@@ -44,6 +45,25 @@ Value BoundValue(const Bound& bound, Type type) {
   return VisitPhysical(type, [&]<typename T>() { return Value::Of(type, FromBound<T>(bound)); });
 }
 
+/// The first 8 bytes, padded with zeros. Texts whose heads differ compare as those do.
+std::uint64_t HeadOf(std::string_view text) {
+  const auto load = [&]<typename Word>(Word word, std::size_t place) -> std::uint64_t {
+    std::memcpy(&word, text.data() + place, sizeof(word));
+    return word;
+  };
+  std::uint64_t head = 0;
+  if (text.size() >= 8) {
+    head = load(head, 0);
+  } else if (text.size() >= 4) {
+    head = load(0U, 0) | load(0U, text.size() - 4) << (8 * (text.size() - 4));
+  } else {
+    for (std::size_t place = 0; place < text.size(); ++place) {
+      head |= load(std::uint8_t{0}, place) << (8 * place);
+    }
+  }
+  return __builtin_bswap64(head);
+}
+
 template <typename T>
 void FindBounds(const Column& column, BlockStatistics& statistics) {
   const auto values = column.values<T>();
@@ -52,13 +72,31 @@ void FindBounds(const Column& column, BlockStatistics& statistics) {
   if (first == values.size()) {
     return;
   }
+  if constexpr (std::is_same_v<T, std::int64_t>) {
+    if (statistics.null_count == 0) {
+      const IntegerSurvey survey = Survey(values);
+      return statistics.SetIntegerBounds(survey.min, survey.max);
+    }
+  }
   T low = values[first];
   T high = low;
+  [[maybe_unused]] std::uint64_t low_head = ~std::uint64_t{0};
+  [[maybe_unused]] std::uint64_t high_head = 0;
   for (std::size_t row = first; row < values.size(); ++row) {
     if (!nulls.empty() && nulls[row] != 0) {
       continue;
     }
-    if constexpr (std::is_same_v<T, std::int64_t>) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      const std::uint64_t head = HeadOf(values[row]);
+      if (head <= low_head) {
+        low_head = head;
+        low = std::min(low, values[row]);
+      }
+      if (head >= high_head) {
+        high_head = head;
+        high = std::max(high, values[row]);
+      }
+    } else if constexpr (std::is_same_v<T, std::int64_t>) {
       low = std::min(low, values[row]);
       high = std::max(high, values[row]);
     } else if (Compare(values[row], low) < 0) {

@@ -3,12 +3,14 @@
 #include <zstd.h>
 
 #include <algorithm>
-#include <bit>
 #include <vector>
 
 #include "storage/encoding/bit_packing.h"
 #include "storage/encoding/block_bytes.h"
 #include "storage/encoding/block_encoder.h"
+#include "storage/encoding/stream_kernels.h"
+#include "storage/encoding/symbol_text.h"
+#include "storage/encoding/value_filter.h"
 
 namespace orrery {
 namespace {
@@ -25,6 +27,7 @@ Physical PhysicalOf(Form form) {
       return Physical::kDouble;
     case Form::kText:
     case Form::kCompressedText:
+    case Form::kSymbolText:
       return Physical::kText;
     default:
       return Physical::kInt64;
@@ -46,9 +49,9 @@ ColumnBlock::ColumnBlock(std::string_view bytes) {
   form_ = static_cast<Form>(header.form);
   decimal_places_ = header.decimal_places;
   row_count_ = header.row_count;
-  CheckBlock(form_ >= Form::kCodes && form_ <= Form::kCompressedText && row_count_ > 0 &&
+  CheckBlock(form_ >= Form::kCodes && form_ <= Form::kSymbolText && row_count_ > 0 &&
              row_count_ <= kMaxBlockRows);
-  if (header.has_nulls != 0) {
+  if ((header.flags & BlockHeader::kHasNulls) != 0) {
     null_bits_ = TakePart<std::uint64_t>(bytes, MaskWords(row_count_));
   }
   first_ = IntegerStream(bytes, row_count_);
@@ -58,6 +61,10 @@ ColumnBlock::ColumnBlock(std::string_view bytes) {
   } else if (PhysicalOf(form_) == Physical::kText) {
     const std::uint64_t size = *TakePart<std::uint64_t>(bytes, 1);
     text_ = {TakePart<char>(bytes, size), size};
+  }
+  if ((header.flags & BlockHeader::kHasFilter) != 0) {
+    const std::uint64_t size = *TakePart<std::uint64_t>(bytes, 1);
+    filter_ = {TakePart<std::uint64_t>(bytes, size), size};
   }
 }
 
@@ -91,6 +98,8 @@ std::string ColumnBlock::EncodingName() const {
       return "plain";
     case Form::kCompressedText:
       return "zstd";
+    case Form::kSymbolText:
+      return "symbols";
     default:
       return std::string(first_.LayoutName());
   }
@@ -134,33 +143,38 @@ bool ColumnBlock::TryKeepCodesBetween(std::uint32_t low, std::uint32_t high,
   return true;
 }
 
+std::size_t ColumnBlock::CountPossible(const Column& values) const {
+  return CountPassing(filter_, values);
+}
+
+bool ColumnBlock::TryKeepPossible(const TextClue& clue, std::uint64_t* mask) const {
+  if (form_ == Form::kSymbolText) {
+    SymbolText(text_, first_, row_count_).KeepPossible(clue, mask);
+  }
+  return form_ == Form::kSymbolText;
+}
+
 Column ColumnBlock::ReadValues(Type type, const Rows* rows) const {
   CheckBlock(!is_coded() && type.physical() == PhysicalOf(form_));
   const std::size_t size = rows != nullptr ? rows->size() : row_count_;
   Column column;
   if (type.physical() == Physical::kText) {
-    column = rows != nullptr ? ReadText(type).Take(*rows) : ReadText(type);
-  } else if (form_ == Form::kIntegers) {
+    column = ReadText(type, rows);
+  } else if (form_ == Form::kWideIntegers) {
     column = Column::Uninitialized(type, size);
-    ReadIntegers(first_, rows, column.mutable_values<std::int64_t>().data());
+    std::vector<std::int64_t> lows(size);
+    std::vector<std::int64_t> highs(size);
+    ReadIntegers(first_, rows, lows.data());
+    ReadIntegers(second_, rows, highs.data());
+    std::ranges::transform(lows, highs, column.mutable_values<Int128>().begin(),
+                           [](std::int64_t low, std::int64_t high) {
+                             return static_cast<Int128>((static_cast<UInt128>(high) << 64) + low);
+                           });
   } else {
     column = Column::Uninitialized(type, size);
-    std::vector<std::int64_t> integers(size);
-    ReadIntegers(first_, rows, integers.data());
-    if (form_ == Form::kWideIntegers) {
-      std::vector<std::int64_t> rest(size);
-      ReadIntegers(second_, rows, rest.data());
-      std::ranges::transform(integers, rest, column.mutable_values<Int128>().begin(),
-                             [](std::int64_t low, std::int64_t high) {
-                               return static_cast<Int128>((static_cast<UInt128>(high) << 64) + low);
-                             });
-    } else {
-      const double divisor = DecimalDivisor(decimal_places_);
-      std::ranges::transform(
-          integers, column.mutable_values<double>().begin(), [&](std::int64_t integer) {
-            return form_ == Form::kRawDoubles ? std::bit_cast<double>(integer)
-                                              : static_cast<double>(integer) / divisor;
-          });
+    ReadIntegers(first_, rows, column.mutable_values<std::int64_t>().data());
+    if (form_ == Form::kScaledDoubles) {
+      DivideInPlace(column.mutable_values<double>().data(), size, DecimalDivisor(decimal_places_));
     }
   }
   if (null_bits_ != nullptr) {
@@ -173,7 +187,15 @@ Column ColumnBlock::ReadValues(Type type, const Rows* rows) const {
   return column;
 }
 
-Column ColumnBlock::ReadText(Type type) const {
+Column ColumnBlock::ReadText(Type type, const Rows* rows) const {
+  if (form_ == Form::kSymbolText) {
+    const SymbolText text(text_, first_, row_count_);
+    return rows != nullptr ? text.Gather(type, *rows) : text.Decode(type);
+  }
+  return rows != nullptr ? ReadJoinedText(type).Take(*rows) : ReadJoinedText(type);
+}
+
+Column ColumnBlock::ReadJoinedText(Type type) const {
   std::vector<std::int64_t> lengths(row_count_);
   first_.Decode(lengths.data());
   std::size_t total = 0;

@@ -13,6 +13,8 @@
 
 namespace orrery {
 
+struct TextClue;
+
 /// Reads one encoded block, of values or of codes. It is a cheap view of `bytes`, which start at
 /// a multiple of 8. What it returns owns its memory.
 ///
@@ -28,6 +30,7 @@ class ColumnBlock {
     kRawDoubles = 5,
     kText = 6,
     kCompressedText = 7,
+    kSymbolText = 8,
   };
 
   /// Throws: kDataLoss if the block is malformed.
@@ -73,6 +76,13 @@ class ColumnBlock {
                                          std::uint64_t* mask) const;
   [[nodiscard]] bool is_translated() const { return !translation_.empty(); }
 
+  /// How many of `values` that are not NULL the block may hold. Its filter, if it has one, rules
+  /// out most that it does not. Requires: they have the physical type and scale that was encoded.
+  [[nodiscard]] std::size_t CountPossible(const Column& values) const;
+  /// Clears the bit in `mask` of most rows that do not fit the clue, and of none that does. False,
+  /// with nothing done, if the text must be decoded to tell.
+  [[nodiscard]] bool TryKeepPossible(const TextClue& clue, std::uint64_t* mask) const;
+
   /// For kernels. Requires: codes that are not translated, or a type held in 64-bit integers. A
   /// NULL value's place holds one of the block's other values.
   [[nodiscard]] const IntegerStream& integers() const { return first_; }
@@ -83,7 +93,8 @@ class ColumnBlock {
   ColumnBlock() = default;
 
   Column ReadValues(Type type, const std::span<const std::uint32_t>* rows) const;
-  Column ReadText(Type type) const;
+  Column ReadText(Type type, const std::span<const std::uint32_t>* rows) const;
+  Column ReadJoinedText(Type type) const;
 
   Form form_ = Form::kCodes;
   std::uint8_t decimal_places_ = 0;
@@ -92,6 +103,7 @@ class ColumnBlock {
   IntegerStream first_;
   IntegerStream second_;
   std::string_view text_;
+  std::span<const std::uint64_t> filter_;
   std::span<const std::uint32_t> translation_;
   std::shared_ptr<const std::string> owner_;
 };

@@ -1,137 +1,169 @@
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <limits>
 #include <numeric>
 #include <vector>
 
 #include "storage/encoding/bit_packing.h"
 #include "storage/encoding/block_bytes.h"
+#include "storage/encoding/block_encoder.h"
 #include "storage/encoding/integer_stream.h"
+#include "storage/encoding/stream_kernels.h"
 
 namespace orrery {
 namespace {
 
 using Layout = IntegerStream::Layout;
 using Values = std::span<const std::int64_t>;
+/// Has room for the zeros that packing needs at the end.
+using Numbers = std::array<std::uint32_t, kMaxBlockRows + kPackLanes>;
 
-/// Runs and deltas are slower to read than packed numbers, so they must save this much.
+/// All other layouts are slower to read than packed numbers, so they must save this much.
 constexpr std::size_t kMinRunRows = 32;
-constexpr unsigned kMinBitsSavedByDeltas = 5;
+constexpr unsigned kMinBitsSaved = 5;
 
 std::uint64_t Distance(std::int64_t from, std::int64_t to) {
   return static_cast<std::uint64_t>(to) - static_cast<std::uint64_t>(from);
 }
 
-struct Shape {
-  std::int64_t min = 0;
-  std::int64_t max = 0;
-  std::uint64_t step = 0;
-  std::size_t run_count = 1;
-  bool ascends = true;
+/// Divides its own multiples with a multiplication.
+struct Step {
+  std::uint64_t size;
+  int zeros;
+  /// Of the odd part, modulo 2^64.
+  std::uint64_t inverse = 1;
+  std::uint64_t greatest_quotient;
 
-  explicit Shape(Values values) : min(values[0]), max(values[0]) {
-    for (std::size_t row = 1; row < values.size(); ++row) {
-      min = std::min(min, values[row]);
-      max = std::max(max, values[row]);
-      run_count += values[row] != values[row - 1] ? 1 : 0;
+  explicit Step(std::uint64_t step)
+      : size(step),
+        zeros(std::countr_zero(step)),
+        greatest_quotient(std::numeric_limits<std::uint64_t>::max() / step) {
+    // Each round of Newton's method doubles the bits that are right.
+    for (int bits = 1; bits < 64; bits *= 2) {
+      inverse *= 2 - (step >> zeros) * inverse;
     }
-    ascends = std::ranges::is_sorted(values);
-    for (std::size_t row = 0; row < values.size() && step != 1 && min != max; ++row) {
-      const std::uint64_t distance = Distance(min, values[row]);
-      if (step == 0 || distance % step != 0) {
-        step = std::gcd(step, distance);
-      }
-    }
-    step = std::max<std::uint64_t>(step, 1);
   }
 
-  [[nodiscard]] std::uint64_t Steps(std::int64_t from, std::int64_t to) const {
-    return step == 1 ? Distance(from, to) : Distance(from, to) / step;
+  /// Above `greatest_quotient` unless `number` is a multiple.
+  [[nodiscard]] std::uint64_t Divide(std::uint64_t number) const {
+    return std::rotr(number * inverse, zeros);
   }
-  [[nodiscard]] std::uint64_t Offset(std::int64_t value) const { return Steps(min, value); }
 };
 
-unsigned DeltaWidth(Values values, const Shape& shape) {
-  std::uint64_t widest = 0;
-  for (std::size_t row = 1; row < values.size(); ++row) {
-    widest = std::max(widest, Distance(values[row - 1], values[row]));
+Step CommonStepOf(Values values, const IntegerSurvey& survey) {
+  Step step(std::max<std::uint64_t>(Distance(survey.min, survey.max), 1));
+  for (std::size_t row = 0; row < values.size() && step.size != 1; ++row) {
+    const std::uint64_t distance = Distance(survey.min, values[row]);
+    if (step.Divide(distance) > step.greatest_quotient) [[unlikely]] {
+      step = Step(std::gcd(step.size, distance));
+    }
   }
-  return std::bit_width(widest / shape.step);
+  return step;
 }
 
-template <typename NumberAt>
-void AppendPacked(std::size_t count, unsigned width, NumberAt number_at, std::string& bytes) {
-  if (width == 0) {
-    return;
-  }
-  std::vector<std::uint32_t> numbers(count + kPackLanes);
-  for (std::size_t row = 0; row < count; ++row) {
-    numbers[row] = static_cast<std::uint32_t>(number_at(row));
-  }
-  std::vector<std::uint32_t> words(PackedWords(count, width));
-  Pack(numbers.data(), count, width, words.data());
-  AppendPart(words.data(), words.size(), bytes);
+void AppendPacked(Numbers& numbers, std::size_t count, unsigned width, std::string& bytes) {
+  std::fill_n(numbers.begin() + count, kPackLanes, 0);
+  const std::size_t start = bytes.size();
+  bytes.resize(start + PackedWords(count, width) * sizeof(std::uint32_t));
+  Pack(numbers.data(), count, width, reinterpret_cast<std::uint32_t*>(bytes.data() + start));
 }
 
-void AppendRuns(Values values, const Shape& shape, std::string& bytes) {
-  std::vector<std::uint32_t> offsets;
+void AppendRuns(const Numbers& offsets, std::size_t count, std::string& bytes) {
+  std::vector<std::uint32_t> run_offsets;
   std::vector<std::uint32_t> ends;
-  for (std::size_t end = 1; end <= values.size(); ++end) {
-    if (end == values.size() || values[end] != values[end - 1]) {
-      offsets.push_back(shape.Offset(values[end - 1]));
+  for (std::size_t end = 1; end <= count; ++end) {
+    if (end == count || offsets[end] != offsets[end - 1]) {
+      run_offsets.push_back(offsets[end - 1]);
       ends.push_back(end);
     }
   }
-  AppendPart(offsets.data(), offsets.size(), bytes);
+  AppendPart(run_offsets.data(), run_offsets.size(), bytes);
   AppendPart(ends.data(), ends.size(), bytes);
 }
 
-void AppendDeltas(Values values, const Shape& shape, unsigned width, std::string& bytes) {
-  const auto before = [&](std::size_t row) { return values[row == 0 ? 0 : row - 1]; };
-  AppendPacked(
-      values.size(), width, [&](std::size_t row) { return shape.Steps(before(row), values[row]); },
-      bytes);
-  for (std::size_t first = 0; first < values.size(); first += kPackRows) {
-    const std::uint64_t anchor = shape.Offset(before(first));
-    AppendPart(&anchor, 1, bytes);
+void AppendRepeats(Numbers& offsets, std::size_t count, unsigned width, std::string& bytes) {
+  std::vector<std::uint64_t> starts(MaskWords(count));
+  std::size_t runs = 0;
+  std::uint32_t previous = ~offsets[0];
+  for (std::size_t first = 0; first < count; first += 64) {
+    std::uint64_t bits = 0;
+    for (std::size_t row = first; row < std::min(first + 64, count); ++row) {
+      const std::uint64_t is_start = offsets[row] != previous ? 1 : 0;
+      offsets[runs] = previous = offsets[row];
+      runs += is_start;
+      bits |= is_start << (row % 64);
+    }
+    starts[first / 64] = bits;
   }
+  AppendPacked(offsets, runs, width, bytes);
+  AppendPart(starts.data(), starts.size(), bytes);
+}
+
+/// The low halves of the offsets are enough, since each difference fits one.
+void AppendDeltas(Numbers& offsets, std::size_t count, unsigned width, std::string& bytes) {
+  for (std::size_t row = count - 1; row > 0; --row) {
+    offsets[row] -= offsets[row - 1];
+  }
+  offsets[0] = 0;
+  AppendPacked(offsets, count, width, bytes);
 }
 
 }  // namespace
 
 void IntegerStream::Encode(Values values, std::string& bytes, Runs runs) {
-  const Shape shape(values);
+  const IntegerSurvey survey = Survey(values);
+  const Step step = CommonStepOf(values, survey);
+  const auto offset_of = [&](std::int64_t value) {
+    return step.Divide(Distance(survey.min, value));
+  };
   const std::size_t count = values.size();
-  const unsigned width = std::bit_width(shape.Offset(shape.max));
+  const unsigned width = std::bit_width(offset_of(survey.max));
   const bool is_narrow = width <= 32;
   const auto append_header = [&](Layout layout, unsigned stored_width) {
-    const StreamHeader header{
-        static_cast<std::uint8_t>(layout),
-        static_cast<std::uint8_t>(stored_width),
-        is_narrow,
-        layout == Layout::kRuns ? static_cast<std::uint32_t>(shape.run_count) : 0,
-        shape.min,
-        shape.step};
+    const bool has_runs = layout == Layout::kRuns || layout == Layout::kRepeats;
+    const StreamHeader header{static_cast<std::uint8_t>(layout),
+                              static_cast<std::uint8_t>(stored_width),
+                              is_narrow,
+                              has_runs ? static_cast<std::uint32_t>(survey.run_count) : 0,
+                              survey.min,
+                              step.size};
     AppendPart(&header, 1, bytes);
   };
-  const auto offset_at = [&](std::size_t row) { return shape.Offset(values[row]); };
+  Numbers offsets;
+  Narrow(values, survey.min, step.zeros, step.inverse, offsets.data());
 
-  const std::size_t run_bits = shape.run_count * 64;
-  if (is_narrow && (shape.run_count * kMinRunRows <= count
+  const std::size_t run_bits = survey.run_count * 64;
+  if (is_narrow && (survey.run_count * kMinRunRows <= count
                         ? run_bits < count * width
                         : runs == Runs::kShortToo && 2 * run_bits < count * width)) {
     append_header(Layout::kRuns, 0);
-    AppendRuns(values, shape, bytes);
-  } else if (const unsigned delta_width = shape.ascends ? DeltaWidth(values, shape) : 64;
-             delta_width <= 32 && delta_width + kMinBitsSavedByDeltas <= width) {
+    AppendRuns(offsets, count, bytes);
+    return;
+  }
+  const unsigned delta_width = survey.ascends ? std::bit_width(step.Divide(WidestGap(values))) : 64;
+  const std::size_t repeat_bits = survey.run_count * width + count;
+  if (is_narrow && survey.run_count * 2 <= count && repeat_bits < count * delta_width &&
+      repeat_bits + count * kMinBitsSaved <= count * width) {
+    append_header(Layout::kRepeats, width);
+    AppendRepeats(offsets, count, width, bytes);
+  } else if (delta_width <= 32 && delta_width + kMinBitsSaved <= width) {
     append_header(Layout::kDeltas, delta_width);
-    AppendDeltas(values, shape, delta_width, bytes);
+    AppendDeltas(offsets, count, delta_width, bytes);
+    for (std::size_t first = 0; first < count; first += kPackRows) {
+      const std::uint64_t anchor = offset_of(values[first == 0 ? 0 : first - 1]);
+      AppendPart(&anchor, 1, bytes);
+    }
   } else if (is_narrow) {
     append_header(Layout::kPacked, width);
-    AppendPacked(count, width, offset_at, bytes);
+    AppendPacked(offsets, count, width, bytes);
   } else {
     append_header(Layout::kWide, width - 32);
-    AppendPacked(count, width - 32, [&](std::size_t row) { return offset_at(row) >> 32; }, bytes);
-    AppendPacked(count, 32, offset_at, bytes);
+    Numbers highs;
+    std::ranges::transform(values, highs.begin(),
+                           [&](std::int64_t value) { return offset_of(value) >> 32; });
+    AppendPacked(highs, count, width - 32, bytes);
+    AppendPacked(offsets, count, 32, bytes);
   }
 }
 

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "storage/encoding/bit_packing.h"
 #include "storage/encoding/block_bytes.h"
+#include "storage/encoding/block_encoder.h"
+#include "storage/encoding/stream_kernels.h"
 
 namespace orrery {
 namespace {
@@ -12,9 +15,12 @@ namespace {
 using Rows = std::span<const std::uint32_t>;
 template <typename T>
 struct alignas(64) PackBuffer : std::array<T, kPackRows> {};
+struct alignas(64) BlockBuffer : std::array<std::uint32_t, kMaxBlockRows + kPackLanes> {};
+using BlockMask = std::array<std::uint64_t, MaskWords(kMaxBlockRows)>;
 
 /// With fewer rows than one in this many, reading them singly beats unpacking.
-constexpr std::size_t kSparseRatio = 12;
+constexpr std::size_t kSparseRepeatsRatio = 8;
+constexpr std::size_t kSparseWideRatio = 6;
 constexpr std::size_t kShortRunRows = 64;
 
 /// Calls `visit(first_row_of_pack, index_of_first_row, rows_in_pack)` for each pack that has rows.
@@ -37,6 +43,8 @@ void ClearRange(std::uint64_t* mask, std::size_t first, std::size_t end) {
   }
 }
 
+BlockMask AllRows() { return kAllNullBits; }
+
 }  // namespace
 
 IntegerStream::IntegerStream(std::string_view& bytes, std::size_t count) : count_(count) {
@@ -55,12 +63,19 @@ IntegerStream::IntegerStream(std::string_view& bytes, std::size_t count) : count
                std::is_sorted(extra_, extra_ + run_count_));
     return;
   }
+  if (layout_ == Layout::kRepeats) {
+    words_ = TakePart<std::uint32_t>(bytes, PackedWords(run_count_, width_));
+    starts_ = TakePart<std::uint64_t>(bytes, MaskWords(count));
+    CheckBlock(is_narrow_ && width_ > 0 && (starts_[0] & 1) != 0 && run_count_ <= count &&
+               CountRuns(starts_, count) == run_count_);
+    return;
+  }
   words_ = TakePart<std::uint32_t>(bytes, PackedWords(count, width_));
   if (layout_ == Layout::kDeltas) {
     anchors_ = TakePart<std::uint64_t>(bytes, (count + kPackRows - 1) / kPackRows);
   } else if (layout_ == Layout::kWide) {
     extra_ = TakePart<std::uint32_t>(bytes, PackedWords(count, 32));
-    CheckBlock(!is_narrow_);
+    CheckBlock(!is_narrow_ && width_ > 0);
   } else {
     CheckBlock(layout_ == Layout::kPacked && is_narrow_);
   }
@@ -82,7 +97,28 @@ std::string_view IntegerStream::LayoutName() const {
   if (layout_ == Layout::kDeltas) {
     return "delta";
   }
+  if (layout_ == Layout::kRepeats) {
+    return "repeats";
+  }
   return width_ == 0 ? "constant" : "bit-packed";
+}
+
+std::optional<IntegerStream> IntegerStream::RunValues() const {
+  if (layout_ != Layout::kRepeats) {
+    return std::nullopt;
+  }
+  IntegerStream runs = *this;
+  runs.layout_ = Layout::kPacked;
+  runs.count_ = run_count_;
+  return runs;
+}
+
+void IntegerStream::KeepRuns(const std::uint64_t* run_mask, std::uint64_t* mask) const {
+  KeepRowsOfRuns(run_mask, starts_, count_, mask);
+}
+
+std::uint64_t IntegerStream::WideOffset(std::size_t row) const {
+  return std::uint64_t{PackedNumber(words_, width_, row)} << 32 | extra_[row];
 }
 
 std::size_t IntegerStream::PackSize(std::size_t first) const {
@@ -128,15 +164,24 @@ void IntegerStream::UnpackValues(std::size_t first, std::int64_t* out) const {
     return;
   }
   Unpack(words_ + PackedWords(first, width_), width_, size, 1, 0, numbers.data());
-  std::uint64_t offset = layout_ == Layout::kDeltas ? anchors_[first / kPackRows] : 0;
+  if (layout_ == Layout::kWide) {
+    JoinHalves(numbers.data(), extra_ + first, size, base_, step_, out);
+    return;
+  }
+  std::uint64_t offset = anchors_[first / kPackRows];
   for (std::size_t row = 0; row < size; ++row) {
-    offset = layout_ == Layout::kDeltas ? offset + numbers[row]
-                                        : std::uint64_t{numbers[row]} << 32 | extra_[first + row];
+    offset += numbers[row];
     out[row] = static_cast<std::int64_t>(base_ + step_ * offset);
   }
 }
 
 void IntegerStream::Decode(std::int64_t* values) const {
+  if (layout_ == Layout::kRepeats) {
+    BlockBuffer offsets;
+    DecodeOffsets(1, 0, offsets.data());
+    Widen(offsets.data(), count_, base_, step_, values);
+    return;
+  }
   for (std::size_t first = 0; first < count_; first += kPackRows) {
     UnpackValues(first, values + first);
   }
@@ -144,6 +189,12 @@ void IntegerStream::Decode(std::int64_t* values) const {
 
 void IntegerStream::DecodeOffsets(std::uint32_t scale, std::uint32_t shift,
                                   std::uint32_t* out) const {
+  if (layout_ == Layout::kRepeats) {
+    BlockBuffer numbers;
+    Unpack(words_, width_, run_count_, scale, shift, numbers.data());
+    SpreadRuns(numbers.data(), starts_, count_, out);
+    return;
+  }
   std::size_t first = 0;
   for (; first + kPackRows <= count_; first += kPackRows) {
     UnpackOffsets(first, scale, shift, out + first);
@@ -157,10 +208,18 @@ void IntegerStream::DecodeOffsets(std::uint32_t scale, std::uint32_t shift,
 
 void IntegerStream::GatherOffsets(Rows rows, std::uint32_t scale, std::uint32_t shift,
                                   std::uint32_t* out) const {
-  if (layout_ == Layout::kPacked && width_ == 0) {
+  if (layout_ == Layout::kRepeats) {
+    BlockBuffer numbers;
+    if (rows.size() * kSparseRepeatsRatio < count_) {
+      FindRuns(starts_, rows, numbers.data());
+      RunValues()->GatherOffsets({numbers.data(), rows.size()}, scale, shift, out);
+    } else {
+      DecodeOffsets(scale, shift, numbers.data());
+      Pick(numbers.data(), 0, rows.data(), rows.size(), out);
+    }
+  } else if (layout_ == Layout::kPacked && width_ == 0) {
     std::fill_n(out, rows.size(), shift);
-  } else if (layout_ == Layout::kPacked && !rows.empty() &&
-             rows.size() * kSparseRatio < rows.back() - rows.front() + kPackRows) {
+  } else if (layout_ == Layout::kPacked) {
     GatherPacked(words_, width_, rows.data(), rows.size(), scale, shift, out);
   } else {
     PackBuffer<std::uint32_t> numbers;
@@ -181,6 +240,12 @@ void IntegerStream::Gather(Rows rows, std::int64_t* values) const {
     }
     return;
   }
+  if (layout_ == Layout::kWide && rows.size() * kSparseWideRatio < count_) {
+    for (const std::uint32_t row : rows) {
+      *values++ = static_cast<std::int64_t>(base_ + step_ * WideOffset(row));
+    }
+    return;
+  }
   PackBuffer<std::int64_t> pack;
   ForEachPack(rows, [&](std::size_t first, std::size_t index, Rows in_pack) {
     UnpackValues(first, pack.data());
@@ -190,8 +255,29 @@ void IntegerStream::Gather(Rows rows, std::int64_t* values) const {
   });
 }
 
+void IntegerStream::KeepWideBetween(std::uint64_t least, std::uint64_t most,
+                                    std::uint64_t* mask) const {
+  // The high half decides, unless it is that of a bound.
+  const std::uint32_t lowest = least >> 32;
+  const std::uint32_t highest = most >> 32;
+  KeepPackedBetween(words_, width_, count_, lowest, highest, mask);
+  BlockMask inside{};
+  if (highest - lowest > 1) {
+    inside = AllRows();
+    KeepPackedBetween(words_, width_, count_, lowest + 1, highest - 1, inside.data());
+  }
+  for (std::size_t word = 0; word < MaskWords(count_); ++word) {
+    for (std::uint64_t open = mask[word] & ~inside[word]; open != 0; open &= open - 1) {
+      const int bit = std::countr_zero(open);
+      const std::size_t row = word * 64 + bit;
+      const bool is_outside = row >= count_ || WideOffset(row) - least > most - least;
+      mask[word] &= ~(std::uint64_t{is_outside} << bit);
+    }
+  }
+}
+
 void IntegerStream::KeepBetween(std::int64_t low, std::int64_t high, std::uint64_t* mask) const {
-  if (!is_narrow_) {
+  if (layout_ == Layout::kDeltas && !is_narrow_) {
     PackBuffer<std::int64_t> pack;
     for (std::size_t first = 0; first < count_; first += kPackRows) {
       UnpackValues(first, pack.data());
@@ -206,11 +292,17 @@ void IntegerStream::KeepBetween(std::int64_t low, std::int64_t high, std::uint64
     return static_cast<std::uint64_t>(value) - static_cast<std::uint64_t>(base_);
   };
   const std::uint64_t least = low <= base_ ? 0 : (distance(low) - 1) / step_ + 1;
-  const std::uint64_t most = std::min<std::uint64_t>(distance(high) / step_, ~0U);
+  const std::uint64_t most = std::min(distance(high) / step_, is_narrow_ ? ~0U : ~std::uint64_t{0});
   if (high < base_ || least > most) {
     ClearRange(mask, 0, count_);
   } else if (layout_ == Layout::kPacked) {
     KeepPackedBetween(words_, width_, count_, least, most, mask);
+  } else if (layout_ == Layout::kWide) {
+    KeepWideBetween(least, most, mask);
+  } else if (layout_ == Layout::kRepeats) {
+    BlockMask run_mask = AllRows();
+    KeepPackedBetween(words_, width_, run_count_, least, most, run_mask.data());
+    KeepRuns(run_mask.data(), mask);
   } else if (layout_ == Layout::kRuns) {
     for (std::size_t run = 0; run < run_count_; ++run) {
       if (words_[run] < least || words_[run] > most) {

@@ -27,6 +27,8 @@ class OpenFile {
   virtual void Read(std::uint64_t offset, std::span<char> bytes) = 0;
   /// Makes the contents durable, though not the name.
   virtual void Sync() = 0;
+  /// A hint that `Sync` will follow, and that these bytes can set out for the disk already.
+  virtual void ExpectSync(std::uint64_t /*offset*/, std::uint64_t /*bytes*/) {}
   /// What has been written so far.
   [[nodiscard]] virtual std::shared_ptr<const MappedFile> Map() = 0;
 };

@@ -114,6 +114,10 @@ class LocalFile final : public OpenFile {
   }
 
   void Sync() override { file_.Check(fdatasync(file_.number()) == 0, "sync"); }
+  void ExpectSync(std::uint64_t offset, std::uint64_t bytes) override {
+    // `Sync` reports any failure.
+    sync_file_range(file_.number(), offset, bytes, SYNC_FILE_RANGE_WRITE);
+  }
   std::shared_ptr<const MappedFile> Map() override { return std::make_shared<LocalMapping>(file_); }
 
  private:

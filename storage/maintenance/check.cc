@@ -70,6 +70,9 @@ void CheckColumnBlock(const DatabaseState& state, const StoredSegment& segment, 
   } else {
     expect(!layout.key_stores[column] || layout.HasDictionary(column), "values in place of codes");
     statistics = BlockStatistics::Of(stored);
+    expect(entry->bytes == 0 || segment.Read(block, column).CountPossible(stored) ==
+                                    statistics.row_count - statistics.null_count,
+           "a filter that rules out its own values");
   }
   expect(statistics == entry->statistics, "the wrong statistics");
 }

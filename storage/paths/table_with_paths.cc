@@ -23,6 +23,9 @@ class TableWithPaths::SegmentWithPaths final : public Segment {
     const PathColumn* path = table_.PathAt(column);
     return path != nullptr ? path->statistics(number_, block) : stored_.statistics(block, column);
   }
+  [[nodiscard]] bool IsInFile(std::size_t block, std::size_t column) const override {
+    return table_.PathAt(column) == nullptr && stored_.IsInFile(block, column);
+  }
   [[nodiscard]] ColumnBlock Read(std::size_t block, std::size_t column) const override {
     const PathColumn* path = table_.PathAt(column);
     return path != nullptr ? path->Read(number_, block) : stored_.Read(block, column);

@@ -1,5 +1,7 @@
 #include "storage/rows/row_comparison.h"
 
+#include <algorithm>
+
 namespace orrery {
 namespace {
 
@@ -20,8 +22,7 @@ std::size_t PartitionPoint(std::size_t first, std::size_t end, IsBefore is_befor
 
 RowComparison::RowComparison(std::span<const Column> left, std::span<const Column> right)
     : left_(left), right_(right) {
-  if (!left.empty() && !right.empty() && left[0].type().physical() == Physical::kInt64 &&
-      !left[0].may_have_nulls() && !right[0].may_have_nulls()) {
+  if (!left.empty() && !right.empty() && IsPlainIntegers(left[0]) && IsPlainIntegers(right[0])) {
     left_integers_ = left[0].values<std::int64_t>().data();
     right_integers_ = right[0].values<std::int64_t>().data();
   }
@@ -55,7 +56,14 @@ std::size_t RowComparison::UpperBound(std::size_t first, std::size_t end,
   return PartitionPoint(first, end, [&](std::size_t row) { return (*this)(row, right_row) <= 0; });
 }
 
+bool IsPlainIntegers(const Column& column) {
+  return column.type().physical() == Physical::kInt64 && !column.may_have_nulls();
+}
+
 bool IsSorted(std::span<const Column> key) {
+  if (key.size() == 1 && IsPlainIntegers(key[0])) {
+    return std::ranges::is_sorted(key[0].values<std::int64_t>());
+  }
   const RowComparison compare(key, key);
   const std::size_t size = key.empty() ? 0 : key[0].size();
   for (std::size_t row = 1; row < size; ++row) {

@@ -43,6 +43,8 @@ class RowComparison {
   const std::int64_t* right_integers_ = nullptr;
 };
 
+/// Held in 64-bit integers, and without NULLs.
+[[nodiscard]] bool IsPlainIntegers(const Column& column);
 [[nodiscard]] bool IsSorted(std::span<const Column> key);
 
 [[nodiscard]] std::vector<Column> TakeKeys(std::span<const Column> key,

@@ -1,22 +1,26 @@
 #include "storage/rows/stored_rows.h"
 
 #include <algorithm>
+#include <memory>
 #include <string_view>
 #include <utility>
 
 #include "proto/types/value_text.h"
+#include "storage/encoding/bit_packing.h"
+#include "storage/encoding/stream_kernels.h"
 
 namespace orrery {
 
 Column CodeColumn(std::span<const Code> codes) {
   Column column = Column::Uninitialized(kCodeType, codes.size());
-  std::ranges::copy(codes, column.mutable_values<std::int64_t>().begin());
+  Widen(codes.data(), codes.size(), 0, 1, column.mutable_values<std::int64_t>().data());
   return column;
 }
 
 std::vector<Code> CodesOf(const Column& column) {
-  const auto codes = column.values<std::int64_t>();
-  return {codes.begin(), codes.end()};
+  std::vector<Code> codes(column.size());
+  Narrow(column.values<std::int64_t>(), 0, 0, 1, codes.data());
+  return codes;
 }
 
 Column ValuesOf(const TableLayout& layout, std::size_t column, const Column& stored) {
@@ -46,6 +50,27 @@ Column StoredAbsentValues(const TableLayout& layout, std::size_t column, std::si
   return Column::Repeat(Value::Of<std::int64_t>(kCodeType, code), row_count);
 }
 
+Column SharedSlice(const Column& column, std::size_t first, std::size_t count) {
+  if (count == column.size()) {
+    return column;
+  }
+  const void* values = VisitPhysical(column.type(), [&]<typename T>() -> const void* {
+    return column.values<T>().data() + first;
+  });
+  return Column::Borrow(column.type(), count, values,
+                        column.may_have_nulls() ? column.nulls().data() + first : nullptr,
+                        std::make_shared<Column>(column));
+}
+
+std::vector<Column> SharedSlices(std::span<const Column> columns, std::size_t first,
+                                 std::size_t count) {
+  std::vector<Column> slices;
+  for (const Column& column : columns) {
+    slices.push_back(SharedSlice(column, first, count));
+  }
+  return slices;
+}
+
 Column Concatenate(std::span<const Column> pieces) {
   if (pieces.size() == 1) {
     return pieces.front();
@@ -63,7 +88,9 @@ Column Concatenate(std::span<const Column> pieces) {
     if (piece.may_have_nulls()) {
       std::copy_n(piece.nulls().data(), piece.size(), whole.mutable_nulls().data() + first);
     }
-    whole.ShareTextOf(piece);
+    if (whole.type().holds_views()) {
+      whole.ShareTextOf(piece);
+    }
     first += piece.size();
   }
   return whole;

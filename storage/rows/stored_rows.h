@@ -30,6 +30,11 @@ inline constexpr Type kCodeType{TypeId::kBigInt, 1};
 [[nodiscard]] Column StoredAbsentValues(const TableLayout& layout, std::size_t column,
                                         std::size_t row_count);
 
+/// As `Column::Slice`, but it shares the column's memory, all of which it keeps alive.
+[[nodiscard]] Column SharedSlice(const Column& column, std::size_t first, std::size_t count);
+[[nodiscard]] std::vector<Column> SharedSlices(std::span<const Column> columns, std::size_t first,
+                                               std::size_t count);
+
 /// Shares text with the pieces. Requires: at least one, all of one type.
 [[nodiscard]] Column Concatenate(std::span<const Column> pieces);
 /// Takes one column out of each piece: as codes if all are coded, else as values.

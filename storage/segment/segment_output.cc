@@ -2,11 +2,13 @@
 
 #include <string>
 #include <utility>
-#include "storage/encoding/block_bytes.h"
 #include "storage/files/frames.h"
 
 namespace orrery {
 namespace {
+
+/// Whole, aligned pieces of this size let the page cache use huge pages, which scans read faster.
+constexpr std::size_t kFilePieceBytes = std::size_t{2} << 20;
 
 template <typename T>
 std::string_view BytesOf(std::span<const T> items) {
@@ -16,7 +18,8 @@ std::string_view BytesOf(std::span<const T> items) {
 }  // namespace
 
 SegmentOutput::SegmentOutput(SegmentUse use, const WriteContext& context)
-    : stored_(context.folder.NewFile(FileKind::kSegment)),
+    : use_(use),
+      stored_(context.folder.NewFile(FileKind::kSegment)),
       file_(context.folder.files().Open(stored_->name(), 0)) {
   if (use == SegmentUse::kScratch && context.spill_quota != nullptr) {
     claim_ = std::make_unique<SpillClaim>(*context.spill_quota, "The load");
@@ -28,8 +31,28 @@ std::uint64_t SegmentOutput::Append(std::string_view bytes) {
   if (claim_) {
     claim_->Grow(bytes.size());
   }
-  const std::uint64_t offset = bytes_.fetch_add(bytes.size());
-  file_->Write(offset, bytes);
+  std::uint64_t offset = 0;
+  std::vector<std::string> pieces;
+  {
+    const MutexLock lock(mutex_);
+    offset = tail_offset_ + tail_.size();
+    while (tail_.size() + bytes.size() >= kFilePieceBytes) {
+      const std::size_t room = kFilePieceBytes - tail_.size();
+      pieces.push_back(std::move(tail_.append(bytes.substr(0, room))));
+      bytes.remove_prefix(room);
+      tail_.clear();
+      tail_.reserve(kFilePieceBytes);
+      tail_offset_ += kFilePieceBytes;
+    }
+    tail_ += bytes;
+  }
+  for (std::uint64_t start = offset - offset % kFilePieceBytes; const std::string& piece : pieces) {
+    file_->Write(start, piece);
+    if (use_ == SegmentUse::kTable) {
+      file_->ExpectSync(start, kFilePieceBytes);
+    }
+    start += kFilePieceBytes;
+  }
   return offset;
 }
 
@@ -56,12 +79,14 @@ SegmentFilePtr SegmentOutput::Finish(std::span<const std::uint32_t> column_ids,
   if (!path_directory.empty()) {
     directory.AddBytes(path_directory);
   }
-  std::string ending = directory.Finish();
-  const std::uint64_t start = bytes_;
-  AppendPart(&start, 1, ending);
-  Append(ending);
+  const std::uint64_t start = Append(directory.Finish());
+  const std::uint64_t size = Append(BytesOf<std::uint64_t>({&start, 1})) + sizeof(start);
+  {
+    const MutexLock lock(mutex_);
+    file_->Write(tail_offset_, std::exchange(tail_, {}));
+  }
   file_.reset();
-  SegmentSummary summary{.file = {std::move(stored_), bytes_}, .parent_id = parent_id};
+  SegmentSummary summary{.file = {std::move(stored_), size}, .parent_id = parent_id};
   for (const BlockShape& block : blocks) {
     summary.row_count += block.row_count;
   }

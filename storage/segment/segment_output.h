@@ -1,10 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
+#include "runtime/mutex.h"
 #include "storage/segment/segment_file.h"
 #include "storage/segment/write_context.h"
 
@@ -35,10 +36,14 @@ class SegmentOutput {
   /// Returns the offset.
   std::uint64_t Append(std::string_view bytes);
 
+  SegmentUse use_;
   std::shared_ptr<StoredFile> stored_;
   std::unique_ptr<OpenFile> file_;
   std::unique_ptr<SpillClaim> claim_;
-  std::atomic<std::uint64_t> bytes_ = 0;
+  Mutex mutex_;
+  /// The file's last bytes, which are not written yet, and where they belong.
+  std::string tail_ ABSL_GUARDED_BY(mutex_);
+  std::uint64_t tail_offset_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace orrery

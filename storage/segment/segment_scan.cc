@@ -33,7 +33,14 @@ void ScanBlocks(const StoredSegment& segment, const WriteContext& context,
     }
     count = std::clamp<std::size_t>(target_bytes / widest_block_bytes, 1, count * 4);
     reservation.Resize(2 * bytes);
-    sink(Concatenate(*segment.layout(), std::move(pieces)));
+    Batch whole{0, std::vector<Column>(pieces.front().columns.size())};
+    for (const Batch& piece : pieces) {
+      whole.row_count += piece.row_count;
+    }
+    context.task.ParallelFor(whole.columns.size(), [&](std::size_t column, std::size_t) {
+      whole.columns[column] = ExtractColumn(*segment.layout(), column, pieces);
+    });
+    sink(std::move(whole));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "runtime/row_order.h"
 #include "storage/keys/dictionary.h"
 #include "storage/rows/stored_rows.h"
 #include "storage/segment/code_statistics.h"
@@ -22,16 +23,71 @@ constexpr std::size_t kMaxBlockTextBytes = std::size_t{4} << 20;
 
 void EncodeParentRuns(std::span<const std::int64_t> parents, std::uint32_t column_id,
                       std::string& bytes) {
-  std::vector<std::uint32_t> numbers;
-  for (std::size_t end = 1; end <= parents.size(); ++end) {
-    if (end == parents.size() || parents[end] != parents[end - 1]) {
-      numbers.push_back(column_id == kRunEndsColumnId ? end : RowPlace::Of(parents[end - 1]).row);
-    }
+  // Each row writes its run's number, which spares a branch for each run.
+  std::vector<std::uint32_t> numbers(parents.size());
+  std::size_t run = 0;
+  for (std::size_t row = 0; row < parents.size(); ++row) {
+    run += row > 0 && parents[row] != parents[row - 1] ? 1 : 0;
+    numbers[run] = column_id == kRunEndsColumnId ? row + 1 : RowPlace::Of(parents[row]).row;
   }
+  numbers.resize(run + 1);
   EncodeCodes(numbers, bytes);
 }
 
 }  // namespace
+
+/// One column of the pending rows, in the parts that they came in. Joining those a block at a time
+/// keeps the copy in the cache.
+class SegmentWriter::PendingColumn {
+ public:
+  PendingColumn() = default;
+  explicit PendingColumn(std::vector<Column> parts) : parts_(std::move(parts)) {
+    for (const Column& part : parts_) {
+      starts_.push_back(starts_.back() + part.size());
+    }
+  }
+
+  [[nodiscard]] std::size_t size() const { return starts_.back(); }
+  [[nodiscard]] Type type() const { return parts_.front().type(); }
+
+  /// Requires: the cut is not empty.
+  [[nodiscard]] Column Rows(Cut cut) const {
+    std::vector<Column> slices;
+    const std::size_t end = cut.first + cut.count;
+    for (std::size_t part = PartOf(cut.first); starts_[part] < end; ++part) {
+      const std::size_t first = std::max(cut.first, starts_[part]);
+      slices.push_back(SharedSlice(parts_[part], first - starts_[part],
+                                   std::min(end, starts_[part + 1]) - first));
+    }
+    return Concatenate(slices);
+  }
+
+  [[nodiscard]] std::int64_t IntegerAt(std::size_t row) const {
+    const std::size_t part = PartOf(row);
+    return parts_[part].values<std::int64_t>()[row - starts_[part]];
+  }
+
+  /// Adds the length of each row from `first` on to its place in `bytes`.
+  void AddTextBytes(std::size_t first, std::span<std::size_t> bytes) const {
+    for (std::size_t part = PartOf(first); !bytes.empty(); ++part) {
+      const auto texts = parts_[part].values<std::string_view>().subspan(first - starts_[part]);
+      const std::size_t count = std::min(texts.size(), bytes.size());
+      for (std::size_t row = 0; row < count; ++row) {
+        bytes[row] += texts[row].size();
+      }
+      first += count;
+      bytes = bytes.subspan(count);
+    }
+  }
+
+ private:
+  [[nodiscard]] std::size_t PartOf(std::size_t row) const {
+    return std::ranges::upper_bound(starts_, row) - starts_.begin() - 1;
+  }
+
+  std::vector<Column> parts_;
+  std::vector<std::size_t> starts_ = {0};
+};
 
 SegmentWriter::SegmentWriter(LayoutPtr layout, SegmentUse use, const WriteContext& context,
                              std::uint64_t parent_id)
@@ -67,21 +123,19 @@ void SegmentWriter::Flush(Rest rest) {
   if (pending_.empty()) {
     return;
   }
-  Batch rows{0, std::vector<Column>(pending_.front().columns.size())};
-  context_.task.ParallelFor(rows.columns.size(), [&](std::size_t column, std::size_t) {
-    rows.columns[column] = ExtractColumn(*layout_, column, pending_);
+  std::vector<PendingColumn> columns(pending_.front().columns.size());
+  context_.task.ParallelFor(columns.size(), [&](std::size_t column, std::size_t) {
+    columns[column] = PendingColumn(ExtractParts(*layout_, column, pending_));
   });
-  rows.row_count = rows.columns.front().size();
   pending_.clear();
   if (!output_) {
     output_.emplace(use_, context_);
   }
-  const std::vector<Cut> cuts = CutBlocks(rows, rest);
+  const std::vector<Cut> cuts = CutBlocks(columns, rest);
   const std::size_t first_block = blocks_.size();
   std::size_t written = 0;
   for (const Cut cut : cuts) {
-    const std::int64_t parent =
-        parent_id_ != 0 ? rows.columns.back().values<std::int64_t>()[cut.first] : 0;
+    const std::int64_t parent = parent_id_ != 0 ? columns.back().IntegerAt(cut.first) : 0;
     blocks_.push_back({static_cast<std::uint32_t>(cut.count),
                        static_cast<std::uint32_t>(RowPlace::Of(parent).block)});
     written += cut.count;
@@ -95,16 +149,19 @@ void SegmentWriter::Flush(Rest rest) {
     const std::size_t column = morsel / groups;
     const std::size_t first = morsel % groups * group_blocks;
     const std::size_t count = std::min(group_blocks, cuts.size() - first);
-    WriteBlocks(rows, column, std::span(cuts).subspan(first, count),
+    WriteBlocks(columns, column, std::span(cuts).subspan(first, count),
                 std::span(entries_[column]).subspan(first_block + first, count));
   });
   if (use_ == SegmentUse::kTable) {
-    WritePaths(rows, cuts);
+    WritePaths(columns, cuts);
   }
 
   pending_bytes_ = 0;
-  if (written < rows.row_count) {
-    pending_.push_back(OwnedCopy(rows.Slice(written, rows.row_count - written)));
+  if (Batch left{columns.front().size() - written}; left.row_count > 0) {
+    for (const PendingColumn& column : columns) {
+      left.columns.push_back(column.Rows({written, left.row_count}));
+    }
+    pending_.push_back(OwnedCopy(left));
     pending_bytes_ = MeasureRows(pending_.back());
   }
   if (!reservation_.TryResize(pending_bytes_)) {
@@ -112,30 +169,32 @@ void SegmentWriter::Flush(Rest rest) {
   }
 }
 
-std::vector<SegmentWriter::Cut> SegmentWriter::CutBlocks(const Batch& rows, Rest rest) const {
-  std::vector<std::span<const std::string_view>> texts;
-  for (const Column& column : rows.columns) {
-    if (column.type().physical() == Physical::kText) {
-      texts.push_back(column.values<std::string_view>());
-    }
-  }
+std::vector<SegmentWriter::Cut> SegmentWriter::CutBlocks(std::span<const PendingColumn> columns,
+                                                         Rest rest) const {
+  const std::size_t row_count = columns.front().size();
   std::vector<Cut> cuts;
-  for (std::size_t first = 0; first < rows.row_count;) {
-    std::size_t end = std::min(rows.row_count, first + block_rows_);
-    if (parent_id_ != 0) {
-      const std::int64_t* parents = rows.columns.back().values<std::int64_t>().data();
-      const RowPlace next_block{.block = RowPlace::Of(parents[first]).block + 1};
-      end = std::lower_bound(parents + first, parents + end, next_block.id()) - parents;
+  std::vector<std::size_t> row_bytes;
+  for (std::size_t first = 0; first < row_count;) {
+    std::size_t end = std::min(row_count, first + block_rows_);
+    if (const PendingColumn& parents = columns.back(); parent_id_ != 0) {
+      const RowPlace next_block{.block = RowPlace::Of(parents.IntegerAt(first)).block + 1};
+      end = FirstNot(first, end,
+                     [&](std::size_t row) { return parents.IntegerAt(row) < next_block.id(); });
+    }
+    row_bytes.clear();
+    for (const PendingColumn& column : columns) {
+      if (column.type().holds_views()) {
+        row_bytes.resize(end - first);
+        column.AddTextBytes(first, row_bytes);
+      }
     }
     std::size_t text_bytes = 0;
-    for (std::size_t row = first; !texts.empty() && row < end; ++row) {
-      for (const auto& column : texts) {
-        text_bytes += column[row].size();
-      }
+    for (std::size_t row = first; !row_bytes.empty() && row < end; ++row) {
+      text_bytes += row_bytes[row - first];
       end = text_bytes >= kMaxBlockTextBytes ? row + 1 : end;
     }
     const bool is_full =
-        end < rows.row_count || end - first == block_rows_ || text_bytes >= kMaxBlockTextBytes;
+        end < row_count || end - first == block_rows_ || text_bytes >= kMaxBlockTextBytes;
     if (!is_full && rest == Rest::kKeep) {
       break;
     }
@@ -145,59 +204,54 @@ std::vector<SegmentWriter::Cut> SegmentWriter::CutBlocks(const Batch& rows, Rest
   return cuts;
 }
 
-void SegmentWriter::WriteBlocks(const Batch& rows, std::size_t column, std::span<const Cut> cuts,
-                                std::span<BlockEntry> entries) {
+void SegmentWriter::WriteBlocks(std::span<const PendingColumn> columns, std::size_t column,
+                                std::span<const Cut> cuts, std::span<BlockEntry> entries) {
+  // The runs of parents are made from the last column.
+  const PendingColumn& source = column < layout_->column_count() ? columns[column] : columns.back();
   std::string bytes;
   for (std::size_t block = 0; block < cuts.size(); ++block) {
     const std::size_t start = bytes.size();
-    const BlockStatistics statistics = EncodeBlock(rows, column, cuts[block], bytes);
+    const BlockStatistics statistics = EncodeBlock(source.Rows(cuts[block]), column, bytes);
     entries[block] = {statistics, start, bytes.size() - start};
   }
   output_->Write(bytes, entries);
 }
 
-void SegmentWriter::WritePaths(const Batch& rows, std::span<const Cut> cuts) {
+void SegmentWriter::WritePaths(std::span<const PendingColumn> columns, std::span<const Cut> cuts) {
   for (std::size_t column = 0; column < layout_->column_count(); ++column) {
     if (!layout_->type(column).is_json() || layout_->key_stores[column]) {
       continue;
     }
     std::vector<Column> blocks;
     for (const Cut cut : cuts) {
-      blocks.push_back(
-          rows.columns[column].Slice(cut.first, cut.count).WithType(layout_->type(column)));
+      blocks.push_back(columns[column].Rows(cut).WithType(layout_->type(column)));
     }
     paths_.try_emplace(column, layout_->definition.columns[column], *output_, context_)
         .first->second.Append(blocks);
   }
 }
 
-BlockStatistics SegmentWriter::EncodeBlock(const Batch& rows, std::size_t column, Cut cut,
+BlockStatistics SegmentWriter::EncodeBlock(const Column& source, std::size_t column,
                                            std::string& bytes) const {
   if (column >= layout_->column_count()) {
-    EncodeParentRuns(rows.columns.back().values<std::int64_t>().subspan(cut.first, cut.count),
-                     column_ids_[column], bytes);
+    EncodeParentRuns(source.values<std::int64_t>(), column_ids_[column], bytes);
     return {};
   }
   const bool is_scratch = use_ == SegmentUse::kScratch;
-  const Column& source = rows.columns[column];
-  std::vector<Code> codes;
   if (IsCoded(source)) {
-    const auto wide = source.values<std::int64_t>().subspan(cut.first, cut.count);
-    codes.assign(wide.begin(), wide.end());
-  } else {
-    const Column values = source.Slice(cut.first, cut.count);
-    if (layout_->HasDictionary(column)) {
-      codes = CodeIfKnown(values, *layout_->key_stores[column]).value_or(std::vector<Code>());
-    }
-    if (codes.empty()) {
-      if (parent_id_ == 0 || !layout_->IsInParentKey(column)) {
-        EncodeValues(values, bytes, is_scratch ? Effort::kQuick : Effort::kSmallest);
-      }
-      return is_scratch ? BlockStatistics{} : BlockStatistics::Of(values);
-    }
+    EncodeWideCodes(source.values<std::int64_t>(), bytes);
+    return is_scratch ? BlockStatistics{} : StatisticsOfCodes(*layout_, column, CodesOf(source));
   }
-  EncodeCodes(codes, bytes);
-  return is_scratch ? BlockStatistics{} : StatisticsOfCodes(*layout_, column, codes);
+  if (const auto codes = layout_->HasDictionary(column)
+                             ? CodeIfKnown(source, *layout_->key_stores[column])
+                             : std::nullopt) {
+    EncodeCodes(*codes, bytes);
+    return is_scratch ? BlockStatistics{} : StatisticsOfCodes(*layout_, column, *codes);
+  }
+  if (parent_id_ == 0 || !layout_->IsInParentKey(column)) {
+    EncodeValues(source, bytes, is_scratch ? Effort::kQuick : Effort::kSearchable);
+  }
+  return is_scratch ? BlockStatistics{} : BlockStatistics::Of(source);
 }
 
 SegmentFilePtr SegmentWriter::Finish() {

@@ -36,15 +36,15 @@ class SegmentWriter {
     std::size_t first = 0;
     std::size_t count = 0;
   };
+  class PendingColumn;
   enum class Rest : std::uint8_t { kKeep, kWrite };
 
   void Flush(Rest rest);
-  [[nodiscard]] std::vector<Cut> CutBlocks(const Batch& rows, Rest rest) const;
-  void WriteBlocks(const Batch& rows, std::size_t column, std::span<const Cut> cuts,
-                   std::span<BlockEntry> entries);
-  void WritePaths(const Batch& rows, std::span<const Cut> cuts);
-  BlockStatistics EncodeBlock(const Batch& rows, std::size_t column, Cut cut,
-                              std::string& bytes) const;
+  [[nodiscard]] std::vector<Cut> CutBlocks(std::span<const PendingColumn> columns, Rest rest) const;
+  void WriteBlocks(std::span<const PendingColumn> columns, std::size_t column,
+                   std::span<const Cut> cuts, std::span<BlockEntry> entries);
+  void WritePaths(std::span<const PendingColumn> columns, std::span<const Cut> cuts);
+  BlockStatistics EncodeBlock(const Column& source, std::size_t column, std::string& bytes) const;
 
   LayoutPtr layout_;
   SegmentUse use_;

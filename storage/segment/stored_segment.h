@@ -50,6 +50,7 @@ class StoredSegment final : public Segment {
   [[nodiscard]] const std::uint64_t* deleted_bits(std::size_t block) const override;
   [[nodiscard]] const BlockStatistics& statistics(std::size_t block,
                                                   std::size_t column) const override;
+  [[nodiscard]] bool IsInFile(std::size_t block, std::size_t column) const override;
   [[nodiscard]] ColumnBlock Read(std::size_t block, std::size_t column) const override;
   [[nodiscard]] const StoredSegment* parent() const override { return parent_.get(); }
   [[nodiscard]] std::size_t parent_block(std::size_t block) const override;
@@ -82,7 +83,6 @@ class StoredSegment final : public Segment {
     std::vector<BlockStatistics> statistics_of_default;
   };
 
-  [[nodiscard]] bool IsInFile(std::size_t block, std::size_t column) const;
   [[nodiscard]] ColumnBlock ReadFromFile(std::size_t block, std::size_t place,
                                          std::string_view column_name) const;
   /// For a column that is not in the file: a later column's default, or the parent's key.

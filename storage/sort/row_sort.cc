@@ -3,9 +3,13 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
 #include <string_view>
 #include <utility>
 
+#include "storage/encoding/stream_kernels.h"
+#include "storage/rows/row_comparison.h"
 #include "storage/rows/stored_rows.h"
 
 namespace orrery {
@@ -80,7 +84,9 @@ Column Scatter(std::span<const Column> parts, std::span<const std::uint32_t> pla
     if (part.may_have_nulls()) {
       Scatter(part.nulls(), places.data(), whole.mutable_nulls().data());
     }
-    whole.ShareTextOf(part);
+    if (whole.type().holds_views()) {
+      whole.ShareTextOf(part);
+    }
     places = places.subspan(part.size());
   }
   return whole;
@@ -94,10 +100,8 @@ std::vector<std::uint32_t> Inverse(const std::vector<std::uint32_t>& order) {
   return places;
 }
 
-}  // namespace
-
-std::vector<std::uint32_t> SortedOrder(std::span<const SortKeyColumn> key,
-                                       const TaskContext& context) {
+/// Columns that order the rows as the key does.
+Batch ComparedColumns(std::span<const SortKeyColumn> key, const TaskContext& context) {
   Batch values{key.front().column.size(), std::vector<Column>(key.size())};
   context.ParallelFor(key.size(), [&](std::size_t part, std::size_t) {
     const auto& [column, key_space] = key[part];
@@ -105,7 +109,45 @@ std::vector<std::uint32_t> SortedOrder(std::span<const SortKeyColumn> key,
                                ? RanksOfCodes(column, *key_space, context)
                                : column;
   });
-  return SortedRowsUncounted(values, Ascending(key.size()), context);
+  return values;
+}
+
+/// Counting needs no comparisons, if all that is left to sort by is one integer of a small range.
+std::optional<std::vector<std::uint32_t>> PlacesByCounting(std::span<const Column> key) {
+  if (key[0].empty() || !IsPlainIntegers(key[0])) {
+    return std::nullopt;
+  }
+  const auto values = key[0].values<std::int64_t>();
+  const IntegerSurvey survey = Survey(values);
+  const std::uint64_t range = static_cast<std::uint64_t>(survey.max) - survey.min;
+  if (range > values.size() || !IsSorted(key.subspan(1))) {
+    return std::nullopt;
+  }
+  std::vector<std::uint32_t> next(range + 1);
+  for (const std::int64_t value : values) {
+    ++next[value - survey.min];
+  }
+  std::exclusive_scan(next.begin(), next.end(), next.begin(), 0U);
+  std::vector<std::uint32_t> places(values.size());
+  std::ranges::transform(values, places.begin(),
+                         [&](std::int64_t value) { return next[value - survey.min]++; });
+  return places;
+}
+
+/// Where each row belongs.
+std::vector<std::uint32_t> SortedPlaces(std::span<const SortKeyColumn> key,
+                                        const TaskContext& context) {
+  const Batch compared = ComparedColumns(key, context);
+  auto places = PlacesByCounting(compared.columns);
+  return places ? std::move(*places)
+                : Inverse(SortedRowsUncounted(compared, Ascending(key.size()), context));
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> SortedOrder(std::span<const SortKeyColumn> key,
+                                       const TaskContext& context) {
+  return SortedRowsUncounted(ComparedColumns(key, context), Ascending(key.size()), context);
 }
 
 Batch SortRows(const TableLayout& layout, std::span<const std::size_t> order,
@@ -114,7 +156,7 @@ Batch SortRows(const TableLayout& layout, std::span<const std::size_t> order,
   context.ParallelFor(order.size(), [&](std::size_t part, std::size_t) {
     key[part] = {ExtractColumn(layout, order[part], pieces), layout.key_stores[order[part]].get()};
   });
-  const std::vector<std::uint32_t> places = Inverse(SortedOrder(key, context));
+  const std::vector<std::uint32_t> places = SortedPlaces(key, context);
   Batch sorted{places.size(), std::vector<Column>(pieces.front().columns.size())};
   context.ParallelFor(sorted.columns.size(), [&](std::size_t column, std::size_t) {
     const std::size_t part = std::ranges::find(order, column) - order.begin();

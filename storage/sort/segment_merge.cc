@@ -9,6 +9,7 @@
 #include "storage/rows/row_comparison.h"
 #include "storage/rows/stored_rows.h"
 #include "storage/sort/row_sort.h"
+#include "storage/sort/stretch_merge.h"
 #include "storage/table/row_id.h"
 
 namespace orrery {
@@ -48,7 +49,7 @@ class SegmentMerger {
       while (ReadMore()) {
       }
       const std::vector<Column> limit = RoundLimit();
-      std::vector<std::vector<Batch>> taken(cursors_.size());
+      std::vector<std::vector<KeyedRows>> taken(cursors_.size());
       context_.task.ParallelFor(cursors_.size(), [&](std::size_t source, std::size_t) {
         taken[source] = TakeUpTo(cursors_[source], limit);
       });
@@ -56,11 +57,20 @@ class SegmentMerger {
       if (taken.empty()) {
         return;
       }
-      std::vector<Batch> pieces;
-      for (std::vector<Batch>& some : taken) {
-        std::ranges::move(some, std::back_inserter(pieces));
+      const bool is_one_list = taken.size() == 1;
+      if (auto merged =
+              is_one_list ? std::nullopt : TryMergeStretches(layout_, taken, context_.task)) {
+        taken.clear();
+        sink(std::move(*merged));
+        continue;
       }
-      if (taken.size() > 1) {
+      std::vector<Batch> pieces;
+      for (std::vector<KeyedRows>& list : std::exchange(taken, {})) {
+        for (KeyedRows& part : list) {
+          pieces.push_back(std::move(part.rows));
+        }
+      }
+      if (!is_one_list) {
         sink(SortRows(layout_, order_, std::move(pieces), context_.task));
       } else {
         std::ranges::for_each(pieces, [&](Batch& piece) { sink(std::move(piece)); });
@@ -143,15 +153,16 @@ class SegmentMerger {
     return limit;
   }
 
-  static std::vector<Batch> TakeUpTo(Cursor& cursor, std::span<const Column> limit) {
-    std::vector<Batch> taken;
+  static std::vector<KeyedRows> TakeUpTo(Cursor& cursor, std::span<const Column> limit) {
+    std::vector<KeyedRows> taken;
     while (!cursor.pieces.empty()) {
       Piece& piece = cursor.pieces.front();
       const std::size_t size = piece.rows.row_count;
       const std::size_t end =
           limit.empty() ? size : RowComparison(piece.key, limit).UpperBound(piece.first, size, 0);
-      if (end > piece.first) {
-        taken.push_back(piece.rows.Slice(piece.first, end - piece.first));
+      if (const std::size_t count = end - piece.first; count > 0) {
+        taken.push_back({{count, SharedSlices(piece.rows.columns, piece.first, count)},
+                         SharedSlices(piece.key, piece.first, count)});
       }
       piece.first = end;
       if (end < size) {

@@ -19,7 +19,8 @@ enum class Origins : std::uint8_t {
 /// first.
 ///
 /// Each round takes, from all segments, the rows up to the lowest key that ends what one of them
-/// has read, and sorts those in memory. That keeps the work in whole columns, with no heap of rows.
+/// has read, and merges those by stretches or else sorts them. That keeps the work in whole
+/// columns.
 void MergeSegments(std::span<const SegmentPtr> segments, std::span<const std::size_t> order,
                    Origins origins, const WriteContext& context, const RowSink& sink);
 

@@ -19,7 +19,8 @@ Column GatherBlockValues(const Table& table, const Segment& segment, std::size_t
                          std::size_t column, std::span<const std::uint32_t> rows) {
   const Type type = table.definition().columns[column].type;
   if (const BlockStatistics& statistics = segment.statistics(block, column);
-      type.holds_views() && statistics.max_code == 0 && !statistics.all_null()) {
+      type.holds_views() && statistics.max_code == 0 && !statistics.all_null() &&
+      !segment.IsInFile(block, column)) {
     return segment.ReadValues(block, column).Take(rows);
   }
   const ColumnBlock stored = segment.Read(block, column);

@@ -38,6 +38,8 @@ class Segment {
   [[nodiscard]] virtual const BlockStatistics& statistics(std::size_t block,
                                                           std::size_t column) const = 0;
 
+  /// Otherwise `Read` has to make the block, as for a column that was added later.
+  [[nodiscard]] virtual bool IsInFile(std::size_t block, std::size_t column) const = 0;
   /// A view of the mapped file, valid while the segment lives. An ordinal column is always coded,
   /// and a text block may be. Throws: kDataLoss, naming the table, column and block.
   [[nodiscard]] virtual ColumnBlock Read(std::size_t block, std::size_t column) const = 0;

@@ -50,16 +50,17 @@ void Attacher::Append(Batch rows) {
     std::erase(parents, kNoSuchRow);
   }
   Column places = Column::Uninitialized(kBigIntType, parents.size());
-  std::ranges::transform(parents, places.mutable_values<std::int64_t>().begin(),
-                         [](std::int64_t id) {
-                           const RowPlace place = RowPlace::Of(id);
-                           return RowPlace{0, place.block, place.row}.id();
-                         });
+  std::int64_t* const own_places = places.mutable_values<std::int64_t>().data();
+  std::int64_t differences = 0;
+  for (std::size_t row = 0; row < parents.size(); ++row) {
+    const RowPlace place = RowPlace::Of(parents[row]);
+    own_places[row] = RowPlace{0, place.block, place.row}.id();
+    differences |= parents[row] ^ parents.front();
+  }
   rows.columns.push_back(std::move(places));
 
-  const auto [lowest, highest] = std::ranges::minmax(parents);
-  if (RowPlace::Of(lowest).segment == RowPlace::Of(highest).segment) {
-    WriterFor(RowPlace::Of(lowest).segment).Append(std::move(rows));
+  if (RowPlace::Of(differences).segment == 0) {
+    WriterFor(RowPlace::Of(parents.front()).segment).Append(std::move(rows));
     return;
   }
   std::vector<std::vector<std::uint32_t>> shares(parent_segments_.size());

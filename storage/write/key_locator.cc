@@ -61,19 +61,43 @@ void AddCandidates(const StoredSegment& segment, std::size_t segment_number,
   }
 }
 
+/// `compare(key, row)` orders a key and a row of the block.
+template <typename Comparison>
+void MatchSortedBlock(const StoredSegment& segment, const CandidateBlock& candidate,
+                      Comparison compare, std::int64_t* found) {
+  RowPlace place = candidate.place;
+  const std::size_t row_count = segment.row_count(place.block);
+  const std::size_t end = candidate.end;
+  for (std::size_t key = candidate.first; place.row < row_count && key < end; ++place.row) {
+    const bool is_live = !segment.IsDeleted(place.block, place.row);
+    for (int order = 0; key < end && (order = compare(key, place.row)) <= 0; ++key) {
+      if (order == 0 && is_live) {
+        found[key] = place.id();
+      }
+    }
+  }
+}
+
 void MatchBlock(const StoredSegment& segment, const CandidateBlock& candidate,
                 std::span<const std::size_t> columns, std::span<const Column> keys,
                 std::span<std::int64_t> found) {
   RowPlace place = candidate.place;
   const std::vector<Column> stored = segment.ReadKey(place.block, columns);
   const RowComparison compare(keys, stored);
-  const bool is_sorted = segment.layout()->IsStoredInKeyOrder();
-  const std::size_t row_count = segment.row_count(place.block);
-  std::size_t key = candidate.first;
-  for (; place.row < row_count; ++place.row) {
-    if (!is_sorted) {
-      key = compare.LowerBound(candidate.first, candidate.end, place.row);
+  if (segment.layout()->IsStoredInKeyOrder()) {
+    if (keys.size() > 1 || !IsPlainIntegers(keys[0]) || !IsPlainIntegers(stored[0])) {
+      return MatchSortedBlock(segment, candidate, compare, found.data());
     }
+    const auto compare_integers = [sought = keys[0].values<std::int64_t>().data(),
+                                   held = stored[0].values<std::int64_t>().data()](
+                                      std::size_t key, std::size_t row) {
+      return sought[key] == held[row] ? 0 : (sought[key] < held[row] ? -1 : 1);
+    };
+    return MatchSortedBlock(segment, candidate, compare_integers, found.data());
+  }
+  for (const std::size_t row_count = segment.row_count(place.block); place.row < row_count;
+       ++place.row) {
+    std::size_t key = compare.LowerBound(candidate.first, candidate.end, place.row);
     for (int order = 0; key < candidate.end && (order = compare(key, place.row)) <= 0; ++key) {
       if (order == 0 && !segment.IsDeleted(place.block, place.row)) {
         found[key] = place.id();

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -28,12 +29,13 @@ class EncodingTest : public SimdTest {
   Integers RandomIntegers(unsigned width) {
     const std::uint64_t base = width == 64 ? 0 : random_() % 2000 - 1000;
     const std::uint64_t step = width < 40 && random_() % 2 == 0 ? 1 + random_() % 1000 : 1;
-    const std::size_t run = random_() % 3 == 0 ? 100 : 1;
+    const std::size_t run = std::array{1, 1, 4, 100}[random_() % 4];
     Integers values(RandomSize());
     for (std::size_t row = 0; row < values.size(); ++row) {
       const std::uint64_t offset = width == 0 ? 0 : random_() >> (64 - width);
-      values[row] =
-          row % run == 0 ? static_cast<std::int64_t>(base + step * offset) : values[row - 1];
+      values[row] = row == 0 || random_() % run == 0
+                        ? static_cast<std::int64_t>(base + step * offset)
+                        : values[row - 1];
     }
     if (random_() % 3 == 0) {
       std::ranges::sort(values);
@@ -59,7 +61,7 @@ class EncodingTest : public SimdTest {
       random_() % 100 < null_percent ? column.AppendNull() : column.Append(value);
     }
     std::string bytes;
-    EncodeValues(column, bytes);
+    EncodeValues(column, bytes, random_() % 2 == 0 ? Effort::kSmallest : Effort::kSearchable);
     EXPECT_EQ(bytes.size() % 8, 0);
     const ColumnBlock block(bytes);
     const std::vector<std::uint32_t> rows = RandomRows(values.size());
@@ -89,11 +91,12 @@ TEST_P(EncodingTest, IntegersOfEveryWidthSurvive) {
   for (unsigned round = 0; round < 65 * 4; ++round) {
     encodings.insert(RoundTrip(kBigIntType, RandomIntegers(round % 65)));
   }
-  EXPECT_EQ(encodings, (std::set<std::string>{"bit-packed", "constant", "delta", "run-length"}));
+  EXPECT_EQ(encodings,
+            (std::set<std::string>{"bit-packed", "constant", "delta", "repeats", "run-length"}));
 }
 
 TEST_P(EncodingTest, RangeFilterOnPackedDataAgreesWithComparing) {
-  for (unsigned round = 0; round < 65 * 4; ++round) {
+  for (unsigned round = 0; round < 65 * 8; ++round) {
     const Integers values = RandomIntegers(round % 65);
     std::string bytes;
     IntegerStream::Encode(values, bytes);

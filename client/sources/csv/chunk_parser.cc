@@ -85,13 +85,18 @@ class ChunkParser {
   template <typename T, typename Parse>
   void ReadRows(std::size_t column, std::size_t first, std::size_t end, Parse parse) {
     T* const values = builder_.column(column).mutable_values<T>().data();
+    const bool empty_is_null = !null_text_ && conventions_.requests()[column].nullable;
+    std::uint8_t* nulls = nullptr;
     const char* const text = table_.text;
     const std::size_t step = table_.entries_per_row;
     const std::uint32_t* start = &table_.starts[first * step + Position(column)];
     for (std::size_t row = first; row < end; ++row, start += step) {
       const std::string_view field(text + start[0], start[1] - start[0] - 1);
-      T value;
-      if (parse(field, value)) [[likely]] {
+      if (T value; field.empty() && empty_is_null) {
+        nulls = nulls != nullptr ? nulls : builder_.column(column).mutable_nulls().data();
+        nulls[row] = 1;
+        values[row] = PieceBuilder::Harmless(values, row);
+      } else if (parse(field, value)) [[likely]] {
         values[row] = value;
       } else {
         ReadUntidy(column, row, field);

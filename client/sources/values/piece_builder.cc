@@ -21,9 +21,8 @@ PieceBuilder::PieceBuilder(Conventions& conventions, std::size_t row_count)
 void PieceBuilder::SetHarmless(std::size_t column, std::size_t row) {
   Column& values = rows_.columns[column];
   VisitPhysical(values.type(), [&]<typename T>() {
-    // A neighbour's number keeps the column's range, and so its size on the wire, small.
-    const std::span<T> slots = values.mutable_values<T>();
-    slots[row] = row > 0 && std::is_same_v<T, std::int64_t> ? slots[row - 1] : T{};
+    T* const slots = values.mutable_values<T>().data();
+    slots[row] = Harmless(slots, row);
   });
 }
 

@@ -24,6 +24,13 @@ class PieceBuilder {
 
   [[nodiscard]] Column& column(std::size_t index) { return rows_.columns[index]; }
 
+  /// For a row without a value. A neighbour's number keeps the column's range, and so its size on
+  /// the wire, small.
+  template <typename T>
+  [[nodiscard]] static T Harmless(const T* values, std::size_t row) {
+    return row > 0 && std::is_same_v<T, std::int64_t> ? values[row - 1] : T{};
+  }
+
   void SetNull(std::size_t column, std::size_t row);
   /// Reads any spelling. A text column keeps a copy. Blank text is NULL, unless `TakesAnyText`.
   void SetFromText(std::size_t column, std::size_t row, std::string_view text,

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <optional>
 #include <string_view>
 
@@ -50,7 +51,8 @@ inline std::int64_t SumDigits(std::uint64_t digits) {
 }
 
 /// Requires: 1 to 8 characters.
-inline bool ParseWord(const char* text, std::size_t size, std::int64_t& value) {
+[[gnu::always_inline]] inline bool ParseWord(const char* text, std::size_t size,
+                                             std::int64_t& value) {
   const std::uint64_t digits = (LoadWord(text) ^ ('0' * kEachByte)) << (64 - 8 * size);
   value = SumDigits(digits);
   return NonDigits(digits) == 0;
@@ -86,7 +88,7 @@ inline bool ParsePattern(const char* text, const char* pattern, std::uint64_t se
 inline std::uint32_t ByteOf(std::uint64_t word, int index) { return (word >> (8 * index)) & 0xFF; }
 
 /// Requires: ten characters.
-inline bool ParseDay(const char* text, std::int64_t& days) {
+[[gnu::always_inline]] inline bool ParseDay(const char* text, std::int64_t& days) {
   static constexpr std::array<std::uint16_t, 13> kDaysBefore = {0,   31,  59,  90,  120, 151, 181,
                                                                 212, 243, 273, 304, 334, 365};
   constexpr std::int64_t kDaysBefore1970 = 719'162;
@@ -111,21 +113,34 @@ inline bool ParseDay(const char* text, std::int64_t& days) {
 
 }  // namespace tidy
 
-/// `-123`.
-inline bool ParseTidyInteger(std::string_view text, std::int64_t& value) {
-  if (tidy::ParseDigits(text, value)) [[likely]] {
-    return true;
-  }
-  if (!text.starts_with('-') || !tidy::ParseDigits(text.substr(1), value)) {
+/// `-123`. The least bigint is left out.
+inline bool ParseLongerInteger(std::string_view text, std::int64_t& value) {
+  const bool negative = text.starts_with('-');
+  text.remove_prefix(negative ? 1 : 0);
+  const std::uint64_t lead = text.size() == kMaxInt64Digits + 1 ? text.front() - '0' : 0;
+  text.remove_prefix(lead != 0 ? 1 : 0);
+  if (lead > 9 || !tidy::ParseDigits(text, value)) {
     return false;
   }
-  value = -value;
-  return true;
+  const std::uint64_t size = lead * tidy::kPowers[kMaxInt64Digits] + value;
+  value = static_cast<std::int64_t>(negative ? -size : size);
+  return size <= std::numeric_limits<std::int64_t>::max();
+}
+
+/// The same, with the commonest case in line.
+[[gnu::always_inline]] inline bool ParseTidyInteger(std::string_view text, std::int64_t& value) {
+  if (text.size() - 1 < 8 && tidy::ParseWord(text.data(), text.size(), value)) [[likely]] {
+    return true;
+  }
+  std::int64_t longer = 0;
+  const bool valid = ParseLongerInteger(text, longer);
+  value = longer;
+  return valid;
 }
 
 /// `-12.50`, with at most `scale` digits after `point`, and 18 in all once scaled.
-inline bool ParseTidyDecimal(std::string_view text, char point, std::size_t scale,
-                             std::int64_t& units) {
+inline bool ParseLongerDecimal(std::string_view text, char point, std::size_t scale,
+                               std::int64_t& units) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
   const std::size_t usual_point = text.size() - scale - 1;
@@ -146,6 +161,27 @@ inline bool ParseTidyDecimal(std::string_view text, char point, std::size_t scal
   }
   units = negative ? -units : units;
   return true;
+}
+
+/// The same, with the commonest case in line: all decimals shown, and up to 8 characters.
+[[gnu::always_inline]] inline bool ParseTidyDecimal(std::string_view text, char point,
+                                                    std::size_t scale, std::int64_t& units) {
+  if (text.size() <= 8 && text.size() > scale + 1 && scale > 0 &&
+      text[text.size() - scale - 1] == point) {
+    const std::uint64_t word = (tidy::LoadWord(text.data()) ^ ('0' * tidy::kEachByte))
+                               << (64 - 8 * text.size());
+    const std::uint64_t fraction = ~std::uint64_t{0} << (64 - 8 * scale);
+    // The whole digits move up over the point.
+    const std::uint64_t digits = (word & fraction) | (word << 8 & ~fraction);
+    if (tidy::NonDigits(digits) == 0) [[likely]] {
+      units = tidy::SumDigits(digits);
+      return true;
+    }
+  }
+  std::int64_t longer = 0;
+  const bool valid = ParseLongerDecimal(text, point, scale, longer);
+  units = longer;
+  return valid;
 }
 
 /// `2022-06-01`.

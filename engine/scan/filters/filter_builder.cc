@@ -7,6 +7,7 @@
 
 #include "engine/expression/builders.h"
 #include "engine/scan/filters/block_judge.h"
+#include "engine/scan/filters/clue_filters.h"
 #include "engine/scan/filters/filter_chain.h"
 #include "engine/scan/filters/set_filter.h"
 #include "engine/scan/groups/term_axis.h"
@@ -62,11 +63,18 @@ class FilterBuilder {
       }
     }
     for (std::size_t index = 0; index < conditions_.size(); ++index) {
+      const ExpressionPtr& expression = conditions_[index].expression;
+      if (FilterPtr lookup = expression ? MakeLookupFilter(extent_, *expression) : nullptr) {
+        filters_.movable.push_back(std::move(lookup));
+      }
       if (!progress_[index].is_done) {
         FilterPtr filter =
             MakeRowFilter(extent_, conditions_[index], progress_[index].folded_in_part);
-        (conditions_[index].expression ? filters_.fixed : filters_.movable)
-            .push_back(std::move(filter));
+        if (expression) {
+          filters_.fixed.push_back(WithTextClue(extent_, *expression, std::move(filter)));
+        } else {
+          filters_.movable.push_back(std::move(filter));
+        }
       }
     }
     return std::move(filters_);
@@ -158,22 +166,51 @@ class FilterBuilder {
       terms.push_back(conditions_[index].expression);
     }
     const std::optional<Axis> axis = Axis::OfColumn(extent_, column, terms);
-    if (axis && axis->IsWorthFolding(extent_)) {
-      Fold(*axis, MakeAnd(terms), members);
+    if (!axis) {
+      return;
+    }
+    if (const auto named = NamedCodes(table.KeySpaceOf(column), terms, axis->size());
+        named || axis->IsWorthFolding(extent_)) {
+      Fold(*axis, MakeAnd(terms), members, named);
     }
   }
 
-  void Fold(const Axis& axis, const ExpressionPtr& expression, const Members& members) {
+  /// If a term names the only texts that can pass: their codes below `limit`, ascending.
+  static std::optional<std::vector<Code>> NamedCodes(const KeySpace* keys,
+                                                     std::span<const ExpressionPtr> terms,
+                                                     std::size_t limit) {
+    for (const ExpressionPtr& term : terms) {
+      const std::optional<Column> values = keys != nullptr ? ValuesNamedBy(*term) : std::nullopt;
+      if (values && values->type().is_string() && values->size() <= kMaxBlockRows) {
+        std::vector<Code> codes(values->size());
+        keys->Find({&*values, 1}, codes);
+        std::erase_if(codes, [&](Code code) { return code == 0 || code >= limit; });
+        std::ranges::sort(codes);
+        codes.erase(std::ranges::unique(codes).begin(), codes.end());
+        return codes;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// No position passes that is not in `only`.
+  void Fold(const Axis& axis, const ExpressionPtr& expression, const Members& members,
+            const std::optional<std::vector<Code>>& only = std::nullopt) {
     TryFold([&] {
       const FrameExpression condition(expression);
       const auto set = std::make_shared<PositionSet>(axis.size(), star_.context().memory);
-      axis.ForEachPart([&](Rows positions) {
+      const auto test = [&](Rows positions) {
         auto passing = condition.evaluator.Select(axis.Read(condition.layout, positions));
         for (std::uint32_t& position : passing) {
-          position += positions[0];
+          position = positions[position];
         }
         set->Add(passing);
-      });
+      };
+      if (!only) {
+        axis.ForEachPart(test);
+      } else if (!only->empty()) {
+        test(*only);
+      }
       AddSet(axis, set, axis.size(), members);
     });
   }
