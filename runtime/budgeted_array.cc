@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <cstdint>
 #include <cstring>
 #include <new>
 
@@ -11,33 +12,27 @@ namespace {
 constexpr std::size_t kHugePageBytes = std::size_t{2} << 20;
 constexpr std::align_val_t kAlignment{64};
 
-// Large arrays are read at random, so they get huge pages, which the kernel also zeroes.
-bool IsMapped(std::size_t size) { return size >= kHugePageBytes; }
+std::size_t AllocatedBytes(std::size_t size) { return size + BudgetedBytes::kPaddingBytes; }
 
-std::size_t AllocatedBytes(std::size_t size) {
-  const std::size_t padded = size + BudgetedBytes::kPaddingBytes;
-  return IsMapped(size) ? (padded + kHugePageBytes - 1) / kHugePageBytes * kHugePageBytes : padded;
+void AdviseWholeHugePages(std::byte* data, std::size_t size, int advice) {
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(data) % kHugePageBytes;
+  if (size >= skipped + kHugePageBytes) {
+    madvise(data + skipped, (size - skipped) / kHugePageBytes * kHugePageBytes, advice);
+  }
 }
 
-std::byte* AllocateZeroed(std::size_t size) {
-  const std::size_t bytes = AllocatedBytes(size);
-  if (!IsMapped(size)) {
-    return static_cast<std::byte*>(std::memset(::operator new(bytes, kAlignment), 0, bytes));
-  }
-  void* mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) {
-    throw std::bad_alloc();
-  }
-  madvise(mapped, bytes, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(mapped);
+// Zeroing pages that the allocator has kept costs a tenth of faulting in those of a new mapping.
+// Large arrays are read at random, so any pages that are new should be huge.
+std::byte* Allocate(std::size_t size) {
+  auto* data = static_cast<std::byte*>(::operator new(AllocatedBytes(size), kAlignment));
+  AdviseWholeHugePages(data, size, MADV_HUGEPAGE);
+  return data;
 }
 
 void Free(std::byte* data, std::size_t size) {
-  if (IsMapped(size)) {
-    munmap(data, AllocatedBytes(size));
-  } else {
-    ::operator delete(data, kAlignment);
-  }
+  // Or a small object that comes to lie here would hold a huge page.
+  AdviseWholeHugePages(data, size, MADV_NOHUGEPAGE);
+  ::operator delete(data, kAlignment);
 }
 
 }  // namespace
@@ -54,8 +49,9 @@ BudgetedBytes::~BudgetedBytes() { Free(data_, size_); }
 void BudgetedBytes::Grow(std::size_t size) {
   // Both copies exist for a moment.
   reservation_.Grow(AllocatedBytes(size));
-  std::byte* grown = AllocateZeroed(size);
+  std::byte* grown = Allocate(size);
   std::copy_n(data_, size_, grown);
+  std::memset(grown + size_, 0, AllocatedBytes(size) - size_);
   Free(data_, size_);
   data_ = grown;
   size_ = size;

@@ -1,5 +1,6 @@
 #include "runtime/key_packing.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>
@@ -104,6 +105,12 @@ void KeyPacking::Pack(std::span<const Column> keys, std::size_t first, std::uint
       const bool has_nulls = nulls_ == Nulls::kFlagged && keys[part].may_have_nulls();
       const std::uint8_t* nulls = has_nulls ? keys[part].nulls().data() + first : nullptr;
       const bool has_synonyms = sizeof(T) > sizeof(*out) && types_[part].has_synonyms();
+      if (!has_nulls && !has_synonyms) {
+        for (std::size_t row = 0; row < hashes.size(); ++row) {
+          hashes[row] = PackPart(values[row], hashes[row], out + row * stride);
+        }
+        return;
+      }
       for (std::size_t row = 0; row < hashes.size(); ++row) {
         const std::uint64_t before = hashes[row];
         if (has_nulls && nulls[row] != 0) {

@@ -49,6 +49,10 @@ class GroupTable {
 
   [[nodiscard]] const KeyTable& keys() const { return keys_; }
 
+  /// These two are as in `KeyTable`.
+  void BorrowText(const Column& owner) { keys_.BorrowText(owner); }
+  void Reserve(std::size_t group_count) { keys_.Reserve(group_count); }
+
   /// The group of each key, which is added if it is new.
   RowList Insert(const PackedKeys& keys);
   void Update(std::span<const std::uint32_t> groups, const Batch& rows);

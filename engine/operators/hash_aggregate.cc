@@ -3,21 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
+#include <atomic>
 #include <optional>
 #include <utility>
 
 #include "engine/execution/partitioned_spill.h"
+#include "engine/expression/builders.h"
 #include "engine/operators/group_table.h"
+#include "runtime/partitioned_rows.h"
 
 // Each worker groups its own rows. A few groups are then merged into one table; many are merged a
-// hash partition at a time, as morsels. When memory runs short a worker stops adding to its table
-// and spills rows, which are aggregated with their partition.
+// hash partition at a time, as morsels. A worker whose rows are mostly new groups stops adding to
+// its table and only partitions them: in memory, or on disk when that runs short. Such rows are
+// aggregated with their partition.
 
 namespace orrery {
 namespace {
 
-constexpr std::size_t kPartitionGroups = 32'768;
+constexpr std::size_t kMaxSeriallyMergedGroups = 32'768;
 constexpr std::size_t kEmittedTextBytes = std::size_t{1} << 20;
 // A low guess, so that other queries' use of memory does not make a small aggregate spill.
 constexpr std::size_t kBytesPerEntry = 48;
@@ -31,6 +34,21 @@ std::vector<ExpressionPtr> GroupExpressions(const AggregateNode& node) {
     expressions.push_back(group.expression);
   }
   return expressions;
+}
+
+Layout ColumnsOfAggregates(const AggregateNode& node) {
+  Layout layout;
+  for (const auto& [id, aggregate] : node.aggregates) {
+    for (const ExpressionPtr& argument : aggregate.arguments) {
+      std::ranges::copy(ColumnsOf(*argument), std::back_inserter(layout));
+    }
+    if (aggregate.filter) {
+      std::ranges::copy(ColumnsOf(*aggregate.filter), std::back_inserter(layout));
+    }
+  }
+  std::ranges::sort(layout);
+  layout.erase(std::unique(layout.begin(), layout.end()), layout.end());
+  return layout;
 }
 
 class HashAggregate final : public Operator {
@@ -47,9 +65,13 @@ class HashAggregate final : public Operator {
       layout_.push_back(group.id);
       key_types_.push_back(group.expression->type);
     }
+    const Layout fed = ColumnsOfAggregates(node_);
+    for (const ColumnId id : fed) {
+      fed_positions_.push_back(PositionOf(input_->layout(), id));
+    }
     for (const NamedAggregate& named : node_.aggregates) {
       layout_.push_back(named.id);
-      feeds_.emplace_back(named.aggregate, input_->layout());
+      feeds_.emplace_back(named.aggregate, fed);
     }
     if (has_sets()) {
       layout_.push_back(node_.set_number);
@@ -68,9 +90,11 @@ class HashAggregate final : public Operator {
   std::size_t Open() override {
     const std::size_t morsel_count = input_->Open();
     free_at_start_ = context_.memory.free_bytes();
+    partitioned_share_ = MayPartitionRows() ? PartitionedRowsShare(context_) : 0;
     Drain(*input_, morsel_count, context_,
           [&](std::size_t, std::size_t worker, const Batch& batch) {
-            groups_.EvaluateInParts(batch, [&](RowStretch, const Batch& rows, const Batch& keys) {
+            groups_.EvaluateInParts(batch, [&](RowStretch, const Batch& part, const Batch& keys) {
+              const Batch rows = FedColumns(part);
               if (!has_sets()) {
                 Add(workers_[worker], keys, rows);
               }
@@ -85,23 +109,18 @@ class HashAggregate final : public Operator {
   }
 
   void Produce(std::size_t morsel, std::size_t, const BatchSink& sink) override {
-    if (!partitioned_) {
+    if (part_count_ == 0) {
       Emit(*workers_.front().table, morsel, sink);
       return;
     }
-    GroupTable merged(key_types_, feeds_, context_, PlaceForRows(morsel));
-    for (const Worker& worker : workers_) {
-      merged.Merge(*worker.table, (*worker.partitions)[morsel]);
-      if (worker.spill) {
-        worker.spill->Read(morsel, [&](const Batch& spilled) {
-          const Batch keys{spilled.row_count,
-                           {spilled.columns.end() - key_types_.size(), spilled.columns.end()}};
-          merged.Update(merged.Insert(merged.keys().Pack(keys)), spilled);
-        });
+    {
+      const GroupTable merged = MergePart(morsel);
+      for (std::size_t piece = 0; piece < PieceCount(merged.keys().size(), kBatchRows); ++piece) {
+        Emit(merged, piece, sink);
       }
     }
-    for (std::size_t piece = 0; piece < PieceCount(merged.keys().size(), kBatchRows); ++piece) {
-      Emit(merged, piece, sink);
+    if (++parts_done_ == part_count_) {
+      workers_.clear();
     }
   }
 
@@ -120,16 +139,22 @@ class HashAggregate final : public Operator {
     if (has_sets()) {
       text += fmt::format(" in {} grouping sets", node_.grouping_sets.size());
     }
+    if (partitioned_row_count_ > 0) {
+      text += fmt::format(", partitioned {} rows", partitioned_row_count_);
+    }
     return {text + SpillNote(spilled_bytes_), {input_->Explain(name)}};
   }
 
  private:
-  struct Worker {
+  struct alignas(64) Worker {
     std::unique_ptr<GroupTable> table;
     std::size_t row_count = 0;
     /// Roughly, of what its table keeps.
     std::size_t text_bytes = 0;
+    TableGauge gauge;
+    std::unique_ptr<PartitionedRows> rows;
     std::unique_ptr<PartitionedSpill> spill;
+    /// Of the groups of its table.
     std::optional<Partitions> partitions;
   };
 
@@ -140,6 +165,52 @@ class HashAggregate final : public Operator {
       worker.table = std::make_unique<GroupTable>(key_types_, feeds_, context_);
     }
     return *worker.table;
+  }
+
+  bool MayPartitionRows() const {
+    return key_types_.size() + fed_positions_.size() <= PartitionedRows::kMaxColumns &&
+           std::ranges::none_of(node_.aggregates, &Aggregate::sees_row_order,
+                                &NamedAggregate::aggregate);
+  }
+
+  Batch FedColumns(const Batch& batch) const {
+    Batch fed{batch.row_count};
+    fed.columns.reserve(fed_positions_.size());
+    for (const std::size_t position : fed_positions_) {
+      fed.columns.push_back(batch.columns[position]);
+    }
+    return fed;
+  }
+
+  GroupTable MergePart(std::size_t part) {
+    GroupTable merged(key_types_, feeds_, context_, PlaceForRows(part));
+    for (const Worker& worker : workers_) {
+      if (spilled_bytes_ == 0) {
+        merged.BorrowText(worker.table->keys().text_owner());
+      }
+      if (spilled_bytes_ == 0 && worker.rows) {
+        merged.BorrowText(worker.rows->text_owner());
+      }
+    }
+    merged.Reserve(last_part_groups_.load(std::memory_order_relaxed));
+    for (const Worker& worker : workers_) {
+      merged.Merge(*worker.table, (*worker.partitions)[part]);
+      if (worker.rows) {
+        worker.rows->Read(part, part_count_, [&](const PackedKeys& keys, const Batch& rows) {
+          context_.cancellation.Check();
+          merged.Update(merged.Insert(keys), rows);
+        });
+      }
+      if (worker.spill) {
+        worker.spill->Read(part, [&](const Batch& spilled) {
+          const Batch keys{spilled.row_count,
+                           {spilled.columns.end() - key_types_.size(), spilled.columns.end()}};
+          merged.Update(merged.Insert(merged.keys().Pack(keys)), spilled);
+        });
+      }
+    }
+    last_part_groups_.store(merged.keys().size(), std::memory_order_relaxed);
+    return merged;
   }
 
   /// No division by hash makes one large group smaller.
@@ -187,15 +258,29 @@ class HashAggregate final : public Operator {
     }
     if (worker.spill) {
       AddOrSpill(worker, packed, keys, rows);
+    } else if (worker.gauge.is_outgrown() &&
+               (worker.rows ? worker.rows->bytes() : 0) < partitioned_share_) {
+      Partition(worker, packed, rows);
     } else {
       const std::size_t known = table.keys().size();
       table.Update(table.Insert(packed), rows);
+      worker.gauge.Note(rows.row_count, table.keys().size());
       worker.row_count += rows.row_count;
       if (table.keys().size() > known) {
         worker.text_bytes += TextBytes(keys) / keys.row_count * (table.keys().size() - known);
       }
       worker.text_bytes += grows_with_rows_ ? TextBytes(rows) : 0;
     }
+  }
+
+  void Partition(Worker& worker, const PackedKeys& keys, const Batch& rows) const {
+    if (!worker.rows) {
+      std::vector<Type> types(rows.columns.size());
+      std::ranges::transform(rows.columns, types.begin(), &Column::type);
+      worker.rows = std::make_unique<PartitionedRows>(
+          worker.table->keys().packing(), std::move(types), context_.memory, "GROUP BY");
+    }
+    worker.rows->Add(keys, rows);
   }
 
   void AddOrSpill(Worker& worker, const PackedKeys& packed, const Batch& keys, Batch rows) const {
@@ -243,16 +328,17 @@ class HashAggregate final : public Operator {
     std::size_t group_count = 0;
     for (const Worker& worker : workers_) {
       group_count += worker.table->keys().size();
+      partitioned_row_count_ += worker.rows ? worker.rows->row_count() : 0;
       if (worker.spill) {
         worker.spill->Flush();
         spilled_bytes_ += worker.spill->bytes();
       }
     }
-    partitioned_ = spilled_bytes_ > 0 || (workers_.size() > 1 && group_count > kPartitionGroups);
-    if (partitioned_) {
+    if (spilled_bytes_ > 0 || partitioned_row_count_ > 0 ||
+        (workers_.size() > 1 && group_count > kMaxSeriallyMergedGroups)) {
       const std::size_t count = spilled_bytes_ > 0
                                     ? PartitionedSpill::kPartitionCount
-                                    : std::bit_ceil(group_count * 2 / kPartitionGroups);
+                                    : MergePartCount(group_count + partitioned_row_count_);
       context_.ParallelFor(workers_.size(), [&](std::size_t index, std::size_t) {
         Worker& worker = workers_[index];
         worker.partitions =
@@ -261,7 +347,7 @@ class HashAggregate final : public Operator {
           worker.spill.reset();
         }
       });
-      return count;
+      return part_count_ = count;
     }
     GroupTable& merged = *workers_.front().table;
     for (; workers_.size() > 1; workers_.pop_back()) {
@@ -294,16 +380,57 @@ class HashAggregate final : public Operator {
   bool grows_with_rows_;
   Layout layout_;
   std::vector<Type> key_types_;
+  /// Of the input's columns that the aggregates read.
+  std::vector<std::size_t> fed_positions_;
   std::vector<AggregateFeed> feeds_;
   std::vector<Worker> workers_;
   std::size_t free_at_start_ = 0;
   std::uint64_t spilled_bytes_ = 0;
-  bool partitioned_ = false;
+  std::size_t partitioned_share_ = 0;
+  std::size_t partitioned_row_count_ = 0;
+  /// 0 if all groups are in the first worker's table.
+  std::size_t part_count_ = 0;
+  std::atomic<std::size_t> parts_done_ = 0;
+  std::atomic<std::size_t> last_part_groups_ = 0;
 };
+
+/// Whether all aggregates take the distinct values of one expression, and nothing else.
+bool TakesOneDistinctValue(const AggregateNode& node) {
+  return !node.aggregates.empty() && node.grouping_sets.empty() &&
+         std::ranges::all_of(node.aggregates, [&](const NamedAggregate& named) {
+           const Aggregate& aggregate = named.aggregate;
+           return aggregate.distinct && aggregate.order.empty() && !aggregate.filter &&
+                  aggregate.arguments.size() == 1 && !IsVolatile(*aggregate.arguments[0]) &&
+                  SameExpression(*aggregate.arguments[0],
+                                 *node.aggregates[0].aggregate.arguments[0]);
+         });
+}
+
+/// Groups by the value as well, and then without it. So even the values of one group are divided
+/// among the workers.
+OperatorPtr AggregateDistinctValues(OperatorPtr input, AggregateNode node,
+                                    const TaskContext& context) {
+  const NamedExpression value{node.aggregates[0].id, node.aggregates[0].aggregate.arguments[0]};
+  AggregateNode pairs{.groups = node.groups};
+  pairs.groups.push_back(value);
+  for (NamedExpression& group : node.groups) {
+    group.expression = MakeColumn(group.id, group.expression->type);
+  }
+  for (NamedAggregate& named : node.aggregates) {
+    named.aggregate.distinct = false;
+    named.aggregate.arguments = {MakeColumn(value.id, value.expression->type)};
+  }
+  return std::make_unique<HashAggregate>(
+      std::make_unique<HashAggregate>(std::move(input), std::move(pairs), context), std::move(node),
+      context);
+}
 
 }  // namespace
 
 OperatorPtr MakeHashAggregate(OperatorPtr input, AggregateNode node, const TaskContext& context) {
+  if (TakesOneDistinctValue(node)) {
+    return AggregateDistinctValues(std::move(input), std::move(node), context);
+  }
   return std::make_unique<HashAggregate>(std::move(input), std::move(node), context);
 }
 

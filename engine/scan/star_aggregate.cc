@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <atomic>
 #include <functional>
 #include <map>
 #include <utility>
@@ -6,6 +7,7 @@
 #include "engine/scan/aggregates/aggregate_set.h"
 #include "engine/scan/groups/group_index.h"
 #include "engine/scan/groups/group_pruner.h"
+#include "engine/scan/keyed_aggregate.h"
 #include "engine/scan/star_query.h"
 #include "engine/scan/star_scan.h"
 #include "proto/types/error.h"
@@ -16,6 +18,9 @@ namespace {
 
 /// Of an aggregate's state, roughly, for choosing between arrays and hashing.
 constexpr std::size_t kStateBytes = 16;
+
+/// Ends a scan that has met too many groups.
+struct TooManyGroups : std::exception {};
 
 class StarAggregate final : public Operator {
  public:
@@ -40,8 +45,11 @@ class StarAggregate final : public Operator {
 
   std::size_t Open() override {
     try {
-      if (AggregateByDigits()) {
-        return results_.size();
+      scan_->Open();
+      index_ =
+          GroupIndex::Make(scan_->extent(), groups_, kStateBytes * (node_.aggregates.size() + 1));
+      if (index_) {
+        return AggregateInScan() ? results_.size() : AggregateByKeys();
       }
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kResourceExhausted) {
@@ -52,8 +60,8 @@ class StarAggregate final : public Operator {
   }
 
   void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
-    if (by_values_) {
-      by_values_->Produce(morsel, worker, sink);
+    if (delegate_) {
+      delegate_->Produce(morsel, worker, sink);
       return;
     }
     const Batch result = std::move(results_[morsel]);
@@ -67,8 +75,8 @@ class StarAggregate final : public Operator {
   }
 
   [[nodiscard]] ExplainNode Explain(const ColumnNamer& name) const override {
-    if (by_values_) {
-      return by_values_->Explain(name);
+    if (delegate_) {
+      return delegate_->Explain(name);
     }
     std::string text = "Star aggregate";
     std::string_view separator = " ";
@@ -88,20 +96,37 @@ class StarAggregate final : public Operator {
   }
 
  private:
-  /// False if the groups have no digits.
-  bool AggregateByDigits() {
-    scan_->Open();
-    index_ =
-        GroupIndex::Make(scan_->extent(), groups_, kStateBytes * (node_.aggregates.size() + 1));
-    if (!index_) {
+  /// False if the groups lack digits, or turn out to be too many.
+  bool AggregateInScan() {
+    if (!index_->keys().left_out().empty()) {
       return false;
     }
-    AggregateSet aggregates(scan_->extent(), node_.aggregates, groups_);
-    scan_->ScanAll([&](Frame& frame) {
-      index_->Assign(frame, [&](const FrameGroups& groups) { aggregates.Update(frame, groups); });
-    });
+    AggregateSet aggregates(
+        scan_->extent(), node_.aggregates, groups_,
+        index_->uses_array() ? std::optional(index_->keys().radix()) : std::nullopt);
+    // Starting again only pays while most of the scan is ahead.
+    const std::uint64_t early_rows =
+        PartitionedRowsShare(context_) > 0 ? scan_->extent().row_count() / 4 : 0;
+    std::atomic<std::uint64_t> scanned_rows = 0;
+    try {
+      scan_->ScanAll([&](Frame& frame) {
+        index_->Assign(frame, [&](const FrameGroups& groups) { aggregates.Update(frame, groups); });
+        if (!index_->uses_array() && (scanned_rows += frame.piece().row_count) < early_rows &&
+            index_->IsOutgrown(frame.worker())) {
+          throw TooManyGroups();
+        }
+      });
+    } catch (const TooManyGroups&) {
+      return false;
+    }
+    aggregates.Seal();
     Collect(aggregates);
     return true;
+  }
+
+  std::size_t AggregateByKeys() {
+    delegate_ = MakeKeyedAggregate(*scan_, index_->keys(), node_, pruning_, general_);
+    return delegate_->Open();
   }
 
   void Collect(AggregateSet& aggregates) {
@@ -135,21 +160,14 @@ class StarAggregate final : public Operator {
   /// The general operator takes any groups, and can spill.
   std::size_t AggregateByValues() {
     StarQuery query = scan_->star().query();
+    delegate_.reset();
     results_.clear();
     reservation_.Resize(0);
     index_.reset();
     scan_.reset();
-    ExpressionList inputs = groups_;
-    for (const NamedAggregate& named : node_.aggregates) {
-      inputs.insert(inputs.end(), named.aggregate.arguments.begin(),
-                    named.aggregate.arguments.end());
-      if (named.aggregate.filter) {
-        inputs.push_back(named.aggregate.filter);
-      }
-    }
-    by_values_ = general_(MakeStarListing(std::move(query), ColumnsOfAll(inputs), context_), node_,
-                          context_);
-    return by_values_->Open();
+    delegate_ = general_(MakeStarListing(std::move(query), ColumnsReadBy(node_), context_), node_,
+                         context_);
+    return delegate_->Open();
   }
 
   const TaskContext context_;
@@ -164,7 +182,8 @@ class StarAggregate final : public Operator {
   /// The aggregates, and then the groups' keys.
   std::vector<Batch> results_;
   MemoryReservation reservation_;
-  OperatorPtr by_values_;
+  /// Gives the rows instead, if the scan does not aggregate them itself.
+  OperatorPtr delegate_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "engine/scan/aggregates/distinct_counters.h"
 #include "engine/scan/aggregates/plain_aggregators.h"
+#include "engine/scan/aggregates/value_counter.h"
 
 namespace orrery::scan {
 namespace {
@@ -56,7 +57,7 @@ void AggregateSet::Selection::FilterAndUpdate(const Frame& frame, const FrameGro
 }
 
 AggregateSet::AggregateSet(const Extent& extent, const std::vector<NamedAggregate>& aggregates,
-                           const ExpressionList& groups)
+                           const ExpressionList& groups, std::optional<std::size_t> array_size)
     : aggregate_count_(aggregates.size()) {
   selections_.push_back(std::make_unique<Selection>(extent, nullptr));
   for (std::size_t place = 0; place < aggregates.size(); ++place) {
@@ -65,6 +66,9 @@ AggregateSet::AggregateSet(const Extent& extent, const std::vector<NamedAggregat
     AggregatorPtr aggregator = aggregate.distinct
                                    ? TryDistinctCounter(selection.extent, aggregate, groups)
                                    : TryPlainAggregator(selection.extent, aggregate);
+    if (!aggregator && array_size) {
+      aggregator = TryValueCounter(selection.extent, aggregate, *array_size);
+    }
     selection.aggregators.emplace_back(
         place,
         aggregator ? std::move(aggregator) : MakeGeneralAggregator(selection.extent, aggregate));
@@ -88,6 +92,14 @@ void AggregateSet::Update(Frame& frame, const FrameGroups& groups) {
   selections_[0]->Update(frame, groups);
   for (const auto& selection : std::span(selections_).subspan(1)) {
     selection->FilterAndUpdate(frame, groups);
+  }
+}
+
+void AggregateSet::Seal() {
+  for (const auto& selection : selections_) {
+    for (const auto& [place, aggregator] : selection->aggregators) {
+      aggregator->Seal();
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -17,13 +18,16 @@ namespace orrery::scan {
 /// Thread safety: safe for different workers.
 class AggregateSet {
  public:
+  /// `array_size` is given if a slot means the same group to every worker.
   AggregateSet(const Extent& extent, const std::vector<NamedAggregate>& aggregates,
-               const ExpressionList& groups);
+               const ExpressionList& groups, std::optional<std::size_t> array_size);
 
   /// Of all rows, whatever the FILTERs say.
   [[nodiscard]] const RowCounter& row_counts() const { return selections_[0]->rows; }
 
   void Update(Frame& frame, const FrameGroups& groups);
+  /// Must come between the last `Update` and the first `Finish`.
+  void Seal();
   /// A column for each aggregate.
   [[nodiscard]] std::vector<Column> Finish(const GroupPart& part, std::size_t worker);
 

@@ -20,6 +20,9 @@ class Aggregator {
 
   virtual void Update(Frame& frame, const FrameGroups& groups) = 0;
 
+  /// Between the last `Update` and the first `Finish`, on the query's own thread.
+  virtual void Seal() {}
+
   /// Merges the workers' states. `row_counts` tells how many rows each group was given.
   [[nodiscard]] virtual Column Finish(const GroupPart& part,
                                       std::span<const std::int64_t> row_counts,

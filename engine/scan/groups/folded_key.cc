@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <numeric>
-
 #include <optional>
+
 #include "engine/scan/groups/group_keys.h"
 #include "engine/scan/groups/key_numbers.h"
 #include "runtime/key_table.h"
@@ -181,6 +182,46 @@ class Renumbering {
   BudgetedArray<std::uint32_t> examples_;
 };
 
+/// Whether each row of the extent has a code of its own in the column, and only row 0 is NULL.
+bool TellsRowsApart(const Extent& extent, ColumnPlace column, std::size_t code_count) {
+  BudgetedArray<std::uint8_t> is_used(extent.star().context().memory, kGroupingPurpose, code_count);
+  std::atomic<std::ptrdiff_t> row_count = 0;
+  extent.VisitAll([&](Frame& frame, RowMask& mask) {
+    frame.Keep(mask, mask.Count());
+    if (frame.size() == 0) {
+      return;
+    }
+    const Scratch<Code> room;
+    const std::span<Code> codes = room.first(frame.size());
+    frame.ReadCodes(column, codes);
+    std::uint8_t* flags = is_used.data();
+    for (const Code code : codes) {
+      __atomic_store_n(&flags[code], 1, __ATOMIC_RELAXED);
+    }
+    row_count += std::ssize(codes) - (frame.RowsOf(frame.root())[0] == 0 ? 1 : 0);
+  });
+  return std::ranges::count(is_used.span().subspan(1), 1) == row_count;
+}
+
+/// One of the expressions that is as good as a key of the table, and so decides the others.
+ExpressionPtr UniqueColumn(const Extent& joined, const ExpressionList& expressions) {
+  const Star& star = joined.star();
+  const std::uint64_t limit = star.rows(joined.root()).limit();
+  for (const ExpressionPtr& expression : expressions) {
+    if (expression->kind != ExpressionKind::kColumn || expression->type.has_synonyms() ||
+        star.place(expression->column).table != joined.root()) {
+      continue;
+    }
+    const ColumnPlace place = star.place(expression->column);
+    const std::optional<Axis> codes = Axis::OfCodes(joined, place);
+    if (codes && codes->size() >= limit - limit / 16 && codes->size() <= limit * kCellsPerRow &&
+        TellsRowsApart(joined, place, codes->size())) {
+      return expression;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 GroupKeyPtr FoldColumnKey(const Axis& axis, const ExpressionList& expressions,
@@ -204,7 +245,13 @@ GroupKeyPtr FoldColumnKey(const Axis& axis, const ExpressionList& expressions,
 GroupKeyPtr FoldTableKey(const Axis& axis, const Extent& extent,
                          const ExpressionList& expressions) {
   const Extent joined = axis.JoinedExtent(extent);
-  const GroupKeys keys = GroupKeys::OfJoined(joined, expressions);
+  const bool has_most_rows = joined.estimated_rows() * 2 >= static_cast<double>(axis.size());
+  const ExpressionPtr unique =
+      has_most_rows || expressions.size() > 1 ? UniqueColumn(joined, expressions) : nullptr;
+  if (unique && has_most_rows) {
+    return MakeRowKey(extent.star(), joined.root(), expressions);
+  }
+  const GroupKeys keys = GroupKeys::OfJoined(joined, unique ? ExpressionList{unique} : expressions);
   DigitTable table(axis.size(), std::min(keys.radix(), joined.row_count()),
                    extent.star().context().memory);
   Renumbering renumbering(keys, joined);

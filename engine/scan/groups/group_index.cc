@@ -50,9 +50,11 @@ std::unique_ptr<GroupIndex> GroupIndex::Make(const Extent& extent,
                                              std::size_t bytes_per_group) {
   const std::optional<std::size_t> parent = DecidingParent(extent.star(), expressions);
   const Extent grouped = parent ? Axis::OfTable(extent, *parent).JoinedExtent(extent) : extent;
-  std::optional<GroupKeys> keys = GroupKeys::Of(grouped, expressions);
-  return keys ? std::make_unique<GroupIndex>(grouped, std::move(*keys), parent, bytes_per_group)
-              : nullptr;
+  GroupKeys keys = GroupKeys::OfSome(grouped, expressions);
+  if (!keys.left_out().empty() && (parent || keys.left_out().size() == expressions.size())) {
+    return nullptr;
+  }
+  return std::make_unique<GroupIndex>(grouped, std::move(keys), parent, bytes_per_group);
 }
 
 GroupIndex::GroupIndex(const Extent& extent, GroupKeys keys, std::optional<std::size_t> parent,
@@ -67,6 +69,7 @@ GroupIndex::GroupIndex(const Extent& extent, GroupKeys keys, std::optional<std::
       (radix > kMaxArrayRadix ||
        static_cast<double>(radix) > kAlwaysAnArray + kSlotsPerRow * extent.estimated_rows() ||
        radix * bytes_per_group * context.worker_count() > context.memory.free_bytes() / 2)) {
+    gauges_.resize(context.worker_count());
     numbers_.reserve(context.worker_count());
     for (std::size_t worker = 0; worker < context.worker_count(); ++worker) {
       numbers_.emplace_back(context.memory);
@@ -74,13 +77,23 @@ GroupIndex::GroupIndex(const Extent& extent, GroupKeys keys, std::optional<std::
   }
 }
 
-std::optional<std::uint32_t> GroupIndex::FindSlots(Frame& frame, std::uint32_t* slots) {
+std::optional<std::uint32_t> GroupIndex::FindSlots(Frame& frame, const Scratch<std::uint32_t>& room,
+                                                   Rows& found) {
+  std::uint32_t* slots = room.data();
+  if (uses_array() && keys_.has_only_one_key()) {
+    const std::optional<std::uint32_t> only = keys_.only_key().OnlyDigit(frame.piece());
+    if (!only) {
+      found = keys_.only_key().Digits(frame, room);
+    }
+    return only;
+  }
   if (uses_array()) {
     return keys_.Compute(frame, slots);
   }
   const Scratch<std::uint64_t> keys;
   const std::optional<std::uint64_t> only = keys_.Compute(frame, keys.data());
   numbers_[frame.worker()].Insert(only ? std::span(&*only, 1) : keys.first(frame.size()), slots);
+  gauges_[frame.worker()].Note(frame.size(), numbers_[frame.worker()].size());
   return only ? std::optional(slots[0]) : std::nullopt;
 }
 
@@ -98,12 +111,15 @@ void GroupIndex::Assign(Frame& frame, const GroupsVisitor& visit) {
     groups = {0, slots.first(parents->size()), ends.first(parents->size()),
               parents->RowsOf(*parent_)};
   }
-  if (const auto only = FindSlots(parents ? *parents : frame, slots.data())) {
+  if (const auto only = FindSlots(parents ? *parents : frame, slots, groups.slots)) {
     if (!parent_) {
       groups = {0, slots.first(1), Rows(&size, 1)};
     }
     std::fill_n(slots.data(), groups.slots.size(), *only);
   } else if (!parent_ && StartsWithLongRuns(groups.slots)) {
+    if (groups.slots.data() != slots.data()) {
+      std::ranges::copy(groups.slots, slots.data());
+    }
     const std::size_t runs = CollapseRuns(slots.data(), size, ends.data());
     groups = {0, slots.first(runs), ends.first(runs)};
   }
@@ -171,6 +187,7 @@ void GroupIndex::ForEachPartition(const PartVisitor& visit) const {
   context.ParallelFor(count, [&](std::size_t number, std::size_t worker) {
     GroupPart part;
     KeyNumbers merged(context.memory);
+    merged.MakeRoom(total / count + 1);
     std::vector<std::uint64_t> keys;
     for (std::size_t owner = 0; owner < numbers_.size(); ++owner) {
       const Rows slots = (*partitions[owner])[number];

@@ -11,6 +11,7 @@
 #include "engine/scan/groups/frame_groups.h"
 #include "engine/scan/groups/group_keys.h"
 #include "engine/scan/groups/key_numbers.h"
+#include "runtime/partitioned_rows.h"
 
 namespace orrery::scan {
 
@@ -25,7 +26,7 @@ class GroupIndex {
   /// Sets the flag of each slot, from `first` on, that has rows.
   using SlotFlagger = std::function<void(std::size_t first, std::span<std::uint8_t> flags)>;
 
-  /// Null if `GroupKeys::Of` gives none.
+  /// Null if the keys would be of no use. If they leave expressions out, only `keys()` may be used.
   static std::unique_ptr<GroupIndex> Make(const Extent& extent, const ExpressionList& expressions,
                                           std::size_t bytes_per_group);
 
@@ -39,12 +40,20 @@ class GroupIndex {
 
   void Assign(Frame& frame, const GroupsVisitor& visit);
 
+  /// Whether the worker has met so many groups, in so few rows, that these would better be
+  /// partitioned than looked up.
+  [[nodiscard]] bool IsOutgrown(std::size_t worker) const {
+    return !uses_array() && !parent_ && gauges_[worker].is_outgrown();
+  }
+
   /// After the scan, cuts the groups into parts and visits them in parallel.
   void ForEachPart(const SlotFlagger& flag_used, const PartVisitor& visit) const;
 
  private:
-  /// Returns the slot if all rows have the same, and otherwise writes one for each.
-  std::optional<std::uint32_t> FindSlots(Frame& frame, std::uint32_t* slots);
+  /// Returns the slot if all rows have the same, and otherwise writes one for each. They go to
+  /// `room`, unless the frame has them already: then `found` is pointed there.
+  std::optional<std::uint32_t> FindSlots(Frame& frame, const Scratch<std::uint32_t>& room,
+                                         Rows& found);
   void ForEachRange(const SlotFlagger& flag_used, const PartVisitor& visit) const;
   void ForEachPartition(const PartVisitor& visit) const;
 
@@ -55,6 +64,7 @@ class GroupIndex {
   std::vector<std::uint8_t> has_rows_;
   /// By worker. Empty if keys are slots.
   std::vector<KeyNumbers> numbers_;
+  std::vector<TableGauge> gauges_;
 };
 
 }  // namespace orrery::scan

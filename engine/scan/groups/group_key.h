@@ -38,8 +38,8 @@ using GroupKeyPtr = std::unique_ptr<const GroupKey>;
 /// The position is the digit. Requires: the axis of a bare column.
 [[nodiscard]] GroupKeyPtr MakePositionKey(const Axis& axis, const ExpressionList& expressions);
 
-/// The number of the row is the digit. Requires: every row has a match in `table`, which decides
-/// the expressions, and they include its primary key.
+/// The number of the row is the digit. Requires: `table` decides the expressions, and they include
+/// a key that tells apart all its rows that are reached.
 [[nodiscard]] GroupKeyPtr MakeRowKey(const Star& star, std::size_t table,
                                      const ExpressionList& expressions);
 

@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 #include <numeric>
+#include <utility>
 
 #include "engine/scan/groups/folded_key.h"
 #include "engine/scan/groups/term_axis.h"
@@ -15,6 +16,24 @@ namespace {
 bool HasSynonyms(const ExpressionList& expressions) {
   return std::ranges::any_of(expressions,
                              [](const ExpressionPtr& key) { return key->type.has_synonyms(); });
+}
+
+/// Divides each number by `stride`, and leaves the remainder in its place.
+void TakeDigits(std::span<std::uint64_t> numbers, std::uint64_t stride, std::uint32_t* digits) {
+  if (stride == 1) {
+    for (std::uint64_t& number : numbers) {
+      *digits++ = std::exchange(number, 0);
+    }
+    return;
+  }
+  for (std::uint64_t& number : numbers) {
+    *digits++ = number / stride;
+    number %= stride;
+  }
+}
+
+std::optional<GroupKeys> IfWhole(GroupKeys keys) {
+  return keys.left_out().empty() ? std::optional(std::move(keys)) : std::nullopt;
 }
 
 }  // namespace
@@ -78,21 +97,31 @@ class GroupKeysBuilder {
     }
   }
 
-  [[nodiscard]] std::optional<GroupKeys> Finish() {
-    if (!left_.empty()) {
-      return std::nullopt;
-    }
+  /// No key will stand for these expressions.
+  void LeaveOutIf(bool (*test)(const ExpressionPtr&)) {
+    const auto fits = [&](std::size_t place) { return test(expressions_[place]); };
+    std::ranges::copy_if(left_, std::back_inserter(keys_.left_out_), fits);
+    std::erase_if(left_, fits);
+  }
+
+  /// Leaves out what has not been taken, and what does not fit in 63 bits.
+  [[nodiscard]] GroupKeys FinishSome() {
+    std::ranges::copy(left_, std::back_inserter(keys_.left_out_));
     // The first key weighs most, so that groups tend to come out in its order.
     for (auto part = keys_.parts_.rbegin(); part != keys_.parts_.rend(); ++part) {
-      part->stride = keys_.radix_;
       const UInt128 radix = UInt128{keys_.radix_} * std::max<std::uint64_t>(part->key->radix(), 1);
       if (radix >> 63 != 0) {
-        return std::nullopt;
+        std::ranges::copy(part->places, std::back_inserter(keys_.left_out_));
+      } else {
+        part->stride = std::exchange(keys_.radix_, static_cast<std::uint64_t>(radix));
       }
-      keys_.radix_ = static_cast<std::uint64_t>(radix);
     }
+    std::erase_if(keys_.parts_, [](const GroupKeys::Part& part) { return part.stride == 0; });
+    std::ranges::sort(keys_.left_out_);
     return std::move(keys_);
   }
+
+  [[nodiscard]] std::optional<GroupKeys> Finish() { return IfWhole(FinishSome()); }
 
  private:
   using Places = std::vector<std::size_t>;
@@ -168,15 +197,17 @@ class GroupKeysBuilder {
 };
 
 std::optional<GroupKeys> GroupKeys::Of(const Extent& extent, const ExpressionList& expressions) {
-  if (HasSynonyms(expressions) ||
-      std::ranges::any_of(expressions, [](const ExpressionPtr& key) { return IsVolatile(*key); })) {
-    return std::nullopt;
-  }
+  return IfWhole(OfSome(extent, expressions));
+}
+
+GroupKeys GroupKeys::OfSome(const Extent& extent, const ExpressionList& expressions) {
   GroupKeysBuilder builder(extent, expressions);
+  builder.LeaveOutIf(
+      [](const ExpressionPtr& key) { return HasSynonyms({key}) || IsVolatile(*key); });
   builder.TakeRowKeys();
   builder.TakeCodedKeys();
   builder.TakeTermKeys();
-  return builder.Finish();
+  return builder.FinishSome();
 }
 
 std::optional<GroupKeys> GroupKeys::OfTerms(const Extent& extent, const ExpressionList& terms) {
@@ -235,10 +266,10 @@ template std::optional<std::uint64_t> GroupKeys::Compute(Frame&, std::uint64_t*)
 std::vector<Column> GroupKeys::Label(std::span<const std::uint64_t> keys) const {
   std::vector<Column> columns(expression_count_);
   const Scratch<std::uint32_t> digits;
+  const Scratch<std::uint64_t> rests;
+  std::ranges::copy(keys, rests.data());
   for (const Part& part : parts_) {
-    const std::uint64_t radix = part.key->radix();
-    std::ranges::transform(keys, digits.data(),
-                           [&](std::uint64_t key) { return key / part.stride % radix; });
+    TakeDigits(rests.first(keys.size()), part.stride, digits.data());
     std::vector<Column> labels = part.key->Label(digits.first(keys.size()));
     for (std::size_t index = 0; index < labels.size(); ++index) {
       columns[part.places[index]] = std::move(labels[index]);

@@ -22,6 +22,8 @@ class GroupKeys {
   /// For rows that have passed all of the query's joins. None if an expression would have to be
   /// computed and looked up for each row, or if the numbers do not fit 63 bits.
   static std::optional<GroupKeys> Of(const Extent& extent, const ExpressionList& expressions);
+  /// The same for as many of the expressions as it can. The others are `left_out()`.
+  static GroupKeys OfSome(const Extent& extent, const ExpressionList& expressions);
   /// For the rows of a joined table, absent ones and row 0 included.
   static GroupKeys OfJoined(const Extent& extent, const ExpressionList& expressions);
 
@@ -30,6 +32,9 @@ class GroupKeys {
 
   /// Above every key.
   [[nodiscard]] std::uint64_t radix() const { return radix_; }
+
+  /// The places of the expressions that the keys do not stand for, ascending.
+  [[nodiscard]] const std::vector<std::size_t>& left_out() const { return left_out_; }
 
   /// Returns the key if all rows have the same, and otherwise writes one for each.
   /// Requires: `Key` is wide enough, and `keys` is scratch.
@@ -42,10 +47,12 @@ class GroupKeys {
     }
   }
 
-  /// A column for each expression. Takes up to a block's worth of keys that rows have had.
+  /// A column for each expression, empty if it is left out. Takes up to a block's worth of keys
+  /// that rows have had.
   [[nodiscard]] std::vector<Column> Label(std::span<const std::uint64_t> keys) const;
 
-  /// Requires: one expression, which reads a column.
+  [[nodiscard]] bool has_only_one_key() const { return parts_.size() == 1; }
+  /// Requires: `has_only_one_key()`, as for one expression that reads a column.
   [[nodiscard]] const GroupKey& only_key() const { return *parts_[0].key; }
 
  private:
@@ -59,6 +66,7 @@ class GroupKeys {
   };
 
   std::vector<Part> parts_;
+  std::vector<std::size_t> left_out_;
   std::size_t expression_count_ = 0;
   std::uint64_t radix_ = 1;
 };

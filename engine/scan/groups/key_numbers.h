@@ -17,11 +17,12 @@ class KeyNumbers {
  public:
   explicit KeyNumbers(MemoryBudget& memory);
 
-  [[nodiscard]] std::size_t size() const { return keys_.size(); }
+  [[nodiscard]] std::size_t size() const { return size_; }
   /// By number.
-  [[nodiscard]] std::span<const std::uint64_t> keys() const { return keys_.span(); }
+  [[nodiscard]] std::span<const std::uint64_t> keys() const { return {keys_.data(), size_}; }
 
-  /// Throws: kResourceExhausted.
+  /// Makes room for `count` keys in all. This and `Insert` throw kResourceExhausted.
+  void MakeRoom(std::size_t count);
   void Insert(std::span<const std::uint64_t> keys, std::uint32_t* numbers);
 
   /// Unrelated to the place of a key in the table, so it can choose partitions.
@@ -30,21 +31,15 @@ class KeyNumbers {
   }
 
  private:
-  struct Entry {
-    std::uint64_t key;
-    /// 0 in an empty entry.
-    std::uint64_t number_plus_one;
-  };
-
-  [[nodiscard]] std::size_t Home(std::uint64_t key) const {
-    return (key ^ key >> 32) * 0x9E37'79B9'7F4A'7C15 >> shift_;
-  }
-  Entry& Seek(std::uint64_t key);
-  void MakeRoom(std::size_t count);
+  /// Requires: there is room for them all to be new.
+  void InsertFirst(std::size_t count, std::span<const std::uint64_t> keys, std::uint32_t* numbers);
 
   MemoryBudget* memory_;
-  BudgetedArray<Entry> entries_;
+  /// A key's number plus one, or 0.
+  BudgetedArray<std::uint32_t> slots_;
   int shift_ = 0;
+  std::size_t size_ = 0;
+  /// Has room for more.
   BudgetedArray<std::uint64_t> keys_;
 };
 
