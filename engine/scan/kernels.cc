@@ -96,17 +96,6 @@ void KeepInSetKernel(const std::uint32_t* positions, std::size_t count, const st
   }
 }
 
-void ExpandBitsKernel(const std::uint64_t* bits, std::size_t count, std::uint8_t* flags) {
-  const hn::CappedTag<std::uint8_t, 64> tag;
-  for (std::size_t first = 0; first < count; first += 64) {
-    for (std::size_t lane = 0; lane < 64; lane += hn::MaxLanes(tag)) {
-      const std::uint64_t word = bits[first / 64] >> lane;
-      const auto set = hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&word));
-      hn::StoreU(hn::IfThenElseZero(set, hn::Set(tag, 1)), tag, flags + first + lane);
-    }
-  }
-}
-
 void CountStepsKernel(const std::int64_t* HWY_RESTRICT values, std::size_t count,
                       const Progression& progression, std::uint32_t first,
                       std::uint32_t* HWY_RESTRICT numbers) {
@@ -156,17 +145,6 @@ void KeepValuesBetweenKernel(const std::int64_t* values, const std::uint8_t* nul
   }
 }
 
-/// For each byte, the places of its bits.
-alignas(64) constexpr auto kBitPlaces = [] {
-  std::array<std::array<std::uint8_t, 8>, 256> places{};
-  for (unsigned byte = 0; byte < places.size(); ++byte) {
-    for (unsigned bits = byte, place = 0; bits != 0; bits &= bits - 1) {
-      places[byte][place++] = std::countr_zero(bits);
-    }
-  }
-  return places;
-}();
-
 /// Takes `kStep` bits of a word at a time, whether it has them or not, so that few branches depend
 /// on the data. `number_of(row)` may be asked for the row after a word.
 template <std::size_t kStep, typename NumberOf>
@@ -207,8 +185,7 @@ HWY_INLINE void CompactDense(const std::uint32_t* numbers, std::size_t count,
       const std::uint64_t bits = word >> lane & ((1U << kLanes) - 1);
       Vector next = kHasNumbers ? hn::LoadU(kTag, numbers + first + lane) : rows;
       if constexpr (kLanes == 8) {
-        const Vector places = hn::PromoteTo(
-            kTag, hn::LoadU(hn::Rebind<std::uint8_t, Tag>(), kBitPlaces[bits].data()));
+        const Vector places = hn::Load(kTag, kBitPlaces[bits].data());
         next = kHasNumbers ? hn::TableLookupLanes(next, hn::IndicesFromVec(kTag, places))
                            : hn::Add(next, places);
       } else {
@@ -313,24 +290,85 @@ void BucketKernel(const std::int64_t* HWY_RESTRICT values, std::size_t count, st
   }
 }
 
-void CombineKernel(ArithmeticOp op, const std::uint64_t* HWY_RESTRICT right, std::size_t count,
-                   std::uint64_t* HWY_RESTRICT left) {
+template <typename Visitor>
+HWY_INLINE void WithLanes(Lanes lanes, Visitor visit) {
+  if (lanes.is_narrow) {
+    visit(static_cast<const std::int32_t*>(lanes.data));
+  } else {
+    visit(static_cast<const std::int64_t*>(lanes.data));
+  }
+}
+
+template <typename Left, typename Right, typename Out>
+HWY_NOINLINE void CombineLanes(ArithmeticOp op, const Left* HWY_RESTRICT left,
+                               const Right* HWY_RESTRICT right, std::size_t count,
+                               Out* HWY_RESTRICT out) {
   if (op == ArithmeticOp::kMultiply) {
     for (std::size_t row = 0; row < count; ++row) {
-      left[row] *= right[row];
+      out[row] = static_cast<Out>(left[row]) * static_cast<Out>(right[row]);
     }
     return;
   }
-  const std::uint64_t negate = op == ArithmeticOp::kSubtract ? ~std::uint64_t{0} : 0;
+  const Out negate = op == ArithmeticOp::kSubtract ? ~Out{0} : 0;
   for (std::size_t row = 0; row < count; ++row) {
-    left[row] += (right[row] ^ negate) - negate;
+    out[row] = static_cast<Out>(left[row]) + ((static_cast<Out>(right[row]) ^ negate) - negate);
   }
+}
+
+void CombineKernel(ArithmeticOp op, Lanes left, Lanes right, std::size_t count, Lanes out) {
+  if (out.is_narrow) {
+    CombineLanes(op, static_cast<const std::int32_t*>(left.data),
+                 static_cast<const std::int32_t*>(right.data), count,
+                 static_cast<std::uint32_t*>(out.data));
+    return;
+  }
+  WithLanes(left, [&](const auto* lefts) HWY_ATTR {
+    WithLanes(right, [&](const auto* rights) HWY_ATTR {
+      CombineLanes(op, lefts, rights, count, static_cast<std::uint64_t*>(out.data));
+    });
+  });
+}
+
+template <typename In, typename Out>
+HWY_NOINLINE void ScaleLanes(const In* HWY_RESTRICT values, std::size_t count, Out factor,
+                             Out addend, Out* HWY_RESTRICT out) {
+  for (std::size_t row = 0; row < count; ++row) {
+    out[row] = static_cast<Out>(values[row]) * factor + addend;
+  }
+}
+
+void ScaleKernel(Lanes values, std::size_t count, std::uint64_t factor, std::uint64_t addend,
+                 Lanes out) {
+  if (out.is_narrow) {
+    ScaleLanes<std::int32_t, std::uint32_t>(static_cast<const std::int32_t*>(values.data), count,
+                                            factor, addend, static_cast<std::uint32_t*>(out.data));
+    return;
+  }
+  WithLanes(values, [&](const auto* inputs) HWY_ATTR {
+    ScaleLanes(inputs, count, factor, addend, static_cast<std::uint64_t*>(out.data));
+  });
 }
 
 std::int64_t SumKernel(const std::int64_t* values, std::size_t count) {
   std::int64_t sum = 0;
   for (std::size_t row = 0; row < count; ++row) {
     sum += values[row];
+  }
+  return sum;
+}
+
+std::int64_t SumNarrowKernel(const std::int32_t* values, std::size_t count) {
+  // The sum of the high halves tells how often that of the whole values has wrapped around.
+  constexpr std::size_t kPartRows = 1 << 15;
+  std::int64_t sum = 0;
+  for (std::size_t first = 0; first < count; first += kPartRows) {
+    std::uint32_t wrapped = 0;
+    std::int32_t highs = 0;
+    for (std::size_t row = first; row < std::min(count, first + kPartRows); ++row) {
+      wrapped += values[row];
+      highs += values[row] >> 16;
+    }
+    sum += std::int64_t{highs} * 0x10000 + (wrapped - (static_cast<std::uint32_t>(highs) << 16));
   }
   return sum;
 }
@@ -347,10 +385,69 @@ void FindBoundsKernel(const std::int64_t* values, std::size_t count, std::int64_
   *max = high;
 }
 
-void ZeroNullsKernel(const std::uint8_t* HWY_RESTRICT nulls, std::size_t count,
-                     std::int64_t* HWY_RESTRICT values) {
-  for (std::size_t row = 0; row < count; ++row) {
-    values[row] &= std::int64_t{nulls[row]} - 1;
+template <typename T>
+HWY_INLINE void ZeroMarkedLanes(const std::uint64_t* bits, std::size_t count, T* values) {
+  const hn::CappedTag<T, 16> tag;
+  for (std::size_t first = 0; first < count; first += 64) {
+    for (std::size_t lane = 0; lane < 64; lane += hn::MaxLanes(tag)) {
+      const std::uint64_t word = bits[first / 64] >> lane;
+      const auto marked = hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&word));
+      hn::StoreU(hn::IfThenZeroElse(marked, hn::LoadU(tag, values + first + lane)), tag,
+                 values + first + lane);
+    }
+  }
+}
+
+void ZeroMarkedKernel(const std::uint64_t* bits, std::size_t count, Lanes values) {
+  if (values.is_narrow) {
+    ZeroMarkedLanes(bits, count, static_cast<std::int32_t*>(values.data));
+  } else {
+    ZeroMarkedLanes(bits, count, static_cast<std::int64_t*>(values.data));
+  }
+}
+
+#if HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2
+HWY_INLINE std::uint64_t ExtractBits(std::uint64_t bits, std::uint64_t places) {
+  return _pext_u64(bits, places);
+}
+
+HWY_INLINE std::uint64_t DepositBits(std::uint64_t bits, std::uint64_t places) {
+  return _pdep_u64(bits, places);
+}
+#else
+HWY_INLINE std::uint64_t ExtractBits(std::uint64_t bits, std::uint64_t places) {
+  std::uint64_t result = 0;
+  for (int next = 0; places != 0; places &= places - 1) {
+    result |= (bits >> std::countr_zero(places) & 1) << next++;
+  }
+  return result;
+}
+
+HWY_INLINE std::uint64_t DepositBits(std::uint64_t bits, std::uint64_t places) {
+  std::uint64_t result = 0;
+  for (; places != 0; places &= places - 1, bits >>= 1) {
+    result |= (bits & 1) << std::countr_zero(places);
+  }
+  return result;
+}
+#endif
+
+void KeepMarkedAmongKernel(const std::uint64_t* bits, const std::uint64_t* outer,
+                           std::size_t word_count, std::uint64_t* inner) {
+  for (std::size_t word = 0, row = 0; word < word_count; ++word) {
+    const UInt128 dropped = UInt128{ExtractBits(~bits[word], outer[word])} << (row % 64);
+    inner[row / 64] &= ~static_cast<std::uint64_t>(dropped);
+    inner[row / 64 + 1] &= ~static_cast<std::uint64_t>(dropped >> 64);
+    row += __builtin_popcountll(outer[word]);
+  }
+}
+
+void KeepAmongKernel(const std::uint64_t* inner, std::size_t word_count, std::uint64_t* outer) {
+  for (std::size_t word = 0, row = 0; word < word_count; ++word) {
+    const UInt128 next = UInt128{inner[row / 64 + 1]} << 64 | inner[row / 64];
+    const std::uint64_t places = outer[word];
+    outer[word] = DepositBits(next >> (row % 64), places);
+    row += __builtin_popcountll(places);
   }
 }
 
@@ -363,7 +460,6 @@ namespace orrery::scan {
 HWY_EXPORT(CountBitsKernel);
 HWY_EXPORT(OrWordsKernel);
 HWY_EXPORT(KeepInSetKernel);
-HWY_EXPORT(ExpandBitsKernel);
 HWY_EXPORT(CountStepsKernel);
 HWY_EXPORT(KeepFlaggedKernel);
 HWY_EXPORT(KeepValuesBetweenKernel);
@@ -377,7 +473,11 @@ HWY_EXPORT(BucketKernel);
 HWY_EXPORT(CombineKernel);
 HWY_EXPORT(SumKernel);
 HWY_EXPORT(FindBoundsKernel);
-HWY_EXPORT(ZeroNullsKernel);
+HWY_EXPORT(ScaleKernel);
+HWY_EXPORT(SumNarrowKernel);
+HWY_EXPORT(ZeroMarkedKernel);
+HWY_EXPORT(KeepMarkedAmongKernel);
+HWY_EXPORT(KeepAmongKernel);
 
 std::size_t CountBits(const std::uint64_t* words, std::size_t word_count) {
   return HWY_DYNAMIC_DISPATCH(CountBitsKernel)(words, word_count);
@@ -390,10 +490,6 @@ void OrWords(const std::uint64_t* words, std::size_t word_count, std::uint64_t* 
 void KeepInSet(const std::uint32_t* positions, std::size_t count, const std::uint64_t* set,
                std::size_t set_size, std::uint64_t* mask) {
   HWY_DYNAMIC_DISPATCH(KeepInSetKernel)(positions, count, set, set_size, mask);
-}
-
-void ExpandBits(const std::uint64_t* bits, std::size_t count, std::uint8_t* flags) {
-  HWY_DYNAMIC_DISPATCH(ExpandBitsKernel)(bits, count, flags);
 }
 
 void CountSteps(const std::int64_t* values, std::size_t count, const Progression& progression,
@@ -450,10 +546,16 @@ void Bucket(const std::int64_t* values, std::size_t count, std::int64_t origin, 
   HWY_DYNAMIC_DISPATCH(BucketKernel)(values, count, origin, width, buckets);
 }
 
-void Combine(ArithmeticOp op, const std::int64_t* right, std::size_t count, std::int64_t* left) {
-  HWY_DYNAMIC_DISPATCH(CombineKernel)
-  (op, reinterpret_cast<const std::uint64_t*>(right), count,
-   reinterpret_cast<std::uint64_t*>(left));
+void Combine(ArithmeticOp op, Lanes left, Lanes right, std::size_t count, Lanes out) {
+  HWY_DYNAMIC_DISPATCH(CombineKernel)(op, left, right, count, out);
+}
+
+void Scale(Lanes values, std::size_t count, std::int64_t factor, std::int64_t addend, Lanes out) {
+  HWY_DYNAMIC_DISPATCH(ScaleKernel)(values, count, factor, addend, out);
+}
+
+std::int64_t Sum(const std::int32_t* values, std::size_t count) {
+  return HWY_DYNAMIC_DISPATCH(SumNarrowKernel)(values, count);
 }
 
 std::int64_t Sum(const std::int64_t* values, std::size_t count) {
@@ -465,8 +567,21 @@ void FindBounds(const std::int64_t* values, std::size_t count, std::int64_t& min
   HWY_DYNAMIC_DISPATCH(FindBoundsKernel)(values, count, &min, &max);
 }
 
-void ZeroNulls(const std::uint8_t* nulls, std::size_t count, std::int64_t* values) {
-  HWY_DYNAMIC_DISPATCH(ZeroNullsKernel)(nulls, count, values);
+void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int32_t* values) {
+  HWY_DYNAMIC_DISPATCH(ZeroMarkedKernel)(bits, count, {values, true});
+}
+
+void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int64_t* values) {
+  HWY_DYNAMIC_DISPATCH(ZeroMarkedKernel)(bits, count, {values, false});
+}
+
+void KeepMarkedAmong(const std::uint64_t* bits, const std::uint64_t* outer, std::size_t word_count,
+                     std::uint64_t* inner) {
+  HWY_DYNAMIC_DISPATCH(KeepMarkedAmongKernel)(bits, outer, word_count, inner);
+}
+
+void KeepAmong(const std::uint64_t* inner, std::size_t word_count, std::uint64_t* outer) {
+  HWY_DYNAMIC_DISPATCH(KeepAmongKernel)(inner, word_count, outer);
 }
 
 }  // namespace orrery::scan

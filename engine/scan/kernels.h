@@ -23,8 +23,12 @@ void KeepValuesBetween(const std::int64_t* values, const std::uint8_t* nulls, st
 /// The same for each row whose flag is 0 and not 1.
 void KeepFlagged(const std::uint8_t* flags, std::size_t count, std::uint64_t* mask);
 
-/// Writes a byte, 0 or 1, for each bit.
-void ExpandBits(const std::uint64_t* bits, std::size_t count, std::uint8_t* flags);
+/// `inner` has a row for each bit of `outer`. This clears those whose bit in `bits` is not set,
+void KeepMarkedAmong(const std::uint64_t* bits, const std::uint64_t* outer, std::size_t word_count,
+                     std::uint64_t* inner);
+/// and this clears the bits of `outer` whose rows are not in `inner`. Both may touch two words
+/// after the last of `inner`.
+void KeepAmong(const std::uint64_t* inner, std::size_t word_count, std::uint64_t* outer);
 
 /// Copies the numbers whose bit is set to the front of `out`, which may be `numbers` itself.
 /// Null `numbers` stands for 0, 1, 2, ...
@@ -66,12 +70,25 @@ struct Progression {
 void CountSteps(const std::int64_t* values, std::size_t count, const Progression& progression,
                 std::uint32_t first, std::uint32_t* numbers);
 
-/// Adds, subtracts or multiplies into `left`, wrapping around.
-void Combine(ArithmeticOp op, const std::int64_t* right, std::size_t count, std::int64_t* left);
+/// Signed integers of 32 bits, or of 64.
+struct Lanes {
+  void* data = nullptr;
+  bool is_narrow = false;
+};
+
+/// These wrap around. Requires: `out` lies apart from the inputs, and is narrow only if they are.
+/// Adds, subtracts or multiplies.
+void Combine(ArithmeticOp op, Lanes left, Lanes right, std::size_t count, Lanes out);
+/// Writes `value * factor + addend`.
+void Scale(Lanes values, std::size_t count, std::int64_t factor, std::int64_t addend, Lanes out);
+
+[[nodiscard]] std::int64_t Sum(const std::int32_t* values, std::size_t count);
 [[nodiscard]] std::int64_t Sum(const std::int64_t* values, std::size_t count);
 /// Widens `min` and `max` to hold the values.
 void FindBounds(const std::int64_t* values, std::size_t count, std::int64_t& min,
                 std::int64_t& max);
-void ZeroNulls(const std::uint8_t* nulls, std::size_t count, std::int64_t* values);
+/// Zeroes the value of each row that has a bit.
+void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int32_t* values);
+void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int64_t* values);
 
 }  // namespace orrery::scan

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
 #define HWY_DISABLED_TARGETS HWY_SSSE3
@@ -182,6 +183,49 @@ void UnpackKernel(const std::uint32_t* words, unsigned width, std::size_t count,
   } else {
     unpack([scale](Vector numbers) HWY_ATTR { return hn::Mul(numbers, hn::Set(kTag, scale)); });
   }
+}
+
+void UnpackMarkedKernel(const std::uint32_t* words, unsigned width, std::size_t count,
+                        const std::uint64_t* mask, std::size_t kept, std::uint32_t scale,
+                        std::uint32_t shift, std::uint32_t* out) {
+  PrefetchStart(words);
+  const Vector width_mask = hn::Set(kTag, ~0U >> (32 - width));
+  const auto* marks = reinterpret_cast<const std::uint8_t*>(mask);
+  // Whole vectors are stored, so the last numbers take a detour.
+  std::array<std::uint32_t, 2 * kPackLanes> last;
+  std::uint32_t* const end = out + kept;
+  std::size_t detoured = 0;
+  std::uintptr_t limit = reinterpret_cast<std::uintptr_t>(end) - kPackLanes * sizeof(*out);
+  const auto unpack = [&](auto scaled) HWY_ATTR {
+    ForEachSlot<Align::kLow>(words, width, count, [&](std::size_t slot, auto load) HWY_ATTR {
+      if (reinterpret_cast<std::uintptr_t>(out) > limit) [[unlikely]] {
+        detoured = end - out;
+        out = last.data();
+        limit = ~std::uintptr_t{0};
+      }
+#pragma unroll
+      for (std::size_t lane = 0; lane < kPackLanes; lane += kLanes) {
+        std::uint64_t bits = 0;
+        std::memcpy(&bits, marks + slot * 4 + lane / 8, (kLanes + 7) / 8);
+        bits = bits >> (lane % 8) & ((1U << kLanes) - 1);
+        Vector numbers = hn::Add(scaled(hn::And(load(lane), width_mask)), hn::Set(kTag, shift));
+        if constexpr (kLanes == 8) {
+          numbers = hn::TableLookupLanes(
+              numbers, hn::IndicesFromVec(kTag, hn::Load(kTag, kBitPlaces[bits].data())));
+        } else {
+          numbers = hn::CompressBits(numbers, reinterpret_cast<const std::uint8_t*>(&bits));
+        }
+        hn::StoreU(numbers, kTag, out);
+        out += __builtin_popcountll(bits);
+      }
+    });
+  };
+  if (scale == 1) {
+    unpack([](Vector numbers) HWY_ATTR { return numbers; });
+  } else {
+    unpack([scale](Vector numbers) HWY_ATTR { return hn::Mul(numbers, hn::Set(kTag, scale)); });
+  }
+  std::copy_n(last.begin(), detoured, end - detoured);
 }
 
 /// Requires: a range or more, which fit the width.
@@ -385,7 +429,18 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace orrery {
 
+alignas(64) constinit const std::array<std::array<std::uint32_t, 8>, 256> kBitPlaces = [] {
+  std::array<std::array<std::uint32_t, 8>, 256> places{};
+  for (unsigned byte = 0; byte < places.size(); ++byte) {
+    for (unsigned bits = byte, place = 0; bits != 0; bits &= bits - 1) {
+      places[byte][place++] = std::countr_zero(bits);
+    }
+  }
+  return places;
+}();
+
 HWY_EXPORT(PackKernel);
+HWY_EXPORT(UnpackMarkedKernel);
 HWY_EXPORT(UnpackKernel);
 HWY_EXPORT(KeepPackedInRangesKernel);
 HWY_EXPORT(KeepFlagsKernel);
@@ -407,6 +462,12 @@ void Unpack(const std::uint32_t* words, unsigned width, std::size_t count, std::
   } else {
     std::fill_n(out, count, shift);
   }
+}
+
+void UnpackMarked(const std::uint32_t* words, unsigned width, std::size_t count,
+                  const std::uint64_t* mask, std::size_t kept, std::uint32_t scale,
+                  std::uint32_t shift, std::uint32_t* out) {
+  HWY_DYNAMIC_DISPATCH(UnpackMarkedKernel)(words, width, count, mask, kept, scale, shift, out);
 }
 
 void KeepPackedInRanges(const std::uint32_t* words, unsigned width, std::size_t count,

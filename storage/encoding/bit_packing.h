@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -45,9 +46,18 @@ void Unpack(const std::uint32_t* words, unsigned width, std::size_t count, std::
 void GatherPacked(const std::uint32_t* words, unsigned width, const std::uint32_t* rows,
                   std::size_t count, std::uint32_t scale, std::uint32_t shift, std::uint32_t* out);
 
+/// The same for the `kept` numbers that have a bit in `mask`, which is quicker if they are many.
+void UnpackMarked(const std::uint32_t* words, unsigned width, std::size_t count,
+                  const std::uint64_t* mask, std::size_t kept, std::uint32_t scale,
+                  std::uint32_t shift, std::uint32_t* out);
+
+/// For each byte, the places of its bits: how a vector of eight lanes is compacted.
+alignas(64) extern const std::array<std::array<std::uint32_t, 8>, 256> kBitPlaces;
+
 /// Clears the bit in `mask` of each number that is not from `low` to `high`.
 void KeepPackedBetween(const std::uint32_t* words, unsigned width, std::size_t count,
                        std::uint32_t low, std::uint32_t high, std::uint64_t* mask);
+/// Here a range may wrap around, as one of signed numbers does.
 void KeepBetween(const std::uint32_t* numbers, std::size_t count, std::uint32_t low,
                  std::uint32_t high, std::uint64_t* mask);
 

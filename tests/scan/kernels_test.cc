@@ -72,13 +72,25 @@ TEST_P(KernelTest, KeepsValuesInARangeAndNoNulls) {
   }
 }
 
-TEST_P(KernelTest, ExpandsBitsToBytes) {
+TEST_P(KernelTest, CarriesBitsBetweenABlockAndItsKeptRows) {
   for (const std::size_t size : Sizes()) {
-    const auto bits = Random<std::uint64_t>(size / 64, ~std::uint64_t{0});
-    std::vector<std::uint8_t> flags(size + kOverrun);
-    ExpandBits(bits.data(), size, flags.data());
+    const auto marks = Random<std::uint64_t>(size / 64, ~std::uint64_t{0});
+    const auto is_marked = [&](std::size_t row) { return (marks[row / 64] >> row % 64 & 1) != 0; };
+    RowMask outer(size);
+    Numbers rows;
     for (std::size_t row = 0; row < size; ++row) {
-      ASSERT_EQ(flags[row], bits[row / 64] >> row % 64 & 1);
+      const bool is_dropped = row % 300 > 130 && random_() % 3 != 0;
+      outer.ClearIf(row, is_dropped);
+      rows.insert(rows.end(), is_dropped ? 0 : 1, row);
+    }
+    ExpectKept(
+        rows.size(),
+        [&](auto* mask) { KeepMarkedAmong(marks.data(), outer.words(), outer.word_count(), mask); },
+        [&](auto row) { return is_marked(rows[row]); });
+
+    KeepAmong(marks.data(), outer.word_count(), outer.words());
+    for (std::size_t place = 0; place < rows.size(); ++place) {
+      ASSERT_EQ(outer.words()[rows[place] / 64] >> rows[place] % 64 & 1, is_marked(place));
     }
   }
 }
@@ -145,17 +157,27 @@ TEST_P(KernelTest, BucketsAreExactAtTheirEdges) {
 
 TEST_P(KernelTest, ArithmeticAgreesWithPlainLoops) {
   for (const std::size_t size : Sizes()) {
-    auto left = Random<std::int64_t>(size, 2'000'000, -1'000'000);
-    const auto right = Random<std::int64_t>(size, 2'000'000, -1'000'000);
-    const auto nulls = Random<std::uint8_t>(size, 2);
+    auto narrow = Random<std::int32_t>(size, 4'000'000'000, -2'000'000'000);
+    auto small = Random<std::int32_t>(size, 2000, -1000);
+    const auto nulls = Random<std::uint64_t>(size / 64, ~std::uint64_t{0});
     Integers expected(size);
     for (std::size_t row = 0; row < size; ++row) {
-      expected[row] = nulls[row] != 0 ? 0 : (left[row] + right[row]) * right[row] - right[row];
+      const std::int64_t value =
+          (std::int64_t{narrow[row]} * small[row] - (7 - 3 * small[row])) * 5;
+      expected[row] = (nulls[row / 64] >> row % 64 & 1) != 0 ? 0 : value + 1;
     }
-    for (const auto op : {ArithmeticOp::kAdd, ArithmeticOp::kMultiply, ArithmeticOp::kSubtract}) {
-      Combine(op, right.data(), size, left.data());
-    }
-    ZeroNulls(nulls.data(), size, left.data());
+    EXPECT_EQ(Sum(narrow.data(), size),
+              std::accumulate(narrow.begin(), narrow.end() - kOverrun, std::int64_t{0}));
+    Integers left(size + kOverrun);
+    Integers difference(size);
+    std::vector<std::int32_t> scaled(size);
+    Combine(ArithmeticOp::kMultiply, {narrow.data(), true}, {small.data(), true}, size,
+            {left.data()});
+    Scale({small.data(), true}, size, -3, 7, {scaled.data(), true});
+    Combine(ArithmeticOp::kSubtract, {left.data()}, {scaled.data(), true}, size,
+            {difference.data()});
+    Scale({difference.data()}, size, 5, 1, {left.data()});
+    ZeroMarked(nulls.data(), size, left.data());
     left.resize(size);
     EXPECT_EQ(left, expected);
     EXPECT_EQ(Sum(left.data(), size), std::accumulate(left.begin(), left.end(), std::int64_t{0}));

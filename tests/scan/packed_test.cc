@@ -85,6 +85,11 @@ TEST_P(PackedTest, GathersAndCompactsAtEveryDensity) {
         ASSERT_EQ(RowsIn(mask), rows);
         std::vector<std::uint32_t> gathered(rows.size());
         GatherPacked(words_.data(), width, rows.data(), rows.size(), 3, 5, gathered.data());
+        std::vector<std::uint32_t> unpacked(rows.size() + 1, 9);
+        UnpackMarked(words_.data(), width, count, mask.words(), rows.size(), 3, 5, unpacked.data());
+        ASSERT_EQ(unpacked.back(), 9);
+        unpacked.pop_back();
+        ASSERT_EQ(unpacked, gathered);
         std::vector<std::uint32_t> compacted = numbers_;
         Compact(compacted.data(), count, mask.words(), compacted.data());
         for (std::size_t index = 0; index < rows.size(); ++index) {

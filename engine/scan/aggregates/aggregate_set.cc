@@ -32,10 +32,11 @@ AggregateSet::Selection::Selection(Extent whole, ExpressionPtr filter)
     : condition(std::move(filter)),
       extent(std::move(whole)),
       chain(extent, ConditionsOf(condition)),
-      rows(extent.star().context()) {}
+      rows(extent.star().context()),
+      sums(extent, rows) {}
 
 void AggregateSet::Selection::Update(Frame& frame, const FrameGroups& groups) {
-  rows.Count(frame.worker(), groups);
+  sums.Update(frame, groups);
   for (const auto& [place, aggregator] : aggregators) {
     aggregator->Update(frame, groups);
   }
@@ -68,6 +69,9 @@ AggregateSet::AggregateSet(const Extent& extent, const std::vector<NamedAggregat
                                    : TryPlainAggregator(selection.extent, aggregate);
     if (!aggregator && array_size) {
       aggregator = TryValueCounter(selection.extent, aggregate, *array_size);
+    }
+    if (!aggregator) {
+      aggregator = selection.sums.TryAdd(aggregate);
     }
     selection.aggregators.emplace_back(
         place,

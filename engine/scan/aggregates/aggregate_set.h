@@ -9,6 +9,7 @@
 #include "engine/expression/builders.h"
 #include "engine/scan/aggregates/aggregator.h"
 #include "engine/scan/aggregates/row_counter.h"
+#include "engine/scan/aggregates/sum_aggregator.h"
 #include "engine/scan/filters/filter_chain.h"
 
 namespace orrery::scan {
@@ -43,6 +44,7 @@ class AggregateSet {
     Extent extent;
     FilterChain chain;
     RowCounter rows;
+    SumSet sums;
     /// Each with its place among all aggregates.
     std::vector<std::pair<std::size_t, AggregatorPtr>> aggregators;
   };

@@ -4,7 +4,6 @@
 
 #include "engine/scan/aggregates/measure.h"
 #include "engine/scan/aggregates/row_counter.h"
-#include "engine/scan/aggregates/sum_aggregator.h"
 
 namespace orrery::scan {
 namespace {
@@ -119,10 +118,6 @@ AggregatorPtr TryPlainAggregator(const Extent& extent, const Aggregate& aggregat
   }
   if (aggregate.Is(kCount)) {
     return std::make_unique<CountAggregator>(extent, aggregate);
-  }
-  if (aggregate.Is(kSum, kAverage) && aggregate.arguments[0]->type.is_number() &&
-      !aggregate.type.is_float()) {
-    return MakeSumAggregator(extent, aggregate);
   }
   if (aggregate.Is(kMin, kMax) && aggregate.type.physical() == Physical::kInt64) {
     return std::make_unique<ExtremeAggregator>(extent, aggregate);

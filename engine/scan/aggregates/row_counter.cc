@@ -4,12 +4,24 @@
 #include <functional>
 #include <numeric>
 
+#include "engine/scan/aggregates/group_totals.h"
+
 namespace orrery::scan {
 
 namespace {
 
 /// With more slots, 64-bit counts would not stay in the cache.
 constexpr std::size_t kMaxWideSlots = 1 << 14;
+constexpr int kTallySumBits = 48;
+constexpr std::int64_t kTallyCountLimit = 1 << (64 - kTallySumBits);
+
+static_assert((kTallyCountLimit + kMaxBlockRows) * 2 * RowCounter::kSummandLimit <
+              std::uint64_t{1} << kTallySumBits);
+
+std::int64_t TallySum(std::uint64_t tally, std::int64_t count) {
+  return static_cast<std::int64_t>(tally % (std::uint64_t{1} << kTallySumBits)) -
+         count * RowCounter::kSummandLimit;
+}
 
 template <typename T>
 void FlagNonZero(const WorkerArrays<T>& counts, std::size_t first, std::span<std::uint8_t> flags) {
@@ -39,8 +51,11 @@ void RowCounter::CountInBytes(std::size_t worker, const FrameGroups& groups) {
     });
     return;
   }
+#pragma unroll 4
   for (const std::uint32_t slot : groups.slots) {
-    add(slot, 1);
+    if (++bytes[slot] == 0) [[unlikely]] {
+      counts_.Writable(worker, groups)[slot] += 0x100;
+    }
   }
 }
 
@@ -56,10 +71,65 @@ void RowCounter::Count(std::size_t worker, const FrameGroups& groups) {
     });
     return;
   }
-#pragma unroll 4
-  for (const std::uint32_t slot : groups.slots) {
-    ++counts[slot];
+  AddUpRows(
+      groups, [](std::size_t /*row*/) { return 1; },
+      [counts](std::uint32_t slot, std::int64_t rows) { counts[slot] += rows; });
+}
+
+void RowCounter::CountMarked(std::size_t worker, const FrameGroups& groups, const RowMask& marked) {
+  const auto count = static_cast<std::uint32_t>(marked.Count());
+  if (count == 0) {
+    return;
   }
+  if (groups.ends.size() == 1) {
+    Count(worker, {groups.slot_count, groups.slots, Rows(&count, 1)});
+    return;
+  }
+  const Scratch<std::uint32_t> room;
+  Compact(groups.RowSlots(room).data(), marked.size(), marked.words(), room.data());
+  Count(worker, {groups.slot_count, room.first(count)});
+}
+
+[[gnu::noinline]] void RowCounter::Carry(std::size_t worker, std::uint32_t slot,
+                                         std::uint64_t& tally) {
+  const std::int64_t count = kTallyCountLimit + static_cast<std::int64_t>(tally >> kTallySumBits);
+  Carried& carried = carried_[worker][slot];
+  carried.count += count;
+  carried.sum += TallySum(tally, count);
+  tally = 0;
+}
+
+void RowCounter::CountAndSum(std::size_t worker, const FrameGroups& groups,
+                             const std::int32_t* values) {
+  constexpr std::uint64_t kOneRow = (std::uint64_t{1} << kTallySumBits) + kSummandLimit;
+  std::uint64_t* tallies = tallies_.Writable(worker, groups);
+  AddUpValues<kOneRow>(groups, values, [=, this](std::uint32_t slot, std::uint64_t total) {
+    if (__builtin_add_overflow(tallies[slot], total, &tallies[slot])) [[unlikely]] {
+      Carry(worker, slot, tallies[slot]);
+    }
+  });
+}
+
+template <typename Visitor>
+void RowCounter::ForEachTally(const GroupPart& part, Visitor visit) const {
+  tallies_.ForEach(part, [&](std::uint32_t group, std::uint64_t tally) {
+    const auto count = static_cast<std::int64_t>(tally >> kTallySumBits);
+    visit(group, count, TallySum(tally, count));
+  });
+  for (const GroupPart::Source& source : part.sources) {
+    for (const auto& [slot, carried] : carried_[source.worker]) {
+      if (const auto found = std::ranges::lower_bound(source.from, slot);
+          found != source.from.end() && *found == slot) {
+        visit(source.to[found - source.from.begin()], carried.count, carried.sum);
+      }
+    }
+  }
+}
+
+void RowCounter::AddSums(const GroupPart& part, std::span<ExactSum> sums) const {
+  ForEachTally(part, [&](std::uint32_t group, std::int64_t /*count*/, Int128 sum) {
+    sums[group].units += sum;
+  });
 }
 
 void RowCounter::CountFlagged(std::size_t worker, const FrameGroups& groups,
@@ -80,6 +150,14 @@ void RowCounter::CountFlagged(std::size_t worker, const FrameGroups& groups,
 void RowCounter::FlagUsedSlots(std::size_t first, std::span<std::uint8_t> flags) const {
   FlagNonZero(counts_, first, flags);
   FlagNonZero(low_bytes_, first, flags);
+  FlagNonZero(tallies_, first, flags);
+  for (const auto& slots : carried_) {
+    for (const auto& [slot, carried] : slots) {
+      if (slot - first < flags.size()) {
+        flags[slot - first] = 1;
+      }
+    }
+  }
 }
 
 std::vector<std::int64_t> RowCounter::Totals(const GroupPart& part) const {
@@ -87,6 +165,7 @@ std::vector<std::int64_t> RowCounter::Totals(const GroupPart& part) const {
   const auto add = [&](std::uint32_t group, std::int64_t count) { totals[group] += count; };
   counts_.ForEach(part, add);
   low_bytes_.ForEach(part, add);
+  ForEachTally(part, [&](std::uint32_t group, std::int64_t count, Int128) { add(group, count); });
   return totals;
 }
 

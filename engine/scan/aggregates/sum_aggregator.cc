@@ -3,53 +3,34 @@
 #include <algorithm>
 #include <atomic>
 #include <limits>
-#include <numeric>
-#include <utility>
 
 #include "engine/aggregates/exact_sum.h"
+#include "engine/expression/analysis.h"
 #include "engine/expression/arithmetic.h"
-#include "engine/scan/aggregates/measure.h"
-#include "engine/scan/aggregates/row_counter.h"
+#include "engine/expression/builders.h"
+#include "engine/scan/aggregates/group_totals.h"
 #include "proto/types/error.h"
 
 namespace orrery::scan {
-namespace {
 
-using Counts = std::span<const std::int64_t>;
-
-void AddNarrow(const FrameGroups& groups, std::span<std::int64_t> values, std::int64_t* sums) {
-  if (!groups.in_runs()) {
-#pragma unroll 4
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      sums[groups.slots[row]] += values[row];
-    }
-  } else if (groups.has_long_runs()) {
-    groups.ForEachRun([&](std::uint32_t slot, std::uint32_t first, std::uint32_t end) {
-      sums[slot] += Sum(values.data() + first, end - first);
-    });
-  } else {
-    // Differences of a running total take no branch.
-    std::partial_sum(values.begin(), values.end(), values.begin());
-    std::int64_t before = 0;
-    groups.ForEachRun([&](std::uint32_t slot, std::uint32_t /*first*/, std::uint32_t end) {
-      sums[slot] += values[end - 1] - std::exchange(before, values[end - 1]);
-    });
-  }
-}
-
-/// Each frame goes to the cheapest sums that can take it: those of 64 bits, those of 128, or for a
-/// floating decimal that has no fixed scale or overflows it, floating ones.
-class SumAggregator final : public Aggregator {
+/// The sums of one argument. Each frame goes to the cheapest that can take it: those beside the row
+/// counts, those of 64 bits, those of 128, or for a floating decimal that has no fixed scale or
+/// overflows it, floating ones.
+class GroupSums {
  public:
-  SumAggregator(const Extent& extent, const Aggregate& aggregate)
-      : type_(aggregate.type),
-        is_mean_(aggregate.kind == AggregateKind::kAverage),
-        headrooms_(extent.star().context().worker_count()),
-        narrow_(extent.star().context()),
-        wide_(extent.star().context()),
-        floating_(extent.star().context()),
-        nulls_(extent.star().context()) {
-    ExpressionPtr argument = aggregate.arguments[0];
+  using Counts = std::span<const std::int64_t>;
+
+  /// `rows` is given to at most one.
+  GroupSums(const TaskContext& context, const ExpressionPtr& written, MeasureSet& measures,
+            RowCounter* rows)
+      : written_(written),
+        rows_(rows),
+        headrooms_(context.worker_count()),
+        narrow_(context),
+        wide_(context),
+        floating_(context),
+        nulls_(context) {
+    ExpressionPtr argument = written;
     if (argument->type.is_floating_decimal()) {
       floating_argument_.emplace(argument);
       argument = WithFixedScale(argument);
@@ -57,16 +38,21 @@ class SumAggregator final : public Aggregator {
     if (argument) {
       scale_ = argument->type.scale;
       argument_.emplace(argument);
-      measure_ = MakeMeasure(extent, argument);
+      measure_ = &measures.Add(argument);
     }
     must_float_ = !argument;
   }
 
-  void Update(Frame& frame, const FrameGroups& groups) override {
+  [[nodiscard]] bool IsOf(const Expression& argument) const {
+    return SameExpression(*written_, argument) && !IsVolatile(argument);
+  }
+
+  /// Tells whether it has counted the rows.
+  bool Update(MeasureReader& reader, const FrameGroups& groups) {
+    Frame& frame = reader.frame();
     if (!must_float_) {
       try {
-        AddFixed(frame, groups);
-        return;
+        return AddFixed(reader, groups);
       } catch (const Error& error) {
         if (!floating_argument_ || error.code() != ErrorCode::kBadValue) {
           throw;
@@ -79,19 +65,24 @@ class SumAggregator final : public Aggregator {
     ForEachValue<Int128>(frame, groups, column, [&](std::uint32_t slot, Int128 value) {
       sums[slot] = (FloatingDecimal::Unpack(sums[slot]) + FloatingDecimal::Unpack(value)).Pack();
     });
+    return false;
   }
 
-  Column Finish(const GroupPart& part, Counts row_counts, std::size_t /*worker*/) override {
+  [[nodiscard]] Column Finish(const GroupPart& part, Counts row_counts, Type type,
+                              bool is_mean) const {
     std::vector<ExactSum> totals(part.size());
+    if (rows_ != nullptr) {
+      rows_->AddSums(part, totals);
+    }
     narrow_.ForEach(part,
                     [&](std::uint32_t group, std::int64_t sum) { totals[group].units += sum; });
     wide_.ForEach(part, [&](std::uint32_t group, const ExactSum& sum) { totals[group].Add(sum); });
     const std::vector<std::int64_t> counts = nulls_.Others(part, row_counts);
-    Column result = Column::Uninitialized(type_, part.size());
-    const auto within_type = [&](const ExactSum& total) { return total.Within(type_); };
-    if (type_.is_floating_decimal()) {
-      FinishFloating(part, totals, counts, result.mutable_values<Int128>());
-    } else if (type_.physical() == Physical::kInt64) {
+    Column result = Column::Uninitialized(type, part.size());
+    const auto within_type = [&](const ExactSum& total) { return total.Within(type); };
+    if (type.is_floating_decimal()) {
+      FinishFloating(part, totals, counts, is_mean, result.mutable_values<Int128>());
+    } else if (type.physical() == Physical::kInt64) {
       std::ranges::transform(totals, result.mutable_values<std::int64_t>().begin(), within_type);
     } else {
       std::ranges::transform(totals, result.mutable_values<Int128>().begin(), within_type);
@@ -107,35 +98,49 @@ class SumAggregator final : public Aggregator {
   };
 
   /// An overflow in the argument comes before anything is added.
-  void AddFixed(Frame& frame, const FrameGroups& groups) {
-    const Scratch<std::int64_t> values;
-    const Scratch<std::uint8_t> nulls;
-    const std::optional<Bounds> bounds = measure_->Read(frame, values.data(), nulls);
-    if (!bounds) {
+  bool AddFixed(MeasureReader& reader, const FrameGroups& groups) {
+    Frame& frame = reader.frame();
+    const MeasureValuesPtr values = reader.Read(*measure_);
+    if (!values) {
       const Column column = frame.Evaluate(*argument_);
       ExactSum* sums = wide_.Writable(frame.worker(), groups);
       const auto add = [&](std::uint32_t slot, Int128 value) { sums[slot].Add(value); };
       column.type().physical() == Physical::kInt64
           ? ForEachValue<std::int64_t>(frame, groups, column, add)
           : ForEachValue<Int128>(frame, groups, column, add);
-      return;
+      return false;
     }
-    if (nulls.in_use()) {
-      ZeroNulls(nulls.data(), frame.size(), values.data());
-      nulls_.CountFlagged(frame.worker(), groups, nulls.data());
+    if (values->nulls) {
+      values->Visit([&](auto* data) { ZeroMarked(values->nulls->words(), frame.size(), data); });
+      nulls_.CountMarked(frame.worker(), groups, *values->nulls);
     }
-    Int128& headroom = headrooms_[frame.worker()].left;
-    const Int128 most = std::max(-Int128{bounds->min}, Int128{bounds->max}) * frame.size();
-    if (most <= headroom) {
+    if (rows_ != nullptr && values->is_narrow &&
+        values->bounds.magnitude() < RowCounter::kSummandLimit) {
+      rows_->CountAndSum(frame.worker(), groups, values->data<std::int32_t>());
+      return true;
+    }
+    values->Visit([&](const auto* data) {
+      Add(frame.worker(), groups, data, values->bounds.magnitude() * frame.size());
+    });
+    return false;
+  }
+
+  /// No sum of the values is further than `most` from zero.
+  template <typename T>
+  void Add(std::size_t worker, const FrameGroups& groups, const T* values, Int128 most) {
+    if (Int128& headroom = headrooms_[worker].left; most <= headroom) {
       headroom -= most;
-      AddNarrow(groups, values.first(frame.size()), narrow_.Writable(frame.worker(), groups));
+      AddUpValues<0>(
+          groups, values,
+          [sums = narrow_.Writable(worker, groups)](std::uint32_t slot, std::uint64_t total) {
+            sums[slot] += static_cast<std::int64_t>(total);
+          });
       return;
     }
-    ExactSum* sums = wide_.Writable(frame.worker(), groups);
+    ExactSum* sums = wide_.Writable(worker, groups);
     const Scratch<std::uint32_t> room;
-    for (const std::int64_t* value = values.data();
-         const std::uint32_t slot : groups.RowSlots(room)) {
-      sums[slot].Add(*value++);
+    for (const std::uint32_t slot : groups.RowSlots(room)) {
+      sums[slot].Add(*values++);
     }
   }
 
@@ -155,7 +160,7 @@ class SumAggregator final : public Aggregator {
   }
 
   void FinishFloating(const GroupPart& part, std::span<const ExactSum> totals, Counts counts,
-                      std::span<Int128> results) const {
+                      bool is_mean, std::span<Int128> results) const {
     std::vector<FloatingDecimal> sums(totals.size());
     std::ranges::transform(totals, sums.begin(),
                            [&](const ExactSum& total) { return total.ToFloating(scale_); });
@@ -164,16 +169,16 @@ class SumAggregator final : public Aggregator {
     });
     std::ranges::transform(sums, counts, results.begin(),
                            [&](FloatingDecimal sum, std::int64_t count) {
-                             return (is_mean_ && count > 0 ? Mean(sum, count) : sum).Pack();
+                             return (is_mean && count > 0 ? Mean(sum, count) : sum).Pack();
                            });
   }
 
-  const Type type_;
-  const bool is_mean_;
+  const ExpressionPtr written_;
+  RowCounter* const rows_;
   int scale_ = 0;
   std::optional<FrameExpression> argument_;
   std::optional<FrameExpression> floating_argument_;
-  std::unique_ptr<const Measure> measure_;
+  const Measure* measure_ = nullptr;
   std::atomic<bool> must_float_;
   std::vector<Headroom> headrooms_;
   WorkerArrays<std::int64_t> narrow_;
@@ -182,10 +187,59 @@ class SumAggregator final : public Aggregator {
   RowCounter nulls_;
 };
 
+namespace {
+
+class SumResult final : public Aggregator {
+ public:
+  SumResult(const GroupSums& sums, const Aggregate& aggregate)
+      : sums_(sums), type_(aggregate.type), is_mean_(aggregate.kind == AggregateKind::kAverage) {}
+
+  void Update(Frame& /*frame*/, const FrameGroups& /*groups*/) override {}
+
+  Column Finish(const GroupPart& part, GroupSums::Counts row_counts,
+                std::size_t /*worker*/) override {
+    return sums_.Finish(part, row_counts, type_, is_mean_);
+  }
+
+ private:
+  const GroupSums& sums_;
+  const Type type_;
+  const bool is_mean_;
+};
+
 }  // namespace
 
-AggregatorPtr MakeSumAggregator(const Extent& extent, const Aggregate& aggregate) {
-  return std::make_unique<SumAggregator>(extent, aggregate);
+SumSet::SumSet(const Extent& extent, RowCounter& rows)
+    : extent_(extent), rows_(rows), measures_(extent) {}
+
+SumSet::~SumSet() = default;
+
+AggregatorPtr SumSet::TryAdd(const Aggregate& aggregate) {
+  if (!aggregate.Is(AggregateKind::kSum, AggregateKind::kAverage) || aggregate.distinct ||
+      !aggregate.order.empty() || aggregate.arguments.size() != 1 ||
+      !aggregate.arguments[0]->type.is_number() || aggregate.type.is_float()) {
+    return nullptr;
+  }
+  const ExpressionPtr& argument = aggregate.arguments[0];
+  for (const auto& sums : sums_) {
+    if (sums->IsOf(*argument)) {
+      return std::make_unique<SumResult>(*sums, aggregate);
+    }
+  }
+  sums_.push_back(std::make_unique<GroupSums>(extent_.star().context(), argument, measures_,
+                                              sums_.empty() ? &rows_ : nullptr));
+  return std::make_unique<SumResult>(*sums_.back(), aggregate);
+}
+
+void SumSet::Update(Frame& frame, const FrameGroups& groups) {
+  MeasureReader reader(frame);
+  bool is_counted = false;
+  for (const auto& sums : sums_) {
+    is_counted = sums->Update(reader, groups) || is_counted;
+  }
+  if (!is_counted) {
+    rows_.Count(frame.worker(), groups);
+  }
 }
 
 }  // namespace orrery::scan

@@ -47,9 +47,16 @@ class RangeFilter final : public Filter {
 
 class MatchFilter final : public Filter {
  public:
-  explicit MatchFilter(std::size_t table) : table_(table) {}
+  MatchFilter(const Extent& extent, std::size_t table) : table_(table) {
+    if (table != extent.root() && extent.star().table(table).method == JoinMethod::kAsOf) {
+      versions_ = Axis::OfTable(extent, table);
+    }
+  }
 
-  [[nodiscard]] Verdict Judge(const Piece& /*piece*/) const override { return Verdict::kSome; }
+  [[nodiscard]] Verdict Judge(const Piece& piece) const override {
+    const std::optional<Reach> reach = versions_ ? versions_->ReachOf(piece) : std::nullopt;
+    return reach && !reach->zero ? Verdict::kAll : Verdict::kSome;
+  }
 
   void Apply(Frame& frame, RowMask& mask) const override {
     const TableRows& table = frame.star().rows(table_);
@@ -68,6 +75,7 @@ class MatchFilter final : public Filter {
 
  private:
   std::size_t table_;
+  std::optional<Axis> versions_;
 };
 
 class ExpressionFilter final : public Filter {
@@ -112,7 +120,7 @@ FilterPtr MakeRangeFilter(ColumnPlace place, std::int64_t low, std::int64_t high
 FilterPtr MakeRowFilter(const Extent& extent, const Condition& condition,
                         const std::optional<Axis>& folded) {
   if (!condition.expression) {
-    return std::make_unique<MatchFilter>(condition.table);
+    return std::make_unique<MatchFilter>(extent, condition.table);
   }
   return std::make_unique<ExpressionFilter>(extent, condition.expression, folded);
 }

@@ -26,13 +26,13 @@ class Filter {
   virtual ~Filter() = default;
 
   [[nodiscard]] virtual Verdict Judge(const Piece& piece) const = 0;
-  /// Clears the bits of the rows that fail.
+  /// Clears the bits of the rows that fail. It may compact the frame, and the mask with it.
   virtual void Apply(Frame& frame, RowMask& mask) const = 0;
 
   /// The time for a row, in units of a comparison on packed data.
   [[nodiscard]] virtual double cost() const = 0;
   /// With a smaller share of its rows left, a frame should be compacted first. A filter that can
-  /// fail gives 1, so that it never sees a rejected row.
+  /// fail must never do so on a rejected row.
   [[nodiscard]] virtual double compact_below() const = 0;
 };
 

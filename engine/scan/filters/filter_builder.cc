@@ -8,6 +8,7 @@
 #include "engine/expression/builders.h"
 #include "engine/scan/filters/block_judge.h"
 #include "engine/scan/filters/clue_filters.h"
+#include "engine/scan/filters/comparison_filter.h"
 #include "engine/scan/filters/filter_chain.h"
 #include "engine/scan/filters/set_filter.h"
 #include "engine/scan/groups/term_axis.h"
@@ -58,9 +59,7 @@ class FilterBuilder {
       FoldBranch(table, members);
     }
     for (const std::size_t index : mixed_) {
-      if (const auto terms = MakeTermAxis(extent_, conditions_[index].expression)) {
-        Fold(terms->axis, terms->expression, {index});
-      }
+      FoldMixed(index);
     }
     for (std::size_t index = 0; index < conditions_.size(); ++index) {
       const ExpressionPtr& expression = conditions_[index].expression;
@@ -69,7 +68,9 @@ class FilterBuilder {
       }
       if (!progress_[index].is_done) {
         FilterPtr filter =
-            MakeRowFilter(extent_, conditions_[index], progress_[index].folded_in_part);
+            progress_[index].comparison
+                ? std::move(progress_[index].comparison)
+                : MakeRowFilter(extent_, conditions_[index], progress_[index].folded_in_part);
         if (expression) {
           filters_.fixed.push_back(WithTextClue(extent_, *expression, std::move(filter)));
         } else {
@@ -86,6 +87,7 @@ class FilterBuilder {
   struct Progress {
     bool is_done = false;
     std::optional<Axis> folded_in_part;
+    FilterPtr comparison;
   };
 
   [[nodiscard]] bool IsBound(const Expression& expression, std::size_t column) const {
@@ -172,6 +174,23 @@ class FilterBuilder {
     if (const auto named = NamedCodes(table.KeySpaceOf(column), terms, axis->size());
         named || axis->IsWorthFolding(extent_)) {
       Fold(*axis, MakeAnd(terms), members, named);
+    }
+  }
+
+  void FoldMixed(std::size_t index) {
+    const ExpressionPtr& expression = conditions_[index].expression;
+    if (FilterPtr comparison = TryComparisonFilter(extent_, expression)) {
+      // Bare columns cannot fail.
+      progress_[index].is_done = std::ranges::all_of(
+          expression->arguments,
+          [](const ExpressionPtr& side) { return side->kind == ExpressionKind::kColumn; });
+      if (progress_[index].is_done) {
+        AddMovable(std::move(comparison), 1);
+      } else {
+        progress_[index].comparison = std::move(comparison);
+      }
+    } else if (const auto terms = MakeTermAxis(extent_, expression)) {
+      Fold(terms->axis, terms->expression, {index});
     }
   }
 

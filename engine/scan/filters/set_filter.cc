@@ -83,6 +83,10 @@ class SetFilter final : public Filter {
 
   [[nodiscard]] double cost() const override { return cost_; }
   [[nodiscard]] double compact_below() const override {
+    // Where hardly any row fails, the query has mostly joined the table to read its rows later.
+    if (cost_ <= 2 && axis_.joined_table() && set_->count() > set_->size() / 16 * 15) {
+      return 0.2;
+    }
     return cost_ <= 2 ? cost_ / 64 : std::min(0.9, cost_ / 14);
   }
 

@@ -19,49 +19,10 @@ constexpr std::size_t kMaxPositionsToCompare = 64;
 /// How many cells of an array may be zeroed for each row, before hashing is quicker.
 constexpr std::uint64_t kCellsPerRow = 16;
 
-class DigitTable {
- public:
-  DigitTable(std::size_t size, std::uint64_t radix, MemoryBudget& memory)
-      : width_(radix <= 1U << 8 ? 1 : (radix <= 1U << 16 ? 2 : 4)),
-        bytes_(memory, kGroupingPurpose, size * width_) {}
-
-  void Set(Rows positions, const std::uint32_t* digits) {
-    WithCells([&](auto* cells) {
-      for (std::size_t row = 0; row < positions.size(); ++row) {
-        cells[positions[row]] = digits[row];
-      }
-    });
-  }
-
-  void Get(Rows positions, std::uint32_t* digits) const {
-    const_cast<DigitTable*>(this)->WithCells([&](const auto* cells) {
-#pragma unroll 8
-      for (std::size_t row = 0; row < positions.size(); ++row) {
-        digits[row] = cells[positions[row]];
-      }
-    });
-  }
-
- private:
-  template <typename Visitor>
-  void WithCells(Visitor visit) {
-    if (width_ == 1) {
-      visit(bytes_.data());
-    } else if (width_ == 2) {
-      visit(reinterpret_cast<std::uint16_t*>(bytes_.data()));
-    } else {
-      visit(reinterpret_cast<std::uint32_t*>(bytes_.data()));
-    }
-  }
-
-  std::size_t width_;
-  BudgetedArray<std::uint8_t> bytes_;
-};
-
 class FoldedKey final : public GroupKey {
  public:
   /// `examples` has a position for each digit.
-  FoldedKey(const Axis& axis, const ExpressionList& expressions, DigitTable digits,
+  FoldedKey(const Axis& axis, const ExpressionList& expressions, PositionTable digits,
             BudgetedArray<std::uint32_t> examples)
       : axis_(axis),
         labeller_(expressions),
@@ -87,7 +48,7 @@ class FoldedKey final : public GroupKey {
   }
 
   [[nodiscard]] Rows Digits(Frame& frame, const Scratch<std::uint32_t>& room) const override {
-    digits_.Get(axis_.Positions(frame, room), room.data());
+    axis_.LookUp(frame, digits_, room.data());
     return room.first(frame.size());
   }
 
@@ -109,7 +70,7 @@ class FoldedKey final : public GroupKey {
  private:
   Axis axis_;
   Labeller labeller_;
-  DigitTable digits_;
+  PositionTable digits_;
   BudgetedArray<std::uint32_t> examples_;
 };
 
@@ -228,7 +189,7 @@ GroupKeyPtr FoldColumnKey(const Axis& axis, const ExpressionList& expressions,
                           MemoryBudget& memory) {
   const Labeller labeller(expressions);
   KeyTable values(labeller.types(), memory, kGroupingPurpose);
-  DigitTable table(axis.size(), axis.size(), memory);
+  PositionTable table(axis.size(), axis.size(), memory, kGroupingPurpose);
   BudgetedArray<std::uint32_t> examples(memory, kGroupingPurpose);
   Mutex mutex;
   axis.ForEachPart([&](Rows positions) {
@@ -252,8 +213,8 @@ GroupKeyPtr FoldTableKey(const Axis& axis, const Extent& extent,
     return MakeRowKey(extent.star(), joined.root(), expressions);
   }
   const GroupKeys keys = GroupKeys::OfJoined(joined, unique ? ExpressionList{unique} : expressions);
-  DigitTable table(axis.size(), std::min(keys.radix(), joined.row_count()),
-                   extent.star().context().memory);
+  PositionTable table(axis.size(), std::min(keys.radix(), joined.row_count()),
+                      extent.star().context().memory, kGroupingPurpose);
   Renumbering renumbering(keys, joined);
   joined.VisitAll([&](Frame& frame, RowMask& mask) {
     frame.Keep(mask, mask.Count());

@@ -14,6 +14,7 @@ class OrdinalResolver final : public Resolver {
 
   /// A declared foreign key has them stored. Any other key is looked up.
   void ReadOrdinals(Frame& frame, std::span<Code> ordinals) const;
+  [[nodiscard]] std::optional<std::size_t> stored_column() const { return stored_column_; }
 
   void Resolve(Frame& frame, std::span<std::uint32_t> rows) override;
   [[nodiscard]] std::optional<Reach> ReachOf(const Piece& block) const override;

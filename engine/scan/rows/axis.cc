@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 
+#include "engine/scan/joins/as_of_resolver.h"
 #include "engine/scan/rows/common_step.h"
 #include "proto/types/error.h"
 #include "runtime/mutex.h"
@@ -232,28 +233,35 @@ Rows Axis::Positions(Frame& frame, const Scratch<std::uint32_t>& room) const {
   return room.first(frame.size());
 }
 
+void Axis::LookUp(Frame& frame, const PositionTable& table, std::uint32_t* numbers) const {
+  if (kind_ == Kind::kTable && !frame.KnowsRowsOf(place_.table) &&
+      TryLookUpVersions(frame, place_.table, table, numbers)) {
+    return;
+  }
+  const Scratch<std::uint32_t> room;
+  table.Get(Positions(frame, room), numbers);
+}
+
 void Axis::RangePositions(Frame& frame, std::uint32_t* positions) const {
   const std::size_t size = frame.size();
-  const auto zero_nulls = [&](const std::uint8_t* nulls) {
-    for (std::size_t row = 0; nulls != nullptr && row < size; ++row) {
-      positions[row] &= nulls[row] - 1U;
-    }
-  };
   if (frame.piece().is_block()) {
     const ColumnBlock block = frame.piece().Read(place_.column);
     if (const IntegerStream& stream = block.integers();
         stream.is_narrow() && stream.step() % width_ == 0) {
       frame.ReadOffsets(stream, stream.step() / width_, PositionOf(stream.base()), positions);
-      if (const Scratch<std::uint8_t> nulls;
-          block.null_bits() != nullptr && frame.ReadFlags(block.null_bits(), nulls.data())) {
-        zero_nulls(nulls.data());
+      if (RowMask nulls(size);
+          block.null_bits() != nullptr && frame.KeepMarked(block.null_bits(), nulls)) {
+        ZeroMarked(nulls.words(), size, reinterpret_cast<std::int32_t*>(positions));
       }
       return;
     }
   }
   const Column column = frame.Read(place_);
   Bucket(column.values<std::int64_t>().data(), size, origin_, width_, positions);
-  zero_nulls(column.nulls().data());
+  const std::uint8_t* nulls = column.nulls().data();
+  for (std::size_t row = 0; nulls != nullptr && row < size; ++row) {
+    positions[row] &= nulls[row] - 1U;
+  }
 }
 
 Extent Axis::JoinedExtent(const Extent& extent) const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/scan/rows/extent.h"
+#include "engine/scan/rows/position_table.h"
 
 namespace orrery::scan {
 
@@ -56,6 +57,8 @@ class Axis {
   [[nodiscard]] std::optional<Reach> ReachOf(const Piece& piece) const;
   /// The result lies in `room` or in the frame.
   [[nodiscard]] Rows Positions(Frame& frame, const Scratch<std::uint32_t>& room) const;
+  /// Writes the table's number for each row's position.
+  void LookUp(Frame& frame, const PositionTable& table, std::uint32_t* numbers) const;
   /// The column whose codes are the positions, if there is one.
   [[nodiscard]] std::optional<std::size_t> coded_column() const;
   /// That column, or the one whose range the positions divide.

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 
 #include "storage/table/block_values.h"
 
 namespace orrery::scan {
 namespace {
+
+/// With fewer than one row in so many left, bits serve no better than a list,
+constexpr std::size_t kRowsPerBit = 24;
+/// and here unpacking all rows is slower than picking some.
+constexpr std::size_t kRowsPerUnpacked = 6;
 
 void CopyIfInUse(const Scratch<std::uint32_t>& from, std::size_t count,
                  const Scratch<std::uint32_t>& to) {
@@ -60,7 +66,11 @@ Frame::Frame(const Frame& source, Rows tags)
       piece_(source.piece_),
       worker_(source.worker_),
       size_(source.size_),
+      has_bits_(source.has_bits_),
       rows_(source.rows_.size()) {
+  if (has_bits_) {
+    std::copy_n(source.bits_.data(), MaskWords(piece_.row_count), bits_.data());
+  }
   CopyIfInUse(source.selection_, size_, selection_);
   for (std::size_t table = 0; table < rows_.size(); ++table) {
     CopyIfInUse(source.rows_[table], size_, rows_[table]);
@@ -71,6 +81,9 @@ Frame::Frame(const Frame& source, Rows tags)
 }
 
 Rows Frame::selection() const {
+  if (has_bits_ && !selection_.in_use()) {
+    Compact(nullptr, piece_.row_count, bits_.data(), selection_.data());
+  }
   return selection_.in_use() ? selection_.first(size_) : FirstRows(size_);
 }
 
@@ -83,10 +96,14 @@ void Frame::Keep(const RowMask& mask, std::size_t count) {
       Compact(numbers.data(), size_, mask.words(), numbers.data());
     }
   };
+  compact(selection_);
   if (is_whole_block()) {
-    Compact(nullptr, size_, mask.words(), selection_.data());
-  } else {
-    compact(selection_);
+    std::copy_n(mask.words(), mask.word_count(), bits_.data());
+    has_bits_ = true;
+  } else if (selection_.in_use() && count * kRowsPerBit < piece_.row_count) {
+    has_bits_ = false;
+  } else if (has_bits_) {
+    KeepAmong(mask.words(), MaskWords(piece_.row_count), bits_.data());
   }
   compact(tags_);
   std::ranges::for_each(rows_, compact);
@@ -145,16 +162,22 @@ void Frame::ReadCodes(ColumnPlace place, std::span<Code> codes) {
     star_.rows(place.table).ReadCodes(place.column, RowsOf(place.table), codes);
   } else if (piece_.statistics(place.column).all_null()) {
     std::ranges::fill(codes, 0);
+  } else if (const ColumnBlock block = piece_.Read(place.column); !block.is_translated()) {
+    const IntegerStream& stream = block.integers();
+    ReadOffsets(stream, stream.step(), stream.base(), codes.data());
   } else if (is_whole_block()) {
-    piece_.Read(place.column).DecodeCodes(codes);
+    block.DecodeCodes(codes);
   } else {
-    piece_.Read(place.column).GatherCodes(selection(), codes);
+    block.GatherCodes(selection(), codes);
   }
 }
 
 void Frame::ReadIntegers(const IntegerStream& stream, std::int64_t* values) const {
   if (is_whole_block()) {
     stream.Decode(values);
+  } else if (const Scratch<std::uint32_t> offsets; stream.is_narrow()) {
+    ReadOffsets(stream, 1, 0, offsets.data());
+    Widen(offsets.data(), size_, stream.base(), stream.step(), values);
   } else {
     stream.Gather(selection(), values);
   }
@@ -162,25 +185,25 @@ void Frame::ReadIntegers(const IntegerStream& stream, std::int64_t* values) cons
 
 void Frame::ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::uint32_t shift,
                         std::uint32_t* out) const {
+  const std::uint32_t* packed = stream.width() > 0 ? stream.packed_offsets() : nullptr;
   if (is_whole_block()) {
     stream.DecodeOffsets(scale, shift, out);
+  } else if (packed != nullptr && has_bits_ && size_ * kRowsPerUnpacked >= piece_.row_count) {
+    UnpackMarked(packed, stream.width(), piece_.row_count, bits_.data(), size_, scale, shift, out);
   } else {
     stream.GatherOffsets(selection(), scale, shift, out);
   }
 }
 
-bool Frame::ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const {
+bool Frame::KeepMarked(const std::uint64_t* bits, RowMask& mask) const {
   if (is_whole_block()) {
-    ExpandBits(bits, size_, flags);
-    return true;
+    std::transform(bits, bits + mask.word_count(), mask.words(), mask.words(), std::bit_and());
+  } else if (has_bits_ && size_ * kRowsPerBit >= piece_.row_count) {
+    KeepMarkedAmong(bits, bits_.data(), MaskWords(piece_.row_count), mask.words());
+  } else {
+    KeepInSet(selection().data(), size_, bits, piece_.row_count, mask.words());
   }
-  RowMask flagged(size_);
-  KeepInSet(selection_.data(), size_, bits, piece_.row_count, flagged.words());
-  if (flagged.Count() == 0) {
-    return false;
-  }
-  ExpandBits(flagged.words(), size_, flags);
-  return true;
+  return mask.Count() > 0;
 }
 
 }  // namespace orrery::scan

@@ -44,7 +44,9 @@ class Frame {
   /// Meaningful only in a block.
   [[nodiscard]] std::size_t worker() const { return worker_; }
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] bool is_whole_block() const { return piece_.is_block() && !selection_.in_use(); }
+  [[nodiscard]] bool is_whole_block() const {
+    return piece_.is_block() && size_ == piece_.row_count;
+  }
   /// The positions of the rows in their block.
   [[nodiscard]] Rows selection() const;
   [[nodiscard]] Rows tags() const { return tags_.first(size_); }
@@ -54,6 +56,8 @@ class Frame {
 
   /// For each row, the number of the row that it joins in `table`.
   [[nodiscard]] Rows RowsOf(std::size_t table);
+  /// Whether that has been found already.
+  [[nodiscard]] bool KnowsRowsOf(std::size_t table) const { return rows_[table].in_use(); }
 
   [[nodiscard]] Column Read(ColumnPlace place);
   [[nodiscard]] Batch Read(const Layout& layout);
@@ -62,9 +66,9 @@ class Frame {
   void ReadIntegers(const IntegerStream& stream, std::int64_t* values) const;
   void ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::uint32_t shift,
                    std::uint32_t* out) const;
-  /// Turns a bit for each row of the block into a byte for each row that is left, in scratch.
-  /// Tells whether any is set. If none is, it may write nothing.
-  [[nodiscard]] bool ReadFlags(const std::uint64_t* bits, std::uint8_t* flags) const;
+  /// Given a bit for each row of the block, clears the rows in `mask` that lack theirs. Tells
+  /// whether any is left.
+  [[nodiscard]] bool KeepMarked(const std::uint64_t* bits, RowMask& mask) const;
 
   [[nodiscard]] Column Evaluate(const FrameExpression& expression) {
     return expression.evaluator.Evaluate(Read(expression.layout));
@@ -78,7 +82,10 @@ class Frame {
   Piece piece_;
   std::size_t worker_ = 0;
   std::size_t size_;
-  /// Not in use while all rows of the block are left.
+  /// Which rows of a block are left, unless all are: as bits while they are many, and as a list
+  /// once that has been asked for. One of the two is always there.
+  bool has_bits_ = false;
+  Scratch<std::uint64_t> bits_;
   Scratch<std::uint32_t> selection_;
   Scratch<std::uint32_t> tags_;
   /// By table. In use once it is known.

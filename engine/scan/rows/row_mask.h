@@ -41,7 +41,7 @@ class RowMask {
 
  private:
   std::size_t size_ = 0;
-  alignas(64) std::array<std::uint64_t, kMaxBlockRows / 64 + 1> words_;
+  alignas(64) std::array<std::uint64_t, kMaxBlockRows / 64 + 2> words_;
 };
 
 }  // namespace orrery::scan
