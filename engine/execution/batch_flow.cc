@@ -38,17 +38,27 @@ Batch EmptyBatch(const Layout& layout, const ColumnRegistry& columns) {
   return batch;
 }
 
-ExpressionPtr TestOf(const ExpressionPtr& test, const ExpressionPtr& column) {
-  return Rewrite(test, [&](const ExpressionPtr& node) {
-    return node->kind == ExpressionKind::kColumn ? column : nullptr;
+ExpressionPtr TestOf(const ExpressionPtr& test,
+                     const std::function<ExpressionPtr(const ExpressionPtr&)>& other) {
+  bool is_whole = true;
+  ExpressionPtr result = Rewrite(test, [&](const ExpressionPtr& node) -> ExpressionPtr {
+    if (node->kind != ExpressionKind::kColumn) {
+      return nullptr;
+    }
+    ExpressionPtr column = other(node);
+    is_whole = is_whole && column;
+    return column;
   });
+  return is_whole ? result : nullptr;
 }
 
 ExpressionPtr TestBelow(const ExpressionPtr& test, std::span<const NamedExpression> columns) {
-  const auto found = std::ranges::find(columns, ColumnsOf(*test).front(), &NamedExpression::id);
-  return found != columns.end() && found->expression->kind == ExpressionKind::kColumn
-             ? TestOf(test, found->expression)
-             : nullptr;
+  return TestOf(test, [&](const ExpressionPtr& column) {
+    const auto found = std::ranges::find(columns, column->column, &NamedExpression::id);
+    return found != columns.end() && found->expression->kind == ExpressionKind::kColumn
+               ? found->expression
+               : nullptr;
+  });
 }
 
 void FailForSecondRow() {

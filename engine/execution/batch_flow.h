@@ -31,10 +31,11 @@ inline constexpr std::size_t kBatchRows = 4096;
                                                   const Layout& layout);
 [[nodiscard]] Batch EmptyBatch(const Layout& layout, const ColumnRegistry& columns);
 
-/// A test of one column, as the same test of another.
-[[nodiscard]] ExpressionPtr TestOf(const ExpressionPtr& test, const ExpressionPtr& column);
+/// The same test of other columns. Null if `other` gives null for one of its own.
+[[nodiscard]] ExpressionPtr TestOf(const ExpressionPtr& test,
+                                   const std::function<ExpressionPtr(const ExpressionPtr&)>& other);
 
-/// A test of one of `columns`, as a test of the column that it copies. Null if it is not a copy.
+/// A test of some of `columns`, as a test of the columns that they copy. Null if one is not a copy.
 [[nodiscard]] ExpressionPtr TestBelow(const ExpressionPtr& test,
                                       std::span<const NamedExpression> columns);
 

@@ -28,7 +28,7 @@ class Operator {
   [[nodiscard]] virtual const Layout& layout() const = 0;
 
   /// Before `Open`: says that rows that fail `test` are of no use, so that it may leave them out.
-  /// Requires: the test reads one column of the layout, rejects NULL, and cannot itself fail.
+  /// Requires: the test reads only columns of the layout, rejects NULL in each, and cannot fail.
   virtual void Narrow(const ExpressionPtr& /*test*/) {}
 
   /// Whether it reads the last round of a recursive query, and so is opened again for each round.

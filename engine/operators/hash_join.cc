@@ -7,30 +7,31 @@
 #include <utility>
 
 #include <mutex>
+#include "engine/expression/builders.h"
 #include "engine/operators/join.h"
 #include "engine/operators/join_index.h"
 #include "engine/operators/join_matcher.h"
+#include "engine/operators/range_index.h"
 #include "engine/operators/spilled_join.h"
 
 namespace orrery {
 namespace {
 
-// The held keys filter the other side's scan if that side is this many times larger.
-constexpr double kSieveRatio = 2;
-
 class MatchingTable final : public JoinTable {
  public:
   MatchingTable(HeldRows rows, const JoinKeys& keys, const JoinMatcher& matcher,
                 const Layout& streamed, const Layout& held, const TaskContext& context)
-      : rows_(std::move(rows)), index_(keys, streamed, held, context), matcher_(matcher) {
-    index_.Build(rows_.rows());
-  }
+      : rows_(std::move(rows)),
+        index_(JoinIndex::Of(
+            keys, streamed, held, rows_.rows(),
+            matcher.reads_held_rows() ? KeySet::Need::kRows : KeySet::Need::kMembers, context)),
+        matcher_(matcher) {}
 
-  std::vector<ExpressionPtr> Sieves() const override { return index_.Sieves(); }
+  std::vector<ExpressionPtr> Sieves() const override { return index_->Sieves(); }
 
   void Probe(const Batch& streamed, std::span<std::uint8_t> findings,
              const BatchSink& sink) override {
-    matcher_.Match(streamed, index_.Find(streamed), rows_, findings, sink);
+    matcher_.Match(streamed, index_->Find(streamed), rows_, findings, sink);
   }
 
   void GiveStreamed(const Batch& streamed, std::span<const std::uint8_t> findings,
@@ -38,11 +39,14 @@ class MatchingTable final : public JoinTable {
     matcher_.GiveStreamed(streamed, findings, sink);
   }
 
-  void GiveHeld(const BatchSink& sink) override { matcher_.Finish(rows_, sink); }
+  std::size_t held_pieces() const override { return matcher_.TailPieces(rows_); }
+  void GiveHeldPiece(std::size_t piece, const BatchSink& sink) override {
+    matcher_.GiveTailPiece(rows_, piece, sink);
+  }
 
  private:
   HeldRows rows_;
-  JoinIndex index_;
+  std::unique_ptr<JoinIndex> index_;
   const JoinMatcher& matcher_;
 };
 
@@ -53,6 +57,7 @@ JoinMethod MatchingMethod(const JoinSpec& spec, const Layout& streamed, const La
   return {.keys = keys,
           .bytes_per_row = JoinIndex::BytesPerRow(keys),
           .needs_match = !matcher.keeps_unmatched_streamed(),
+          .gives_only_held = spec.held == JoinSide::kLeft && !matcher.gives_pairs(),
           .make_table = [&, keys, matcher](HeldRows rows) {
             return std::make_unique<MatchingTable>(std::move(rows), keys, matcher, streamed, held,
                                                    context);
@@ -77,7 +82,7 @@ class HashJoin final : public Operator {
 
   void Narrow(const ExpressionPtr& test) override {
     const auto [for_streamed, for_held] =
-        TestsForSides(test, method_.keys, streamed_layout_, spec_);
+        TestsForSides(test, method_.keys, streamed_layout_, held_layout_, spec_);
     if (for_streamed) {
       streamed_->Narrow(for_streamed);
     }
@@ -102,6 +107,12 @@ class HashJoin final : public Operator {
       return 0;
     }
     streamed_morsels_ = streamed_->Open();
+    if (method_.gives_only_held) {
+      context_.ParallelFor(streamed_morsels_, [&](std::size_t morsel, std::size_t worker) {
+        Stream(morsel, worker, {});
+      });
+      return table_->held_pieces();
+    }
     unfinished_morsels_ = std::max<std::size_t>(streamed_morsels_, 1);
     return unfinished_morsels_;
   }
@@ -112,14 +123,12 @@ class HashJoin final : public Operator {
       spilled_->Produce(morsel, sink);
       return;
     }
+    if (method_.gives_only_held) {
+      table_->GiveHeldPiece(morsel, sink);
+      return;
+    }
     if (morsel < streamed_morsels_) {
-      streamed_->Produce(morsel, worker, [&](const Batch& batch) {
-        if (batch.row_count > 0) {
-          std::vector<std::uint8_t> findings(batch.row_count);
-          table_->Probe(batch, findings, sink);
-          table_->GiveStreamed(batch, findings, sink);
-        }
-      });
+      Stream(morsel, worker, sink);
     }
     if (--unfinished_morsels_ == 0) {
       table_->GiveHeld(sink);
@@ -127,11 +136,25 @@ class HashJoin final : public Operator {
   }
 
   ExplainNode Explain(const ColumnNamer& name) const override {
-    return {JoinText(spec_.node, "hash", name) + SpillNote(spilled_ ? spilled_->bytes() : 0),
+    const bool is_range = method_.keys.size() == 0 &&
+                          !JoinRange::Of(method_.keys.rest, ColumnSet(streamed_layout_)).empty();
+    return {JoinText(spec_.node, is_range ? "range" : "hash", name) +
+                SpillNote(spilled_ ? spilled_->bytes() : 0),
             {streamed_->Explain(name), {"Build", {held_->Explain(name)}}}};
   }
 
  private:
+  void Stream(std::size_t morsel, std::size_t worker, const BatchSink& sink) {
+    streamed_->Produce(morsel, worker, [&](const Batch& batch) {
+      context_.cancellation.Check();
+      if (batch.row_count > 0) {
+        std::vector<std::uint8_t> findings(batch.row_count);
+        table_->Probe(batch, findings, sink);
+        table_->GiveStreamed(batch, findings, sink);
+      }
+    });
+  }
+
   /// Leaves neither a table nor a spill if the join can have no rows.
   void Hold() {
     std::optional<WholeBatch> rows = CollectHeldRows();
@@ -144,7 +167,7 @@ class HashJoin final : public Operator {
       return;
     }
     table_ = method_.make_table(HeldRows(*std::move(rows), held_layout_, *spec_.columns));
-    if (method_.needs_match && held_count * kSieveRatio < spec_.streamed_rows) {
+    if (method_.needs_match && static_cast<double>(held_count) < spec_.streamed_rows) {
       for (const ExpressionPtr& test : table_->Sieves()) {
         streamed_->Narrow(test);
       }
@@ -192,25 +215,36 @@ OperatorPtr MakeHashJoin(OperatorPtr left, OperatorPtr right, JoinSpec spec,
 
 // A join that keeps unmatched rows must not get more of them.
 std::array<ExpressionPtr, 2> TestsForSides(const ExpressionPtr& test, const JoinKeys& keys,
-                                           const Layout& streamed, const JoinSpec& spec) {
+                                           const Layout& streamed, const Layout& held,
+                                           const JoinSpec& spec) {
   const JoinKind kind = spec.node.kind;
-  const bool is_streamed = ColumnSet(streamed).Covers(test);
-  const bool is_left = is_streamed == (spec.held == JoinSide::kRight);
   const bool needs_match = kind == JoinKind::kInner || kind == JoinKind::kSemi;
-  const bool is_mark = kind == JoinKind::kMark && ColumnsOf(*test).front() == spec.node.mark;
-  if (!needs_match && (kind == JoinKind::kFull || !is_left || is_mark)) {
-    return {};
-  }
-  ExpressionPtr across;
-  for (std::size_t key = 0; key < keys.size() && needs_match; ++key) {
-    const Expression& own = *(is_streamed ? keys.left : keys.right)[key];
-    const ExpressionPtr& other = (is_streamed ? keys.right : keys.left)[key];
-    if (own.kind == ExpressionKind::kColumn && own.column == ColumnsOf(*test).front() &&
-        other->kind == ExpressionKind::kColumn) {
-      across = TestOf(test, other);
+  const auto for_side = [&](const Layout& layout, bool is_left, const ExpressionList& own,
+                            const ExpressionList& other) -> ExpressionPtr {
+    if (!needs_match && (kind == JoinKind::kFull || !is_left)) {
+      return nullptr;
     }
-  }
-  return is_streamed ? std::array{test, across} : std::array{across, test};
+    return TestOf(test, [&](const ExpressionPtr& column) -> ExpressionPtr {
+      if (std::ranges::count(layout, column->column) > 0) {
+        return column;
+      }
+      for (std::size_t key = 0; key < keys.size() && needs_match; ++key) {
+        if (other[key]->kind == ExpressionKind::kColumn && other[key]->column == column->column &&
+            own[key]->kind == ExpressionKind::kColumn) {
+          return own[key];
+        }
+      }
+      for (const Layout& equal : spec.equal_columns) {
+        const auto found = std::ranges::find_first_of(equal, layout);
+        if (found != equal.end() && std::ranges::count(equal, column->column) > 0) {
+          return MakeColumn(*found, (*spec.columns)[*found].type);
+        }
+      }
+      return nullptr;
+    });
+  };
+  return {for_side(streamed, spec.held == JoinSide::kRight, keys.left, keys.right),
+          for_side(held, spec.held == JoinSide::kLeft, keys.right, keys.left)};
 }
 
 std::string JoinText(const JoinNode& node, std::string_view method, const ColumnNamer& name) {

@@ -1,6 +1,7 @@
 #include "engine/operators/join_matcher.h"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <optional>
 #include <utility>
@@ -8,6 +9,14 @@
 #include "proto/types/error.h"
 
 namespace orrery {
+namespace {
+
+/// Requires: `rows` never descend.
+bool IsEachRowOnce(const RowList& rows, std::size_t row_count) {
+  return rows.size() == row_count && std::ranges::adjacent_find(rows) == rows.end();
+}
+
+}  // namespace
 
 HeldRows::HeldRows(WholeBatch rows, const Layout& layout, const ColumnRegistry& columns)
     : whole_(std::move(rows)),
@@ -100,10 +109,14 @@ void JoinMatcher::GivePairs(const Batch& streamed, const Candidates& candidates,
       }
     }
     Batch joined{pairs.held.size()};
+    const bool has_each_once = IsEachRowOnce(pairs.streamed, streamed.row_count);
     for (const OutputColumn& column : output_) {
-      joined.columns.push_back(column.origin == Origin::kStreamed
-                                   ? streamed.columns[column.position].Take(pairs.streamed)
-                                   : held.rows().columns[column.position].Take(pairs.held));
+      if (column.origin == Origin::kHeld) {
+        joined.columns.push_back(held.rows().columns[column.position].Take(pairs.held));
+      } else {
+        const Column& whole = streamed.columns[column.position];
+        joined.columns.push_back(has_each_once ? whole : whole.Take(pairs.streamed));
+      }
     }
     sink(std::move(joined));
   });
@@ -111,20 +124,21 @@ void JoinMatcher::GivePairs(const Batch& streamed, const Candidates& candidates,
 
 void JoinMatcher::FlagHeldRows(const Batch& streamed, Candidates candidates, HeldRows& held) const {
   if (residual_.always_passes()) {
-    for (const std::span<const std::uint32_t> rows : candidates) {
+    for (const auto [row, begin, end] : candidates.runs) {
       // The rows of one key are flagged together, so the first speaks for all.
-      if (!rows.empty() && !held.IsMatched(rows.front())) {
-        std::ranges::for_each(rows, [&](std::uint32_t row) { held.SetMatched(row); });
+      if (!held.IsMatched(candidates.held[begin])) {
+        std::for_each(candidates.held + begin, candidates.held + end,
+                      [&](std::uint32_t match) { held.SetMatched(match); });
       }
     }
     return;
   }
-  for (std::span<const std::uint32_t>& rows : candidates) {
-    if (rows.size() > kBatchRows) {
+  for (Candidates::Run& run : candidates.runs) {
+    if (run.end - run.begin > kBatchRows) {
       cancellation_.Check();
     }
-    while (!rows.empty() && held.IsMatched(rows.front())) {
-      rows = rows.subspan(1);
+    while (run.begin < run.end && held.IsMatched(candidates.held[run.begin])) {
+      ++run.begin;
     }
   }
   residual_.ForAll(streamed, held.rows(), candidates, [&](const RowPairs& pairs) {
@@ -132,33 +146,45 @@ void JoinMatcher::FlagHeldRows(const Batch& streamed, Candidates candidates, Hel
   });
 }
 
+std::size_t JoinMatcher::TailPieces(const HeldRows& held) const {
+  return has_tail() ? PieceCount(held.rows().row_count, kBatchRows) : 0;
+}
+
+void JoinMatcher::GiveTailPiece(HeldRows& held, std::size_t piece, const BatchSink& sink) const {
+  cancellation_.Check();
+  const std::size_t first = piece * kBatchRows;
+  std::vector<std::uint8_t> matched(std::min(kBatchRows, held.rows().row_count - first));
+  for (std::size_t row = 0; row < matched.size(); ++row) {
+    matched[row] = held.IsMatched(first + row) ? 1 : 0;
+  }
+  GiveAlone(Origin::kHeld, held.rows(), first, matched, sink);
+}
+
 void JoinMatcher::Finish(HeldRows& held, const BatchSink& sink) const {
-  const std::size_t row_count = has_tail() ? held.rows().row_count : 0;
-  for (std::size_t first = 0; first < row_count; first += kBatchRows) {
-    cancellation_.Check();
-    std::vector<std::uint8_t> matched(std::min(kBatchRows, row_count - first));
-    for (std::size_t row = 0; row < matched.size(); ++row) {
-      matched[row] = held.IsMatched(first + row) ? 1 : 0;
-    }
-    GiveAlone(Origin::kHeld, held.rows(), first, matched, sink);
+  for (std::size_t piece = 0; piece < TailPieces(held); ++piece) {
+    GiveTailPiece(held, piece, sink);
   }
 }
 
 void JoinMatcher::GiveAlone(Origin side, const Batch& rows, std::size_t first,
                             std::span<const std::uint8_t> matched, const BatchSink& sink) const {
-  RowList kept;
+  RowList kept(matched.size());
+  std::size_t count = 0;
+  const std::array<std::uint8_t, 2> keeps{kind_ != JoinKind::kSemi,
+                                          kind_ == JoinKind::kSemi || kind_ == JoinKind::kMark};
   for (std::size_t row = 0; row < matched.size(); ++row) {
-    if (kind_ == JoinKind::kMark || (matched[row] != 0) == (kind_ == JoinKind::kSemi)) {
-      kept.push_back(first + row);
-    }
+    kept[count] = first + row;
+    count += keeps[matched[row] != 0 ? 1 : 0];
   }
+  kept.resize(count);
   if (kept.empty()) {
     return;
   }
   Batch batch{kept.size()};
   for (const OutputColumn& column : output_) {
     if (column.origin == side) {
-      batch.columns.push_back(rows.columns[column.position].Take(kept));
+      const Column& whole = rows.columns[column.position];
+      batch.columns.push_back(count == rows.row_count ? whole : whole.Take(kept));
     } else if (column.origin == Origin::kMark) {
       Column& marks = batch.columns.emplace_back(Column::Uninitialized(kBooleanType, kept.size()));
       std::ranges::copy(matched, marks.mutable_values<std::int64_t>().begin());

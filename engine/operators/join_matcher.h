@@ -35,6 +35,11 @@ class JoinMatcher {
   JoinMatcher(const JoinSpec& spec, const ExpressionPtr& residual, const Layout& streamed,
               const Layout& held, const Cancellation& cancellation);
 
+  [[nodiscard]] bool gives_pairs() const;
+  /// False if it is enough to know which streamed rows have candidates.
+  [[nodiscard]] bool reads_held_rows() const {
+    return gives_pairs() || held_side_ == JoinSide::kLeft || !residual_.always_passes();
+  }
   /// Whether a streamed row may be given though it matches nothing.
   [[nodiscard]] bool keeps_unmatched_streamed() const;
   /// Whether `Finish` may give rows.
@@ -50,6 +55,9 @@ class JoinMatcher {
                     const BatchSink& sink) const;
   /// Gives the rows that are known only after the last probe.
   void Finish(HeldRows& held, const BatchSink& sink) const;
+  /// The same a piece at a time.
+  [[nodiscard]] std::size_t TailPieces(const HeldRows& held) const;
+  void GiveTailPiece(HeldRows& held, std::size_t piece, const BatchSink& sink) const;
 
  private:
   enum class Origin { kStreamed, kHeld, kMark };
@@ -59,7 +67,6 @@ class JoinMatcher {
     Type type;
   };
 
-  [[nodiscard]] bool gives_pairs() const;
   void GivePairs(const Batch& streamed, const Candidates& candidates, HeldRows& held,
                  std::span<std::uint8_t> matched, const BatchSink& sink) const;
   void FlagHeldRows(const Batch& streamed, Candidates candidates, HeldRows& held) const;

@@ -16,7 +16,7 @@ class JoinTable {
  public:
   virtual ~JoinTable() = default;
 
-  /// Tests, each of one streamed column, that every row passes that can be part of the result.
+  /// Tests of streamed columns that every row passes that can be part of the result.
   [[nodiscard]] virtual std::vector<ExpressionPtr> Sieves() const { return {}; }
   /// `findings` has a byte for each streamed row, which starts as 0 and passes from table to table.
   virtual void Probe(const Batch& streamed, std::span<std::uint8_t> findings,
@@ -24,8 +24,15 @@ class JoinTable {
   /// Once the rows have met every table that could match them.
   virtual void GiveStreamed(const Batch& streamed, std::span<const std::uint8_t> findings,
                             const BatchSink& sink) const = 0;
-  /// After the last probe.
-  virtual void GiveHeld(const BatchSink& /*sink*/) {}
+  /// After the last probe, held rows may follow, in this many pieces.
+  [[nodiscard]] virtual std::size_t held_pieces() const { return 0; }
+  virtual void GiveHeldPiece(std::size_t /*piece*/, const BatchSink& /*sink*/) {}
+
+  void GiveHeld(const BatchSink& sink) {
+    for (std::size_t piece = 0; piece < held_pieces(); ++piece) {
+      GiveHeldPiece(piece, sink);
+    }
+  }
 };
 
 /// What one kind of join tells the operator that holds its rows.
@@ -40,6 +47,8 @@ struct JoinMethod {
   std::size_t bytes_per_row = 0;
   /// Without held rows there is no result.
   bool needs_match = false;
+  /// Every row of the result comes after the last probe.
+  bool gives_only_held = false;
   std::function<std::unique_ptr<JoinTable>(HeldRows)> make_table;
 };
 

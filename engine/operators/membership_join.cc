@@ -22,17 +22,19 @@ ExpressionPtr AnyIsNull(std::vector<ExpressionPtr> expressions) {
 /// One way in which a left row looks for a right row.
 class Search {
  public:
-  Search(JoinKeys keys, const Layout& left, const Layout& right, const TaskContext& context)
-      : index_(keys, left, right, context),
-        condition_(AllOf(std::move(keys.rest)), left, right, context.cancellation) {}
+  Search(const JoinKeys& keys, const Layout& left, const Layout& right, const Batch& rows,
+         const TaskContext& context)
+      : index_(JoinIndex::Of(keys, left, right, rows,
+                             keys.rest.empty() ? KeySet::Need::kMembers : KeySet::Need::kRows,
+                             context)),
+        condition_(AllOf(keys.rest), left, right, context.cancellation) {}
 
-  void Build(const Batch& right) { index_.Build(right); }
   void Run(const Batch& left, const Batch& right, std::span<std::uint8_t> found) const {
-    condition_.FindAny(left, right, index_.Find(left), found);
+    condition_.FindAny(left, right, index_->Find(left), found);
   }
 
  private:
-  JoinIndex index_;
+  std::unique_ptr<JoinIndex> index_;
   PairCondition condition_;
 };
 
@@ -50,8 +52,7 @@ class MembershipTable final : public JoinTable {
                   const Layout& left, const Layout& right, const TaskContext& context)
       : rows_(std::move(rows)), spec_(spec), left_(left) {
     for (const JoinKeys& keys : searches) {
-      searches_.emplace_back(std::make_unique<Search>(keys, left, right, context))
-          ->Build(rows_.rows());
+      searches_.push_back(std::make_unique<Search>(keys, left, right, rows_.rows(), context));
     }
   }
 

@@ -36,7 +36,13 @@ void MergeRows(std::span<const std::uint32_t> held, std::span<const std::uint32_
       begin = Gallop(end, held.size(), [&](std::size_t at) { return compare(held[at], row) < 0; });
       end = Gallop(begin, held.size(), [&](std::size_t at) { return compare(held[at], row) == 0; });
     }
-    candidates[row] = held.subspan(begin, end - begin);
+    if (begin < end) {
+      candidates.runs.push_back(
+          {row, static_cast<std::uint32_t>(begin), static_cast<std::uint32_t>(end)});
+    }
+  }
+  if (!std::ranges::is_sorted(streamed)) {
+    std::ranges::sort(candidates.runs, {}, &Candidates::Run::row);
   }
 }
 
@@ -66,7 +72,7 @@ class MergeJoin final : public Operator {
   const Layout& layout() const override { return spec_.output; }
 
   void Narrow(const ExpressionPtr& test) override {
-    const auto tests = TestsForSides(test, join_keys_, LayoutOf(kStreamed), spec_);
+    const auto tests = TestsForSides(test, join_keys_, LayoutOf(kStreamed), LayoutOf(kHeld), spec_);
     for (const std::size_t side : {kStreamed, kHeld}) {
       if (tests[side]) {
         tests_[side].push_back(tests[side]);
@@ -151,7 +157,7 @@ class MergeJoin final : public Operator {
   }
 
   Candidates Match(const SortedKeys& held, const SortedKeys& streamed) const {
-    Candidates candidates(streamed.keys.row_count);
+    Candidates candidates{held.rows.data()};
     if (order_.size() == 1 && held.keys.columns[0].type().physical() == Physical::kInt64) {
       const std::int64_t* held_keys = held.keys.columns[0].values<std::int64_t>().data();
       const std::int64_t* streamed_keys = streamed.keys.columns[0].values<std::int64_t>().data();

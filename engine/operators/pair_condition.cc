@@ -46,24 +46,25 @@ void PairCondition::KeepPassing(const Batch& streamed, const Batch& held, RowPai
 void PairCondition::ForAll(const Batch& streamed, const Batch& held, const Candidates& candidates,
                            const std::function<void(const RowPairs&)>& sink) const {
   RowPairs pairs;
-  std::uint32_t row = 0;
-  std::size_t next_match = 0;
-  while (row < candidates.size()) {
+  const std::span<const Candidates::Run> runs = candidates.runs;
+  std::size_t next_run = 0;
+  std::uint32_t given = 0;
+  while (next_run < runs.size()) {
     cancellation_.Check();
     // A batch in which each row has one match passes whole.
-    const std::size_t room = std::max(kBatchRows, candidates.size());
+    const std::size_t room = std::max(kBatchRows, runs.size());
     pairs.streamed.resize(room);
     pairs.held.resize(room);
     std::uint32_t* streamed_rows = pairs.streamed.data();
     std::uint32_t* held_rows = pairs.held.data();
     std::size_t count = 0;
-    for (; row < candidates.size() && count < room; ++row, next_match = 0) {
-      const std::span<const std::uint32_t> matches = candidates[row];
-      for (; next_match < matches.size() && count < room; ++count) {
+    for (; next_run < runs.size() && count < room; ++next_run, given = 0) {
+      const auto [row, begin, end] = runs[next_run];
+      for (; begin + given < end && count < room; ++count) {
         streamed_rows[count] = row;
-        held_rows[count] = matches[next_match++];
+        held_rows[count] = candidates.held[begin + given++];
       }
-      if (next_match < matches.size()) {
+      if (begin + given < end) {
         break;
       }
     }
@@ -82,20 +83,24 @@ void PairCondition::ForAll(const Batch& streamed, const Batch& held, const Candi
 void PairCondition::FindAny(const Batch& streamed, const Batch& held, Candidates candidates,
                             std::span<std::uint8_t> found) const {
   if (always_passes()) {
-    for (std::size_t row = 0; row < candidates.size(); ++row) {
-      found[row] |= static_cast<std::uint8_t>(!candidates[row].empty());
+    for (const Candidates::Run& run : candidates.runs) {
+      found[run.row] = 1;
     }
     return;
   }
-  Candidates round(candidates.size());
-  for (std::size_t step = 1, tried = 1; tried > 0; step *= 2) {
-    tried = 0;
-    for (std::size_t row = 0; row < candidates.size(); ++row) {
-      const std::size_t count = found[row] != 0 ? 0 : std::min(step, candidates[row].size());
-      round[row] = candidates[row].first(count);
-      candidates[row] = candidates[row].subspan(count);
-      tried += count;
+  Candidates round{candidates.held};
+  for (std::size_t step = 1; !candidates.runs.empty(); step *= 2) {
+    round.runs.clear();
+    std::size_t unfinished = 0;
+    for (const auto [row, begin, end] : candidates.runs) {
+      if (found[row] == 0) {
+        const auto cut = static_cast<std::uint32_t>(std::min<std::size_t>(begin + step, end));
+        round.runs.push_back({row, begin, cut});
+        candidates.runs[unfinished] = {row, cut, end};
+        unfinished += cut < end ? 1 : 0;
+      }
     }
+    candidates.runs.resize(unfinished);
     ForAll(streamed, held, round, [&](const RowPairs& pairs) {
       for (const std::uint32_t row : pairs.streamed) {
         found[row] = 1;

@@ -6,11 +6,9 @@
 #include <vector>
 
 #include "engine/execution/batch_flow.h"
+#include "engine/execution/key_directory.h"
 
 namespace orrery {
-
-/// For each streamed row of a join, the held rows that it may match.
-using Candidates = std::vector<std::span<const std::uint32_t>>;
 
 struct RowPairs {
   RowList streamed;

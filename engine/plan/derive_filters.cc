@@ -60,4 +60,51 @@ void DeriveFilters(JoinGraph& graph) {
   }
 }
 
+void FindAntiJoins(JoinGraph& graph, const ColumnSet& needed) {
+  for (JoinInput& input : graph.inputs) {
+    if (input.join.kind != JoinKind::kLeft) {
+      continue;
+    }
+    const ColumnSet own(input.Columns());
+    Conditions others = graph.conditions;
+    const Conditions unmatched = TakeIf(others, [&](const ExpressionPtr& condition) {
+      return condition->kind == ExpressionKind::kIsNull &&
+             condition->arguments[0]->kind == ExpressionKind::kColumn && own.Covers(condition) &&
+             RejectsNulls(Conjuncts(input.join.condition), ColumnSet(ColumnsOf(*condition)));
+    });
+    ColumnSet read = needed;
+    read.AddReadBy(others);
+    for (const JoinInput& other : graph.inputs) {
+      if (&other != &input) {
+        read.AddReadBy(other.join.condition);
+        read.AddReadBy(other.join.membership);
+      }
+    }
+    if (!unmatched.empty() && !read.HasAny(input.Columns())) {
+      input.join.kind = JoinKind::kAnti;
+      graph.conditions = std::move(others);
+    }
+  }
+}
+
+std::vector<Layout> EqualColumns(const JoinGraph& graph) {
+  std::vector<Layout> sets;
+  for (const ExpressionPtr& condition : graph.conditions) {
+    if (!IsColumnEquality(*condition)) {
+      continue;
+    }
+    const ColumnSet pair(ColumnsOf(*condition));
+    Layout joined = ColumnsOf(*condition);
+    std::erase_if(sets, [&](const Layout& set) {
+      const bool overlaps = pair.HasAny(set);
+      if (overlaps) {
+        joined.insert(joined.end(), set.begin(), set.end());
+      }
+      return overlaps;
+    });
+    sets.push_back(std::move(joined));
+  }
+  return sets;
+}
+
 }  // namespace orrery::planning

@@ -5,14 +5,21 @@
 #include <map>
 
 #include "engine/expression/analysis.h"
+#include "engine/expression/builders.h"
+#include "engine/expression/evaluator.h"
 #include "engine/operators/expand.h"
-#include "engine/plan/column_statistics.h"
+#include "engine/plan/condition_logic.h"
+#include "engine/plan/dimension_sample.h"
+#include "engine/plan/key_join.h"
+#include "proto/types/error.h"
 
 namespace orrery::planning {
 namespace {
 
 constexpr double kUnknownSelectivity = 0.25;
 constexpr double kUnknownDistinct = 20;
+// A query of smaller tables takes hardly longer than sampling them would.
+constexpr std::uint64_t kMinRowsForSamples = 32'768;
 
 bool IsBound(const Expression& condition) {
   return condition.kind == ExpressionKind::kCompare && condition.compare != CompareOp::kEqual &&
@@ -43,7 +50,36 @@ double LimitedRows(const Plan& plan, double rows) {
                                           : rows;
 }
 
+/// A number of values, NULL among them, that the column is sure not to pass.
+double MostValues(const Plan& plan, ColumnId id) {
+  double most = std::numeric_limits<double>::infinity();
+  if (const auto* scan = NodeOf<ScanNode>(plan)) {
+    const std::optional<std::size_t> column = TableColumnOf(*scan, id);
+    if (column && scan->table->definition().is_resident()) {
+      const bool is_stored = *column < scan->table->definition().columns.size();
+      const KeySpace* keys = is_stored ? scan->table->key_space(*column) : nullptr;
+      most = static_cast<double>(keys != nullptr ? keys->size() : scan->table->row_count() + 1);
+    }
+  } else if (NodeOf<JoinNode>(plan) != nullptr || NodeOf<FilterNode>(plan) != nullptr) {
+    for (const PlanPtr& input : plan.inputs) {
+      most = std::min(most, MostValues(*input, id));
+    }
+  }
+  return most;
+}
+
+double MostGroups(const AggregateNode& node, const Plan& input) {
+  double most = 1;
+  for (const auto& [id, expression] : node.groups) {
+    most *= expression->kind == ExpressionKind::kColumn ? MostValues(input, expression->column)
+                                                        : std::numeric_limits<double>::infinity();
+  }
+  return most;
+}
+
 }  // namespace
+
+Estimator::Estimator(const Plan& plan) { NoteOrigins(plan); }
 
 void Estimator::NoteOrigins(const Plan& plan) {
   for (const PlanPtr& input : plan.inputs) {
@@ -52,14 +88,22 @@ void Estimator::NoteOrigins(const Plan& plan) {
   if (const auto* scan = NodeOf<ScanNode>(plan)) {
     for (const auto& [column, id] : scan->columns) {
       if (column < scan->table->definition().columns.size()) {
-        origins_[id] = {scan->table, column};
+        origins_[id] = {scan->table, sources_.size(), column};
       }
     }
+    sources_.push_back({scan->table});
+    most_rows_ = std::max(most_rows_, scan->table->row_count());
+  } else if (const auto* join = NodeOf<JoinNode>(plan)) {
+    NoteKeyJoins(join->condition);
+  } else if (const auto* filter = NodeOf<FilterNode>(plan)) {
+    NoteKeyJoins(filter->condition);
   }
   const auto note_copies = [&](const std::vector<NamedExpression>& columns) {
     for (const auto& [id, expression] : columns) {
       if (const Origin* origin = OriginOf(*expression)) {
-        origins_.emplace(id, *origin);
+        origins_[id] = Origin(*origin);
+      } else {
+        origins_.erase(id);
       }
     }
   };
@@ -67,7 +111,40 @@ void Estimator::NoteOrigins(const Plan& plan) {
     note_copies(project->columns);
   } else if (const auto* aggregate = NodeOf<AggregateNode>(plan)) {
     note_copies(aggregate->groups);
+  } else if (const auto* set = NodeOf<SetNode>(plan)) {
+    for (const ColumnId id : set->ids) {
+      origins_.erase(id);
+    }
   }
+}
+
+void Estimator::NoteKeyJoins(const ExpressionPtr& condition) {
+  for (const ExpressionPtr& term : Conjuncts(condition)) {
+    for (std::size_t side = 0; side < 2 && IsColumnEquality(*term); ++side) {
+      const Origin* key = OriginOf(*term->arguments[side]);
+      const Origin* reference = OriginOf(*term->arguments[1 - side]);
+      if (key == nullptr || reference == nullptr || reference->table->definition().is_resident() ||
+          term->arguments[0]->type.physical() != Physical::kInt64) {
+        continue;
+      }
+      const TableDefinition& definition = key->table->definition();
+      Source& source = sources_[key->source];
+      if (definition.kind == TableKind::kDimension &&
+          definition.primary_key == std::vector{key->column} &&
+          (source.facts == nullptr || source.facts->row_count() < reference->table->row_count())) {
+        source.facts = reference->table;
+        source.fact_column = reference->column;
+      }
+    }
+  }
+}
+
+std::optional<IntegerRange> Estimator::BoundsOf(const Expression& column) {
+  const Origin* origin = OriginOf(column);
+  return origin != nullptr && !origin->table->definition().is_resident() &&
+                 origin->table->definition().columns[origin->column].id != 0
+             ? ColumnRange(*origin->table, origin->column)
+             : std::nullopt;
 }
 
 Estimator::Origin* Estimator::OriginOf(const Expression& expression) {
@@ -113,16 +190,16 @@ double Estimator::SelectivityOf(const ExpressionPtr& condition) {
   const Conditions& arguments = condition->arguments;
   switch (condition->kind) {
     case ExpressionKind::kAnd:
-      return Selectivity(arguments);
+      return GuessedSelectivity(arguments);
     case ExpressionKind::kOr: {
       double failing = 1;
       for (const ExpressionPtr& term : arguments) {
-        failing *= 1 - Selectivity({term});
+        failing *= 1 - GuessedSelectivity({term});
       }
       return 1 - failing;
     }
     case ExpressionKind::kNot:
-      return 1 - Selectivity(arguments);
+      return 1 - GuessedSelectivity(arguments);
     case ExpressionKind::kInList:
       return std::min(1.0, condition->list.size() / Distinct(arguments, kUnknownDistinct));
     case ExpressionKind::kCompare:
@@ -135,7 +212,66 @@ double Estimator::SelectivityOf(const ExpressionPtr& condition) {
   }
 }
 
+std::optional<std::size_t> Estimator::SampledSource(const Expression& condition) {
+  // IS NULL mostly asks for the rows that an outer join has added.
+  if (most_rows_ < kMinRowsForSamples || condition.kind == ExpressionKind::kIsNull ||
+      IsVolatile(condition)) {
+    return std::nullopt;
+  }
+  std::optional<std::size_t> source;
+  for (const ColumnId id : ColumnsOf(condition)) {
+    const auto found = origins_.find(id);
+    if (found == origins_.end() || source.value_or(found->second.source) != found->second.source) {
+      return std::nullopt;
+    }
+    source = found->second.source;
+  }
+  // The values of hidden rows must not shape the plan.
+  return source && sources_[*source].table->definition().is_resident() &&
+                 !sources_[*source].table->definition().has_row_security()
+             ? source
+             : std::nullopt;
+}
+
+double Estimator::SampledSelectivity(Source& source, const Conditions& conditions) {
+  if (!source.sample) {
+    source.sample = source.facts != nullptr
+                        ? SampleRowsReachedBy(*source.table, *source.facts, source.fact_column)
+                        : SampleRows(*source.table);
+  }
+  const ExpressionPtr all = MakeAnd(conditions);
+  const Layout layout = ColumnsOf(*all);
+  const Evaluator evaluator(all, layout);
+  if (source.sample->empty() || evaluator.makes_text()) {
+    return GuessedSelectivity(conditions);
+  }
+  Batch rows{source.sample->size()};
+  for (const ColumnId id : layout) {
+    rows.columns.push_back(source.table->dimension().Read(origins_.at(id).column, *source.sample));
+  }
+  try {
+    const auto passing = static_cast<double>(evaluator.Select(rows).size());
+    const auto tried = static_cast<double>(rows.row_count);
+    return passing > 0 ? passing / tried : std::min(GuessedSelectivity(conditions), 0.5 / tried);
+  } catch (const Error&) {
+    // The query may never reach the row that failed.
+    return GuessedSelectivity(conditions);
+  }
+}
+
 double Estimator::Selectivity(const Conditions& conditions) {
+  std::map<std::optional<std::size_t>, Conditions> by_source;
+  for (const ExpressionPtr& condition : conditions) {
+    by_source[SampledSource(*condition)].push_back(condition);
+  }
+  double selectivity = 1;
+  for (const auto& [source, own] : by_source) {
+    selectivity *= source ? SampledSelectivity(sources_[*source], own) : GuessedSelectivity(own);
+  }
+  return selectivity;
+}
+
+double Estimator::GuessedSelectivity(const Conditions& conditions) {
   double selectivity = 1;
   // The two ends of a range cut off different rows.
   std::map<ColumnId, double> cut_off;
@@ -224,7 +360,7 @@ double MostRows(const Plan& plan) {
     return may_repeat ? (rows + 1) * (MostRows(*plan.inputs[1]) + 1) : rows;
   }
   if (const auto* aggregate = NodeOf<AggregateNode>(plan)) {
-    return (aggregate->groups.empty() ? 1 : rows + 1) *
+    return std::min(rows + 1, MostGroups(*aggregate, *plan.inputs[0])) *
            std::max<double>(aggregate->grouping_sets.size(), 1);
   }
   for (const PlanPtr& input : std::span(plan.inputs).subspan(1)) {

@@ -35,6 +35,12 @@ struct JoinGraph {
 /// Adds conditions that follow from the graph's own and that spare reading or joining rows.
 void DeriveFilters(JoinGraph& graph);
 
+/// Makes an anti join of a left join from which only the unmatched rows, and no columns, are taken.
+void FindAntiJoins(JoinGraph& graph, const ColumnSet& needed);
+
+/// The sets of columns that the graph's conditions make equal.
+[[nodiscard]] std::vector<Layout> EqualColumns(const JoinGraph& graph);
+
 /// Moves each table that is joined by its primary key into the star that holds the key.
 void GrowStars(JoinGraph& graph);
 

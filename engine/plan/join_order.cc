@@ -8,21 +8,30 @@
 #include <set>
 #include "engine/expression/builders.h"
 #include "engine/plan/join_relations.h"
+#include "engine/plan/late_columns.h"
+#include "engine/plan/subquery_values.h"
 #include "proto/types/error.h"
 #include "storage/table/table.h"
 
 namespace orrery::planning {
 namespace {
 
-// The most values that a subquery may put in a star's filter.
+// The most values of any type that a subquery may put in a star's filter.
 constexpr double kMaxListedRows = 65'536;
+// A larger subquery is better filtered by the keys of the star.
+constexpr double kMaxSubqueryRowsPerHostRow = 8;
+// Of the free memory, for a subquery's values, which cannot spill.
+constexpr double kSubqueryMemoryShare = 0.125;
+// If a join repeats rows more often, copying their columns costs less than reading them again.
+constexpr double kMaxRepeatsOfLateColumns = 2;
 constexpr std::size_t kNoPart = std::numeric_limits<std::size_t>::max();
 
 class JoinOrderer {
  public:
   JoinOrderer(JoinGraph graph, const ColumnSet& needed, const SubplanBuilder& build,
               Estimator& estimator, const BuildContext& context)
-      : conditions_(std::move(graph.conditions)),
+      : equal_columns_(EqualColumns(graph)),
+        conditions_(std::move(graph.conditions)),
         needed_(needed),
         estimator_(estimator),
         context_(context),
@@ -41,11 +50,15 @@ class JoinOrderer {
   Relation Run() {
     for (ApplyConditions(); parts_.size() > 1; ApplyConditions()) {
       context_.task.cancellation.Check();
-      if (!RunSubqueryEarly()) {
+      if (!RunSubqueriesEarly()) {
         Join(BestChoice());
       }
     }
-    return std::move(parts_.front().sized.relation);
+    Relation& all = parts_.front().sized.relation;
+    if (!late_columns_.empty()) {
+      all.rows = ReadLateColumns(std::move(all.rows), std::move(late_columns_));
+    }
+    return std::move(all);
   }
 
  private:
@@ -153,74 +166,119 @@ class JoinOrderer {
     return read;
   }
 
-  bool RunSubqueryEarly() {
-    for (std::size_t index = 0; index < parts_.size(); ++index) {
-      if (parts_[index].is_inner() || parts_[index].join.kind == JoinKind::kLeft) {
+  bool RunSubqueriesEarly() {
+    for (Part& host : parts_) {
+      if (!host.is_inner() || !host.sized.relation.star) {
         continue;
       }
-      for (Part& host : parts_) {
-        if (host.is_inner() && host.sized.relation.star && RunEarlyFor(host, parts_[index])) {
-          parts_.erase(parts_.begin() + index);
-          return true;
-        }
+      std::map<std::size_t, EarlySubquery> chosen = EarlySubqueriesOf(host);
+      for (auto& [index, early] : chosen) {
+        RunEarlyFor(host, parts_[index], std::move(early));
+      }
+      for (auto last = chosen.rbegin(); last != chosen.rend(); ++last) {
+        parts_.erase(parts_.begin() + last->first);
+      }
+      if (!chosen.empty()) {
+        return true;
       }
     }
     return false;
   }
 
-  /// Turns a subquery that only filters a star into constants, if it is sure to be small.
-  bool RunEarlyFor(Part& host, Part& subquery) {
+  /// By their parts, the subqueries that only filter a star, and whose values are sure to fit.
+  std::map<std::size_t, EarlySubquery> EarlySubqueriesOf(const Part& host) {
+    std::map<std::size_t, EarlySubquery> chosen;
+    for (std::size_t index = 0; index < parts_.size(); ++index) {
+      const Part& part = parts_[index];
+      if (part.is_inner() || part.join.kind == JoinKind::kLeft) {
+        continue;
+      }
+      std::optional<EarlySubquery> early = AsEarlySubquery(host, part);
+      if (early && !ReadByOtherJoins(part).HasAny(AddedBy(part))) {
+        chosen.emplace(index, *std::move(early));
+      }
+    }
+    // A condition that reads several of them needs them all.
+    for (std::size_t dropped = 1; dropped > 0;) {
+      ColumnSet known = host.columns;
+      for (const auto& [index, early] : chosen) {
+        known.Add(AddedBy(parts_[index]));
+      }
+      dropped = std::erase_if(chosen, [&](const auto& entry) {
+        const JoinKind kind = parts_[entry.first].join.kind;
+        const ColumnSet results(AddedBy(parts_[entry.first]));
+        bool filters = kind == JoinKind::kSemi || kind == JoinKind::kAnti;
+        for (const ExpressionPtr& condition : conditions_) {
+          if (results.Touches(condition) && !known.Covers(condition)) {
+            return true;
+          }
+          filters = filters || results.Touches(condition);
+        }
+        return !filters;
+      });
+    }
+    return chosen;
+  }
+
+  void RunEarlyFor(Part& host, Part& subquery, EarlySubquery early) {
     const JoinNode& join = subquery.join;
-    const Layout added = AddedBy(subquery);
-    const ColumnSet results(added);
-    ColumnSet known = host.columns;
-    known.Add(added);
-    const auto reads_results = [&](const auto& condition) { return results.Touches(condition); };
-    std::optional<EarlySubquery> early = AsEarlySubquery(host, subquery);
-    if (!early || ReadByOtherJoins(subquery).HasAny(added) ||
-        std::ranges::any_of(conditions_, [&](const ExpressionPtr& condition) {
-          return reads_results(condition) && !known.Covers(condition);
-        })) {
-      return false;
-    }
-    Conditions filters = TakeIf(conditions_, reads_results);
-    if (join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti) {
-      early->mark = context_.columns.Add("found", kBooleanType);
-      const ExpressionPtr found = MakeColumn(early->mark, kBooleanType);
-      filters.push_back(join.kind == JoinKind::kSemi ? found : MakeNot(MakeIsTruth(found, true)));
-    }
-    if (filters.empty()) {
-      return false;
+    const ColumnSet results(AddedBy(subquery));
+    Conditions& filters = host.sized.relation.late_filters;
+    AppendConditions(
+        TakeIf(conditions_, [&](const auto& condition) { return results.Touches(condition); }),
+        filters);
+    if (early.member && !join.membership) {
+      early.mark = context_.columns.Add("found", kBooleanType);
+      early.tells_unknown = false;
+      const ExpressionPtr found = MakeColumn(early.mark, kBooleanType);
+      if (join.kind == JoinKind::kMark) {
+        for (ExpressionPtr& filter : filters) {
+          filter = Substitute(filter, {{join.mark, MakeIsTruth(found, true)}});
+        }
+      } else {
+        filters.push_back(join.kind == JoinKind::kSemi ? found : MakeNot(MakeIsTruth(found, true)));
+      }
     }
     host.sized.rows = join.kind == JoinKind::kSemi ? RowsOf(host, subquery) : host.sized.rows / 2;
     ColumnSet read = results;
-    read.AddReadBy(early->value);
-    early->rows = ListRows(std::move(subquery.sized.relation), read, context_);
-    host.sized.relation.subqueries.push_back(std::move(*early));
-    AppendConditions(filters, host.sized.relation.late_filters);
-    return true;
+    read.AddReadBy(early.value);
+    early.rows = ListRows(std::move(subquery.sized.relation), read, context_);
+    host.sized.relation.subqueries.push_back(std::move(early));
   }
 
-  static std::optional<EarlySubquery> AsEarlySubquery(const Part& host, const Part& subquery) {
+  std::optional<EarlySubquery> AsEarlySubquery(const Part& host, const Part& subquery) {
     const JoinNode& join = subquery.join;
-    if (subquery.sized.relation.repeats()) {
+    if (subquery.sized.relation.repeats() || (join.membership && join.condition)) {
       return std::nullopt;
     }
-    if (join.kind == JoinKind::kSingle && !join.condition) {
-      return EarlySubquery{};
-    }
-    const bool is_in = join.kind == JoinKind::kMark && join.membership && !join.condition;
-    if (subquery.most_rows > kMaxListedRows ||
-        !(is_in || join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti)) {
-      return std::nullopt;
+    if (join.kind == JoinKind::kSingle) {
+      return join.condition ? std::nullopt : std::optional(EarlySubquery{});
     }
     const JoinKeys keys =
-        JoinKeys::Of(Conjuncts(is_in ? join.membership : join.condition), host.columns);
+        JoinKeys::Of(Conjuncts(join.membership ? join.membership : join.condition), host.columns);
     if (keys.size() != 1 || !keys.rest.empty() || keys.nulls_match[0] ||
         !subquery.columns.Covers(keys.right[0])) {
       return std::nullopt;
     }
-    return EarlySubquery{nullptr, keys.left[0], keys.right[0], join.mark};
+    EarlySubquery early{nullptr, keys.left[0], keys.right[0], join.mark};
+    if (subquery.most_rows <= kMaxListedRows) {
+      return early;
+    }
+    if (early.value->type.physical() != Physical::kInt64 ||
+        (!join.membership && subquery.sized.rows > kMaxSubqueryRowsPerHostRow * host.sized.rows)) {
+      return std::nullopt;
+    }
+    const double room =
+        kSubqueryMemoryShare * static_cast<double>(context_.task.memory.free_bytes());
+    const std::optional<IntegerRange> bounds = estimator_.BoundsOf(*early.value);
+    const double bitmap_bytes =
+        bounds ? (static_cast<double>(bounds->max) - static_cast<double>(bounds->min)) / 8 : room;
+    if (bitmap_bytes < std::min(room, subquery.most_rows * sizeof(std::int64_t))) {
+      early.bounds = bounds;
+    } else if (subquery.most_rows * kBytesPerCollectedValue > room) {
+      return std::nullopt;
+    }
+    return early;
   }
 
   double RowsOf(const Part& left, const Part& right) {
@@ -313,9 +371,46 @@ class JoinOrderer {
     return {sizes[1].second, sizes[0].second, std::min(sizes[0].first * sizes[1].first, 1e30)};
   }
 
+  /// Requires: the part is a star.
+  void PutOffColumnsOf(Part& part) {
+    ColumnSet joining;
+    joining.AddReadBy(conditions_);
+    Layout all;
+    for (const Part& any : parts_) {
+      joining.AddReadBy(any.join.condition);
+      joining.AddReadBy(any.join.membership);
+      std::ranges::copy(any.sized.columns, std::back_inserter(all));
+      if (any.join.kind == JoinKind::kMark) {
+        all.push_back(any.join.mark);
+      }
+    }
+    Layout late = needed_.Among(part.sized.columns);
+    std::erase_if(late, [&](ColumnId id) { return joining.Has(id); });
+    all = needed_.Among(std::move(all));
+    for (LateColumns& table :
+         PutOffColumns(*part.sized.relation.star, ColumnSet(late), context_.columns)) {
+      for (Layout* layout : {&all, &part.sized.columns}) {
+        for (const ScanColumn& column : table.columns) {
+          std::erase(*layout, column.id);
+        }
+        layout->push_back(table.row);
+      }
+      part.columns.Add(table.row);
+      late_columns_.push_back(std::move(table));
+    }
+    needed_ = ColumnSet(all);
+  }
+
   void Join(const Choice& choice) {
     Part& left = parts_[choice.left];
     Part& right = parts_[choice.right];
+    for (Part* part : {&left, &right}) {
+      const bool gives_columns = part->is_inner() || part->join.kind == JoinKind::kLeft;
+      if (gives_columns && part->sized.relation.star &&
+          choice.rows <= kMaxRepeatsOfLateColumns * part->sized.rows) {
+        PutOffColumnsOf(*part);
+      }
+    }
     JoinNode node = right.join;
     if (right.is_inner()) {
       const ColumnSet both = Union(left, right);
@@ -325,7 +420,7 @@ class JoinOrderer {
     ColumnSet needed = ReadByOtherJoins(right);
     needed.AddReadBy(conditions_);
     OperatorPtr joined = JoinRelations(std::move(left.sized), std::move(right.sized),
-                                       std::move(node), needed, context_);
+                                       std::move(node), needed, context_, equal_columns_);
     const Layout layout = joined->layout();
     left = {{{.rows = std::move(joined)}, layout, choice.rows}, ColumnSet(layout)};
     parts_.erase(parts_.begin() + choice.right);
@@ -334,9 +429,12 @@ class JoinOrderer {
   std::vector<Part> parts_;
   /// For each column, the inner part that has it.
   std::vector<std::size_t> owners_;
+  const std::vector<Layout> equal_columns_;
   /// Those not yet applied.
   Conditions conditions_;
-  const ColumnSet& needed_;
+  /// With the numbers of rows in place of `late_columns_`.
+  ColumnSet needed_;
+  std::vector<LateColumns> late_columns_;
   Estimator& estimator_;
   const BuildContext& context_;
   /// A lone star needs none, and they cost a pass over block statistics.
@@ -347,6 +445,7 @@ class JoinOrderer {
 
 Relation JoinInOrder(JoinGraph graph, const ColumnSet& needed, const SubplanBuilder& build,
                      Estimator& estimator, const BuildContext& context) {
+  FindAntiJoins(graph, needed);
   return JoinOrderer(std::move(graph), needed, build, estimator, context).Run();
 }
 

@@ -42,6 +42,20 @@ bool IsStoredBy(const Relation& relation, const Expression& key) {
          std::any_of(tables.begin() + 1, tables.end(), repeats_it);
 }
 
+/// Whether the held side keeps so few of its rows that their keys should filter the other's scan. A
+/// merge would read all of that.
+bool IsWorthSieving(const SizedRelation& held, const SizedRelation& streamed,
+                    const TaskContext& task) {
+  constexpr double kMinStreamedRows = 32'768;
+  constexpr double kMaxHeldShare = 0.2;
+  constexpr double kBytesPerHeldRow = 1024;
+  return held.relation.star && streamed.rows >= kMinStreamedRows &&
+         held.rows <
+             kMaxHeldShare *
+                 static_cast<double>(held.relation.star->tables.front().scan.table->row_count()) &&
+         held.rows * kBytesPerHeldRow < static_cast<double>(task.memory.free_bytes());
+}
+
 MergeInput MergeInputOf(StarQuery star, ColumnId key, const ColumnSet& read,
                         const TaskContext& task) {
   const Table* table = star.tables.front().scan.table;
@@ -76,7 +90,8 @@ OperatorPtr JoinInRounds(OperatorPtr left, OperatorPtr right, JoinSpec spec,
 }  // namespace
 
 OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node,
-                          const ColumnSet& needed, const BuildContext& context) {
+                          const ColumnSet& needed, const BuildContext& context,
+                          std::vector<Layout> equal_columns) {
   ColumnSet read = needed;
   read.AddReadBy(node.condition);
   read.AddReadBy(node.membership);
@@ -84,10 +99,19 @@ OperatorPtr JoinRelations(SizedRelation left, SizedRelation right, JoinNode node
   const JoinSide held =
       may_hold_left && left.rows < right.rows ? JoinSide::kLeft : JoinSide::kRight;
   Layout output = JoinOutput(left.columns, right.columns, node, needed);
-  JoinSpec spec{std::move(node), std::move(output), &context.columns, held,
-                held == JoinSide::kLeft ? right.rows : left.rows};
+  JoinSpec spec{std::move(node),
+                std::move(output),
+                &context.columns,
+                held,
+                held == JoinSide::kLeft ? right.rows : left.rows,
+                std::move(equal_columns)};
+  const bool may_merge = !spec.node.membership &&
+                         !(held == JoinSide::kLeft ? IsWorthSieving(left, right, context.task)
+                                                   : IsWorthSieving(right, left, context.task) &&
+                                                         (spec.node.kind == JoinKind::kInner ||
+                                                          spec.node.kind == JoinKind::kSemi));
   const JoinKeys keys = JoinKeys::Of(Conjuncts(spec.node.condition), ColumnSet(left.columns));
-  for (std::size_t key = 0; key < keys.size() && !spec.node.membership; ++key) {
+  for (std::size_t key = 0; key < keys.size() && may_merge; ++key) {
     if (!keys.nulls_match[key] && IsStoredBy(left.relation, *keys.left[key]) &&
         IsStoredBy(right.relation, *keys.right[key])) {
       return context.Step(MakeMergeJoin(

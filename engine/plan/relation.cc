@@ -7,12 +7,10 @@
 #include "engine/expression/builders.h"
 #include "engine/operators/ordered_reader.h"
 #include "engine/operators/transforms.h"
+#include "engine/plan/subquery_values.h"
 
 namespace orrery::planning {
 namespace {
-
-// A constant, and its place in an IN list.
-constexpr std::size_t kBytesPerListedValue = sizeof(Expression) + sizeof(Value) + 64;
 
 /// A star scan that is made again when its subqueries and the joins above it have added filters.
 class LateStar final : public Operator {
@@ -41,7 +39,7 @@ class LateStar final : public Operator {
     Substitution values;
     for (const EarlySubquery& subquery : relation_.subqueries) {
       if (subquery.member) {
-        values.emplace(subquery.mark, ListValues(subquery));
+        values.emplace(subquery.mark, TestOfValues(subquery, context_.task, reservation_));
       } else {
         ReadScalars(*subquery.rows, values);
       }
@@ -81,21 +79,6 @@ class LateStar final : public Operator {
   }
 
  private:
-  ExpressionPtr ListValues(const EarlySubquery& subquery) {
-    const Evaluator evaluator(subquery.value, subquery.rows->layout());
-    OrderedReader reader(*subquery.rows, {}, context_.task);
-    ExpressionList items;
-    while (const std::optional<Batch> batch = reader.Next()) {
-      const Column values = evaluator.Evaluate(*batch);
-      reservation_.Grow(values.ByteSize() + values.size() * kBytesPerListedValue);
-      for (std::size_t row = 0; row < values.size(); ++row) {
-        items.push_back(MakeConstant(values.ValueAt(row)));
-      }
-    }
-    return items.empty() ? MakeConstant(Value::Boolean(false))
-                         : MakeIn(subquery.member, std::move(items), {});
-  }
-
   void ReadScalars(Operator& rows, Substitution& values) const {
     OrderedReader reader(rows, {2}, context_.task);
     const std::optional<Batch> row = reader.Next();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/operators/transforms.h"
+#include "engine/plan/column_statistics.h"
 #include "engine/plan/plan_tree.h"
 #include "engine/scan/star_query.h"
 
@@ -21,7 +22,8 @@ struct BuildContext {
   [[nodiscard]] OperatorPtr Step(OperatorPtr step) const;
 };
 
-/// A subquery of few rows. It runs before a star scan, whose filters then hold its values.
+/// A subquery whose values fit in memory. It runs before a star scan, whose filters then hold its
+/// values.
 struct EarlySubquery {
   OperatorPtr rows;
   /// Null for a scalar subquery, whose columns the filters read. Otherwise they read `mark`, which
@@ -29,6 +31,10 @@ struct EarlySubquery {
   ExpressionPtr member;
   ExpressionPtr value;
   ColumnId mark{};
+  /// False if a mark that is NULL counts as false anyway.
+  bool tells_unknown = true;
+  /// If set, the values are integers within them, and are only noted in a bitmap.
+  std::optional<IntegerRange> bounds;
 };
 
 /// Rows that are either still a star, to which more can be added, or already an operator.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "engine/scan/filters/row_runs.h"
+#include "engine/scan/joins/attached_resolver.h"
 #include "engine/scan/rows/root_rows.h"
 #include "proto/types/error.h"
 
@@ -16,10 +17,7 @@ std::vector<Condition> ConditionsOf(const Star& star) {
     conditions.push_back({.table = 0});
   }
   for (std::size_t table = 1; table < star.table_count(); ++table) {
-    const StarTable& joined = star.table(table);
-    const bool always_matches =
-        joined.method == JoinMethod::kAttached && joined.parent == 0 && !joined.condition;
-    if (joined.required && !always_matches) {
+    if (star.table(table).required && !IsJoinedByRuns(star, table)) {
       conditions.push_back({.table = table});
     }
   }

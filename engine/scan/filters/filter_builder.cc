@@ -12,6 +12,7 @@
 #include "engine/scan/filters/filter_chain.h"
 #include "engine/scan/filters/set_filter.h"
 #include "engine/scan/groups/term_axis.h"
+#include "engine/scan/joins/key_filter.h"
 
 namespace orrery::scan {
 namespace {
@@ -101,6 +102,11 @@ class FilterBuilder {
   }
 
   void Classify(std::size_t index) {
+    if (KeyFilter keys = MakeKeyFilter(extent_, conditions_[index]); keys.filter) {
+      AddMovable(std::move(keys.filter), keys.passing_share);
+      progress_[index].is_done = true;
+      return;
+    }
     const Expression* expression = conditions_[index].expression.get();
     const std::size_t root = extent_.root();
     if (const auto branch = expression != nullptr ? star_.Branch(root, *expression)

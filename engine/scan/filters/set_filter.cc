@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/scan/filters/stream_ranges.h"
+#include "engine/scan/joins/attached_resolver.h"
 
 namespace orrery::scan {
 namespace {
@@ -67,6 +68,12 @@ class SetFilter final : public Filter {
   }
 
   void Apply(Frame& frame, RowMask& mask) const override {
+    if (const auto table = axis_.joined_table(); table && frame.root() == 0 &&
+                                                 frame.is_whole_block() &&
+                                                 IsJoinedByRuns(frame.star(), *table)) {
+      KeepByParents(frame, *table, *set_, mask);
+      return;
+    }
     const std::optional<Cover> cover =
         CoverOf(*set_, axis_.ReachOf(frame.piece()).value_or(everywhere_));
     if (cover && stored_column_ && frame.is_whole_block() && TryPacked(frame, *cover, mask)) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "engine/scan/filters/position_set.h"
 #include "engine/scan/joins/resolver.h"
 #include "engine/scan/rows/table_rows.h"
 
@@ -17,5 +18,16 @@ namespace orrery::scan {
 /// The runs of the rows that are left in a frame of an attached block, with `ends` counting those
 /// rows. The result lasts until the thread's next call.
 [[nodiscard]] const ParentRuns& ParentRunsOf(const Frame& frame);
+
+/// Clears in `mask` the rows of each run that has no bit in `kept`.
+void KeepRuns(const ParentRuns& runs, const RowMask& kept, RowMask& mask);
+
+/// Whether a block of the star's first table finds its rows of `table` by their runs alone.
+[[nodiscard]] bool IsJoinedByRuns(const Star& star, std::size_t table);
+
+/// Clears the rows whose parent in `table` is not in the set, a run at a time.
+/// Requires: `IsJoinedByRuns`, and a whole block.
+void KeepByParents(const Frame& frame, std::size_t table, const PositionSet& parents,
+                   RowMask& mask);
 
 }  // namespace orrery::scan
