@@ -17,6 +17,9 @@
 namespace orrery::planning {
 namespace {
 
+// A round regroups one level of nested queries.
+constexpr int kMaxRegroupings = 6;
+
 /// Takes off the plan a final limit that follows no sort, so that its rows can be streamed.
 LimitNode TakeFinalLimit(PlanPtr& plan) {
   if (NodeOf<ProjectNode>(*plan) != nullptr) {
@@ -58,6 +61,11 @@ std::vector<std::shared_ptr<const Table>> RewriteQuery(Query& query, const TaskC
   PushFilters(query);
   auto tables = ReadStoredPaths(query, context);
   PrunePlan(query);
+  for (int round = 0; round < kMaxRegroupings && Regroup(query); ++round) {
+    FlattenProjections(query);
+    PushFilters(query);
+    PrunePlan(query);
+  }
   LiftSemiJoins(*query.plan);
   RaiseFences(query.plan);
   MarkLazyRecursions(*query.plan, /*is_limited=*/false);

@@ -64,6 +64,37 @@ bool JoinsManyToMany(const Plan& plan) {
          });
 }
 
+/// Adds the columns of each table whose primary key is among `keys`.
+void AddDependentColumns(const Plan& plan, const ColumnSet& keys, ColumnSet& dependent) {
+  if (const auto* scan = NodeOf<ScanNode>(plan)) {
+    dependent.Add(IsUniqueIn(plan, keys) ? OutputsOf(*scan) : Layout{});
+  } else if (NodeOf<FilterNode>(plan) != nullptr || NodeOf<JoinNode>(plan) != nullptr) {
+    for (const PlanPtr& input : plan.inputs) {
+      AddDependentColumns(*input, keys, dependent);
+    }
+  }
+}
+
+/// Drops the groups that nothing reads and that split no group of the others.
+void DropDependentGroups(AggregateNode& node, const Plan& input, const ColumnSet& needed) {
+  const auto is_needed = [&](const NamedExpression& group) { return needed.Has(group.id); };
+  if (!node.grouping_sets.empty() || std::ranges::all_of(node.groups, is_needed)) {
+    return;
+  }
+  ColumnSet keys;
+  for (const NamedExpression& group : node.groups) {
+    if (is_needed(group) && group.expression->kind == ExpressionKind::kColumn) {
+      keys.Add(group.expression->column);
+    }
+  }
+  ColumnSet dependent;
+  AddDependentColumns(input, keys, dependent);
+  std::erase_if(node.groups, [&](const NamedExpression& group) {
+    return !is_needed(group) && dependent.Touches(group.expression) &&
+           dependent.Covers(group.expression) && !IsVolatile(*group.expression);
+  });
+}
+
 void PruneNode(ScanNode& node, PlanPtr&, ColumnSet& needed, Repeats) {
   KeepNeeded(node.columns, needed);
 }
@@ -151,6 +182,7 @@ void PruneNode(JoinNode& node, PlanPtr& plan, ColumnSet& needed, Repeats repeats
 
 void PruneNode(AggregateNode& node, PlanPtr& plan, ColumnSet& needed, Repeats) {
   KeepNeeded(node.aggregates, needed);
+  DropDependentGroups(node, *plan->inputs[0], needed);
   if (node.groups.empty() && node.aggregates.empty() && node.grouping_sets.empty()) {
     plan = PlanOf(ValuesNode{Batch{1}});
     return;

@@ -27,6 +27,10 @@ void PushFilters(Query& query);
 /// can only drop rows becomes a semi join.
 void PrunePlan(Query& query);
 
+/// Moves joins and aggregates to where a star scan can compute them. If it changes anything it
+/// returns true, and the plan must be flattened, filtered and pruned again.
+[[nodiscard]] bool Regroup(Query& query);
+
 /// Moves a semi join on several grouping columns above its aggregate, which then sees only tables.
 void LiftSemiJoins(Plan& plan);
 

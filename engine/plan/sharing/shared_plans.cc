@@ -164,17 +164,21 @@ class SharedPlans::Finder {
     }
   }
 
+  /// No test narrows a total, so one within a use stays worth sharing even if that use runs alone.
   void Take(const Plan& plan) {
     taken_.insert(&plan);
     for (const PlanPtr& input : plan.inputs) {
-      Take(*input);
+      const auto* aggregate = NodeOf<AggregateNode>(*input);
+      if (aggregate == nullptr || !aggregate->groups.empty()) {
+        Take(*input);
+      }
     }
   }
 
   SharedPlans& shared_;
   Estimator& estimator_;
   std::map<Outline, std::vector<Candidate>> candidates_;
-  /// The uses, and the steps under them.
+  /// The uses, and the steps under them but for totals.
   std::unordered_set<const Plan*> taken_;
   std::ptrdiff_t steps_left_ = kMaxComparedSteps;
 };
