@@ -180,8 +180,7 @@ std::optional<TextClue> ClueOfLike(const Expression& call) {
 
 void AddLikeFunctions(FunctionRegistry& registry) {
   using namespace parameters;
-  registry.AddPrepared(std::string(kLikeOperator), {kText, kTextSetting}, kBooleanType,
-                       PrepareLike);
+  registry.AddPrepared(kLikeOperator, {kText, kTextSetting}, kBooleanType, PrepareLike);
   registry.AddPrepared("~~*", {kText, kTextSetting}, kBooleanType, PrepareLikeInAnyCase);
   registry.Add("like_escape", {kText, kText}, kTextType, WithBackslashes);
 }
