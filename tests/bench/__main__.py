@@ -20,6 +20,7 @@ from bench import (
     postgres_protocol,
     properties,
     query_scenarios,
+    thread_scenario,
 )
 from bench.comparison import PEERS, compare, prepare, print_summary
 from bench.orrery import WrongAnswerError
@@ -32,7 +33,7 @@ SCENARIOS = {
     "small-appends": append_scenarios.small_appends,
     "attached": query_scenarios.attached,
     "ordinals": query_scenarios.ordinals,
-    "threads": query_scenarios.threads,
+    "threads": thread_scenario.threads,
     "memory": query_scenarios.memory,
     "wrapped": query_scenarios.wrapped,
     "clients": query_scenarios.clients,

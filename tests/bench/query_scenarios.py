@@ -43,14 +43,6 @@ def ordinals(settings: Settings, scratch: Path) -> None:
     print_ratios(("on disk", "resident"), on_disk, orrery.median_times(scratch, dataset, settings))
 
 
-def threads(settings: Settings, _scratch: Path) -> None:
-    dataset = settings.dataset("orders")
-    folder, _ = orrery.loaded_folder(dataset, settings)
-    one = orrery.median_times(folder, dataset, replace(settings, threads=1))
-    many = orrery.median_times(folder, dataset, settings)
-    print_ratios(("1 thread", f"{settings.threads} threads"), one, many)
-
-
 def memory(settings: Settings, scratch: Path) -> None:
     customer, orders = settings.dataset("customer"), settings.dataset("orders")
     small = replace(settings, memory_limit="1G")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 WORKLOADS = Path(__file__).parent / "workloads"
 STARS = ["events", "changing", "orders", "customer", "ssb"]
+ALL_WORKLOADS = [*STARS, "tpch", "tpcds", "weblog"]
 
 
 @dataclass(frozen=True)
