@@ -418,12 +418,13 @@ std::shared_ptr<HashIndex> KeyContents::IndexByHash() const {
   return index;
 }
 
-void KeyContents::Presize(Code size) {
-  if (size > 1) {
-    GrowEntries(size - 1);
-    hashed_ = std::make_shared<HashIndex>(*memory_, size - 1);
-    size_ = size;
-  }
+void KeyContents::PresizeEntries(Code size) {
+  GrowEntries(size - 1);
+  size_ = size;
+}
+
+void KeyContents::PresizeIndex(Code size) {
+  hashed_ = std::make_shared<HashIndex>(*memory_, size - 1);
 }
 
 bool KeyContents::Place(Code first, std::span<const Column> keys) {
@@ -434,6 +435,8 @@ bool KeyContents::Place(Code first, std::span<const Column> keys) {
   for (std::size_t row = 0; row < hashes.size(); ++row) {
     const std::uint64_t ahead = hashes[std::min(row + 2 * kPrefetchRows, hashes.size() - 1)];
     __builtin_prefetch(&prober.slots[ahead >> prober.shift], 1);
+    // A search that starts near the end of a cache line often goes on in the next.
+    __builtin_prefetch(&prober.slots[((ahead >> prober.shift) + 2) & prober.last_slot], 1);
     const Code code = first + row;
     const std::uint64_t own = (hashes[row] & HashIndex::kHashBits) | code;
     for (std::size_t position = own >> prober.shift;; ++position) {

@@ -38,9 +38,10 @@ class KeyContents {
   /// Throws: kResourceExhausted, and keeps what it has added so far.
   void Intern(std::span<const Column> keys, std::span<Code> codes);
 
-  /// These two fill empty contents on many threads. First, makes room for the codes below `size`.
-  /// Requires: no integer keys.
-  void Presize(Code size);
+  /// These fill empty contents whose final size is known. The first two make room for the codes
+  /// below `size`, and are safe together. Requires: no integer keys, and a size above 1.
+  void PresizeEntries(Code size);
+  void PresizeIndex(Code size);
   /// Then gives the keys the codes from `first` on. False if one of them is there already. It is
   /// safe together with itself. Requires: no NULL.
   [[nodiscard]] bool Place(Code first, std::span<const Column> keys);

@@ -42,8 +42,8 @@ std::vector<Column> TakeKeys(FrameReader& frame, std::span<const Type> types) {
   return parts;
 }
 
-/// One after another, since only the keys themselves tell how they are best held.
-bool ReplayIntegers(const LoggedKeys& logged, std::span<const Type> types, KeyContents& contents) {
+/// For integers, of which only the values tell how they are best held.
+bool ReplayInTurn(const LoggedKeys& logged, std::span<const Type> types, KeyContents& contents) {
   ReadLog(logged.log, [&](FrameReader& frame) {
     const std::vector<Column> keys = TakeKeys(frame, types);
     std::vector<Code> codes(keys.front().size());
@@ -54,7 +54,14 @@ bool ReplayIntegers(const LoggedKeys& logged, std::span<const Type> types, KeyCo
 
 bool ReplayOnWorkers(const LoggedKeys& logged, std::span<const Type> types, KeyContents& contents,
                      const TaskContext& context) {
-  contents.Presize(logged.size);
+  // Touching new pages takes about as long as filling them.
+  context.ParallelFor(2, [&](std::size_t array, std::size_t) {
+    if (array == 0) {
+      contents.PresizeEntries(logged.size);
+    } else {
+      contents.PresizeIndex(logged.size);
+    }
+  });
   std::uint64_t next_code = 1;
   ReadLogInWaves(logged.log, [&](std::span<FrameReader> frames) {
     std::vector<Code> first_codes;
@@ -82,8 +89,8 @@ void CodesInUse::Note(const std::shared_ptr<KeyStore>& keys, Code code) {
 void KeyLog::Replay(const TaskContext& context) const {
   auto contents = std::make_shared<KeyContents>(keys->packing_, keys->memory());
   if (logged.size > KeyContents::kMaxCodes ||
-      !(contents->has_integer_keys()
-            ? ReplayIntegers(logged, keys->types(), *contents)
+      !(contents->has_integer_keys() || logged.size <= 1
+            ? ReplayInTurn(logged, keys->types(), *contents)
             : ReplayOnWorkers(logged, keys->types(), *contents, context))) {
     FailDamaged(logged.log.file ? logged.log.file->path() : "The manifest",
                 "the number of keys is wrong");

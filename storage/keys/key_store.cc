@@ -155,6 +155,11 @@ void KeyStore::Rebuild(Code even_count, std::size_t count,
   constexpr std::size_t kBatchKeys = 4096;
   const std::shared_ptr<const KeyContents> old = contents();
   auto fresh = std::make_shared<KeyContents>(old->FirstEven(even_count));
+  const bool is_presized = !fresh->has_integer_keys() && count > 0;
+  if (is_presized) {
+    fresh->PresizeEntries(count + 1);
+    fresh->PresizeIndex(count + 1);
+  }
   for (std::size_t first = 0; first < count; first += kBatchKeys) {
     std::vector<Code> codes(std::min(kBatchKeys, count - first));
     for (std::size_t index = 0; index < codes.size(); ++index) {
@@ -164,7 +169,11 @@ void KeyStore::Rebuild(Code even_count, std::size_t count,
     for (std::size_t part = 0; part < keys.size(); ++part) {
       keys[part] = old->Decode(codes, part);
     }
-    fresh->Intern(keys, codes);
+    if (is_presized) {
+      Require(fresh->Place(first + 1, keys), "the keys of a key space differ");
+    } else {
+      fresh->Intern(keys, codes);
+    }
   }
   Replace(std::move(fresh));
 }
