@@ -12,8 +12,6 @@
 namespace orrery {
 namespace {
 
-constexpr std::string_view kOrderingPurpose = "Ordering a dimension";
-
 Column ReadFromPieces(std::span<const Batch> pieces, std::size_t column,
                       std::span<const std::uint32_t> rows) {
   std::vector<Column> parts;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <string>
 #include <utility>
 
 #include "storage/order/sampled_attribute.h"
@@ -54,9 +55,20 @@ bool HasColumnGrants(const TableDefinition& table) {
                              [](const ColumnDefinition& column) { return !column.grants.empty(); });
 }
 
-/// Whether the columns of a referenced table may be levels.
-bool MayGiveLevels(const StoredTable& target) {
-  if (target.definition().kind != TableKind::kDimension || HasColumnGrants(target.definition())) {
+/// Whether someone who may read `dimension` may not read all of `other`.
+bool IsHiddenFromReadersOf(const TableDefinition& dimension, const TableDefinition& other) {
+  const auto is_refused = [&](const Grant& grant) {
+    return grant.privilege == Privilege::kSelect && !other.grants.contains(grant) &&
+           !other.grants.contains({std::string(kEveryone), Privilege::kSelect});
+  };
+  return HasColumnGrants(other) || other.has_row_security() ||
+         std::ranges::any_of(dimension.grants, is_refused);
+}
+
+/// Whether the columns of a table that `dimension` reaches may be its levels.
+bool MayGiveLevels(const StoredTable& target, const TableDefinition& dimension) {
+  if (target.definition().kind != TableKind::kDimension ||
+      IsHiddenFromReadersOf(dimension, target.definition())) {
     return false;
   }
   // The date of a row is no place in a hierarchy, however many levels a calendar has.
@@ -140,7 +152,8 @@ void Hierarchy::AddCandidates(const TableLayout& layout, Path path, Candidates& 
   }
   for (const std::size_t column : foreign_keys) {
     const StoredTable& target = state_->table(layout.OrdinalsIn(column)->target);
-    if (target.layout()->keys == layout.key_stores[column] && MayGiveLevels(target)) {
+    if (target.layout()->keys == layout.key_stores[column] &&
+        MayGiveLevels(target, rows_->layout.definition)) {
       path.back() = column;
       AddCandidates(*target.layout(), path, candidates);
     }
@@ -170,7 +183,7 @@ std::vector<std::uint32_t> Hierarchy::Sort(std::span<const std::uint32_t> rows) 
 
 std::vector<std::uint32_t> Hierarchy::SortRows() const {
   constexpr std::size_t kBytesOfALevel = 24;
-  MemoryReservation reservation(context_->memory, "Ordering a dimension");
+  MemoryReservation reservation(context_->memory, kOrderingPurpose);
   reservation.Resize(rows_->row_count *
                      (SortBytesPerRow(levels_.size()) + kBytesOfALevel * levels_.size()));
   std::vector<std::uint32_t> all(rows_->row_count);

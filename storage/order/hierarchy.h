@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "runtime/task_context.h"
@@ -12,6 +13,8 @@
 #include "storage/state/database_state.h"
 
 namespace orrery {
+
+inline constexpr std::string_view kOrderingPurpose = "Ordering a dimension";
 
 /// A filter on fewer rows is so small a set that it is tested in registers.
 inline constexpr std::size_t kFewestOrderedRows = 512;

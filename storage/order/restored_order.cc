@@ -1,5 +1,6 @@
 #include "storage/order/restored_order.h"
 
+#include <algorithm>
 #include <optional>
 
 #include "proto/types/error.h"
@@ -22,7 +23,7 @@ bool HasRoomForACopy(const DimensionRows& rows) {
 std::vector<std::uint32_t> OrderByKey(const KeyStore& keys, std::span<const Code> ordinals,
                                       const TaskContext& context) {
   const std::size_t parts = keys.types().size();
-  MemoryReservation reservation(context.memory, "Ordering a dimension");
+  MemoryReservation reservation(context.memory, kOrderingPurpose);
   reservation.Resize(ordinals.size() * (SortBytesPerRow(parts) + parts * sizeof(Int128)));
   std::vector<SortKeyColumn> key(parts);
   for (std::size_t part = 0; part < parts; ++part) {

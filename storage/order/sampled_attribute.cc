@@ -9,7 +9,6 @@
 #include "storage/rows/stored_rows.h"
 
 namespace orrery {
-
 namespace {
 
 constexpr double kLeastDiversity = 0.1;

@@ -1,4 +1,4 @@
-"""The order of a dimension's ordinals, which a scan of a small one shows, and that no answer depends on."""
+"""The order of a dimension's ordinals: a scan of a small one shows it, and no answer changes."""
 
 import random
 from collections import Counter
@@ -7,12 +7,16 @@ from itertools import groupby
 import psycopg
 import pytest
 
+from harness.daemon import Daemon
+
 SHOPS, SALES, CITIES = 3000, 9000, 60
 REGIONS, NATIONS = 3, 12
 
 SCHEMA = """
-CREATE TABLE shop (id {key} PRIMARY KEY, name text, city text, nation text, region text, size integer);
-CREATE TABLE sale (at integer, shop {key} REFERENCES shop, units integer) WITH (sort_key = '{order}')
+CREATE TABLE shop (id {key} PRIMARY KEY, name text, city text, nation text, region text,
+  size integer);
+CREATE TABLE sale (at integer, shop {key} REFERENCES shop, units integer)
+  WITH (sort_key = '{order}')
 """
 
 
@@ -68,8 +72,8 @@ class Chain:
         for _, key, count in self.sales:
             if key in self.shops and self.shops[key][4] == "region 1":
                 units[self.shops[key][2]] += count
-        found = self.daemon.query("""SELECT city, sum(units) FROM sale JOIN shop ON sale.shop = shop.id
-          WHERE region = 'region 1' GROUP BY city""")
+        found = self.daemon.query("""SELECT city, sum(units)
+          FROM sale JOIN shop ON sale.shop = shop.id WHERE region = 'region 1' GROUP BY city""")
         assert {city: int(total) for city, total in found} == dict(units)
         self.daemon.run("check")
 
@@ -140,6 +144,80 @@ def test_ordinals_that_an_open_transaction_holds_stay(daemon):
     chain.check()
 
 
+def test_a_snapshot_and_a_load_outlive_a_reordering(daemon):
+    chain = Chain(daemon)
+    chain.load_sales()
+    chain.load_shops()
+    by_city = (
+        "SELECT city, sum(units) FROM sale JOIN shop ON sale.shop = shop.id GROUP BY 1 ORDER BY 1"
+    )
+    with (
+        psycopg.connect(daemon.dsn) as reader,
+        psycopg.connect(daemon.dsn, autocommit=True) as writer,
+    ):
+        before = reader.execute(by_city).fetchall()
+        with writer.cursor().copy("COPY sale FROM STDIN (FORMAT csv, HEADER)") as copy:
+            copy.write(chain.new_sales())
+            daemon.run("compact")
+            assert chain.is_by_hierarchy()
+        assert reader.execute(by_city).fetchall() == before
+    chain.check()
+
+
+def test_a_transaction_deletes_the_row_that_it_saw_at_another_ordinal(daemon):
+    chain = Chain(daemon)
+    chain.load_sales()
+    chain.load_shops()
+    with psycopg.connect(daemon.dsn) as other:
+        other.execute("SELECT name FROM shop WHERE id = 7")
+        daemon.run("compact")
+        assert chain.is_by_hierarchy()
+        other.execute("DELETE FROM shop WHERE id = 7")
+    del chain.shops["7"]
+    chain.check()
+
+
+def test_every_kind_of_referrer_follows_a_reordering(daemon, tmp_path):
+    referrers = {
+        "plain": "(id integer PRIMARY KEY, {})",
+        "versioned": "(id integer PRIMARY KEY, {}, since date) WITH (time_key = 'since')",
+        "header": "(id integer PRIMARY KEY, {}) WITH (sort_key = 'id')",
+        "line": "(id integer REFERENCES header, {}) WITH (parent = 'header')",
+    }
+    key = "zone text, site integer, FOREIGN KEY (zone, site) REFERENCES site"
+    daemon.execute("""CREATE TABLE site (zone text, id integer, area text, town text,
+        next_zone text, next integer, PRIMARY KEY (zone, id),
+        FOREIGN KEY (next_zone, next) REFERENCES site)""")
+    for table, definition in referrers.items():
+        daemon.execute(f"""CREATE TABLE {table} {definition.format(key)};
+            INSERT INTO {table} (id, zone, site) SELECT i, 'zone ' || i % 2, nullif(i * 11 % 720, 5)
+            FROM generate_series(1, 2000) AS n(i)""")
+    daemon.execute("""
+        INSERT INTO site SELECT 'zone ' || i % 2, i, 'area ' || i % 4, 'town ' || i % 20,
+          'zone ' || (i + 1) % 2, i + 1 FROM generate_series(0, 699) AS n(i);
+        ALTER TABLE site ADD COLUMN kind text DEFAULT 'plain';
+        DELETE FROM line WHERE id % 9 = 0""")
+    queries = [
+        f"""SELECT t.id, t.site, s.town, s.kind, n.id, n.area FROM {table} t
+            JOIN site s ON t.zone = s.zone AND t.site = s.id AND s.area < 'area 3'
+            LEFT JOIN site n ON s.next_zone = n.zone AND s.next = n.id ORDER BY 1"""
+        for table in referrers
+    ]
+    before = [daemon.query(query) for query in queries]
+    assert all(len(rows) > 1000 for rows in before)
+    assert count_runs(daemon, "site", "town") > 20
+
+    daemon.run("compact")
+    daemon.run("backup", tmp_path / "copy" / "data")
+    with Daemon(tmp_path / "copy") as restored:
+        for server in (daemon, restored):
+            assert count_runs(server, "site", "town") == 20
+            assert [server.query(query) for query in queries] == before
+        restored.execute("ALTER TABLE site ALTER COLUMN town TYPE varchar(20)")
+        assert [restored.query(query) for query in queries] == before
+        restored.run("check")
+
+
 def test_facts_that_are_sorted_by_the_key_keep_its_order(daemon):
     chain = Chain(daemon, order="shop")
     chain.load_shops()
@@ -167,19 +245,28 @@ def test_columns_that_a_caller_may_not_read_decide_no_order(daemon):
     assert chain.is_by_key()
 
 
-def test_a_hierarchy_may_lie_in_referenced_dimensions(daemon):
+@pytest.mark.parametrize(
+    ("access", "is_ordered"),
+    [
+        ("GRANT SELECT ON shop, nation TO PUBLIC", True),
+        ("GRANT SELECT ON shop TO PUBLIC", False),
+        ("CREATE POLICY few ON nation USING (id < 3)", False),
+    ],
+)
+def test_a_hierarchy_may_lie_in_referenced_dimensions(daemon, access, is_ordered):
     daemon.execute(f"""
         CREATE TABLE region (id integer PRIMARY KEY, name text);
         CREATE TABLE nation (id integer PRIMARY KEY, region integer REFERENCES region);
         CREATE TABLE shop (id integer PRIMARY KEY, nation integer REFERENCES nation,
           owner integer REFERENCES shop);
         CREATE TABLE sale (shop integer REFERENCES shop);
+        {access};
         INSERT INTO region SELECT i, 'region ' || i FROM generate_series(0, 2) AS n(i);
         INSERT INTO nation SELECT i, i % 3 FROM generate_series(0, 11) AS n(i);
         INSERT INTO shop SELECT i, i * 7 % 12, i + 5 FROM generate_series(1, {SHOPS}) AS n(i)""")
     nations = [int(nation) for (nation,) in daemon.query("SELECT nation FROM shop")]
-    assert len(list(groupby(nation % 3 for nation in nations))) == 3
-    assert len(list(groupby(nations))) == 12
+    assert len(list(groupby(nation % 3 for nation in nations))) == (3 if is_ordered else SHOPS)
+    assert len(list(groupby(nations))) == (12 if is_ordered else SHOPS)
     right = "SELECT count(*) FROM shop WHERE nation = id * 7 % 12 AND owner = id + 5"
     assert daemon.query(right) == [(str(SHOPS),)]
 
@@ -194,7 +281,8 @@ def test_a_hierarchy_may_lie_in_referenced_dimensions(daemon):
 )
 def test_an_order_of_arrival_that_means_something_stays(daemon, column, value, is_ordered):
     daemon.execute(f"""
-        CREATE TABLE shop (id integer PRIMARY KEY, coarse integer, middle integer, fine integer, {column});
+        CREATE TABLE shop (id integer PRIMARY KEY, coarse integer, middle integer, fine integer,
+          {column});
         CREATE TABLE sale (shop integer REFERENCES shop);
         INSERT INTO shop SELECT i, i % 3, i % 12, i % 36, {value}
         FROM generate_series(1, {SHOPS}) AS n(i)""")
@@ -231,6 +319,6 @@ def test_a_start_reads_logs_of_many_frames(daemon):
     daemon.restart()
     assert sorted(daemon.query("SELECT * FROM item")) == before
     assert daemon.query("SELECT count(*), count(kind) FROM item") == [(str(rows), str(rows))]
-    daemon.execute(f"""INSERT INTO item (id) SELECT 'key ' || i FROM generate_series(1, {rows}) AS n(i)
-        ON CONFLICT DO NOTHING""")
+    daemon.execute(f"""INSERT INTO item (id) SELECT 'key ' || i
+        FROM generate_series(1, {rows}) AS n(i) ON CONFLICT DO NOTHING""")
     assert daemon.query("SELECT count(*) FROM item") == [(str(rows + 35),)]

@@ -177,6 +177,37 @@ TEST_P(FaultTest, PowerLoss) {
   });
 }
 
+TEST(ReorderingFaultTest, APowerLossAtAnyCallKeepsEachFactWithItsRow) {
+  const Shop stocked;
+  stocked.Load("visits",
+               {{"a", "NULL", "NULL", "region 1", "7"}, {"b", "NULL", "NULL", "none", "8"}});
+  Rows offices;
+  for (int id = 0; id < 520; ++id) {
+    offices.push_back(
+        {"region " + std::to_string(id % 3), std::to_string(id), std::to_string(id % 12)});
+  }
+  stocked.Load("offices", offices);
+  const Contents expected = stocked.ReadAll();
+  const auto is_reordered = [](const Shop& shop) {
+    return ReadRowsById(*shop.database().snapshot(), "offices").begin()->second[0] == "region 0";
+  };
+  ASSERT_FALSE(is_reordered(stocked));
+  for (Fault fault{.persists = true}; !HasFailure(); ++fault.first_call) {
+    SCOPED_TRACE(testing::Message() << "call " << fault.first_call);
+    const Shop shop({}, stocked.folder().AfterPowerLoss());
+    shop.folder().SetFault(fault);
+    const std::optional<Error> error = ErrorOf([&] { shop.Compact(); });
+    const Shop reopened({},
+                        shop.folder().AfterPowerLoss([&] { return fault.first_call % 2 == 0; }));
+    EXPECT_EQ(reopened.ReadAll(), expected);
+    EXPECT_EQ(reopened.Problems(), std::vector<std::string>());
+    if (!error) {
+      EXPECT_TRUE(is_reordered(reopened));
+      return;
+    }
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(Commits, FaultTest, testing::ValuesIn(CommitKinds()),
                          testing::PrintToStringParamName());
 

@@ -77,6 +77,31 @@ TEST(LoadTest, UnknownKeysAreCountedOrRefused) {
   EXPECT_EQ(shop.Read("journal").size(), 4);
 }
 
+// A load with more rows than its target holds the target's keys, and a smaller one sorts its own.
+TEST(LoadTest, LoadsOfAnySizeCountTheSameUnknownKeys) {
+  const Shop shop;
+  for (const int first : {0, 1}) {
+    Rows orders;
+    for (int id = first; id < 60; id += 3) {
+      orders.push_back({std::to_string(id), "NULL", id % 5 == 0 ? "gone" : "kept"});
+    }
+    shop.Load("orders", orders);
+  }
+  shop.Delete("orders", 2, "gone");
+  for (const int row_count : {10, 200}) {
+    Rows journal;
+    std::uint64_t unknown = 0;
+    for (int row = 0; row < row_count; ++row) {
+      const int id = row * 37 % 70;
+      journal.push_back({row % 9 == 1 ? "NULL" : std::to_string(id), "a"});
+      unknown += row % 9 != 1 && (id >= 60 || id % 3 == 2 || id % 5 == 0) ? 1 : 0;
+    }
+    const UnknownKeys reported = shop.Load("journal", journal).unknown_keys.at(0);
+    EXPECT_EQ(reported.row_count, unknown);
+    EXPECT_EQ(reported.example, "0");
+  }
+}
+
 TEST(LoadTest, ABatchIdIsTakenOnceAcrossRestarts) {
   Shop shop;
   const auto load = [&] {
