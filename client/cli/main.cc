@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <sys/stat.h>
 
 #include <clocale>
@@ -39,6 +40,8 @@ void RequireData(const std::string& folder) {
 }  // namespace orrery::cli
 
 int main(int argc, char** argv) {
+  // Distributions leave this check on. It takes one global lock inside each of gRPC's own.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   using namespace orrery::cli;
   // All text is UTF-8, whatever the user's locale.
   std::setlocale(LC_CTYPE, "C.UTF-8");

@@ -1,3 +1,4 @@
+#include <absl/synchronization/mutex.h>
 #include <spdlog/spdlog.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -88,6 +89,8 @@ int Run(ExitCommand command) { return command.status; }
 }  // namespace orrery
 
 int main(int argc, char** argv) {
+  // Distributions leave this check on. It takes one global lock inside each of gRPC's own.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   try {
     return std::visit([](const auto& command) { return orrery::Run(command); },
                       orrery::ParseCommandLine(argc, argv));
