@@ -1,6 +1,7 @@
 #include "engine/scan/filters/filter.h"
 
 #include "engine/scan/filters/block_judge.h"
+#include "engine/scan/filters/stream_ranges.h"
 
 namespace orrery::scan {
 namespace {
@@ -37,6 +38,9 @@ class RangeFilter final : public Filter {
   }
 
   [[nodiscard]] double cost() const override { return 1; }
+  [[nodiscard]] double CostIn(const Piece& piece) const override {
+    return PackedTestCost(piece, place_.column);
+  }
   [[nodiscard]] double compact_below() const override { return 1.0 / 64; }
 
  private:

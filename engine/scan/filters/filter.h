@@ -31,6 +31,8 @@ class Filter {
 
   /// The time for a row, in units of a comparison on packed data.
   [[nodiscard]] virtual double cost() const = 0;
+  /// The same, in a piece that is being scanned.
+  [[nodiscard]] virtual double CostIn(const Piece& /*piece*/) const { return cost(); }
   /// With a smaller share of its rows left, a frame should be compacted first. A filter that can
   /// fail must never do so on a rejected row.
   [[nodiscard]] virtual double compact_below() const = 0;

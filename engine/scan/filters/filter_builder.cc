@@ -31,6 +31,22 @@ struct Interval {
   }
 };
 
+/// Whether the filter must test the rows of a whole sample of many pieces. The workers judge each
+/// piece anyway, so one thread need not do that first.
+bool SeemsToPruneNothing(const Filter& filter, std::span<const Piece> pieces) {
+  constexpr std::size_t kManyPieces = 512;
+  constexpr std::size_t kSampleSize = 61;
+  if (pieces.size() < kManyPieces) {
+    return false;
+  }
+  for (std::size_t index = 1; index <= kSampleSize; ++index) {
+    if (filter.Judge(pieces[index * pieces.size() / (kSampleSize + 1)]) != Verdict::kSome) {
+      return false;
+    }
+  }
+  return true;
+}
+
 class FilterBuilder {
  public:
   FilterBuilder(Extent& extent, const std::vector<Condition>& conditions)
@@ -136,12 +152,14 @@ class FilterBuilder {
 
   void AddMovable(FilterPtr filter, double passing_share) {
     const std::uint64_t rows_before = extent_.row_count();
-    bool is_needed = false;
-    extent_.DropPieces([&](const Piece& piece) {
-      const Verdict verdict = filter->Judge(piece);
-      is_needed = is_needed || verdict == Verdict::kSome;
-      return verdict == Verdict::kNone;
-    });
+    bool is_needed = SeemsToPruneNothing(*filter, extent_.pieces());
+    if (!is_needed) {
+      extent_.DropPieces([&](const Piece& piece) {
+        const Verdict verdict = filter->Judge(piece);
+        is_needed = is_needed || verdict == Verdict::kSome;
+        return verdict == Verdict::kNone;
+      });
+    }
     // A filter that prunes has shown its effect already.
     if (is_needed && extent_.row_count() > rows_before / 10 * 9) {
       extent_.ExpectShare(passing_share);

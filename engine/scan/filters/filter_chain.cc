@@ -6,6 +6,7 @@ namespace orrery::scan {
 namespace {
 
 constexpr std::size_t kFramesBetweenSorts = 8;
+constexpr std::size_t kFramesBetweenCosts = 256;
 
 /// Returns how many rows are left, of `count`.
 std::size_t Run(const Filter& filter, Frame& frame, RowMask& mask, std::size_t count) {
@@ -24,7 +25,7 @@ std::size_t Run(const Filter& filter, Frame& frame, RowMask& mask, std::size_t c
 }  // namespace
 
 double FilterChain::Step::CostPerRejection() const {
-  return filter->cost() * (tested + 2) / (tested - passed + 1);
+  return cost * (tested + 2) / (tested - passed + 1);
 }
 
 FilterChain::FilterChain(Extent& extent, std::vector<Condition> conditions)
@@ -40,6 +41,13 @@ FilterChain::FilterChain(Extent& extent, std::vector<Condition> conditions)
 
 std::size_t FilterChain::Mark(Frame& frame, RowMask& mask) {
   Order& order = orders_[frame.worker()];
+  if (order.steps.size() > 1 && order.frames % kFramesBetweenCosts == 0) {
+    for (Step& step : order.steps) {
+      step.cost = step.filter->Judge(frame.piece()) == Verdict::kSome
+                      ? step.filter->CostIn(frame.piece())
+                      : step.filter->cost();
+    }
+  }
   if (order.frames++ % kFramesBetweenSorts == 0) {
     std::ranges::sort(order.steps, {}, &Step::CostPerRejection);
   }

@@ -27,6 +27,7 @@ class FilterChain {
  private:
   struct Step {
     const Filter* filter = nullptr;
+    double cost = 0;
     double tested = 0;
     double passed = 0;
 

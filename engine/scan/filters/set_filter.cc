@@ -89,6 +89,11 @@ class SetFilter final : public Filter {
   }
 
   [[nodiscard]] double cost() const override { return cost_; }
+  [[nodiscard]] double CostIn(const Piece& piece) const override {
+    return stored_column_ && axis_.Covers(piece)
+               ? cost_ - 1 + PackedTestCost(piece, *stored_column_)
+               : cost_;
+  }
   [[nodiscard]] double compact_below() const override {
     // Where hardly any row fails, the query has mostly joined the table to read its rows later.
     if (cost_ <= 2 && axis_.joined_table() && set_->count() > set_->size() / 16 * 15) {

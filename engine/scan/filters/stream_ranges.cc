@@ -35,4 +35,20 @@ bool TryKeepInRanges(const IntegerStream& stream, const ValueRanges& ranges, Row
   return true;
 }
 
+double PackedTestCost(const Piece& piece, std::size_t column) {
+  constexpr double kBitsOfUnitCost = 16;
+  // What any stream costs beyond its numbers, and what the starts of runs do.
+  constexpr double kOverheadBits = 2;
+  if (!piece.is_block() || !piece.segment->IsInFile(piece.block, column)) {
+    return 1;
+  }
+  const ColumnBlock block = piece.Read(column);
+  const IntegerStream& stream = block.integers();
+  double bits = stream.packed_offsets() != nullptr ? stream.width() : kBitsOfUnitCost;
+  if (const std::optional<IntegerStream> runs = stream.RunValues()) {
+    bits = kOverheadBits + static_cast<double>(runs->width() * runs->size()) / piece.row_count;
+  }
+  return (kOverheadBits + bits) / kBitsOfUnitCost;
+}
+
 }  // namespace orrery::scan

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "engine/scan/rows/piece.h"
 #include "engine/scan/rows/row_mask.h"
 #include "storage/encoding/bit_packing.h"
 #include "storage/encoding/integer_stream.h"
@@ -22,5 +23,8 @@ using NumberRanges = absl::InlinedVector<NumberRange, kMaxRanges>;
 /// nothing done, if the stream must be decoded to tell.
 [[nodiscard]] bool TryKeepInRanges(const IntegerStream& stream, const ValueRanges& ranges,
                                    RowMask& mask);
+
+/// See `Filter::cost`. A comparison on packed data takes about as long as fetching its bits.
+[[nodiscard]] double PackedTestCost(const Piece& piece, std::size_t column);
 
 }  // namespace orrery::scan

@@ -7,7 +7,10 @@
 namespace orrery::scan {
 
 OrdinalResolver::OrdinalResolver(const Star& star, std::size_t table)
-    : star_(star), table_(table), target_(star.rows(table).table()) {
+    : star_(star),
+      table_(table),
+      target_(star.rows(table).table()),
+      is_plain_dimension_(target_.definition().kind == TableKind::kDimension) {
   const StarTable& joined = star.table(table);
   for (const ForeignKey& key : star.rows(joined.parent).table().definition().foreign_keys) {
     if (key.target == target_.definition().id && key.columns == joined.key) {
@@ -28,7 +31,7 @@ void OrdinalResolver::ReadOrdinals(Frame& frame, std::span<Code> ordinals) const
     keys.push_back(frame.Read(ColumnPlace{joined.parent, column}));
   }
   target_.keys().Find(keys, ordinals);
-  if (target_.definition().kind == TableKind::kDimension) {
+  if (is_plain_dimension_) {
     // A running load may have numbered more keys since the query began.
     const std::uint64_t limit = star_.rows(table_).limit();
     for (Code& ordinal : ordinals) {
@@ -49,7 +52,7 @@ void OrdinalResolver::Resolve(Frame& frame, std::span<std::uint32_t> rows) {
 }
 
 std::optional<std::size_t> OrdinalResolver::ordinal_column() const {
-  return target_.definition().kind == TableKind::kDimension ? stored_column_ : std::nullopt;
+  return is_plain_dimension_ ? stored_column_ : std::nullopt;
 }
 
 std::optional<Reach> OrdinalResolver::ReachOf(const Piece& block) const {

@@ -24,6 +24,7 @@ class OrdinalResolver final : public Resolver {
   const Star& star_;
   const std::size_t table_;
   const Table& target_;
+  const bool is_plain_dimension_;
   std::optional<std::size_t> stored_column_;
 };
 

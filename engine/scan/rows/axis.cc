@@ -21,6 +21,8 @@ constexpr double kColumnFoldGain = 0.5;
 constexpr double kDimensionFoldGain = 12;
 constexpr double kDiskFoldGain = 64;
 constexpr double kGainOverOneRead = 3;
+/// How many rows are folded in the time that finding a block's reach takes.
+constexpr std::size_t kFoldedRowsPerLook = 8;
 /// A smaller range is not worth a look at the blocks for gaps in it.
 constexpr std::uint64_t kSmallRange = 32;
 
@@ -85,10 +87,13 @@ Axis::Axis(const Extent& extent, Kind kind, ColumnPlace place)
 Axis Axis::OfTable(const Extent& extent, std::size_t table) {
   Axis axis(extent, Kind::kTable, {table});
   axis.size_ = extent.star().rows(table).limit();
+  const Reach all{1, static_cast<std::uint32_t>(axis.size_ - 1)};
+  std::size_t pieces_left = extent.pieces().size();
   for (const Piece& piece : extent.pieces()) {
-    const std::optional<Reach> reach = axis.ReachOf(piece);
-    axis.reach_.Cover(reach.value_or(Reach{1, static_cast<std::uint32_t>(axis.size_ - 1)}));
-    if (axis.reach_.count() + 1 == axis.size_) {
+    axis.reach_.Cover(axis.ReachOf(piece).value_or(all));
+    // Leaving out the last few rows would save less than a look at the other pieces costs.
+    if (axis.reach_.count() + --pieces_left * kFoldedRowsPerLook >= all.count()) {
+      axis.reach_.Cover(all);
       break;
     }
   }

@@ -39,8 +39,13 @@ TableRows::TableRows(const Table& table) : table_(table) {
     return;
   }
   readers_ = std::vector<Reader>(table.definition().columns.size());
-  pieces_.push_back({.row_count = 1});
   const auto segments = table.segments();
+  std::size_t block_count = 0;
+  for (const auto& segment : segments) {
+    block_count += segment->block_count();
+  }
+  pieces_.reserve(block_count + 1);
+  pieces_.push_back({.row_count = 1});
   for (std::uint32_t number = 0; number < segments.size(); ++number) {
     const Segment& segment = *segments[number];
     first_pieces_[&segment.stored()] = pieces_.size();
