@@ -70,6 +70,9 @@ class VersionCursor {
     }
   }
 
+  /// The first row of the block that it served last.
+  std::uint64_t last_block = 0;
+
  private:
   const VersionIndex& versions_;
   const PositionTable* by_row_;
@@ -223,6 +226,10 @@ class AsOfResolver final : public Resolver {
     const bool goes_on = cursor && cursor->applied() <= wanted;
     const std::size_t cost = goes_on ? wanted - cursor->applied() : wanted + ordinal_limit_ / 4;
     const Piece& piece = frame.piece();
+    // A second reading of one block, as for an aggregate's FILTER, would start it anew each time.
+    if (!goes_on && cursor && cursor->last_block == piece.first_row) {
+      return nullptr;
+    }
     MemoryBudget& memory = star_.context().memory;
     if (cost > kChangesPerRow * piece.row_count * (piece.segment->block_count() - piece.block) ||
         (!goes_on && ordinal_limit_ * sizeof(std::uint32_t) > memory.free_bytes() / 8)) {
@@ -231,6 +238,7 @@ class AsOfResolver final : public Resolver {
     if (!goes_on) {
       cursor = std::make_unique<VersionCursor>(versions, ordinal_limit_, by_row, memory);
     }
+    cursor->last_block = piece.first_row;
     cursor->AdvanceTo(time);
     return cursor.get();
   }
