@@ -256,6 +256,14 @@ std::size_t CollapseRunsKernel(std::uint32_t* numbers, std::size_t count, std::u
   return runs;
 }
 
+std::uint32_t LongestRunKernel(const std::uint32_t* ends, std::size_t run_count) {
+  std::uint32_t longest = ends[0];
+  for (std::size_t run = 1; run < run_count; ++run) {
+    longest = std::max(longest, ends[run] - ends[run - 1]);
+  }
+  return longest;
+}
+
 void SetDigitsKernel(const std::uint32_t* HWY_RESTRICT digits, std::size_t count,
                      std::uint32_t stride, std::uint32_t shift, std::uint32_t* HWY_RESTRICT keys) {
   for (std::size_t row = 0; row < count; ++row) {
@@ -466,6 +474,7 @@ HWY_EXPORT(KeepValuesBetweenKernel);
 HWY_EXPORT(CompactKernel);
 HWY_EXPORT(ExpandRunsKernel);
 HWY_EXPORT(CollapseRunsKernel);
+HWY_EXPORT(LongestRunKernel);
 HWY_EXPORT(SetDigitsKernel);
 HWY_EXPORT(AddDigits32Kernel);
 HWY_EXPORT(AddDigits64Kernel);
@@ -518,6 +527,10 @@ void ExpandRuns(const std::uint32_t* values, const std::uint32_t* ends, std::siz
 
 std::size_t CollapseRuns(std::uint32_t* numbers, std::size_t count, std::uint32_t* ends) {
   return HWY_DYNAMIC_DISPATCH(CollapseRunsKernel)(numbers, count, ends);
+}
+
+std::uint32_t LongestRun(const std::uint32_t* ends, std::size_t run_count) {
+  return HWY_DYNAMIC_DISPATCH(LongestRunKernel)(ends, run_count);
 }
 
 void SetDigits(const std::uint32_t* digits, std::size_t count, std::uint32_t stride,

@@ -44,6 +44,9 @@ void ExpandRuns(const std::uint32_t* values, const std::uint32_t* ends, std::siz
 [[nodiscard]] std::size_t CollapseRuns(std::uint32_t* numbers, std::size_t count,
                                        std::uint32_t* ends);
 
+/// Requires: a run or more.
+[[nodiscard]] std::uint32_t LongestRun(const std::uint32_t* ends, std::size_t run_count);
+
 /// Writes `stride * digits[i] + shift`.
 void SetDigits(const std::uint32_t* digits, std::size_t count, std::uint32_t stride,
                std::uint32_t shift, std::uint32_t* keys);

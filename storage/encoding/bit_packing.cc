@@ -19,7 +19,7 @@ using Tag = hn::CappedTag<std::uint32_t, 16>;
 using Vector = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr std::size_t kLanes = hn::MaxLanes(kTag);
-constexpr std::size_t kPrefetchWords = 384;
+constexpr std::size_t kPrefetchWords = 1024;
 constexpr std::size_t kLineWords = 16;
 constexpr hn::RebindToSigned<Tag> kSignedTag;
 constexpr std::uint32_t kSignBit = 1U << 31;
@@ -416,6 +416,39 @@ void TranslateKernel(const std::uint32_t* table, std::size_t table_size, std::ui
   }
 }
 
+/// Makes each lane the sum of those up to it.
+HWY_INLINE Vector SumsWithin(Vector numbers) {
+#if HWY_TARGET != HWY_SCALAR
+  // These shifts stay within four lanes.
+  numbers = hn::Add(numbers, hn::ShiftLeftLanes<1>(kTag, numbers));
+  numbers = hn::Add(numbers, hn::ShiftLeftLanes<2>(kTag, numbers));
+#endif
+  const Vector lanes = hn::Iota(kTag, 0);
+#pragma unroll
+  for (std::uint32_t half = 4; half < kLanes; half *= 2) {
+    const Vector last_below =
+        hn::Or(hn::AndNot(hn::Set(kTag, half), lanes), hn::Set(kTag, half - 1));
+    const Vector below = hn::TableLookupLanes(numbers, hn::IndicesFromVec(kTag, last_below));
+    numbers = hn::Add(numbers, hn::IfThenElseZero(hn::TestBit(lanes, hn::Set(kTag, half)), below));
+  }
+  return numbers;
+}
+
+void RunningTotalsKernel(const std::uint32_t* numbers, std::size_t count, std::uint32_t start,
+                         std::uint32_t* totals) {
+  const auto last_lane = hn::IndicesFromVec(kTag, hn::Set(kTag, kLanes - 1));
+  Vector before = hn::Set(kTag, start);
+  std::size_t row = 0;
+  for (; row + kLanes <= count; row += kLanes) {
+    const Vector sums = SumsWithin(hn::LoadU(kTag, numbers + row));
+    hn::StoreU(hn::Add(sums, before), kTag, totals + row);
+    before = hn::Add(before, hn::TableLookupLanes(sums, last_lane));
+  }
+  for (std::uint32_t total = hn::GetLane(before); row < count; ++row) {
+    totals[row] = total += numbers[row];
+  }
+}
+
 void WidenKernel(const std::uint32_t* HWY_RESTRICT offsets, std::size_t count, std::int64_t base,
                  std::uint64_t step, std::int64_t* HWY_RESTRICT values) {
   for (std::size_t row = 0; row < count; ++row) {
@@ -447,6 +480,7 @@ HWY_EXPORT(KeepFlagsKernel);
 HWY_EXPORT(GatherPackedKernel);
 HWY_EXPORT(KeepInRangesKernel);
 HWY_EXPORT(TranslateKernel);
+HWY_EXPORT(RunningTotalsKernel);
 HWY_EXPORT(WidenKernel);
 
 void Pack(const std::uint32_t* numbers, std::size_t count, unsigned width, std::uint32_t* words) {
@@ -532,6 +566,11 @@ void Pick(const std::uint32_t* numbers, std::uint32_t first_row, const std::uint
   for (std::size_t index = 0; index < count; ++index) {
     out[index] = numbers[std::size_t{rows[index]} - first_row];
   }
+}
+
+void RunningTotals(const std::uint32_t* numbers, std::size_t count, std::uint32_t start,
+                   std::uint32_t* totals) {
+  HWY_DYNAMIC_DISPATCH(RunningTotalsKernel)(numbers, count, start, totals);
 }
 
 void Widen(const std::uint32_t* offsets, std::size_t count, std::int64_t base, std::uint64_t step,

@@ -84,6 +84,10 @@ void Translate(const std::uint32_t* table, std::size_t table_size, std::uint32_t
 void Pick(const std::uint32_t* numbers, std::uint32_t first_row, const std::uint32_t* rows,
           std::size_t count, std::uint32_t* out);
 
+/// Writes `start` plus the numbers up to each, wrapping around. `totals` may be `numbers` itself.
+void RunningTotals(const std::uint32_t* numbers, std::size_t count, std::uint32_t start,
+                   std::uint32_t* totals);
+
 /// Writes `base + step * offset`, wrapping around.
 void Widen(const std::uint32_t* offsets, std::size_t count, std::int64_t base, std::uint64_t step,
            std::int64_t* values);

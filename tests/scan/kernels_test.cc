@@ -138,6 +138,11 @@ TEST_P(KernelTest, ExpandsShortAndLongRuns) {
   ExpandRuns(values.data(), ends.data(), ends.size(), 9, rows.data());
   rows.resize(expected.size());
   EXPECT_EQ(rows, expected);
+
+  Numbers lengths(ends.size());
+  std::adjacent_difference(ends.begin(), ends.end(), lengths.begin());
+  EXPECT_EQ(LongestRun(ends.data(), ends.size()), std::ranges::max(lengths));
+  EXPECT_EQ(LongestRun(ends.data(), 1), ends[0]);
 }
 
 TEST_P(KernelTest, BucketsAreExactAtTheirEdges) {

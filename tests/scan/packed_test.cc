@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <random>
 #include <vector>
 
@@ -98,6 +100,17 @@ TEST_P(PackedTest, GathersAndCompactsAtEveryDensity) {
         }
       }
     }
+  }
+}
+
+TEST_P(PackedTest, RunningTotalsWrapAround) {
+  for (const std::size_t count : {0, 1, 15, 16, 17, 1000}) {
+    Fill(count, 32);
+    std::vector<std::uint32_t> expected = numbers_;
+    std::inclusive_scan(numbers_.begin(), numbers_.begin() + count, expected.begin(), std::plus(),
+                        7U);
+    RunningTotals(numbers_.data(), count, 7, numbers_.data());
+    EXPECT_EQ(numbers_, expected);
   }
 }
 

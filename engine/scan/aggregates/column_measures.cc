@@ -101,7 +101,7 @@ class FoldedMeasure final : public Measure {
         Note(positions, plain.evaluator.Evaluate(axis.Read(plain.layout, positions)));
       });
     }
-    if (fits_ && !has_nulls_ && bounds_.min >= 0 && bounds_.max < kMaxNarrowedRadix &&
+    if (fits_ && bounds_.min >= 0 && bounds_.max + 1 < kMaxNarrowedRadix &&
         axis.size() > kCachedCells) {
       Narrow(extent.star().context().memory);
     }
@@ -113,9 +113,10 @@ class FoldedMeasure final : public Measure {
     Frame& frame = reader.frame();
     auto values = std::make_shared<MeasureValues>(bounds_, true);
     axis_.LookUp(frame, cells_, values->data<std::uint32_t>());
-    if (has_nulls_) {
+    if (MayBeNull(frame.piece())) {
       RowMask& nulls = values->nulls.emplace(frame.size());
-      KeepBetween(values->data<std::uint32_t>(), frame.size(), kNull, kNull, nulls.words());
+      KeepBetween(values->data<std::uint32_t>(), frame.size(), null_cell_, null_cell_,
+                  nulls.words());
       if (nulls.Count() == 0) {
         values->nulls.reset();
       }
@@ -127,6 +128,14 @@ class FoldedMeasure final : public Measure {
   static constexpr std::uint32_t kNull = 1U << 31;
   static constexpr std::int64_t kMaxNarrowedRadix = 1 << 16;
   static constexpr std::size_t kCachedCells = 1 << 13;
+
+  [[nodiscard]] bool MayBeNull(const Piece& piece) const {
+    if (has_other_nulls_ || !is_null_at_zero_) {
+      return has_other_nulls_;
+    }
+    const std::optional<Reach> reach = axis_.ReachOf(piece);
+    return !reach || reach->zero;
+  }
 
   void Note(Rows positions, const Column& column) {
     const MeasureValuesPtr values = ValuesOf(column);
@@ -143,27 +152,35 @@ class FoldedMeasure final : public Measure {
     if (fits_) {
       bounds_ = {std::min(bounds_.min, values->bounds.min),
                  std::max(bounds_.max, values->bounds.max)};
-      has_nulls_ = has_nulls_ || (values->nulls && values->nulls->Count() > 0);
+      const bool is_null_at_zero = !positions.empty() && positions[0] == 0 && column.IsNull(0);
+      is_null_at_zero_ = is_null_at_zero_ || is_null_at_zero;
+      has_other_nulls_ = has_other_nulls_ ||
+                         (values->nulls && values->nulls->Count() > (is_null_at_zero ? 1U : 0U));
     }
   }
 
   void Narrow(MemoryBudget& memory) {
-    PositionTable narrow(cells_.size(), bounds_.max + 1, memory, kGroupingPurpose);
+    const auto null_cell = static_cast<std::uint32_t>(bounds_.max + 1);
+    PositionTable narrow(cells_.size(), null_cell + 1, memory, kGroupingPurpose);
     axis_.ForEachPart([&](Rows positions) {
       const Scratch<std::uint32_t> numbers;
       cells_.Get(positions, numbers.data());
+      std::ranges::replace(numbers.first(positions.size()), kNull, null_cell);
       narrow.Set(positions, numbers.data());
     });
     cells_ = std::move(narrow);
+    null_cell_ = null_cell;
   }
 
   Axis axis_;
   PositionTable cells_;
+  std::uint32_t null_cell_ = kNull;
   /// For the rest, while they are folded.
   Mutex mutex_;
   Bounds bounds_;
   bool fits_ = true;
-  bool has_nulls_ = false;
+  bool is_null_at_zero_ = false;
+  bool has_other_nulls_ = false;
 };
 
 std::optional<Axis> AxisToFold(const Extent& extent, const ExpressionPtr& expression) {

@@ -100,14 +100,15 @@ void RowCounter::CountMarked(std::size_t worker, const FrameGroups& groups, cons
 }
 
 void RowCounter::CountAndSum(std::size_t worker, const FrameGroups& groups,
-                             const std::int32_t* values) {
+                             const std::int32_t* values, Int128 magnitude) {
   constexpr std::uint64_t kOneRow = (std::uint64_t{1} << kTallySumBits) + kSummandLimit;
   std::uint64_t* tallies = tallies_.Writable(worker, groups);
-  AddUpValues<kOneRow>(groups, values, [=, this](std::uint32_t slot, std::uint64_t total) {
-    if (__builtin_add_overflow(tallies[slot], total, &tallies[slot])) [[unlikely]] {
-      Carry(worker, slot, tallies[slot]);
-    }
-  });
+  AddUpValues<kOneRow>(
+      groups, values, magnitude, [=, this](std::uint32_t slot, std::uint64_t total) {
+        if (__builtin_add_overflow(tallies[slot], total, &tallies[slot])) [[unlikely]] {
+          Carry(worker, slot, tallies[slot]);
+        }
+      });
 }
 
 template <typename Visitor>

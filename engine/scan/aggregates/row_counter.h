@@ -29,8 +29,9 @@ class RowCounter {
   void Count(std::size_t worker, const FrameGroups& groups);
   void CountFlagged(std::size_t worker, const FrameGroups& groups, const std::uint8_t* flags);
   void CountMarked(std::size_t worker, const FrameGroups& groups, const RowMask& marked);
-  /// Requires: every value is nearer to zero than `kSummandLimit`.
-  void CountAndSum(std::size_t worker, const FrameGroups& groups, const std::int32_t* values);
+  /// No value is further than `magnitude` from zero. Requires: that is below `kSummandLimit`.
+  void CountAndSum(std::size_t worker, const FrameGroups& groups, const std::int32_t* values,
+                   Int128 magnitude);
 
   /// Sets the flag of each slot, from `first` on, in which any worker has counted a row.
   void FlagUsedSlots(std::size_t first, std::span<std::uint8_t> flags) const;

@@ -114,24 +114,24 @@ class GroupSums {
       values->Visit([&](auto* data) { ZeroMarked(values->nulls->words(), frame.size(), data); });
       nulls_.CountMarked(frame.worker(), groups, *values->nulls);
     }
-    if (rows_ != nullptr && values->is_narrow &&
-        values->bounds.magnitude() < RowCounter::kSummandLimit) {
-      rows_->CountAndSum(frame.worker(), groups, values->data<std::int32_t>());
+    const Int128 magnitude = values->bounds.magnitude();
+    if (rows_ != nullptr && values->is_narrow && magnitude < RowCounter::kSummandLimit) {
+      rows_->CountAndSum(frame.worker(), groups, values->data<std::int32_t>(), magnitude);
       return true;
     }
-    values->Visit([&](const auto* data) {
-      Add(frame.worker(), groups, data, values->bounds.magnitude() * frame.size());
-    });
+    values->Visit([&](const auto* data) { Add(frame, groups, data, magnitude); });
     return false;
   }
 
-  /// No sum of the values is further than `most` from zero.
+  /// No value is further than `magnitude` from zero.
   template <typename T>
-  void Add(std::size_t worker, const FrameGroups& groups, const T* values, Int128 most) {
+  void Add(const Frame& frame, const FrameGroups& groups, const T* values, Int128 magnitude) {
+    const std::size_t worker = frame.worker();
+    const Int128 most = magnitude * frame.size();
     if (Int128& headroom = headrooms_[worker].left; most <= headroom) {
       headroom -= most;
       AddUpValues<0>(
-          groups, values,
+          groups, values, magnitude,
           [sums = narrow_.Writable(worker, groups)](std::uint32_t slot, std::uint64_t total) {
             sums[slot] += static_cast<std::int64_t>(total);
           });

@@ -10,10 +10,9 @@
 namespace orrery::scan {
 namespace {
 
-/// With fewer than one row in so many left, bits serve no better than a list,
-constexpr std::size_t kRowsPerBit = 24;
-/// and here unpacking all rows is slower than picking some.
-constexpr std::size_t kRowsPerUnpacked = 6;
+/// With fewer than one row in so many left, bits serve no better than a list. With more, picking
+/// rows touches most of a stream's memory, and unpacking all of it in order is quicker.
+constexpr std::size_t kRowsPerBit = 32;
 
 void CopyIfInUse(const Scratch<std::uint32_t>& from, std::size_t count,
                  const Scratch<std::uint32_t>& to) {
@@ -188,7 +187,7 @@ void Frame::ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::u
   const std::uint32_t* packed = stream.width() > 0 ? stream.packed_offsets() : nullptr;
   if (is_whole_block()) {
     stream.DecodeOffsets(scale, shift, out);
-  } else if (packed != nullptr && has_bits_ && size_ * kRowsPerUnpacked >= piece_.row_count) {
+  } else if (packed != nullptr && has_bits_ && size_ * kRowsPerBit >= piece_.row_count) {
     UnpackMarked(packed, stream.width(), piece_.row_count, bits_.data(), size_, scale, shift, out);
   } else {
     stream.GatherOffsets(selection(), scale, shift, out);
