@@ -50,7 +50,8 @@ ColumnBlock::ColumnBlock(std::string_view bytes) {
   decimal_places_ = header.decimal_places;
   row_count_ = header.row_count;
   CheckBlock(form_ >= Form::kCodes && form_ <= Form::kSymbolText && row_count_ > 0 &&
-             row_count_ <= kMaxBlockRows);
+             row_count_ <= kMaxBlockRows &&
+             header.flags <= (BlockHeader::kHasNulls | BlockHeader::kHasFilter));
   if ((header.flags & BlockHeader::kHasNulls) != 0) {
     null_bits_ = TakePart<std::uint64_t>(bytes, MaskWords(row_count_));
   }

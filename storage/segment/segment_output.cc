@@ -32,26 +32,30 @@ std::uint64_t SegmentOutput::Append(std::string_view bytes) {
     claim_->Grow(bytes.size());
   }
   std::uint64_t offset = 0;
-  std::vector<std::string> pieces;
+  std::string filled_tail;
+  std::string_view whole_pieces;
   {
     const MutexLock lock(mutex_);
     offset = tail_offset_ + tail_.size();
-    while (tail_.size() + bytes.size() >= kFilePieceBytes) {
-      const std::size_t room = kFilePieceBytes - tail_.size();
-      pieces.push_back(std::move(tail_.append(bytes.substr(0, room))));
-      bytes.remove_prefix(room);
-      tail_.clear();
+    if (const std::size_t room = kFilePieceBytes - tail_.size(); bytes.size() >= room) {
+      filled_tail = std::exchange(tail_, {});
+      filled_tail += bytes.substr(0, room);
+      whole_pieces = bytes.substr(room, (bytes.size() - room) / kFilePieceBytes * kFilePieceBytes);
+      bytes.remove_prefix(room + whole_pieces.size());
+      tail_offset_ += kFilePieceBytes + whole_pieces.size();
       tail_.reserve(kFilePieceBytes);
-      tail_offset_ += kFilePieceBytes;
     }
     tail_ += bytes;
   }
-  for (std::uint64_t start = offset - offset % kFilePieceBytes; const std::string& piece : pieces) {
-    file_->Write(start, piece);
-    if (use_ == SegmentUse::kTable) {
-      file_->ExpectSync(start, kFilePieceBytes);
+  if (!filled_tail.empty()) {
+    const std::uint64_t start = offset - offset % kFilePieceBytes;
+    file_->Write(start, filled_tail);
+    if (!whole_pieces.empty()) {
+      file_->Write(start + kFilePieceBytes, whole_pieces);
     }
-    start += kFilePieceBytes;
+    if (use_ == SegmentUse::kTable) {
+      file_->ExpectSync(start, kFilePieceBytes + whole_pieces.size());
+    }
   }
   return offset;
 }

@@ -13,6 +13,9 @@ namespace {
 
 /// Rows that are in order for this long are taken to stay so.
 constexpr std::size_t kOrderedBufferBytes = std::size_t{16} << 20;
+/// Once rows have to be merged anyway, short runs are faster: a column is sorted within the cache,
+/// and memory is used again before the allocator returns it.
+constexpr std::size_t kShortRunBytes = std::size_t{64} << 20;
 /// What a column costs however few rows it has.
 constexpr std::size_t kColumnOverheadBytes = 192;
 
@@ -41,10 +44,21 @@ void ExternalSorter::Add(Batch rows) {
     reservation_.Resize(bytes);
   }
   buffer_.push_back(std::move(rows));
-  const std::size_t limit = context_.WorkingBytes(reservation_.bytes());
-  if (reservation_.bytes() >= (is_in_order_ ? std::min(limit, kOrderedBufferBytes) : limit)) {
+  if (reservation_.bytes() >= FullBufferBytes()) {
     Drain();
   }
+}
+
+std::size_t ExternalSorter::FullBufferBytes() const {
+  const std::size_t limit = context_.WorkingBytes(reservation_.bytes());
+  if (is_in_order_) {
+    return std::min(limit, kOrderedBufferBytes);
+  }
+  if (merge_bytes_ == 0 || merge_bytes_ >= limit) {
+    return limit;
+  }
+  // Runs grow as they near the most that one merge can take.
+  return std::min(limit, std::max(kShortRunBytes, merge_bytes_ * merge_bytes_ / limit));
 }
 
 bool ExternalSorter::ContinuesOrder(const Batch& rows) {
@@ -69,6 +83,7 @@ void ExternalSorter::Drain() {
   }
   if (!is_in_order_) {
     runs_.push_back(WriteBuffer(SegmentUse::kScratch));
+    merge_bytes_ += BytesToMerge(*runs_.back());
     return;
   }
   if (!ordered_run_) {

@@ -27,6 +27,7 @@ class ExternalSorter {
   [[nodiscard]] bool ContinuesOrder(const Batch& rows);
   void EndOrderedRun();
   /// Empties the buffer, into the ordered run or a new one.
+  [[nodiscard]] std::size_t FullBufferBytes() const;
   void Drain();
   [[nodiscard]] SegmentPtr WriteBuffer(SegmentUse use);
   [[nodiscard]] SegmentPtr Merge(std::span<const SegmentPtr> runs, SegmentUse use) const;
@@ -43,6 +44,8 @@ class ExternalSorter {
   std::vector<Column> last_key_;
   std::optional<SegmentWriter> ordered_run_;
   std::vector<SegmentPtr> runs_;
+  /// What a merge of the runs that had to be sorted needs.
+  std::size_t merge_bytes_ = 0;
 };
 
 }  // namespace orrery

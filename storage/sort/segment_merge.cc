@@ -199,15 +199,19 @@ void MergeSegments(std::span<const SegmentPtr> segments, std::span<const std::si
   }
 }
 
+std::size_t BytesToMerge(const StoredSegment& segment) {
+  if (segment.block_count() == 0) {
+    return 0;
+  }
+  const Batch rows = segment.ReadRows(0);
+  return (MeasureRows(rows) + rows.row_count * SortBytesPerRow(1)) * kRoundMemoryFactor * 3 / 2;
+}
+
 std::size_t MergeFanIn(std::span<const SegmentPtr> segments, const WriteContext& context) {
   const std::size_t limit = context.WorkingBytes();
   std::size_t bytes = 0;
   for (std::size_t count = 0; count < segments.size(); ++count) {
-    if (segments[count]->block_count() > 0) {
-      const Batch rows = segments[count]->ReadRows(0);
-      bytes +=
-          (MeasureRows(rows) + rows.row_count * SortBytesPerRow(1)) * kRoundMemoryFactor * 3 / 2;
-    }
+    bytes += BytesToMerge(*segments[count]);
     if (bytes > limit && count >= 2) {
       return count;
     }
