@@ -7,6 +7,7 @@
 #include <memory>
 #include <utility>
 
+#include "engine/execution/key_kernels.h"
 #include "proto/types/error.h"
 #include "runtime/row_list.h"
 
@@ -20,47 +21,20 @@ constexpr std::size_t kKeysAtOnce = 1024;
 constexpr std::size_t kWordsAhead = 16;
 constexpr std::size_t kMaxInspectedWords = 4096;
 constexpr std::size_t kMaxSortedKeys = 2048;
-
-/// The bits that stand for a key, all in one word of the set.
-struct BitPattern {
-  std::size_t place;
-  std::uint64_t bits;
-};
-
-constexpr std::uint64_t OneBit(std::uint64_t number) { return std::uint64_t{1} << number % 64; }
-
-/// Four bits each. Looking them up costs less than computing them.
-constexpr auto kBloomPatterns = [] {
-  std::array<std::uint64_t, 1024> patterns{};
-  std::uint64_t state = 1;
-  for (std::uint64_t& pattern : patterns) {
-    while (std::popcount(pattern) < 4) {
-      state = state * 6'364'136'223'846'793'005 + 1;
-      pattern |= OneBit(state >> 58);
-    }
-  }
-  return patterns;
-}();
+// With fewer gaps a directory needs no ranks, and with more they cost too much to count.
+constexpr std::size_t kMinPlacesPerRankedKey = 2;
+constexpr std::size_t kMaxPlacesPerRankedKey = 512;
 
 }  // namespace
 
-template <typename User>
-void KeySet::WithPatterns(const User& use) const {
-  if (words_.kind() == KeyWords::Kind::kPlaces) {
-    use([](std::uint64_t word) { return BitPattern{word / 64, OneBit(word)}; });
-  } else {
-    use([shift = shift_](std::uint64_t word) {
-      return BitPattern{word >> shift, kBloomPatterns[(word >> 22) % kBloomPatterns.size()]};
-    });
-  }
-}
-
 KeySet::KeySet(const Batch& keys, Need need, const TaskContext& context)
-    : words_(keys, context), bits_(context.memory, kSetPurpose) {
+    : words_(keys, context),
+      bits_(context.memory, kSetPurpose),
+      ranks_(context.memory, kSetPurpose) {
   const bool is_bitmap = words_.kind() == KeyWords::Kind::kPlaces;
   bits_.GrowTo(is_bitmap ? words_.absent() / 64 + 1
                          : std::bit_ceil(keys.row_count * kBloomBitsPerKey / 64 + 64));
-  shift_ = 64 - std::countr_zero(bits_.size());
+  shift_ = is_bitmap ? kBitmapShift : 64 - std::countr_zero(bits_.size());
   const bool has_directory =
       is_exact() && (need == Need::kRows || (need == Need::kMembers && !is_bitmap));
   BudgetedArray<std::uint64_t> all(context.memory, kSetPurpose, has_directory ? keys.row_count : 0);
@@ -83,14 +57,34 @@ KeySet::KeySet(const Batch& keys, Need need, const TaskContext& context)
     std::ranges::sort(few_);
   }
   if (has_directory) {
-    directory_.emplace(all.span(), words_.absent(),
-                       is_bitmap ? KeyDirectory::Spread::kBelowAbsent : KeyDirectory::Spread::kEven,
-                       context);
+    MakeDirectory(all.span(), context);
   }
 }
 
 KeySet::KeySet(KeyWords::Bounds bounds, MemoryBudget& memory)
-    : words_(bounds), bits_(memory, kSetPurpose, words_.absent() / 64 + 1) {}
+    : words_(bounds),
+      bits_(memory, kSetPurpose, words_.absent() / 64 + 1),
+      shift_(kBitmapShift),
+      ranks_(memory, kSetPurpose) {}
+
+void KeySet::MakeDirectory(std::span<std::uint64_t> words, const TaskContext& context) {
+  std::uint64_t absent = words_.absent();
+  if (shift_ != kBitmapShift) {
+    directory_.emplace(words, absent, KeyDirectory::Spread::kEven, context);
+    return;
+  }
+  if (absent > words.size() * kMinPlacesPerRankedKey &&
+      absent < words.size() * kMaxPlacesPerRankedKey) {
+    ranks_.GrowTo(bits_.size());
+    // The absent word follows all keys, so this is its rank.
+    absent = RankBits(bits_.span(), ranks_.data());
+    const RowList rows = RowRange(0, std::min(words.size(), kStretchRows));
+    ForEachStretch(words.size(), context, [&](std::size_t first, std::size_t end) {
+      RankWords(bits_.data(), ranks_.data(), {rows.data(), end - first}, words.data() + first);
+    });
+  }
+  directory_.emplace(words, absent, KeyDirectory::Spread::kBelowAbsent, context);
+}
 
 void KeySet::Add(const Column& keys) {
   std::array<std::uint64_t, kKeysAtOnce> room;
@@ -106,29 +100,30 @@ void KeySet::Add(const Column& keys) {
 }
 
 void KeySet::AddWords(std::span<const std::uint64_t> words) {
-  WithPatterns([&, set = bits_.data(), absent = words_.absent()](const auto& pattern_of) {
-    for (std::size_t row = 0; row < words.size(); ++row) {
-      __builtin_prefetch(set +
-                         pattern_of(words[std::min(row + kWordsAhead, words.size() - 1)]).place);
-      const auto [place, bits] = pattern_of(words[row]);
+  std::uint64_t* set = bits_.data();
+  const std::uint64_t absent = words_.absent();
+  const int shift = shift_;
+  // Keys that come in order share a place, which is then written once.
+  std::uint64_t bits = 0;
+  for (std::size_t row = 0; row < words.size(); ++row) {
+    __builtin_prefetch(set + (words[std::min(row + kWordsAhead, words.size() - 1)] >> shift));
+    const std::size_t place = words[row] >> shift;
+    bits |= words[row] != absent ? BitsOfWord(words[row], shift) : 0;
+    if (row + 1 == words.size() || words[row + 1] >> shift != place) {
       const std::atomic_ref shared(set[place]);
       // Reading first keeps workers from fighting over a cache line.
-      if (words[row] != absent && (~shared.load(std::memory_order_relaxed) & bits) != 0) {
+      if ((~shared.load(std::memory_order_relaxed) & bits) != 0) {
         shared.fetch_or(bits, std::memory_order_relaxed);
       }
+      bits = 0;
     }
-  });
+  }
 }
 
 double KeySet::Density() const {
-  if (words_.kind() != KeyWords::Kind::kPlaces) {
-    return 0;
-  }
-  std::size_t count = 0;
-  for (const std::uint64_t word : bits_.span()) {
-    count += std::popcount(word);
-  }
-  return static_cast<double>(count) / static_cast<double>(words_.absent());
+  return shift_ == kBitmapShift ? static_cast<double>(RankBits(bits_.span(), nullptr)) /
+                                      static_cast<double>(words_.absent())
+                                : 0;
 }
 
 bool KeySet::MayHaveBetween(std::size_t column, std::int64_t min, std::int64_t max) const {
@@ -152,7 +147,7 @@ void KeySet::Keep(std::span<const Column> keys, Need need, std::uint64_t* mask) 
   if (need != Need::kMost && words_.kind() != KeyWords::Kind::kPlaces) {
     std::vector<std::uint64_t> found(PieceCount(count, 64));
     for (const Candidates::Run& run : Find(keys).runs) {
-      found[run.row / 64] |= OneBit(run.row);
+      found[run.row / 64] |= BitsOfWord(run.row, kBitmapShift);
     }
     std::transform(found.begin(), found.end(), mask, mask, std::bit_and());
     return;
@@ -161,16 +156,7 @@ void KeySet::Keep(std::span<const Column> keys, Need need, std::uint64_t* mask) 
   for (std::size_t first = 0; first < count; first += kKeysAtOnce) {
     const std::size_t size = std::min(kKeysAtOnce, count - first);
     words_.Pack(keys, first, {words.data(), size});
-    WithPatterns([&, set = bits_.data()](const auto& pattern_of) {
-      for (std::size_t from = 0; from < size; from += 64) {
-        std::uint64_t passing = 0;
-        for (std::size_t row = std::min(size, from + 64); row-- > from;) {
-          const auto [place, bits] = pattern_of(words[row]);
-          passing = passing * 2 + ((~set[place] & bits) == 0 ? 1 : 0);
-        }
-        mask[(first + from) / 64] &= passing;
-      }
-    });
+    KeepWordsInSet({words.data(), size}, bits_.data(), shift_, mask + first / 64);
   }
 }
 
@@ -180,17 +166,19 @@ Candidates KeySet::Find(std::span<const Column> keys) const {
   const auto rows = std::make_unique_for_overwrite<std::uint32_t[]>(count);
   std::size_t passing = 0;
   for (std::size_t first = 0; first < count; first += kKeysAtOnce) {
-    const std::size_t end = std::min(first + kKeysAtOnce, count);
-    words_.Pack(keys, first, {words.get() + first, end - first});
-    WithPatterns([&, set = bits_.data()](const auto& pattern_of) {
-      std::size_t next = passing;
-      for (std::size_t row = first; row < end; ++row) {
-        const auto [place, bits] = pattern_of(words[row]);
-        rows[next] = row;
-        next += (~set[place] & bits) == 0 ? 1 : 0;
+    const std::span part(words.get() + first, std::min(kKeysAtOnce, count - first));
+    words_.Pack(keys, first, part);
+    std::array<std::uint64_t, kKeysAtOnce / 64> mask;
+    mask.fill(~std::uint64_t{0});
+    KeepWordsInSet(part, bits_.data(), shift_, mask.data());
+    for (std::size_t row = 0; row < part.size(); row += 64) {
+      for (std::uint64_t left = mask[row / 64]; left != 0; left &= left - 1) {
+        rows[passing++] = first + row + std::countr_zero(left);
       }
-      passing = next;
-    });
+    }
+  }
+  if (ranks_.size() > 0) {
+    RankWords(bits_.data(), ranks_.data(), {rows.get(), passing}, words.get());
   }
   if (directory_) {
     return directory_->Find(words.get(), {rows.get(), passing});

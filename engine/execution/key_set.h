@@ -48,17 +48,19 @@ class KeySet {
   [[nodiscard]] Candidates Find(std::span<const Column> keys) const;
 
  private:
-  /// Calls `use` with a function that gives a word's `BitPattern`.
-  template <typename User>
-  void WithPatterns(const User& use) const;
   void AddWords(std::span<const std::uint64_t> words);
+  /// Given the word of each row, which it may overwrite.
+  void MakeDirectory(std::span<std::uint64_t> words, const TaskContext& context);
 
   KeyWords words_;
   /// The keys in order, if they are few and of one integer.
   std::vector<std::int64_t> few_;
   BudgetedArray<std::uint64_t> bits_;
-  /// In a Bloom filter, from a word to its place in `bits_`.
+  /// From a word to its place in `bits_`.
   int shift_ = 0;
+  /// For each of `bits_`, the number of keys before it. If there are any, the directory knows a key
+  /// by its rank, and so has no gaps to search.
+  BudgetedArray<std::uint32_t> ranks_;
   std::optional<KeyDirectory> directory_;
 };
 

@@ -4,6 +4,7 @@
 #include <limits>
 #include <string_view>
 
+#include "engine/execution/key_kernels.h"
 #include "runtime/key_packing.h"
 #include "runtime/row_list.h"
 
@@ -14,13 +15,6 @@ namespace {
 constexpr std::uint64_t kMaxPlacesPerKey = 128;
 // So many bits stay in the cache, however few the keys are.
 constexpr std::uint64_t kCachedPlaces = std::uint64_t{1} << 23;
-
-/// No two words give the same.
-std::uint64_t Scramble(std::uint64_t word) {
-  constexpr std::uint64_t kOdd = 0x9E37'79B9'7F4A'7C15;
-  word *= kOdd;
-  return (word ^ word >> 32) * kOdd;
-}
 
 KeyWords::Bounds BoundsOf(const Column& column, const TaskContext& context) {
   constexpr KeyWords::Bounds kNone{std::numeric_limits<std::int64_t>::max(),
@@ -86,26 +80,13 @@ KeyWords::KeyWords(const Batch& known, const TaskContext& context) {
 
 void KeyWords::PackIntegers(std::span<const Column> keys, std::size_t first,
                             std::span<std::uint64_t> words) const {
-  const std::uint64_t outside = place_count_;
-  std::uint64_t* out = words.data();
   for (std::size_t column = 0; column < keys.size(); ++column) {
-    const std::int64_t* values = keys[column].values<std::int64_t>().data() + first;
-    const auto min = static_cast<std::uint64_t>(bounds_[column].min);
-    const std::uint64_t size = bounds_[column].width() + 1;
-    for (std::size_t row = 0; column == 0 && row < words.size(); ++row) {
-      const std::uint64_t digit = static_cast<std::uint64_t>(values[row]) - min;
-      out[row] = digit < size ? digit : outside;
-    }
-    for (std::size_t row = 0; column > 0 && row < words.size(); ++row) {
-      const std::uint64_t digit = static_cast<std::uint64_t>(values[row]) - min;
-      // Without a branch, which would be taken at random.
-      const std::uint64_t lost = -static_cast<std::uint64_t>(digit >= size) |
-                                 -static_cast<std::uint64_t>(out[row] == outside);
-      out[row] = std::min((out[row] * size + digit) | lost, outside);
-    }
+    (column == 0 ? SetKeyDigits : AppendKeyDigits)(
+        keys[column].values<std::int64_t>().data() + first,
+        {bounds_[column].min, bounds_[column].width() + 1, place_count_}, words);
   }
   if (kind_ == Kind::kScrambled) {
-    std::ranges::transform(words, out, [](std::uint64_t word) { return Scramble(word); });
+    ScrambleAll(words);
   }
 }
 
@@ -116,11 +97,9 @@ void KeyWords::Pack(std::span<const Column> keys, std::size_t first,
   } else {
     PackIntegers(keys, first, words);
   }
-  const std::uint64_t absent = absent_;
   for (const Column& key : keys) {
-    const std::uint8_t* nulls = key.nulls().data();
-    for (std::size_t row = 0; nulls != nullptr && row < words.size(); ++row) {
-      words[row] ^= (words[row] ^ absent) & -std::uint64_t{nulls[first + row]};
+    if (key.may_have_nulls()) {
+      ReplaceFlagged(key.nulls().data() + first, absent_, words);
     }
   }
 }

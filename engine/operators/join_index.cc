@@ -92,7 +92,9 @@ class EqualityIndex final : public JoinIndex {
       BudgetedArray<std::uint32_t> numbers(context_.memory, kJoinPurpose, count);
       numbers_.emplace(TypesOf(keys_.right), context_.memory, kJoinPurpose);
       numbers_->Fill(held_keys_, numbers.span(), context_);
-      std::ranges::copy(numbers.span(), words.data());
+      ForEachStretch(count, context_, [&](std::size_t first, std::size_t end) {
+        std::copy(numbers.data() + first, numbers.data() + end, words.data() + first);
+      });
     }
     rows_of_number_.emplace(words.span(), count, KeyDirectory::Spread::kBelowAbsent, context_);
   }
