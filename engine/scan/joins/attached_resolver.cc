@@ -1,7 +1,6 @@
 #include "engine/scan/joins/attached_resolver.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "engine/scan/joins/key_resolver.h"
 #include "engine/scan/kernels.h"
@@ -12,24 +11,22 @@
 namespace orrery::scan {
 namespace {
 
-// With fewer than one row in so many left, each is searched for.
-constexpr std::size_t kRowsPerSearch = 24;
+// With fewer than one row in so many left, each is looked up.
+constexpr std::size_t kRowsPerLookup = 3;
 
-ParentRuns& ReadRuns(const Piece& block) {
-  thread_local ParentRuns runs;
-  block.segment->ReadParentRuns(block.block, runs);
-  return runs;
+BlockRuns& RunsOf(const Frame& frame) {
+  return BlockRuns::Of(*frame.piece().segment, frame.piece().block);
 }
 
 /// Writes `shift` plus the place of each row's parent in its block.
-void ReadParents(const Frame& frame, const ParentRuns& runs, std::uint32_t shift,
-                 std::uint32_t* parents) {
-  if (frame.size() * kRowsPerSearch < frame.piece().row_count) {
-    FindParentRows(runs, frame.selection(), parents);
+void ReadParents(const Frame& frame, std::uint32_t shift, std::uint32_t* parents) {
+  if (frame.size() * kRowsPerLookup < frame.piece().row_count) {
+    RunsOf(frame).FindParentRows(frame.selection(), parents);
     std::transform(parents, parents + frame.size(), parents,
                    [shift](std::uint32_t row) { return row + shift; });
     return;
   }
+  const ParentRuns& runs = RunsOf(frame).runs();
   const Scratch<std::uint32_t> all;
   ExpandRuns(runs.parent_rows.data(), runs.ends.data(), runs.ends.size(), shift,
              frame.is_whole_block() ? parents : all.data());
@@ -47,8 +44,7 @@ class AttachedResolver final : public Resolver {
 
   void Resolve(Frame& frame, std::span<std::uint32_t> rows) override {
     if (frame.root() == detail_ && frame.piece().is_block()) {
-      ReadParents(frame, ReadRuns(frame.piece()), ParentBlock(parent_, frame.piece()).first_row,
-                  rows.data());
+      ReadParents(frame, ParentBlock(parent_, frame.piece()).first_row, rows.data());
     } else {
       by_key_->Resolve(frame, rows);
     }
@@ -78,50 +74,17 @@ const Piece& ParentBlock(const TableRows& parent, const Piece& block) {
 }
 
 const ParentRuns& ParentRunsOf(const Frame& frame) {
-  ParentRuns& runs = ReadRuns(frame.piece());
   if (frame.is_whole_block()) {
-    return runs;
+    return RunsOf(frame).runs();
   }
-  const Scratch<std::uint32_t> room;
-  const std::uint32_t* parents = room.data();
-  ReadParents(frame, runs, 0, room.data());
-  std::size_t run = 0;
-  std::uint32_t previous = parents[0];
-  for (std::uint32_t row = 0; row < frame.size(); ++row) {
-    run += parents[row] != previous ? 1 : 0;
-    runs.parent_rows[run] = previous = parents[row];
-    runs.ends[run] = row + 1;
-  }
-  runs.parent_rows.resize(run + 1);
-  runs.ends.resize(run + 1);
-  return runs;
-}
-
-void KeepRuns(const ParentRuns& runs, const RowMask& kept, RowMask& mask) {
-  // First a bit for each row that fares otherwise than the row before it.
-  RowMask changes(runs.ends.back());
-  changes.ClearAll();
-  std::uint64_t carry = 0;
-  for (std::size_t word = 0; word < kept.word_count(); ++word) {
-    const std::uint64_t bits = kept.words()[word];
-    for (std::uint64_t left = bits ^ (bits << 1 | carry); left != 0; left &= left - 1) {
-      const std::size_t run = word * 64 + std::countr_zero(left);
-      if (run < runs.ends.size()) {
-        changes.Set(run == 0 ? 0 : runs.ends[run - 1]);
-      }
-    }
-    carry = bits >> 63;
-  }
-  std::uint64_t before = 0;
-  for (std::size_t word = 0; word < mask.word_count(); ++word) {
-    std::uint64_t bits = changes.words()[word];
-    for (int distance = 1; distance < 64; distance *= 2) {
-      bits ^= bits << distance;
-    }
-    bits ^= before;
-    mask.words()[word] &= bits;
-    before = -(bits >> 63);
-  }
+  const Scratch<std::uint32_t> parents;
+  const Scratch<std::uint32_t> ends;
+  ReadParents(frame, 0, parents.data());
+  const std::size_t count = CollapseRuns(parents.data(), frame.size(), ends.data());
+  thread_local ParentRuns left;
+  left.parent_rows.assign(parents.data(), parents.data() + count);
+  left.ends.assign(ends.data(), ends.data() + count);
+  return left;
 }
 
 bool IsJoinedByRuns(const Star& star, std::size_t table) {
@@ -131,7 +94,8 @@ bool IsJoinedByRuns(const Star& star, std::size_t table) {
 
 void KeepByParents(const Frame& frame, std::size_t table, const PositionSet& parents,
                    RowMask& mask) {
-  const ParentRuns& runs = ReadRuns(frame.piece());
+  BlockRuns& block = RunsOf(frame);
+  const ParentRuns& runs = block.runs();
   const std::size_t first = ParentBlock(frame.star().rows(table), frame.piece()).first_row;
   const std::size_t count = runs.ends.size();
   RowMask kept(count);
@@ -143,7 +107,7 @@ void KeepByParents(const Frame& frame, std::size_t table, const PositionSet& par
                            [first](std::uint32_t row) { return first + row; });
     KeepInSet(positions.data(), count, parents.words(), parents.size(), kept.words());
   }
-  KeepRuns(runs, kept, mask);
+  block.KeepRows(kept.words(), mask.words());
 }
 
 }  // namespace orrery::scan

@@ -19,9 +19,6 @@ namespace orrery::scan {
 /// rows. The result lasts until the thread's next call.
 [[nodiscard]] const ParentRuns& ParentRunsOf(const Frame& frame);
 
-/// Clears in `mask` the rows of each run that has no bit in `kept`.
-void KeepRuns(const ParentRuns& runs, const RowMask& kept, RowMask& mask);
-
 /// Whether a block of the star's first table finds its rows of `table` by their runs alone.
 [[nodiscard]] bool IsJoinedByRuns(const Star& star, std::size_t table);
 

@@ -6,8 +6,9 @@
 #include <vector>
 
 #include "engine/execution/key_membership.h"
+#include "engine/expression/analysis.h"
+#include "engine/expression/builders.h"
 #include "engine/scan/filters/set_filter.h"
-#include "engine/scan/joins/attached_resolver.h"
 #include "storage/table/parent_keys.h"
 
 namespace orrery::scan {
@@ -20,10 +21,32 @@ constexpr double kMaxUsefulShare = 0.75;
 constexpr std::uint32_t kBlocksPerTrial = 16;
 constexpr double kUnknownShare = 0.25;
 
+/// Which rows a condition takes, by whether a set has their key.
+enum class Takes { kFound, kMissing, kMissingOrNull };
+
+struct KeyTest {
+  /// Null if the condition is no such test.
+  const KeyMembership* keys = nullptr;
+  const Expression* call = nullptr;
+  Takes takes = Takes::kFound;
+
+  /// Knows the forms that IN, EXISTS and their negations are given.
+  static KeyTest Of(const Expression& condition) {
+    const bool is_negated = condition.kind == ExpressionKind::kNot;
+    const Expression* call = is_negated ? condition.arguments[0].get() : &condition;
+    const bool null_is_false =
+        call->kind == ExpressionKind::kCoalesce && call->arguments.size() == 2 &&
+        SameExpression(*call->arguments[1], *MakeConstant(Value::Boolean(false)));
+    call = null_is_false ? call->arguments[0].get() : call;
+    const Takes negated = null_is_false ? Takes::kMissingOrNull : Takes::kMissing;
+    return {KeyMembership::Of(*call), call, is_negated ? negated : Takes::kFound};
+  }
+};
+
 class KeySetFilter final : public Filter {
  public:
-  KeySetFilter(const Extent& extent, KeyMembership keys, std::vector<ColumnPlace> places)
-      : keys_(std::move(keys)), places_(std::move(places)) {
+  KeySetFilter(const Extent& extent, const KeyTest& test, std::vector<ColumnPlace> places)
+      : keys_(*test.keys), takes_(test.takes), places_(std::move(places)) {
     const TableRows& root = extent.star().rows(extent.root());
     for (std::size_t index = 0; index < places_.size(); ++index) {
       const auto [table, column] = places_[index];
@@ -45,7 +68,11 @@ class KeySetFilter final : public Filter {
       const BlockStatistics& statistics = piece.statistics(places_[index].column);
       if (statistics.all_null() ||
           !keys_.set->MayHaveBetween(index, statistics.min_integer(), statistics.max_integer())) {
-        return Verdict::kNone;
+        if (takes_ == Takes::kFound) {
+          return Verdict::kNone;
+        }
+        return takes_ == Takes::kMissingOrNull || statistics.null_count == 0 ? Verdict::kAll
+                                                                             : Verdict::kSome;
       }
     }
     const auto tested = static_cast<double>(tested_.load(std::memory_order_relaxed));
@@ -61,19 +88,20 @@ class KeySetFilter final : public Filter {
     columns.reserve(places_.size());
     if (is_parent_key_ && frame.is_whole_block()) {
       const Piece& piece = frame.piece();
-      const ParentRuns& runs = ParentRunsOf(frame);
+      BlockRuns& block = BlockRuns::Of(*piece.segment, piece.block);
+      const ParentRuns& runs = block.runs();
       for (const ColumnPlace place : places_) {
         columns.push_back(
             ReadParentKeys(*piece.segment, piece.block, place.column, runs.parent_rows));
       }
       RowMask kept(runs.ends.size());
-      keys_.set->Keep(columns, keys_.need, kept.words());
-      KeepRuns(runs, kept, mask);
+      Keep(columns, kept);
+      block.KeepRows(kept.words(), mask.words());
     } else {
       for (const ColumnPlace place : places_) {
         columns.push_back(frame.Read(place));
       }
-      keys_.set->Keep(columns, keys_.need, mask.words());
+      Keep(columns, mask);
     }
     tested_.fetch_add(tested, std::memory_order_relaxed);
     passed_.fetch_add(mask.Count(), std::memory_order_relaxed);
@@ -85,7 +113,23 @@ class KeySetFilter final : public Filter {
   [[nodiscard]] double compact_below() const override { return is_parent_key_ ? 0.1 : 0.6; }
 
  private:
+  void Keep(std::span<const Column> columns, RowMask& mask) const {
+    if (takes_ == Takes::kFound) {
+      keys_.set->Keep(columns, keys_.need, mask.words());
+      return;
+    }
+    RowMask found = mask;
+    keys_.set->Keep(columns, keys_.need, found.words());
+    mask.Subtract(found.words());
+    const std::span<const std::uint8_t> nulls = columns.front().nulls();
+    for (std::size_t row = 0; takes_ == Takes::kMissing && row < nulls.size(); ++row) {
+      mask.ClearIf(row, nulls[row] != 0);
+    }
+  }
+
   const KeyMembership keys_;
+  /// Only a subquery's set, which is exact and has one column, is ever negated.
+  const Takes takes_;
   const std::vector<ColumnPlace> places_;
   /// Those of `places_` whose statistics can rule a block out.
   std::vector<std::size_t> bounded_;
@@ -111,11 +155,10 @@ ColumnPlace NearestCopy(const Extent& extent, ColumnPlace place) {
 
 /// Looks the few keys up, in place of testing every code.
 KeyFilter FilterOfCodes(const Axis& axis, const KeySpace& space, const Column& keys,
-                        MemoryBudget& memory) {
-  const auto set = std::make_shared<PositionSet>(axis.size(), memory);
-  for (std::size_t first = 0; first < keys.size(); first += kMaxBlockRows) {
-    const Column part =
-        keys.Slice(first, std::min<std::size_t>(kMaxBlockRows, keys.size() - first));
+                        const TaskContext& context) {
+  const auto set = std::make_shared<PositionSet>(axis.size(), context.memory);
+  ForEachStretch(keys.size(), context, [&](std::size_t first, std::size_t end) {
+    const Column part = keys.Slice(first, end - first);
     std::vector<Code> codes(part.size());
     space.Find({&part, 1}, codes);
     for (const Code code : codes) {
@@ -123,7 +166,7 @@ KeyFilter FilterOfCodes(const Axis& axis, const KeySpace& space, const Column& k
         set->Add({&code, 1});
       }
     }
-  }
+  });
   set->Seal();
   return {MakeSetFilter(axis, set),
           static_cast<double>(set->count()) / static_cast<double>(axis.size())};
@@ -132,14 +175,14 @@ KeyFilter FilterOfCodes(const Axis& axis, const KeySpace& space, const Column& k
 }  // namespace
 
 KeyFilter MakeKeyFilter(const Extent& extent, const Condition& condition) {
-  const KeyMembership* keys =
-      condition.expression ? KeyMembership::Of(*condition.expression) : nullptr;
+  const KeyTest test = condition.expression ? KeyTest::Of(*condition.expression) : KeyTest{};
+  const KeyMembership* keys = test.keys;
   if (keys == nullptr) {
     return {};
   }
   const Star& star = extent.star();
   std::vector<ColumnPlace> places;
-  for (const ExpressionPtr& argument : condition.expression->arguments) {
+  for (const ExpressionPtr& argument : test.call->arguments) {
     if (argument->kind != ExpressionKind::kColumn) {
       return {};
     }
@@ -156,15 +199,16 @@ KeyFilter MakeKeyFilter(const Extent& extent, const Condition& condition) {
                               : nullptr;
   if (const auto axis = space != nullptr ? Axis::OfCodes(extent, places[0]) : std::nullopt) {
     const std::size_t count = keys->values.size();
-    if (count > 0 && count * kCodesPerLookup < axis->size() &&
+    if (test.takes == Takes::kFound && count > 0 && count * kCodesPerLookup < axis->size() &&
         static_cast<double>(count) < extent.estimated_rows()) {
-      return FilterOfCodes(*axis, *space, keys->values, star.context().memory);
+      return FilterOfCodes(*axis, *space, keys->values, star.context());
     }
     if (axis->IsWorthFolding(extent)) {
       return {};
     }
   }
-  return {std::make_unique<KeySetFilter>(extent, *keys, std::move(places)), kUnknownShare};
+  return {std::make_unique<KeySetFilter>(extent, test, std::move(places)),
+          test.takes == Takes::kFound ? kUnknownShare : 1 - kUnknownShare};
 }
 
 }  // namespace orrery::scan
