@@ -1,6 +1,7 @@
 #include "engine/operators/range_index.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "engine/execution/whole_batch.h"
@@ -48,7 +49,9 @@ std::optional<Column> UnlessBadValue(const Computation& compute) {
   try {
     return compute();
   } catch (const Error& error) {
-    if (error.code() != ErrorCode::kBadValue) {
+    constexpr std::array kOfValues = {ErrorCode::kBadValue, ErrorCode::kInvalidArgument,
+                                      ErrorCode::kNotFound, ErrorCode::kUnsupported};
+    if (std::ranges::count(kOfValues, error.code()) == 0) {
       throw;
     }
     return std::nullopt;

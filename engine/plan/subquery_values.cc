@@ -46,7 +46,9 @@ ExpressionPtr TestOfBoundedIntegers(const EarlySubquery& subquery, const TaskCon
         [&](std::size_t, std::size_t, const Batch& batch) {
           const Column values = evaluator.Evaluate(batch);
           set->Add(values);
-          has_rows = true;
+          if (batch.row_count > 0) {
+            has_rows = true;
+          }
           if (HasNull(values)) {
             has_null = true;
           }

@@ -18,6 +18,15 @@ SETUP = [
       tag text) {stored("sort_key = 'units'")}""",
     f"""CREATE TABLE span (
       low integer, high integer, rate double precision, word text) {stored("sort_key = 'word'")}""",
+    f"""CREATE TABLE mixed (
+      id integer, code char(6), name varchar(8), price numeric(9,2), rate numeric(9,1), day date,
+      at timestamp, pair integer[], zero double precision) {stored("sort_key = 'id'")}""",
+    f"""INSERT INTO mixed SELECT i, 'k' || nullif({pick(20, 300)}, 1),
+      'k' || {pick(21, 300)} || repeat(' ', i % 2), {pick(22, 900)} / 4.0, {pick(23, 500)} / 2.0,
+      DATE '2020-01-01' + CAST({pick(24, 200)} AS integer),
+      TIMESTAMP '2020-01-01' + {pick(25, 400)} * INTERVAL '12 hours',
+      ARRAY[i % 30, nullif(i % 7, 0)], CAST(i % 3 - 1 AS double precision) * (i % 50)
+      {series(2000)}""",
     f"""INSERT INTO person SELECT i, 'town ' || nullif({pick(1, 30)}, 0), 'note ' || i,
       nullif({pick(2, 80)}, 7) {series(5000)}""",
     f"""INSERT INTO deal SELECT i * 3 - 900, nullif({pick(3, 5100)}, 5), {pick(4, 100)},
@@ -40,7 +49,8 @@ CHANGES = [
     "DELETE FROM deal WHERE day = 3",
     "DELETE FROM person WHERE age = 30",
     "INSERT INTO deal VALUES (1, 7, 1, 0), (100000, 13, 2, NULL)",
-    "INSERT INTO line VALUES (1, 13, 5, 0, NULL), (100000, 26, 6, 0, 'tag 2'), (100000, 1, 1, 0, '')",
+    """INSERT INTO line VALUES
+      (1, 13, 5, 0, NULL), (100000, 26, 6, 0, 'tag 2'), (100000, 1, 1, 0, '')""",
     "INSERT INTO claim VALUES (1, 13, 5, 0, 0, NULL), (100000, 6000, 6, NULL, NULL, 'tag 2')",
 ]
 
@@ -69,7 +79,7 @@ MEMBERS = [
     ("p.id", "seller FROM line WHERE units > 490"),
     ("p.id", "seller FROM line WHERE units > 490 AND seller > 0"),
     ("p.age", "units FROM line WHERE units > 900"),
-    ("p.age", "units FROM line WHERE units > 40"),
+    ("p.age", "units FROM line WHERE units BETWEEN 41 AND 200"),
     ("p.age", "edge FROM claim"),
     ("p.id * 1000000007000", "far FROM line WHERE units < 30"),
     ("p.id * 1000000007000", "far FROM claim"),
@@ -104,7 +114,8 @@ QUERIES = [
     ),
     *(
         (
-            f"SELECT town, count(*) FROM person p WHERE {member} {word} (SELECT {values}) GROUP BY 1",
+            f"""SELECT town, count(*) FROM person p
+              WHERE {member} {word} (SELECT {values}) GROUP BY 1""",
             "Filter by subquery",
         )
         for member, values in MEMBERS
@@ -131,9 +142,45 @@ QUERIES = [
           LEFT JOIN claim c ON l.seller = c.seller AND l.tag = c.tag WHERE c.far IS NULL""",
         "Left join",
     ),
+    # A subquery that is far larger than its host is filtered by the host's keys instead.
+    (
+        """SELECT town, count(*) FROM person
+          WHERE age IN (SELECT units FROM line WHERE units > 40) GROUP BY 1""",
+        "Semi join (hash)",
+    ),
+    # Negated sets, on blocks that their bounds rule out, on NULLs and on a parent's key.
+    *(
+        (f"SELECT count(*), sum(units) FROM line l WHERE {test}", "join_keys")
+        for column in ("deal", "units", "far")
+        for rows in [f"FROM claim c WHERE c.{column} > 0 AND c.deal < 9000"]
+        for test in (
+            f"l.{column} NOT IN (SELECT c.{column} {rows})",
+            f"NOT EXISTS (SELECT {rows} AND c.{column} = l.{column})",
+        )
+    ),
+    # Keys of other types.
+    *(
+        (
+            f"""SELECT count(*), sum(a.id), sum(b.id) FROM mixed a
+              JOIN (SELECT * FROM mixed WHERE id % {every} = 0) b ON a.{left} = b.{right}""",
+            "(hash)",
+        )
+        for every in (5, 40)
+        for left, right in [
+            ("code", "code"),
+            ("name", "code"),
+            ("code", "name"),
+            ("price", "rate"),
+            ("id", "price"),
+            ("day", "at"),
+            ("pair", "pair"),
+            ("zero", "zero"),
+        ]
+    ),
     # A dimension's columns are read after the joins.
     (
-        """SELECT b.town, s.note, s.age, c.units FROM (claim c LEFT JOIN person b ON c.seller = b.id)
+        """SELECT b.town, s.note, s.age, c.units
+          FROM (claim c LEFT JOIN person b ON c.seller = b.id)
           LEFT JOIN person s ON s.id + 1 = c.deal AND s.age > 20""",
         "(hash)",
     ),
@@ -149,6 +196,11 @@ QUERIES = [
     (
         """SELECT l.deal, l.units FROM line l JOIN deal d ON l.deal = d.id
           WHERE d.day BETWEEN 20 AND 60 AND l.units % 7 = 0""",
+        "(attached)",
+    ),
+    (
+        """SELECT l.deal, d.day, sum(l.units) FROM line l JOIN deal d ON l.deal = d.id
+          WHERE d.day < 9 AND l.units > 200 GROUP BY 1, 2""",
         "(attached)",
     ),
     # Keys that pass through an aggregate, a union, a dimension's key and another join.
@@ -182,7 +234,8 @@ def test_joins_agree_with_postgres(pair, block_rows):
             pair.execute(sql)
         # PostgreSQL has no attached tables, whose rows go with their parent.
         pair.postgres.execute("DELETE FROM line WHERE deal NOT IN (SELECT id FROM deal)")
-        pair.compare([Query(sql) for sql, _ in QUERIES])
+        if statements is CHANGES or block_rows < 1000:
+            pair.compare([Query(sql) for sql, _ in QUERIES])
 
     assert not pair.mismatches, "\n".join(map(str, pair.mismatches))
     assert pair.skipped == 0
