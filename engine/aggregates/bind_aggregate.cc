@@ -348,7 +348,7 @@ bool SameAggregate(const Aggregate& left, const Aggregate& right) {
   const auto same_order = [](SortOrder a, SortOrder b) {
     return a.descending == b.descending && a.nulls_first == b.nulls_first;
   };
-  return left.name == right.name && left.distinct == right.distinct &&
+  return left.name == right.name && left.type == right.type && left.distinct == right.distinct &&
          SameOrAbsent(left.filter, right.filter) &&
          std::ranges::equal(left.arguments, right.arguments, SameOrAbsent) &&
          std::ranges::equal(left.order, right.order, same_order);

@@ -18,7 +18,7 @@ namespace orrery::planning {
 namespace {
 
 // A round regroups one level of nested queries.
-constexpr int kMaxRegroupings = 6;
+constexpr int kMaxRegroupings = 10;
 
 /// Takes off the plan a final limit that follows no sort, so that its rows can be streamed.
 LimitNode TakeFinalLimit(PlanPtr& plan) {

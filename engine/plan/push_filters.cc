@@ -65,6 +65,10 @@ bool IsComputedColumn(const Plan& plan, ColumnId id) {
 /// Tables are left to `DeriveFilters`, which knows when such a test pays.
 Conditions TestsForOtherSide(const Conditions& known, const Conditions& on, const Plan& other) {
   Conditions tests;
+  // Among more, repeats would stay, and multiply from join to join.
+  if (known.size() > kMaxComparedConditions) {
+    return tests;
+  }
   for (const ExpressionPtr& equality : on) {
     for (std::size_t side = 0; side < 2 && IsColumnEquality(*equality); ++side) {
       const Expression& from = *equality->arguments[side];
@@ -165,6 +169,10 @@ class FilterPusher {
       Visit(*node.recursion, plan, conditions);
       return;
     }
+    // EXCEPT may be there to remove the rows on which a condition would fail.
+    Conditions staying = TakeIf(conditions, [&](const ExpressionPtr& condition) {
+      return node.kind == SetKind::kExcept && MayFail(*condition);
+    });
     for (std::size_t input = 0; input < plan.inputs.size(); ++input) {
       Substitution renamed;
       for (std::size_t column = 0; column < node.ids.size(); ++column) {
@@ -177,7 +185,7 @@ class FilterPusher {
       }
       Push(plan.inputs[input], std::move(own));
     }
-    conditions.clear();
+    conditions = std::move(staying);
   }
 
   void Visit(JoinNode& node, Plan& plan, Conditions& conditions) const {

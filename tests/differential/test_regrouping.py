@@ -1,10 +1,15 @@
 """Rewrites that move joins and aggregates, or compute a subquery once."""
 
+import os
 import re
+from random import Random
 
 from differential.dialect import for_orrery
 from differential.pair import Query
+from differential.regroupings import Regroupings
 from differential.test_scan_paths import pick, references, series, stored
+
+RANDOM_QUERIES = int(os.environ.get("ORRERY_REGROUPINGS", "120"))
 
 SETUP = [
     "CREATE TABLE day (id integer PRIMARY KEY, week integer, name text)",
@@ -83,6 +88,12 @@ CASES = [
     ),
     (f"SELECT u.*, s.* FROM {BOTH} JOIN shop s ON u.shop = s.id WHERE s.size = 1", "!(hash)"),
     (f"SELECT u.* FROM {BOTH} WHERE NOT EXISTS (SELECT FROM day WHERE id = u.day)", "!(hash)"),
+    (
+        f"""SELECT {", ".join(f"count(s{n}.size)" for n in range(12))} FROM {BOTH}
+          {" ".join(f"LEFT JOIN shop s{n} ON u.shop = s{n}.id" for n in range(12))}""",
+        STAR,
+        "!(hash)",
+    ),
     # Aggregates before joins.
     (f"SELECT r.label, {ALL} FROM {SHOPS} JOIN rule r ON r.town = s.town GROUP BY 1", STAR),
     (f"SELECT {ALL} FROM {SHOPS} JOIN rule r ON r.town = s.town AND r.low > 99", STAR),
@@ -106,6 +117,26 @@ CASES = [
     (
         "SELECT id, sum(coalesce(units, 5)) FROM shop LEFT JOIN sale ON shop = id GROUP BY 1",
         f"!{STAR}",
+    ),
+    # Only groups that the join drops would divide by zero.
+    *(
+        (
+            f"""SELECT r.shop, r.n, sum(day) FROM sale f JOIN (
+                SELECT shop, count(*) AS n FROM refund WHERE shop + 0 <> 7 GROUP BY 1) r
+              ON r.shop = f.shop GROUP BY f.shop, r.shop, r.n HAVING {having}""",
+            plan,
+        )
+        for having, plan in (("9000 / count(units) > 1", "Aggregate:"), ("true", "!Aggregate:"))
+    ),
+    *(
+        (
+            f"SELECT id, sum(units) FROM shop LEFT JOIN sale ON shop = id WHERE size > 0 {rest}",
+            plan,
+        )
+        for rest, plan in (
+            ("GROUP BY 1 HAVING 90 / max(shop - 7) > 0", "Aggregate:"),
+            ("GROUP BY 1 HAVING max(shop - 7) > 0", "!Aggregate:"),
+        )
     ),
     # Pivots.
     *(
@@ -144,6 +175,10 @@ CASES = [
         for operation, join in (("INTERSECT", "!Intersect"), ("EXCEPT", "!Except"))
     ),
     ("SELECT size FROM shop INTERSECT SELECT low FROM rule EXCEPT SELECT 2", "!Intersect"),
+    *(
+        (f"SELECT * FROM (SELECT size FROM shop EXCEPT SELECT 0) q {rest}", "!Anti")
+        for rest in ("WHERE 9 / size > 2", "JOIN (SELECT 9 AS n FROM rule) r ON n / size > 2")
+    ),
     # Joins that only test for a match.
     (f"SELECT count(*) FROM refund WHERE ticket IN ({PAIRS})", "!Inner join"),
     (f"SELECT count(DISTINCT ticket), min(ticket) FROM ({PAIRS}) p", "!Inner join"),
@@ -207,6 +242,29 @@ CASES = [
             ("day < 9", "day < 9 AND size > 1", f"!{SHARED}"),
         )
     ),
+    # A window must see only the rows of its own use, and keep the order of another.
+    (
+        f"""SELECT * FROM {one_shop(1)}, (SELECT max(n) FROM (
+          SELECT count(*) OVER () AS n FROM {SHOPS} WHERE s.id = 5 AND units = 1) w) m""",
+        f"!{SHARED}",
+    ),
+    (
+        f"""SELECT * FROM {one_shop(1)}, (SELECT n, count(*) OVER () FROM (
+          SELECT count(*) AS n FROM {SHOPS} WHERE s.id = 5 AND units = 1) w) m""",
+        SHARED,
+    ),
+    (
+        """WITH t AS (SELECT id FROM shop ORDER BY id) SELECT sum(id), count(place)
+          FROM (SELECT id, rank() OVER (ORDER BY id DESC) AS place FROM t LIMIT 3) a WHERE id > 99
+          UNION ALL SELECT sum(id), 0 FROM (SELECT id FROM t LIMIT 3) b""",
+        f"!{SHARED}",
+    ),
+    # The second stage of a count is a sum too, but of another type.
+    (
+        """WITH t AS (SELECT shop, count(*) AS n FROM sale GROUP BY 1)
+          SELECT n, (SELECT count(*) FROM sale), (SELECT sum(n) * 0.5 FROM t) FROM t""",
+        SHARED,
+    ),
     # Rows against their own group.
     *(
         (
@@ -245,12 +303,20 @@ def compare_cases(pair):
     assert not pair.mismatches, "\n".join(map(str, pair.mismatches))
 
 
-def test_rewrites_run_and_keep_the_answers(pair):
+def set_up(pair):
     pair.restart("--block-rows", "500")
     for statement in SETUP:
         pair.execute(statement)
-    script = "".join(f"EXPLAIN {for_orrery(sql)};\n" for sql, *_ in CASES)
-    plans = re.split(r"^(?:plan|QUERY PLAN)\n", pair.daemon.execute(script), flags=re.MULTILINE)[1:]
+
+
+def plans_of(pair, statements):
+    script = "".join(f"EXPLAIN {for_orrery(sql)};\n" for sql in statements)
+    return re.split(r"^QUERY PLAN\n", pair.daemon.execute(script), flags=re.MULTILINE)[1:]
+
+
+def test_rewrites_run_and_keep_the_answers(pair):
+    set_up(pair)
+    plans = plans_of(pair, [sql for sql, *_ in CASES])
     missed = [
         f"{sql}\n{part}\n{plan}"
         for (sql, *parts), plan in zip(CASES, plans, strict=True)
@@ -263,3 +329,17 @@ def test_rewrites_run_and_keep_the_answers(pair):
         pair.execute(statement)
     compare_cases(pair)
     assert pair.skipped == 0
+
+
+def test_random_stacks_of_rewrites_keep_the_answers(pair):
+    set_up(pair)
+    first = int(os.environ.get("ORRERY_FIRST_REGROUPING", "0"))
+    queries = [Regroupings(Random(seed)).query() for seed in range(first, first + RANDOM_QUERIES)]
+    # A correlated subquery scans again for each row, and compiling takes longer than these run.
+    pair.postgres.execute("SET statement_timeout = '1s'; SET jit = off")
+    pair.compare([Query(sql) for sql in queries])
+    assert not pair.mismatches, "\n".join(map(str, pair.mismatches))
+    assert pair.skipped < len(queries) / 5
+    plans = plans_of(pair, queries)
+    for sign in (SHARED, r"Append.*\n.*Star aggregate", r"join \(hash\).*\n.*Star aggregate"):
+        assert any(re.search(sign, plan) for plan in plans), sign

@@ -75,7 +75,7 @@ class Pivot {
 
   ExpressionPtr PartFor(const Aggregate& part) {
     for (const auto& [id, known] : parts_) {
-      if (known.type == part.type && SameAggregate(known, part)) {
+      if (SameAggregate(known, part)) {
         return ColumnFor(id, columns_);
       }
     }

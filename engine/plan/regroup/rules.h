@@ -29,9 +29,14 @@ bool AggregateBeforeConditions(PlanPtr& plan, ColumnRegistry& columns);
 /// over the same tables, computes that as a window, and spares the second scan.
 bool GroupsAsWindow(PlanPtr& plan, ColumnRegistry& columns);
 
-/// Where groups are joined to a total of the same rows, computes it from a copy of the groups, which
-/// `SharedPlans` will find to be repeated.
+/// Where groups are joined to a total of the same rows, computes it from a copy of the groups,
+/// which `SharedPlans` will find to be repeated.
 bool TotalFromGroups(PlanPtr& plan, ColumnRegistry& columns);
+
+// The next two remove a step that kept the conditions above it from the rows that it never gives.
+
+/// Drops an aggregate whose groups have one row each, as a second stage's often do.
+bool DropGroupsOfOneRow(PlanPtr& plan, ColumnRegistry& columns);
 
 /// Makes INTERSECT a semi join and EXCEPT an anti join, which hold only their smaller side.
 bool SetOperationAsJoin(PlanPtr& plan, ColumnRegistry& columns);

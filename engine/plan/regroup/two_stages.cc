@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/plan/condition_logic.h"
-#include "engine/plan/key_join.h"
 #include "engine/plan/regroup/shapes.h"
 #include "engine/plan/split_aggregates.h"
 
@@ -18,16 +17,6 @@ bool MayOverflowInPart(const NamedAggregate& named) {
   const Aggregate& aggregate = named.aggregate;
   return aggregate.kind == AggregateKind::kSum && aggregate.arguments[0]->type.is_exact_number() &&
          aggregate.arguments[0]->type.precision > kMaxSplitDigits;
-}
-
-bool HasOneRowPerGroup(const AggregateNode& node, const Plan& input) {
-  ColumnSet keys;
-  for (const auto& [id, expression] : node.groups) {
-    if (expression->kind == ExpressionKind::kColumn) {
-      keys.Add(expression->column);
-    }
-  }
-  return !node.groups.empty() && node.grouping_sets.empty() && IsUniqueIn(input, keys);
 }
 
 /// Gives each a new id, and returns how to read it.
@@ -60,26 +49,12 @@ std::optional<TwoStages> TwoStages::Of(std::span<const NamedAggregate> aggregate
 }
 
 PlanPtr TwoStages::Merge(AggregateNode node, PlanPtr input, const ColumnRegistry& columns) const {
-  const auto is_filtered = [](const NamedAggregate& merge) {
-    return merge.aggregate.filter != nullptr;
-  };
-  ProjectNode project{node.groups};
-  Substitution unmerged;
-  if (kept.empty() && std::ranges::none_of(merges, is_filtered) &&
-      HasOneRowPerGroup(node, *input)) {
-    for (const auto& [id, merge] : merges) {
-      unmerged.emplace(id, merge.arguments[0]);
-    }
-  } else {
-    node.aggregates = kept;
-    input = PlanOf(std::move(node), std::move(input));
-    const Layout passed = OutputsOf(*input);
-    project.columns = ColumnsAs(passed, passed, columns);
-    std::ranges::copy(merges, std::back_inserter(NodeOf<AggregateNode>(*input)->aggregates));
-  }
-  for (const auto& [id, expression] : results) {
-    project.columns.push_back({id, Substitute(expression, unmerged)});
-  }
+  node.aggregates = kept;
+  input = PlanOf(std::move(node), std::move(input));
+  const Layout passed = OutputsOf(*input);
+  ProjectNode project{ColumnsAs(passed, passed, columns)};
+  std::ranges::copy(merges, std::back_inserter(NodeOf<AggregateNode>(*input)->aggregates));
+  std::ranges::copy(results, std::back_inserter(project.columns));
   return PlanOf(std::move(project), std::move(input));
 }
 

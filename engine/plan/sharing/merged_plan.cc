@@ -29,11 +29,20 @@ void Restrict(Aggregate& aggregate, const ExpressionPtr& condition) {
   aggregate.filter = aggregate.filter ? MakeAnd({condition, aggregate.filter}) : condition;
 }
 
+bool IsWindow(const Plan& step) { return NodeOf<WindowNode>(step) != nullptr; }
+
+/// Whether the steps above may count on the order of its rows.
+bool IsSorted(const Plan& plan) {
+  return NodeOf<SortNode>(plan) != nullptr ||
+         (NodeOf<AggregateNode>(plan) == nullptr && NodeOf<JoinNode>(plan) == nullptr &&
+          std::ranges::any_of(plan.inputs, [](const PlanPtr& input) { return IsSorted(*input); }));
+}
+
 /// Takes the windows off the top of `plan`, and lists them from the bottom.
 template <typename Step>
 auto PeelWindows(Step*& plan) {
   std::vector<decltype(NodeOf<WindowNode>(*plan))> windows;
-  for (; NodeOf<WindowNode>(*plan) != nullptr; plan = plan->inputs[0].get()) {
+  for (; IsWindow(*plan); plan = plan->inputs[0].get()) {
     windows.insert(windows.begin(), NodeOf<WindowNode>(*plan));
   }
   return windows;
@@ -49,7 +58,7 @@ class MergedPlan::Matcher {
   bool MatchTop(const Plan& guest) {
     const auto* aggregate = NodeOf<AggregateNode>(guest);
     if (aggregate != nullptr && aggregate->groups.empty() && aggregate->grouping_sets.empty() &&
-        !AnyStep(guest, IsFence)) {
+        !AnyStep(guest, IsFence) && !AnyStep(*merged_.plan_, IsWindow)) {
       NoteDimensionFilters(*guest.inputs[0]);
     }
     return Match(*merged_.plan_, guest) &&
@@ -124,7 +133,7 @@ class MergedPlan::Matcher {
   }
 
   bool Match(Plan& host, const Plan& guest) {
-    if (NodeOf<WindowNode>(host) != nullptr) {
+    if (IsWindow(host)) {
       return MatchWindows(&host, &guest);
     }
     return host.node.index() == guest.node.index() &&
@@ -136,10 +145,13 @@ class MergedPlan::Matcher {
                host.node);
   }
 
-  /// Windows only add columns, so the host may have more of them.
+  /// Windows only add columns and reorder rows, so the host may have more of them.
   bool MatchWindows(Plan* host, const Plan* guest) {
     const auto own = PeelWindows(host);
     const auto others = PeelWindows(guest);
+    if (own.size() != others.size() && IsSorted(*guest)) {
+      return false;
+    }
     auto next = own.begin();
     return Match(*host, *guest) && std::ranges::all_of(others, [&](const WindowNode* other) {
              next = std::find_if(next, own.end(),
