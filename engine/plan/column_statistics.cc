@@ -41,6 +41,22 @@ std::optional<IntegerRange> ColumnRange(const Table& table, std::size_t column) 
   return range;
 }
 
+bool MayHoldNull(const Table& table, std::size_t column) {
+  const ColumnDefinition& definition = table.definition().columns[column];
+  // A path of JSON has no id, and no statistics where it is not stored.
+  if (definition.not_null || definition.id == 0 || table.definition().is_resident()) {
+    return !definition.not_null;
+  }
+  for (const auto& segment : table.segments()) {
+    for (std::size_t block = 0; block < segment->block_count(); ++block) {
+      if (segment->statistics(block, column).null_count > 0) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 double DistinctValues(const Table& table, std::size_t column) {
   auto count = static_cast<double>(table.row_count());
   if (const KeySpace* keys = table.key_space(column)) {

@@ -17,6 +17,9 @@ struct IntegerRange {
 /// for a table on disk, and come from a sample for a resident one. Reads no block.
 [[nodiscard]] std::optional<IntegerRange> ColumnRange(const Table& table, std::size_t column);
 
+/// False only if its definition or its blocks' statistics rule NULL out.
+[[nodiscard]] bool MayHoldNull(const Table& table, std::size_t column);
+
 /// A guess at the number of distinct values, at least 1.
 [[nodiscard]] double DistinctValues(const Table& table, std::size_t column);
 

@@ -8,6 +8,7 @@ from differential.dialect import for_orrery
 from differential.pair import Query
 from differential.regroupings import Regroupings
 from differential.test_scan_paths import pick, references, series, stored
+from harness.access import add_token
 
 RANDOM_QUERIES = int(os.environ.get("ORRERY_REGROUPINGS", "120"))
 
@@ -174,6 +175,18 @@ CASES = [
         )
         for operation, join in (("INTERSECT", "!Intersect"), ("EXCEPT", "!Except"))
     ),
+    # NULL must match NULL only where both sides may have one.
+    *(
+        (f"SELECT {left} {operation} SELECT {right}", plan)
+        for operation in ("INTERSECT", "EXCEPT")
+        for left, right, plan in (
+            ("ticket FROM sale", "units FROM refund", "!DISTINCT"),
+            ("size FROM shop", "id FROM day", "!DISTINCT"),
+            ("size FROM shop", "id FROM refund LEFT JOIN day ON day = id", "DISTINCT"),
+            ("size FROM shop", "id FROM day FULL JOIN refund ON day = id", "DISTINCT"),
+            ("size FROM shop", "id FROM day GROUP BY ROLLUP (1)", "DISTINCT"),
+        )
+    ),
     ("SELECT size FROM shop INTERSECT SELECT low FROM rule EXCEPT SELECT 2", "!Intersect"),
     *(
         (f"SELECT * FROM (SELECT size FROM shop EXCEPT SELECT 0) q {rest}", "!Anti")
@@ -230,7 +243,8 @@ CASES = [
     ),
     *(
         (
-            f"""SELECT s.town, sum(price), (SELECT {total} FROM shop, sale WHERE shop = id AND {inner})
+            f"""SELECT s.town, sum(price),
+                (SELECT {total} FROM shop, sale WHERE shop = id AND {inner})
               FROM {SHOPS} WHERE {outer} GROUP BY 1""",
             plan,
         )
@@ -241,6 +255,14 @@ CASES = [
             ("day < 9 AND size > 1", "day < 9", f"!{SHARED}"),
             ("day < 9", "day < 9 AND size > 1", f"!{SHARED}"),
         )
+    ),
+    (
+        " UNION ALL ".join(
+            f"""SELECT count(*) FROM {fact} WHERE units IN (
+              SELECT g.units FROM sale g JOIN day ON day = id WHERE ticket = 7 AND week < 3)"""
+            for fact in ("sale", "refund")
+        ),
+        SHARED,
     ),
     # A window must see only the rows of its own use, and keep the order of another.
     (
@@ -264,6 +286,16 @@ CASES = [
         """WITH t AS (SELECT shop, count(*) AS n FROM sale GROUP BY 1)
           SELECT n, (SELECT count(*) FROM sale), (SELECT sum(n) * 0.5 FROM t) FROM t""",
         SHARED,
+    ),
+    # Each use draws its own numbers.
+    (
+        "SELECT (SELECT sum(random()) FROM sale) = (SELECT sum(random()) FROM sale)",
+        f"!{SHARED}",
+    ),
+    (
+        f"""SELECT count(DISTINCT random()) = count(*), count(*) FROM {BOTH}
+          UNION ALL
+          SELECT count(DISTINCT random()) > 20, 0 FROM shop LEFT JOIN sale ON shop = id""",
     ),
     # Rows against their own group.
     *(
@@ -343,3 +375,18 @@ def test_random_stacks_of_rewrites_keep_the_answers(pair):
     plans = plans_of(pair, queries)
     for sign in (SHARED, r"Append.*\n.*Star aggregate", r"join \(hash\).*\n.*Star aggregate"):
         assert any(re.search(sign, plan) for plan in plans), sign
+
+
+def test_no_rewrite_counts_a_hidden_row(pair, tmp_path):
+    set_up(pair)
+    admin, limited = (add_token(tmp_path / "tokens", role, role) for role in ("admin", "limited"))
+    pair.restart("--tokens", str(tmp_path / "tokens"))
+    grants = ["GRANT SELECT ON sale, refund, shop, day, rule TO limited"]
+    # The hidden rows are those on which some of the cases would divide by zero.
+    for table, visible in (("sale", "units <> 0"), ("shop", "size <> 0")):
+        grants.append(f"CREATE POLICY p ON {table} USING ({visible})")
+        pair.postgres.execute(f"DELETE FROM {table} WHERE ({visible}) IS NOT TRUE")
+    pair.daemon.signed_in(admin).execute(";".join(grants))
+    pair.daemon = pair.daemon.signed_in(limited)
+    pair.compare([Query(sql) for sql, *parts in CASES if "/" in sql or SHARED in parts])
+    assert not pair.mismatches, "\n".join(map(str, pair.mismatches))

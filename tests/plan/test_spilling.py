@@ -104,6 +104,8 @@ SPILLING = [
     TESTED.format("k NOT IN (SELECT k FROM r WHERE k IS NOT NULL)"),
     TESTED.format("(k, n % 2) IN (SELECT k, n % 2 FROM r)"),
     "SELECT count(DISTINCT t), sum(DISTINCT k), count(*) FROM r",
+    """WITH g AS (SELECT t, min(n) AS n FROM r GROUP BY t)
+         SELECT count(*), max(a.t), sum(b.n) FROM g a JOIN g b ON a.t = b.t || '0'""",
     "SELECT count(DISTINCT t), median(k), mode() WITHIN GROUP (ORDER BY k) FROM r GROUP BY n % 2",
     """SELECT percentile_disc(0.3) WITHIN GROUP (ORDER BY t DESC), median(DISTINCT k),
          percentile_cont(0.9) WITHIN GROUP (ORDER BY k) FILTER (WHERE n < 0),

@@ -112,9 +112,11 @@ class SharedPlans::Finder {
       return HoldsItsRows(input);
     }
     const auto* join = NodeOf<JoinNode>(parent);
-    const bool is_absorbed = join != nullptr ? index == 0 || join->kind != JoinKind::kSemi
-                                             : NodeOf<FilterNode>(parent) != nullptr;
-    return !is_absorbed && NodeOf<AggregateNode>(parent) == nullptr && HasSubquery(input);
+    if (join != nullptr) {
+      return index == 1 && join->kind == JoinKind::kSemi;
+    }
+    return NodeOf<FilterNode>(parent) == nullptr && NodeOf<AggregateNode>(parent) == nullptr &&
+           HasSubquery(input);
   }
 
   bool IsWorthHolding(const Plan& plan) {
