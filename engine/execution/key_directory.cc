@@ -19,7 +19,7 @@ constexpr std::size_t kMaxChunks = 128;
 // A longer bucket is not left to the insertion sort.
 constexpr std::uint32_t kShortBucket = 16;
 constexpr std::size_t kWordsAtOnce = 4;
-constexpr std::size_t kLookupsAhead = 48;
+constexpr std::size_t kLookupsAhead = 32;
 
 struct DirectoryEntry {
   std::uint64_t word;
@@ -156,7 +156,9 @@ Candidates KeyDirectory::Find(const std::uint64_t* words,
     const std::size_t bucket_runs = std::exchange(count, 0);
     for (std::size_t index = 0; index < bucket_runs; ++index) {
       const std::uint32_t ahead = runs[std::min(index + kLookupsAhead, bucket_runs - 1)].begin;
+      // The words that are compared may lie in two cache lines.
       __builtin_prefetch(stored + ahead);
+      __builtin_prefetch(stored + ahead + kWordsAtOnce - 1);
       __builtin_prefetch(found.held + ahead);
       const Candidates::Run bucket = runs[index];
       const std::uint64_t word = words[bucket.row];
