@@ -97,6 +97,7 @@ void Estimator::NoteOrigins(const Plan& plan) {
     NoteKeyJoins(join->condition);
   } else if (const auto* filter = NodeOf<FilterNode>(plan)) {
     NoteKeyJoins(filter->condition);
+    may_sample_ = may_sample_ && !filter->is_fence;
   }
   const auto note_copies = [&](const std::vector<NamedExpression>& columns) {
     for (const auto& [id, expression] : columns) {
@@ -214,8 +215,8 @@ double Estimator::SelectivityOf(const ExpressionPtr& condition) {
 
 std::optional<std::size_t> Estimator::SampledSource(const Expression& condition) {
   // IS NULL mostly asks for the rows that an outer join has added.
-  if (most_rows_ < kMinRowsForSamples || condition.kind == ExpressionKind::kIsNull ||
-      IsVolatile(condition)) {
+  if (!may_sample_ || most_rows_ < kMinRowsForSamples ||
+      condition.kind == ExpressionKind::kIsNull || IsVolatile(condition)) {
     return std::nullopt;
   }
   std::optional<std::size_t> source;

@@ -19,6 +19,9 @@ class Estimator {
   /// Notes where the columns of the whole plan come from.
   explicit Estimator(const Plan& plan);
 
+  /// For a plan with hidden rows, whose values must not shape it.
+  void ForgoSamples() { may_sample_ = false; }
+
   [[nodiscard]] double Rows(const Plan& plan);
   /// The share of rows that meet all the conditions.
   [[nodiscard]] double Selectivity(const Conditions& conditions);
@@ -59,6 +62,7 @@ class Estimator {
   std::unordered_map<ColumnId, Origin> origins_;
   std::vector<Source> sources_;
   std::uint64_t most_rows_ = 0;
+  bool may_sample_ = true;
 };
 
 /// A number of rows that the plan is sure not to pass.

@@ -445,6 +445,9 @@ class JoinOrderer {
 
 Relation JoinInOrder(JoinGraph graph, const ColumnSet& needed, const SubplanBuilder& build,
                      Estimator& estimator, const BuildContext& context) {
+  if (context.hides_rows) {
+    estimator.ForgoSamples();
+  }
   FindAntiJoins(graph, needed);
   return JoinOrderer(std::move(graph), needed, build, estimator, context).Run();
 }

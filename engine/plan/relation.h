@@ -17,6 +17,8 @@ struct BuildContext {
   TaskContext task;
   /// For EXPLAIN ANALYZE.
   bool measures = false;
+  /// The query has a fence, behind which are rows that its user may not see.
+  bool hides_rows = false;
 
   /// Every operator that has a line in EXPLAIN passes through this.
   [[nodiscard]] OperatorPtr Step(OperatorPtr step) const;
