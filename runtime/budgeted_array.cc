@@ -37,6 +37,10 @@ void Free(std::byte* data, std::size_t size) {
 
 }  // namespace
 
+std::shared_ptr<std::byte[]> AllocateSlab(std::size_t size) {
+  return {Allocate(size), [size](std::byte* data) { Free(data, size); }};
+}
+
 BudgetedBytes& BudgetedBytes::operator=(BudgetedBytes&& other) noexcept {
   std::swap(reservation_, other.reservation_);
   std::swap(data_, other.data_);

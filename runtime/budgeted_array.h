@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -10,6 +11,9 @@
 #include "runtime/memory_budget.h"
 
 namespace orrery {
+
+/// Uninitialised bytes, in huge pages if they are enough. The caller reserves them.
+[[nodiscard]] std::shared_ptr<std::byte[]> AllocateSlab(std::size_t size);
 
 /// Zeroed bytes, aligned for SIMD, that count against the budget while they live. There are
 /// always `kPaddingBytes` more than asked for, so that a kernel may read a whole vector at the end.

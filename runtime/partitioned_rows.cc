@@ -11,7 +11,8 @@ namespace orrery {
 namespace {
 
 constexpr std::size_t kChunkBytes = 4096;
-constexpr std::size_t kSlabWords = (std::size_t{1} << 20) / sizeof(std::uint64_t);
+constexpr std::size_t kFirstSlabBytes = std::size_t{1} << 20;
+constexpr std::size_t kMaxSlabBytes = std::size_t{32} << 20;
 /// So many records are still in the cache when their last column is written or read.
 constexpr std::size_t kPlacedRows = 256;
 constexpr std::size_t kReadRows = 1024;
@@ -44,14 +45,20 @@ PartitionedRows::PartitionedRows(KeyPacking packing, std::vector<Type> value_typ
   chunk_words_ = ((kChunkBytes + kLineBytes) / 8 / record_words_ + 1) * record_words_;
 }
 
-void PartitionedRows::StartChunk(std::size_t partition) {
-  if (std::cmp_less(slab_room_.end - slab_room_.next, chunk_words_)) {
-    reservation_.Grow(kSlabWords * sizeof(std::uint64_t));
-    std::uint64_t* slab =
-        slabs_.emplace_back(std::make_unique_for_overwrite<std::uint64_t[]>(kSlabWords)).get();
-    slab_room_ = {slab, slab + kSlabWords};
+std::byte* PartitionedRows::Take(Slabs& slabs, std::size_t bytes) {
+  if (slabs.free.size() < bytes) {
+    const std::size_t size =
+        std::max(bytes, std::clamp(slabs.bytes / 4, kFirstSlabBytes, kMaxSlabBytes));
+    reservation_.Grow(size);
+    slabs.free = {slabs.all.emplace_back(AllocateSlab(size)).get(), size};
+    slabs.bytes += size;
   }
-  std::uint64_t* chunk = std::exchange(slab_room_.next, slab_room_.next + chunk_words_);
+  return std::exchange(slabs.free, slabs.free.subspan(bytes)).data();
+}
+
+void PartitionedRows::StartChunk(std::size_t partition) {
+  auto* chunk =
+      reinterpret_cast<std::uint64_t*>(Take(record_slabs_, chunk_words_ * sizeof(std::uint64_t)));
   chunks_[partition].push_back(chunk);
   rooms_[partition] = {chunk, chunk + chunk_words_};
 }
@@ -65,9 +72,11 @@ void PartitionedRows::CopyTexts(std::span<std::string_view> texts) {
     std::ranges::fill(texts, std::string_view());
     return;
   }
-  const std::size_t before = texts_.ByteSize();
-  char* next = texts_.AllocateText(bytes);
-  reservation_.Grow(texts_.ByteSize() - before);
+  const std::size_t slab_count = text_slabs_.all.size();
+  char* next = reinterpret_cast<char*>(Take(text_slabs_, bytes));
+  if (text_slabs_.all.size() > slab_count) {
+    texts_.KeepAlive(text_slabs_.all.back());
+  }
   // The texts of a decoded block lie end to end, and are copied as one.
   for (std::size_t row = 0; row < texts.size();) {
     const char* start = texts[row].data();
@@ -192,8 +201,6 @@ Batch PartitionedRows::ReadValues(Chunks chunks, std::size_t row_count,
     Column& column =
         values.columns.emplace_back(Column::Uninitialized(value_types_[index], row_count));
     if (column.type().holds_views()) {
-      // Beside a store of its own, so that the column's size does not count all the text.
-      column.KeepAlive(nullptr);
       column.ShareTextOf(texts_);
     }
     VisitPhysical(column.type(), [&]<typename T>() {

@@ -29,6 +29,7 @@ class PartitionedRows {
 
   [[nodiscard]] std::size_t row_count() const { return row_count_; }
   [[nodiscard]] std::size_t bytes() const { return reservation_.bytes(); }
+  [[nodiscard]] std::size_t text_bytes() const { return text_slabs_.bytes; }
   /// Has no rows, and keeps all text alive.
   [[nodiscard]] const Column& text_owner() const { return texts_; }
 
@@ -46,6 +47,15 @@ class PartitionedRows {
     std::uint64_t* end = nullptr;
   };
 
+  /// Memory that is handed out in order, and freed all at once.
+  struct Slabs {
+    std::vector<std::shared_ptr<std::byte[]>> all;
+    /// Of the last.
+    std::span<std::byte> free;
+    std::size_t bytes = 0;
+  };
+
+  [[nodiscard]] std::byte* Take(Slabs& slabs, std::size_t bytes);
   template <std::size_t kKeyWords>
   void PlaceKeys(const PackedKeys& keys, std::size_t first, std::span<std::uint64_t*> records);
   void PlaceValues(const Batch& values, std::size_t first, std::span<std::uint64_t* const> records);
@@ -73,8 +83,8 @@ class PartitionedRows {
   std::vector<std::vector<const std::uint64_t*>> chunks_{kPartitionCount};
 
   MemoryReservation reservation_;
-  std::vector<std::unique_ptr<std::uint64_t[]>> slabs_;
-  Room slab_room_;
+  Slabs record_slabs_;
+  Slabs text_slabs_;
   Column texts_{kTextType};
 };
 

@@ -60,7 +60,8 @@ class HashAggregate final : public Operator {
         groups_(GroupExpressions(node_), input_->layout()),
         grows_with_rows_(
             std::ranges::any_of(node_.aggregates, KeepsItsRows, &NamedAggregate::aggregate)),
-        workers_(context.worker_count()) {
+        workers_(context.worker_count()),
+        lent_text_(context.memory, "GROUP BY") {
     for (const NamedExpression& group : node_.groups) {
       layout_.push_back(group.id);
       key_types_.push_back(group.expression->type);
@@ -120,7 +121,7 @@ class HashAggregate final : public Operator {
       }
     }
     if (++parts_done_ == part_count_) {
-      workers_.clear();
+      ReleaseWorkers();
     }
   }
 
@@ -182,8 +183,26 @@ class HashAggregate final : public Operator {
     return fed;
   }
 
+  /// Their text stays reserved if a later step still holds groups that point into it.
+  void ReleaseWorkers() {
+    std::size_t text_bytes = 0;
+    for (const Worker& worker : workers_) {
+      text_bytes +=
+          worker.table->keys().text_bytes() + (worker.rows ? worker.rows->text_bytes() : 0);
+    }
+    workers_.clear();
+    if (text_loan_.use_count() > 1) {
+      lent_text_.Resize(text_bytes);
+    }
+  }
+
   GroupTable MergePart(std::size_t part) {
     GroupTable merged(key_types_, feeds_, context_, PlaceForRows(part));
+    if (spilled_bytes_ == 0) {
+      Column loan(kTextType);
+      loan.KeepAlive(text_loan_);
+      merged.BorrowText(loan);
+    }
     for (const Worker& worker : workers_) {
       if (spilled_bytes_ == 0) {
         merged.BorrowText(worker.table->keys().text_owner());
@@ -384,6 +403,9 @@ class HashAggregate final : public Operator {
   std::vector<std::size_t> fed_positions_;
   std::vector<AggregateFeed> feeds_;
   std::vector<Worker> workers_;
+  /// Shared by every column that points into the workers' text.
+  std::shared_ptr<const bool> text_loan_ = std::make_shared<bool>();
+  MemoryReservation lent_text_;
   std::size_t free_at_start_ = 0;
   std::uint64_t spilled_bytes_ = 0;
   std::size_t partitioned_share_ = 0;
