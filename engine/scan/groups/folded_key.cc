@@ -84,6 +84,28 @@ void NoteExamples(Rows positions, const std::uint32_t* digits,
   }
 }
 
+/// The rows that differ from the one before. Requires: 64-bit columns, and some rows.
+RowList FirstOfRuns(const Batch& batch) {
+  const Scratch<std::uint8_t> room;
+  const std::span changes = room.first(batch.row_count);
+  std::ranges::fill(changes, 0);
+  changes[0] = 1;
+  const auto note_changes = [changes](const auto values) {
+    for (std::size_t row = 1; row < values.size(); ++row) {
+      changes[row] |= values[row] != values[row - 1] ? 1 : 0;
+    }
+  };
+  for (const Column& column : batch.columns) {
+    note_changes(column.values<std::int64_t>());
+    note_changes(column.nulls());
+  }
+  RowMask mask(changes.size());
+  KeepFlagged(changes.data(), changes.size(), mask.words());
+  const Scratch<std::uint32_t> rows;
+  Compact(nullptr, changes.size(), mask.words(), rows.data());
+  return {rows.data(), rows.data() + mask.Count()};
+}
+
 /// Gives dense digits to the keys that rows really have, which after a filter may be few.
 class Renumbering {
  public:
@@ -189,16 +211,30 @@ GroupKeyPtr FoldColumnKey(const Axis& axis, const ExpressionList& expressions,
                           MemoryBudget& memory) {
   const Labeller labeller(expressions);
   KeyTable values(labeller.types(), memory, kGroupingPurpose);
-  PositionTable table(axis.size(), axis.size(), memory, kGroupingPurpose);
+  // Neighbours in a range mostly agree, as in a comparison or a month. Those are looked up once.
+  const bool is_in_runs = std::ranges::all_of(
+      labeller.types(), [](Type type) { return type.physical() == Physical::kInt64; });
+  const bool is_one_test = labeller.types() == std::vector{kBooleanType};
+  PositionTable table(axis.size(), is_one_test ? 3 : axis.size(), memory, kGroupingPurpose);
   BudgetedArray<std::uint32_t> examples(memory, kGroupingPurpose);
   Mutex mutex;
   axis.ForEachPart([&](Rows positions) {
     const Batch batch{positions.size(), labeller.Evaluate(axis.Read(labeller.layout(), positions))};
-    const PackedKeys packed = values.Pack(batch);
-    const MutexLock lock(mutex);
-    const RowList digits = values.Insert(packed);
-    NoteExamples(positions, digits.data(), examples);
-    table.Set(positions, digits.data());
+    RowList firsts = is_in_runs ? FirstOfRuns(batch) : RowRange(0, positions.size());
+    const PackedKeys packed = values.Pack(is_in_runs ? batch.Take(firsts) : batch);
+    RowList ends(firsts.begin() + 1, firsts.end());
+    ends.push_back(positions.size());
+    std::ranges::transform(firsts, firsts.begin(),
+                           [&](std::uint32_t row) { return positions[row]; });
+    RowList digits;
+    {
+      const MutexLock lock(mutex);
+      digits = values.Insert(packed);
+      NoteExamples(firsts, digits.data(), examples);
+    }
+    const Scratch<std::uint32_t> each;
+    ExpandRuns(digits.data(), ends.data(), ends.size(), 0, each.data());
+    table.Set(positions, each.data());
   });
   return std::make_unique<FoldedKey>(axis, expressions, std::move(table), std::move(examples));
 }

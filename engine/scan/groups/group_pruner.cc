@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <type_traits>
 
 #include "proto/types/ordering.h"
 
@@ -9,25 +10,40 @@ namespace orrery::scan {
 namespace {
 
 /// The best `count` rows and their ties. NULLs stay too, wherever they sort.
-template <typename T>
-std::vector<std::uint32_t> BestRows(const Column& column, std::size_t count, bool descending) {
+template <typename T, bool kDescending>
+std::vector<std::uint32_t> BestRows(const Column& column, std::size_t count) {
   const auto values = column.values<T>();
-  const auto is_better = [&](const T& left, const T& right) {
-    return descending ? Compare(left, right) > 0 : Compare(left, right) < 0;
+  const std::uint8_t* nulls = column.nulls().data();
+  const auto is_better = [](const T& left, const T& right) {
+    if constexpr (std::is_same_v<T, std::int64_t>) {
+      return kDescending ? left > right : left < right;
+    } else {
+      return kDescending ? Compare(left, right) > 0 : Compare(left, right) < 0;
+    }
   };
   std::priority_queue<T, std::vector<T>, decltype(is_better)> best(is_better);
   std::vector<std::uint32_t> rows;
-  for (std::uint32_t row = 0; row < values.size(); ++row) {
-    if (!column.IsNull(row)) {
-      if (best.size() == count && is_better(best.top(), values[row])) {
-        continue;
-      }
-      best.push(values[row]);
-      if (best.size() > count) {
-        best.pop();
-      }
+  std::uint32_t next = 0;
+  for (; next < values.size() && best.size() < count; ++next) {
+    if (!column.IsNull(next)) {
+      best.push(values[next]);
     }
-    rows.push_back(row);
+    rows.push_back(std::uint32_t{next});
+  }
+  if (best.size() < count) {
+    return rows;
+  }
+  for (T worst = best.top(); next < values.size(); ++next) {
+    const bool is_null = nulls != nullptr && nulls[next] != 0;
+    if (!is_null && is_better(worst, values[next])) [[likely]] {
+      continue;
+    }
+    rows.push_back(std::uint32_t{next});
+    if (!is_null && is_better(values[next], worst)) {
+      best.pop();
+      best.push(values[next]);
+      worst = best.top();
+    }
   }
   std::erase_if(rows, [&](std::uint32_t row) {
     return !column.IsNull(row) && is_better(best.top(), values[row]);
@@ -56,7 +72,8 @@ Batch GroupPruner::Prune(Batch groups) const {
   }
   const Column& key = groups.columns[top_column_];
   return groups.Take(VisitPhysical(key.type(), [&]<typename T>() {
-    return BestRows<T>(key, top_->count, top_->key.order.descending);
+    return top_->key.order.descending ? BestRows<T, true>(key, top_->count)
+                                      : BestRows<T, false>(key, top_->count);
   }));
 }
 
