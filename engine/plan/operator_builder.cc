@@ -155,6 +155,11 @@ class OperatorBuilder {
     if (pruning.top && !ResultsOf(node).Has(pruning.top->key.id)) {
       pruning.top.reset();
     }
+    for (const NamedExpression& group : node.groups) {
+      if (!demand.columns.Has(group.id)) {
+        pruning.unread.push_back(group.id);
+      }
+    }
     Relation input = BuildRelation(std::move(plan.inputs[0]), {ReadByAggregate(node)});
     return AggregateRelation(std::move(input), std::move(node), std::move(pruning), context_);
   }

@@ -66,7 +66,7 @@ class KeyedAggregate final : public Operator {
  public:
   KeyedAggregate(StarScan& scan, const GroupKeys& keys, const AggregateNode& node,
                  const GroupPruning& pruning, GeneralAggregate general)
-      : keys_(keys), pruner_(pruning, AggregateIds(node)) {
+      : keys_(keys), pruner_(pruning, AggregateIds(node)), unread_(UnreadTypes(node, pruning)) {
     AggregateNode by_key{.aggregates = node.aggregates};
     for (std::size_t place = 0; place < node.groups.size(); ++place) {
       layout_.push_back(node.groups[place].id);
@@ -92,7 +92,8 @@ class KeyedAggregate final : public Operator {
       if (groups.row_count == 0) {
         return;
       }
-      Batch labelled{groups.row_count, keys_.Label(groups.columns.back().values<std::uint64_t>())};
+      Batch labelled{groups.row_count,
+                     keys_.Label(groups.columns.back().values<std::uint64_t>(), unread_)};
       const auto aggregates_end = groups.columns.end() - key_columns;
       for (auto value = aggregates_end; const std::size_t place : keys_.left_out()) {
         labelled.columns[place] = *value++;
@@ -119,6 +120,7 @@ class KeyedAggregate final : public Operator {
 
   const GroupKeys& keys_;
   const GroupPruner pruner_;
+  const std::vector<std::optional<Type>> unread_;
   std::vector<NamedExpression> keyed_groups_;
   Layout layout_;
   /// Gives the groups that were left out, the key, and the aggregates.
@@ -130,6 +132,17 @@ class KeyedAggregate final : public Operator {
 OperatorPtr MakeKeyedAggregate(StarScan& scan, const GroupKeys& keys, const AggregateNode& node,
                                const GroupPruning& pruning, GeneralAggregate general) {
   return std::make_unique<KeyedAggregate>(scan, keys, node, pruning, general);
+}
+
+std::vector<std::optional<Type>> UnreadTypes(const AggregateNode& node,
+                                             const GroupPruning& pruning) {
+  std::vector<std::optional<Type>> types(node.groups.size());
+  for (std::size_t place = 0; place < types.size(); ++place) {
+    if (std::ranges::count(pruning.unread, node.groups[place].id) > 0) {
+      types[place] = node.groups[place].expression->type;
+    }
+  }
+  return types;
 }
 
 Layout ColumnsReadBy(const AggregateNode& node) {

@@ -17,4 +17,8 @@ namespace orrery::scan {
 
 [[nodiscard]] Layout ColumnsReadBy(const AggregateNode& node);
 
+/// As `GroupKeys::Label` takes them.
+[[nodiscard]] std::vector<std::optional<Type>> UnreadTypes(const AggregateNode& node,
+                                                           const GroupPruning& pruning);
+
 }  // namespace orrery::scan

@@ -68,7 +68,8 @@ class StarAggregate final : public Operator {
     for (std::size_t first = 0; first < result.row_count; first += kMaxBlockRows) {
       const Batch part = result.Slice(first, std::min(kMaxBlockRows, result.row_count - first));
       Batch labelled{part.row_count,
-                     index_->keys().Label(part.columns.back().values<std::uint64_t>())};
+                     index_->keys().Label(part.columns.back().values<std::uint64_t>(),
+                                          UnreadTypes(node_, pruning_))};
       labelled.columns.insert(labelled.columns.end(), part.columns.begin(), part.columns.end() - 1);
       sink(std::move(labelled));
     }
@@ -87,10 +88,10 @@ class StarAggregate final : public Operator {
     for (const ExpressionPtr& group : groups_) {
       text += fmt::format("{}{}", std::exchange(separator, ", "), ExpressionText(*group, name));
     }
-    if (index_) {
-      text += index_->uses_array()
-                  ? fmt::format(" [groups in an array of {}]", index_->keys().radix())
-                  : " [groups by packed key]";
+    if (index_ && index_->uses_array()) {
+      text += fmt::format(" [groups in an array of {}]", index_->keys().radix());
+    } else if (index_) {
+      text += index_->uses_runs() ? " [groups in stored order]" : " [groups by packed key]";
     }
     return {text, {scan_->Explain(name)}};
   }
@@ -129,6 +130,19 @@ class StarAggregate final : public Operator {
     return delegate_->Open();
   }
 
+  /// Merging the sets or values of even a few groups is work for all workers.
+  [[nodiscard]] std::size_t LeastParts() const {
+    constexpr double kLeastSharedRows = 200'000;
+    constexpr std::size_t kPartsPerWorker = 8;
+    const bool has_large_states =
+        std::ranges::any_of(node_.aggregates, [](const NamedAggregate& named) {
+          return named.aggregate.distinct || named.aggregate.collects_rows();
+        });
+    return has_large_states && scan_->extent().estimated_rows() >= kLeastSharedRows
+               ? kPartsPerWorker * context_.worker_count()
+               : 1;
+  }
+
   void Collect(AggregateSet& aggregates) {
     const GroupPruner pruner(pruning_,
                              Layout(layout_.begin() + std::ssize(groups_), layout_.end()));
@@ -143,7 +157,8 @@ class StarAggregate final : public Operator {
       reservation_.Grow(batch.ByteSize());
       parts[number] = std::move(batch);
     };
-    index_->ForEachPart(std::bind_front(&RowCounter::FlagUsedSlots, &aggregates.row_counts()),
+    index_->ForEachPart(LeastParts(),
+                        std::bind_front(&RowCounter::FlagUsedSlots, &aggregates.row_counts()),
                         finish);
     if (groups_.empty() && parts.empty()) {
       finish(0, GroupPart{.keys = {0}}, 0);

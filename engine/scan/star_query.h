@@ -60,6 +60,8 @@ struct GroupPruning {
     std::uint64_t count = 0;
   };
   std::optional<Top> top;
+  /// Columns of groups that the plan above does not read, and that may therefore be NULL.
+  Layout unread;
 };
 
 /// Gives `columns`, which are columns of the tables. Rows keep their stored order, unless `top` has

@@ -13,13 +13,15 @@ def pick(salt, below):
 SETUP = [
     """CREATE TABLE visit (
       guest bigint, shop integer, item integer, town text, rate double precision,
-      amount numeric(24,2), units integer)""",
+      amount numeric(24,2), units integer, stall integer)""",
     f"""INSERT INTO visit SELECT nullif({pick(1, 400000)} / 2, 0) * 1234567891011 + i % 2,
       nullif({pick(2, 40)}, 7), {pick(3, 900000)}, 'town ' || nullif({pick(4, 300)}, 0),
-      nullif({pick(5, 700000)}, 1) * 0.25 - 100, nullif({pick(6, 9)}, 0) * 1e18, {pick(7, 5)}
+      nullif({pick(5, 700000)}, 1) * 0.25 - 100, nullif({pick(6, 9)}, 0) * 1e18, {pick(7, 5)},
+      nullif({pick(8, 50000)}, 3)
       FROM generate_series(1, {ROWS}) AS numbers(i)""",
     """INSERT INTO visit SELECT CASE WHEN units > 0 THEN guest END, shop, item, town,
-      CASE units WHEN 0 THEN '-0' WHEN 1 THEN 0 WHEN 2 THEN 'NaN' ELSE rate END, amount, 9
+      CASE units WHEN 0 THEN '-0' WHEN 1 THEN 0 WHEN 2 THEN 'NaN' ELSE rate END, amount, 9,
+      stall
       FROM visit WHERE item % 5 = 0""",
     "DELETE FROM visit WHERE item % 50 = 1",
 ]
@@ -53,6 +55,16 @@ QUERIES = [
         """SELECT shop, sum(units), count(DISTINCT rate), count(DISTINCT (guest, town)),
           count(DISTINCT guest) FILTER (WHERE units = 9 AND shop > 5) FROM visit GROUP BY 1""",
         "Star aggregate",
+    ),
+    (
+        """SELECT k % 11, count(*), sum(a * a), sum(b * b) FROM (SELECT stall AS k,
+          count(DISTINCT town) AS a, count(DISTINCT item) AS b FROM visit GROUP BY 1) g
+          GROUP BY 1""",
+        "groups in an array",
+    ),
+    (
+        "SELECT count(*), max(a) FROM (SELECT count(*) AS a FROM visit GROUP BY item, town) g",
+        "packed key",
     ),
     ("SELECT count(DISTINCT guest) FROM visit WHERE rate * rate < 0", "Star aggregate"),
     (

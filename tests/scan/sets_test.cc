@@ -5,6 +5,7 @@
 #include <random>
 #include <set>
 
+#include "engine/scan/aggregates/digit_pairs.h"
 #include "engine/scan/aggregates/digit_sets.h"
 #include "engine/scan/filters/position_set.h"
 #include "engine/scan/groups/key_numbers.h"
@@ -58,6 +59,37 @@ TEST(DigitSets, ManySmallGroupsCostNoBitmaps) {
     sets.Insert(slot, std::vector{slot, slot + 1, slot * 7});
   }
   EXPECT_LT(memory.used_bytes(), kGroups * 64);
+}
+
+TEST(DigitPairs, CountDistinctDigitsOfEachSlot) {
+  constexpr std::uint32_t kSlots = 3000;
+  constexpr std::uint32_t kRadix = 1024;
+  constexpr std::uint32_t kSkipped = 5;
+  MemoryBudget memory(kPlenty);
+  Scheduler scheduler(3);
+  const Cancellation cancellation;
+  const TaskContext context{scheduler, memory, cancellation};
+  ASSERT_TRUE(DigitPairs::CanTake(kSlots, kRadix, 100'000, context));
+  EXPECT_FALSE(DigitPairs::CanTake(kSlots, 1 << 30, 100'000, context));
+  EXPECT_FALSE(DigitPairs::CanTake(kSlots, kRadix, kPlenty, context));
+
+  DigitPairs pairs(kSlots, kRadix, context);
+  std::vector<std::set<std::uint32_t>> expected(kSlots);
+  std::mt19937 random(4);
+  for (std::size_t round = 0; round < 50; ++round) {
+    std::vector<std::uint32_t> slots(2000);
+    std::vector<std::uint32_t> digits(slots.size());
+    for (std::size_t row = 0; row < slots.size(); ++row) {
+      slots[row] = row % 2 == 0 ? kSlots - 1 : random() % kSlots;
+      digits[row] = random() % kRadix;
+      expected[slots[row]].insert(digits[row]);
+    }
+    pairs.Add(round % 2, slots, digits);
+  }
+  pairs.Count(kSkipped);
+  for (std::uint32_t slot = 0; slot < kSlots; ++slot) {
+    EXPECT_EQ(pairs.count(slot), expected[slot].size() - expected[slot].count(kSkipped));
+  }
 }
 
 TEST(KeyNumbers, NumbersKeysInOrderOfArrival) {

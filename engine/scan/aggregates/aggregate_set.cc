@@ -64,9 +64,9 @@ AggregateSet::AggregateSet(const Extent& extent, const std::vector<NamedAggregat
   for (std::size_t place = 0; place < aggregates.size(); ++place) {
     const Aggregate aggregate = WithCaseAsFilter(aggregates[place].aggregate);
     Selection& selection = SelectionFor(aggregate.filter);
-    AggregatorPtr aggregator = aggregate.distinct
-                                   ? TryDistinctCounter(selection.extent, aggregate, groups)
-                                   : TryPlainAggregator(selection.extent, aggregate);
+    AggregatorPtr aggregator =
+        aggregate.distinct ? TryDistinctCounter(selection.extent, aggregate, groups, array_size)
+                           : TryPlainAggregator(selection.extent, aggregate);
     if (!aggregator && array_size) {
       aggregator = TryValueCounter(selection.extent, aggregate, *array_size);
     }

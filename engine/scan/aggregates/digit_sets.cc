@@ -1,6 +1,7 @@
 #include "engine/scan/aggregates/digit_sets.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -10,7 +11,11 @@ namespace orrery::scan {
 namespace {
 
 constexpr std::size_t kFirstCapacity = 4;
-constexpr std::size_t kPrefetchRows = 32;
+/// The words of so many rows are asked for before the first is changed, so that their misses
+/// overlap.
+constexpr std::size_t kFetchedRows = 256;
+/// The ends of so many lists stay in the cache.
+constexpr std::size_t kCachedLists = 1024;
 /// Reserving in steps keeps workers off the budget's shared counter.
 constexpr std::size_t kReservationStep = 256 << 10;
 /// Setting bits is so much quicker that a bitmap is taken when the list is this fraction of it.
@@ -48,9 +53,7 @@ void DigitSets::RemoveRepeats(Set& set) {
     SetBit(seen_.data(), digit);
   }
   set.size = kept;
-  for (const std::uint32_t digit : std::span(digits, kept)) {
-    seen_[digit / 64] = 0;
-  }
+  ClearWords({digits, kept}, seen_.data());
 }
 
 void DigitSets::MakeRoom(Set& set, std::size_t count) {
@@ -80,20 +83,34 @@ void DigitSets::MakeRoom(Set& set, std::size_t count) {
 
 void DigitSets::Insert(Rows slots, Rows digits) {
   Set* sets = sets_.data();
-  for (std::size_t row = 0; row < slots.size(); ++row) {
-    if (const std::size_t later = row + kPrefetchRows; later < slots.size()) {
-      const Set& set = sets[slots[later]];
-      __builtin_prefetch(static_cast<std::uint32_t*>(set.data) +
-                         (set.is_bitmap() ? digits[later] / 32 : set.size));
+  std::array<std::uint64_t*, kFetchedRows> words;
+  std::array<std::uint32_t, kFetchedRows> bits;
+  for (std::size_t first = 0; first < slots.size(); first += kFetchedRows) {
+    const std::size_t end = std::min(first + kFetchedRows, slots.size());
+    for (std::size_t row = first; sets_.size() > kCachedLists && row < end; ++row) {
+      const Set& set = sets[slots[row]];
+      __builtin_prefetch(static_cast<std::uint32_t*>(set.data) + set.size);
     }
-    Set& set = sets[slots[row]];
-    if (set.size == set.capacity) [[unlikely]] {
-      MakeRoom(set, 1);
+    std::size_t fetched = 0;
+    for (std::size_t row = first; row < end; ++row) {
+      Set& set = sets[slots[row]];
+      const std::uint32_t digit = digits[row];
+      if (!set.is_bitmap()) [[unlikely]] {
+        if (set.size == set.capacity) {
+          MakeRoom(set, 1);
+        }
+        if (!set.is_bitmap()) {
+          static_cast<std::uint32_t*>(set.data)[set.size++] = digit;
+          continue;
+        }
+      }
+      words[fetched] = static_cast<std::uint64_t*>(set.data) + digit / 64;
+      __builtin_prefetch(words[fetched]);
+      bits[fetched++] = digit;
     }
-    if (set.is_bitmap()) {
-      SetBit(static_cast<std::uint64_t*>(set.data), digits[row]);
-    } else {
-      static_cast<std::uint32_t*>(set.data)[set.size++] = digits[row];
+#pragma unroll 4
+    for (std::size_t index = 0; index < fetched; ++index) {
+      *words[index] |= std::uint64_t{1} << (bits[index] % 64);
     }
   }
 }

@@ -69,4 +69,20 @@ inline void SetBit(std::uint64_t* words, std::uint32_t bit) {
   words[bit / 64] |= std::uint64_t{1} << (bit % 64);
 }
 
+/// Sets the bits, and returns how many were not set before.
+inline std::size_t SetNewBits(Rows bits, std::uint64_t* words) {
+  std::size_t count = 0;
+  for (const std::uint32_t bit : bits) {
+    count += TestBit(words, bit) ? 0 : 1;
+    SetBit(words, bit);
+  }
+  return count;
+}
+/// Zeroes each word that holds one of the bits.
+inline void ClearWords(Rows bits, std::uint64_t* words) {
+  for (const std::uint32_t bit : bits) {
+    words[bit / 64] = 0;
+  }
+}
+
 }  // namespace orrery::scan

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/scan/aggregates/digit_pairs.h"
 #include "engine/scan/aggregates/digit_sets.h"
 #include "engine/scan/groups/group_keys.h"
 #include "engine/scan/groups/worker_arrays.h"
@@ -14,6 +15,10 @@ using Counts = std::span<const std::int64_t>;
 constexpr std::uint64_t kMaxRadix = std::uint64_t{1} << 30;
 /// How many bits can be cleared in the time that hashing one row takes.
 constexpr double kBitsPerRow = 2048;
+/// Fewer sets stay in the cache well enough, and so do smaller bitmaps.
+constexpr std::size_t kLeastPairedSlots = 2048;
+constexpr double kLeastPairedBitsPerRow = 64;
+constexpr double kLeastPairedRows = 100'000;
 
 /// Counts a table's key where that table's row decides the group. A key then belongs to one group
 /// only, so one bit for each row serves all groups.
@@ -90,20 +95,22 @@ class DigitCounter final : public Aggregator {
   }
 
   Column Finish(const GroupPart& part, Counts /*row_counts*/, std::size_t worker) override {
-    std::vector<std::uint32_t> slots(part.size() * sets_.size(), kNoSlot);
-    for (const GroupPart::Source& source : part.sources) {
+    const std::size_t width = part.sources.size();
+    std::vector<std::uint32_t> slots(part.size() * width, kNoSlot);
+    for (std::size_t place = 0; place < width; ++place) {
+      const GroupPart::Source& source = part.sources[place];
       for (std::size_t index = 0;
            index < source.from.size() && source.from[index] < sets_[source.worker]->slot_count();
            ++index) {
-        slots[source.to[index] * sets_.size() + source.worker] = source.from[index];
+        slots[source.to[index] * width + place] = source.from[index];
       }
     }
     unions_[worker].GrowTo(MaskWords(keys_.radix()));
     Column result = Column::Uninitialized(kBigIntType, part.size());
     const auto counts = result.mutable_values<std::int64_t>();
     for (std::size_t group = 0; group < part.size(); ++group) {
-      counts[group] = CountUnion(std::span(slots).subspan(group * sets_.size(), sets_.size()),
-                                 unions_[worker].span());
+      counts[group] =
+          CountUnion(part, std::span(slots).subspan(group * width, width), unions_[worker].span());
     }
     return result;
   }
@@ -111,17 +118,19 @@ class DigitCounter final : public Aggregator {
  private:
   static constexpr std::uint32_t kNoSlot = ~0U;
 
-  /// `slots` has one for each worker. `words` are all zero, before and after.
-  [[nodiscard]] std::int64_t CountUnion(Rows slots, std::span<std::uint64_t> words) const {
+  /// `slots` has one for each of the part's sources. `words` are all zero, before and after.
+  [[nodiscard]] std::int64_t CountUnion(const GroupPart& part, Rows slots,
+                                        std::span<std::uint64_t> words) const {
     absl::InlinedVector<const std::uint64_t*, 8> bitmaps;
     absl::InlinedVector<Rows, 8> lists;
-    for (std::size_t owner = 0; owner < slots.size(); ++owner) {
-      if (slots[owner] == kNoSlot) {
+    for (std::size_t place = 0; place < slots.size(); ++place) {
+      if (slots[place] == kNoSlot) {
         continue;
       }
-      if (const std::uint64_t* bitmap = sets_[owner]->bitmap(slots[owner])) {
+      const DigitSets& sets = *sets_[part.sources[place].worker];
+      if (const std::uint64_t* bitmap = sets.bitmap(slots[place])) {
         bitmaps.push_back(bitmap);
-      } else if (const Rows list = sets_[owner]->list(slots[owner]); !list.empty()) {
+      } else if (const Rows list = sets.list(slots[place]); !list.empty()) {
         lists.push_back(list);
       }
     }
@@ -141,19 +150,14 @@ class DigitCounter final : public Aggregator {
       count = static_cast<std::int64_t>(CountBits(words.data(), words.size()));
     }
     for (const Rows list : lists) {
-      for (const std::uint32_t digit : list) {
-        count += TestBit(words.data(), digit) ? 0 : 1;
-        SetBit(words.data(), digit);
-      }
+      count += static_cast<std::int64_t>(SetNewBits(list, words.data()));
     }
     count -= has_null(words.data());
     if (!bitmaps.empty()) {
       std::ranges::fill(words, 0);
     }
     for (const Rows list : lists) {
-      for (const std::uint32_t digit : list) {
-        words[digit / 64] = 0;
-      }
+      ClearWords(list, words.data());
     }
     return count;
   }
@@ -166,10 +170,43 @@ class DigitCounter final : public Aggregator {
   std::vector<BudgetedArray<std::uint64_t>> unions_;
 };
 
+class PairCounter final : public Aggregator {
+ public:
+  PairCounter(const TaskContext& context, GroupKeys keys, std::size_t slot_count)
+      : keys_(std::move(keys)), pairs_(slot_count, keys_.radix(), context) {}
+
+  void Update(Frame& frame, const FrameGroups& groups) override {
+    const Scratch<std::uint32_t> slots;
+    const Scratch<std::uint32_t> digits;
+    pairs_.Add(frame.worker(), groups.RowSlots(slots), keys_.only_key().Digits(frame, digits));
+  }
+
+  void Seal() override { pairs_.Count(keys_.only_key().NullDigit()); }
+
+  Column Finish(const GroupPart& part, Counts /*row_counts*/, std::size_t /*worker*/) override {
+    Column result = Column::Uninitialized(kBigIntType, part.size());
+    std::ranges::transform(part.keys, result.mutable_values<std::int64_t>().begin(),
+                           [&](std::uint64_t slot) { return pairs_.count(slot); });
+    return result;
+  }
+
+ private:
+  const GroupKeys keys_;
+  DigitPairs pairs_;
+};
+
+bool PrefersPairs(const Extent& extent, std::size_t slot_count, std::uint64_t radix) {
+  const double rows = extent.estimated_rows();
+  return slot_count >= kLeastPairedSlots && rows >= kLeastPairedRows &&
+         static_cast<double>(slot_count * radix) > kLeastPairedBitsPerRow * rows &&
+         DigitPairs::CanTake(slot_count, radix, extent.row_count(), extent.star().context());
+}
+
 }  // namespace
 
 AggregatorPtr TryDistinctCounter(const Extent& extent, const Aggregate& aggregate,
-                                 const ExpressionList& groups) {
+                                 const ExpressionList& groups,
+                                 std::optional<std::size_t> array_size) {
   if (aggregate.kind != AggregateKind::kCount || !aggregate.distinct ||
       aggregate.arguments.size() != 1 || ColumnsOf(*aggregate.arguments[0]).empty()) {
     return nullptr;
@@ -188,6 +225,9 @@ AggregatorPtr TryDistinctCounter(const Extent& extent, const Aggregate& aggregat
   if (!keys || keys->radix() > kMaxRadix ||
       static_cast<double>(keys->radix()) > kBitsPerRow * (extent.estimated_rows() + 64)) {
     return nullptr;
+  }
+  if (array_size && PrefersPairs(extent, *array_size, keys->radix())) {
+    return std::make_unique<PairCounter>(star.context(), std::move(*keys), *array_size);
   }
   return std::make_unique<DigitCounter>(star.context(), std::move(*keys));
 }

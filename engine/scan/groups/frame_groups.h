@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "engine/scan/kernels.h"
@@ -48,11 +49,14 @@ struct FrameGroups {
 
 /// Some of the groups after a scan, numbered from 0, and where their states lie.
 struct GroupPart {
-  /// Slot `from[i]` of `worker` belongs to group `to[i]`. Slots ascend.
+  /// Slot `from[i]` of `worker` belongs to group `to[i]`. Slots ascend, and no two belong to the
+  /// same group. A worker may have several sources.
   struct Source {
     std::size_t worker = 0;
-    std::vector<std::uint32_t> from;
-    std::vector<std::uint32_t> to;
+    Rows from;
+    Rows to;
+    /// Whether the groups ascend too.
+    bool is_in_order = false;
   };
 
   std::vector<std::uint64_t> keys;
@@ -60,5 +64,8 @@ struct GroupPart {
 
   [[nodiscard]] std::size_t size() const { return keys.size(); }
 };
+
+/// The part's sources last only for the call.
+using PartVisitor = std::function<void(std::size_t number, const GroupPart&, std::size_t worker)>;
 
 }  // namespace orrery::scan

@@ -263,13 +263,22 @@ std::optional<Key> GroupKeys::Compute(Frame& frame, Key* keys) const {
 template std::optional<std::uint32_t> GroupKeys::Compute(Frame&, std::uint32_t*) const;
 template std::optional<std::uint64_t> GroupKeys::Compute(Frame&, std::uint64_t*) const;
 
-std::vector<Column> GroupKeys::Label(std::span<const std::uint64_t> keys) const {
+std::vector<Column> GroupKeys::Label(std::span<const std::uint64_t> keys,
+                                     std::span<const std::optional<Type>> unread) const {
   std::vector<Column> columns(expression_count_);
   const Scratch<std::uint32_t> digits;
   const Scratch<std::uint64_t> rests;
   std::ranges::copy(keys, rests.data());
   for (const Part& part : parts_) {
     TakeDigits(rests.first(keys.size()), part.stride, digits.data());
+    if (!unread.empty() && std::ranges::all_of(part.places, [&](std::size_t place) {
+          return unread[place].has_value();
+        })) {
+      for (const std::size_t place : part.places) {
+        columns[place] = Column::Repeat(Value::Null(*unread[place]), keys.size());
+      }
+      continue;
+    }
     std::vector<Column> labels = part.key->Label(digits.first(keys.size()));
     for (std::size_t index = 0; index < labels.size(); ++index) {
       columns[part.places[index]] = std::move(labels[index]);

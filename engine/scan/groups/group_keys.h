@@ -48,8 +48,9 @@ class GroupKeys {
   }
 
   /// A column for each expression, empty if it is left out. Takes up to a block's worth of keys
-  /// that rows have had.
-  [[nodiscard]] std::vector<Column> Label(std::span<const std::uint64_t> keys) const;
+  /// that rows have had. `unread` has, by place, the type of each expression that may be left NULL.
+  [[nodiscard]] std::vector<Column> Label(std::span<const std::uint64_t> keys,
+                                          std::span<const std::optional<Type>> unread = {}) const;
 
   [[nodiscard]] bool has_only_one_key() const { return parts_.size() == 1; }
   /// Requires: `has_only_one_key()`, as for one expression that reads a column.

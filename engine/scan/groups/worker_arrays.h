@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -36,10 +37,22 @@ class WorkerArrays {
   void ForEach(const GroupPart& part, Visitor visit) const {
     for (const GroupPart::Source& source : part.sources) {
       const std::span<const T> values = of(source.worker);
-      for (std::size_t index = 0; !values.empty() && index < source.from.size(); ++index) {
-        if (source.from[index] < values.size()) {
-          visit(source.to[index], values[source.from[index]]);
+      // Under a FILTER, a worker may not have reached the last slots.
+      const Rows from(source.from.begin(), std::ranges::lower_bound(source.from, values.size()));
+      if (from.empty()) {
+        continue;
+      }
+      const Rows to = source.to.first(from.size());
+      if (from.back() - from[0] + 1 == from.size() && source.is_in_order &&
+          to.back() - to[0] + 1 == to.size()) {
+        const T* next = values.data() + from[0];
+        for (std::size_t group = to[0], end = group + to.size(); group < end; ++group) {
+          visit(group, *next++);
         }
+        continue;
+      }
+      for (std::size_t index = 0; index < from.size(); ++index) {
+        visit(to[index], values[from[index]]);
       }
     }
   }
