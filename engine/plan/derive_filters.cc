@@ -5,9 +5,13 @@
 #include "engine/plan/condition_logic.h"
 #include "engine/plan/join_graph.h"
 #include "engine/plan/key_join.h"
+#include "storage/table/table.h"
 
 namespace orrery::planning {
 namespace {
+
+// In a smaller dimension, more filters would cost more than they spare.
+constexpr std::uint64_t kMinRowsForColumnTests = 16'384;
 
 /// Whether a test of this column skips blocks of the input's table.
 bool LeadsStoredOrder(const JoinInput& input, ColumnId id) {
@@ -28,11 +32,35 @@ Conditions TestsAcross(const Conditions& known, const Expression& from, const Ex
   return tests;
 }
 
+/// What an OR implies for single text columns of a dimension. Such a test is made once for each
+/// value, and leaves few rows whose text must be read for the OR itself.
+Conditions TestsOfSingleColumns(const ExpressionPtr& condition, const ScanNode& scan) {
+  Conditions tests;
+  const TableDefinition& table = scan.table->definition();
+  if (condition->kind != ExpressionKind::kOr || !table.is_resident() ||
+      scan.table->row_count() < kMinRowsForColumnTests) {
+    return tests;
+  }
+  for (const auto& [column, id] : scan.columns) {
+    const bool has_codes =
+        column < table.columns.size() && scan.table->key_space(column) != nullptr;
+    if (ExpressionPtr test = has_codes ? ImpliedTest(condition, ColumnSet(Layout{id})) : nullptr) {
+      tests.push_back(std::move(test));
+    }
+  }
+  return tests;
+}
+
 Conditions DerivedFor(const JoinInput& input, const Conditions& known) {
   const ColumnSet columns(input.Columns());
   const Conditions own = Conjuncts(input.join.condition);
+  const ScanNode& scan = input.star->tables.front().scan;
   Conditions derived;
+  for (const ExpressionPtr& filter : input.star->filters) {
+    AppendConditions(TestsOfSingleColumns(filter, scan), derived);
+  }
   for (const ExpressionPtr& condition : input.join.kind == JoinKind::kInner ? known : own) {
+    AppendConditions(TestsOfSingleColumns(condition, scan), derived);
     if (ExpressionPtr implied = ImpliedTest(condition, columns)) {
       derived.push_back(std::move(implied));
     }

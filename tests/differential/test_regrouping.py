@@ -27,6 +27,8 @@ SETUP = [
     f"""INSERT INTO shop SELECT i, 'town ' || nullif(i % 5, 0), nullif(i % 7, 3), i % 3 - 1
       {series(20)}""",
     f"INSERT INTO rule SELECT 'town ' || nullif(i % 7, 6), i % 4, 'rule ' || i % 3 {series(12)}",
+    "CREATE TABLE card (ticket bigint PRIMARY KEY, brand text, box text)",
+    f"INSERT INTO card SELECT i, 'b' || nullif(i % 7, 0), 'x' || nullif(i % 5, 0) {series(16400)}",
     # Some keys are missing from their dimensions, and some shops sell nothing.
     *(
         f"""INSERT INTO {fact} SELECT nullif({pick(salt, 31)}, 4), nullif({pick(salt + 1, 18)}, 2),
@@ -208,6 +210,18 @@ CASES = [
         )
         for kind in ("INNER", "LEFT")
         for test in ("= 5", "IS NULL")
+    ),
+    # Each text column's part of an OR.
+    *(
+        (
+            f"""SELECT count(*), count(c.ticket) FROM sale f {kind} JOIN card c
+              ON f.ticket = c.ticket
+              AND (brand = 'b1' AND {first} OR brand IS NULL AND box = 'x2' AND {second})""",
+            "c.brand = 'b1' OR c.brand IS NULL",
+            "!Filter c.box",
+        )
+        for kind in ("INNER", "LEFT")
+        for first, second in (("units > 2", "units = 1"), ("c.ticket > 9", "true"))
     ),
     # Shared subqueries.
     (f"{TOTALS} SELECT * FROM t WHERE total > (SELECT avg(total) FROM t)", SHARED),
