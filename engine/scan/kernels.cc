@@ -394,23 +394,26 @@ void FindBoundsKernel(const std::int64_t* values, std::size_t count, std::int64_
 }
 
 template <typename T>
-HWY_INLINE void ZeroMarkedLanes(const std::uint64_t* bits, std::size_t count, T* values) {
+HWY_INLINE void SetMarkedLanes(const std::uint64_t* bits, std::size_t count, std::int64_t value,
+                               T* values) {
   const hn::CappedTag<T, 16> tag;
   for (std::size_t first = 0; first < count; first += 64) {
     for (std::size_t lane = 0; lane < 64; lane += hn::MaxLanes(tag)) {
       const std::uint64_t word = bits[first / 64] >> lane;
       const auto marked = hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&word));
-      hn::StoreU(hn::IfThenZeroElse(marked, hn::LoadU(tag, values + first + lane)), tag,
-                 values + first + lane);
+      hn::StoreU(hn::IfThenElse(marked, hn::Set(tag, static_cast<T>(value)),
+                                hn::LoadU(tag, values + first + lane)),
+                 tag, values + first + lane);
     }
   }
 }
 
-void ZeroMarkedKernel(const std::uint64_t* bits, std::size_t count, Lanes values) {
+void SetMarkedKernel(const std::uint64_t* bits, std::size_t count, std::int64_t value,
+                     Lanes values) {
   if (values.is_narrow) {
-    ZeroMarkedLanes(bits, count, static_cast<std::int32_t*>(values.data));
+    SetMarkedLanes(bits, count, value, static_cast<std::int32_t*>(values.data));
   } else {
-    ZeroMarkedLanes(bits, count, static_cast<std::int64_t*>(values.data));
+    SetMarkedLanes(bits, count, value, static_cast<std::int64_t*>(values.data));
   }
 }
 
@@ -484,7 +487,7 @@ HWY_EXPORT(SumKernel);
 HWY_EXPORT(FindBoundsKernel);
 HWY_EXPORT(ScaleKernel);
 HWY_EXPORT(SumNarrowKernel);
-HWY_EXPORT(ZeroMarkedKernel);
+HWY_EXPORT(SetMarkedKernel);
 HWY_EXPORT(KeepMarkedAmongKernel);
 HWY_EXPORT(KeepAmongKernel);
 
@@ -580,12 +583,8 @@ void FindBounds(const std::int64_t* values, std::size_t count, std::int64_t& min
   HWY_DYNAMIC_DISPATCH(FindBoundsKernel)(values, count, &min, &max);
 }
 
-void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int32_t* values) {
-  HWY_DYNAMIC_DISPATCH(ZeroMarkedKernel)(bits, count, {values, true});
-}
-
-void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int64_t* values) {
-  HWY_DYNAMIC_DISPATCH(ZeroMarkedKernel)(bits, count, {values, false});
+void SetMarked(const std::uint64_t* bits, std::size_t count, std::int64_t value, Lanes values) {
+  HWY_DYNAMIC_DISPATCH(SetMarkedKernel)(bits, count, value, values);
 }
 
 void KeepMarkedAmong(const std::uint64_t* bits, const std::uint64_t* outer, std::size_t word_count,

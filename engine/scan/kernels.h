@@ -90,8 +90,7 @@ void Scale(Lanes values, std::size_t count, std::int64_t factor, std::int64_t ad
 /// Widens `min` and `max` to hold the values.
 void FindBounds(const std::int64_t* values, std::size_t count, std::int64_t& min,
                 std::int64_t& max);
-/// Zeroes the value of each row that has a bit.
-void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int32_t* values);
-void ZeroMarked(const std::uint64_t* bits, std::size_t count, std::int64_t* values);
+/// Gives `value` to each row that has a bit.
+void SetMarked(const std::uint64_t* bits, std::size_t count, std::int64_t value, Lanes values);
 
 }  // namespace orrery::scan

@@ -36,6 +36,18 @@ QUERIES = [
     "SELECT many, sum(near), count(*), avg(b) FROM fact GROUP BY 1",
     "SELECT few, sum(edge), sum(near) FROM fact WHERE b < 90 GROUP BY 1",
     "SELECT few, sum(size) FROM fact JOIN item ON fact.item = item.id GROUP BY 1",
+    "SELECT many, count(*) FROM fact GROUP BY 1",
+    # Short runs, whose sums fit 32 bits or do not.
+    "SELECT id / 12, sum(a * b), sum(near), sum(big) FROM fact WHERE id < 6000 GROUP BY 1",
+    "SELECT id / 12, sum(near), sum(b) FROM fact WHERE id < 6000 GROUP BY 1",
+    # Bands of one expression.
+    f"""SELECT few, sum(CASE WHEN item - b <= 30 THEN 1 ELSE 0 END),
+      sum(CASE WHEN item - b > 30 AND item - b <> 44 AND a = 1 THEN 5000000000 ELSE -2 END),
+      sum(CASE WHEN item - b >= 5000000000 THEN 1 ELSE 3 END),
+      sum(CASE WHEN item - b < 5000000000 AND size < 99 THEN 7 ELSE 0 END),
+      sum(CASE WHEN a * b <> 0 AND b / a > 900 THEN cost ELSE 0 END),
+      sum(CASE WHEN edge < 99999 AND edge > 0 AND edge + b > 70000 THEN 1 ELSE 0 END),
+      count(*) FILTER (WHERE b > 2000 OR a < 0) FROM {FACTS} WHERE b > 300 GROUP BY 1""",
     # These overflow only in rows that are left out.
     "SELECT sum(edge + b) FROM fact WHERE edge BETWEEN 0 AND 99999",
     "SELECT count(*) FROM fact WHERE edge BETWEEN 0 AND 99999 AND edge + b > near / 20000",
@@ -51,6 +63,9 @@ QUERIES = [
             "made + 700 > day",
             "price * rate > size",
             "cost = a",
+            "a BETWEEN 0 AND 2 OR b < 90 AND price > 800 OR due = DATE '2020-02-02'",
+            "b = 77 AND (fact.id > 80000 OR a > 3 AND a < 3 OR big > 0 AND fact.id < 500)",
+            "fact.id < 7000 OR fact.id > 85000 AND a <= 0",
         )
     ),
 ]

@@ -27,6 +27,8 @@ STAGES = [
         shops(1, SHOPS, "i / 500"),
         sales(30000, f"1 + {pick(2, SHOPS)}"),
     ],
+    # Keys that repeat in short runs.
+    [sales(9000, f"1 + CAST(i / 4 AS bigint) * 7919 % {SHOPS}")],
     # Late keys in no order, of which some have no row, and blocks that have only those.
     [
         shops(SHOPS + 1, SHOPS + 250, pick(6, 12)),

@@ -169,7 +169,7 @@ TEST_P(KernelTest, ArithmeticAgreesWithPlainLoops) {
     for (std::size_t row = 0; row < size; ++row) {
       const std::int64_t value =
           (std::int64_t{narrow[row]} * small[row] - (7 - 3 * small[row])) * 5;
-      expected[row] = (nulls[row / 64] >> row % 64 & 1) != 0 ? 0 : value + 1;
+      expected[row] = (nulls[row / 64] >> row % 64 & 1) != 0 ? -8 : value + 1;
     }
     EXPECT_EQ(Sum(narrow.data(), size),
               std::accumulate(narrow.begin(), narrow.end() - kOverrun, std::int64_t{0}));
@@ -182,7 +182,7 @@ TEST_P(KernelTest, ArithmeticAgreesWithPlainLoops) {
     Combine(ArithmeticOp::kSubtract, {left.data()}, {scaled.data(), true}, size,
             {difference.data()});
     Scale({difference.data()}, size, 5, 1, {left.data()});
-    ZeroMarked(nulls.data(), size, left.data());
+    SetMarked(nulls.data(), size, -8, {left.data()});
     left.resize(size);
     EXPECT_EQ(left, expected);
     EXPECT_EQ(Sum(left.data(), size), std::accumulate(left.begin(), left.end(), std::int64_t{0}));

@@ -31,7 +31,7 @@ std::shared_ptr<MeasureValues> ValuesOf(const Column& column) {
     const Scratch<std::uint8_t> flags;
     std::ranges::copy(column.nulls(), flags.data());
     KeepFlagged(flags.data(), column.size(), result->nulls.emplace(column.size()).words());
-    ZeroMarked(result->nulls->words(), column.size(), values);
+    SetMarked(result->nulls->words(), column.size(), 0, result->lanes());
   }
   FindBounds(values, column.size(), result->bounds.min, result->bounds.max);
   return result;

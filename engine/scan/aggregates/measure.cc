@@ -5,8 +5,8 @@
 
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
+#include "engine/scan/aggregates/chosen_measure.h"
 #include "engine/scan/aggregates/column_measures.h"
-#include "engine/scan/filters/filter_chain.h"
 #include "engine/scan/kernels.h"
 #include "proto/types/decimal.h"
 
@@ -118,68 +118,6 @@ class CombinedMeasure final : public Measure {
   bool is_plain_;
 };
 
-/// `CASE WHEN condition THEN value ELSE constant END`, with the condition run as a filter.
-class ChosenMeasure final : public Measure {
- public:
-  ChosenMeasure(Extent whole, const ExpressionList& parts, std::int64_t otherwise)
-      : extent_(std::move(whole)),
-        chain_(extent_, ConditionsOf(parts[0])),
-        measures_(extent_),
-        value_(measures_.Add(parts[1])),
-        otherwise_(otherwise) {}
-
-  [[nodiscard]] MeasureValuesPtr Compute(MeasureReader& reader) const override {
-    const Frame& frame = reader.frame();
-    Frame chosen(frame, FirstRows(frame.size()));
-    RowMask mask(chosen.size());
-    if (!extent_.Has(frame.piece()) || !chain_.Apply(chosen, mask)) {
-      return ConstantMeasure(otherwise_).Compute(reader);
-    }
-    const MeasureValuesPtr found = MeasureReader(chosen).Read(value_);
-    if (!found) {
-      return nullptr;
-    }
-    const auto values =
-        RoomFor(std::min(found->bounds.min, otherwise_), std::max(found->bounds.max, otherwise_),
-                kInt64Range, found->is_narrow);
-    values->Visit([&](auto* out) {
-      std::fill_n(out, frame.size(), otherwise_);
-      found->Visit([&](const auto* next) {
-        for (const std::uint32_t place : chosen.tags()) {
-          out[place] = *next++;
-        }
-      });
-    });
-    if (found->nulls) {
-      const Scratch<std::uint32_t> places;
-      Compact(chosen.tags().data(), chosen.size(), found->nulls->words(), places.data());
-      values->nulls.emplace(frame.size()).ClearAll();
-      for (const std::uint32_t place : places.first(found->nulls->Count())) {
-        values->nulls->Set(place);
-      }
-    }
-    return values;
-  }
-  [[nodiscard]] bool is_plain() const override { return false; }
-
- private:
-  Extent extent_;
-  mutable FilterChain chain_;
-  MeasureSet measures_;
-  const Measure& value_;
-  std::int64_t otherwise_;
-};
-
-std::optional<std::int64_t> SmallConstant(const Expression& expression) {
-  const Value& value = expression.constant;
-  if (expression.kind != ExpressionKind::kConstant || value.is_null()) {
-    return std::nullopt;
-  }
-  const Int128 units =
-      value.type().physical() == Physical::kInt64 ? value.As<std::int64_t>() : value.As<Int128>();
-  return kInt64Range.Contains(units) ? std::optional<std::int64_t>(units) : std::nullopt;
-}
-
 bool HasExactArguments(const Expression& expression) {
   return expression.type.is_exact_number() &&
          std::ranges::all_of(expression.arguments, [](const ExpressionPtr& argument) {
@@ -199,6 +137,16 @@ bool IsWidening(const Expression& expression) {
 }
 
 }  // namespace
+
+std::optional<std::int64_t> SmallConstant(const Expression& expression) {
+  const Value& value = expression.constant;
+  if (expression.kind != ExpressionKind::kConstant || value.is_null()) {
+    return std::nullopt;
+  }
+  const Int128 units =
+      value.type().physical() == Physical::kInt64 ? value.As<std::int64_t>() : value.As<Int128>();
+  return kInt64Range.Contains(units) ? std::optional<std::int64_t>(units) : std::nullopt;
+}
 
 MeasureValuesPtr MeasureReader::Read(const Measure& measure) {
   if (auto* kept = std::ranges::find(kept_, &measure, &Kept::measure); kept != kept_.end()) {
@@ -243,7 +191,7 @@ std::unique_ptr<Measure> MeasureSet::Make(const ExpressionPtr& expression) {
     } else if (expression->kind != ExpressionKind::kCase) {
       measure = TryCombined(*expression);
     } else if (const auto otherwise = parts.size() == 3 ? SmallConstant(*parts[2]) : std::nullopt) {
-      measure = std::make_unique<ChosenMeasure>(extent_, parts, *otherwise);
+      measure = MakeChosenMeasure(extent_, parts, *otherwise, *this);
     }
   }
   return measure ? std::move(measure) : MakeEvaluatedMeasure(expression);

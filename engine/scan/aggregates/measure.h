@@ -47,6 +47,9 @@ struct MeasureValues {
 
 using MeasureValuesPtr = std::shared_ptr<const MeasureValues>;
 
+/// The units of a constant that is not NULL, if they fit 64 bits. Requires: as for `MeasureSet`.
+[[nodiscard]] std::optional<std::int64_t> SmallConstant(const Expression& expression);
+
 class MeasureReader;
 
 /// Computes an exact number, date or time in plain 32-bit or 64-bit arithmetic, where bounds on its

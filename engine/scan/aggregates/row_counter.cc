@@ -36,13 +36,23 @@ void FlagNonZero(const WorkerArrays<T>& counts, std::size_t first, std::span<std
 
 }  // namespace
 
+void RowCounter::CarryBytes(std::size_t worker, const FrameGroups& groups, std::uint32_t slot,
+                            std::uint32_t carry) {
+  std::uint8_t& byte = high_bytes_.Writable(worker, groups)[slot];
+  const std::uint32_t sum = byte + carry;
+  byte = sum;
+  if (sum > 0xFF) {
+    carried_[worker][slot].count += (sum & ~0xFFU) << 8;
+  }
+}
+
 void RowCounter::CountInBytes(std::size_t worker, const FrameGroups& groups) {
   std::uint8_t* bytes = low_bytes_.Writable(worker, groups);
   const auto add = [&, bytes](std::uint32_t slot, std::uint32_t rows) {
     const std::uint32_t sum = bytes[slot] + rows;
     bytes[slot] = sum;
     if (sum > 0xFF) [[unlikely]] {
-      counts_.Writable(worker, groups)[slot] += sum & ~0xFFU;
+      CarryBytes(worker, groups, slot, sum >> 8);
     }
   };
   if (groups.in_runs()) {
@@ -54,7 +64,7 @@ void RowCounter::CountInBytes(std::size_t worker, const FrameGroups& groups) {
 #pragma unroll 4
   for (const std::uint32_t slot : groups.slots) {
     if (++bytes[slot] == 0) [[unlikely]] {
-      counts_.Writable(worker, groups)[slot] += 0x100;
+      CarryBytes(worker, groups, slot, 1);
     }
   }
 }
@@ -151,6 +161,7 @@ void RowCounter::CountFlagged(std::size_t worker, const FrameGroups& groups,
 void RowCounter::FlagUsedSlots(std::size_t first, std::span<std::uint8_t> flags) const {
   FlagNonZero(counts_, first, flags);
   FlagNonZero(low_bytes_, first, flags);
+  FlagNonZero(high_bytes_, first, flags);
   FlagNonZero(tallies_, first, flags);
   for (const auto& slots : carried_) {
     for (const auto& [slot, carried] : slots) {
@@ -166,6 +177,8 @@ std::vector<std::int64_t> RowCounter::Totals(const GroupPart& part) const {
   const auto add = [&](std::uint32_t group, std::int64_t count) { totals[group] += count; };
   counts_.ForEach(part, add);
   low_bytes_.ForEach(part, add);
+  high_bytes_.ForEach(part,
+                      [&](std::uint32_t group, std::int64_t count) { add(group, count << 8); });
   ForEachTally(part, [&](std::uint32_t group, std::int64_t count, Int128) { add(group, count); });
   return totals;
 }

@@ -23,6 +23,7 @@ class RowCounter {
   explicit RowCounter(const TaskContext& context)
       : counts_(context),
         low_bytes_(context),
+        high_bytes_(context),
         tallies_(context),
         carried_(context.worker_count()) {}
 
@@ -52,14 +53,18 @@ class RowCounter {
   /// Calls `visit(group, count, sum)`.
   template <typename Visitor>
   void ForEachTally(const GroupPart& part, Visitor visit) const;
+  void CarryBytes(std::size_t worker, const FrameGroups& groups, std::uint32_t slot,
+                  std::uint32_t carry);
   void CountInBytes(std::size_t worker, const FrameGroups& groups);
 
   /// A count is the sum of all these.
   WorkerArrays<std::int64_t> counts_;
   WorkerArrays<std::uint8_t> low_bytes_;
+  /// Each is worth 256.
+  WorkerArrays<std::uint8_t> high_bytes_;
   /// A count in the top 16 bits, above a sum of values that are each raised by `kSummandLimit`.
   WorkerArrays<std::uint64_t> tallies_;
-  /// By worker and slot: what a tally held each time that its count overflowed.
+  /// By worker and slot: what a tally or a high byte held each time that its count overflowed.
   std::vector<absl::flat_hash_map<std::uint32_t, Carried>> carried_;
 };
 

@@ -111,7 +111,7 @@ class GroupSums {
       return false;
     }
     if (values->nulls) {
-      values->Visit([&](auto* data) { ZeroMarked(values->nulls->words(), frame.size(), data); });
+      SetMarked(values->nulls->words(), frame.size(), 0, values->lanes());
       nulls_.CountMarked(frame.worker(), groups, *values->nulls);
     }
     const Int128 magnitude = values->bounds.magnitude();

@@ -1,5 +1,7 @@
 #include "engine/scan/filters/filter.h"
 
+#include <tuple>
+
 #include "engine/scan/filters/block_judge.h"
 #include "engine/scan/filters/stream_ranges.h"
 
@@ -27,9 +29,13 @@ class RangeFilter final : public Filter {
 
   void Apply(Frame& frame, RowMask& mask) const override {
     if (frame.is_whole_block()) {
-      const ColumnBlock block = frame.piece().Read(place_.column);
-      block.integers().KeepBetween(low_, high_, mask.words());
-      mask.Subtract(block.null_bits());
+      KeepInBlock(frame.piece(), mask);
+      return;
+    }
+    if (frame.is_dense()) {
+      RowMask passing(frame.piece().row_count);
+      KeepInBlock(frame.piece(), passing);
+      std::ignore = frame.KeepMarked(passing.words(), mask);
       return;
     }
     const Column column = frame.Read(place_);
@@ -44,6 +50,12 @@ class RangeFilter final : public Filter {
   [[nodiscard]] double compact_below() const override { return 1.0 / 64; }
 
  private:
+  void KeepInBlock(const Piece& piece, RowMask& mask) const {
+    const ColumnBlock block = piece.Read(place_.column);
+    block.integers().KeepBetween(low_, high_, mask.words());
+    mask.Subtract(block.null_bits());
+  }
+
   ColumnPlace place_;
   std::int64_t low_;
   std::int64_t high_;

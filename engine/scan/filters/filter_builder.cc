@@ -1,7 +1,6 @@
 #include "engine/scan/filters/filter_builder.h"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 #include <numeric>
 
@@ -10,26 +9,13 @@
 #include "engine/scan/filters/clue_filters.h"
 #include "engine/scan/filters/comparison_filter.h"
 #include "engine/scan/filters/filter_chain.h"
+#include "engine/scan/filters/ranges_filter.h"
 #include "engine/scan/filters/set_filter.h"
 #include "engine/scan/groups/term_axis.h"
 #include "engine/scan/joins/key_filter.h"
 
 namespace orrery::scan {
 namespace {
-
-struct Interval {
-  Int128 low = std::numeric_limits<std::int64_t>::min();
-  Int128 high = std::numeric_limits<std::int64_t>::max();
-
-  void Narrow(CompareOp op, Int128 constant) {
-    if (op != CompareOp::kLess && op != CompareOp::kLessEqual) {
-      low = std::max(low, constant + (op == CompareOp::kGreater ? 1 : 0));
-    }
-    if (op != CompareOp::kGreater && op != CompareOp::kGreaterEqual) {
-      high = std::min(high, constant - (op == CompareOp::kLess ? 1 : 0));
-    }
-  }
-};
 
 /// Whether the filter must test the rows of a whole sample of many pieces. The workers judge each
 /// piece anyway, so one thread need not do that first.
@@ -53,17 +39,15 @@ class FilterBuilder {
       : extent_(extent),
         star_(extent.star()),
         conditions_(conditions),
-        progress_(conditions.size()) {}
+        progress_(conditions.size()),
+        ranges_(extent) {}
 
   Filters Build() {
     for (std::size_t index = 0; index < conditions_.size(); ++index) {
       Classify(index);
     }
-    for (const auto& [column, interval] : intervals_) {
-      const bool is_empty = interval.low > interval.high;
-      AddMovable(MakeRangeFilter({extent_.root(), column}, is_empty ? 1 : interval.low,
-                                 is_empty ? 0 : interval.high),
-                 1);
+    for (FilterPtr& range : ranges_.MakeFilters()) {
+      AddMovable(std::move(range), 1);
     }
     for (const auto& [column, members] : by_column_) {
       FoldColumn(column, members);
@@ -107,16 +91,6 @@ class FilterBuilder {
     FilterPtr comparison;
   };
 
-  [[nodiscard]] bool IsBound(const Expression& expression, std::size_t column) const {
-    const auto& sides = expression.arguments;
-    return expression.kind == ExpressionKind::kCompare &&
-           expression.compare != CompareOp::kNotEqual &&
-           sides[0]->kind == ExpressionKind::kColumn &&
-           sides[1]->kind == ExpressionKind::kConstant && !sides[1]->constant.is_null() &&
-           sides[0]->type.physical() == Physical::kInt64 && column != ScanColumn::kRowId &&
-           star_.rows(extent_.root()).KeySpaceOf(column) == nullptr;
-  }
-
   void Classify(std::size_t index) {
     if (KeyFilter keys = MakeKeyFilter(extent_, conditions_[index]); keys.filter) {
       AddMovable(std::move(keys.filter), keys.passing_share);
@@ -133,17 +107,14 @@ class FilterBuilder {
     if (expression == nullptr) {
       return;
     }
-    const std::optional<ColumnPlace> place = star_.OnlyColumn(*expression, root);
-    if (place && IsBound(*expression, place->column)) {
-      intervals_[place->column].Narrow(expression->compare,
-                                       expression->arguments[1]->constant.As<std::int64_t>());
+    if (ranges_.TryAdd(*expression)) {
       progress_[index].is_done = true;
       return;
     }
     if (const BlockJudge judge(extent_, *expression); judge.is_useful()) {
       extent_.DropPieces([&](const Piece& piece) { return judge.Judge(piece) == Verdict::kNone; });
     }
-    if (place) {
+    if (const std::optional<ColumnPlace> place = star_.OnlyColumn(*expression, root)) {
       by_column_[place->column].push_back(index);
     } else if (!star_.rows(root).is_resident()) {
       mixed_.push_back(index);
@@ -203,7 +174,10 @@ class FilterBuilder {
 
   void FoldMixed(std::size_t index) {
     const ExpressionPtr& expression = conditions_[index].expression;
-    if (FilterPtr comparison = TryComparisonFilter(extent_, expression)) {
+    if (FilterPtr ranges = TryAnyRangesFilter(extent_, *expression)) {
+      progress_[index].is_done = true;
+      AddMovable(std::move(ranges), 1);
+    } else if (FilterPtr comparison = TryComparisonFilter(extent_, expression)) {
       // Bare columns cannot fail.
       progress_[index].is_done = std::ranges::all_of(
           expression->arguments,
@@ -297,7 +271,7 @@ class FilterBuilder {
   const Star& star_;
   const std::vector<Condition>& conditions_;
   std::vector<Progress> progress_;
-  std::map<std::size_t, Interval> intervals_;
+  ColumnRanges ranges_;
   std::map<std::size_t, Members> by_column_;
   std::map<std::size_t, Members> by_branch_;
   /// The conditions that read several columns or branches.

@@ -52,6 +52,7 @@ class SetFilter final : public Filter {
         set_(std::move(set)),
         everywhere_{1, static_cast<std::uint32_t>(set_->size() - 1), true},
         stored_column_(axis.stored_column()),
+        is_of_parents_(axis.is_joined_by_runs()),
         cost_(EstimateCost()) {}
 
   [[nodiscard]] Verdict Judge(const Piece& piece) const override {
@@ -68,15 +69,16 @@ class SetFilter final : public Filter {
   }
 
   void Apply(Frame& frame, RowMask& mask) const override {
-    if (const auto table = axis_.joined_table(); table && frame.root() == 0 &&
-                                                 frame.is_whole_block() &&
-                                                 IsJoinedByRuns(frame.star(), *table)) {
-      KeepByParents(frame, *table, *set_, mask);
+    if (is_of_parents_ && frame.is_whole_block()) {
+      KeepByParents(frame, *axis_.joined_table(), *set_, mask);
       return;
     }
     const std::optional<Cover> cover =
         CoverOf(*set_, axis_.ReachOf(frame.piece()).value_or(everywhere_));
     if (cover && stored_column_ && frame.is_whole_block() && TryPacked(frame, *cover, mask)) {
+      return;
+    }
+    if (frame.is_whole_block() && TryByRuns(frame.piece(), mask)) {
       return;
     }
     const Scratch<std::uint32_t> room;
@@ -95,6 +97,9 @@ class SetFilter final : public Filter {
                : cost_;
   }
   [[nodiscard]] double compact_below() const override {
+    if (is_of_parents_) {
+      return 0.1;
+    }
     // Where hardly any row fails, the query has mostly joined the table to read its rows later.
     if (cost_ <= 2 && axis_.joined_table() && set_->count() > set_->size() / 16 * 15) {
       return 0.2;
@@ -104,6 +109,9 @@ class SetFilter final : public Filter {
 
  private:
   [[nodiscard]] double EstimateCost() const {
+    if (is_of_parents_) {
+      return 3;
+    }
     if ((axis_.joined_table() && !stored_column_) || axis_.is_numbering()) {
       return 30;
     }
@@ -133,6 +141,26 @@ class SetFilter final : public Filter {
     return (cover.doubtful.size() == cover.all.size() ||
             TryKeepInRanges(block.integers(), StoredRanges(cover.doubtful), doubtful)) &&
            TrySettle(frame, doubtful, mask);
+  }
+
+  /// Looks up a code that repeats only once.
+  bool TryByRuns(const Piece& piece, RowMask& mask) const {
+    const std::optional<std::size_t> column = axis_.coded_column();
+    if (!column || !piece.segment->IsInFile(piece.block, *column)) {
+      return false;
+    }
+    const ColumnBlock block = piece.Read(*column);
+    const std::optional<IntegerStream> runs =
+        block.is_coded() && !block.is_translated() ? block.integers().RunValues() : std::nullopt;
+    if (!runs) {
+      return false;
+    }
+    const Scratch<Code> codes;
+    runs->DecodeOffsets(runs->step(), runs->base(), codes.data());
+    RowMask kept(runs->size());
+    KeepInSet(codes.data(), runs->size(), set_->words(), set_->size(), kept.words());
+    block.integers().KeepRuns(kept.words(), mask.words());
+    return true;
   }
 
   [[nodiscard]] ValueRanges StoredRanges(const NumberRanges& positions) const {
@@ -166,6 +194,7 @@ class SetFilter final : public Filter {
   std::shared_ptr<const PositionSet> set_;
   Reach everywhere_;
   std::optional<std::size_t> stored_column_;
+  bool is_of_parents_;
   double cost_;
 };
 

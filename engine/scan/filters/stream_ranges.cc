@@ -27,6 +27,13 @@ bool TryKeepInRanges(const IntegerStream& stream, const ValueRanges& ranges, Row
     stream.KeepBetween(ranges[0].low, ranges[0].high, mask.words());
     return true;
   }
+  if (const std::optional<IntegerStream> runs = stream.RunValues()) {
+    RowMask kept(runs->size());
+    KeepPackedInRanges(runs->packed_offsets(), runs->width(), runs->size(),
+                       OffsetRanges(*runs, ranges), kept.words());
+    stream.KeepRuns(kept.words(), mask.words());
+    return true;
+  }
   if (stream.packed_offsets() == nullptr) {
     return false;
   }

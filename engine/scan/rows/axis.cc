@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/scan/joins/as_of_resolver.h"
+#include "engine/scan/joins/attached_resolver.h"
 #include "engine/scan/rows/common_step.h"
 #include "proto/types/error.h"
 #include "runtime/mutex.h"
@@ -152,6 +153,10 @@ std::optional<std::size_t> Axis::joined_table() const {
   return kind_ == Kind::kTable ? std::optional(place_.table) : std::nullopt;
 }
 
+bool Axis::is_joined_by_runs() const {
+  return kind_ == Kind::kTable && is_direct_ && IsJoinedByRuns(*star_, place_.table);
+}
+
 std::optional<std::size_t> Axis::coded_column() const {
   if (!is_direct_) {
     return std::nullopt;
@@ -249,14 +254,15 @@ void Axis::LookUp(Frame& frame, const PositionTable& table, std::uint32_t* numbe
 
 void Axis::RangePositions(Frame& frame, std::uint32_t* positions) const {
   const std::size_t size = frame.size();
-  if (frame.piece().is_block()) {
-    const ColumnBlock block = frame.piece().Read(place_.column);
+  if (const Piece& piece = frame.piece();
+      piece.is_block() && piece.segment->IsInFile(piece.block, place_.column)) {
+    const ColumnBlock block = piece.Read(place_.column);
     if (const IntegerStream& stream = block.integers();
         stream.is_narrow() && stream.step() % width_ == 0) {
       frame.ReadOffsets(stream, stream.step() / width_, PositionOf(stream.base()), positions);
       if (RowMask nulls(size);
           block.null_bits() != nullptr && frame.KeepMarked(block.null_bits(), nulls)) {
-        ZeroMarked(nulls.words(), size, reinterpret_cast<std::int32_t*>(positions));
+        SetMarked(nulls.words(), size, 0, {positions, true});
       }
       return;
     }

@@ -47,6 +47,8 @@ class Axis {
 
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] std::optional<std::size_t> joined_table() const;
+  /// Whether the positions are the parents of the extent's rows. See `IsJoinedByRuns`.
+  [[nodiscard]] bool is_joined_by_runs() const;
   [[nodiscard]] bool is_numbering() const { return kind_ == Kind::kNumbering; }
   /// False for a block of text that was stored without codes.
   [[nodiscard]] bool Covers(const Piece& piece) const;

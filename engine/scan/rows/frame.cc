@@ -10,10 +10,6 @@
 namespace orrery::scan {
 namespace {
 
-/// With fewer than one row in so many left, bits serve no better than a list. With more, picking
-/// rows touches most of a stream's memory, and unpacking all of it in order is quicker.
-constexpr std::size_t kRowsPerBit = 32;
-
 void CopyIfInUse(const Scratch<std::uint32_t>& from, std::size_t count,
                  const Scratch<std::uint32_t>& to) {
   if (from.in_use()) {
@@ -187,7 +183,7 @@ void Frame::ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::u
   const std::uint32_t* packed = stream.width() > 0 ? stream.packed_offsets() : nullptr;
   if (is_whole_block()) {
     stream.DecodeOffsets(scale, shift, out);
-  } else if (packed != nullptr && has_bits_ && size_ * kRowsPerBit >= piece_.row_count) {
+  } else if (packed != nullptr && is_dense()) {
     UnpackMarked(packed, stream.width(), piece_.row_count, bits_.data(), size_, scale, shift, out);
   } else {
     stream.GatherOffsets(selection(), scale, shift, out);
@@ -197,7 +193,7 @@ void Frame::ReadOffsets(const IntegerStream& stream, std::uint32_t scale, std::u
 bool Frame::KeepMarked(const std::uint64_t* bits, RowMask& mask) const {
   if (is_whole_block()) {
     std::transform(bits, bits + mask.word_count(), mask.words(), mask.words(), std::bit_and());
-  } else if (has_bits_ && size_ * kRowsPerBit >= piece_.row_count) {
+  } else if (is_dense()) {
     KeepMarkedAmong(bits, bits_.data(), MaskWords(piece_.row_count), mask.words());
   } else {
     KeepInSet(selection().data(), size_, bits, piece_.row_count, mask.words());

@@ -47,6 +47,11 @@ class Frame {
   [[nodiscard]] bool is_whole_block() const {
     return piece_.is_block() && size_ == piece_.row_count;
   }
+  /// Whether so many rows of a block are left that picking them would touch most of a stream's
+  /// memory. It is then quicker to read all of it in order.
+  [[nodiscard]] bool is_dense() const {
+    return is_whole_block() || (has_bits_ && size_ * kRowsPerBit >= piece_.row_count);
+  }
   /// The positions of the rows in their block.
   [[nodiscard]] Rows selection() const;
   [[nodiscard]] Rows tags() const { return tags_.first(size_); }
@@ -75,6 +80,8 @@ class Frame {
   }
 
  private:
+  static constexpr std::size_t kRowsPerBit = 48;
+
   void ApplyJoinCondition(std::size_t table, std::span<std::uint32_t> rows) const;
 
   const Star& star_;
