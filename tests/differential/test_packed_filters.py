@@ -57,7 +57,8 @@ CONDITIONS = [
 ]
 
 
-@pytest.mark.parametrize("block_rows", [1500, 16384])
+# Of very many blocks, a sample decides whether a filter prunes.
+@pytest.mark.parametrize("block_rows", [80, 1500, 16384])
 def test_filters_agree_with_postgres(pair, block_rows):
     pair.restart("--block-rows", str(block_rows))
     queries = [
