@@ -15,6 +15,7 @@ namespace {
 using Bound = BlockStatistics::Bound;
 constexpr std::size_t kPrefixBytes = 15;
 constexpr char kTopByte = '\xFF';
+constexpr UInt128 kTopHead = ~UInt128{0};
 /// In place of a length: the bound counts the top bytes that the value starts with.
 constexpr char kRunOfTopBytes = 17;
 
@@ -45,8 +46,8 @@ Value BoundValue(const Bound& bound, Type type) {
   return VisitPhysical(type, [&]<typename T>() { return Value::Of(type, FromBound<T>(bound)); });
 }
 
-/// The first 8 bytes, padded with zeros. Texts whose heads differ compare as those do.
-std::uint64_t HeadOf(std::string_view text) {
+/// The first 8 bytes, big-endian and padded with zeros.
+std::uint64_t FirstWordOf(std::string_view text) {
   const auto load = [&]<typename Word>(Word word, std::size_t place) -> std::uint64_t {
     std::memcpy(&word, text.data() + place, sizeof(word));
     return word;
@@ -62,6 +63,11 @@ std::uint64_t HeadOf(std::string_view text) {
     }
   }
   return __builtin_bswap64(head);
+}
+
+/// Texts whose heads differ compare as those do. A bound keeps no more of a text than its head.
+UInt128 HeadOf(std::string_view text) {
+  return UInt128{FirstWordOf(text)} << 64 | (text.size() > 8 ? FirstWordOf(text.substr(8)) : 0);
 }
 
 template <typename T>
@@ -80,19 +86,20 @@ void FindBounds(const Column& column, BlockStatistics& statistics) {
   }
   T low = values[first];
   T high = low;
-  [[maybe_unused]] std::uint64_t low_head = ~std::uint64_t{0};
-  [[maybe_unused]] std::uint64_t high_head = 0;
+  [[maybe_unused]] UInt128 low_head = kTopHead;
+  [[maybe_unused]] UInt128 high_head = 0;
   for (std::size_t row = first; row < values.size(); ++row) {
     if (!nulls.empty() && nulls[row] != 0) {
       continue;
     }
     if constexpr (std::is_same_v<T, std::string_view>) {
-      const std::uint64_t head = HeadOf(values[row]);
-      if (head <= low_head) {
+      const UInt128 head = HeadOf(values[row]);
+      if (head < low_head || (head == low_head && values[row].size() <= kPrefixBytes)) {
         low_head = head;
         low = std::min(low, values[row]);
       }
-      if (head >= high_head) {
+      if (head > high_head ||
+          (head == high_head && (high.size() <= kPrefixBytes || head == kTopHead))) {
         high_head = head;
         high = std::max(high, values[row]);
       }
@@ -160,9 +167,6 @@ Value BlockStatistics::Max(Type type) const {
   }
   return Value::Of<std::string_view>(type, above);
 }
-
-std::int64_t BlockStatistics::min_integer() const { return FromBound<std::int64_t>(min); }
-std::int64_t BlockStatistics::max_integer() const { return FromBound<std::int64_t>(max); }
 
 void BlockStatistics::SetIntegerBounds(std::int64_t least, std::int64_t greatest) {
   min = ToBound(least);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 
@@ -36,9 +37,14 @@ struct BlockStatistics {
   [[nodiscard]] Value Min(Type type) const;
   [[nodiscard]] Value Max(Type type) const;
   /// The same, for a type held in 64-bit integers.
-  [[nodiscard]] std::int64_t min_integer() const;
-  [[nodiscard]] std::int64_t max_integer() const;
+  [[nodiscard]] std::int64_t min_integer() const { return IntegerOf(min); }
+  [[nodiscard]] std::int64_t max_integer() const { return IntegerOf(max); }
   void SetIntegerBounds(std::int64_t least, std::int64_t greatest);
+
+ private:
+  static std::int64_t IntegerOf(const Bound& bound) {
+    return std::bit_cast<std::array<std::int64_t, 2>>(bound)[0];
+  }
 };
 
 static_assert(sizeof(BlockStatistics) == 48);

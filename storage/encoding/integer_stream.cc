@@ -149,10 +149,8 @@ void IntegerStream::UnpackOffsets(std::size_t first, std::uint32_t scale, std::u
     return;
   }
   Unpack(words, width_, size, scale, 0, out);
-  std::uint32_t total = static_cast<std::uint32_t>(anchors_[first / kPackRows]) * scale + shift;
-  for (std::size_t row = 0; row < size; ++row) {
-    out[row] = total += out[row];
-  }
+  RunningTotals(out, size, static_cast<std::uint32_t>(anchors_[first / kPackRows]) * scale + shift,
+                out);
 }
 
 void IntegerStream::UnpackValues(std::size_t first, std::int64_t* out) const {

@@ -1,5 +1,7 @@
 #include "storage/encoding/value_filter.h"
 
+// A call would cost more than the hash of a number.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>

@@ -114,6 +114,12 @@ std::optional<std::size_t> SegmentFile::FindColumn(std::uint32_t column_id) cons
 std::optional<std::string_view> SegmentFile::ReadEntry(std::size_t index) const {
   const BlockEntry& entry = entries_[index];
   const std::string_view bytes(bytes_.data() + entry.offset, entry.bytes);
+  // A scan reads the column's next block soon, and would wait for its entry and then its header.
+  if (index + 2 < entries_.size()) {
+    __builtin_prefetch(&entries_[index + 2]);
+    __builtin_prefetch(&entries_[index + 2].offset);
+    __builtin_prefetch(bytes_.data() + entries_[index + 1].offset);
+  }
   const std::uint32_t period = trust_period_.load(std::memory_order_relaxed);
   if (verified_in_[index].load(std::memory_order_relaxed) != period) [[unlikely]] {
     if (Checksum(bytes) != entry.checksum) {

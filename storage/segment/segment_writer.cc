@@ -213,6 +213,9 @@ void SegmentWriter::WriteBlocks(std::span<const PendingColumn> columns, std::siz
     const std::size_t start = bytes.size();
     const BlockStatistics statistics = EncodeBlock(source.Rows(cuts[block]), column, bytes);
     entries[block] = {statistics, start, bytes.size() - start};
+    if (block == 0) {
+      bytes.reserve(bytes.size() * cuts.size() * 9 / 8);
+    }
   }
   output_->Write(bytes, entries);
 }
