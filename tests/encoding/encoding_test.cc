@@ -250,6 +250,25 @@ TEST(BlockStatisticsTest, NaNIsTheGreatestAndNullIsCounted) {
   EXPECT_EQ(statistics.null_count, 1);
 }
 
+TEST(BlockStatisticsTest, BoundsOfTextsAreThoseOfTheLeastAndTheGreatest) {
+  std::mt19937 random(4);
+  for (int round = 0; round < 3000; ++round) {
+    std::vector<std::string> texts(5, std::string(random() % 18, round % 2 == 0 ? '\xFF' : 'a'));
+    Column column(kByteaType);
+    for (std::string& text : texts) {
+      for (std::size_t left = random() % 4; left > 0; --left) {
+        text += std::string_view("\0a\xFF", 3)[random() % 3];
+      }
+      column.Append<std::string_view>(text);
+    }
+    const auto alone = [&](auto text) {
+      return BlockStatistics::Of(column.Slice(text - texts.begin(), 1));
+    };
+    ASSERT_EQ(BlockStatistics::Of(column).min, alone(std::ranges::min_element(texts)).min) << round;
+    ASSERT_EQ(BlockStatistics::Of(column).max, alone(std::ranges::max_element(texts)).max) << round;
+  }
+}
+
 TEST(BlockStatisticsTest, BoundsHoldForLongText) {
   const Value text = Value::Text("fifteen letters\xF4\x8F\xBF\xBF and more");
   const BlockStatistics statistics = BlockStatistics::Of(Column::Repeat(text, 1));

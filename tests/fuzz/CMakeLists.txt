@@ -21,6 +21,7 @@ endfunction()
 
 fuzz_target(sql SOURCES sample_folder.cc LIBRARIES orrery_engine)
 fuzz_target(stored SOURCES sample_folder.cc LIBRARIES orrery_engine -Wl,--wrap=XXH3_64bits)
+fuzz_target(block LIBRARIES orrery_storage)
 fuzz_target(postgres SOURCES sample_folder.cc LIBRARIES orrery_server)
 fuzz_target(copy LIBRARIES orrery_server)
 fuzz_target(array LIBRARIES orrery_engine)

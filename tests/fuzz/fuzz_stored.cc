@@ -65,6 +65,8 @@ void Fuzz(std::string_view input) {
                           "SELECT sale.s, item.kind.rate, sum(n) FROM line GROUP BY 1, 2",
                           "SELECT j ->> 'plan', sum((j ->> 'n')::numeric) FROM visit GROUP BY 1",
                           "SELECT t ->> 'n', j #> '{at,os}' FROM visit GROUP BY 1, 2",
+                          "SELECT * FROM hit WHERE visitor > 5000000000000000000 AND page < 5000",
+                          "SELECT page FROM hit WHERE visitor = 5000000000000000000",
                           R"(SELECT * FROM visit WHERE j @> '{"plan": "pro"}' OR j ? 'n')"}) {
     RunStatement(engine, PreparedStatement(sql), activity);
   }

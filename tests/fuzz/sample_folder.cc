@@ -34,6 +34,10 @@ constexpr const char* kStatements[] = {
     R"(INSERT INTO visit VALUES ('{"plan": "pro", "n": 1.5, "at": {"os": [1]}}', '{"n": 1}'),)"
     R"( ('{"plan": null, "n": "2"}', NULL), ('[]', '{"n": "x"}'))",
     R"(INSERT INTO visit VALUES ('{"plan": "free", "n": 3}', '{}'))",
+    // A block with a filter of its values, and one of repeats.
+    "CREATE TABLE hit (visitor bigint, page integer)",
+    "INSERT INTO hit SELECT i * 2654435761 % 1000003 * 9000000000000 + i, i / 3 * 7919 % 10007"
+    " FROM generate_series(1, 32) s(i)",
 };
 
 constexpr std::size_t kMaxRowsRead = 1000;

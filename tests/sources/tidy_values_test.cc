@@ -45,10 +45,12 @@ void CheckPattern(std::string_view pattern, Type type) {
 }
 
 TEST(TidyValues, Integers) {
-  for (std::size_t digits = 1; digits <= kMaxInt64Digits; ++digits) {
+  for (std::size_t digits = 1; digits <= kMaxInt64Digits + 1; ++digits) {
     CheckPattern(std::string(digits, '#'), kBigIntType);
     CheckPattern("-" + std::string(digits, '#'), kBigIntType);
   }
+  CheckPattern("92233720368547758##", kBigIntType);
+  CheckPattern("-92233720368547758##", kBigIntType);
   CheckPattern("#####", kSmallIntType);
   CheckPattern("-##########", kIntegerType);
 }
@@ -57,6 +59,8 @@ TEST(TidyValues, DecimalsAndFloats) {
   for (const char* pattern : {"#", "-###.#", "#.##", "0####.##", "####"}) {
     CheckPattern(pattern, Type::Numeric(6, 2));
   }
+  CheckPattern("#####.##", Type::Numeric(7, 2));
+  CheckPattern("#.######", Type::Numeric(7, 6));
   CheckPattern("#########.#########", Type::Numeric(38, 9));
   CheckPattern("-#.################e-##", kDoubleType);
   CheckPattern("#.#######e##", kRealType);
