@@ -1,6 +1,8 @@
 #include "engine/expression/arithmetic_kernel.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <functional>
 #include <limits>
@@ -175,6 +177,32 @@ Column Run(ArithmeticOp op, const Operand& left, const Operand& right, std::size
   return Run<Modulo, T>(left, right, rows, type);
 }
 
+/// Multiplies by a reciprocal, which is exact for all 64-bit integers. Requires: `divisor > 1`.
+Column DivideByConstant(ArithmeticOp op, const Column& dividends, std::uint64_t divisor,
+                        Type type) {
+  const int shift = static_cast<int>(std::bit_width(divisor - 1)) - 1;
+  const auto reciprocal = static_cast<std::uint64_t>((UInt128{1} << (64 + shift)) / divisor + 1);
+  Column result = Column::Uninitialized(type, dividends.size());
+  const auto run = [&](auto finish) {
+    std::ranges::transform(
+        dividends.values<std::int64_t>(), result.mutable_values<std::int64_t>().begin(),
+        [=](std::int64_t value) {
+          const auto sign = static_cast<std::uint64_t>(value >> 63);
+          const std::uint64_t size = (value ^ sign) - sign;
+          const std::uint64_t quotient =
+              static_cast<std::uint64_t>(UInt128{size} * reciprocal >> 64) >> shift;
+          return static_cast<std::int64_t>((finish(size, quotient) ^ sign) - sign);
+        });
+  };
+  if (op == ArithmeticOp::kDivide) {
+    run([](std::uint64_t, std::uint64_t quotient) { return quotient; });
+  } else {
+    run([=](std::uint64_t size, std::uint64_t quotient) { return size - quotient * divisor; });
+  }
+  result.AddNullsOf(dividends);
+  return result;
+}
+
 template <typename Op>
 Column RunFloating(const Operand& left, const Operand& right, std::size_t rows) {
   constexpr bool kDivides =
@@ -230,6 +258,10 @@ Column Calculate(ArithmeticOp op, const Operand& left, const Operand& right, std
   const bool narrow_operands =
       left.type().physical() == Physical::kInt64 && right.type().physical() == Physical::kInt64;
   if (narrow_operands && type.physical() == Physical::kInt64) {
+    if ((op == ArithmeticOp::kDivide || op == ArithmeticOp::kModulo) && right.constant &&
+        !right.IsNull(0) && right.column.values<std::int64_t>().front() > 1) {
+      return DivideByConstant(op, left.column, right.column.values<std::int64_t>().front(), type);
+    }
     return Run<std::int64_t>(op, left, right, rows, type);
   }
   if (narrow_operands && op == ArithmeticOp::kMultiply) {

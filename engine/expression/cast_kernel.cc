@@ -68,6 +68,9 @@ Column ExactToExact(const Column& column, Type type, OutOfRange out_of_range) {
         return static_cast<std::int64_t>(units * factor);
       });
     }
+    if (from.physical() == Physical::kInt64 && added == 0) {
+      return ConvertAll<std::int64_t, Int128>(column, type, [](Int128 units) { return units; });
+    }
     if (from.physical() == Physical::kInt64) {
       const auto factor = static_cast<UInt128>(kPowersOfTen[added]);
       return ConvertAll<std::int64_t, Int128>(

@@ -48,6 +48,40 @@ void TestPairs(const Column& left, const Operand& right, bool negated, Truths& t
   }
 }
 
+constexpr std::size_t kTextMarks = 2048;
+
+/// Tells most unequal texts apart, by their sizes and their first and last bytes.
+std::size_t MarkOf(std::string_view text) {
+  if (text.empty()) {
+    return 0;
+  }
+  return (text.size() * 409 + text.front() * 37 + text.back()) % kTextMarks;
+}
+
+/// Compares only the texts whose marks are `wanted`, which are found without a branch.
+template <typename Wanted, typename Test>
+void TestMarkedTexts(std::span<const std::string_view> texts, bool negated, Truths& truths,
+                     Wanted wanted, Test test) {
+  std::vector<std::uint32_t> alike(texts.size());
+  std::size_t count = 0;
+  for (std::uint32_t row = 0; row < texts.size(); ++row) {
+    alike[count] = row;
+    count += wanted(MarkOf(texts[row])) ? 1 : 0;
+  }
+  std::ranges::fill(truths, negated ? kTrue : kFalse);
+  for (const std::uint32_t row : std::span(alike).first(count)) {
+    truths[row] = test(texts[row]) != negated ? kTrue : kFalse;
+  }
+}
+
+template <typename T>
+bool IsAmong(std::span<const T> members, T value) {
+  constexpr std::size_t kShortList = 8;
+  return members.size() <= kShortList
+             ? std::ranges::any_of(members, [&](T member) { return Equal(member, value); })
+             : std::ranges::binary_search(members, value, [](T a, T b) { return Less(a, b); });
+}
+
 }  // namespace
 
 Truths TruthsOf(const Column& booleans) {
@@ -81,6 +115,16 @@ Truths CompareRows(CompareOp op, const Operand& left, const Operand& right, std:
   const Column lefts = left.Expanded(rows);
   VisitPhysical(left.type(), [&]<typename T>() {
     if (op == CompareOp::kEqual || op == CompareOp::kNotEqual) {
+      if constexpr (std::is_same_v<T, std::string_view>) {
+        if (right.constant) {
+          const T constant = right.column.values<T>().front();
+          TestMarkedTexts(
+              lefts.values<T>(), op == CompareOp::kNotEqual, truths,
+              [own = MarkOf(constant)](std::size_t mark) { return mark == own; },
+              [constant](T text) { return text == constant; });
+          return;
+        }
+      }
       TestPairs<T>(lefts, right, op == CompareOp::kNotEqual, truths,
                    [](T a, T b) { return Equal(a, b); });
     } else if (op == CompareOp::kLess || op == CompareOp::kGreaterEqual) {
@@ -102,6 +146,12 @@ ValueSet::ValueSet(std::span<const Value> values, Type type) : sorted_(type) {
   for (const Value& value : values) {
     sorted_.AppendValue(value);
   }
+  if (type.holds_views()) {
+    table_.assign(kTextMarks, kFalse);
+    for (const std::string_view member : sorted_.values<std::string_view>()) {
+      table_[MarkOf(member)] = kTrue;
+    }
+  }
   if (type.physical() != Physical::kInt64 || values.empty()) {
     return;
   }
@@ -117,7 +167,13 @@ ValueSet::ValueSet(std::span<const Value> values, Type type) : sorted_(type) {
 
 Truths ValueSet::Contains(const Column& column) const {
   Truths truths(column.size());
-  if (!table_.empty()) {
+  if (column.type().holds_views()) {
+    const auto members = sorted_.values<std::string_view>();
+    TestMarkedTexts(
+        column.values<std::string_view>(), /*negated=*/false, truths,
+        [table = table_.data()](std::size_t mark) { return table[mark] == kTrue; },
+        [members](std::string_view text) { return IsAmong(members, text); });
+  } else if (!table_.empty()) {
     const auto least = static_cast<std::uint64_t>(sorted_.values<std::int64_t>().front());
     const std::span<const std::uint8_t> table = table_;
     std::ranges::transform(column.values<std::int64_t>(), truths.begin(), [=](std::int64_t value) {
@@ -126,14 +182,8 @@ Truths ValueSet::Contains(const Column& column) const {
   } else {
     VisitPhysical(column.type(), [&]<typename T>() {
       const auto members = sorted_.values<T>();
-      std::ranges::transform(column.values<T>(), truths.begin(), [=](T value) {
-        constexpr std::size_t kShortList = 8;
-        const bool found =
-            members.size() <= kShortList
-                ? std::ranges::any_of(members, [&](T member) { return Equal(member, value); })
-                : std::ranges::binary_search(members, value, [](T a, T b) { return Less(a, b); });
-        return found ? kTrue : kFalse;
-      });
+      std::ranges::transform(column.values<T>(), truths.begin(),
+                             [=](T value) { return IsAmong(members, value) ? kTrue : kFalse; });
     });
   }
   MarkNulls(column, truths);

@@ -1,9 +1,11 @@
 #include "engine/expression/evaluator.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <optional>
 #include <span>
+#include <type_traits>
 
 #include "engine/expression/arithmetic_kernel.h"
 #include "engine/expression/batch_parts.h"
@@ -217,7 +219,52 @@ Truths Test(const Node& node, const Rows& rows) {
   }
 }
 
+template <typename T>
+void Blend(const Truths& truths, const Operand& values, std::span<T> results) {
+  // Masks, since a compiler turns a choice into a branch.
+  using Bits = std::conditional_t<sizeof(T) == sizeof(std::uint64_t), std::uint64_t, UInt128>;
+  const auto run = [truths = truths.data(), results](auto value_at) {
+    for (std::size_t row = 0; row < results.size(); ++row) {
+      const Bits mask = -static_cast<Bits>(truths[row] == kTrue);
+      results[row] = std::bit_cast<T>((std::bit_cast<Bits>(value_at(row)) & mask) |
+                                      (std::bit_cast<Bits>(results[row]) & ~mask));
+    }
+  };
+  const T* from = values.column.values<T>().data();
+  if (values.constant) {
+    run([value = *from](std::size_t) { return value; });
+  } else {
+    run([from](std::size_t row) { return from[row]; });
+  }
+}
+
+/// Computes every branch for all rows. Requires: they are cheap.
+Column BlendCase(const Node& node, const Rows& rows) {
+  Column result = ComputeColumn(node.arguments.back(), rows).WithType(node.expression->type);
+  for (std::size_t end = node.arguments.size() - 1; end > 0; end -= 2) {
+    const Truths truths = Test(node.arguments[end - 2], rows);
+    const Operand values = Compute(node.arguments[end - 1], rows);
+    VisitPhysical(result.type(),
+                  [&]<typename T>() { Blend(truths, values, result.mutable_values<T>()); });
+    result.ShareTextOf(values.column);
+    if (result.may_have_nulls() || values.column.may_have_nulls()) {
+      for (std::size_t row = 0; std::uint8_t& is_null : result.mutable_nulls()) {
+        const int is_taken = truths[row] == kTrue ? 1 : 0;
+        is_null = (is_null & ~is_taken) | (is_taken & (values.IsNull(row) ? 1 : 0));
+        ++row;
+      }
+    }
+  }
+  return result;
+}
+
 Column ComputeCase(const Node& node, const Rows& rows) {
+  // With more, it pays to leave out the rows that are settled.
+  constexpr std::size_t kMaxBlendedArguments = 9;
+  if (node.arguments.size() <= kMaxBlendedArguments &&
+      std::ranges::all_of(node.arguments, &Node::cheap)) {
+    return BlendCase(node, rows);
+  }
   Column result = Column::Uninitialized(node.expression->type, rows.size());
   const auto fill = [&](const Node& branch, const Positions& positions) {
     if (!positions.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -107,6 +108,19 @@ Column MapRows(const Call& call, Function function) {
     run(ArgumentReader<Arguments>(call.arguments[kIndex])...);
   }(std::index_sequence_for<Arguments...>());
   return writer.Finish();
+}
+
+/// The same for one argument and a result that is no text, in a loop without branches. `function`
+/// also sees the values in NULLs' places, and must not fail.
+template <typename Argument, typename Function>
+Column MapValues(const Call& call, Function function) {
+  const Column argument = call.arguments[0].Expanded(call.rows);
+  Column result = Column::Uninitialized(call.type, call.rows);
+  std::ranges::transform(argument.values<Argument>(),
+                         result.mutable_values<std::invoke_result_t<Function, Argument>>().begin(),
+                         function);
+  result.AddNullsOf(argument);
+  return result;
 }
 
 /// A kernel from a plain function. All functions of one signature share one loop.

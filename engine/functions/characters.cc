@@ -1,8 +1,12 @@
 #include "engine/functions/characters.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <locale>
+#include <utility>
 
+#include "engine/expression/work_meter.h"
 #include "proto/types/text_cursor.h"
 #include "proto/types/utf8.h"
 
@@ -13,10 +17,6 @@ const std::ctype<wchar_t>& Unicode() {
   static const std::locale locale("C.UTF-8");
   static const auto& facet = std::use_facet<std::ctype<wchar_t>>(locale);
   return facet;
-}
-
-bool IsAscii(std::string_view text) {
-  return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
 }
 
 template <typename Map>
@@ -36,6 +36,39 @@ std::string MapBytes(std::string_view text, Map map) {
 }
 
 }  // namespace
+
+bool IsAscii(std::string_view text) {
+  constexpr std::size_t kWordBytes = sizeof(std::uint64_t);
+  if (text.size() < kWordBytes) {
+    return std::ranges::all_of(text, [](char byte) { return (byte & 0x80) == 0; });
+  }
+  const auto word_at = [&](std::size_t place) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + place, kWordBytes);
+    return word;
+  };
+  std::uint64_t bits = word_at(text.size() - kWordBytes);
+  for (std::size_t word = 0; word < text.size() / kWordBytes; ++word) {
+    bits |= word_at(word * kWordBytes);
+  }
+  return (bits & 0x8080'8080'8080'8080) == 0;
+}
+
+bool AreAscii(std::span<const std::string_view> texts) {
+  WorkMeter meter;
+  std::string_view stretch;
+  for (const std::string_view text : texts) {
+    if (text.data() == stretch.data() + stretch.size()) {
+      stretch = {stretch.data(), stretch.size() + text.size()};
+    } else if (!text.empty()) {
+      meter.Add(stretch.size());
+      if (!IsAscii(std::exchange(stretch, text))) {
+        return false;
+      }
+    }
+  }
+  return IsAscii(stretch);
+}
 
 std::string_view TakeCharacter(std::string_view& text) {
   const std::string_view character = FirstCharacters(text, 1);

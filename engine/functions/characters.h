@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -8,6 +9,10 @@
 // All text is valid UTF-8, and a character is a code point. Case follows Unicode's simple mappings.
 
 namespace orrery {
+
+[[nodiscard]] bool IsAscii(std::string_view text);
+/// Texts that lie side by side are read as one.
+[[nodiscard]] bool AreAscii(std::span<const std::string_view> texts);
 
 /// Removes the first character of `text` and returns its bytes. Requires: `text` is not empty.
 std::string_view TakeCharacter(std::string_view& text);

@@ -31,6 +31,13 @@ Column Extreme(const Call& call, CompareOp beats) {
     VisitPhysical(call.type, [&]<typename T>() {
       const auto values = best.mutable_values<T>();
       const auto rivals = rival.column.values<T>();
+      if (nulls.empty()) {
+        const std::size_t step = rival.constant ? 0 : 1;
+        for (std::size_t row = 0; row < values.size(); ++row) {
+          values[row] = *(wins[row] == kTrue ? &rivals[row * step] : &values[row]);
+        }
+        return;
+      }
       for (std::size_t row = 0; row < call.rows; ++row) {
         const bool fills = wins[row] == kUnknown && !rival.IsNull(row);
         values[row] = wins[row] == kTrue || fills ? rivals[rival.PositionOf(row)] : values[row];

@@ -34,7 +34,7 @@ void Need(bool condition, const char* complaint, ErrorKind kind = ErrorCode::kBa
 }
 
 Integer CheckedInteger(Int128 value) {
-  if (!RangeOf(kBigIntType).Contains(value)) {
+  if (value != static_cast<Integer>(value)) {
     FailOverflow(kBigIntType);
   }
   return static_cast<Integer>(value);
@@ -182,11 +182,16 @@ Int128 Gcd(Integer a, Integer b) {
                   static_cast<std::uint64_t>(Magnitude(b)));
 }
 
+Column Magnitudes(const Call& call) {
+  if (call.type.is_float()) {
+    return MapValues<double>(call, [](double x) { return std::abs(x); });
+  }
+  return MapRows<Int128>(call, [](Int128 x) { return Magnitude(x); });
+}
+
 ExpressionPtr ExpandAbs(ExpressionList arguments, Context /*context*/) {
   const Type type = arguments[0]->type;
-  Kernel kernel =
-      type.is_float() ? RowKernel(+[](double x) { return std::abs(x); }) : RowKernel(Magnitude);
-  return FoldCall({"abs", std::move(kernel)}, std::move(arguments), type);
+  return FoldCall({"abs", Magnitudes}, std::move(arguments), type);
 }
 
 void AddIntegerFunctions(FunctionRegistry& registry) {

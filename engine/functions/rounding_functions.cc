@@ -35,6 +35,25 @@ Int128 Divide(Int128 units, Int128 divisor, Rounding rounding) {
   return -FloorDivide(-units, divisor);
 }
 
+/// A half goes to the even number. The library's functions are calls, which are not vectorised.
+template <Rounding kRounding>
+Column WholeDoubles(const Call& call) {
+  return MapValues<double>(call, [](double x) {
+    constexpr double kFirstWithoutFraction = 0x1p52;
+    const double size = std::abs(x);
+    const double shift = size < kFirstWithoutFraction ? kFirstWithoutFraction : 0;
+    double whole = (size + shift) - shift;
+    if constexpr (kRounding == Rounding::kTowardZero) {
+      whole -= whole > size ? 1.0 : 0.0;
+    } else if constexpr (kRounding != Rounding::kNearest) {
+      constexpr double kStep = kRounding == Rounding::kUp ? 1 : -1;
+      whole = std::copysign(whole, x);
+      whole += whole * kStep < x * kStep ? kStep : 0.0;
+    }
+    return std::copysign(whole, x);
+  });
+}
+
 Int128 FitResult(std::optional<Int128> units, Type type) {
   if (!units || !FitsDigits(*units, type.precision)) {
     FailOverflow(type);
@@ -46,6 +65,13 @@ Int128 RoundUnits(Int128 units, int scale, Integer decimals, Rounding rounding, 
   const int kept = static_cast<int>(std::clamp<Integer>(decimals, -100, scale));
   if (scale - kept > kMaxNumericDigits) {
     return 0;
+  }
+  // The usual case needs no wide division.
+  if (kept == type.scale && scale - kept <= kMaxInt64Digits && rounding == Rounding::kNearest &&
+      FitsDigits(units, kMaxInt64Digits)) {
+    const auto divisor = static_cast<Integer>(kPowersOfTen[scale - kept]);
+    const Integer half = units < 0 ? -(divisor / 2) : divisor / 2;
+    return FitResult((static_cast<Integer>(units) + half) / divisor, type);
   }
   return FitResult(Rescale(Divide(units, kPowersOfTen[scale - kept], rounding), kept, type.scale),
                    type);
@@ -156,10 +182,10 @@ ExpressionPtr ExpandDiv(ExpressionList arguments, Context context) {
 
 void AddRoundingFunctions(FunctionRegistry& registry) {
   using namespace parameters;
-  registry.Add("round", {kDouble}, kDoubleType, [](double x) { return std::rint(x); });
-  registry.Add("trunc", {kDouble}, kDoubleType, [](double x) { return std::trunc(x); });
-  registry.Add("floor", {kDouble}, kDoubleType, [](double x) { return std::floor(x); });
-  registry.Add("ceil", {kDouble}, kDoubleType, [](double x) { return std::ceil(x); });
+  registry.AddKernel("round", {kDouble}, kDoubleType, WholeDoubles<Rounding::kNearest>);
+  registry.AddKernel("trunc", {kDouble}, kDoubleType, WholeDoubles<Rounding::kTowardZero>);
+  registry.AddKernel("floor", {kDouble}, kDoubleType, WholeDoubles<Rounding::kDown>);
+  registry.AddKernel("ceil", {kDouble}, kDoubleType, WholeDoubles<Rounding::kUp>);
   registry.AddExpanded("round", {kNumeric}, ExpandRounding<Rounding::kNearest>);
   registry.AddExpanded("trunc", {kNumeric}, ExpandRounding<Rounding::kTowardZero>);
   registry.AddExpanded("floor", {kNumeric}, ExpandRounding<Rounding::kDown>);

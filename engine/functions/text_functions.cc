@@ -22,10 +22,20 @@ using Context = const ExpressionContext&;
 using Integer = std::int64_t;
 using Text = std::string_view;
 
-Integer Length(Text text) { return static_cast<Integer>(CountCharacters(text)); }
+Integer Length(Text text) {
+  return static_cast<Integer>(IsAscii(text) ? text.size() : CountCharacters(text));
+}
+
+Column Lengths(const Call& call) {
+  const Operand& texts = call.arguments[0];
+  return !texts.constant && AreAscii(texts.column.values<Text>())
+             ? MapValues<Text>(call, [](Text text) { return std::ssize(text); })
+             : MapRows<Text>(call, Length);
+}
 
 Text First(Text text, Int128 count) {
-  return FirstCharacters(text, static_cast<std::size_t>(std::clamp<Int128>(count, 0, text.size())));
+  const Text bytes = text.substr(0, std::clamp<Int128>(count, 0, text.size()));
+  return IsAscii(bytes) ? bytes : FirstCharacters(text, bytes.size());
 }
 
 Text After(Text text, Int128 count) { return text.substr(First(text, count).size()); }
@@ -79,11 +89,13 @@ std::string Padding(Text text, Integer length, Text fill) {
 
 std::string Replace(Text text, Text from, Text to) {
   std::string result;
+  result.reserve(text.size() + to.size());
   for (std::size_t found = 0; !from.empty() && (found = FindText(text, from)) != Text::npos;) {
     CheckTextSize(result.append(text.substr(0, found)).append(to).size());
     text.remove_prefix(found + from.size());
   }
-  return result.append(text);
+  result.append(text);
+  return result;
 }
 
 std::string Reverse(Text text) {
@@ -108,8 +120,8 @@ Text SplitPart(Text text, Text delimiter, Integer number) {
       rest.remove_prefix(next(rest) + delimiter.size());
     }
   }
-  for (; number > 1 && next(text) != Text::npos; --number) {
-    text.remove_prefix(next(text) + delimiter.size());
+  for (std::size_t found = 0; number > 1 && (found = next(text)) != Text::npos; --number) {
+    text.remove_prefix(found + delimiter.size());
   }
   return number == 1 ? text.substr(0, next(text)) : Text();
 }
@@ -227,7 +239,8 @@ Column Format(const Call& call) {
 Column Join(const Call& call) {
   std::string text;
   return MapRows<Text, Text>(call, [&](Text left, Text right) -> const std::string& {
-    return text.assign(left).append(right);
+    text.clear();
+    return text.append(left).append(right);
   });
 }
 
@@ -300,7 +313,7 @@ void AddParts(FunctionRegistry& registry) {
 
 void AddTextFunctions(FunctionRegistry& registry) {
   using namespace parameters;
-  registry.Add("length", {kText}, kIntegerType, Length);
+  registry.AddKernel("length", {kText}, kIntegerType, Lengths);
   registry.AddAlias("char_length", "length");
   registry.AddAlias("character_length", "length");
   registry.Add("octet_length", {kText}, kIntegerType, [](Text text) { return std::ssize(text); });

@@ -144,6 +144,11 @@ Column ExtractField(const TimeField& field, const Call& call) {
     };
     return Convert(MapRows<Int128>(in_units, of_packed), call.type);
   }
+  if (field.name == "epoch" && subject.is_timestamp() &&
+      std::ranges::all_of(call.arguments[0].column.values<Integer>(),
+                          [](Integer time) { return IsFiniteTime(time); })) {
+    return Convert(call.arguments[0].Expanded(call.rows).WithType(in_units.type), call.type);
+  }
   WallClock clock(ZoneFor(subject, call.zone));
   const Integer micros_per_unit = subject.is_timestamp() ? 1 : kMicrosPerDay;
   bool saw_infinity = false;

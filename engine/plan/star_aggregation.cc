@@ -10,6 +10,7 @@
 #include "engine/operators/hash_aggregate.h"
 #include "engine/operators/rounds.h"
 #include "engine/operators/transforms.h"
+#include "engine/plan/group_labels.h"
 #include "engine/plan/split_aggregates.h"
 #include "storage/table/table.h"
 
@@ -82,11 +83,27 @@ OperatorPtr AggregateInput(Relation input, AggregateNode node, const Merges& mer
   return RunStar(std::move(input), read, aggregate, pass, context);
 }
 
+OperatorPtr AggregateWithLabels(Relation input, AggregateNode node, GroupPruning pruning,
+                                const BuildContext& context) {
+  std::vector<NamedExpression> columns = NumberLabels(node.groups, context.columns);
+  if (columns.empty()) {
+    return AggregateInput(std::move(input), std::move(node), {}, std::move(pruning), context);
+  }
+  for (const auto& [id, aggregate] : node.aggregates) {
+    columns.push_back({id, MakeColumn(id, aggregate.type)});
+  }
+  return MakeProject(
+      AggregateInput(std::move(input), std::move(node), {}, std::move(pruning), context), columns);
+}
+
 }  // namespace
 
 OperatorPtr AggregateRelation(Relation input, AggregateNode node, GroupPruning pruning,
                               const BuildContext& context) {
   const std::size_t set_count = node.grouping_sets.size();
+  if (set_count == 0) {
+    return AggregateWithLabels(std::move(input), std::move(node), std::move(pruning), context);
+  }
   std::optional<SplitAggregates> split = set_count > 1 && set_count <= kMaxSeparateSets
                                              ? TryToSplit(node.aggregates, context.columns)
                                              : std::nullopt;

@@ -102,6 +102,14 @@ double DecimalToDouble(Int128 units, int scale) {
 }
 
 std::optional<Int128> DoubleToDecimal(double value, int scale, int significant_digits) {
+  // Unless it is near a half, the digits that are left out cannot change how it rounds.
+  if (significant_digits >= 15 && scale >= 0 && scale <= kMaxInt64Digits) {
+    const double size = std::abs(value) * static_cast<std::int64_t>(kPowersOfTen[scale]);
+    const auto units = static_cast<std::int64_t>(size < 1e11 ? size + 0.5 : 0);
+    if (std::abs(size - static_cast<double>(units)) < 0.49) {
+      return value < 0 ? -units : units;
+    }
+  }
   std::array<char, 40> text{};
   const auto written = std::to_chars(text.begin(), text.end(), value, std::chars_format::scientific,
                                      significant_digits - 1);
@@ -134,6 +142,11 @@ std::optional<Int128> ParseDecimal(std::string_view text, int scale) {
 
 void AppendDecimal(Int128 units, int scale, std::string& text) {
   std::array<char, 48> digits{};
+  if (const auto narrow = static_cast<std::int64_t>(units); scale == 0 && narrow == units) {
+    text.append(digits.data(),
+                std::to_chars(digits.begin(), digits.end(), narrow).ptr - digits.data());
+    return;
+  }
   char* first = digits.end();
   UInt128 wide = units < 0 ? -static_cast<UInt128>(units) : static_cast<UInt128>(units);
   for (; wide >> 64 != 0; wide /= 10) {
@@ -146,10 +159,10 @@ void AppendDecimal(Int128 units, int scale, std::string& text) {
   if (units < 0) {
     text += '-';
   }
-  text.append(first, digits.end() - scale);
+  text.append(first, digits.end() - scale - first);
   if (scale > 0) {
     text += '.';
-    text.append(digits.end() - scale, digits.end());
+    text.append(digits.end() - scale, scale);
   }
 }
 
