@@ -11,6 +11,7 @@ namespace orrery {
 namespace {
 
 constexpr std::size_t kMorselRows = 65536;
+constexpr std::uint64_t kLastWord = std::numeric_limits<std::uint64_t>::max();
 
 /// One place of a sort key: a number below `2^bits` for each row.
 struct Digit {
@@ -105,6 +106,46 @@ void SortByDigits(std::span<const Digit> digits, int position_bits,
 }
 
 }  // namespace
+
+std::vector<std::uint64_t> CoarseWords(const Column& column, SortOrder order,
+                                       std::string_view prefix) {
+  std::vector<std::uint64_t> words(column.size());
+  const std::uint64_t flip = order.descending ? kLastWord : 0;
+  VisitPhysical(column.type(), [&]<typename T>() {
+    const bool is_exact = column.type().is_exact_number();
+    std::ranges::transform(column.values<T>(), words.begin(), [=](T value) {
+      if constexpr (std::is_same_v<T, Int128>) {
+        if (is_exact) {
+          using Limits = std::numeric_limits<std::int64_t>;
+          const Int128 near = std::clamp<Int128>(value, Limits::min(), Limits::max());
+          return SortWord(static_cast<std::int64_t>(near), 0) ^ flip;
+        }
+      } else if constexpr (std::is_same_v<T, std::string_view>) {
+        if (const int sign = value.substr(0, prefix.size()).compare(prefix)) {
+          return (sign < 0 ? 0 : kLastWord) ^ flip;
+        }
+        value.remove_prefix(prefix.size());
+      }
+      return SortWord(value, 0) ^ flip;
+    });
+  });
+  const std::uint64_t null_word = order.nulls_first ? 0 : kLastWord;
+  for (std::size_t row = 0; const std::uint8_t is_null : column.nulls()) {
+    words[row] = is_null != 0 ? null_word : words[row];
+    ++row;
+  }
+  return words;
+}
+
+bool IsWholeValue(std::uint64_t word, Type type, SortOrder order) {
+  if (word == 0 || word == kLastWord) {
+    return false;
+  }
+  if (type.holds_views()) {
+    return ((order.descending ? ~word : word) & 0xFF) <= kTextBytesPerWord;
+  }
+  return type.physical() != Physical::kInt128 || type.is_exact_number();
+}
 
 void SortWords(std::span<std::uint64_t> words) {
   constexpr std::size_t kMinVectorWords = 32;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <span>
 #include <string_view>
+#include <vector>
 #include "proto/types/ordering.h"
 #include "runtime/row_order.h"
 
@@ -43,6 +44,13 @@ inline std::uint64_t SortWord(std::string_view text, std::size_t word) {
   }
   return bytes | text.size();
 }
+
+/// One word for each row. A row with a lower word sorts strictly before one with a higher word.
+/// Texts are told apart by what follows `prefix`. Requires: the type has no synonyms.
+[[nodiscard]] std::vector<std::uint64_t> CoarseWords(const Column& column, SortOrder order,
+                                                     std::string_view prefix = {});
+/// Whether all the rows that have this coarse word are equal.
+[[nodiscard]] bool IsWholeValue(std::uint64_t word, Type type, SortOrder order);
 
 /// The first `count` of `SortedRows`, or all if there are fewer. It sorts a word at a time, and
 /// leaves the other rows as soon as they are known. The caller has reserved `SortBytesPerRow`.

@@ -15,6 +15,7 @@ namespace {
 // More would leave the cache, where sorting the texts themselves does as well.
 constexpr std::size_t kMaxRankedTexts = 16'384;
 constexpr std::size_t kMinRowsPerText = 4;
+constexpr std::size_t kTextsAhead = 16;
 
 /// Numbers distinct texts in order of arrival.
 class TextNumbers {
@@ -67,8 +68,10 @@ std::optional<Column> TryToRankTexts(const Column& texts, const TaskContext& con
   TextNumbers numbers(limit);
   Column ranks = Column::Uninitialized(kBigIntType, texts.size());
   const std::span<std::int64_t> values = ranks.mutable_values<std::int64_t>();
-  for (std::size_t row = 0; const std::string_view text : texts.values<std::string_view>()) {
-    values[row++] = numbers.NumberOf(text);
+  const auto views = texts.values<std::string_view>();
+  for (std::size_t row = 0; row < views.size(); ++row) {
+    __builtin_prefetch(views[std::min(row + kTextsAhead, views.size() - 1)].data());
+    values[row] = numbers.NumberOf(views[row]);
     if (numbers.texts().size() > limit) {
       return std::nullopt;
     }

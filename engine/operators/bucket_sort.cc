@@ -1,7 +1,7 @@
 #include "engine/operators/bucket_sort.h"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 #include <utility>
 
 #include "engine/execution/batch_flow.h"
@@ -13,218 +13,195 @@
 namespace orrery {
 namespace {
 
-constexpr int kPageBits = 12;
-constexpr std::size_t kPageRows = std::size_t{1} << kPageBits;
-constexpr std::array<std::uint8_t, kPageRows> kPageWithoutNulls{};
-
 // The work of sorting a bucket stays in the cache.
 constexpr std::size_t kBucketRows = 16'384;
 constexpr std::size_t kMaxBuckets = 4096;
 constexpr std::size_t kSamplesPerBucket = 16;
 // A smaller partition is not worth sharing among the workers.
 constexpr double kLargePartitionRows = 131'072;
+// A slab has about this many rows of each bucket, so that they are read as a stretch.
+constexpr std::size_t kSlabRowsPerBucket = 64;
+
+struct BatchStretch {
+  const Batch* batch;
+  std::size_t first;
+  std::size_t count;
+};
+
+/// It shares their text. Requires: there is a stretch.
+Batch JoinStretches(std::span<const BatchStretch> stretches, std::size_t row_count) {
+  Batch joined{row_count};
+  for (const Column& model : stretches.front().batch->columns) {
+    const std::size_t position = joined.columns.size();
+    Column& whole = joined.columns.emplace_back(Column::Uninitialized(model.type(), row_count));
+    VisitPhysical(model.type(), [&]<typename T>() {
+      T* values = whole.mutable_values<T>().data();
+      for (std::size_t row = 0; const auto& [batch, first, count] : stretches) {
+        const Column& part = batch->columns[position];
+        std::copy_n(part.values<T>().data() + first, count, values + row);
+        if (part.may_have_nulls()) {
+          std::copy_n(part.nulls().data() + first, count, whole.mutable_nulls().data() + row);
+        }
+        whole.ShareTextOf(part);
+        row += count;
+      }
+    });
+  }
+  return joined;
+}
 
 }  // namespace
-
-std::size_t BucketSort::PagesOf(const Batch& batch) {
-  return PieceCount(batch.row_count, kPageRows);
-}
 
 BucketSort::BucketSort(std::vector<Batch> batches, std::span<const SortColumn> order,
                        std::optional<std::size_t> partition_keys, const TaskContext& context)
     : context_(context),
-      batches_(std::make_shared<const std::vector<Batch>>(std::move(batches))),
+      order_(order.begin(), order.end()),
       partition_keys_(partition_keys.value_or(0)),
       whole_partitions_(partition_keys.has_value()),
-      ids_(context.memory, kSortPurpose) {
-  if (batches_->empty()) {
+      starts_(context.memory, kSortPurpose) {
+  std::erase_if(batches, [](const Batch& batch) { return batch.row_count == 0; });
+  if (batches.empty()) {
     return;
   }
-  for (const SortColumn& key : order) {
-    key_order_.push_back({key_positions_.size(), key.order});
-    key_positions_.push_back(key.position);
+  for (const Batch& batch : batches) {
+    rows_before_.push_back(rows_before_.back() + batch.row_count);
   }
-  FindPages();
+  for (const Column& column : batches.front().columns) {
+    row_bytes_ += ValueBytes(column.type()) + 1;
+  }
   const std::size_t row_count = rows_before_.back();
-  const std::size_t bucket_count = std::min(kMaxBuckets, PieceCount(row_count, kBucketRows));
-  Splitters splitters = bucket_count > 1 ? ChooseSplitters(bucket_count) : Splitters();
+  const std::size_t wanted = std::min(kMaxBuckets, PieceCount(row_count, kBucketRows));
+  Splitters splitters = wanted > 1 ? ChooseSplitters(batches, wanted) : Splitters();
   if (whole_partitions_ && splitters.largest_share * row_count > kLargePartitionRows &&
       splitters.largest_share * context.worker_count() > 0.5) {
     whole_partitions_ = false;
-    splitters = ChooseSplitters(bucket_count);
+    splitters = ChooseSplitters(batches, wanted);
   }
-  Distribute(splitters);
-}
-
-void BucketSort::FindPages() {
-  std::size_t page_count = 0;
-  for (const Batch& batch : *batches_) {
-    first_ids_.push_back(page_count << kPageBits);
-    page_count += PagesOf(batch);
-    rows_before_.push_back(rows_before_.back() + batch.row_count);
-  }
-  for (const Column& first : batches_->front().columns) {
-    const std::size_t position = columns_.size();
-    PagedColumn& paged = columns_.emplace_back(PagedColumn{first.type()});
-    bool has_nulls = false;
-    for (const Batch& batch : *batches_) {
-      const Column& column = batch.columns[position];
-      has_nulls |= column.may_have_nulls();
-      for (std::size_t row = 0; row < batch.row_count; row += kPageRows) {
-        VisitPhysical(paged.type,
-                      [&]<typename T>() { paged.values.push_back(&column.values<T>()[row]); });
-        paged.nulls.push_back(column.may_have_nulls() ? &column.nulls()[row]
-                                                      : kPageWithoutNulls.data());
-      }
-    }
-    if (!has_nulls) {
-      paged.nulls.clear();
-    }
-  }
-}
-
-Column BucketSort::Gather(std::size_t position, std::span<const std::uint32_t> ids) const {
-  const PagedColumn& paged = columns_[position];
-  Column column = Column::Uninitialized(paged.type, ids.size());
-  VisitPhysical(paged.type, [&]<typename T>() {
-    std::ranges::transform(ids, column.mutable_values<T>().begin(),
-                           [pages = paged.values.data()](std::uint32_t id) {
-                             return static_cast<const T*>(pages[id >> kPageBits])[id % kPageRows];
-                           });
-  });
-  if (!paged.nulls.empty()) {
-    std::ranges::transform(ids, column.mutable_nulls().begin(),
-                           [pages = paged.nulls.data()](std::uint32_t id) {
-                             return pages[id >> kPageBits][id % kPageRows];
-                           });
-  }
-  if (paged.type.holds_views()) {
-    column.KeepAlive(batches_);
-  }
-  return column;
-}
-
-Batch BucketSort::GatherKeys(std::span<const std::uint32_t> ids) const {
-  Batch keys{ids.size()};
-  for (const std::size_t position : key_positions_) {
-    keys.columns.push_back(Gather(position, ids));
-  }
-  return keys;
+  bucket_count_ = splitters.numbers.size() + 1;
+  Distribute(batches, splitters);
 }
 
 std::span<const SortColumn> BucketSort::split_order() const {
-  return std::span(key_order_).first(whole_partitions_ ? partition_keys_ : key_order_.size());
+  return std::span(order_).first(whole_partitions_ ? partition_keys_ : order_.size());
 }
 
-BucketSort::Splitters BucketSort::ChooseSplitters(std::size_t bucket_count) const {
+BucketSort::Splitters BucketSort::ChooseSplitters(std::span<const Batch> batches,
+                                                  std::size_t bucket_count) const {
   const std::size_t stride = rows_before_.back() / (bucket_count * kSamplesPerBucket);
-  RowList ids;
-  for (std::size_t batch = 0; ids.size() < bucket_count * kSamplesPerBucket;) {
+  RowList numbers;
+  std::vector<BatchStretch> picks;
+  for (std::size_t batch = 0; picks.size() < bucket_count * kSamplesPerBucket;) {
     // Even steps could fall in with a period of the rows.
-    const std::size_t row = ids.size() * stride + (MixHash(0, ids.size()) >> 32) % stride;
+    const std::size_t row = picks.size() * stride + (MixHash(0, picks.size()) >> 32) % stride;
     while (rows_before_[batch + 1] <= row) {
       ++batch;
     }
-    ids.push_back(first_ids_[batch] + row - rows_before_[batch]);
+    numbers.push_back(row);
+    picks.push_back({&batches[batch], row - rows_before_[batch], 1});
   }
-  const Batch sample = GatherKeys(ids);
+  const Batch sample = JoinStretches(picks, picks.size());
   const RowList sorted = SortedRows(sample, split_order(), context_);
+  const auto ties_with_last = [&](std::size_t index) {
+    return whole_partitions_ &&
+           CompareRows(sample, sorted[index - 1], sample, sorted[index], split_order()) == 0;
+  };
   Splitters splitters;
   RowList chosen;
   std::size_t largest = 0;
   std::size_t start = 0;
   for (std::size_t index = kSamplesPerBucket; index < sorted.size(); ++index) {
-    if (index >= start + kSamplesPerBucket &&
-        (!whole_partitions_ ||
-         CompareRows(sample, sorted[index - 1], sample, sorted[index], split_order()) != 0)) {
+    if (index >= start + kSamplesPerBucket && !ties_with_last(index)) {
       chosen.push_back(sorted[index]);
-      splitters.ids.push_back(ids[sorted[index]]);
+      splitters.numbers.push_back(numbers[sorted[index]]);
       largest = std::max(largest, index - std::exchange(start, index));
     }
   }
-  splitters.keys = sample.Take(chosen);
+  splitters.rows = sample.Take(chosen);
   splitters.largest_share =
       static_cast<double>(std::max(largest, sorted.size() - start)) / sorted.size();
   return splitters;
 }
 
-void BucketSort::FindBuckets(std::size_t batch, const Splitters& splitters,
-                             std::uint16_t* buckets) const {
-  const Batch& rows = (*batches_)[batch];
-  Batch keys{rows.row_count};
-  for (const SortColumn& key : split_order()) {
-    keys.columns.push_back(rows.columns[key_positions_[key.position]]);
+void BucketSort::Distribute(std::span<Batch> batches, const Splitters& splitters) {
+  const std::size_t slab_rows = std::max(kBucketRows, bucket_count_ * kSlabRowsPerBucket);
+  std::vector<std::size_t> first_batches{0};
+  for (std::size_t end = 1; end <= batches.size(); ++end) {
+    if (end == batches.size() ||
+        rows_before_[end] - rows_before_[first_batches.back()] >= slab_rows) {
+      first_batches.push_back(end);
+    }
   }
-  std::uint32_t id = first_ids_[batch];
-  for (const RowPlace place : PlacesAmong(splitters.keys, keys, split_order())) {
-    *buckets++ =
-        whole_partitions_ ? place.end : FirstNot(place.first, place.end, [&](std::size_t splitter) {
-          return splitters.ids[splitter] <= id;
-        });
-    ++id;
-  }
+  slabs_.resize(first_batches.size() - 1);
+  starts_.GrowTo(slabs_.size() * (bucket_count_ + 1));
+  context_.ParallelFor(slabs_.size(), [&](std::size_t slab, std::size_t) {
+    const std::size_t first = first_batches[slab];
+    const std::span<Batch> own = batches.subspan(first, first_batches[slab + 1] - first);
+    const std::size_t row_count = rows_before_[first + own.size()] - rows_before_[first];
+    MemoryReservation copy(context_.memory, kSortPurpose);
+    copy.Resize(row_count * (row_bytes_ + SortBytesPerRow(0)));
+    std::vector<BatchStretch> stretches;
+    for (const Batch& batch : own) {
+      stretches.push_back({&batch, 0, batch.row_count});
+    }
+    const Batch rows = JoinStretches(stretches, row_count);
+    std::ranges::fill(own, Batch());
+    slabs_[slab] = ByBuckets(rows, rows_before_[first], splitters,
+                             starts_.span().subspan(slab * (bucket_count_ + 1), bucket_count_ + 1));
+  });
 }
 
-// A counting sort, in which each task has some consecutive batches.
-void BucketSort::Distribute(const Splitters& splitters) {
-  const std::size_t row_count = rows_before_.back();
-  const std::size_t bucket_count = splitters.ids.size() + 1;
-  const std::size_t task_count = std::min(
-      {batches_->size(), bucket_count, std::max(context_.worker_count() * 4, bucket_count / 16)});
-  BudgetedArray<std::uint16_t> buckets(context_.memory, kSortPurpose, row_count);
-  BudgetedArray<std::uint32_t> next(context_.memory, kSortPurpose, task_count * bucket_count);
-  const auto for_each_batch = [&](const auto& visit) {
-    context_.ParallelFor(task_count, [&](std::size_t task, std::size_t) {
-      const std::size_t end = batches_->size() * (task + 1) / task_count;
-      for (std::size_t batch = batches_->size() * task / task_count; batch < end; ++batch) {
-        context_.cancellation.Check();
-        visit(batch, buckets.span().subspan(rows_before_[batch], (*batches_)[batch].row_count),
-              &next[task * bucket_count]);
-      }
-    });
-  };
-  for_each_batch([&](std::size_t batch, std::span<std::uint16_t> own, std::uint32_t* counts) {
-    if (bucket_count > 1) {
-      FindBuckets(batch, splitters, own.data());
-    }
-    for (const std::uint16_t bucket : own) {
-      ++counts[bucket];
-    }
-  });
-  for (std::size_t bucket = 0, start = 0; bucket < bucket_count; ++bucket) {
-    for (std::size_t task = 0; task < task_count; ++task) {
-      start += std::exchange(next[task * bucket_count + bucket], start);
-    }
-    starts_.push_back(start);
+// A counting sort.
+Batch BucketSort::ByBuckets(const Batch& rows, std::uint32_t first_number,
+                            const Splitters& splitters, std::span<std::uint32_t> starts) const {
+  if (bucket_count_ == 1) {
+    starts.back() = rows.row_count;
+    return rows;
   }
-  ids_.GrowTo(row_count);
-  for_each_batch([&](std::size_t batch, std::span<std::uint16_t> own, std::uint32_t* places) {
-    for (std::uint32_t id = first_ids_[batch]; const std::uint16_t bucket : own) {
-      ids_[places[bucket]++] = id++;
+  std::vector<RowPlace> places = PlacesAmong(splitters.rows, rows, split_order());
+  for (std::uint32_t number = first_number; RowPlace& place : places) {
+    if (!whole_partitions_) {
+      place.end = FirstNot(place.first, place.end, [&](std::size_t splitter) {
+        return splitters.numbers[splitter] <= number;
+      });
     }
-  });
+    ++starts[place.end + 1];
+    ++number;
+  }
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  RowList next(starts.begin(), starts.end());
+  RowList order(rows.row_count);
+  for (std::uint32_t row = 0; const RowPlace place : places) {
+    order[next[place.end]++] = row++;
+  }
+  return rows.Take(order);
 }
 
 void BucketSort::Give(std::size_t bucket, const BatchSink& sink) const {
-  const auto ids = ids_.span().subspan(starts_[bucket], starts_[bucket + 1] - starts_[bucket]);
-  std::size_t row_bytes = sizeof(std::uint32_t);
-  for (const PagedColumn& column : columns_) {
-    row_bytes += ValueBytes(column.type) + 1;
+  std::vector<BatchStretch> stretches;
+  std::size_t row_count = 0;
+  for (std::size_t slab = 0; slab < slabs_.size(); ++slab) {
+    const std::uint32_t* start = &starts_[slab * (bucket_count_ + 1) + bucket];
+    if (start[1] > start[0]) {
+      stretches.push_back({&slabs_[slab], start[0], start[1] - start[0]});
+      row_count += stretches.back().count;
+    }
+  }
+  if (row_count == 0) {
+    return;
   }
   MemoryReservation copy(context_.memory, kSortPurpose);
-  copy.Resize(ids.size() * row_bytes);
-  RowList sorted = SortedRows(GatherKeys(ids), key_order_, context_);
-  for (std::uint32_t& row : sorted) {
-    row = ids[row];
-  }
-  const std::size_t step = whole_partitions_ ? sorted.size() : kBatchRows;
-  for (std::size_t first = 0; first < sorted.size(); first += step) {
-    const auto part = std::span(sorted).subspan(first, std::min(step, sorted.size() - first));
-    Batch rows{part.size()};
-    for (std::size_t position = 0; position < columns_.size(); ++position) {
-      rows.columns.push_back(Gather(position, part));
+  copy.Resize(row_count * (row_bytes_ + sizeof(Int128) + sizeof(std::uint32_t)));
+  Batch rows = JoinStretches(stretches, row_count);
+  const RowList sorted = SortedRows(rows, order_, context_);
+  if (whole_partitions_) {
+    for (Column& column : rows.columns) {
+      column = column.Take(sorted);
     }
     sink(std::move(rows));
+    return;
+  }
+  for (std::size_t first = 0; first < row_count; first += kBatchRows) {
+    sink(rows.Take(std::span(sorted).subspan(first, std::min(kBatchRows, row_count - first))));
   }
 }
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <limits>
 #include <optional>
-#include <type_traits>
 #include <utility>
 
 #include "engine/execution/batch_flow.h"
@@ -23,32 +22,11 @@ constexpr std::uint64_t kMaxLeaders = 10'000;
 constexpr std::uint64_t kMaxDenseLeaders = 128;
 // For all workers together. The rows of further partitions are all kept.
 constexpr std::size_t kMaxBoardBytes = std::size_t{256} << 20;
+// One morsel in so many is read before deciding whether the rest are worth testing.
+constexpr std::size_t kTrialDivisor = 16;
+// So few are followed at little cost.
+constexpr std::size_t kFewPartitions = 8192;
 constexpr std::uint64_t kNoBar = std::numeric_limits<std::uint64_t>::max();
-
-/// A row with a lower word sorts strictly before one with a higher word.
-std::vector<std::uint64_t> CoarseWords(const Column& column, SortOrder order) {
-  std::vector<std::uint64_t> words(column.size());
-  const std::uint64_t flip = order.descending ? ~std::uint64_t{0} : 0;
-  VisitPhysical(column.type(), [&]<typename T>() {
-    const bool is_exact = column.type().is_exact_number();
-    std::ranges::transform(column.values<T>(), words.begin(), [=](T value) {
-      if constexpr (std::is_same_v<T, Int128>) {
-        if (is_exact) {
-          using Limits = std::numeric_limits<std::int64_t>;
-          const Int128 near = std::clamp<Int128>(value, Limits::min(), Limits::max());
-          return SortWord(static_cast<std::int64_t>(near), 0) ^ flip;
-        }
-      }
-      return SortWord(value, 0) ^ flip;
-    });
-  });
-  const std::uint64_t null_word = order.nulls_first ? 0 : kNoBar;
-  for (std::size_t row = 0; const std::uint8_t is_null : column.nulls()) {
-    words[row] = is_null != 0 ? null_word : words[row];
-    ++row;
-  }
-  return words;
-}
 
 /// The lowest words that one worker has met in each partition.
 class Leaderboard {
@@ -66,6 +44,7 @@ class Leaderboard {
 
   /// The partition of each row, or `KeyTable::kAbsent` if there is no room to follow it.
   RowList PartitionsOf(const Batch& keys) {
+    row_count_ += keys.row_count;
     if (!has_keys_) {
       heaps_.GrowTo(count_);
       return RowList(keys.row_count);
@@ -78,6 +57,18 @@ class Leaderboard {
     const std::size_t followed = std::min(partitions_.size(), max_bytes_ / partition_bytes_);
     heaps_.GrowTo(followed * count_);
     return found;
+  }
+
+  /// Whether most rows would lead their partitions, if there were `growth` times as many.
+  [[nodiscard]] bool IsFutile(double growth) const {
+    if (partitions_.size() <= kFewPartitions) {
+      return false;
+    }
+    // The fewer keys have come twice, the more are still unseen.
+    const auto rows = static_cast<double>(row_count_);
+    const auto seen = static_cast<double>(partitions_.size());
+    const double partitions = seen * std::max(1.0, rows / (2 * (rows - seen + 1)));
+    return 2 * partitions * static_cast<double>(count_) > rows * growth;
   }
 
   /// A row with a higher word has enough rows before it.
@@ -103,6 +94,7 @@ class Leaderboard {
   bool is_dense_;
   std::size_t max_bytes_;
   std::size_t partition_bytes_;
+  std::uint64_t row_count_ = 0;
   KeyTable partitions_;
   /// Of inverted words, so that the zeros of a new heap bar nothing.
   BudgetedArray<std::uint64_t> heaps_;
@@ -129,17 +121,27 @@ class PartitionLeaders final : public Operator {
   const Layout& layout() const override { return input_->layout(); }
 
   std::size_t Open() override {
-    const std::size_t morsel_count = input_->Open();
-    held_.emplace(context_, kWindowPurpose)
-        .Extend(morsel_count, [&](std::size_t morsel, std::size_t worker, const BatchSink& sink) {
-          input_->Produce(morsel, worker, [&](Batch batch) {
-            GiveInParts(std::move(batch), [&](const Batch& part) { Admit(worker, part, sink); });
-          });
-        });
-    return morsel_count;
+    morsel_count_ = input_->Open();
+    const auto admit = [&](std::size_t morsel, std::size_t worker, const BatchSink& sink) {
+      input_->Produce(morsel, worker, [&](Batch batch) {
+        GiveInParts(std::move(batch), [&](const Batch& part) { Admit(worker, part, sink); });
+      });
+    };
+    const std::size_t tried = PieceCount(morsel_count_, kTrialDivisor);
+    held_.emplace(context_, kWindowPurpose).Extend(tried, admit);
+    if (std::ranges::none_of(boards_, [&](const std::unique_ptr<Leaderboard>& board) {
+          return board && board->IsFutile(static_cast<double>(morsel_count_) / tried);
+        })) {
+      held_->Extend(morsel_count_, admit);
+    }
+    return morsel_count_;
   }
 
-  void Produce(std::size_t morsel, std::size_t, const BatchSink& sink) override {
+  void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
+    if (morsel >= held_->size()) {
+      input_->Produce(morsel, worker, sink);
+      return;
+    }
     held_->Give(morsel, [&](Batch batch) {
       const auto numbers = batch.columns.back().values<std::int64_t>();
       const RowList partitions(numbers.begin(), numbers.end());
@@ -153,9 +155,11 @@ class PartitionLeaders final : public Operator {
   }
 
   ExplainNode Explain(const ColumnNamer& name) const override {
-    return {
-        fmt::format("Leaders: {} of each partition, by {}", count_, SortKeysText({&key_, 1}, name)),
-        {input_->Explain(name)}};
+    const bool gave_up = held_ && held_->size() < morsel_count_;
+    return {fmt::format("Leaders: {} of each partition, by {}{}", count_,
+                        SortKeysText({&key_, 1}, name),
+                        gave_up ? " [given up: too many partitions]" : ""),
+            {input_->Explain(name)}};
   }
 
  private:
@@ -203,6 +207,7 @@ class PartitionLeaders final : public Operator {
   bool is_dense_;
   TaskContext context_;
   std::vector<std::unique_ptr<Leaderboard>> boards_;
+  std::size_t morsel_count_ = 0;
   std::optional<HeldMorsels> held_;
 };
 

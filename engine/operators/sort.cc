@@ -89,7 +89,7 @@ class Sort final : public PartitionSort {
     const std::size_t free = context_.memory.free_bytes();
     const bool has_room = needed <= kSmallSortBytes || (needed < free / kHeldDivisor &&
                                                         free > context_.memory.limit_bytes() / 2);
-    if (!has_room || (page_count_ += BucketSort::PagesOf(batch)) > BucketSort::kMaxPages ||
+    if (!has_room || (held_rows_ += batch.row_count) > BucketSort::kMaxRows ||
         !worker.reservation.TryResize(worker.reservation.bytes() + bytes)) {
       return false;
     }
@@ -128,7 +128,7 @@ class Sort final : public PartitionSort {
   TaskContext context_;
   std::vector<Worker> workers_;
   std::atomic<std::size_t> needed_bytes_ = 0;
-  std::atomic<std::size_t> page_count_ = 0;
+  std::atomic<std::size_t> held_rows_ = 0;
   std::atomic<bool> overflows_ = false;
   std::unique_ptr<RunSort> runs_;
   std::unique_ptr<BucketSort> buckets_;

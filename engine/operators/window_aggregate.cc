@@ -1,5 +1,8 @@
 #include <algorithm>
+#include <array>
+#include <limits>
 #include <memory>
+#include <numeric>
 #include <utility>
 
 #include "engine/logical/column_set.h"
@@ -11,15 +14,16 @@
 namespace orrery {
 namespace {
 
-// Neighbours with the same frame share one result, and a frame that only adds rows to the one
-// before starts from that one's state. Other frames that overlap much are put together from a tree
-// of partial aggregates, so no frame costs more than the logarithm of its length.
+// Neighbours with the same frame share one result, and a frame that only adds rows to its neighbour
+// starts from that one's state. A frame that slides is cut in two, of which one part grows forwards
+// and the other backwards. Long spans that remain are put together from a tree of partial
+// aggregates.
 
 constexpr std::uint32_t kFanOut = 4;
 // Frames are read row by row if that reads each row no more often than this.
 constexpr std::uint64_t kMaxDirectReads = 8;
-// If the rows are on disk, the tree starts with groups of this many, so that it fits in memory.
-constexpr std::uint32_t kLeafRowsOnDisk = 64;
+// The tree starts with groups of this many rows, so that it is small even if they are on disk.
+constexpr std::uint32_t kLeafRows = 64;
 // For the aggregates that keep their rows.
 constexpr std::uint64_t kDirectRowsAtOnce = 1 << 18;
 
@@ -30,11 +34,43 @@ std::unique_ptr<Accumulator> NewAccumulator(const Aggregate& aggregate, std::siz
   return made;
 }
 
-std::vector<RowSpan> PartOfEach(std::span<const FrameParts> frames, std::size_t part) {
-  std::vector<RowSpan> spans(frames.size());
-  std::ranges::transform(frames, spans.begin(),
-                         [&](const FrameParts& parts) { return parts[part]; });
-  return spans;
+/// Leaves the tails of the frames, and returns their heads, or nothing if all are empty. As many
+/// neighbours as possible are cut at the same row.
+std::vector<RowSpan> CutOffHeads(std::span<RowSpan> frames) {
+  std::vector<RowSpan> heads;
+  std::uint32_t cut = std::numeric_limits<std::uint32_t>::max();
+  for (std::size_t at = 0; at < frames.size(); ++at) {
+    RowSpan& frame = frames[at];
+    if (cut < frame.begin || cut > frame.end) {
+      const std::uint32_t next = at + 1 < frames.size() ? frames[at + 1].begin : frame.begin;
+      cut = next > frame.begin && next < frame.end ? frame.end : frame.begin;
+    }
+    if (cut > frame.begin) {
+      heads.resize(frames.size());
+      heads[at] = {std::exchange(frame.begin, cut), cut};
+    }
+  }
+  return heads;
+}
+
+/// Drops each frame that equals the one before, and returns the place of each that there was.
+RowList DropRepeats(FrameParts& parts) {
+  RowList places(parts.front().size());
+  for (const std::vector<RowSpan>& spans : parts) {
+    for (std::size_t at = 1; at < spans.size(); ++at) {
+      places[at] |= spans[at] != spans[at - 1] ? 1 : 0;
+    }
+  }
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  for (std::vector<RowSpan>& spans : parts) {
+    if (places.back() + 1 < spans.size()) {
+      for (std::size_t at = 1; at < spans.size(); ++at) {
+        spans[places[at]] = spans[at];
+      }
+      spans.resize(places.back() + 1);
+    }
+  }
+  return places;
 }
 
 /// Only the columns that an aggregate reads, since its rows get copied.
@@ -58,48 +94,64 @@ struct AggregateInputs {
 class FrameAggregator {
  public:
   FrameAggregator(const WindowRows& rows, const WindowCall& call)
-      : rows_(rows),
-        inputs_(rows, call.function),
-        feed_(call.function, inputs_.layout),
-        part_count_(call.frame.exclusion == WindowFrame::Exclusion::kNone ? 1
-                                                                          : FrameParts().size()),
-        leaf_rows_(rows.storage == Storage::kDisk ? kLeafRowsOnDisk : 1) {}
+      : rows_(rows), inputs_(rows, call.function), feed_(call.function, inputs_.layout) {}
 
-  Column Compute(std::span<const FrameParts> frames) {
+  Column Compute(FrameParts parts) {
     if (KeepsItsRows(feed_.aggregate())) {
-      return ComputeFewAtOnce(frames);
+      return ComputeFewAtOnce(parts);
     }
-    const RowList groups = RowRange(0, frames.size());
-    const std::unique_ptr<Accumulator> result = Gather(PartOfEach(frames, 0));
-    for (std::size_t part = 1; part < part_count_; ++part) {
-      result->Merge(*Gather(PartOfEach(frames, part)), groups, groups);
+    const RowList groups = RowRange(0, parts.front().size());
+    std::unique_ptr<Accumulator> result;
+    const auto add = [&](std::unique_ptr<Accumulator> more) {
+      if (result) {
+        result->Merge(*more, groups, groups);
+      } else {
+        result = std::move(more);
+      }
+    };
+    for (std::vector<RowSpan>& tails : parts) {
+      if (std::vector<RowSpan> heads = CutOffHeads(tails); !heads.empty()) {
+        add(Gather<Growth::kBackwards>(std::move(heads)));
+      }
+      add(Gather<Growth::kForwards>(std::move(tails)));
     }
     return result->Finish(groups);
   }
 
  private:
+  enum class Growth : std::uint8_t { kForwards, kBackwards };
+
+  template <Growth kGrowth>
   std::unique_ptr<Accumulator> Gather(std::vector<RowSpan> frames) {
-    RowList growing;
+    constexpr bool kForwards = kGrowth == Growth::kForwards;
+    RowList growing(frames.size());
+    std::size_t growing_count = 0;
     std::uint64_t rows_to_read = 0;
-    RowSpan previous;
-    for (std::uint32_t group = 0; group < frames.size(); ++group) {
+    RowSpan smaller;
+    for (std::size_t step = 0; step < frames.size(); ++step) {
+      const std::uint32_t group = kForwards ? step : frames.size() - 1 - step;
       const RowSpan frame = frames[group];
-      if (group > 0 && frame.begin == previous.begin && frame.end >= previous.end) {
-        growing.push_back(group);
-        frames[group].begin = previous.end;
+      const bool shares_edge = kForwards ? frame.begin == smaller.begin : frame.end == smaller.end;
+      if (shares_edge && smaller.size() > 0 && frame.size() >= smaller.size()) {
+        growing[growing_count++] = group;
+        frames[group] =
+            kForwards ? RowSpan{smaller.end, frame.end} : RowSpan{frame.begin, smaller.begin};
       }
       rows_to_read += frames[group].size();
-      previous = frame;
+      smaller = frame;
     }
+    growing.resize(growing_count);
     std::unique_ptr<Accumulator> result = New(frames.size());
     if (rows_to_read > kBatchRows * kMaxDirectReads) {
       AddFromTree(frames, *result);
     } else {
       AddRows(frames, *result);
     }
-    RowList earlier = growing;
-    std::ranges::for_each(earlier, [](std::uint32_t& group) { --group; });
-    result->Merge(*result, earlier, growing);
+    RowList neighbours = growing;
+    for (std::uint32_t& group : neighbours) {
+      group = kForwards ? group - 1 : group + 1;
+    }
+    result->Merge(*result, neighbours, growing);
     return result;
   }
 
@@ -107,18 +159,19 @@ class FrameAggregator {
     return NewAccumulator(feed_.aggregate(), group_count, rows_.context);
   }
 
-  Column ComputeFewAtOnce(std::span<const FrameParts> frames) const {
+  Column ComputeFewAtOnce(const FrameParts& parts) const {
     Column results(feed_.aggregate().type);
     MemoryReservation reservation(rows_.context.memory, kWindowPurpose);
-    for (std::size_t begin = 0, end = 0; begin < frames.size(); begin = end) {
-      for (std::uint64_t read = 0; end < frames.size() && read < kDirectRowsAtOnce; ++end) {
-        for (const RowSpan part : frames[end]) {
-          read += part.size();
+    const std::size_t count = parts.front().size();
+    for (std::size_t begin = 0, end = 0; begin < count; begin = end) {
+      for (std::uint64_t read = 0; end < count && read < kDirectRowsAtOnce; ++end) {
+        for (const std::vector<RowSpan>& spans : parts) {
+          read += spans[end].size();
         }
       }
       const std::unique_ptr<Accumulator> result = New(end - begin);
-      for (std::size_t part = 0; part < part_count_; ++part) {
-        AddRows(PartOfEach(frames.subspan(begin, end - begin), part), *result);
+      for (const std::vector<RowSpan>& spans : parts) {
+        AddRows(std::span(spans).subspan(begin, end - begin), *result);
       }
       results.AppendColumn(result->Finish(RowRange(0, end - begin)));
       reservation.Resize(results.ByteSize());
@@ -127,25 +180,25 @@ class FrameAggregator {
   }
 
   void AddRows(std::span<const RowSpan> frames, Accumulator& result) const {
-    RowList rows;
-    RowList groups;
-    const auto flush = [&] {
+    std::array<std::uint32_t, kBatchRows> rows;    // NOLINT(*-member-init)
+    std::array<std::uint32_t, kBatchRows> groups;  // NOLINT(*-member-init)
+    const auto flush = [&](std::size_t count) {
       rows_.context.cancellation.Check();
-      feed_.Update(result, groups, inputs_.batch.Take(rows));
-      rows.clear();
-      groups.clear();
+      feed_.Update(result, std::span(groups).first(count),
+                   inputs_.batch.Take(std::span(rows).first(count)));
     };
+    std::size_t count = 0;
     for (std::uint32_t group = 0; group < frames.size(); ++group) {
-      for (std::uint32_t row = frames[group].begin; row < frames[group].end; ++row) {
-        rows.push_back(row);
-        groups.push_back(group);
-        if (rows.size() == kBatchRows) {
-          flush();
+      for (auto [row, end] = frames[group]; row < end; ++row) {
+        rows[count] = row;
+        groups[count] = group;
+        if (++count == kBatchRows) {
+          flush(std::exchange(count, 0));
         }
       }
     }
-    if (!rows.empty()) {
-      flush();
+    if (count > 0) {
+      flush(count);
     }
   }
 
@@ -156,15 +209,16 @@ class FrameAggregator {
       return levels_;
     }
     std::vector<std::unique_ptr<Accumulator>> levels;
-    for (std::size_t count = rows_.batch.row_count / leaf_rows_; count > 0; count /= kFanOut) {
+    for (std::size_t count = rows_.batch.row_count / kLeafRows; count > 0; count /= kFanOut) {
       std::unique_ptr<Accumulator> level = New(count);
-      const std::size_t inputs = count * (levels.empty() ? leaf_rows_ : kFanOut);
+      const std::size_t inputs = count * (levels.empty() ? kLeafRows : kFanOut);
       for (std::size_t first = 0; first < inputs; first += kBatchRows) {
         rows_.context.cancellation.Check();
         const RowList from = RowRange(first, std::min(kBatchRows, inputs - first));
         RowList to(from.size());
-        std::ranges::transform(from, to.begin(),
-                               [width = inputs / count](auto input) { return input / width; });
+        std::ranges::transform(from, to.begin(), [&](std::uint32_t input) {
+          return levels.empty() ? input / kLeafRows : input / kFanOut;
+        });
         if (levels.empty()) {
           feed_.Update(*level, to, inputs_.batch.Slice(first, from.size()));
         } else {
@@ -181,10 +235,10 @@ class FrameAggregator {
     std::vector<RowSpan> heads;
     std::vector<RowSpan> tails;
     for (RowSpan& frame : frames) {
-      const auto first = static_cast<std::uint32_t>(PieceCount(frame.begin, leaf_rows_));
-      const RowSpan leaves{first, std::max(first, frame.end / leaf_rows_)};
-      heads.push_back({frame.begin, std::min(frame.end, leaves.begin * leaf_rows_)});
-      tails.push_back({std::min(frame.end, leaves.end * leaf_rows_), frame.end});
+      const auto first = static_cast<std::uint32_t>(PieceCount(frame.begin, kLeafRows));
+      const RowSpan leaves{first, std::max(first, frame.end / kLeafRows)};
+      heads.push_back({frame.begin, std::min(frame.end, leaves.begin * kLeafRows)});
+      tails.push_back({std::min(frame.end, leaves.end * kLeafRows), frame.end});
       frame = leaves;
     }
     AddRows(heads, result);
@@ -193,9 +247,7 @@ class FrameAggregator {
 
   // Each level takes the ends of a frame that do not fill a group of the next.
   void AddFromTree(std::vector<RowSpan> frames, Accumulator& result) {
-    if (leaf_rows_ > 1) {
-      AddRaggedEnds(frames, result);
-    }
+    AddRaggedEnds(frames, result);
     RowList open = RowRange(0, frames.size());
     RowList from;
     RowList to;
@@ -223,8 +275,6 @@ class FrameAggregator {
   const WindowRows& rows_;
   AggregateInputs inputs_;
   AggregateFeed feed_;
-  std::size_t part_count_;
-  std::uint32_t leaf_rows_;
   Mutex mutex_;
   /// Built when a piece first needs it. Guarded by `mutex_` until then.
   std::vector<std::unique_ptr<Accumulator>> levels_;
@@ -266,16 +316,11 @@ PieceFunction PrepareAggregate(const WindowRows& rows, const WindowCall& call) {
     return AggregatePartitions(rows, call.function);
   }
   return [&, aggregator = std::make_shared<FrameAggregator>(rows, call)](const WindowPiece& piece) {
-    std::vector<FrameParts> frames = FramesOf(rows, piece, call.frame);
-    RowList frame_of_row(frames.size());
-    std::uint32_t last = 0;
-    for (std::size_t row = 1; row < frames.size(); ++row) {
-      last += frames[row] != frames[last] ? 1 : 0;
-      frames[last] = frames[row];
-      frame_of_row[row] = last;
-    }
-    Column results = aggregator->Compute(std::span(frames).first(last + 1));
-    return results.size() == frames.size() ? results : results.Take(frame_of_row);
+    FrameParts frames = FramesOf(rows, piece, call.frame);
+    const RowList places =
+        call.frame.unit == WindowFrame::Unit::kRows ? RowList() : DropRepeats(frames);
+    const Column results = aggregator->Compute(std::move(frames));
+    return results.size() == piece.span.size() ? results : results.Take(places);
   };
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 #include <type_traits>
+#include <utility>
 
 namespace orrery {
 namespace {
@@ -13,13 +14,26 @@ using Unit = WindowFrame::Unit;
 
 enum class FrameEnd { kStart, kEnd };
 
+/// `FirstNot`, for an answer that is likely to be `guess` or a little more.
+template <typename Predicate>
+std::uint32_t FirstNotNear(RowSpan span, std::uint32_t guess, const Predicate& before) {
+  if (guess < span.begin || guess > span.end || (guess > span.begin && !before(guess - 1))) {
+    guess = span.begin;
+  }
+  std::size_t step = 1;
+  while (step <= span.end - guess && before(guess + step - 1)) {
+    guess += std::exchange(step, step * 2);
+  }
+  return FirstNot(guess, std::min<std::size_t>(guess + step - 1, span.end), before);
+}
+
 /// Finds one end of each row's frame.
 class EdgeFinder {
  public:
   EdgeFinder(const WindowRows& rows, const WindowPiece& piece, const WindowFrame& frame,
              FrameEnd which)
       : rows_(rows),
-        first_(piece.span.begin),
+        span_(piece.span),
         unit_(frame.unit),
         edge_(which == FrameEnd::kStart ? frame.start : frame.end),
         past_(which == FrameEnd::kStart ? 0 : 1) {
@@ -28,42 +42,60 @@ class EdgeFinder {
     }
   }
 
-  std::uint32_t At(std::uint32_t row, RowSpan partition) const {
+  [[nodiscard]] RowList Find() const {
+    const Runs& peers = rows_.peers;
+    const int past = past_;
     if (edge_ == Edge::kUnbounded) {
-      return past_ == 0 ? partition.begin : partition.end;
+      return ForEachRow([=](auto, RowSpan all) { return past == 0 ? all.begin : all.end; });
     }
     if (edge_ == Edge::kCurrent) {
-      return unit_ == Unit::kRows ? row + past_
-                                  : rows_.peers.StartOf(rows_.peers.NumberOf(row) + past_);
+      return unit_ == Unit::kRows ? RowRange(span_.begin + past, span_.size())
+                                  : ForEachRow([&](std::uint32_t row, RowSpan) {
+                                      return peers.StartOf(peers.NumberOf(row) + past);
+                                    });
     }
-    return AtOffset(row, partition);
-  }
-
- private:
-  std::uint32_t AtOffset(std::uint32_t row, RowSpan partition) const {
     if (unit_ == Unit::kRows) {
-      return std::clamp<Int128>(Int128{row} + Steps(row) + past_, partition.begin, partition.end);
+      return ForEachRow([&](std::uint32_t row, RowSpan partition) {
+        return std::clamp<std::int64_t>(row + Steps(row) + past, partition.begin, partition.end);
+      });
     }
-    const Runs& peers = rows_.peers;
     if (unit_ == Unit::kGroups) {
-      return peers.StartOf(std::clamp<Int128>(Int128{peers.NumberOf(row)} + Steps(row) + past_,
-                                              peers.NumberOf(partition.begin),
-                                              peers.NumberOf(partition.end - 1) + 1));
+      return ForEachRow([&](std::uint32_t row, RowSpan partition) {
+        return peers.StartOf(std::clamp<std::int64_t>(peers.NumberOf(row) + Steps(row) + past,
+                                                      peers.NumberOf(partition.begin),
+                                                      peers.NumberOf(partition.end - 1) + 1));
+      });
     }
     const SortColumn& key = rows_.order.front();
-    return FirstNot(partition.begin, partition.end, [&](std::size_t other) {
-      return CompareValues(rows_.batch.columns[key.position], other, offsets_, row - first_,
-                           key.order) < past_;
+    const Column& values = rows_.batch.columns[key.position];
+    std::uint32_t last = 0;
+    return ForEachRow([&](std::uint32_t row, RowSpan partition) {
+      return last = FirstNotNear(partition, last, [&](std::size_t other) {
+               return CompareValues(values, other, offsets_, row - span_.begin, key.order) < past;
+             });
     });
   }
 
-  Int128 Steps(std::uint32_t row) const {
-    const Int128 count = offsets_.values<std::int64_t>()[row - first_];
+ private:
+  template <typename EdgeAt>
+  [[nodiscard]] RowList ForEachRow(const EdgeAt& edge_at) const {
+    RowList edges(span_.size());
+    for (std::uint32_t row = span_.begin; std::uint32_t& edge : edges) {
+      edge = edge_at(row, rows_.partitions.Around(row));
+      ++row;
+    }
+    return edges;
+  }
+
+  [[nodiscard]] std::int64_t Steps(std::uint32_t row) const {
+    constexpr std::int64_t kBeyondAllRows = std::int64_t{1} << 33;
+    const std::int64_t count = std::clamp(offsets_.values<std::int64_t>()[row - span_.begin],
+                                          -kBeyondAllRows, kBeyondAllRows);
     return edge_ == Edge::kPreceding ? -count : count;
   }
 
   const WindowRows& rows_;
-  std::uint32_t first_;
+  RowSpan span_;
   Unit unit_;
   Edge edge_;
   /// 1 for the frame's end, which lies past the row or the peers that the edge names.
@@ -71,19 +103,20 @@ class EdgeFinder {
   Column offsets_;
 };
 
-FrameParts PartsOf(RowSpan frame, std::uint32_t row, const Runs& peers,
-                   WindowFrame::Exclusion exclusion) {
+/// Cuts the one part into three.
+void Exclude(WindowFrame::Exclusion exclusion, RowSpan rows, const Runs& peers, FrameParts& parts) {
   using enum WindowFrame::Exclusion;
-  if (exclusion == kNone) {
-    return {frame};
+  parts.resize(3, std::vector<RowSpan>(rows.size()));
+  for (std::uint32_t at = 0, row = rows.begin; row < rows.end; ++at, ++row) {
+    const RowSpan frame = parts[0][at];
+    const auto within = [&](std::uint32_t place) {
+      return std::clamp(place, frame.begin, frame.end);
+    };
+    const RowSpan gap = exclusion == kCurrentRow ? RowSpan{row, row + 1} : peers.Around(row);
+    parts[0][at] = {frame.begin, within(gap.begin)};
+    parts[1][at] = exclusion == kTies ? RowSpan{within(row), within(row + 1)} : RowSpan{};
+    parts[2][at] = {within(gap.end), frame.end};
   }
-  const auto within = [&](std::uint32_t place) {
-    return std::clamp(place, frame.begin, frame.end);
-  };
-  const RowSpan gap = exclusion == kCurrentRow ? RowSpan{row, row + 1} : peers.Around(row);
-  return {RowSpan{frame.begin, within(gap.begin)},
-          exclusion == kTies ? RowSpan{within(row), within(row + 1)} : RowSpan{},
-          RowSpan{within(gap.end), frame.end}};
 }
 
 template <typename T>
@@ -107,6 +140,12 @@ void FlagChanges(const Column& column, std::size_t first, std::span<std::uint32_
   }
   VisitPhysical(column.type(), [&]<typename T>() {
     const T* values = column.values<T>().data();
+    if (!column.may_have_nulls()) {
+      for (std::size_t place = 0; place < flags.size(); ++place) {
+        flags[place] |= Differ(values[first + place], values[first + place - 1]) ? 1 : 0;
+      }
+      return;
+    }
     for (std::size_t row = first; std::uint32_t& flag : flags) {
       const bool is_null = column.IsNull(row);
       flag |=
@@ -151,11 +190,14 @@ void Runs::FindInMemory(std::size_t row_count, const Flagger& flag, const TaskCo
   held_starts_.span().back() = row_count;
   ForEachStretch(row_count, context, [&](std::size_t first, std::size_t end) {
     std::uint32_t run = runs_before[first / kStretchRows];
+    // A store for every row is faster than a branch that cannot be foreseen.
+    std::uint32_t unused = 0;
+    std::uint32_t* const starts = held_starts_.data();
+    std::uint32_t* const numbers = held_numbers_.data();
     for (std::size_t row = first; row < end; ++row) {
-      if (held_numbers_[row] != 0) {
-        held_starts_[++run] = row;
-      }
-      held_numbers_[row] = run;
+      run += numbers[row];
+      *(numbers[row] != 0 ? starts + run : &unused) = row;
+      numbers[row] = run;
     }
   });
   numbers_ = held_numbers_.span();
@@ -196,19 +238,18 @@ Column WindowPiece::Evaluate(const ExpressionPtr& expression) const {
   return Evaluator(expression, layout).Evaluate(batch);
 }
 
-std::vector<FrameParts> FramesOf(const WindowRows& rows, const WindowPiece& piece,
-                                 const WindowFrame& frame) {
-  const EdgeFinder start(rows, piece, frame, FrameEnd::kStart);
-  const EdgeFinder end(rows, piece, frame, FrameEnd::kEnd);
-  std::vector<FrameParts> frames(piece.span.size());
-  for (std::uint32_t row = piece.span.begin; FrameParts& found : frames) {
-    const RowSpan partition = rows.partitions.Around(row);
-    const std::uint32_t begin = start.At(row, partition);
-    found =
-        PartsOf({begin, std::max(begin, end.At(row, partition))}, row, rows.peers, frame.exclusion);
-    ++row;
+FrameParts FramesOf(const WindowRows& rows, const WindowPiece& piece, const WindowFrame& frame) {
+  const RowList begins = EdgeFinder(rows, piece, frame, FrameEnd::kStart).Find();
+  const RowList ends = EdgeFinder(rows, piece, frame, FrameEnd::kEnd).Find();
+  FrameParts parts(1);
+  parts[0].resize(begins.size());
+  std::ranges::transform(
+      begins, ends, parts[0].begin(),
+      [](std::uint32_t begin, std::uint32_t end) { return RowSpan{begin, std::max(begin, end)}; });
+  if (frame.exclusion != WindowFrame::Exclusion::kNone) {
+    Exclude(frame.exclusion, piece.span, rows.peers, parts);
   }
-  return frames;
+  return parts;
 }
 
 }  // namespace orrery

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -91,13 +90,13 @@ struct WindowPiece {
 /// One call's results. It is called by many workers at once, and the rows outlive it.
 using PieceFunction = std::function<Column(const WindowPiece&)>;
 
-/// The rows of a frame, in order. EXCLUDE leaves those before the gap, perhaps the current row, and
-/// those after the gap. Without it the first part has them all.
-using FrameParts = std::array<RowSpan, 3>;
+/// The rows of some frames: for each part, a span of each frame. There is one part, but EXCLUDE
+/// leaves three: the rows before the gap, perhaps the current row, and those after the gap.
+using FrameParts = std::vector<std::vector<RowSpan>>;
 
 /// The frame of each row of the piece.
-[[nodiscard]] std::vector<FrameParts> FramesOf(const WindowRows& rows, const WindowPiece& piece,
-                                               const WindowFrame& frame);
+[[nodiscard]] FrameParts FramesOf(const WindowRows& rows, const WindowPiece& piece,
+                                  const WindowFrame& frame);
 
 [[nodiscard]] bool ReadsPeers(const WindowCall& call);
 

@@ -141,11 +141,10 @@ PieceFunction LagOrLead(const WindowRows& rows, const WindowCall& call) {
 }
 
 /// The row at `place`, counted from 1. `Column::kNoRow` if the frame has too few.
-std::uint32_t RowOfFrame(FrameParts parts, std::int64_t place, bool from_end) {
-  if (from_end) {
-    std::ranges::reverse(parts);
-  }
-  for (const RowSpan part : parts) {
+std::uint32_t RowOfFrame(const FrameParts& parts, std::size_t frame, std::int64_t place,
+                         bool from_end) {
+  for (std::size_t step = 0; step < parts.size(); ++step) {
+    const RowSpan part = parts[from_end ? parts.size() - 1 - step : step][frame];
     if (place <= part.size()) {
       return from_end ? part.end - place : part.begin + place - 1;
     }
@@ -156,13 +155,13 @@ std::uint32_t RowOfFrame(FrameParts parts, std::int64_t place, bool from_end) {
 
 PieceFunction ValueInFrame(const WindowRows& rows, const WindowCall& call) {
   return [&](const WindowPiece& piece) {
-    const std::vector<FrameParts> frames = FramesOf(rows, piece, call.frame);
+    const FrameParts frames = FramesOf(rows, piece, call.frame);
     const Column places = DistancesOf(piece, call);
     const bool from_end = call.function.name == "last_value";
-    RowList sources(frames.size(), Column::kNoRow);
-    for (std::size_t at = 0; at < frames.size(); ++at) {
+    RowList sources(piece.span.size(), Column::kNoRow);
+    for (std::size_t at = 0; at < sources.size(); ++at) {
       if (!places.IsNull(at)) {
-        sources[at] = RowOfFrame(frames[at], PositiveAt(places, at, call), from_end);
+        sources[at] = RowOfFrame(frames, at, PositiveAt(places, at, call), from_end);
       }
     }
     return ValuesAt(rows, call, std::move(sources));

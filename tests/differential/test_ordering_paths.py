@@ -78,6 +78,10 @@ PLANNED = [
         "Leaders: 2",
     ),
     (
+        leaders("rank", "PARTITION BY many ORDER BY few DESC", "place = 1 AND id % 50 = 0"),
+        "given up",
+    ),
+    (
         digest(
             "count(*) OVER (PARTITION BY few, tag, shop)",
             "rank() OVER (PARTITION BY tag, few ORDER BY shop DESC, price)",
@@ -102,6 +106,21 @@ QUERIES = [
     digest("dense_rank() OVER (ORDER BY span, rate DESC)", "rank() OVER (ORDER BY few)"),
     digest("sum(few) OVER (PARTITION BY many ORDER BY id ROWS UNBOUNDED PRECEDING)"),
     digest("max(price) OVER (PARTITION BY id < 9 ORDER BY id ROWS 3 PRECEDING)"),
+    # Frames that slide, within a piece and across many.
+    digest(
+        "sum(few) OVER (PARTITION BY tag ORDER BY id ROWS BETWEEN 99 PRECEDING AND 7 PRECEDING)",
+        "min(many) OVER (PARTITION BY tag ORDER BY id ROWS BETWEEN 3 PRECEDING AND 2 FOLLOWING)",
+        "count(few) OVER (PARTITION BY tag ORDER BY id RANGE 200 PRECEDING EXCLUDE CURRENT ROW)",
+        source="sale WHERE id < 20000",
+    ),
+    digest(
+        "sum(few) OVER (ORDER BY id ROWS BETWEEN 35000 PRECEDING AND 9 FOLLOWING)",
+        "count(few) OVER (ORDER BY id ROWS BETWEEN 3 FOLLOWING AND UNBOUNDED FOLLOWING)",
+        "sum(few) OVER (ORDER BY many DESC RANGE BETWEEN 4000 PRECEDING AND 20 FOLLOWING)",
+        "sum(few) OVER (PARTITION BY few ORDER BY price GROUPS 30 PRECEDING)",
+        source="sale WHERE id < 45000",
+    ),
+    digest("rank() OVER (ORDER BY nullif(note, 'x') DESC)", "rank() OVER (ORDER BY wide DESC)"),
     digest("sum(price) OVER ()", "count(few) OVER (PARTITION BY note)"),
     digest("min(many) OVER (PARTITION BY span, few)", "sum(wide) OVER (PARTITION BY rate)"),
     f"SELECT {percentiles('rate')}, {percentiles('few', 'DESC')} FROM sale",
@@ -119,6 +138,7 @@ ORDERED = [
 
 
 def test_ordering_paths_agree_with_postgres(pair):
+    pair.postgres.execute("SET work_mem = '64MB'")
     for sql in SETUP:
         pair.execute(sql)
     for sql, wanted in PLANNED:
