@@ -34,7 +34,7 @@ class ValueSet {
  private:
   Column sorted_;
   /// For integers that lie close together: the answers from the least one on, and then a last
-  /// false.
+  /// false. For texts: whether any has each mark.
   Truths table_;
 };
 
