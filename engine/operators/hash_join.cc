@@ -7,6 +7,7 @@
 #include <utility>
 
 #include <mutex>
+#include "engine/execution/held_morsels.h"
 #include "engine/expression/builders.h"
 #include "engine/operators/join.h"
 #include "engine/operators/join_index.h"
@@ -113,11 +114,13 @@ class HashJoin final : public Operator {
       });
       return table_->held_pieces();
     }
+    if (ProbeAhead()) {
+      return streamed_morsels_ + table_->held_pieces();
+    }
     unfinished_morsels_ = std::max<std::size_t>(streamed_morsels_, 1);
     return unfinished_morsels_;
   }
 
-  // Whichever morsel ends last also gives the held rows that had to wait for all.
   void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
     if (spilled_) {
       spilled_->Produce(morsel, sink);
@@ -127,10 +130,15 @@ class HashJoin final : public Operator {
       table_->GiveHeldPiece(morsel, sink);
       return;
     }
-    if (morsel < streamed_morsels_) {
+    if (ahead_ && morsel < ahead_->size()) {
+      ahead_->Give(morsel, sink);
+    } else if (morsel < streamed_morsels_) {
       Stream(morsel, worker, sink);
+    } else if (is_all_probed()) {
+      table_->GiveHeldPiece(morsel - streamed_morsels_, sink);
     }
-    if (--unfinished_morsels_ == 0) {
+    // Otherwise whichever morsel ends last gives the held rows, which had to wait for all.
+    if (!is_all_probed() && --unfinished_morsels_ == 0) {
       table_->GiveHeld(sink);
     }
   }
@@ -139,11 +147,33 @@ class HashJoin final : public Operator {
     const bool is_range = method_.keys.size() == 0 &&
                           !JoinRange::Of(method_.keys.rest, ColumnSet(streamed_layout_)).empty();
     return {JoinText(spec_.node, is_range ? "range" : "hash", name) +
+                (is_all_probed() ? ", probed ahead" : "") +
                 SpillNote(spilled_ ? spilled_->bytes() : 0),
             {streamed_->Explain(name), {"Build", {held_->Explain(name)}}}};
   }
 
  private:
+  [[nodiscard]] bool is_all_probed() const { return ahead_ && ahead_->size() == streamed_morsels_; }
+
+  /// Stores the pairs of a left join while they are no more than its held rows. If that is all of
+  /// them, every worker can take part in giving the unmatched rows.
+  bool ProbeAhead() {
+    constexpr std::size_t kMinHeldPieces = 4;
+    if (spec_.node.kind != JoinKind::kLeft || method_.keys.size() == 0 ||
+        table_->held_pieces() < kMinHeldPieces || context_.worker_count() == 1 ||
+        context_.spill == nullptr) {
+      return false;
+    }
+    ahead_.emplace(context_, "A join");
+    while (!is_all_probed() && ahead_->row_count() <= table_->held_pieces() * kBatchRows) {
+      ahead_->Extend(std::min(streamed_morsels_, 2 * ahead_->size() + context_.worker_count()),
+                     [&](std::size_t morsel, std::size_t worker, const BatchSink& sink) {
+                       Stream(morsel, worker, sink);
+                     });
+    }
+    return is_all_probed();
+  }
+
   void Stream(std::size_t morsel, std::size_t worker, const BatchSink& sink) {
     streamed_->Produce(morsel, worker, [&](const Batch& batch) {
       context_.cancellation.Check();
@@ -200,6 +230,8 @@ class HashJoin final : public Operator {
   std::unique_ptr<JoinTable> table_;
   std::optional<SpilledJoin> spilled_;
   std::size_t streamed_morsels_ = 0;
+  /// What the first of them gave.
+  std::optional<HeldMorsels> ahead_;
   std::atomic<std::size_t> unfinished_morsels_ = 0;
 };
 

@@ -142,6 +142,17 @@ QUERIES = [
           LEFT JOIN claim c ON l.seller = c.seller AND l.tag = c.tag WHERE c.far IS NULL""",
         "Left join",
     ),
+    # A left join holds its left side. Its pairs are few, and then too many to store.
+    (
+        """SELECT count(*), count(l.units), sum(d.day), sum(l.units) FROM deal d
+          LEFT JOIN line l ON l.far = d.far AND l.units / 5 = d.day""",
+        "probed ahead",
+    ),
+    (
+        """SELECT count(*), count(l.units), sum(d.day), sum(l.units) FROM deal d
+          LEFT JOIN line l ON l.seller = d.buyer""",
+        "Left join (hash)",
+    ),
     # A subquery that is far larger than its host is filtered by the host's keys instead.
     (
         """SELECT town, count(*) FROM person
@@ -227,7 +238,7 @@ QUERIES = [
 
 @pytest.mark.parametrize("block_rows", [700, 16384])
 def test_joins_agree_with_postgres(pair, block_rows):
-    pair.restart("--block-rows", str(block_rows))
+    pair.restart("--block-rows", str(block_rows), "--threads", "4")
     pair.postgres.execute("SET work_mem = '64MB'")
     for statements in (SETUP, CHANGES):
         for sql in statements:
