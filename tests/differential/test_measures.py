@@ -63,6 +63,8 @@ QUERIES = [
             "made + 700 > day",
             "price * rate > size",
             "cost = a",
+            "price BETWEEN 5 AND 90 OR price > 8000",
+            "cost < -15 OR cost > 20 AND size < 900",
             "a BETWEEN 0 AND 2 OR b < 90 AND price > 800 OR due = DATE '2020-02-02'",
             "b = 77 AND (fact.id > 80000 OR a > 3 AND a < 3 OR big > 0 AND fact.id < 500)",
             "fact.id < 7000 OR fact.id > 85000 AND a <= 0",

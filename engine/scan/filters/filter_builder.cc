@@ -111,6 +111,11 @@ class FilterBuilder {
       progress_[index].is_done = true;
       return;
     }
+    if (FilterPtr ranges = TryAnyRangesFilter(extent_, *expression)) {
+      progress_[index].is_done = true;
+      AddMovable(std::move(ranges), 1);
+      return;
+    }
     if (const BlockJudge judge(extent_, *expression); judge.is_useful()) {
       extent_.DropPieces([&](const Piece& piece) { return judge.Judge(piece) == Verdict::kNone; });
     }
@@ -174,10 +179,7 @@ class FilterBuilder {
 
   void FoldMixed(std::size_t index) {
     const ExpressionPtr& expression = conditions_[index].expression;
-    if (FilterPtr ranges = TryAnyRangesFilter(extent_, *expression)) {
-      progress_[index].is_done = true;
-      AddMovable(std::move(ranges), 1);
-    } else if (FilterPtr comparison = TryComparisonFilter(extent_, expression)) {
+    if (FilterPtr comparison = TryComparisonFilter(extent_, expression)) {
       // Bare columns cannot fail.
       progress_[index].is_done = std::ranges::all_of(
           expression->arguments,
