@@ -103,9 +103,11 @@ RunningQuery::RunningQuery(Query query, const TaskContext& context)
   }
   state_->tables = ScannedTables(*own.plan);
   std::ranges::for_each(state_->tables, &Table::RefreshFiles);
+  const bool hides_rows = planning::AnyStep(*own.plan, planning::IsFence);
   state_->tables_with_paths = planning::RewriteQuery(own, context);
   const LimitNode limit = planning::TakeFinalLimit(own.plan);
-  state_->root = planning::BuildOperators(std::move(own.plan), own.output, {own.columns, context});
+  state_->root = planning::BuildOperators(std::move(own.plan), own.output,
+                                          {own.columns, context, /*measures=*/false, hides_rows});
   state_->reader.emplace(*state_->root, limit, context);
 }
 
@@ -154,9 +156,10 @@ std::vector<std::string> ExplainQuery(Query query, ExplainMode mode, const TaskC
   const bool analyzes = mode == ExplainMode::kAnalyze;
   const Clock::time_point start = Clock::now();
   std::ranges::for_each(ScannedTables(*query.plan), &Table::RefreshFiles);
+  const bool hides_rows = planning::AnyStep(*query.plan, planning::IsFence);
   const auto tables_with_paths = planning::RewriteQuery(query, context);
   const OperatorPtr root = planning::BuildOperators(std::move(query.plan), query.output,
-                                                    {query.columns, context, analyzes});
+                                                    {query.columns, context, analyzes, hides_rows});
   const Clock::time_point planned = Clock::now();
   for (OrderedReader reader(*root, {}, context); analyzes && reader.Next();) {
   }

@@ -169,6 +169,23 @@ def test_system_tables_and_explain_show_nothing_hidden(admin, north):
     assert "Execution" in north.plan("ANALYZE SELECT n FROM plain")
 
 
+def test_the_values_that_a_view_hides_do_not_shape_the_plan(admin, north):
+    admin.run("""CREATE TABLE staff (id integer PRIMARY KEY, desk integer, grade text);
+              INSERT INTO staff SELECT i, i % 900, 'low' FROM generate_series(1, 40000) AS n(i);
+              CREATE TABLE known AS SELECT 0 AS id;
+              CREATE TABLE probe AS SELECT i AS n FROM generate_series(1, 900) AS n(i);
+              CREATE VIEW few AS SELECT desk, grade FROM staff
+                WHERE NOT EXISTS (SELECT FROM known WHERE known.id < staff.id);
+              GRANT SELECT ON few, probe TO north""")
+    join = "SELECT n FROM probe JOIN few ON desk = n WHERE grade = '{}'"
+
+    def shapes(caller):
+        return {caller.plan(join.format(grade)).replace(grade, "") for grade in ("low", "high")}
+
+    assert len(shapes(admin)) == 2
+    assert len(shapes(north)) == 1
+
+
 def test_grants_are_transactional_and_revoke_reaches_an_open_snapshot(admin, north):
     admin.run("BEGIN; GRANT SELECT ON sales TO north")
     assert "no table" in north.error("SELECT 1 FROM sales")

@@ -22,6 +22,10 @@ class Regrouper {
 
   /// From the bottom. Most rules leave a step over one that has changed to the next round.
   bool Run(PlanPtr& plan) {
+    // The rules sample tables, and the values of hidden rows must not shape the plan.
+    if (IsFence(*plan)) {
+      return false;
+    }
     const bool changed = RunBelow(plan);
     if (JoinWithinBranches(plan, columns_)) {
       return true;
