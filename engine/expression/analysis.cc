@@ -1,12 +1,19 @@
 #include "engine/expression/analysis.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "engine/expression/bound_function.h"
 
 namespace orrery {
 namespace {
+
+/// Zero equals negative zero, but is shown differently.
+bool SameConstant(const Value& left, const Value& right) {
+  return left == right && (left.is_null() || !left.type().is_float() ||
+                           std::signbit(left.As<double>()) == std::signbit(right.As<double>()));
+}
 
 void CollectColumns(const Expression& expression, std::vector<ColumnId>& columns) {
   if (expression.kind == ExpressionKind::kColumn) {
@@ -87,7 +94,7 @@ bool SameExpression(const Expression& left, const Expression& right) {
   }
   if (left.kind != right.kind || left.type != right.type || left.column != right.column ||
       left.compare != right.compare || left.arithmetic != right.arithmetic ||
-      left.constant != right.constant || left.list != right.list) {
+      !SameConstant(left.constant, right.constant) || left.list != right.list) {
     return false;
   }
   if (left.kind == ExpressionKind::kCall && left.function->name != right.function->name) {
