@@ -44,8 +44,9 @@ bool TakesWholeGroups(const SameTables& same, const Layout& keys) {
   };
   while (std::erase_if(tables, take_if_reached) > 0) {
   }
-  return tables.empty() && std::ranges::all_of(same.other_conditions,
-                                               [&](const auto& one) { return decided.Covers(one); });
+  return tables.empty() && std::ranges::all_of(same.other_conditions, [&](const auto& one) {
+           return decided.Covers(one);
+         });
 }
 
 /// The outer query's column for each group, if the join matches each row with its own group.
@@ -58,7 +59,8 @@ std::optional<Layout> OwnGroupKeys(const AggregateNode& node, const SameTables& 
     }
     const ColumnId key = same.in_whole.at(expression->column)->column;
     if (std::ranges::none_of(outer, [&](ColumnId id) {
-          return AreEquated(on, id, group) && (id == key || AreEquated(same.other_conditions, id, key));
+          return AreEquated(on, id, group) &&
+                 (id == key || AreEquated(same.other_conditions, id, key));
         })) {
       return std::nullopt;
     }
@@ -104,7 +106,8 @@ bool GroupsAsWindow(PlanPtr& plan, ColumnRegistry& columns) {
   same->ReadMissingColumns();
   WindowNode window{.partition = *keys};
   for (auto [id, aggregate] : node->aggregates) {
-    VisitAggregate(aggregate, [&](ExpressionPtr& part) { part = Substitute(part, same->in_whole); });
+    VisitAggregate(aggregate,
+                   [&](ExpressionPtr& part) { part = Substitute(part, same->in_whole); });
     window.calls.push_back({id, std::move(aggregate)});
   }
   PlanPtr windowed = PlanOf(std::move(window), std::move(rows));
@@ -129,7 +132,8 @@ bool TotalFromGroups(PlanPtr& plan, ColumnRegistry& columns) {
     return false;
   }
   const auto same = SameTables::Of(grouped.inputs[0], total->inputs[0], columns);
-  if (!same || !same->other_tables.empty() || !same->other_conditions.empty() || !IsMovable(*plan)) {
+  if (!same || !same->other_tables.empty() || !same->other_conditions.empty() ||
+      !IsMovable(*plan)) {
     return false;
   }
   std::optional<TwoStages> stages = TwoStages::Of(node->aggregates, columns);

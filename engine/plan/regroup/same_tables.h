@@ -10,8 +10,8 @@ namespace orrery::planning {
 
 /// How the tables and conditions of a subquery recur in a query around it, in any order.
 struct SameTables {
-  /// None unless both are inner joins of tables, and `whole` has each table and condition of `part`.
-  /// It points into `whole`.
+  /// None unless both are inner joins of tables, and `whole` has each table and condition of
+  /// `part`. It points into `whole`.
   [[nodiscard]] static std::optional<SameTables> Of(PlanPtr& whole, PlanPtr& part,
                                                     ColumnRegistry& columns);
 

@@ -35,7 +35,9 @@ void AddInnerJoin(PlanPtr& joined, PlanPtr input, Conditions& conditions);
 [[nodiscard]] std::uint64_t RowsOfLargestTable(const Plan& plan);
 
 /// Whether an expression could tell apart values that grouping takes for one, such as 0 and -0.
-[[nodiscard]] inline bool IsAmbiguousAsKey(Type type) { return type.has_synonyms() || type.is_float(); }
+[[nodiscard]] inline bool IsAmbiguousAsKey(Type type) {
+  return type.has_synonyms() || type.is_float();
+}
 
 /// False if it has a fence, something volatile or a round of a recursion: these depend on where and
 /// how often they are computed.
