@@ -144,15 +144,18 @@ WindowFrame::Exclusion ExclusionOf(ast::Frame::Exclusion exclusion) {
   return WindowFrame::Exclusion::kNone;
 }
 
-/// Turns the distances of a RANGE frame into the values at its edges.
+/// Turns the distances of a RANGE frame into the offsets that `WindowFrame` describes.
 void PlaceRangeEdges(const Binding& binding, WindowFrame& frame, SortKey key) {
+  const Type type = binding.columns[key.id].type;
   const auto place = [&](WindowFrame::Edge edge, ExpressionPtr& offset) {
-    if (offset) {
-      const bool down = (edge == WindowFrame::Edge::kPreceding) != key.order.descending;
-      offset = MakeCast(
-          MakeOperator(down ? "-" : "+", binding.Read(key.id), offset, binding.expressions),
-          binding.columns[key.id].type, binding.expressions);
+    if (!offset) {
+      return;
     }
+    if (!type.is_number() || type.is_floating_decimal()) {
+      const bool down = (edge == WindowFrame::Edge::kPreceding) != key.order.descending;
+      offset = MakeOperator(down ? "-" : "+", binding.Read(key.id), offset, binding.expressions);
+    }
+    offset = MakeCast(offset, type, binding.expressions);
   };
   place(frame.start, frame.start_offset);
   place(frame.end, frame.end_offset);

@@ -194,8 +194,8 @@ struct WindowFrame {
   Unit unit = Unit::kRange;
   Edge start = Edge::kUnbounded;
   Edge end = Edge::kCurrent;
-  /// For ROWS and GROUPS a constant count. For RANGE the edge's value: the sort key moved by the
-  /// offset, in the key's type.
+  /// For ROWS and GROUPS a constant count. For RANGE, in the sort key's type: a constant distance
+  /// if that is a number of fixed scale or a float, and otherwise the key moved to the edge.
   ExpressionPtr start_offset;
   ExpressionPtr end_offset;
   Exclusion exclusion = Exclusion::kNone;

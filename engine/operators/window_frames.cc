@@ -1,10 +1,14 @@
 #include "engine/operators/window_frames.h"
-#include "engine/execution/whole_batch.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 #include <numeric>
 #include <type_traits>
 #include <utility>
+
+#include "engine/execution/whole_batch.h"
+#include "proto/types/ordering.h"
 
 namespace orrery {
 namespace {
@@ -68,15 +72,54 @@ class EdgeFinder {
     }
     const SortColumn& key = rows_.order.front();
     const Column& values = rows_.batch.columns[key.position];
-    std::uint32_t last = 0;
-    return ForEachRow([&](std::uint32_t row, RowSpan partition) {
-      return last = FirstNotNear(partition, last, [&](std::size_t other) {
-               return CompareValues(values, other, offsets_, row - span_.begin, key.order) < past;
-             });
-    });
+    if (!values.type().is_number() || values.type().is_floating_decimal()) {
+      return Search([&](std::size_t other, std::uint32_t row) {
+        return CompareValues(values, other, offsets_, row - span_.begin, key.order);
+      });
+    }
+    return values.type().is_float() ? SearchByDistance<double>(values, key.order)
+           : values.type().physical() == Physical::kInt64
+               ? SearchByDistance<std::int64_t>(values, key.order)
+               : SearchByDistance<Int128>(values, key.order);
   }
 
  private:
+  /// `compare(other, row)` places a row against the edge of `row`'s frame, in the sorted order.
+  template <typename Comparer>
+  [[nodiscard]] RowList Search(const Comparer& compare) const {
+    std::uint32_t last = 0;
+    return ForEachRow([&](std::uint32_t row, RowSpan partition) {
+      return last = FirstNotNear(partition, last,
+                                 [&](std::size_t other) { return compare(other, row) < past_; });
+    });
+  }
+
+  /// An edge may lie beyond the range of the key's type.
+  template <typename T>
+  [[nodiscard]] RowList SearchByDistance(const Column& column, SortOrder order) const {
+    const std::span<const T> values = column.values<T>();
+    const bool down = (edge_ == Edge::kPreceding) != order.descending;
+    const int direction = order.descending ? -1 : 1;
+    return Search([&](std::size_t other, std::uint32_t row) {
+      if (column.IsNull(other) || column.IsNull(row)) {
+        return CompareValues(column, other, column, row, order);
+      }
+      const T distance = offsets_.values<T>()[row - span_.begin];
+      const T move = down ? -distance : distance;
+      T edge{};
+      if constexpr (std::is_floating_point_v<T>) {
+        edge = values[row] + move;
+        if (std::isnan(edge) && !std::isnan(values[row])) {
+          // As in PostgreSQL, opposite infinities leave no number out of the frame.
+          edge = std::numeric_limits<T>::infinity() * (past_ == 0 ? -direction : direction);
+        }
+      } else if (__builtin_add_overflow(values[row], move, &edge)) {
+        return down ? direction : -direction;
+      }
+      return direction * Compare(values[other], edge);
+    });
+  }
+
   template <typename EdgeAt>
   [[nodiscard]] RowList ForEachRow(const EdgeAt& edge_at) const {
     RowList edges(span_.size());
