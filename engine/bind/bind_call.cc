@@ -123,6 +123,14 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
     }
     ExpressionList choices = BindExpressions(branches, call.arguments);
     NoteReachInTurn(binding, choices, MakeIsNull);
+    for (std::size_t place = 1; place < choices.size(); ++place) {
+      GuardSubqueries(binding, *choices[place], [&] {
+        binding.CountTerms(place, call.position);
+        ExpressionList all_null(place);
+        std::ranges::transform(std::span(choices).first(place), all_null.begin(), MakeIsNull);
+        return MakeAnd(std::move(all_null));
+      });
+    }
     return MakeCoalesce(std::move(choices), binding.expressions);
   }
   if (ExpressionPtr object = BindRowToJson(clause, call)) {

@@ -41,8 +41,9 @@ ExpressionList LiftLateral(Binding& binding, FromRows& left, FromRows& right,
     return {};
   }
   const bool notes_domains = !left.domains.empty() || CallsSetFunction(*right.plan);
-  return Decorrelator(binding, *left.plan, position, notes_domains ? &left.domains : nullptr)
-      .Lift(right.plan);
+  Decorrelator decorrelator(binding, left.plan, position, notes_domains ? &left.domains : nullptr);
+  decorrelator.TellHostRowsApart(*right.plan);
+  return decorrelator.Lift(right.plan);
 }
 
 /// The columns of `side` that a join's condition reads, other than those of the dimension.

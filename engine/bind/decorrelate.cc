@@ -59,7 +59,49 @@ const Plan& SourceOf(const Plan& plan, const std::set<ColumnId>& columns) {
   return plan;  // NOLINT(bugprone-return-const-ref-from-parameter): no plan is a temporary.
 }
 
+/// The least part of `plan` that has `columns`, and of whose rows `plan` repeats none.
+PlanPtr& BelowSubqueries(PlanPtr& plan, const std::set<ColumnId>& columns) {
+  const auto* join = std::get_if<JoinNode>(&plan->node);
+  const bool may_repeat = join == nullptr || join->kind == JoinKind::kInner ||
+                          join->kind == JoinKind::kLeft || join->kind == JoinKind::kFull;
+  return !may_repeat && std::ranges::includes(OutputSet(*plan->inputs[0]), columns)
+             ? BelowSubqueries(plan->inputs[0], columns)
+             : plan;
+}
+
+bool IsVolatileStep(Plan& step) {
+  bool is_volatile = false;
+  VisitStep(step, [&](ExpressionPtr& part) { is_volatile = is_volatile || IsVolatile(*part); });
+  return is_volatile;
+}
+
 }  // namespace
+
+bool Decorrelator::HasVolatileCorrelatedStep(Plan& plan) const {
+  return (IsVolatileStep(plan) && IsCorrelated(plan)) ||
+         std::ranges::any_of(
+             plan.inputs, [&](const PlanPtr& input) { return HasVolatileCorrelatedStep(*input); });
+}
+
+bool Decorrelator::TellHostRowsApart(Plan& plan) {
+  if (!HasVolatileCorrelatedStep(plan)) {
+    return false;
+  }
+  VisitAllSteps(plan, [&](ExpressionPtr& part) { CollectOuter(*part, identity_); });
+  ExpressionList held;
+  for (const ColumnId id : identity_) {
+    held.push_back(AsHeldInDomain(binding_.Read(id)));
+  }
+  // Each copy of the host gives a value the same numbers, in whatever order its rows come.
+  PlanPtr& rows = BelowSubqueries(host_, identity_);
+  Layout partition = AddColumns(binding_, rows, held);
+  const ColumnId number = AddNumbering(binding_, rows, std::move(partition), {});
+  identity_.insert(number);
+  outer_.insert(number);
+  // A filter on a domain could drop another row than the one that the host drops.
+  domains_ = nullptr;
+  return true;
+}
 
 void Decorrelator::CollectOuter(const Expression& expression, std::set<ColumnId>& columns) const {
   for (const ColumnId id : ColumnsOf(expression)) {
@@ -87,7 +129,7 @@ bool Decorrelator::IsCorrelated(Plan& plan) const {
 
 Decorrelator::Domain Decorrelator::MakeDomain(const std::set<ColumnId>& columns) {
   Substitutes renamed;
-  const Plan& source = SourceOf(host_, columns);
+  const Plan& source = SourceOf(*host_, columns);
   Domain domain{CopyPlan(binding_, source, renamed, position_)};
   ExpressionList held;
   for (const ColumnId id : columns) {
@@ -157,7 +199,7 @@ Substitutes Decorrelator::JoinDomain(PlanPtr& input, ExpressionList& conditions,
 
 /// Makes the step's own expressions stop reading the host.
 void Decorrelator::LocalizeStep(Plan& step, ExpressionList& conditions) {
-  std::set<ColumnId> columns;
+  std::set<ColumnId> columns = IsVolatileStep(step) ? identity_ : std::set<ColumnId>{};
   VisitStep(step, [&](ExpressionPtr& part) { CollectOuter(*part, columns); });
   if (!columns.empty()) {
     const Substitutes copies = JoinDomain(step.inputs[0], conditions, std::move(columns));
@@ -205,7 +247,7 @@ Layout Decorrelator::MakePartition(PlanPtr& input, ExpressionList& conditions) {
 void Decorrelator::TakeCorrelated(ExpressionPtr& condition, ExpressionList& lifted) const {
   ExpressionList staying;
   for (ExpressionPtr& term : Conjuncts(condition)) {
-    (ReadsHost(*term) ? lifted : staying).push_back(std::move(term));
+    (ReadsHost(*term) && !IsVolatile(*term) ? lifted : staying).push_back(std::move(term));
   }
   condition = staying.empty() ? nullptr : MakeAnd(std::move(staying));
 }
@@ -219,6 +261,8 @@ ExpressionList Decorrelator::Lift(PlanPtr& plan) {
     TakeCorrelated(filter->condition, conditions);
     if (!filter->condition) {
       plan = std::move(plan->inputs[0]);
+    } else {
+      LocalizeStep(*plan, conditions);
     }
     return conditions;
   }
@@ -273,7 +317,7 @@ ExpressionList Decorrelator::LiftJoin(Plan& step) {
     on.push_back(join.condition);
   }
   join.condition = on.empty() ? nullptr : MakeAnd(std::move(on));
-  if (join.kind == JoinKind::kInner) {
+  if (join.kind == JoinKind::kInner && !IsVolatileStep(step)) {
     TakeCorrelated(join.condition, conditions);
   } else {
     LocalizeStep(step, conditions);
@@ -366,7 +410,7 @@ void Decorrelator::CarryThroughRounds(PlanPtr& plan, std::size_t recursion,
 
 ExpressionList Decorrelator::LiftSet(Plan& step) {
   auto& set = std::get<SetNode>(step.node);
-  std::set<ColumnId> columns;
+  std::set<ColumnId> columns = identity_;
   VisitAllSteps(step, [&](ExpressionPtr& part) { CollectOuter(*part, columns); });
   if (set.recursion) {
     CarryThroughRounds(step.inputs[1], set.recursion->number, columns);

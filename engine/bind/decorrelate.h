@@ -19,15 +19,19 @@ namespace orrery::binder {
 class Decorrelator {
  public:
   /// `position` is for errors. `domains`, unless null, has those in the host and gets the new ones.
-  Decorrelator(Binding& binding, const Plan& host, std::size_t position,
+  Decorrelator(Binding& binding, PlanPtr& host, std::size_t position,
                std::vector<DomainHandle>* domains)
       : binding_(binding),
         host_(host),
-        outer_(OutputSet(host)),
+        outer_(OutputSet(*host)),
         position_(position),
         domains_(domains) {}
 
   [[nodiscard]] bool IsCorrelated(Plan& plan) const;
+
+  /// Host rows that agree share their subquery's rows, but each needs its own random values. If
+  /// `plan` has any, this numbers such rows in the host and returns true. Call it before lifting.
+  bool TellHostRowsApart(Plan& plan);
 
   /// Afterwards the subquery's rows for a host row are those of `plan` that meet the conditions.
   [[nodiscard]] ExpressionList Lift(PlanPtr& plan);
@@ -46,6 +50,7 @@ class Decorrelator {
     Substitutes columns;
   };
 
+  [[nodiscard]] bool HasVolatileCorrelatedStep(Plan& plan) const;
   void CollectOuter(const Expression& expression, std::set<ColumnId>& columns) const;
   [[nodiscard]] bool ReadsHost(const Expression& expression) const;
   [[nodiscard]] bool ReadsOnlyHost(const Expression& expression) const;
@@ -68,8 +73,10 @@ class Decorrelator {
   ExpressionList LiftSet(Plan& step);
 
   Binding& binding_;
-  const Plan& host_;
+  PlanPtr& host_;
   std::set<ColumnId> outer_;
+  /// Columns in which no two rows of the host agree. Empty unless a step is volatile.
+  std::set<ColumnId> identity_;
   std::size_t position_;
   std::vector<DomainHandle>* domains_;
 };

@@ -126,12 +126,19 @@ Layout AddDistinct(Binding& binding, PlanPtr& plan, const Layout& ids) {
   return new_ids;
 }
 
-void AddLimitPerPartition(Binding& binding, PlanPtr& plan, Layout partition,
-                          std::vector<SortKey> order, LimitNode limit, const char* numbering) {
+ColumnId AddNumbering(Binding& binding, PlanPtr& plan, Layout partition, std::vector<SortKey> order,
+                      const char* numbering) {
   const ColumnId number = binding.columns.Add(numbering, kBigIntType);
   WindowCall call{number, Aggregate{.name = numbering, .type = kBigIntType}};
   plan = MakePlan(WindowNode{std::move(partition), std::move(order), {std::move(call)}},
                   std::move(plan));
+  return number;
+}
+
+void AddLimitPerPartition(Binding& binding, PlanPtr& plan, Layout partition,
+                          std::vector<SortKey> order, LimitNode limit, const char* numbering) {
+  const ColumnId number =
+      AddNumbering(binding, plan, std::move(partition), std::move(order), numbering);
   const auto compare = [&](CompareOp op, std::uint64_t bound) {
     bound = std::min<std::uint64_t>(bound, std::numeric_limits<std::int64_t>::max());
     return MakeCompare(op, binding.Read(number),

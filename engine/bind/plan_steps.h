@@ -50,7 +50,10 @@ void PassThrough(const Binding& binding, ProjectNode& projection, ColumnId id);
 
 /// Drops repeats of `ids`, and gives only those columns. Returns their new ids.
 Layout AddDistinct(Binding& binding, PlanPtr& plan, const Layout& ids);
-/// Numbers the rows of each partition with `row_number` or `rank`, and applies `limit` to that.
+/// Numbers the rows of each partition with `row_number` or `rank`. Returns the number's id.
+ColumnId AddNumbering(Binding& binding, PlanPtr& plan, Layout partition, std::vector<SortKey> order,
+                      const char* numbering = "row_number");
+/// Applies `limit` to such a numbering.
 void AddLimitPerPartition(Binding& binding, PlanPtr& plan, Layout partition,
                           std::vector<SortKey> order, LimitNode limit,
                           const char* numbering = "row_number");

@@ -55,7 +55,7 @@ ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part,
   if (part.guard) {
     conditions.push_back(AttachSubqueries(binding, host, part.guard));
   }
-  Decorrelator decorrelator(binding, *host, part.position, domains);
+  Decorrelator decorrelator(binding, host, part.position, domains);
   PlanPtr plan = std::move(part.plan);
   ExpressionPtr value = part.operand;
   if (!decorrelator.IsCorrelated(*plan)) {
@@ -72,7 +72,8 @@ ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part,
     value = OnlyWhen(binding, having->condition, value);
     plan = std::move(plan->inputs[0]);
   }
-  if (IsScalarAggregate(*plan)) {
+  // The host of a later subquery could not be numbered below a left join.
+  if (!decorrelator.TellHostRowsApart(*plan) && IsScalarAggregate(*plan)) {
     return AttachAggregate(binding, host, std::move(plan), value, decorrelator);
   }
   std::ranges::move(decorrelator.Lift(plan), std::back_inserter(conditions));
@@ -106,9 +107,9 @@ void AttachTest(Binding& binding, PlanPtr& host, ColumnId id, JoinKind kind) {
     membership = AttachSubqueries(binding, host, part.operand);
   }
   std::vector<DomainHandle> domains;
-  ExpressionList conditions =
-      Decorrelator(binding, *host, part.position, part.reach.empty() ? nullptr : &domains)
-          .Lift(part.plan);
+  Decorrelator decorrelator(binding, host, part.position, part.reach.empty() ? nullptr : &domains);
+  decorrelator.TellHostRowsApart(*part.plan);
+  ExpressionList conditions = decorrelator.Lift(part.plan);
   FilterDomains(binding, *part.plan, domains, part.reach, part.position);
   if (membership && kind == JoinKind::kSemi) {
     conditions.push_back(std::exchange(membership, nullptr));

@@ -169,9 +169,9 @@ class FilterPusher {
       Visit(*node.recursion, plan, conditions);
       return;
     }
-    // EXCEPT may be there to remove the rows on which a condition would fail.
+    // EXCEPT or INTERSECT may be there to remove the rows on which a condition would fail.
     Conditions staying = TakeIf(conditions, [&](const ExpressionPtr& condition) {
-      return node.kind == SetKind::kExcept && MayFail(*condition);
+      return node.kind != SetKind::kUnion && MayFail(*condition);
     });
     for (std::size_t input = 0; input < plan.inputs.size(); ++input) {
       Substitution renamed;
