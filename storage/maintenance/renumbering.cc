@@ -90,7 +90,11 @@ class Renumbering {
         KeyTranslation& translation =
             translations_.try_emplace(keys.get(), keys, context_).first->second;
         AdmitInOrder(*table, order, translation);
-        Admit(census != censuses.end() ? std::move(census->second) : Count(*keys), translation);
+        if (census != censuses.end()) {
+          Admit(census->second, translation);
+        } else {
+          Admit(Count(*keys), translation);
+        }
       }
     }
     return !translations_.empty();

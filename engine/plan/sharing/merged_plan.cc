@@ -152,12 +152,19 @@ class MergedPlan::Matcher {
     if (own.size() != others.size() && IsSorted(*guest)) {
       return false;
     }
+    if (!Match(*host, *guest)) {
+      return false;
+    }
     auto next = own.begin();
-    return Match(*host, *guest) && std::ranges::all_of(others, [&](const WindowNode* other) {
-             next = std::find_if(next, own.end(),
-                                 [&](WindowNode* window) { return MatchNode(*window, *other); });
-             return next != own.end() && (++next, true);
-           });
+    for (const WindowNode* other : others) {
+      next = std::find_if(next, own.end(),
+                          [&](WindowNode* window) { return MatchNode(*window, *other); });
+      if (next == own.end()) {
+        return false;
+      }
+      ++next;
+    }
+    return true;
   }
 
   template <typename Node>
