@@ -20,9 +20,11 @@ class Result:
 
     @property
     def ratio(self) -> float | None:
-        if self.milliseconds is None or not self.peers:
+        """None unless Orrery and a peer both gave the right answer."""
+        fastest = min(self.peers.values(), default=Timing(math.inf)).milliseconds
+        if self.milliseconds is None or math.isinf(fastest):
             return None
-        return min(self.peers.values()).milliseconds / self.milliseconds
+        return fastest / self.milliseconds
 
 
 @dataclass
