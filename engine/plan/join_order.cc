@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 #include <utility>
 
-#include <set>
 #include "engine/expression/builders.h"
 #include "engine/plan/join_relations.h"
 #include "engine/plan/late_columns.h"
@@ -20,11 +20,22 @@ namespace {
 constexpr double kMaxListedRows = 65'536;
 // A larger subquery is better filtered by the keys of the star.
 constexpr double kMaxSubqueryRowsPerHostRow = 8;
+// So is one that reads this much to give its rows.
+constexpr double kMaxRowsReadPerHostRow = 256;
 // Of the free memory, for a subquery's values, which cannot spill.
 constexpr double kSubqueryMemoryShare = 0.125;
 // If a join repeats rows more often, copying their columns costs less than reading them again.
 constexpr double kMaxRepeatsOfLateColumns = 2;
 constexpr std::size_t kNoPart = std::numeric_limits<std::size_t>::max();
+
+double RowsScanned(const Plan& plan) {
+  const auto* scan = std::get_if<ScanNode>(&plan.node);
+  double rows = scan != nullptr ? static_cast<double>(scan->table->row_count()) : 0;
+  for (const PlanPtr& input : plan.inputs) {
+    rows += RowsScanned(*input);
+  }
+  return rows;
+}
 
 class JoinOrderer {
  public:
@@ -69,6 +80,8 @@ class JoinOrderer {
     /// As in `JoinInput`.
     JoinNode join;
     double most_rows = std::numeric_limits<double>::infinity();
+    /// Zero for a star.
+    double rows_scanned = 0;
 
     [[nodiscard]] bool is_inner() const { return join.kind == JoinKind::kInner; }
   };
@@ -90,6 +103,7 @@ class JoinOrderer {
       part.sized.relation.star = std::move(input.star);
     } else {
       part.most_rows = MostRows(*input.plan);
+      part.rows_scanned = RowsScanned(*input.plan);
       part.sized.rows = estimates_ ? estimator_.Rows(*input.plan) : 1;
       part.sized.relation.rows = build(std::move(input.plan), read);
     }
@@ -264,8 +278,10 @@ class JoinOrderer {
     if (subquery.most_rows <= kMaxListedRows) {
       return early;
     }
-    if (early.value->type.physical() != Physical::kInt64 ||
-        (!join.membership && subquery.sized.rows > kMaxSubqueryRowsPerHostRow * host.sized.rows)) {
+    const bool outweighs_host =
+        subquery.sized.rows > kMaxSubqueryRowsPerHostRow * host.sized.rows ||
+        subquery.rows_scanned > kMaxRowsReadPerHostRow * host.sized.rows;
+    if (early.value->type.physical() != Physical::kInt64 || (!join.membership && outweighs_host)) {
       return std::nullopt;
     }
     const double room =
