@@ -54,7 +54,11 @@ SCENARIOS = {
 def parse_arguments() -> tuple[list[str], list[str], Settings]:
     parser = argparse.ArgumentParser("tests/bench/run", description=__doc__)
     add = parser.add_argument
-    add("workloads", nargs="*", help=f"{' '.join(STARS)} (together: all), tpch, tpcds or weblog")
+    add(
+        "workloads",
+        nargs="*",
+        help=f"{' '.join(STARS)} (together: all), or any other folder of workloads/",
+    )
     add("--scenario", nargs="+", choices=SCENARIOS, default=[], help="after any workloads")
     add("--rows", type=int, default=60_000_000, help="of the largest table (%(default)s)")
     add("--seed", type=int, default=1, help="of the generated data (%(default)s)")

@@ -24,8 +24,10 @@ PEERS: list[type[Peer]] = [DuckDb, ClickHouse, Hyper]
 
 
 def peers_of(workload: str) -> list[type[Peer]]:
-    """Only the stars are spelled for every engine."""
-    return PEERS if workload in STARS else [DuckDb]
+    """The engines for which the workload is spelled."""
+    if workload in STARS:
+        return PEERS
+    return [DuckDb, ClickHouse] if workload == "behaviour" else [DuckDb]
 
 
 def prepare(dataset: Dataset, settings: Settings) -> None:

@@ -25,7 +25,7 @@ class Dataset:
 
     @property
     def folder(self) -> Path:
-        return self.cache / f"{self.workload.name}-{self.rows}-{self.seed}"
+        return self.cache / f"{self.workload.data_name}-{self.rows}-{self.seed}"
 
     def csv(self, table: Table) -> Path:
         return self.cached("csv", self._generate) / f"{table.name}.csv"

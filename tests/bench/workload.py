@@ -7,6 +7,7 @@ from pathlib import Path
 WORKLOADS = Path(__file__).parent / "workloads"
 STARS = ["events", "changing", "orders", "customer", "ssb"]
 ALL_WORKLOADS = [*STARS, "tpch", "tpcds", "weblog"]
+BORROWED_TABLES = {"behaviour": "events"}
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,14 @@ class Workload:
     name: str
 
     @property
+    def data_name(self) -> str:
+        """The workload whose tables this one asks about: as a rule, itself."""
+        return BORROWED_TABLES.get(self.name, self.name)
+
+    @property
     def folder(self) -> Path:
-        return WORKLOADS / self.name
+        """Holds the schema, and what generates the rows."""
+        return WORKLOADS / self.data_name
 
     @property
     def schema(self) -> str:
@@ -47,7 +54,7 @@ class Workload:
         ]
 
     def queries(self, stem: str = "queries") -> list[Query]:
-        return read_queries(self.folder, stem)
+        return read_queries(WORKLOADS / self.name, stem)
 
 
 def read_queries(folder: Path, stem: str) -> list[Query]:
