@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
   set(CMAKE_CXX_COMPILER clang++-19)
 endif()
-project(Orrery VERSION 0.1.0 LANGUAGES CXX)
+project(Orrery VERSION 0.2.0 LANGUAGES CXX)
 
 include(cmake/compiler.cmake)
 include(cmake/targets.cmake)

@@ -1,4 +1,4 @@
-# From the root of the repository: docker build -f deploy/package/Dockerfile -t orrery:0.1.0 .
+# From the root of the repository: docker build -f deploy/package/Dockerfile -t orrery:0.2.0 .
 
 FROM debian:12-slim AS build
 WORKDIR /source

@@ -33,7 +33,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: orreryd
-          image: orrery:0.1.0
+          image: orrery:0.2.0
           args:
             - --threads=2
             - --tls-cert=/etc/orrery/tls/tls.crt
