@@ -8,6 +8,7 @@
 
 namespace orrery {
 
+class RollupPlanning;
 class SpillSpace;
 
 /// What every query, load and compaction carries. The parts outlive the task.
@@ -19,6 +20,8 @@ struct TaskContext {
   Priority priority = Priority::kForeground;
   /// Where big sorts and aggregations overflow to. Null if they may not.
   SpillSpace* spill = nullptr;
+  /// Null if no rollup may serve its queries.
+  RollupPlanning* rollups = nullptr;
 
   [[nodiscard]] std::size_t worker_count() const { return scheduler.thread_count(); }
 

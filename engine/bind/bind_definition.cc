@@ -133,6 +133,15 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   return create;
 }
 
+Statement BindRefreshView(const BindContext& context, const ast::RefreshView& syntax) {
+  const ViewDefinition* view = FindStoredView(context, syntax.view);
+  if (view == nullptr || !view->is_materialized) {
+    FailAt(syntax.view.name.position, sqlstate::kUndefinedTable,
+           "There is no materialized view \"{}\".", AsWritten(syntax.view));
+  }
+  return SchemaStatement{"REFRESH MATERIALIZED VIEW", RefreshView{view->id}};
+}
+
 Statement BindAlterView(const BindContext& context, const ast::AlterTable& syntax) {
   const ast::Name& name = syntax.table.name;
   const ViewDefinition* stored = FindStoredView(context, syntax.table);

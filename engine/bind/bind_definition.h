@@ -7,6 +7,7 @@
 
 namespace orrery::binder {
 
+[[nodiscard]] Statement BindRefreshView(const BindContext& context, const ast::RefreshView& syntax);
 [[nodiscard]] Statement BindCreateView(Binding& binding, const ast::CreateView& syntax);
 [[nodiscard]] Statement BindDrop(const BindContext& context, const ast::Drop& syntax);
 [[nodiscard]] Statement BindAlterView(const BindContext& context, const ast::AlterTable& syntax);

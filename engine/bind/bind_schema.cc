@@ -166,6 +166,10 @@ struct SchemaChangeBinder {
     return BindAccessChange(context, change);
   }
 
+  Statement operator()(const ast::RefreshView& refresh) const {
+    return BindRefreshView(context, refresh);
+  }
+
   Statement operator()(const ast::Comment& comment) const {
     return SchemaStatement{"COMMENT", SetComment{TargetOf(comment), comment.text}};
   }

@@ -35,6 +35,7 @@ struct DropStatement {
   std::vector<std::string> schemas;
   /// The tables that stay, without their foreign keys to what goes.
   std::vector<TableAlteration> referrers;
+  bool says_materialized = false;
 };
 
 struct RenameTableStatement {
@@ -88,11 +89,14 @@ struct SetComment {
   CommentTarget target;
   std::string text;
 };
+struct RefreshView {
+  std::uint64_t view = 0;
+};
 
 struct SchemaStatement {
   std::string command;
   std::variant<CreateSchema, RenameSchema, MoveToSchema, SetComment, std::vector<SetEnum>,
-               std::vector<SetAccess>>
+               std::vector<SetAccess>, RefreshView>
       change;
 };
 

@@ -348,10 +348,18 @@ struct CreateView {
   Names column_names;
   QueryPtr query;
   std::string query_text;
+  bool is_materialized = false;
+  bool if_not_exists = false;
+  bool with_no_data = false;
+};
+
+struct RefreshView {
+  TableName view;
+  bool with_no_data = false;
 };
 
 struct Drop {
-  enum class Kind { kTable, kView };
+  enum class Kind { kTable, kView, kMaterializedView, kAnyView };
 
   Kind kind = Kind::kTable;
   std::vector<TableName> names;
@@ -421,6 +429,7 @@ struct AlterTable {
       changes;
   /// ALTER VIEW.
   bool names_view = false;
+  bool says_materialized = false;
 };
 
 struct CreateIndex {
@@ -463,9 +472,10 @@ struct SetSchema {
   Name schema;
   bool is_view = false;
   bool if_exists = false;
+  bool says_materialized = false;
 };
 struct Comment {
-  enum class Kind { kSchema, kTable, kView, kColumn };
+  enum class Kind { kSchema, kTable, kView, kMaterializedView, kColumn };
 
   Kind kind = Kind::kSchema;
   TableName owner;
@@ -545,7 +555,7 @@ struct SetRowSecurity {
 using AccessChange = std::variant<Grant, PolicyChange, SetRowSecurity>;
 
 using SchemaChange = std::variant<CreateSchema, DropSchema, RenameSchema, SetSchema, Comment,
-                                  EnumChange, AccessChange>;
+                                  EnumChange, AccessChange, RefreshView>;
 
 struct Truncate {
   std::vector<TableName> tables;

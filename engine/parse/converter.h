@@ -99,6 +99,10 @@ class Converter {
               ast::TableElements& elements);
   std::vector<ast::TableOption> Options(Nodes options);
   ast::CreateView CreateView(const PgQuery__ViewStmt& view);
+  ast::CreateView CreateMaterializedView(const PgQuery__CreateTableAsStmt& create);
+  /// Reads the names of its columns and its query, which ends with the last of `tokens`.
+  void DefineView(Nodes column_names, const Node& query, std::span<const Token> tokens,
+                  ast::CreateView& view);
   ast::Drop Drop(const PgQuery__DropStmt& drop);
 
   // convert_alteration.cc

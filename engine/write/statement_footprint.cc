@@ -150,6 +150,7 @@ struct FootprintFinder {
       bound.needs.Add(change.owner, Access::kDefine);
     }
   }
+  void operator()(const RefreshView& /*refresh*/) const {}
   void operator()(const SetComment& comment) const {
     bound.needs.Add(comment.target.owner, Access::kDefine);
   }

@@ -131,6 +131,8 @@ struct ViewDefinition {
   Grants grants;
   /// Of the first columns.
   std::vector<Grants> column_grants;
+  /// It declares a rollup, and is otherwise read as any view is.
+  bool is_materialized = false;
 
   [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
   [[nodiscard]] bool is_temporary() const { return IsTemporarySchema(schema); }

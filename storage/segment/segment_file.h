@@ -66,6 +66,8 @@ class SegmentFile {
 
   [[nodiscard]] const SegmentSummary& summary() const { return summary_; }
   [[nodiscard]] std::uint64_t id() const { return summary_.file.file->id(); }
+  /// Of the directory, which holds those of all blocks.
+  [[nodiscard]] std::uint64_t checksum() const { return directory_checksum_; }
 
   /// Throws: kDataLoss if the directory is damaged, or some bytes could not be read.
   void CheckIntact() const;
