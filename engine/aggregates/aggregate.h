@@ -47,6 +47,8 @@ enum class AggregateKind : std::uint8_t {
   kContinuousPercentile,
   kDiscretePercentile,
   kMode,
+  kFunnelSteps,
+  kFunnelTimes,
 };
 
 /// One call of an aggregate function.
@@ -80,6 +82,9 @@ struct Aggregate {
   [[nodiscard]] bool is_ordered_set() const {
     return Is(AggregateKind::kContinuousPercentile, AggregateKind::kDiscretePercentile,
               AggregateKind::kMode);
+  }
+  [[nodiscard]] bool is_funnel() const {
+    return Is(AggregateKind::kFunnelSteps, AggregateKind::kFunnelTimes);
   }
   /// Its result shows the order in which rows arrive.
   [[nodiscard]] bool sees_row_order() const {
