@@ -36,6 +36,15 @@ struct RollupComputer {
       merge;
   /// Those of the snapshot's materialized views.
   std::function<std::vector<DeclaredRollup>(const Snapshot&, const TaskContext&)> declared;
+  /// Decides what to learn and to forget. The background calls it a few times a second.
+  std::function<void(const Snapshot&, const TaskContext&)> advise;
+};
+
+/// What a query of one snapshot would get from a rollup.
+struct RollupReport {
+  RollupPtr rollup;
+  std::uint64_t row_count = 0;
+  std::uint64_t covered_fact_count = 0;
 };
 
 struct RollupOptions {
@@ -52,14 +61,14 @@ struct RollupOptions {
   std::optional<std::uint64_t> budget_bytes;
   RollupMode mode = RollupMode::kNormal;
   std::size_t block_rows = 0;
-  /// Whether a request is writing, to which building then yields. May be empty.
+  /// Whether a request is writing, to which building then yields.
   std::function<bool()> is_loading;
   std::function<void(const std::string&)> warn;
 };
 
 /// The rollups of one server. In the background it builds what is missing, removes what is stale,
 /// and drops a rollup whose tables or columns are gone. It also drops learned ones that cannot be
-/// computed, or, least recently used first, that exceed the budget.
+/// computed, or that exceed the budget.
 ///
 /// Thread safety: safe. Call it from outside the scheduler's workers.
 class RollupStore {
@@ -72,14 +81,17 @@ class RollupStore {
   /// Oldest first.
   [[nodiscard]] virtual std::vector<RollupPtr> All() const = 0;
   [[nodiscard]] virtual std::vector<RollupPtr> Of(TableId facts) const = 0;
+  /// Of those whose tables the snapshot has.
+  [[nodiscard]] virtual std::vector<RollupReport> Report(const Snapshot& snapshot, std::int64_t now,
+                                                         const Cancellation& cancellation) = 0;
 
   /// What learned rollups may take on the disk, and what they do.
   [[nodiscard]] virtual std::uint64_t budget_bytes() const = 0;
   [[nodiscard]] virtual std::uint64_t learned_bytes() const = 0;
 
-  /// Gives the same rollup if there is one, and touches no file. Null if there are too many, or if
-  /// the store has lately had to drop it.
-  virtual RollupPtr Learn(RollupDefinition definition) = 0;
+  /// Gives the same rollup if there is one, and touches no file. Null if there are too many, if the
+  /// store has lately had to drop it, or if `tables` have other types than in the last commit.
+  virtual RollupPtr Learn(RollupDefinition definition, std::span<const Table* const> tables) = 0;
   /// Drops it, unless it is declared.
   virtual void Forget(std::uint64_t id) = 0;
 

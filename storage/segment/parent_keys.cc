@@ -6,7 +6,7 @@
 #include "storage/encoding/bit_packing.h"
 #include "storage/encoding/block_bytes.h"
 #include "storage/encoding/stream_kernels.h"
-#include "storage/segment/stored_segment.h"
+#include "storage/segment/segment_part.h"
 
 namespace orrery {
 namespace {
@@ -40,19 +40,20 @@ bool IsParentKey(const Table& table, std::size_t column) {
 
 BlockRuns& BlockRuns::Of(const Segment& segment, std::size_t block) {
   thread_local BlockRuns last;
-  const SegmentFilePtr& file = dynamic_cast<const StoredSegment&>(segment.stored()).state().file;
+  const auto [stored, stored_block] = LocateBlock(segment, block);
+  const SegmentFilePtr& file = stored.state().file;
   if (last.file_.owner_before(file) || file.owner_before(last.file_)) {
     last.file_ = file;
     last.block_ = kNoBlock;
   }
-  if (last.block_ != block) {
+  if (last.block_ != stored_block) {
     // Should the reading fail, these are the runs of no block.
     last.block_ = kNoBlock;
     last.starts_.clear();
     segment.ReadParentRuns(block, last.runs_);
     CheckBlock(last.runs_.ends.size() == last.runs_.parent_rows.size() &&
                last.runs_.ends.back() == segment.row_count(block));
-    last.block_ = block;
+    last.block_ = stored_block;
   }
   return last;
 }
@@ -101,12 +102,12 @@ void BlockRuns::KeepRows(const std::uint64_t* kept, std::uint64_t* mask) {
 
 Column ReadParentKeys(const Segment& segment, std::size_t block, std::size_t column,
                       std::span<const std::uint32_t> parent_rows) {
-  const auto& stored = dynamic_cast<const StoredSegment&>(segment.stored());
+  const StoredSegment& stored = LocateBlock(segment, block).first;
   const StoredSegment& parent = *stored.parent();
   const std::span<const std::size_t> key = stored.layout()->parent_key();
   const std::size_t source =
       parent.layout()->definition.primary_key[std::ranges::find(key, column) - key.begin()];
-  const std::size_t parent_block = stored.parent_block(block);
+  const std::size_t parent_block = segment.parent_block(block);
   const Type type = stored.layout()->type(column);
   if (type.holds_views() || parent.statistics(parent_block, source).max_code > 0) {
     return parent.ReadValues(parent_block, source).Take(parent_rows).WithType(type);
