@@ -67,13 +67,6 @@ std::optional<Error> ImportSession::Try(const std::string& sql) const {
   return refusal;
 }
 
-void ImportSession::Rehearse(const std::function<void()>& steps) const {
-  Execute("SAVEPOINT rehearsal");
-  steps();
-  Execute("ROLLBACK TO rehearsal");
-  Execute("RELEASE rehearsal");
-}
-
 ImportSession::TextRows ImportSession::Rows(const std::string& query) const {
   return TextRowsOf(connection_.client().Execute(query, connection_.query_options()));
 }

@@ -25,8 +25,6 @@ class ImportSession {
   void Define(const std::string& sql) const;
   /// If the statement is refused, returns why, and the transaction goes on without it.
   [[nodiscard]] std::optional<Error> Try(const std::string& sql) const;
-  /// Undoes whatever `steps` do.
-  void Rehearse(const std::function<void()>& steps) const;
 
   /// NULL is empty text.
   [[nodiscard]] TextRows Rows(const std::string& query) const;
