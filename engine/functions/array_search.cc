@@ -1,4 +1,6 @@
-// Looking for values in arrays: ANY and ALL, containment, positions and replacement.
+// Looking for values in arrays: containment, positions and replacement.
+
+#include "engine/functions/array_search.h"
 
 #include <algorithm>
 #include <memory>
@@ -7,7 +9,6 @@
 #include "engine/expression/analysis.h"
 #include "engine/expression/coercion.h"
 #include "engine/expression/compare_kernel.h"
-#include "engine/expression/evaluator.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/json_comparison.h"
 #include "engine/functions/array_arguments.h"
@@ -22,13 +23,6 @@ using Context = const ExpressionContext&;
 using Integer = std::int64_t;
 using Text = std::string_view;
 using enum ArrayRole;
-
-Type UnifyForSearch(std::string_view name, ExpressionList& arguments,
-                    std::initializer_list<ArrayRole> roles, Context context) {
-  const Type type = UnifyAsArrays(name, arguments, roles, context);
-  RefuseJsonText(type, name);
-  return type;
-}
 
 /// Here NULL equals NULL.
 bool IsSameElement(Text left, Text right, Type type) {
@@ -95,20 +89,6 @@ bool AnyLookupInArrayGives(bool wanted, Text elements, Text array) {
     return std::ranges::binary_search((sorted ? *sorted : sorted.emplace(array)).elements(),
                                       element);
   });
-}
-
-/// A constant array without repeats, ready for binary search.
-Column SortedConstant(const Value& array) {
-  const Column compared = ComparedValues(Column::Repeat(array, 1));
-  Column distinct(kByteaType);
-  const SortedElements sorted(compared.values<Text>()[0]);
-  for (const Text element : sorted.elements()) {
-    if (distinct.empty() || distinct.values<Text>().back() != element) {
-      distinct.Append(element);
-    }
-  }
-  TaskScope::Hold(distinct.ByteSize());
-  return distinct;
 }
 
 /// `&&` wants a lookup of the second array's elements that succeeds, and `@>` none that fails.
@@ -261,145 +241,26 @@ ExpressionPtr ExpandBucket(ExpressionList arguments, Context context) {
   return FoldCall({"width_bucket", RowKernel(+bucket)}, std::move(arguments), kIntegerType);
 }
 
-/// `= ANY` of an array, and a value as an array.
-std::optional<bool> IsMember(Text array, Text value) {
-  bool is_unknown = false;
-  while (!array.empty()) {
-    const Text element = TakeElement(array);
-    is_unknown = is_unknown || element == kNullElement || value == kNullElement;
-    if (element == value && value != kNullElement) {
-      return true;
-    }
-  }
-  return is_unknown ? std::nullopt : std::optional(false);
-}
-
-/// An element is copied a few times on its way into an IN list.
-constexpr std::size_t kBytesPerElement = 2 * sizeof(Expression);
-
-bool FitsInList(const Value& array) {
-  const MemoryBudget* memory = TaskScope::memory();
-  return memory == nullptr ||
-         CountElements(array.As<Text>()) * kBytesPerElement <= memory->free_bytes() / 4;
-}
-
-/// `IsMember` by binary search. Requires: the array is a constant, neither NULL nor empty.
-Kernel SearchInConstant(const Value& array) {
-  return [sorted = SortedConstant(array)](const Call& call) {
-    const std::span<const Text> elements = sorted.values<Text>();
-    const Operand values{ComparedValues(call.arguments[1].Expanded(call.rows))};
-    return MapRows<Text>({{&values, 1}, call.rows, call.type}, [&](Text value) {
-      const bool is_found = value != kNullElement && std::ranges::binary_search(elements, value);
-      const bool is_unknown = value == kNullElement || elements.back() == kNullElement;
-      return is_found || !is_unknown ? std::optional(is_found) : std::nullopt;
-    });
-  };
-}
-
-ExpressionList ElementsOfConstant(const Value& array) {
-  Text rest = array.As<Text>();
-  TaskScope::Hold(CountElements(rest) * kBytesPerElement + 2 * rest.size());
-  Column elements(array.type().element());
-  UnpackElements(rest, elements);
-  ExpressionList constants;
-  WorkMeter meter;
-  for (std::size_t row = 0; row < elements.size(); ++row) {
-    meter.Add(kBytesPerElement);
-    constants.push_back(MakeConstant(elements.ValueAt(row)));
-  }
-  return constants;
-}
-
-/// Null if there is nothing better than a test of each element.
-ExpressionPtr MakeMembership(const ExpressionPtr& value, const ExpressionPtr& array,
-                             Context context) {
-  const Type element = array->type.element();
-  if (value->type.id != element.id &&
-      !(value->type.is_exact_number() && element.is_exact_number())) {
-    return nullptr;
-  }
-  const auto is_known = [](const ExpressionPtr& list) {
-    return IsConstant(list) && !IsNullConstant(list);
-  };
-  if (is_known(array) && !element.has_synonyms() && FitsInList(array->constant)) {
-    return MakeIn(value, ElementsOfConstant(array->constant), context);
-  }
-  ExpressionList arguments = {array, value};
-  const Type type = UnifyForSearch("ANY", arguments, {kArray, kElement}, context);
-  const bool can_search = is_known(arguments[0]) && !arguments[0]->constant.As<Text>().empty();
-  if (!can_search && type.has_synonyms()) {
-    return nullptr;
-  }
-  const Kernel kernel = can_search ? SearchInConstant(arguments[0]->constant) : RowKernel(IsMember);
-  return FoldCall({"has_element", kernel}, std::move(arguments), kBooleanType);
-}
-
-/// `test` reads the value as column 0 and an element as column 1.
-Column TestElements(const Call& call, const Evaluator& test, Quantifier quantifier) {
-  const bool any = quantifier == Quantifier::kAny;
-  const Column values = call.arguments[0].Expanded(call.rows);
-  const Column arrays = call.arguments[1].Expanded(call.rows);
-  Truths results(call.rows, any ? kFalse : kTrue);
-  VisitElements(arrays, [&](const Column& elements, std::span<const std::uint32_t> rows) {
-    TaskScope::Check();
-    const Truths truths = TruthsOf(test.Evaluate({rows.size(), {values.Take(rows), elements}}));
-    for (std::size_t place = 0; place < rows.size(); ++place) {
-      std::uint8_t& result = results[rows[place]];
-      result = any ? std::max(result, truths[place]) : std::min(result, truths[place]);
-    }
-  });
-  Column booleans = BooleansOf(results);
-  booleans.AddNullsOf(arrays);
-  return booleans;
-}
-
-/// The type that the operator gives a quoted literal to the right of `value`.
-Type TypeBeside(std::string_view spelling, const ExpressionPtr& value, Context context) {
-  const auto inferred = std::make_shared<std::optional<Type>>();
-  std::ignore = MakeOperator(spelling, value, MakeUntypedParameter(inferred), context);
-  return value->type.id == TypeId::kNumeric ? value->type : inferred->value_or(kTextType);
-}
-
 }  // namespace
 
-ExpressionPtr MakeQuantified(std::string_view spelling, Quantifier quantifier, ExpressionPtr value,
-                             ExpressionPtr array, Context context) {
-  constexpr std::size_t kMostWrittenOut = 256;
-  if (array->untyped) {
-    array = TypedLike(array, ArrayTypeOf(TypeBeside(spelling, value, context)), context);
-  }
-  if (!array->type.is_array()) {
-    Fail(ErrorCode::kInvalidArgument, "ANY and ALL take an array or a subquery, not {}.",
-         array->type.ToString());
-  }
-  const bool any = quantifier == Quantifier::kAny;
-  const auto test_of = [&](const ExpressionPtr& left, const ExpressionPtr& right) {
-    return MakeCondition(MakeOperator(spelling, left, right, context), "ANY or ALL");
-  };
-  const ExpressionPtr test = test_of(value->untyped ? value : MakeColumn(ColumnId{0}, value->type),
-                                     MakeColumn(ColumnId{1}, array->type.element()));
-  if (spelling == (any ? "=" : "<>")) {
-    value = TypedLike(std::move(value), array->type.element(), context);
-    if (ExpressionPtr membership = MakeMembership(value, array, context)) {
-      return any ? membership : MakeNot(std::move(membership));
+Type UnifyForSearch(std::string_view name, ExpressionList& arguments,
+                    std::initializer_list<ArrayRole> roles, Context context) {
+  const Type type = UnifyAsArrays(name, arguments, roles, context);
+  RefuseJsonText(type, name);
+  return type;
+}
+
+Column SortedConstant(const Value& array) {
+  const Column compared = ComparedValues(Column::Repeat(array, 1));
+  Column distinct(kByteaType);
+  const SortedElements sorted(compared.values<Text>()[0]);
+  for (const Text element : sorted.elements()) {
+    if (distinct.empty() || distinct.values<Text>().back() != element) {
+      distinct.Append(element);
     }
   }
-  // Patterns are then prepared once, and bounds can prune blocks.
-  if (IsConstant(array) && !IsNullConstant(array) && !IsVolatile(*value) &&
-      CountElements(array->constant.As<Text>()) <= kMostWrittenOut) {
-    ExpressionList terms = ElementsOfConstant(array->constant);
-    for (ExpressionPtr& term : terms) {
-      term = test_of(value, term);
-    }
-    return any ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
-  }
-  const auto kernel = [test = Evaluator(test, FirstColumns(2)), quantifier](const Call& call) {
-    return TestElements(call, test, quantifier);
-  };
-  return FoldCall({.name = fmt::format("{} {}", spelling, any ? "ANY" : "ALL"),
-                   .kernel = kernel,
-                   .strict = false},
-                  {SettleType(std::move(value)), std::move(array)}, kBooleanType);
+  TaskScope::Hold(distinct.ByteSize());
+  return distinct;
 }
 
 void AddArraySearches(FunctionRegistry& registry) {
