@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "engine/aggregates/bind_aggregate.h"
-#include "engine/bind/domain_filters.h"
+#include "engine/bind/branches.h"
 #include "engine/bind/grouping.h"
 #include "engine/bind/hypothetical_ranks.h"
 #include "engine/bind/plan_walk.h"
@@ -122,14 +122,10 @@ ExpressionPtr BindCall(const Clause& clause, const ast::Expr& call) {
       branches.name = "COALESCE";
     }
     ExpressionList choices = BindExpressions(branches, call.arguments);
-    NoteReachInTurn(binding, choices, MakeIsNull);
-    for (std::size_t place = 1; place < choices.size(); ++place) {
-      GuardSubqueries(binding, *choices[place], [&] {
-        binding.CountTerms(place, call.position);
-        ExpressionList all_null(place);
-        std::ranges::transform(std::span(choices).first(place), all_null.begin(), MakeIsNull);
-        return MakeAnd(std::move(all_null));
-      });
+    Branches way(binding, Branches::Kind::kChoices);
+    for (const ExpressionPtr& choice : choices) {
+      way.Reach(*choice);
+      way.GoOnIf(MakeIsNull(choice));
     }
     return MakeCoalesce(std::move(choices), binding.expressions);
   }
@@ -208,8 +204,12 @@ Aggregate BindAggregateCall(const Clause& arguments, const ast::Expr& call) {
       filter.name = "FILTER";
       const ExpressionPtr written = BindCondition(filter, *call.clauses->filter);
       bound.filter = bound.filter ? MakeAnd({bound.filter, written}) : written;
+      Branches way(arguments.binding, Branches::Kind::kFilters);
+      for (ExpressionPtr& term : Conjuncts(written)) {
+        way.GoOnIf(std::move(term));
+      }
       for (const ExpressionPtr& argument : bound.arguments) {
-        NoteReach(arguments.binding, *argument, Conjuncts(written));
+        way.Reach(*argument);
       }
     }
   }

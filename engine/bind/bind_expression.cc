@@ -8,7 +8,7 @@
 #include "engine/bind/bind_comparison.h"
 #include "engine/bind/bind_enum.h"
 #include "engine/bind/bind_query.h"
-#include "engine/bind/domain_filters.h"
+#include "engine/bind/branches.h"
 #include "engine/bind/records.h"
 #include "engine/bind/subqueries.h"
 #include "engine/bind/try_cast.h"
@@ -95,21 +95,12 @@ ExpressionList BindTerms(const Clause& clause, const ast::Expr& syntax, std::str
 ExpressionPtr BindAndOr(const Clause& clause, const ast::Expr& syntax) {
   const bool is_or = syntax.kind == ast::ExprKind::kOr;
   ExpressionList terms = BindTerms(clause, syntax, is_or ? "OR" : "AND");
-  NoteReachInTurn(clause.binding, terms,
-                  [&](const ExpressionPtr& term) { return MakeNot(MakeIsTruth(term, is_or)); });
-  return is_or ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
-}
-
-void NoteReachInCase(Binding& binding, std::span<const CaseBranch> branches,
-                     const Expression& otherwise) {
-  ExpressionList passed;
-  for (const auto& [condition, result] : branches) {
-    NoteReach(binding, *condition, passed);
-    passed.push_back(condition);
-    NoteReach(binding, *result, passed);
-    passed.back() = MakeNot(MakeIsTruth(condition, true));
+  Branches way(clause.binding, is_or ? Branches::Kind::kAlternatives : Branches::Kind::kFilters);
+  for (const ExpressionPtr& term : terms) {
+    way.Reach(*term);
+    way.StopIf(term, is_or);
   }
-  NoteReach(binding, otherwise, passed);
+  return is_or ? MakeOr(std::move(terms)) : MakeAnd(std::move(terms));
 }
 
 ExpressionPtr BindCase(Clause clause, const ast::Expr& syntax) {
@@ -123,37 +114,23 @@ ExpressionPtr BindCase(Clause clause, const ast::Expr& syntax) {
     operand = BindRepeated(clause, parts[0], parts.size() / 2 - 1);
     parts = parts.subspan(1);
   }
-  const std::size_t terms_before = binding.term_count;
-  std::size_t repeated_terms = 0;
   std::vector<CaseBranch> branches;
-  const auto bind_result = [&](const ast::Expr& written, const ExpressionPtr& condition) {
-    ExpressionPtr result = BindExpression(clause, written);
-    GuardSubqueries(binding, *result, [&] {
-      const std::size_t terms = binding.term_count - terms_before - repeated_terms;
-      repeated_terms += terms;
-      binding.CountTerms(terms, written.position);
-      ExpressionList terms_of_guard;
-      for (const CaseBranch& earlier : branches) {
-        terms_of_guard.push_back(MakeNot(MakeIsTruth(earlier.condition, true)));
-      }
-      if (condition) {
-        terms_of_guard.push_back(condition);
-      }
-      return MakeAnd(std::move(terms_of_guard));
-    });
-    return result;
-  };
   for (; parts.size() > 1; parts = parts.subspan(2)) {
     ExpressionPtr condition = Locating(parts[0].position, [&] {
       ExpressionPtr when = BindExpression(clause, parts[0]);
       return operand ? MakeCompare(CompareOp::kEqual, operand, std::move(when), binding.expressions)
                      : MakeCondition(std::move(when), "WHEN");
     });
-    ExpressionPtr result = bind_result(parts[1], condition);
-    branches.push_back({std::move(condition), std::move(result)});
+    branches.push_back({std::move(condition), BindExpression(clause, parts[1])});
   }
-  ExpressionPtr otherwise = bind_result(parts[0], nullptr);
-  NoteReachInCase(binding, branches, *otherwise);
+  ExpressionPtr otherwise = BindExpression(clause, parts[0]);
+  Branches way(binding, Branches::Kind::kChoices);
+  for (const auto& [condition, result] : branches) {
+    way.Reach(*condition);
+    way.Reach(*result, condition);
+    way.StopIf(condition, true);
+  }
+  way.Reach(*otherwise);
   return MakeCase(std::move(branches), std::move(otherwise), binding.expressions);
 }
 

@@ -42,7 +42,6 @@ ExpressionList LiftLateral(Binding& binding, FromRows& left, FromRows& right,
   }
   const bool notes_domains = !left.domains.empty() || CallsSetFunction(*right.plan);
   Decorrelator decorrelator(binding, left.plan, position, notes_domains ? &left.domains : nullptr);
-  decorrelator.TellHostRowsApart(*right.plan);
   return decorrelator.Lift(right.plan);
 }
 

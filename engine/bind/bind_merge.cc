@@ -6,6 +6,7 @@
 
 #include "engine/bind/bind_insert.h"
 #include "engine/bind/bind_values.h"
+#include "engine/bind/branches.h"
 #include "engine/bind/merge_branches.h"
 #include "engine/bind/privileges.h"
 #include "engine/bind/row_policies.h"
@@ -81,7 +82,7 @@ MergeStatement BindMerge(Binding& binding, const ast::Merge& syntax) {
     if (clause.condition) {
       // Not AND, which may compute its terms in any order.
       const ExpressionPtr written = BindCondition({binding, scope, "WHEN"}, *clause.condition);
-      GuardSubqueries(binding, *written, [&] { return condition; });
+      Branches(binding, Branches::Kind::kChoices).Reach(*written, condition);
       condition = MakeCase({{condition, written}}, nullptr, binding.expressions);
     }
     if (clause.action == MergeAction::kInsert) {

@@ -75,7 +75,7 @@ struct Deferred {
   ExpressionPtr operand;
   /// Equal for two subqueries of one SELECT that mean the same.
   ExpressionList identity;
-  /// For a scalar subquery in a branch of CASE: the rows that reach it. Null for all rows.
+  /// For a subquery that could fail on other rows: those that reach it. Null for all rows.
   ExpressionPtr guard;
   /// What replaces the stand-in, once the step is in place.
   ExpressionPtr result;

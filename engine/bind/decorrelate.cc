@@ -83,10 +83,15 @@ bool Decorrelator::HasVolatileCorrelatedStep(Plan& plan) const {
              plan.inputs, [&](const PlanPtr& input) { return HasVolatileCorrelatedStep(*input); });
 }
 
-bool Decorrelator::TellHostRowsApart(Plan& plan) {
-  if (!HasVolatileCorrelatedStep(plan)) {
-    return false;
+ExpressionList Decorrelator::Lift(PlanPtr& plan) {
+  if (HasVolatileCorrelatedStep(*plan)) {
+    TellHostRowsApart(*plan);
   }
+  return LiftStep(plan);
+}
+
+/// Host rows that agree share their subquery's rows, but each needs its own random values.
+void Decorrelator::TellHostRowsApart(Plan& plan) {
   VisitAllSteps(plan, [&](ExpressionPtr& part) { CollectOuter(*part, identity_); });
   ExpressionList held;
   for (const ColumnId id : identity_) {
@@ -100,7 +105,6 @@ bool Decorrelator::TellHostRowsApart(Plan& plan) {
   outer_.insert(number);
   // A filter on a domain could drop another row than the one that the host drops.
   domains_ = nullptr;
-  return true;
 }
 
 void Decorrelator::CollectOuter(const Expression& expression, std::set<ColumnId>& columns) const {
@@ -252,12 +256,12 @@ void Decorrelator::TakeCorrelated(ExpressionPtr& condition, ExpressionList& lift
   condition = staying.empty() ? nullptr : MakeAnd(std::move(staying));
 }
 
-ExpressionList Decorrelator::Lift(PlanPtr& plan) {
+ExpressionList Decorrelator::LiftStep(PlanPtr& plan) {
   if (!IsCorrelated(*plan)) {
     return {};
   }
   if (auto* filter = std::get_if<FilterNode>(&plan->node)) {
-    ExpressionList conditions = Lift(plan->inputs[0]);
+    ExpressionList conditions = LiftStep(plan->inputs[0]);
     TakeCorrelated(filter->condition, conditions);
     if (!filter->condition) {
       plan = std::move(plan->inputs[0]);
@@ -281,7 +285,7 @@ ExpressionList Decorrelator::Lift(PlanPtr& plan) {
   if (std::holds_alternative<SetNode>(plan->node)) {
     return LiftSet(*plan);
   }
-  ExpressionList conditions = Lift(plan->inputs[0]);
+  ExpressionList conditions = LiftStep(plan->inputs[0]);
   if (auto* window = std::get_if<WindowNode>(&plan->node)) {
     LocalizeStep(*plan, conditions);
     const Layout keys = MakePartition(plan->inputs[0], conditions);
@@ -293,7 +297,7 @@ ExpressionList Decorrelator::Lift(PlanPtr& plan) {
 }
 
 ExpressionList Decorrelator::LiftProjection(Plan& step) {
-  ExpressionList conditions = Lift(step.inputs[0]);
+  ExpressionList conditions = LiftStep(step.inputs[0]);
   LocalizeStep(step, conditions);
   const std::set<ColumnId> available = OutputSet(*step.inputs[0]);
   for (const ExpressionPtr& condition : conditions) {
@@ -311,8 +315,8 @@ ExpressionList Decorrelator::LiftJoin(Plan& step) {
   if (join.kind == JoinKind::kFull) {
     Refuse(position_, "A FULL JOIN that reads a column of an outer query");
   }
-  ExpressionList conditions = Lift(step.inputs[0]);
-  ExpressionList on = Lift(step.inputs[1]);
+  ExpressionList conditions = LiftStep(step.inputs[0]);
+  ExpressionList on = LiftStep(step.inputs[1]);
   if (join.condition) {
     on.push_back(join.condition);
   }
@@ -331,7 +335,7 @@ ExpressionList Decorrelator::LiftIntoGroups(Plan& aggregate) {
     Refuse(position_, "A grand total of ROLLUP, CUBE or GROUPING SETS in a correlated subquery");
   }
   KeepOrderOfSets(binding_, aggregate);
-  ExpressionList conditions = Lift(aggregate.inputs[0]);
+  ExpressionList conditions = LiftStep(aggregate.inputs[0]);
   LocalizeStep(aggregate, conditions);
   const auto add_group = [&](const ExpressionPtr& key) {
     for (std::vector<std::size_t>& set : node.grouping_sets) {
@@ -383,7 +387,7 @@ ExpressionList Decorrelator::LiftLimit(PlanPtr& plan) {
     order = std::move(sort->keys);
     plan = std::move(plan->inputs[0]);
   }
-  ExpressionList conditions = Lift(plan);
+  ExpressionList conditions = LiftStep(plan);
   Layout partition = MakePartition(plan, conditions);
   AddLimitPerPartition(binding_, plan, std::move(partition), std::move(order), limit);
   return conditions;
@@ -416,7 +420,7 @@ ExpressionList Decorrelator::LiftSet(Plan& step) {
     CarryThroughRounds(step.inputs[1], set.recursion->number, columns);
   }
   for (std::size_t input = 0; input < step.inputs.size(); ++input) {
-    ExpressionList conditions = Lift(step.inputs[input]);
+    ExpressionList conditions = LiftStep(step.inputs[input]);
     for (const auto& [id, copy] : JoinDomain(step.inputs[input], conditions, columns)) {
       set.input_ids[input].push_back(copy->column);
     }

@@ -29,14 +29,13 @@ class Decorrelator {
 
   [[nodiscard]] bool IsCorrelated(Plan& plan) const;
 
-  /// Host rows that agree share their subquery's rows, but each needs its own random values. If
-  /// `plan` has any, this numbers such rows in the host and returns true. Call it before lifting.
-  bool TellHostRowsApart(Plan& plan);
+  [[nodiscard]] bool HasVolatileCorrelatedStep(Plan& plan) const;
 
   /// Afterwards the subquery's rows for a host row are those of `plan` that meet the conditions.
   [[nodiscard]] ExpressionList Lift(PlanPtr& plan);
 
   /// The same for an aggregate, except that one without groups loses its row for an empty input.
+  /// Requires: it has no volatile step that reads the host.
   [[nodiscard]] ExpressionList LiftIntoGroups(Plan& aggregate);
 
   /// What stands for an aggregate that a left join may have found no group for.
@@ -50,7 +49,7 @@ class Decorrelator {
     Substitutes columns;
   };
 
-  [[nodiscard]] bool HasVolatileCorrelatedStep(Plan& plan) const;
+  void TellHostRowsApart(Plan& plan);
   void CollectOuter(const Expression& expression, std::set<ColumnId>& columns) const;
   [[nodiscard]] bool ReadsHost(const Expression& expression) const;
   [[nodiscard]] bool ReadsOnlyHost(const Expression& expression) const;
@@ -65,6 +64,7 @@ class Decorrelator {
   [[nodiscard]] Layout MakePartition(PlanPtr& input, ExpressionList& conditions);
   void TakeCorrelated(ExpressionPtr& condition, ExpressionList& lifted) const;
 
+  ExpressionList LiftStep(PlanPtr& plan);
   ExpressionList LiftProjection(Plan& step);
   ExpressionList LiftJoin(Plan& step);
   ExpressionList LiftScalarAggregate(PlanPtr& plan);

@@ -54,32 +54,4 @@ void FilterDomains(Binding& binding, Plan& plan, std::span<const DomainHandle> d
   }
 }
 
-void NoteReach(Binding& binding, const Expression& part, const ExpressionList& conditions) {
-  if (binding.deferred.empty() || conditions.empty()) {
-    return;
-  }
-  for (const ColumnId id : ColumnsOf(part)) {
-    const auto found = binding.deferred.find(id);
-    if (found == binding.deferred.end()) {
-      continue;
-    }
-    if (Deferred& subquery = found->second; subquery.plan && CallsSetFunction(*subquery.plan)) {
-      binding.CountTerms(conditions.size(), subquery.position);
-      subquery.reach.insert(subquery.reach.begin(), conditions.begin(), conditions.end());
-    }
-  }
-}
-
-void NoteReachInTurn(Binding& binding, const ExpressionList& terms,
-                     const std::function<ExpressionPtr(const ExpressionPtr&)>& goes_on) {
-  if (binding.deferred.empty()) {
-    return;
-  }
-  ExpressionList passed;
-  for (const ExpressionPtr& term : terms) {
-    NoteReach(binding, *term, passed);
-    passed.push_back(goes_on(term));
-  }
-}
-
 }  // namespace orrery::binder

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
 #include "engine/bind/binding.h"
@@ -26,12 +25,5 @@ struct DomainHandle {
 /// subqueries give any result for a row of the host that fails one. `position` is for errors.
 void FilterDomains(Binding& binding, Plan& plan, std::span<const DomainHandle> domains,
                    const ExpressionList& conditions, std::size_t position);
-
-/// Notes that the subqueries in `part` matter only for rows that meet the conditions.
-void NoteReach(Binding& binding, const Expression& part, const ExpressionList& conditions);
-
-/// The same for terms that are computed in turn, as long as `goes_on` holds for each.
-void NoteReachInTurn(Binding& binding, const ExpressionList& terms,
-                     const std::function<ExpressionPtr(const ExpressionPtr&)>& goes_on);
 
 }  // namespace orrery::binder

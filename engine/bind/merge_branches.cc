@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "engine/bind/branches.h"
 #include "engine/bind/column_defaults.h"
 #include "engine/bind/row_policies.h"
 #include "engine/bind/subqueries.h"
@@ -18,14 +19,10 @@ ExpressionPtr NumberConstant(auto number) {
 /// The position of the branch that acts on a row, or NULL.
 ExpressionPtr ActingBranch(Binding& binding, std::span<const MergeBranch> branches) {
   std::vector<CaseBranch> choices;
+  Branches way(binding, Branches::Kind::kChoices);
   for (const MergeBranch& branch : branches) {
-    GuardSubqueries(binding, *branch.condition, [&] {
-      ExpressionList terms;
-      for (const CaseBranch& earlier : choices) {
-        terms.push_back(MakeNot(MakeIsTruth(earlier.condition, true)));
-      }
-      return MakeAnd(std::move(terms));
-    });
+    way.Reach(*branch.condition);
+    way.StopIf(branch.condition, true);
     choices.push_back({branch.condition, branch.action ? NumberConstant(choices.size())
                                                        : MakeConstant(Value::Null(kBigIntType))});
   }
@@ -64,7 +61,7 @@ ExpressionList ChooseBranches(Binding& binding, PlanPtr& plan, const ChangedTabl
       if (const ExpressionPtr value = value_of(branches[number])) {
         ExpressionPtr is_chosen =
             MakeCompare(CompareOp::kEqual, chosen, NumberConstant(number), binding.expressions);
-        GuardSubqueries(binding, *value, [&] { return is_chosen; });
+        Branches(binding, Branches::Kind::kChoices).Reach(*value, is_chosen);
         cases.push_back({std::move(is_chosen), value});
       }
     }

@@ -5,28 +5,17 @@
 #include <map>
 #include <utility>
 
+#include "engine/bind/branches.h"
 #include "engine/bind/decorrelate.h"
 #include "engine/bind/domain_filters.h"
 #include "engine/bind/plan_steps.h"
 #include "engine/bind/plan_walk.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/may_fail.h"
 #include "engine/parse/fail_at.h"
 
 namespace orrery::binder {
 namespace {
-
-ExpressionPtr OnlyWhen(const Binding& binding, ExpressionPtr condition, ExpressionPtr value) {
-  const Type type = value->type;
-  return MakeCast(
-      MakeCase({{std::move(condition), std::move(value)}}, nullptr, binding.expressions), type,
-      binding.expressions);
-}
-
-bool IsScalarAggregate(const Plan& plan) {
-  const auto* aggregation = std::get_if<AggregateNode>(&plan.node);
-  return aggregation != nullptr && aggregation->groups.empty() &&
-         aggregation->grouping_sets.empty();
-}
 
 /// An aggregate without groups has one row for every host row, so a left join serves.
 ExpressionPtr AttachAggregate(Binding& binding, PlanPtr& host, PlanPtr aggregate,
@@ -40,25 +29,36 @@ ExpressionPtr AttachAggregate(Binding& binding, PlanPtr& host, PlanPtr aggregate
   return Substitute(value, results);
 }
 
-bool HasAtMostOneRow(const Plan& plan) {
-  if (const auto* limit = std::get_if<LimitNode>(&plan.node)) {
-    return limit->count && *limit->count <= 1;
+/// Null if the subquery has no guard.
+ExpressionPtr ApplyGuard(Binding& binding, PlanPtr& host, Deferred& part) {
+  if (!part.guard) {
+    return nullptr;
   }
-  const bool adds_no_rows = std::holds_alternative<ProjectNode>(plan.node) ||
-                            std::holds_alternative<FilterNode>(plan.node);
-  return adds_no_rows ? HasAtMostOneRow(*plan.inputs[0]) : IsScalarAggregate(plan);
+  ExpressionPtr guard = AttachSubqueries(binding, host, part.guard);
+  ComputeOnlyWhen(binding, guard, part);
+  return guard;
+}
+
+bool MayFailAtTheEnd(const Plan& plan) {
+  const auto* projection = std::get_if<ProjectNode>(&plan.node);
+  return projection != nullptr &&
+         std::ranges::any_of(projection->columns, [](const NamedExpression& column) {
+           return MayFail(*column.expression) && !IsVolatile(*column.expression);
+         });
 }
 
 ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part,
                            std::vector<DomainHandle>* domains) {
   ExpressionList conditions;
-  if (part.guard) {
-    conditions.push_back(AttachSubqueries(binding, host, part.guard));
+  const ExpressionPtr guard = ApplyGuard(binding, host, part);
+  if (guard && !HasAtMostOneRow(*part.plan)) {
+    conditions.push_back(guard);
   }
   Decorrelator decorrelator(binding, host, part.position, domains);
   PlanPtr plan = std::move(part.plan);
   ExpressionPtr value = part.operand;
-  if (!decorrelator.IsCorrelated(*plan)) {
+  const bool is_correlated = decorrelator.IsCorrelated(*plan);
+  if (!is_correlated && !(guard && MayFailAtTheEnd(*plan))) {
     AddJoin(host, JoinKind::kSingle, std::move(plan), std::move(conditions));
     return value;
   }
@@ -68,12 +68,12 @@ ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part,
     plan = std::move(plan->inputs[0]);
   }
   const auto* having = std::get_if<FilterNode>(&plan->node);
-  if (having != nullptr && IsScalarAggregate(*plan->inputs[0])) {
+  if (is_correlated && having != nullptr && IsScalarAggregate(*plan->inputs[0])) {
     value = OnlyWhen(binding, having->condition, value);
     plan = std::move(plan->inputs[0]);
   }
   // The host of a later subquery could not be numbered below a left join.
-  if (!decorrelator.TellHostRowsApart(*plan) && IsScalarAggregate(*plan)) {
+  if (is_correlated && IsScalarAggregate(*plan) && !decorrelator.HasVolatileCorrelatedStep(*plan)) {
     return AttachAggregate(binding, host, std::move(plan), value, decorrelator);
   }
   std::ranges::move(decorrelator.Lift(plan), std::back_inserter(conditions));
@@ -103,12 +103,13 @@ void AttachTest(Binding& binding, PlanPtr& host, ColumnId id, JoinKind kind) {
   ExpressionPtr membership;
   if (part.kind == Deferred::Kind::kExists) {
     SimplifyExists(part.plan);
-  } else {
+  }
+  ApplyGuard(binding, host, part);
+  if (part.kind != Deferred::Kind::kExists) {
     membership = AttachSubqueries(binding, host, part.operand);
   }
   std::vector<DomainHandle> domains;
   Decorrelator decorrelator(binding, host, part.position, part.reach.empty() ? nullptr : &domains);
-  decorrelator.TellHostRowsApart(*part.plan);
   ExpressionList conditions = decorrelator.Lift(part.plan);
   FilterDomains(binding, *part.plan, domains, part.reach, part.position);
   if (membership && kind == JoinKind::kSemi) {
@@ -182,30 +183,20 @@ ExpressionPtr AttachSubqueries(Binding& binding, PlanPtr& host, const Expression
 ExpressionPtr AttachSubqueriesToSides(Binding& binding, PlanPtr& left, PlanPtr& right,
                                       const ExpressionPtr& condition) {
   return AttachEach(binding, condition, [&](Deferred& part) -> PlanPtr& {
-    if (!PartReadsAnyOf(binding, part, OutputSet(*right))) {
+    const auto reads = [&](const PlanPtr& side) {
+      return PartReadsAnyOf(binding, part, OutputSet(*side));
+    };
+    if (part.guard && reads(left) && reads(right)) {
+      part.guard = nullptr;
+    }
+    if (!reads(right)) {
       return left;
     }
-    if (PartReadsAnyOf(binding, part, OutputSet(*left))) {
+    if (reads(left)) {
       Refuse(part.position, "A subquery that reads both sides of an outer join, in its ON clause,");
     }
     return right;
   });
-}
-
-void GuardSubqueries(Binding& binding, const Expression& branch,
-                     const std::function<ExpressionPtr()>& reaches_branch) {
-  for (const ColumnId id : ColumnsOf(branch)) {
-    const auto found = binding.deferred.find(id);
-    if (found == binding.deferred.end() || found->second.kind != Deferred::Kind::kScalar ||
-        HasAtMostOneRow(*found->second.plan)) {
-      continue;
-    }
-    const ExpressionPtr guard = reaches_branch();
-    if (!IsVolatile(*guard)) {
-      Deferred& part = found->second;
-      part.guard = part.guard ? MakeAnd({guard, part.guard}) : guard;
-    }
-  }
 }
 
 bool HasSubquery(const Binding& binding, const Expression& expression) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <set>
 
 #include "engine/bind/binding.h"
@@ -16,11 +15,6 @@ namespace orrery::binder {
 /// The same for the ON clause of an outer join: each subquery goes to the side that it reads.
 [[nodiscard]] ExpressionPtr AttachSubqueriesToSides(Binding& binding, PlanPtr& left, PlanPtr& right,
                                                     const ExpressionPtr& condition);
-
-/// Keeps the scalar subqueries in a branch of CASE from failing, by giving two rows, for a row that
-/// does not reach the branch.
-void GuardSubqueries(Binding& binding, const Expression& branch,
-                     const std::function<ExpressionPtr()>& reaches_branch);
 
 [[nodiscard]] bool HasSubquery(const Binding& binding, const Expression& expression);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/expression/may_fail.h"
 #include "engine/logical/column_set.h"
 #include "engine/plan/plan_tree.h"
 
@@ -22,9 +23,6 @@ namespace orrery::planning {
 
 /// Whether it only compares columns with constants, and so cannot fail on any row.
 [[nodiscard]] bool IsPlainTest(const Expression& condition);
-
-/// Whether some row could make it raise an error. Nearly any call could.
-[[nodiscard]] bool MayFail(const Expression& expression);
 
 /// A plain test of `columns` alone that follows from an OR over these and other columns.
 [[nodiscard]] ExpressionPtr ImpliedTest(const ExpressionPtr& condition, const ColumnSet& columns);
