@@ -47,7 +47,8 @@ CLI::Option* AddRepeated(CLI::App& app, const std::string& name, std::vector<std
 
 void AddConnectionOptions(CLI::App& app, ConnectionOptions& options) {
   auto* server =
-      app.add_option("--server", options.server, "The server; $ORRERY_SERVER, or 127.0.0.1:7654")
+      app.add_option("--server", options.server,
+                     "The server, or several with commas; $ORRERY_SERVER, or 127.0.0.1:7654")
           ->type_name("HOST:PORT");
   auto* data = app.add_option("--data", options.data, "Run a private orreryd on this folder")
                    ->type_name("DIR")

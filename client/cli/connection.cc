@@ -28,11 +28,12 @@ std::string Environment(const char* name, const std::string& otherwise) {
   return value == nullptr || *value == '\0' ? otherwise : value;
 }
 
-ClientOptions Open(const ConnectionOptions& options, std::optional<PrivateDaemon>& daemon) {
+ClientOptions Open(const ConnectionOptions& options, Reads reads,
+                   std::optional<PrivateDaemon>& daemon) {
   if (!options.data.empty()) {
     return {.address = daemon.emplace(options.data, options.daemon_flags).address()};
   }
-  ClientOptions client;
+  ClientOptions client{.reads = reads};
   client.address =
       options.server.empty() ? Environment("ORRERY_SERVER", client.address) : options.server;
   client.token = options.token_file.empty() ? options.token : ReadFile(options.token_file);
@@ -49,10 +50,10 @@ ClientOptions Open(const ConnectionOptions& options, std::optional<PrivateDaemon
 
 }  // namespace
 
-Connection::Connection(const ConnectionOptions& options)
+Connection::Connection(const ConnectionOptions& options, Reads reads)
     : zone_(options.time_zone.empty() ? absl::UTCTimeZone() : TimeZoneNamed(options.time_zone)),
       query_options_{.time_zone = options.time_zone},
-      client_(Client(Open(options, daemon_)).NewSession()) {
+      client_(Client(Open(options, reads, daemon_)).NewSession()) {
   if (options.timeout_seconds) {
     query_options_.call.timeout = std::chrono::ceil<std::chrono::milliseconds>(
         std::chrono::duration<double>(*options.timeout_seconds));

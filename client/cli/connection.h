@@ -14,7 +14,7 @@ namespace orrery::cli {
 /// The server that a command talks to, and the settings of each call.
 class Connection {
  public:
-  explicit Connection(const ConnectionOptions& options);
+  Connection(const ConnectionOptions& options, Reads reads);
 
   [[nodiscard]] const Client& client() const { return client_; }
   [[nodiscard]] const QueryOptions& query_options() const { return query_options_; }

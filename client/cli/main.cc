@@ -23,6 +23,11 @@ constexpr bool kMayCreateData =
     std::is_same_v<Command, SqlCommand> || std::is_same_v<Command, LoadCommand> ||
     std::is_same_v<Command, ImportCommand>;
 
+/// Loads and imports write according to what they read.
+template <typename Command>
+constexpr Reads kReadsOf =
+    std::is_same_v<Command, SqlCommand> ? Reads::kOwnWrites : Reads::kPrimaryOnly;
+
 /// A mistyped or unmounted folder must not pass a check, or give an empty backup.
 void RequireData(const std::string& folder) {
   namespace fs = std::filesystem;
@@ -58,7 +63,7 @@ int main(int argc, char** argv) {
             if (!kMayCreateData<Command>) {
               RequireData(invocation.connection.data);
             }
-            return Run(Connection(invocation.connection), command) ? 0 : 1;
+            return Run(Connection(invocation.connection, kReadsOf<Command>), command) ? 0 : 1;
           }
         },
         invocation.command);

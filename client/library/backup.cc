@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "client/library/call.h"
 #include "client/library/client.h"
+#include "client/library/routing.h"
 #include "proto/types/backup_marker.h"
 
 namespace orrery {
@@ -157,7 +157,8 @@ class BackupFolder {
 
 BackupReport Client::Backup(const std::filesystem::path& folder, const CallOptions& options) const {
   BackupFolder copy(folder);
-  transport::StreamingCall<grpc::ClientReader<v1::BackupResponse>> call(connection_, options);
+  transport::StreamingCall<grpc::ClientReader<v1::BackupResponse>> call(
+      transport::RouteToPrimary(connection_, options));
   call.stream = call.stub().Backup(call.context(), {});
   for (v1::BackupResponse piece; call.Read(piece);) {
     copy.Append(piece.file_name(), piece.data());

@@ -4,6 +4,8 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include <atomic>
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -11,8 +13,8 @@
 #include <string>
 #include <string_view>
 
-#include <mutex>
 #include "client/library/options.h"
+#include "client/library/servers.h"
 #include "proto/orrery/v1/orrery.grpc.pb.h"
 
 namespace orrery::transport {
@@ -26,6 +28,7 @@ class EchoedHeader {
 
   /// Whether it still says, or says again, that there is nothing to remember.
   [[nodiscard]] bool is_none() const;
+  [[nodiscard]] std::string value() const;
   void AddTo(grpc::ClientContext& context) const;
   void TakeFrom(const grpc::ClientContext& context);
 
@@ -33,39 +36,60 @@ class EchoedHeader {
   static constexpr std::string_view kNone = "none";
 
   const char* name_;
-  mutable std::mutex mutex_;
-  std::string value_{kNone};
+  mutable Mutex mutex_;
+  std::string value_ ABSL_GUARDED_BY(mutex_){kNone};
 };
 
 struct SessionHeaders {
+  /// The server that holds its transaction or its temporary tables, if it has any.
+  [[nodiscard]] std::optional<std::size_t> home() const;
+  void TakeFrom(const grpc::ClientContext& context, std::size_t server);
+
   EchoedHeader transaction{"orrery-transaction"};
   /// Its settings, and the id of its temporary tables.
   EchoedHeader state{"orrery-session"};
+
+ private:
+  std::atomic<std::size_t> home_ = 0;
 };
 
 struct Connection {
   explicit Connection(const ClientOptions& options);
 
-  std::string address;
   std::string token;
-  std::shared_ptr<v1::Orrery::Stub> stub;
+  Reads reads;
+  std::shared_ptr<Servers> servers;
   /// Null unless it is a session.
   std::shared_ptr<SessionHeaders> session;
+};
+
+/// Where one RPC goes, and on what terms.
+struct Route {
+  std::shared_ptr<const Connection> connection;
+  std::size_t server = 0;
+  std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
+  std::stop_token stop;
+  std::string min_commit;
+  bool may_write = false;
 };
 
 /// One RPC's credentials, deadline and cancellation.
 class Call {
  public:
-  Call(std::shared_ptr<const Connection> connection, const CallOptions& options);
+  explicit Call(Route route);
 
-  [[nodiscard]] v1::Orrery::Stub& stub() const { return *connection_->stub; }
+  [[nodiscard]] v1::Orrery::Stub& stub() const { return *server().stub; }
   [[nodiscard]] grpc::ClientContext* context() { return &context_; }
 
   /// Throws: Error, unless `status` is OK.
   void Check(const grpc::Status& status) const;
 
  private:
-  std::shared_ptr<const Connection> connection_;
+  [[nodiscard]] const Server& server() const {
+    return (*route_.connection->servers)[route_.server];
+  }
+
+  Route route_;
   grpc::ClientContext context_;
   std::stop_callback<std::function<void()>> on_stop_;
 };

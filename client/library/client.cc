@@ -2,11 +2,11 @@
 
 #include <grpcpp/grpcpp.h>
 
-#include <string>
-
 #include <chrono>
+#include <string>
 #include <utility>
-#include "client/library/call.h"
+
+#include "client/library/routing.h"
 #include "proto/wire/descriptions.h"
 #include "proto/wire/utf8.h"
 #include "proto/wire/values.h"
@@ -14,14 +14,18 @@
 namespace orrery {
 namespace {
 
+using transport::Purpose;
+
 template <typename Request, typename Response>
-Response CallUnary(const std::shared_ptr<const transport::Connection>& connection,
+Response CallUnary(const std::shared_ptr<const transport::Connection>& connection, Purpose purpose,
                    grpc::Status (v1::Orrery::Stub::*method)(grpc::ClientContext*, const Request&,
                                                             Response*),
                    const Request& request, const CallOptions& options) {
-  transport::Call call(connection, options);
   Response response;
-  call.Check((call.stub().*method)(call.context(), request, &response));
+  transport::Send(connection, purpose, options, [&](const transport::Route& route) {
+    transport::Call call(route);
+    call.Check((call.stub().*method)(call.context(), request, &response));
+  });
   return response;
 }
 
@@ -56,11 +60,13 @@ bool Client::in_transaction() const {
   return connection_->session && !connection_->session->transaction.is_none();
 }
 
+std::string Client::last_commit() const { return connection_->servers->own_commit(); }
+
 StatementTypes Client::DescribeStatement(std::string_view sql, const CallOptions& options) const {
   v1::DescribeStatementRequest request;
   request.set_sql(wire::Utf8(sql, "The statement"));
-  const auto response =
-      CallUnary(connection_, &v1::Orrery::Stub::DescribeStatement, request, options);
+  const auto response = CallUnary(connection_, Purpose::kRead, &v1::Orrery::Stub::DescribeStatement,
+                                  request, options);
   StatementTypes description{.returns_rows = response.returns_rows(),
                              .schema = wire::Decode(response.fields())};
   for (const v1::Type& type : response.parameter_types()) {
@@ -70,13 +76,18 @@ StatementTypes Client::DescribeStatement(std::string_view sql, const CallOptions
 }
 
 void Client::CancelQuery(std::uint64_t query_id, const CallOptions& options) const {
+  if (connection_->servers->size() > 1) {
+    Fail(ErrorCode::kInvalidArgument,
+         "Each server has its own query ids. Name only the server that runs query {}.", query_id);
+  }
   v1::CancelQueryRequest request;
   request.set_query_id(query_id);
-  CallUnary(connection_, &v1::Orrery::Stub::CancelQuery, request, options);
+  CallUnary(connection_, Purpose::kWrite, &v1::Orrery::Stub::CancelQuery, request, options);
 }
 
 std::vector<TableDescription> Client::ListTables(const CallOptions& options) const {
-  const auto response = CallUnary(connection_, &v1::Orrery::Stub::ListTables, {}, options);
+  const auto response =
+      CallUnary(connection_, Purpose::kRead, &v1::Orrery::Stub::ListTables, {}, options);
   std::vector<TableDescription> tables;
   for (const v1::Table& table : response.tables()) {
     tables.push_back(wire::Decode(table));
@@ -85,7 +96,8 @@ std::vector<TableDescription> Client::ListTables(const CallOptions& options) con
 }
 
 std::vector<SchemaDescription> Client::ListSchemas(const CallOptions& options) const {
-  const auto response = CallUnary(connection_, &v1::Orrery::Stub::ListTables, {}, options);
+  const auto response =
+      CallUnary(connection_, Purpose::kRead, &v1::Orrery::Stub::ListTables, {}, options);
   std::vector<SchemaDescription> schemas;
   for (const v1::DatabaseSchema& schema : response.schemas()) {
     schemas.push_back({schema.name(), schema.comment()});
@@ -99,7 +111,8 @@ TableDescription Client::DescribeTable(std::string_view name, const CallOptions&
   }
   v1::ListTablesRequest request;
   request.set_name(wire::Utf8(name, "The table name"));
-  const auto response = CallUnary(connection_, &v1::Orrery::Stub::ListTables, request, options);
+  const auto response =
+      CallUnary(connection_, Purpose::kRead, &v1::Orrery::Stub::ListTables, request, options);
   Require(response.tables_size() == 1, "a name describes one table");
   return wire::Decode(response.tables(0));
 }
@@ -107,12 +120,14 @@ TableDescription Client::DescribeTable(std::string_view name, const CallOptions&
 std::vector<std::string> Client::Compact(std::string_view table, const CallOptions& options) const {
   v1::CompactRequest request;
   request.set_table(wire::Utf8(table, "The table name"));
-  const auto response = CallUnary(connection_, &v1::Orrery::Stub::Compact, request, options);
+  const auto response =
+      CallUnary(connection_, Purpose::kWrite, &v1::Orrery::Stub::Compact, request, options);
   return {response.put_off().begin(), response.put_off().end()};
 }
 
 CheckResult Client::Check(const CallOptions& options) const {
-  const auto response = CallUnary(connection_, &v1::Orrery::Stub::Check, {}, options);
+  const auto response =
+      CallUnary(connection_, Purpose::kWrite, &v1::Orrery::Stub::Check, {}, options);
   return {.files_checked = response.files_checked(),
           .bytes_checked = response.bytes_checked(),
           .problems = {response.problems().begin(), response.problems().end()}};

@@ -42,8 +42,11 @@ struct BackupReport {
   std::uint64_t byte_count = 0;
 };
 
-/// A connection to one server, opened by the first call. Every call throws Error on failure:
+/// A connection to a server, opened by the first call. Every call throws Error on failure:
 /// kUnavailable if the server cannot be reached.
+///
+/// Of several servers, the first that is up answers a read, and any other call goes once to the
+/// primary. A result that has been returned, a transaction and temporary tables never move.
 ///
 /// Thread safety: safe. Copies share the connection, and streams may outlive the client.
 class Client {
@@ -55,6 +58,9 @@ class Client {
   /// are dropped.
   [[nodiscard]] Client NewSession() const;
   [[nodiscard]] bool in_transaction() const;
+  /// A commit that has all the writes of this client and its copies, for `CallOptions::min_commit`.
+  /// Empty before the first. Read a write's result to its end first.
+  [[nodiscard]] std::string last_commit() const;
 
   /// Runs one statement. `Error::position` is a byte offset in `sql`.
   ResultStream Execute(std::string_view sql, const QueryOptions& options = {}) const;
@@ -70,7 +76,8 @@ class Client {
   /// Finds the types of a statement's parameters and result without running it.
   [[nodiscard]] StatementTypes DescribeStatement(std::string_view sql,
                                                  const CallOptions& options = {}) const;
-  /// Stops the statement or load with this id in `system.queries`. Throws: kNotFound.
+  /// Stops the statement or load with this id in `system.queries`. Throws: kNotFound, and
+  /// kInvalidArgument if the client has several servers, since each has its own ids.
   void CancelQuery(std::uint64_t query_id, const CallOptions& options = {}) const;
 
   [[nodiscard]] std::vector<SchemaDescription> ListSchemas(const CallOptions& options = {}) const;

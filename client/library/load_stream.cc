@@ -4,8 +4,8 @@
 
 #include <utility>
 
-#include "client/library/call.h"
 #include "client/library/client.h"
+#include "client/library/routing.h"
 #include "proto/wire/batches.h"
 #include "proto/wire/descriptions.h"
 
@@ -52,7 +52,7 @@ struct LoadStream::State
 LoadStream Client::BeginLoad(const LoadRequest& request, const CallOptions& options) const {
   v1::LoadRequest begin;
   wire::Encode(request, *begin.mutable_begin());
-  auto state = std::make_unique<LoadStream::State>(connection_, options);
+  auto state = std::make_unique<LoadStream::State>(transport::RouteToPrimary(connection_, options));
   state->stream = state->stub().Load(state->context());
   const v1::LoadResponse response = state->Ask(begin);
   state->already_loaded = response.accepted().already_loaded();

@@ -17,12 +17,20 @@ struct TlsOptions {
   std::string private_key;
 };
 
+/// What a client with several servers reads.
+enum class Reads {
+  kOwnWrites,    ///< At least its own last commit. It passes over a replica that stays behind.
+  kAnyAge,       ///< Whatever the first server that is up has.
+  kPrimaryOnly,  ///< For a program that writes according to what it has read.
+};
+
 struct ClientOptions {
-  /// `HOST:PORT` or `unix:PATH`.
+  /// `HOST:PORT` or `unix:PATH`. For a primary and its replicas, several with commas between.
   std::string address = "127.0.0.1:7654";
   std::string token;
   /// Without it, the connection is plain text.
   std::optional<TlsOptions> tls;
+  Reads reads = Reads::kOwnWrites;
 };
 
 struct CallOptions {
@@ -30,6 +38,8 @@ struct CallOptions {
   std::optional<std::chrono::milliseconds> timeout;
   /// A stop request, from any thread, ends the work on the server; the call throws kCancelled.
   std::stop_token stop;
+  /// Another client's `last_commit`, which a replica then waits for.
+  std::string min_commit;
 };
 
 struct QueryOptions {

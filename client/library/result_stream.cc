@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "client/library/call.h"
 #include "client/library/client.h"
+#include "client/library/routing.h"
 #include "proto/wire/aggregates.h"
 #include "proto/wire/batches.h"
 #include "proto/wire/utf8.h"
@@ -15,6 +15,7 @@
 namespace orrery {
 namespace {
 
+using transport::Route;
 using ResultCall = transport::StreamingCall<grpc::ClientReader<v1::ExecuteResponse>>;
 
 void Encode(const SqlQuery& query, v1::ExecuteRequest& request) {
@@ -43,6 +44,24 @@ Batch DecodeRows(const v1::Batch& message, const Schema& schema) {
   return batch;
 }
 
+std::vector<QueryResult> ResultsOfBatch(const Route& route,
+                                        const v1::ExecuteBatchRequest& request) {
+  ResultCall call(route);
+  call.stream = call.stub().ExecuteBatch(call.context(), request);
+  std::vector<QueryResult> results;
+  for (v1::ExecuteResponse response; call.Read(response);) {
+    if (response.has_header()) {
+      const Schema schema = wire::Decode(response.header().fields());
+      results.push_back({schema, EmptyBatch(schema)});
+    }
+    Require(!results.empty(), "a result starts with its header");
+    if (response.has_batch()) {
+      results.back().rows.Append(DecodeRows(response.batch(), results.back().schema));
+    }
+  }
+  return results;
+}
+
 }  // namespace
 
 struct ResultStream::State : ResultCall {
@@ -65,18 +84,27 @@ struct ResultStream::State : ResultCall {
 ResultStream Client::Execute(std::string_view sql, const QueryOptions& options) const {
   v1::ExecuteRequest request;
   Encode({std::string(sql), options.parameters, options.time_zone}, request);
-  auto state = std::make_unique<ResultStream::State>(connection_, options.call);
-  state->stream = state->stub().Execute(state->context(), request);
-  state->ReadHeader();
+  std::unique_ptr<ResultStream::State> state;
+  transport::Send(connection_, transport::PurposeOf(sql), options.call, [&](const Route& route) {
+    state = std::make_unique<ResultStream::State>(route);
+    state->stream = state->stub().Execute(state->context(), request);
+    state->ReadHeader();
+    if (!state->finished()) {
+      transport::FetchCommit(route);
+    }
+  });
   return ResultStream(std::move(state));
 }
 
 ResultStream Client::Aggregate(const AggregateQuery& query, const CallOptions& options) const {
   v1::AggregateRequest request;
   wire::Encode(query, *request.mutable_query());
-  auto state = std::make_unique<ResultStream::State>(connection_, options);
-  state->stream = state->stub().Aggregate(state->context(), request);
-  state->ReadHeader();
+  std::unique_ptr<ResultStream::State> state;
+  transport::Send(connection_, transport::Purpose::kRead, options, [&](const Route& route) {
+    state = std::make_unique<ResultStream::State>(route);
+    state->stream = state->stub().Aggregate(state->context(), request);
+    state->ReadHeader();
+  });
   return ResultStream(std::move(state));
 }
 
@@ -91,19 +119,9 @@ std::vector<QueryResult> Client::ExecuteBatch(const std::vector<BatchQuery>& que
       wire::Encode(std::get<AggregateQuery>(query), *encoded.mutable_aggregate()->mutable_query());
     }
   }
-  ResultCall call(connection_, options);
-  call.stream = call.stub().ExecuteBatch(call.context(), request);
   std::vector<QueryResult> results;
-  for (v1::ExecuteResponse response; call.Read(response);) {
-    if (response.has_header()) {
-      const Schema schema = wire::Decode(response.header().fields());
-      results.push_back({schema, EmptyBatch(schema)});
-    }
-    Require(!results.empty(), "a result starts with its header");
-    if (response.has_batch()) {
-      results.back().rows.Append(DecodeRows(response.batch(), results.back().schema));
-    }
-  }
+  transport::Send(connection_, transport::Purpose::kRead, options,
+                  [&](const Route& route) { results = ResultsOfBatch(route, request); });
   Require(results.size() == queries.size(), "each query of a batch has a result");
   return results;
 }
