@@ -1,24 +1,22 @@
 import uuid
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from typing import Any
 from weakref import WeakSet
 
-import adbc_driver_flightsql
-from adbc_driver_flightsql import DatabaseOptions
 from adbc_driver_manager import AdbcConnection, AdbcDatabase, dbapi
 
 from orrery.access import Access, FilePath
 from orrery.cursor import Cursor, LoadMode
+from orrery.driver import open_driver
 from orrery.errors import classified_errors
 from orrery.loading import with_options
-from orrery.proxies import driver_address
 from orrery.report import LoadReport
+from orrery.routing import Router
+from orrery.servers import Link, Servers, split_addresses
 
 DEFAULT_ADDRESS = "127.0.0.1:7654"
-# A row never spans messages, and may take 64 MiB.
-_MAX_MESSAGE_BYTES = 65 << 20
 
 
 class Connection(dbapi.Connection):
@@ -27,7 +25,10 @@ class Connection(dbapi.Connection):
     Without it, the first statement begins a transaction, which lasts until `commit` or `rollback`.
     """
 
-    def __init__(self, database: AdbcDatabase, connection: AdbcConnection) -> None:
+    def __init__(
+        self, database: AdbcDatabase, connection: AdbcConnection, router: Router | None = None
+    ) -> None:
+        self.router = router
         self._open_cursors: WeakSet[Cursor] = WeakSet()
         self._commits_each = True
         # A cookie in the driver names the transaction. All that is known here is what has been run.
@@ -62,6 +63,18 @@ class Connection(dbapi.Connection):
         """For its cursors. It may have been BEGIN, COMMIT or ROLLBACK."""
         self._has_begun, self._may_have_begun = False, True
 
+    def send(self, sql: str, attempt: Callable[[], object]) -> bool:
+        """For its cursors. Returns whether another server could be asked the same."""
+        if self.router is None:
+            attempt()
+            return False
+
+        def attempt_on(link: Link) -> None:
+            self._conn, self._db = link.driver.adbc_connection, link.driver._db
+            attempt()
+
+        return self.router.run(sql, attempt_on)
+
     def _end(self, statement: str) -> None:
         if self._may_have_begun:
             self._has_begun = False
@@ -69,8 +82,11 @@ class Connection(dbapi.Connection):
             self._may_have_begun = False
 
     def _control(self, statement: str) -> None:
-        with dbapi.Cursor(self) as cursor, classified_errors():
-            cursor.execute(statement)
+        def attempt() -> None:
+            with dbapi.Cursor(self) as cursor, classified_errors():
+                cursor.execute(statement)
+
+        self.send(statement, attempt)
 
     def cursor(self, *, adbc_stmt_kwargs: Mapping[str, Any] | None = None) -> Cursor:
         cursor = Cursor(self, adbc_stmt_kwargs)
@@ -124,11 +140,15 @@ class Connection(dbapi.Connection):
         with suppress(dbapi.Error):  # A server that is away rolls back by itself.
             self.rollback()
         self._may_have_begun = False
-        super().close()
+        if self.router is None:
+            super().close()
+        else:
+            self.router.servers.close()
+            self._closed = True
 
 
 def connect(
-    address: str = DEFAULT_ADDRESS,
+    address: str | Sequence[str] = DEFAULT_ADDRESS,
     *,
     token: str | None = None,
     tls: bool = False,
@@ -138,38 +158,30 @@ def connect(
     time_zone: str | None = None,
     timeout: float | None = None,
     autocommit: bool = True,
+    read_own_writes: bool = True,
 ) -> Connection:
-    """Connects to `HOST:PORT`.
+    """Connects to `HOST:PORT`, or to a list of a primary and its replicas.
 
     Any of the PEM files implies `tls`; without `tls_ca` the system's authorities are trusted.
     `timeout` is the deadline of each call to the server, in seconds.
+    Without `read_own_writes`, a replica may answer before it has this connection's last commit.
     """
     access = Access.read(token, tls, tls_ca, tls_certificate, tls_key, time_zone, timeout)
-    connection = open_connection(address, access)
+    addresses = split_addresses(address)
+    if len(addresses) == 1:
+        connection = open_connection(addresses[0], access)
+    else:
+        servers = Servers(addresses, access, read_own_writes)
+        try:
+            router = Router(servers)
+        except BaseException:
+            servers.close()
+            raise
+        driver = router.link.driver
+        connection = Connection(driver.adbc_database, driver.adbc_connection, router)
     connection.autocommit = autocommit
     return connection
 
 
 def open_connection(address: str, access: Access) -> Connection:
-    dialed = driver_address(address, access.tls)
-    options = {
-        DatabaseOptions.AUTHORITY.value: None if dialed == address else address,
-        DatabaseOptions.WITH_COOKIE_MIDDLEWARE.value: "true",
-        DatabaseOptions.WITH_MAX_MSG_SIZE.value: _MAX_MESSAGE_BYTES,
-        DatabaseOptions.TLS_ROOT_CERTS.value: access.ca,
-        DatabaseOptions.MTLS_CERT_CHAIN.value: access.certificate,
-        DatabaseOptions.MTLS_PRIVATE_KEY.value: access.key,
-        DatabaseOptions.TIMEOUT_QUERY.value: access.timeout,
-        DatabaseOptions.TIMEOUT_FETCH.value: access.timeout,
-        DatabaseOptions.TIMEOUT_UPDATE.value: access.timeout,
-    }
-    for name, value in access.headers().items():
-        options[DatabaseOptions.RPC_CALL_HEADER_PREFIX.value + name] = value
-    given = {name: str(value) for name, value in options.items() if value is not None}
-
-    with ExitStack() as on_failure:
-        database = adbc_driver_flightsql.connect(access.uri(dialed), given)
-        on_failure.callback(database.close)
-        connection = Connection(database, AdbcConnection(database))
-        on_failure.pop_all()
-    return connection
+    return Connection(*open_driver(address, access, access.timeout))

@@ -1,12 +1,14 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pyarrow as pa
-from adbc_driver_manager import dbapi
+from adbc_driver_manager import AdbcStatement, Error, dbapi
 
-from orrery.errors import classified_errors
+from orrery.driver import timeout_options
+from orrery.errors import classified_errors, is_unavailable
 from orrery.loading import ingest_stream, upload_stream
 from orrery.names import find_table
 from orrery.parameters import checked_rows, is_arrow, parameter_batch
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from orrery.connection import Connection
 
 LoadMode = Literal["append", "create", "create_append", "replace"]
+_PARTING_SECONDS = 0.1
 _COLUMNS = """SELECT lower(column_name) FROM information_schema.columns
               WHERE table_schema = ? AND table_name = ?"""
 
@@ -34,6 +37,13 @@ class Cursor(dbapi.Cursor):
     _rows: Iterator[Row] | None = None
     _fetched_count = 0
     _has_parameters = False
+    # Runs the query again, for as long as none of its rows has been given out.
+    _ask_again: Callable[[], object] | None = None
+
+    def __init__(self, conn: "Connection", options: Mapping[str, Any] | None = None) -> None:
+        super().__init__(conn, options)
+        self._options = options or {}
+        self._driver = conn.adbc_connection
 
     @property
     def description(self) -> list[Row] | None:
@@ -55,13 +65,28 @@ class Cursor(dbapi.Cursor):
 
     def execute(self, operation: bytes | str, parameters: Any = None) -> Self:
         self._clear()
-        if is_arrow(parameters):
+        is_stream = is_arrow(parameters)
+        if is_stream:
             parameters = upload_stream(parameters)
         elif parameters is not None:
             (row,) = checked_rows([parameters])
             parameters = parameter_batch([row]) if row else None
+        router = self._conn.router
+        if router and is_stream:
+            parameters = parameters.read_all()  # A second attempt needs them too.
+
+        def attempt() -> None:
+            super(Cursor, self).execute(operation, parameters)
+            if router and "set_config" in str(operation).lower():
+                self._whole_result()  # It takes effect only as its row is sent.
+
         with self._running(parameters):
-            return super().execute(operation, parameters)
+            if self._send(operation, attempt) and router:
+                count = router.statement_count
+                self._ask_again = lambda: (
+                    router.statement_count == count and self._send(operation, attempt)
+                )
+        return self
 
     def executemany(self, operation: bytes | str, seq_of_parameters: Any) -> None:
         """Outside a transaction, only a plain INSERT is one commit for all the rows."""
@@ -74,7 +99,7 @@ class Cursor(dbapi.Cursor):
         row_count = 0
         for parameters in runs:
             with self._running(parameters):
-                super().executemany(operation, parameters)
+                self._send(operation, partial(super().executemany, operation, parameters))
             row_count += self.rowcount
         self._rowcount = row_count
 
@@ -90,8 +115,25 @@ class Cursor(dbapi.Cursor):
         self._conn.before_statement()
         with classified_errors():
             rows = ingest_stream(data, takes_column)
-            self._rowcount = super().adbc_ingest(table_name, rows, mode, **options)
+
+        def attempt() -> None:
+            self._rowcount = super(Cursor, self).adbc_ingest(table_name, rows, mode, **options)
+
+        place = "pg_temp" if options.get("temporary") else options.get("db_schema_name")
+        self._send(f"COPY {place}.{table_name}", attempt)
         return self._rowcount
+
+    def executescript(self, operation: str) -> None:
+        self._send(operation, partial(super().executescript, operation))
+
+    def fetch_record_batch(self) -> pa.RecordBatchReader:
+        self._ask_again = None
+        return super().fetch_record_batch()
+
+    def close(self) -> None:
+        self._clear()
+        self._close_statement()
+        self._closed = True
 
     def fetchone(self) -> Row | None:
         return next(iter(self._take(1)), None)
@@ -117,7 +159,32 @@ class Cursor(dbapi.Cursor):
     def _clear(self) -> None:
         """The base class calls this whenever it drops a result."""
         self._table, self._rows, self._fetched_count = None, None, 0
+        self._ask_again = None
         super()._clear()
+
+    def _send(self, operation: bytes | str, attempt: Callable[[], object]) -> bool:
+        def attempt_there() -> None:
+            if self._conn.router and not self._closed:
+                self._follow_connection()
+            with classified_errors():
+                attempt()
+
+        return self._conn.send(operation if isinstance(operation, str) else "", attempt_there)
+
+    def _follow_connection(self) -> None:
+        self._last_query = None  # The server may have restarted since it was prepared.
+        if self._driver is not self._conn.adbc_connection:
+            self._clear()
+            self._stmt.set_options(**timeout_options(_PARTING_SECONDS))
+            self._close_statement()
+            self._driver = self._conn.adbc_connection
+            self._stmt = AdbcStatement(self._driver)
+            self._stmt.set_options(**self._options)
+
+    def _close_statement(self) -> None:
+        if not self._closed:
+            with suppress(Error):  # A server that is away forgets it by itself.
+                self._stmt.close()
 
     @contextmanager
     def _running(self, parameters: Any) -> Iterator[None]:
@@ -128,8 +195,7 @@ class Cursor(dbapi.Cursor):
         self._rowcount = -1
         self._conn.before_statement()
         try:
-            with classified_errors():
-                yield
+            yield
         except BaseException:
             self._last_query = None
             raise
@@ -139,8 +205,13 @@ class Cursor(dbapi.Cursor):
 
     def _whole_result(self) -> pa.Table:
         if self._table is None:
-            with classified_errors():
-                self._table = super().fetch_arrow_table()
+            try:
+                with classified_errors():
+                    self._table = super().fetch_arrow_table()
+            except Error as error:
+                if not (is_unavailable(error) and self._ask_again and self._ask_again()):
+                    raise
+                return self._whole_result()
         return self._table
 
     def _take(self, count: int | None) -> list[Row]:

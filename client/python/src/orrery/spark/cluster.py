@@ -1,7 +1,8 @@
 import time
 import uuid
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import date
 from typing import Self
@@ -10,6 +11,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from orrery.access import Access, FilePath
 from orrery.names import find_table, quoted
+from orrery.spark.copies import Copies
 from orrery.spark.loading import Load, stored_batch_id
 from orrery.spark.membership import check_agreement, open_shards
 from orrery.spark.querying import check_splits, result_frame
@@ -24,6 +26,7 @@ Expressions = Mapping[str, str] | Sequence[str]
 class Cluster:
     """The shards at `addresses`, always listed in the same order. Empty servers form a new cluster.
 
+    A shard is an address, or a list of those of its primary and its replicas.
     The keywords are those of `orrery.connect`, and `restart_seconds`: how long a load's task waits
     for a shard that is down. `time_zone` is by default that of the Spark session at each call.
     What goes wrong on a shard raises a `ShardError` that names it.
@@ -32,7 +35,7 @@ class Cluster:
     def __init__(
         self,
         spark: SparkSession,
-        addresses: Sequence[str],
+        addresses: Sequence[str | Sequence[str]],
         *,
         token: str | None = None,
         tls: bool = False,
@@ -41,13 +44,14 @@ class Cluster:
         tls_key: FilePath | None = None,
         time_zone: str | None = None,
         timeout: float | None = None,
+        read_own_writes: bool = True,
         restart_seconds: float = 30,
     ) -> None:
         access = Access.read(token, tls, tls_ca, tls_certificate, tls_key, time_zone, timeout)
         self._spark = spark
-        self._shards = open_shards(addresses, access)
+        self._copies = open_shards(addresses, access, read_own_writes)
         self._restart_seconds = restart_seconds
-        self._tickets: list[list[str]] = [[] for _ in self._shards]
+        self._tickets: defaultdict[Shard, list[str]] = defaultdict(list)
         # The rows of the loads that failed, by stored batch id.
         self._staged: dict[str, StagedRows] = {}
 
@@ -59,18 +63,8 @@ class Cluster:
 
     def execute(self, script: str) -> None:
         """Runs each statement on every shard, and stops at the first that fails on any."""
-        shards = self._checked_shards()
-        for statement in shards[0].ask("Statements", sql=script)["statements"]:
-            for shard in shards:
-                try:
-                    shard.ask("Write", sql=statement)
-                except ShardError as error:
-                    if shard.position == 0:
-                        raise
-                    done = ", ".join(other.address for other in shards[: shard.position])
-                    raise type(error)(
-                        f"{error}\nThis statement has run only on {done}: {statement.strip()}"
-                    ) from None
+        with self._writing() as shards:
+            _execute(shards, script)
 
     def load(
         self,
@@ -89,8 +83,21 @@ class Cluster:
         `batch_id` that it has already loaded into this table. Returns how many rows were new.
         After a failure the same `frame` finishes the batch, even if it is not deterministic.
         """
-        shards = self._checked_shards()
-        batch_id = batch_id or uuid.uuid4().hex
+        with self._writing() as shards:
+            batch_id = batch_id or uuid.uuid4().hex
+            return self._load(shards, table, frame, shard_by, batch_id, as_of, strict, round)
+
+    def _load(
+        self,
+        shards: list[Shard],
+        table: str,
+        frame: DataFrame,
+        shard_by: str,
+        batch_id: str,
+        as_of: date | str,
+        strict: bool,
+        round: bool,
+    ) -> int:
         stored_id = stored_batch_id(table, batch_id)
         request = {
             "table": table,
@@ -161,21 +168,28 @@ class Cluster:
     def _sql_name(self, table: str) -> str:
         if "." not in table:
             return quoted(table)
-        with self._shards[0].connection() as connection, connection.cursor() as cursor:
-            return quoted(*(find_table(cursor, table) or [table]))
+
+        def find_on(shard: Shard) -> str:
+            with shard.connection() as connection, connection.cursor() as cursor:
+                return quoted(*(find_table(cursor, table) or [table]))
+
+        return self._copies[0].read(find_on)
 
     def sql(self, query: str) -> DataFrame:
         """Pins a snapshot on each shard now. The frame reads those whenever Spark computes it."""
         now = time.time_ns() // 1000
 
-        def split_on(shard: Shard) -> Message:
+        zone = self._zone()
+
+        def split_on(server: Shard) -> tuple[Shard, Message]:
+            shard = _in_zone(server, zone)
             shard.check_place()
             split: Message = shard.ask("Split", sql=query, now_micros=now)["split"]
-            self._tickets[shard.position].append(split["ticket"])
-            return split
+            self._tickets[server].append(split["ticket"])
+            return shard, split
 
-        shards = self._shards_in_zone()
-        splits = side_by_side(split_on, shards)
+        answers = side_by_side(lambda copies: copies.read(split_on), self._copies)
+        shards, splits = zip(*answers, strict=True)
         check_splits(shards, splits)
         pins = [(shard, split["ticket"]) for shard, split in zip(shards, splits, strict=True)]
         return result_frame(self._spark, pins, splits[0])
@@ -187,26 +201,51 @@ class Cluster:
             self._discard_staged(stored_id)
 
         def release_on(shard: Shard) -> None:
-            tickets, self._tickets[shard.position] = self._tickets[shard.position], []
             # A shard drops by itself the snapshots that it is not told of.
             with suppress(ShardError):
-                shard.ask("Release", tickets=tickets)
+                shard.ask("Release", tickets=self._tickets.pop(shard))
 
-        side_by_side(release_on, self._shards)
+        side_by_side(release_on, list(self._tickets))
+        side_by_side(Copies.close, self._copies)
 
-    def _shards_in_zone(self) -> list[Shard]:
-        access = self._shards[0].access
-        access = replace(access, time_zone=access.time_zone or session_zone(self._spark))
-        return [replace(shard, access=access) for shard in self._shards]
+    def _zone(self) -> str:
+        return self._copies[0].shard.access.time_zone or session_zone(self._spark)
 
-    def _checked_shards(self) -> list[Shard]:
-        shards = self._shards_in_zone()
+    @contextmanager
+    def _writing(self) -> Iterator[list[Shard]]:
+        """The primaries, once all are known to be up and in their places."""
+        zone = self._zone()
+        shards = [_in_zone(shard, zone) for shard in side_by_side(Copies.primary, self._copies)]
         side_by_side(Shard.check_place, shards)
-        return shards
+        try:
+            yield shards
+        except BaseException:
+            with suppress(ShardError):
+                side_by_side(Copies.note_writes, self._copies)
+            raise
+        side_by_side(Copies.note_writes, self._copies)
 
     def _discard_staged(self, stored_id: str) -> None:
         if staged := self._staged.pop(stored_id, None):
             staged.discard()
+
+
+def _in_zone(shard: Shard, zone: str) -> Shard:
+    return replace(shard, access=replace(shard.access, time_zone=zone))
+
+
+def _execute(shards: Sequence[Shard], script: str) -> None:
+    for statement in shards[0].ask("Statements", sql=script)["statements"]:
+        for shard in shards:
+            try:
+                shard.ask("Write", sql=statement)
+            except ShardError as error:
+                if shard.position == 0:
+                    raise
+                done = ", ".join(other.address for other in shards[: shard.position])
+                raise type(error)(
+                    f"{error}\nThis statement has run only on {done}: {statement.strip()}"
+                ) from None
 
 
 def _select_items(expressions: Expressions) -> list[str]:

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pyarrow as pa
-from adbc_driver_manager import AdbcStatusCode, Error
+from adbc_driver_manager import Error
 from pyarrow import flight
 
 from orrery.access import Access
 from orrery.connection import Connection, open_connection
+from orrery.errors import is_unavailable
 from orrery.loading import message_sized
 from orrery.proxies import flight_options
 
@@ -34,6 +35,8 @@ class ShardUnreachableError(ShardError):
 
 @dataclass(frozen=True)
 class Shard:
+    """One server of a shard. A ticket is good only on the server that gave it."""
+
     address: str
     position: int
     shard_count: int
@@ -95,11 +98,15 @@ class Shard:
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
+        with self.naming_errors(), open_connection(self.address, self.access) as connection:
+            yield connection
+
+    @contextmanager
+    def naming_errors(self) -> Iterator[None]:
         try:
-            with open_connection(self.address, self.access) as connection:
-                yield connection
+            yield
         except Error as error:
-            is_lost = error.status_code == AdbcStatusCode.IO
+            is_lost = is_unavailable(error)
             raise self.error(str(error), ShardUnreachableError if is_lost else ShardError) from None
 
     @contextmanager

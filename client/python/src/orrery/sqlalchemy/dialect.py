@@ -23,6 +23,8 @@ _URL_OPTIONS: dict[str, Callable[[Any], Any]] = {
     "tls_key": str,
     "time_zone": str,
     "timeout": float,
+    "read_own_writes": util.asbool,
+    "replicas": str,
 }
 
 
@@ -106,6 +108,8 @@ class OrreryDialect(Reflection):
         host = url.host or default_host
         address = f"{f'[{host}]' if ':' in host else host}:{url.port or default_port}"
         options = {name: _URL_OPTIONS[name](value) for name, value in url.query.items()}
+        if replicas := options.pop("replicas", ""):
+            address += f",{replicas}"
         return [address], {"token": url.password, **options}
 
     def do_executemany(
