@@ -3,7 +3,6 @@
 import sqlite3
 import subprocess
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -12,6 +11,7 @@ import pytest
 from databases.relay import relay_to
 from harness.daemon import CommandError
 from harness.mariadb import mariadb_command
+from harness.waiting import wait_until
 
 
 @pytest.fixture(params=["libpq", "postgres_odbc"])
@@ -21,13 +21,6 @@ def pg(request):
 
 def assert_same(daemon, source, sql):
     assert daemon.query(sql) == source.query(sql)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 OVERLAPPED = """

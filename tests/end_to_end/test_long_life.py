@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from harness.daemon import CommandError
+from harness.waiting import wait_until
 
 DAYS = int(os.environ.get("ORRERY_SOAK_DAYS", "90"))
 KEYS_A_DAY = 4000
@@ -29,13 +30,6 @@ def disk_bytes(daemon):
 
 def reserved_bytes(daemon):
     return int(daemon.query("SELECT reserved_bytes FROM system.memory")[0][0])
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def stalled_reader(daemon, table):
@@ -154,12 +148,12 @@ def test_retention_removes_old_rows_with_their_attached_ones(daemon):
         INSERT INTO sale SELECT n, current_date - n FROM (VALUES (0), (10), (80), (100)) v(n);
         INSERT INTO line SELECT * FROM sale;
         COMMIT""")
-    eventually(lambda: daemon.query("SELECT * FROM note") == [(None,)])
+    wait_until(lambda: daemon.query("SELECT * FROM note") == [(None,)])
     kept = "SELECT string_agg(id::text, ' ' ORDER BY id) FROM line"
-    eventually(lambda: daemon.query(kept) == [("0 10 80",)])
+    wait_until(lambda: daemon.query(kept) == [("0 10 80",)])
     daemon.execute("ALTER TABLE sale SET (retention = '1 month')")
     daemon.restart()
-    eventually(lambda: daemon.query(kept) == [("0 10",)])
+    wait_until(lambda: daemon.query(kept) == [("0 10",)])
     assert "retention = '1 mon'" in daemon.execute("\\d sale")
     daemon.execute("ALTER TABLE sale RESET (retention); INSERT INTO sale VALUES (7, '2000-01-01')")
     daemon.run("compact")

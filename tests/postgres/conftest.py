@@ -3,7 +3,7 @@ from typing import NamedTuple
 import psycopg
 import pytest
 
-from harness.daemon import Daemon
+from harness.twins import twin_databases
 from harness.type_samples import ENUM, every_type_table
 
 
@@ -18,13 +18,8 @@ class Twins(NamedTuple):
 
 @pytest.fixture(scope="session")
 def twin_servers(postgres, tmp_path_factory):
-    with psycopg.connect(postgres, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE twin")
-    with Daemon(tmp_path_factory.mktemp("twin")) as daemon:
-        servers = daemon.dsn, postgres.replace("dbname=postgres", "dbname=twin")
-        for server in servers:
-            with psycopg.connect(server) as connection:
-                connection.execute(f"{ENUM}; {every_type_table('every')}")
+    sql = f"{ENUM}; {every_type_table('every')}"
+    with twin_databases(postgres, tmp_path_factory.mktemp("twin"), sql) as servers:
         yield servers
 
 

@@ -33,6 +33,7 @@ from harness.postgres_wire import (
     run,
     startup,
 )
+from harness.waiting import wait_until
 
 ENDLESS = "SELECT sum(n) FROM generate_series(1, 1000000000000) AS s (n)"
 ENDLESS_ROWS = "SELECT n, repeat('x', 1000) FROM generate_series(1, 1000000000000) AS s (n)"
@@ -57,13 +58,6 @@ def silent_clients(server):
 def wire(server):
     with Wire.logged_in(server.port) as connected:
         yield connected
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
 
 
 def requests_of(daemon, state):

@@ -1,7 +1,6 @@
 """Schemas and sessions, through Flight SQL."""
 
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import adbc_driver_flightsql.dbapi
@@ -11,6 +10,7 @@ import pytest
 import sqlalchemy as sa
 
 from harness.daemon import Daemon
+from harness.waiting import wait_until
 
 TWO_SCHEMAS = """
     CREATE SCHEMA crm;
@@ -27,13 +27,6 @@ def value(connection, sql, *parameters):
 
 def data_files(folder):
     return {path.name for path in folder.iterdir() if path.suffix in (".segment", ".keys")}
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_loads_and_catalogs_know_schemas(daemon):
@@ -103,7 +96,7 @@ def restart_in_place(daemon, connection):
             return False
         return True
 
-    eventually(answers)
+    wait_until(answers)
 
 
 def test_a_crash_loses_temporary_tables_and_says_so(daemon, tmp_path):
@@ -135,14 +128,14 @@ def test_temporary_tables_go_when_their_client_closes_or_dies(daemon):
     with orrery.connect(daemon.address) as connection:
         connection.execute(TEMPORARY)
         assert data_files(daemon.data)
-    eventually(lambda: not data_files(daemon.data))
+    wait_until(lambda: not data_files(daemon.data))
 
     with subprocess.Popen(daemon.command("sql"), stdin=subprocess.PIPE) as client:
         client.stdin.write(f"{TEMPORARY};\n".encode())
         client.stdin.flush()
-        eventually(lambda: data_files(daemon.data))
+        wait_until(lambda: data_files(daemon.data))
         client.kill()
-    eventually(lambda: not data_files(daemon.data))
+    wait_until(lambda: not data_files(daemon.data))
 
 
 @pytest.mark.parametrize("sql", [TEMPORARY, "SET search_path = crm"])
@@ -171,6 +164,6 @@ def test_a_writer_waits_for_a_change_of_its_schema(daemon, first, second, error)
     with orrery.connect(daemon.address, autocommit=False) as holder, ThreadPoolExecutor() as pool:
         holder.execute(first)
         later = pool.submit(daemon.execute, second)
-        eventually(lambda: daemon.query(waiting) == [("1",)])
+        wait_until(lambda: daemon.query(waiting) == [("1",)])
         holder.commit()
         assert error in str(later.exception())

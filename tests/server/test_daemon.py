@@ -4,7 +4,6 @@ import re
 import signal
 import socket
 import subprocess
-import time
 import urllib.request
 from contextlib import ExitStack
 
@@ -13,20 +12,13 @@ import pytest
 from harness.access import certificate
 from harness.daemon import BIN, CommandError
 from harness.memory import PeakMemory
+from harness.waiting import wait_until
 
 ENDLESS = "SELECT sum(i % 7) FROM generate_series(1, 1000000000000) s(i)"
 
 
 def orreryd(*arguments):
     return subprocess.run([BIN / "orreryd", *arguments], capture_output=True, text=True, timeout=60)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def answers(daemon, *flags):

@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from harness.daemon import Daemon
+from harness.twins import twin_databases
 from harness.type_samples import ENUM, every_type_table
 
 SCHEMA = f"""
@@ -22,13 +22,7 @@ INSERT INTO sale SELECT CASE WHEN i % 3 = 0 THEN 'NO' ELSE 'SE' END, 1, i / 4.0
 
 @pytest.fixture(scope="session")
 def both_servers(postgres, tmp_path_factory):
-    with psycopg.connect(postgres, autocommit=True) as connection:
-        connection.execute("CREATE DATABASE drivers")
-    with Daemon(tmp_path_factory.mktemp("drivers")) as daemon:
-        servers = daemon.dsn, postgres.replace("dbname=postgres", "dbname=drivers")
-        for server in servers:
-            with psycopg.connect(server) as connection:
-                connection.execute(SCHEMA)
+    with twin_databases(postgres, tmp_path_factory.mktemp("drivers"), SCHEMA) as servers:
         yield servers
 
 
