@@ -1,5 +1,6 @@
 // What each change of a definition locks.
 
+#include "storage/catalog/catalog.h"
 #include "storage/transaction.h"
 
 namespace orrery {
