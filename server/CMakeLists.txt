@@ -3,7 +3,7 @@ find_package(OpenSSL REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_library(GRPC_REFLECTION grpc++_reflection REQUIRED)
 
-orrery_library(orrery_server FOLDERS access admission daemon flight grpc native postgres sockets telemetry
+orrery_library(orrery_server FOLDERS access admission daemon flight grpc native postgres replica sockets telemetry
   PUBLIC orrery_engine orrery_wire spdlog::spdlog
   PRIVATE orrery_arrow orrery_flight_api ${GRPC_REFLECTION} OpenSSL::SSL prometheus-cpp::pull)
 

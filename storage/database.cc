@@ -7,10 +7,10 @@
 #include "proto/types/backup_marker.h"
 #include "proto/types/error.h"
 #include "runtime/periodic_task.h"
-#include "storage/maintenance/backup.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/maintainer.h"
 #include "storage/maintenance/scrub.h"
+#include "storage/replication/replication.h"
 #include "storage/state/committer.h"
 #include "storage/state/manifest.h"
 #include "storage/write/stored_transaction.h"
@@ -35,7 +35,8 @@ class StoredDatabase final : public Database {
  public:
   explicit StoredDatabase(DatabaseOptions options)
       : committer_(std::move(options), [this](auto changed) { maintainer_.Notice(changed); }),
-        maintainer_(committer_) {
+        maintainer_(committer_),
+        replication_(std::make_unique<Replication>(committer_)) {
     // Soon, in case the server never runs for a whole interval.
     constexpr std::chrono::seconds kLatestFirstScrub = std::chrono::hours(1);
     if (const auto interval = committer_.options().scrub_interval; interval.count() > 0) {
@@ -56,6 +57,7 @@ class StoredDatabase final : public Database {
 
   std::vector<std::string> Compact(std::optional<TableId> table,
                                    const Cancellation& cancellation) override {
+    committer_.RequirePrimary();
     return maintainer_.Compact(table, cancellation);
   }
 
@@ -64,9 +66,7 @@ class StoredDatabase final : public Database {
                       committer_.Context(cancellation).task);
   }
 
-  void Backup(const BackupSink& sink, const Cancellation& cancellation) override {
-    SendBackup(*committer_.state(), committer_.folder(), sink, cancellation);
-  }
+  [[nodiscard]] Replication& replication() const override { return *replication_; }
 
   [[nodiscard]] std::vector<LoadRecord> loads() const override {
     return committer_.history().records();
@@ -75,6 +75,7 @@ class StoredDatabase final : public Database {
  private:
   Committer committer_;
   Maintainer maintainer_;
+  std::unique_ptr<Replication> replication_;
   std::optional<PeriodicTask> scrubber_;
 };
 
@@ -82,6 +83,7 @@ class StoredDatabase final : public Database {
 
 std::unique_ptr<Database> Database::Open(DatabaseOptions options) {
   RefuseUnfinishedBackup(*options.files);
+  options.background_maintenance = options.background_maintenance && options.primary.empty();
   return std::make_unique<StoredDatabase>(std::move(options));
 }
 

@@ -19,6 +19,8 @@
 
 namespace orrery {
 
+class Replication;
+
 struct DatabaseOptions {
   /// See `OpenLocalFolder`.
   std::shared_ptr<FileSystem> files;
@@ -42,6 +44,8 @@ struct DatabaseOptions {
   std::size_t batch_ids_per_table = 100'000;
   /// Hears of trouble that no request is there to report, such as a failed background compaction.
   std::function<void(const std::string&)> warn;
+  /// The address of the server that it follows, for messages. A replica commits nothing of its own.
+  std::string primary;
 };
 
 /// What one commit wrote to one table.
@@ -61,10 +65,6 @@ struct CheckReport {
   /// Each names what is damaged. Empty if all is well.
   std::vector<std::string> problems;
 };
-
-/// Receives the files of a backup one after another, each in one or more pieces of at most a
-/// mebibyte. Names have no folder part. The manifest comes last.
-using BackupSink = std::function<void(const std::string& file_name, std::string_view piece)>;
 
 /// One data folder.
 ///
@@ -89,8 +89,8 @@ class Database {
                                            const Cancellation& cancellation) = 0;
   /// Verifies every checksum and reference.
   [[nodiscard]] virtual CheckReport Check(const Cancellation& cancellation) = 0;
-  /// Streams one snapshot, as files that make up a data folder. Throws: kDataLoss.
-  virtual void Backup(const BackupSink& sink, const Cancellation& cancellation) = 0;
+  /// For backups and replicas.
+  [[nodiscard]] virtual Replication& replication() const = 0;
 
   /// Oldest first.
   [[nodiscard]] virtual std::vector<LoadRecord> loads() const = 0;

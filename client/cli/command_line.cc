@@ -317,10 +317,15 @@ class Parser {
     AddCommand(app_, "compact", "Merge each table's segments into one", "  orrery compact sales")
         .add_option("TABLE", compact_.table, "By default, every table");
     AddCommand(app_, "check", "Verify every checksum and reference", "  orrery --data shop check");
-    AddCommand(app_, "backup", "Copy one snapshot into a new data folder",
-               "  orrery backup /backups/monday")
-        .add_option("DIR", backup_.folder, "A folder that is empty or does not exist")
+    CLI::App& backup = AddCommand(app_, "backup", "Copy one snapshot into a new data folder",
+                                  "  orrery backup /backups/monday\n"
+                                  "  orrery backup /backups/tuesday --since /backups/monday");
+    backup.add_option("DIR", backup_.folder, "A folder that is empty or does not exist")
         ->required();
+    backup
+        .add_option("--since", backup_.since,
+                    "Transfer only what this backup lacks, and link the rest")
+        ->type_name("EARLIER");
     AddCommand(app_, "cancel", "Stop a running statement or load", "  orrery cancel 42")
         .add_option("QUERY_ID", cancel_.query_id, "Its id in system.queries")
         ->required();

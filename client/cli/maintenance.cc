@@ -32,9 +32,17 @@ bool Run(const Connection& connection, const CheckCommand& /*command*/) {
 }
 
 bool Run(const Connection& connection, const BackupCommand& command) {
-  const BackupReport report = connection.client().Backup(command.folder, connection.call_options());
+  const Client& client = connection.client();
+  const BackupReport report =
+      command.since ? client.BackupSince(*command.since, command.folder, connection.call_options())
+                    : client.Backup(command.folder, connection.call_options());
   Say("Copied {}, {}, to {}.", Counted(report.file_count, "file"), SizeText(report.byte_count),
       command.folder);
+  if (command.since) {
+    Say("Transferred {}, and took {} from {}.",
+        SizeText(report.byte_count - report.reused_byte_count), SizeText(report.reused_byte_count),
+        *command.since);
+  }
   return true;
 }
 

@@ -118,6 +118,8 @@ struct CheckCommand {};
 
 struct BackupCommand {
   std::string folder;
+  /// An earlier backup.
+  std::optional<std::string> since;
 };
 
 struct CancelCommand {

@@ -1,12 +1,18 @@
+#include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <grpcpp/grpcpp.h>
 #include <sys/file.h>
 #include <unistd.h>
+// So that programs which use this library need not link another.
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <map>
 #include <set>
 #include <string>
 #include <system_error>
@@ -44,7 +50,92 @@ void Sync(const File& file, const fs::path& path) {
   CheckIo(file && std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0, path);
 }
 
-File OpenFolder(const fs::path& path) { return {std::fopen(path.c_str(), "re"), std::fclose}; }
+File OpenToRead(const fs::path& path) { return {std::fopen(path.c_str(), "re"), std::fclose}; }
+
+/// The files of a backup that a later one builds on. Their checksums go to the server, so whatever
+/// has become of it, only bytes that are right are used again.
+class EarlierBackup {
+ public:
+  EarlierBackup() = default;
+  EarlierBackup(fs::path path, const std::stop_token& stop)
+      : path_(std::move(path)), folder_(OpenToRead(path_)) {
+    std::error_code error;
+    if (!folder_ || !fs::exists(path_ / "manifest", error)) {
+      Refuse(ErrorCode::kNotFound, "there is no backup there");
+    }
+    if (fs::exists(path_ / kUnfinishedBackupMarker, error)) {
+      Refuse(ErrorCode::kInvalidArgument, "it is unfinished");
+    }
+    if (flock(fileno(folder_.get()), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+      Refuse(ErrorCode::kInvalidArgument, "a server is using the folder");
+    }
+    for (const fs::directory_entry& entry : fs::directory_iterator(path_, error)) {
+      if (entry.is_regular_file(error) && !entry.is_symlink(error) && IsNumbered(entry.path())) {
+        Describe(entry.path(), stop);
+      }
+    }
+  }
+
+  [[nodiscard]] const v1::BackupRequest& request() const { return request_; }
+
+  /// Gives `target` the first `bytes` of the file of its name. Only a file that `stays_as_it_is`
+  /// may become a link. A server that later appends to a link makes its own copy first.
+  void Supply(const fs::path& target, std::uint64_t bytes, bool stays_as_it_is) const {
+    const auto held = lengths_.find(target.filename());
+    Require(held != lengths_.end() && held->second == bytes, "the server keeps only what is held");
+    const fs::path source = path_ / target.filename();
+    std::error_code error;
+    if (stays_as_it_is && link(source.c_str(), target.c_str()) == 0) {
+      return;
+    }
+    if (!fs::copy_file(source, target, error)) {
+      Fail(ErrorCode::kIo, "Cannot copy {} to {}: {}.", source.string(), target.string(),
+           error.message());
+    }
+    fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write, error);
+  }
+
+ private:
+  [[noreturn]] void Refuse(ErrorCode code, std::string_view reason) const {
+    Fail(code, "Cannot build on {}: {}. Name another backup, or take a whole one.", path_.string(),
+         reason);
+  }
+
+  static bool IsNumbered(const fs::path& file) {
+    const std::string name = file.filename();
+    return absl::ascii_isdigit(name.front()) && std::ranges::all_of(name, absl::ascii_isgraph);
+  }
+
+  /// A file that cannot be read is left out, and so comes from the server.
+  void Describe(const fs::path& path, const std::stop_token& stop) {
+    constexpr std::size_t kBufferBytes = std::size_t{256} << 10;
+    std::ifstream input(path, std::ios::binary);
+    std::vector<char> buffer(kBufferBytes);
+    XXH3_state_t hash;
+    XXH3_INITSTATE(&hash);
+    XXH3_64bits_reset(&hash);
+    std::uint64_t length = 0;
+    while (input) {
+      if (stop.stop_requested()) {
+        Fail(ErrorCode::kCancelled, "The request was cancelled.");
+      }
+      input.read(buffer.data(), kBufferBytes);
+      XXH3_64bits_update(&hash, buffer.data(), input.gcount());
+      length += input.gcount();
+    }
+    if (input.eof() && !input.bad()) {
+      v1::BackupRequest::File& file = *request_.add_files();
+      file.set_name(path.filename());
+      file.set_length(lengths_[file.name()] = length);
+      file.set_checksum(XXH3_64bits_digest(&hash));
+    }
+  }
+
+  fs::path path_;
+  File folder_{nullptr, std::fclose};  ///< Holds the lock.
+  v1::BackupRequest request_;
+  std::map<std::string, std::uint64_t> lengths_;
+};
 
 /// A copy under way. Its marker lists its files, so that the next attempt can remove those of one
 /// that was killed, and no others.
@@ -57,7 +148,7 @@ class BackupFolder {
     if (error) {
       Refuse(ErrorCode::kIo, error.message());
     }
-    folder_ = OpenFolder(path_);
+    folder_ = OpenToRead(path_);
     CheckIo(folder_ != nullptr, path_);
     if (flock(fileno(folder_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
       Refuse(ErrorCode::kAlreadyExists, "a server or another backup is using the folder");
@@ -78,9 +169,23 @@ class BackupFolder {
     }
   }
 
-  void Append(const std::string& name, const std::string& data) {
+  void Take(const v1::BackupResponse& piece, const EarlierBackup& earlier) {
+    const std::string& name = piece.file_name();
+    const std::string& data = piece.data();
+    if (name.empty()) {
+      return;
+    }
     if (names_.empty() || names_.back() != name) {
-      Open(name);
+      Start(name);
+      if (piece.offset() > 0) {
+        earlier.Supply(path_ / name, piece.offset(), data.empty());
+        reused_byte_count_ += piece.offset();
+        // It may be a link, which must not be written to.
+        file_ = data.empty() ? OpenToRead(path_ / name) : OpenToAppend(path_ / name, 0);
+        CheckIo(file_ != nullptr, path_ / name);
+      } else {
+        file_ = OpenToAppend(path_ / name, O_EXCL);
+      }
     }
     CheckIo(std::fwrite(data.data(), 1, data.size(), file_.get()) == data.size(), path_ / name);
     byte_count_ += data.size();
@@ -89,11 +194,12 @@ class BackupFolder {
   BackupReport Finish() {
     Close();
     Sync(folder_, path_);
-    Sync(OpenFolder(path_ / ".."), path_ / "..");
+    Sync(OpenToRead(path_ / ".."), path_ / "..");
     marker_.reset();
     CheckIo(std::remove(marker_path_.c_str()) == 0, marker_path_);
     const BackupReport report{.file_count = std::exchange(names_, {}).size(),
-                              .byte_count = byte_count_};
+                              .byte_count = byte_count_ + reused_byte_count_,
+                              .reused_byte_count = reused_byte_count_};
     Sync(folder_, path_);
     return report;
   }
@@ -126,14 +232,13 @@ class BackupFolder {
     }
   }
 
-  void Open(const std::string& name) {
-    Require(!name.empty() && name.find_first_of("/\n") == std::string::npos,
+  void Start(const std::string& name) {
+    Require(name.find_first_of("/\n") == std::string::npos,
             "the files of a backup have plain names");
     Close();
     CheckIo(
         std::fprintf(marker_.get(), "%s\n", name.c_str()) > 0 && std::fflush(marker_.get()) == 0,
         marker_path_);
-    file_ = OpenToAppend(path_ / name, O_EXCL);
     names_.push_back(name);
   }
 
@@ -151,19 +256,32 @@ class BackupFolder {
   std::vector<std::string> names_;
   File file_{nullptr, std::fclose};
   std::uint64_t byte_count_ = 0;
+  std::uint64_t reused_byte_count_ = 0;
 };
+
+BackupReport CopySnapshot(const std::shared_ptr<const transport::Connection>& connection,
+                          const EarlierBackup& earlier, const fs::path& folder,
+                          const CallOptions& options) {
+  BackupFolder copy(folder);
+  transport::StreamingCall<grpc::ClientReader<v1::BackupResponse>> call(
+      transport::RouteToPrimary(connection, options));
+  call.stream = call.stub().Backup(call.context(), earlier.request());
+  for (v1::BackupResponse piece; call.Read(piece);) {
+    copy.Take(piece, earlier);
+  }
+  return copy.Finish();
+}
 
 }  // namespace
 
 BackupReport Client::Backup(const std::filesystem::path& folder, const CallOptions& options) const {
-  BackupFolder copy(folder);
-  transport::StreamingCall<grpc::ClientReader<v1::BackupResponse>> call(
-      transport::RouteToPrimary(connection_, options));
-  call.stream = call.stub().Backup(call.context(), {});
-  for (v1::BackupResponse piece; call.Read(piece);) {
-    copy.Append(piece.file_name(), piece.data());
-  }
-  return copy.Finish();
+  return CopySnapshot(connection_, EarlierBackup(), folder, options);
+}
+
+BackupReport Client::BackupSince(const std::filesystem::path& earlier,
+                                 const std::filesystem::path& folder,
+                                 const CallOptions& options) const {
+  return CopySnapshot(connection_, EarlierBackup(earlier, options.stop), folder, options);
 }
 
 }  // namespace orrery

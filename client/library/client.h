@@ -40,6 +40,8 @@ struct QueryResult {
 struct BackupReport {
   std::uint64_t file_count = 0;
   std::uint64_t byte_count = 0;
+  /// Those of the bytes that came from an earlier backup, and not from the server.
+  std::uint64_t reused_byte_count = 0;
 };
 
 /// A connection to a server, opened by the first call. Every call throws Error on failure:
@@ -100,6 +102,11 @@ class Client {
   /// Copies one snapshot into `folder` on this machine, which must be empty, not exist or hold an
   /// unfinished backup. No server opens the folder until the copy is whole and durable.
   BackupReport Backup(const std::filesystem::path& folder, const CallOptions& options = {}) const;
+  /// The same, but it transfers only what the backup in `earlier` lacks. It links the rest, or
+  /// copies it where it cannot, so that either backup is whole without the other.
+  BackupReport BackupSince(const std::filesystem::path& earlier,
+                           const std::filesystem::path& folder,
+                           const CallOptions& options = {}) const;
 
  private:
   explicit Client(std::shared_ptr<const transport::Connection> connection);

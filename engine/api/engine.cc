@@ -22,6 +22,7 @@
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "storage/database.h"
+#include "storage/replication/replication.h"
 
 namespace orrery {
 namespace {
@@ -60,7 +61,8 @@ struct Engine::Parts {
              .spill_quota = &spill_quota,
              .block_rows = options.block_rows == 0 ? kMaxBlockRows : options.block_rows,
              .scrub_interval = options.scrub_interval,
-             .warn = options.warn})),
+             .warn = options.warn,
+             .primary = options.primary})),
         spill(files, spill_quota),
         activities(memory),
         transactions(*database, activities, options.transaction_timeout, options.has_closed),
@@ -101,7 +103,7 @@ struct Engine::Parts {
                         .user = activity.caller().name};
     context.rights = RightsOf(activity.caller()).Within(snapshot);
     context.is_limited_token = is_limited_token;
-    Sessions::EquipToDescribe(context, activity);
+    sessions.EquipToDescribe(context, activity);
     OfferDefinitions(context);
     return context;
   }
@@ -192,6 +194,7 @@ struct Engine::Parts {
     sessions.Enter(activity);
     const absl::Cleanup leave = [&] { sessions.Leave(activity); };
     activity.caller().RequireWriter("A statement that writes");
+    database->replication().RequirePrimary();
     WriteOutcome outcome = WriteStatement(statement.parsed(), parameter_sets, transactions,
                                           activity, ContextsOf(activity), WritingTaskOf(activity));
     activity.rows += outcome.rows_affected.value_or(0);
@@ -216,6 +219,7 @@ Engine::~Engine() = default;
 ActivityList& Engine::activities() { return parts_->activities; }
 ServerMemory& Engine::memory() { return parts_->memory; }
 SpillSpace& Engine::spill() { return parts_->spill; }
+Replication& Engine::replication() { return parts_->database->replication(); }
 std::uint64_t Engine::spilled_bytes() const { return parts_->spill_quota.used_bytes(); }
 std::shared_ptr<const Snapshot> Engine::snapshot() const { return parts_->database->snapshot(); }
 
@@ -351,6 +355,7 @@ TableDescription Engine::DescribeTable(std::string_view name, Activity& activity
 
 std::unique_ptr<Load> Engine::BeginLoad(const LoadRequest& request, Activity& activity) {
   activity.caller().RequireWriter("Loading");
+  replication().RequirePrimary();
   parts_->sessions.Enter(activity);
   OverrideZone(request.time_zone, activity.session());
   return BeginLoadTransaction(request, parts_->transactions, activity, parts_->ContextsOf(activity),
@@ -373,11 +378,6 @@ CheckResult Engine::Check(Activity& activity) {
   activity.caller().RequireRole(Role::kAdmin, "Checking");
   CheckReport report = parts_->database->Check(activity.cancellation());
   return {report.file_count, report.byte_count, std::move(report.problems)};
-}
-
-void Engine::Backup(const BackupSink& sink, Activity& activity) {
-  activity.caller().RequireRole(Role::kAdmin, "A backup");
-  parts_->database->Backup(sink, activity.cancellation());
 }
 
 }  // namespace orrery

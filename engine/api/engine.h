@@ -23,6 +23,7 @@
 
 namespace orrery {
 
+class Replication;
 class Rights;
 class SpillSpace;
 struct Query;
@@ -31,6 +32,8 @@ struct SearchPath;
 struct EngineOptions {
   /// The data folder, which is created if need be.
   std::string data;
+  /// The address of the server that it follows. If there is one, it refuses every write.
+  std::string primary;
   std::size_t threads = 1;
   std::size_t memory_budget_bytes = std::size_t{1} << 30;
   /// The most that all requests together may spill to disk. By default, half of what is free at the
@@ -65,6 +68,8 @@ class Engine {
   [[nodiscard]] ActivityList& activities();
   [[nodiscard]] ServerMemory& memory();
   [[nodiscard]] SpillSpace& spill();
+  /// It checks no role.
+  [[nodiscard]] Replication& replication();
   [[nodiscard]] std::uint64_t spilled_bytes() const;
 
   /// The last commit, for several queries that must agree.
@@ -115,9 +120,6 @@ class Engine {
   /// An empty name means every table. Returns those that must wait for open transactions.
   std::vector<std::string> Compact(std::string_view table, Activity& activity);
   [[nodiscard]] CheckResult Check(Activity& activity);
-  /// Streams the files of one snapshot, in pieces. The manifest comes last.
-  void Backup(const std::function<void(const std::string& file_name, std::string_view piece)>& sink,
-              Activity& activity);
 
  private:
   struct Parts;

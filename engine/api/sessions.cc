@@ -10,22 +10,10 @@
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
 #include "proto/types/sql_states.h"
+#include "storage/replication/replication.h"
 
 namespace orrery {
 namespace {
-
-void PutInForce(const Settings& changed, Session& session) {
-  Settings& in_force = session.in_force = session.defaults;
-  for (const auto& [name, value] : changed.values()) {
-    in_force.Put(name, value);
-  }
-  if (const std::string* by_default = in_force.Find(kDefaultReadOnlySetting);
-      by_default != nullptr && in_force.Find(kReadOnlySetting) == nullptr) {
-    in_force.Put(kReadOnlySetting, *by_default);
-  }
-  const std::string* zone = in_force.Find(kTimeZoneSetting);
-  session.zone = zone != nullptr ? TimeZoneNamed(*zone) : absl::UTCTimeZone();
-}
 
 SearchPath SearchPathOf(const Session& session) {
   SearchPath path{ParseSearchPath(session.in_force.Get(kSearchPathSetting)),
@@ -37,9 +25,10 @@ SearchPath SearchPathOf(const Session& session) {
 class StatementSession final : public SessionAccess {
  public:
   /// With null for the others, it changes nothing.
-  StatementSession(Session& session, TemporarySchemas* temporary,
+  StatementSession(Session& session, const Replication& replication, TemporarySchemas* temporary,
                    std::vector<SessionCommand>* set_configs, Sessions::SignalBackend signal_backend)
       : session_(session),
+        replication_(replication),
         in_force_(session.in_force),
         temporary_(temporary),
         set_configs_(set_configs),
@@ -95,10 +84,14 @@ class StatementSession final : public SessionAccess {
     if (name == kSuperuserSetting) {
       return session_.caller.role == Role::kAdmin ? "on" : "off";
     }
+    if (name == kLastCommitSetting) {
+      return replication_.last_commit().ToString();
+    }
     return name == kUserSetting ? session_.caller.name : std::string(in_force_.Get(name));
   }
 
   Session& session_;
+  const Replication& replication_;
   Settings in_force_;
   TemporarySchemas* temporary_;
   std::vector<SessionCommand>* set_configs_;
@@ -130,6 +123,46 @@ bool Assign(const SessionCommand& command, SettingLayers& layers) {
 
 }  // namespace
 
+void Sessions::PutInForce(const Settings& changed, Session& session) const {
+  Settings& in_force = session.in_force = session.defaults;
+  for (const auto& [name, value] : changed.values()) {
+    in_force.Put(name, value);
+  }
+  if (const std::string* by_default = in_force.Find(kDefaultReadOnlySetting);
+      by_default != nullptr && in_force.Find(kReadOnlySetting) == nullptr) {
+    in_force.Put(kReadOnlySetting, *by_default);
+  }
+  if (!replication().primary().empty()) {
+    in_force.Put(kStandbySetting, "on");
+    in_force.Put(kReadOnlySetting, "on");
+  }
+  const std::string* zone = in_force.Find(kTimeZoneSetting);
+  session.zone = zone != nullptr ? TimeZoneNamed(*zone) : absl::UTCTimeZone();
+}
+
+void Sessions::AwaitMinCommit(const Settings& settings, Activity& activity) const {
+  if (const std::string* wanted = settings.Find(kMinCommitSetting);
+      wanted != nullptr && !wanted->empty()) {
+    replication().AwaitCommit(CommitPosition::Parse(*wanted), activity.cancellation());
+  }
+}
+
+void Sessions::AwaitNewMinCommit(const Settings& settings, Activity& activity) {
+  AwaitMinCommit(settings, activity);
+  const std::string_view wanted = settings.Get(kMinCommitSetting);
+  if (wanted.empty() || activity.session().transaction_id.empty()) {
+    return;
+  }
+  const OpenTransactions::Lease lease(transactions_, activity);
+  if (lease->holds_snapshot() &&
+      !Replication::Includes(*lease->Resume(activity.cancellation()).snapshot(),
+                             CommitPosition::Parse(wanted))) {
+    Fail(ErrorCode::kConflict,
+         "This transaction reads a snapshot from before commit {}. Set {} before its first query.",
+         wanted, kMinCommitSetting);
+  }
+}
+
 SettingLayers Sessions::LayersOf(Activity& activity) {
   const Session& session = activity.session();
   return session.transaction_id.empty()
@@ -151,6 +184,7 @@ void Sessions::Enter(Activity& activity) {
         Cancellation::Clock::now() + ParseTimeout(*text) -
         absl::ToChronoMicroseconds(absl::Now() - activity.started()));
   }
+  AwaitMinCommit(session.in_force, activity);
 }
 
 void Sessions::Leave(Activity& activity) {
@@ -179,7 +213,11 @@ WriteOutcome Sessions::Run(const SessionCommand& command, Activity& activity) {
     DiscardTemporaryTables(activity);
   }
   SettingLayers layers = LayersOf(activity);
+  const std::string min_commit(layers.local.Get(kMinCommitSetting));
   const bool lasts = Assign(command, layers);
+  if (layers.local.Get(kMinCommitSetting) != min_commit) {
+    AwaitNewMinCommit(layers.local, activity);
+  }
   if (!layers.lasting.values().empty()) {
     session.RequireState("a setting");
   }
@@ -210,14 +248,14 @@ void Sessions::DiscardTemporaryTables(Activity& activity) {
 
 void Sessions::Empower(BindContext& context, Activity& activity,
                        std::vector<SessionCommand>* set_configs) {
-  context.session = std::make_shared<StatementSession>(activity.session(), &temporary_, set_configs,
-                                                       signal_backend_);
+  context.session = std::make_shared<StatementSession>(activity.session(), replication(),
+                                                       &temporary_, set_configs, signal_backend_);
 }
 
-void Sessions::EquipToDescribe(BindContext& context, Activity& activity) {
+void Sessions::EquipToDescribe(BindContext& context, Activity& activity) const {
   context.search_path = SearchPathOf(activity.session());
-  context.session =
-      std::make_shared<StatementSession>(activity.session(), nullptr, nullptr, nullptr);
+  context.session = std::make_shared<StatementSession>(activity.session(), replication(), nullptr,
+                                                       nullptr, nullptr);
 }
 
 }  // namespace orrery

@@ -35,12 +35,18 @@ class Sessions {
   WriteOutcome Run(const SessionCommand& command, Activity& activity);
 
   /// Gives the context the session's search path and settings, but no way to change the session.
-  static void EquipToDescribe(BindContext& context, Activity& activity);
+  void EquipToDescribe(BindContext& context, Activity& activity) const;
   /// Adds that, for a statement that will run. What its calls of `set_config` ask for goes to
   /// `set_configs`, unless that is null.
   void Empower(BindContext& context, Activity& activity, std::vector<SessionCommand>* set_configs);
 
  private:
+  [[nodiscard]] Replication& replication() const { return transactions_.database().replication(); }
+  void PutInForce(const Settings& changed, Session& session) const;
+  /// Waits for the commit that the settings name, if they name one.
+  void AwaitMinCommit(const Settings& settings, Activity& activity) const;
+  /// The same for a SET, which comes too late once the transaction has an older snapshot.
+  void AwaitNewMinCommit(const Settings& settings, Activity& activity);
   [[nodiscard]] SettingLayers LayersOf(Activity& activity);
   void DiscardTemporaryTables(Activity& activity);
 

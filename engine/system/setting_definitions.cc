@@ -21,6 +21,7 @@
 #include "proto/types/interval.h"
 #include "proto/types/sql_states.h"
 #include "proto/types/value_text.h"
+#include "storage/state/lineage.h"
 
 namespace orrery {
 namespace {
@@ -122,6 +123,10 @@ std::string CheckedSearchPath(Setting /*setting*/, std::string_view value) {
   return std::string(value);
 }
 
+std::string CommitText(Setting /*setting*/, std::string_view value) {
+  return value.empty() ? "" : CommitPosition::Parse(value).ToString();
+}
+
 std::string ZoneName(Setting setting, std::string_view value) {
   std::string name(value);
   if (constexpr std::string_view kPrefix = "INTERVAL "; value.starts_with(kPrefix)) {
@@ -149,11 +154,12 @@ constexpr auto kDefinitions = std::to_array<SettingDefinition>({
     {kDefaultReadOnlySetting, "off", OnOrOff, "Whether new transactions refuse writes"},
     {"extra_float_digits", "1", FloatDigits, "Floats are written without loss"},
     {"idle_in_transaction_session_timeout", "0", NoTimeout, "Only --transaction-timeout applies"},
-    {"in_hot_standby", "off", nullptr, "Whether the server only follows another"},
+    {kStandbySetting, "off", nullptr, "Whether the server only follows another"},
     {"integer_datetimes", "on", nullptr, "Times are counts of microseconds"},
     {"IntervalStyle", "postgres", OnlyDefault, "How intervals are written"},
     {kSuperuserSetting, "off", nullptr, "Whether the caller's role is admin"},
     {"jit", "off", FixedSwitch, "Queries are not compiled"},
+    {kLastCommitSetting, "", nullptr, "The last commit that this server has"},
     {"lc_collate", "C", nullptr, "Text sorts by bytes"},
     {"lc_ctype", "C.UTF-8", nullptr, "Letters are those of Unicode"},
     {"lc_messages", "C", OnlyDefault, "Messages are in English"},
@@ -163,6 +169,7 @@ constexpr auto kDefinitions = std::to_array<SettingDefinition>({
     {"lock_timeout", "0", NoTimeout, "Only statement_timeout limits a wait"},
     {"max_identifier_length", "255", nullptr, "The most bytes of a name"},
     {"max_index_keys", "1600", nullptr, "The most columns of a key"},
+    {kMinCommitSetting, "", CommitText, "A commit that a replica waits for before it reads"},
     {"role", "none", OnlyDefault, "A session keeps the role of its token"},
     {"row_security", "on", FixedSwitch, "Policies always apply"},
     {kSearchPathSetting, R"("$user", public)", CheckedSearchPath,

@@ -16,6 +16,9 @@ inline constexpr std::string_view kUserSetting = "session_authorization";
 inline constexpr std::string_view kSuperuserSetting = "is_superuser";
 inline constexpr std::string_view kReadOnlySetting = "transaction_read_only";
 inline constexpr std::string_view kDefaultReadOnlySetting = "default_transaction_read_only";
+inline constexpr std::string_view kStandbySetting = "in_hot_standby";
+inline constexpr std::string_view kLastCommitSetting = "last_commit";
+inline constexpr std::string_view kMinCommitSetting = "min_commit";
 
 struct SettingDefinition {
   std::string_view name;

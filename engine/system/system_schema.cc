@@ -6,6 +6,7 @@
 #include "engine/bind/constraint_formulas.h"
 #include "engine/system/descriptions.h"
 #include "engine/system/virtual_table_definition.h"
+#include "storage/replication/replication.h"
 #include "storage/table/table_usage.h"
 
 namespace orrery {
@@ -130,6 +131,17 @@ void FillQueries(const SystemState& state, Batch& rows) {
   });
 }
 
+void FillReplication(const SystemState& state, Batch& rows) {
+  const Replication& replication = state.database.replication();
+  const auto [condition, lineage, progress] = replication.status();
+  // It may name a file or a table.
+  const bool shows_failure = progress.failure && !state.context.rights.is_limited();
+  AddRow(rows,
+         {condition, Cell::NullIfEmpty(replication.primary()), lineage.database_id(),
+          lineage.last().ToString(), lineage.last().number, progress.lag_commits,
+          progress.lag.count(), Cell::NullIfEmpty(shows_failure ? progress.failure->what() : "")});
+}
+
 void FillMemory(const SystemState& state, Batch& rows) {
   if (!state.context.rights.is_limited()) {
     AddRow(rows, {state.memory.limit_bytes(), state.memory.used_bytes()});
@@ -215,6 +227,16 @@ const VirtualTableDefinitions& SystemSchema() {
                    {"row_count", kBigIntType},
                    {"query", kTextType}},
                   FillQueries),
+      FilledTable("replication",
+                  {{"state", kTextType},
+                   {"primary_address", kTextType},
+                   {"database_id", kTextType},
+                   {"last_commit", kTextType},
+                   {"commit_number", kBigIntType},
+                   {"lag_commits", kBigIntType},
+                   {"lag_seconds", kDoubleType},
+                   {"error", kTextType}},
+                  FillReplication),
       FilledTable("memory", {{"budget_bytes", kBigIntType}, {"reserved_bytes", kBigIntType}},
                   FillMemory),
   };

@@ -9,6 +9,7 @@
 #include "proto/wire/status.h"
 #include "runtime/task_scope.h"
 #include "server/telemetry/request_log.h"
+#include "storage/replication/replication.h"
 
 namespace orrery {
 namespace {
@@ -65,6 +66,7 @@ Gate::Passage::Passage(Gate& gate, Arrival arrival, Peer& peer)
     activity_.emplace(gate.engine_.activities(), std::move(arrival.session), policy_.name,
                       arrival.deadline);
     activity_->caller().RequireRole(policy_.role, policy_.name);
+    gate.engine_.replication().RequireData();
     gate.Watch(request_.emplace(peer, *activity_, gate.admission_, gate.parking_,
                                 gate.engine_.memory().total));
   });

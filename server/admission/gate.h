@@ -73,6 +73,8 @@ class Gate {
   [[nodiscard]] std::optional<Error> Serve(Arrival arrival, Peer& peer,
                                            const std::function<void(Request&)>& body);
 
+  [[nodiscard]] Engine& engine() const { return engine_; }
+
   /// Refuses new requests, and waits up to `grace` for the others to end.
   void Drain(std::chrono::seconds grace);
 

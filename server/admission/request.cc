@@ -2,6 +2,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
+
 #include "proto/types/error.h"
 #include "server/admission/statement_memory.h"
 
@@ -97,8 +99,8 @@ void Request::Watch(std::chrono::seconds stall_timeout) {
   if (peer_.HasGone()) {
     cancellation.Cancel();
   } else if (activity_.state == ActivityState::kWaitingForClient &&
-             (now - waiting_since_.load() > stall_timeout || cancellation.is_cancelled() ||
-              now >= cancellation.deadline())) {
+             (now - waiting_since_.load() > std::min(stall_timeout, longest_stall_.load()) ||
+              cancellation.is_cancelled() || now >= cancellation.deadline())) {
     peer_.Disconnect();
   }
 }

@@ -67,6 +67,9 @@ class Request final : private WaitObserver {
     }
   }
 
+  /// For a request that may wait less long for its client than others.
+  void LimitStall(std::chrono::seconds longest) { longest_stall_ = longest; }
+
   /// Carries the end of the call to the work, and the end of the work to a blocked call. It may be
   /// called from any thread.
   void Watch(std::chrono::seconds stall_timeout);
@@ -84,6 +87,7 @@ class Request final : private WaitObserver {
   MemoryReservation message_memory_;
   MemoryReservation statement_memory_;
   std::atomic<Clock::time_point> waiting_since_;
+  std::atomic<std::chrono::seconds> longest_stall_ = std::chrono::seconds::max();
   Mutex mutex_;
   bool admitted_ ABSL_GUARDED_BY(mutex_) = false;
   int wait_count_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -17,6 +17,8 @@
 #include "server/grpc/credentials.h"
 #include "server/native/native_service.h"
 #include "server/postgres/service.h"
+#include "server/replica/follower.h"
+#include "storage/replication/replication.h"
 
 namespace orrery {
 namespace {
@@ -32,12 +34,14 @@ constexpr std::size_t kMinWindowBytes = std::size_t{64} << 10;
 constexpr std::size_t kMaxWindowBytes = std::size_t{8} << 20;
 /// Probes and people, not clients.
 constexpr std::size_t kMaxHealthConnections = 64;
+constexpr std::chrono::milliseconds kHealthInterval(100);
 
 EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& connections,
                               const Authenticator& authenticator,
                               postgres::Service& postgres_service) {
   return {
       .data = options.data,
+      .primary = options.follow.primary,
       .threads = options.threads,
       .memory_budget_bytes =
           static_cast<std::size_t>(kBudgetShare * static_cast<double>(options.memory_limit_bytes)),
@@ -106,6 +110,36 @@ struct Daemon::Parts {
                      [this] { return engine.spilled_bytes(); });
   }
 
+  void AddReplicationGauges() {
+    const Replication& replication = engine.replication();
+    metrics.AddGauge("orrery_commit_number", "The number of the last commit.",
+                     [&replication] { return replication.last_commit().number; });
+    metrics.AddGauge("orrery_replica_lag_seconds",
+                     "The time since a replica last had all of its primary's commits.",
+                     [&replication] { return replication.status().progress.lag.count(); });
+    metrics.AddGauge(
+        "orrery_replica_lag_commits", "The commits that a replica knows it lacks.",
+        [&replication] { return replication.status().progress.lag_commits.value_or(0); });
+  }
+
+  /// Tells only of a change, since each wakes those who watch.
+  void ReportHealth(std::uint32_t max_lag_seconds) {
+    const ReplicationStatus status = engine.replication().status();
+    const bool has_data = !status.lineage.empty();
+    const std::pair now(has_data, has_data && status.progress.lag_commits.has_value() &&
+                                      status.state != "refused" &&
+                                      status.progress.lag.count() <= max_lag_seconds);
+    if (std::exchange(reported_health, now) == now) {
+      return;
+    }
+    for (std::optional<Endpoint>* listening : {&endpoint, &health_endpoint}) {
+      if (*listening) {
+        (*listening)->SetHealth("", now.first);
+        (*listening)->SetHealth("orrery.replication", now.second);
+      }
+    }
+  }
+
   void Listen(const DaemonOptions& options) {
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
@@ -138,17 +172,33 @@ struct Daemon::Parts {
   std::shared_ptr<void> metrics_endpoint;
   std::optional<Endpoint> health_endpoint;
   std::optional<Endpoint> endpoint;
+  std::unique_ptr<Follower> follower;
+  std::optional<std::pair<bool, bool>> reported_health;
+  std::optional<PeriodicTask> health_reporter;
 };
 
 Daemon::Daemon(const DaemonOptions& options) : parts_(std::make_unique<Parts>(options)) {
+  if (!options.follow.primary.empty()) {
+    parts_->follower = std::make_unique<Follower>(
+        options.follow, options.data, options.access.insecure, parts_->engine.replication());
+    parts_->follower->AwaitFirstAttempt();
+  }
   parts_->AddMemoryGauges();
+  parts_->AddReplicationGauges();
   if (!options.metrics_listen.empty()) {
     parts_->metrics_endpoint = parts_->metrics.Expose(options.metrics_listen);
   }
   parts_->Listen(options);
+  parts_->ReportHealth(options.follow.max_lag_seconds);
+  if (parts_->follower) {
+    parts_->health_reporter.emplace(kHealthInterval, kHealthInterval,
+                                    [this, max_lag = options.follow.max_lag_seconds](
+                                        const Cancellation&) { parts_->ReportHealth(max_lag); });
+  }
 }
 
 Daemon::~Daemon() {
+  parts_->health_reporter.reset();
   parts_->endpoint->TurnUnready();
   if (parts_->health_endpoint) {
     parts_->health_endpoint->TurnUnready();

@@ -7,6 +7,7 @@
 
 #include "server/access/access_options.h"
 #include "server/admission/gate_options.h"
+#include "server/replica/follow_options.h"
 
 namespace orrery {
 
@@ -20,6 +21,7 @@ struct DaemonOptions {
   std::size_t block_rows = 0;
   AccessOptions access;
   GateOptions gate;
+  FollowOptions follow;
   std::size_t max_connections = 4096;
   /// A second address, without TLS, that serves only health checks. May be empty.
   std::string health_listen;

@@ -57,6 +57,10 @@ Endpoint::~Endpoint() {
   server_->Shutdown(std::chrono::system_clock::now() + kFlushTime);
 }
 
+void Endpoint::SetHealth(const std::string& service, bool is_serving) {
+  server_->GetHealthCheckService()->SetServingStatus(service, is_serving);
+}
+
 void Endpoint::TurnUnready() { server_->GetHealthCheckService()->Shutdown(); }
 
 }  // namespace orrery

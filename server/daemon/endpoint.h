@@ -31,6 +31,8 @@ class Endpoint {
   /// With the real port in place of 0.
   [[nodiscard]] std::string address() const { return listener_->address().ToString(); }
 
+  /// The empty name is the whole server's.
+  void SetHealth(const std::string& service, bool is_serving);
   /// Health checks answer NOT_SERVING from now on.
   void TurnUnready();
 

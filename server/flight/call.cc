@@ -44,9 +44,10 @@ Call::Call(Request& rpc, grpc::ServerContext& context) : rpc(rpc), context(conte
     } else if (name == "user-agent") {
       uses_wall_clock = value.find("grpc-java") != value.npos;
       is_adbc = value.find("ADBC Flight SQL Driver") != value.npos;
-    } else if (name.starts_with("orrery-")) {
+    } else if (name.starts_with("orrery-") && name != kMinCommitHeader) {
       Fail(ErrorCode::kInvalidArgument,
-           "The header {} is not known. Flight SQL takes orrery-time-zone and orrery-types.", name);
+           "The header {} is not known. Flight SQL takes orrery-time-zone, orrery-types and {}.",
+           name, kMinCommitHeader);
     }
   }
   // If it comes back, the client can be trusted to stay in a transaction.

@@ -7,8 +7,10 @@
 #include <chrono>
 #include <optional>
 #include <vector>
+#include "proto/types/sql_states.h"
 #include "proto/wire/status.h"
 #include "server/grpc/credentials.h"
+#include "storage/replication/replication.h"
 
 namespace orrery {
 namespace {
@@ -17,6 +19,16 @@ Cancellation::Clock::time_point DeadlineOf(const grpc::ServerContext& context) {
   constexpr std::chrono::years kNever(10);
   const auto left = context.deadline() - std::chrono::system_clock::now();
   return left > kNever ? Cancellation::Clock::time_point::max() : Cancellation::Clock::now() + left;
+}
+
+void AwaitCommitOfHeader(const grpc::ServerContext& context, const Replication& replication,
+                         Request& request) {
+  const auto& headers = context.client_metadata();
+  if (const auto header = headers.find({kMinCommitHeader.data(), kMinCommitHeader.size()});
+      header != headers.end() && !header->second.empty()) {
+    replication.AwaitCommit(CommitPosition::Parse({header->second.data(), header->second.size()}),
+                            request.activity().cancellation());
+  }
 }
 
 class RpcPeer final : public Peer {
@@ -40,13 +52,24 @@ grpc::Status ServeRpc(Gate& gate, grpc::ServerContext& context, const RequestPol
   RpcPeer peer(context);
   // All the clients of a Unix socket have one address.
   const std::string address = context.peer();
+  const Replication& replication = gate.engine().replication();
   const std::optional<Error> error =
       gate.Serve({policy,
                   CredentialsOf(context),
                   {.connection = address.starts_with("ipv") ? address : ""},
                   DeadlineOf(context)},
-                 peer, body);
-  return error ? wire::ToStatus(*error, context) : grpc::Status::OK;
+                 peer, [&](Request& request) {
+                   AwaitCommitOfHeader(context, replication, request);
+                   body(request);
+                 });
+  if (!error) {
+    context.AddTrailingMetadata("orrery-commit", replication.last_commit().ToString());
+    return grpc::Status::OK;
+  }
+  if (sqlstate::Is(*error, sqlstate::kReadOnlyTransaction) && !replication.primary().empty()) {
+    context.AddTrailingMetadata("orrery-primary", replication.primary());
+  }
+  return wire::ToStatus(*error, context);
 }
 
 void TakeTransactionId(std::string_view sent, Session& session) {

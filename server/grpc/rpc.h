@@ -25,6 +25,9 @@ template <typename Message, typename Stream>
   return message;
 }
 
+/// Names a commit that the call must see. Every gRPC service takes it.
+inline constexpr std::string_view kMinCommitHeader = "orrery-min-commit";
+
 /// In headers and cookies, what stands for no transaction.
 inline constexpr std::string_view kNoTransaction = "none";
 inline constexpr std::string_view kTransactionHeader = "orrery-transaction";

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "proto/types/error.h"
+#include "server/access/address.h"
 #include "server/daemon/machine.h"
 #include "server/main/version.h"
 
@@ -42,6 +44,32 @@ void AddAccessFlags(CLI::App& app, AccessOptions& options) {
                  "Require client certificates signed by this PEM authority")
       ->needs(certificate);
   app.add_flag("--insecure", options.insecure, "Listen beyond loopback without TLS or credentials");
+}
+
+void AddReplicaFlags(CLI::App& app, FollowOptions& options) {
+  app.option_defaults()->group("Replica");
+  app.add_option("--follow", options.primary, "Be a read-only replica of the server at HOST:PORT")
+      ->check([](const std::string& address) {
+        try {
+          static_cast<void>(Address::Parse(address));
+          return std::string();
+        } catch (const Error& error) {
+          return std::string(error.what());
+        }
+      });
+  // Without --follow these do nothing, so that removing that one flag promotes.
+  app.add_option("--follow-token-file", options.token_file,
+                 "Holds a token of the primary's that may read");
+  app.add_option("--follow-tls-ca", options.tls_ca,
+                 "The PEM authority of the primary's certificate");
+  auto* certificate = app.add_option("--follow-tls-cert", options.tls_certificate,
+                                     "A PEM client certificate for the primary");
+  auto* key = app.add_option("--follow-tls-key", options.tls_key, "Its PEM private key");
+  certificate->needs(key);
+  key->needs(certificate);
+  app.add_option("--max-lag", options.max_lag_seconds,
+                 "Seconds of lag past which the health check orrery.replication fails")
+      ->capture_default_str();
 }
 
 void AddLimitFlags(CLI::App& app, DaemonOptions& options) {
@@ -132,6 +160,7 @@ Command ParseCommandLine(int argc, const char* const* argv) {
   app.allow_config_extras(CLI::config_extras_mode::error);
   app.add_option("--data", serve.daemon.data, "The data folder, which is created if need be");
   AddAccessFlags(app, serve.daemon.access);
+  AddReplicaFlags(app, serve.daemon.follow);
   AddLimitFlags(app, serve.daemon);
   AddMonitoringFlags(app, serve);
   AddHiddenFlags(app, serve);

@@ -16,8 +16,10 @@
 #include "proto/wire/descriptions.h"
 #include "proto/wire/values.h"
 #include "server/grpc/rpc.h"
+#include "server/native/copy_call.h"
 #include "server/native/load_call.h"
 #include "server/native/result_sender.h"
+#include "storage/replication/replication.h"
 
 namespace orrery {
 namespace {
@@ -30,6 +32,8 @@ using Unary = grpc::ServerUnaryStreamer<Message, Response>;
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
 constexpr int kMaxBatchQueries = 1000;
+/// Until then, the files that it has yet to get stay on the disk.
+constexpr std::chrono::seconds kLongestStallOfAReplica(30);
 
 void CheckFormat(v1::ResultFormat format) {
   if (!v1::ResultFormat_IsValid(format)) {
@@ -73,6 +77,7 @@ class NativeService final : public v1::Orrery::StreamedService {
              request.queries_size(), kMaxBatchQueries);
       }
       rpc.Admit("");
+      static_cast<void>(engine_.ZoneOf(rpc.activity()));  // Also waits for `min_commit`.
       const SnapshotPtr snapshot = engine_.snapshot();
       ResultSender sender(rpc, *stream);
       for (int i = 0; i < request.queries_size(); ++i) {
@@ -171,20 +176,38 @@ class NativeService final : public v1::Orrery::StreamedService {
         });
   }
 
-  grpc::Status StreamedBackup(
-      Context* context,
-      grpc::ServerSplitStreamer<v1::BackupRequest, v1::BackupResponse>* stream) override {
+  grpc::Status StreamedBackup(Context* context, CopyCallStream* stream) override {
     return Serve(*context, {"Backup", Role::kAdmin}, [&](Request& rpc) {
-      static_cast<void>(ReadMessage<v1::BackupRequest>(rpc, *stream));
+      const auto request = ReadMessage<v1::BackupRequest>(rpc, *stream);
       rpc.Admit("");
-      v1::BackupResponse response;
-      const auto send = [&](const std::string& file_name, std::string_view piece) {
-        response.set_file_name(file_name);
-        response.mutable_data()->assign(piece);
-        rpc.Write(*stream, response);
-      };
-      engine_.Backup(send, rpc.activity());
+      ServeCopy(engine_.replication(), request, rpc, *stream);
     });
+  }
+
+  // These two take no turn, so that a queue of queries makes no replica lag.
+  grpc::Status StreamedFollow(Context* context, CopyCallStream* stream) override {
+    return Serve(*context, {"Follow", Role::kRead}, [&](Request& rpc) {
+      rpc.LimitStall(kLongestStallOfAReplica);
+      ServeCopy(engine_.replication(), ReadMessage<v1::BackupRequest>(rpc, *stream), rpc, *stream);
+    });
+  }
+
+  grpc::Status StreamedDescribeServer(
+      Context* context,
+      Unary<v1::DescribeServerRequest, v1::DescribeServerResponse>* stream) override {
+    return ServeUnary(*context, {"DescribeServer", Role::kLimited}, *stream,
+                      [&](Request& rpc, const auto& request, auto& response) {
+                        const Replication& replication = engine_.replication();
+                        if (!request.known_commit().empty()) {
+                          replication.AwaitNews(CommitPosition::Parse(request.known_commit()),
+                                                rpc.activity().cancellation());
+                        }
+                        const ReplicationStatus status = replication.status();
+                        response.set_primary(replication.primary());
+                        response.set_commit(status.lineage.last().ToString());
+                        response.set_database_id(status.lineage.database_id());
+                        response.set_lag_seconds(status.progress.lag.count());
+                      });
   }
 
  private:

@@ -24,7 +24,7 @@ void SettingReports::WriteAll(const Caller& caller, const Settings& in_force, st
   for (const std::string_view name : kReportedSettings) {
     WriteStatus(name, in_force.Get(name), out);
   }
-  WriteStatus("in_hot_standby", "off", out);
+  WriteStatus(kStandbySetting, in_force.Get(kStandbySetting), out);
   WriteStatus(kSuperuserSetting, caller.role == Role::kAdmin ? "on" : "off", out);
   WriteStatus(kUserSetting, caller.name, out);
   reported_ = in_force;

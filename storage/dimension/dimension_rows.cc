@@ -427,6 +427,17 @@ void DimensionRows::LinkAll() {
   }
 }
 
+void DimensionRows::LinkRows(std::vector<std::uint32_t> rows) {
+  std::erase_if(rows, [&](std::uint32_t row) { return OrdinalOf(row) == 0; });
+  std::ranges::sort(rows, {},
+                    [&](std::uint32_t row) { return std::pair(OrdinalOf(row), TimeOf(row)); });
+  std::uint32_t last = 0;
+  for (const std::uint32_t row : rows) {
+    Link(row, FindVersion(OrdinalOf(row), TimeOf(row), last));
+    last = row;
+  }
+}
+
 Column DimensionRows::ReadValidTo(std::span<const std::uint32_t> rows) const {
   Column ends = Column::Uninitialized(layout_->type(*layout_->definition.time_key), rows.size());
   const auto times = ends.mutable_values<std::int64_t>();

@@ -107,6 +107,8 @@ class DimensionRows final : public Dimension {
   void EraseVersion(std::uint32_t row);
   /// Links all rows, of which none is linked yet.
   void LinkAll();
+  /// Links these rows among the others, which are linked. Absent ones are passed over.
+  void LinkRows(std::vector<std::uint32_t> rows);
 
  private:
   struct Cells {

@@ -1,6 +1,9 @@
 #include "storage/dimension/row_log.h"
 
+#include <absl/container/flat_hash_set.h>
+
 #include <algorithm>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -161,12 +164,17 @@ void ReplayPart(const LoggedRows& logged, const FrameReader& frame, std::size_t 
 }
 
 /// A later frame replaces the rows of an earlier one, so each worker takes one part of them all.
-void ReplayFrames(std::span<FrameReader> frames, DimensionRows& rows, const TaskContext& context) {
+/// `before_writing` may be null.
+void ReplayFrames(std::span<FrameReader> frames, DimensionRows& rows, const TaskContext& context,
+                  const std::function<void(const LoggedRows&)>& before_writing = nullptr) {
   const TableLayout& layout = *rows.layout();
   std::vector<LoggedRows> logged(frames.size());
   context.ParallelFor(frames.size(), [&](std::size_t index, std::size_t) {
     logged[index] = TakeRows(frames[index], layout);
   });
+  if (before_writing) {
+    std::ranges::for_each(logged, before_writing);
+  }
   context.ParallelFor(layout.column_count() + 1, [&](std::size_t part, std::size_t) {
     for (std::size_t index = 0; index < frames.size(); ++index) {
       if (!logged[index].numbers.empty()) {
@@ -184,6 +192,19 @@ void ReplayFrames(std::span<FrameReader> frames, DimensionRows& rows, const Task
       }
     }
   }
+}
+
+/// Whether the columns that both have hold the same kind of cells.
+bool HoldAlike(const TableLayout& earlier, const TableLayout& layout) {
+  for (std::size_t column = 0; column < layout.column_count(); ++column) {
+    const auto old = earlier.FindColumnById(layout.definition.columns[column].id);
+    if (old && (earlier.key_stores[*old] != layout.key_stores[column] ||
+                earlier.type(*old).physical() != layout.type(column).physical())) {
+      return false;
+    }
+  }
+  return earlier.keys == layout.keys &&
+         earlier.definition.time_key.has_value() == layout.definition.time_key.has_value();
 }
 
 }  // namespace
@@ -227,6 +248,35 @@ std::shared_ptr<DimensionRows> RowLog::Replay(const LayoutPtr& layout,
     rows->LinkAll();
   }
   return rows;
+}
+
+std::shared_ptr<const DimensionRows> RowLog::ReplaySince(
+    const RowLog& earlier, const std::shared_ptr<const DimensionRows>& rows,
+    const LayoutPtr& layout, const TaskContext& context) const {
+  if (earlier == *this && rows->layout() == layout) {
+    return rows;
+  }
+  const LogTail tail = LogTail::Between(earlier.log, log);
+  if (tail.from == 0 || !HoldAlike(*rows->layout(), *layout)) {
+    return Replay(layout, context);
+  }
+  auto changed = std::make_shared<DimensionRows>(layout, *rows);
+  // A row may come back as a version of another key, so each leaves its ring until all are written.
+  absl::flat_hash_set<std::uint32_t> unlinked;
+  const auto unlink = [&](const LoggedRows& logged) {
+    if (changed->is_versioned()) {
+      for (const std::uint32_t row : logged.numbers) {
+        if (unlinked.insert(row).second && changed->OrdinalOf(row) != 0) {
+          changed->EraseVersion(row);
+        }
+      }
+    }
+  };
+  ReadLogInWaves(tail, [&](std::span<FrameReader> frames) {
+    ReplayFrames(frames, *changed, context, unlink);
+  });
+  changed->LinkRows({unlinked.begin(), unlinked.end()});
+  return changed;
 }
 
 }  // namespace orrery

@@ -23,6 +23,12 @@ struct RowLog {
   /// Throws: kDataLoss or kResourceExhausted.
   [[nodiscard]] std::shared_ptr<DimensionRows> Replay(const LayoutPtr& layout,
                                                       const TaskContext& context) const;
+  /// The same for a replica, which has `rows` from an `earlier` state of the log. Unless the log
+  /// has been written anew, it reads only the later frames, and the result shares the unchanged
+  /// pages.
+  [[nodiscard]] std::shared_ptr<const DimensionRows> ReplaySince(
+      const RowLog& earlier, const std::shared_ptr<const DimensionRows>& rows,
+      const LayoutPtr& layout, const TaskContext& context) const;
 
   friend bool operator==(const RowLog&, const RowLog&) = default;
 };

@@ -41,6 +41,9 @@ struct FileStamp {
   friend bool operator==(const FileStamp&, const FileStamp&) = default;
 };
 
+/// Ends the name of a file that is being written in order to replace another.
+inline constexpr std::string_view kDraftEnding = ".next";
+
 /// One flat data folder. All file access passes through here, so that tests can make it fail.
 ///
 /// Thread safety: safe. Throws: kIo, or kResourceExhausted on a full disk, naming the file.
@@ -54,6 +57,7 @@ class FileSystem {
   /// None if the file is missing.
   [[nodiscard]] virtual std::optional<FileStamp> Stamp(const std::string& name) = 0;
   /// Cuts the file to its first `keep_bytes`, and fails if it has fewer. With 0 it may be missing.
+  /// Other links to the file, as from an earlier backup, keep their bytes.
   [[nodiscard]] virtual std::unique_ptr<OpenFile> Open(const std::string& name,
                                                        std::uint64_t keep_bytes) = 0;
   [[nodiscard]] virtual std::shared_ptr<const MappedFile> Map(const std::string& name) = 0;

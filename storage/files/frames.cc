@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -136,18 +137,21 @@ std::shared_ptr<const MappedFile> MapPrefix(const FilePrefix& prefix) {
   return mapped;
 }
 
-void ReadLog(const FilePrefix& log, const std::function<void(FrameReader&)>& read_frame) {
-  if (log.file) {
-    ReadFrames(log, MapPrefix(log)->bytes(), read_frame);
+void ReadLog(const LogTail& tail, const std::function<void(FrameReader&)>& read_frame) {
+  if (tail.log.file) {
+    ReadFrames(tail, MapPrefix(tail.log)->bytes(), read_frame);
   }
 }
 
-void ReadFrames(const FilePrefix& log, std::string_view bytes,
+void ReadFrames(const LogTail& tail, std::string_view bytes,
                 const std::function<void(FrameReader&)>& read_frame) {
-  const std::string path = log.file->path();
-  bytes = bytes.substr(0, log.bytes);
+  const std::string path = tail.log.file->path();
+  bytes = bytes.substr(0, tail.log.bytes);
   const std::uint64_t version = CheckFileHeader(bytes, path);
-  bytes.remove_prefix(kFileHeaderBytes);
+  if (tail.from > bytes.size()) {
+    FailDamaged(path, "it is listed as shorter than it was");
+  }
+  bytes.remove_prefix(std::max<std::uint64_t>(tail.from, kFileHeaderBytes));
   while (!bytes.empty()) {
     FrameReader frame(bytes, path, version);
     read_frame(frame);

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "storage/files/stored_file.h"
 
@@ -78,11 +79,24 @@ class LogWriter {
 /// Throws: kIo, or kDataLoss if the file is shorter than the prefix.
 [[nodiscard]] std::shared_ptr<const MappedFile> MapPrefix(const FilePrefix& prefix);
 
-/// Verifies the checksum of each frame of `bytes`, which are those of `log`. Throws: kDataLoss.
-void ReadFrames(const FilePrefix& log, std::string_view bytes,
+/// The frames of a log from one of them on.
+struct LogTail {
+  LogTail(FilePrefix log, std::uint64_t from = 0) : log(std::move(log)), from(from) {}
+  /// What `log` has beyond an earlier state of it. That is all, if it has been written anew.
+  [[nodiscard]] static LogTail Between(const FilePrefix& earlier, const FilePrefix& log) {
+    return {log, earlier.file == log.file ? earlier.bytes : 0};
+  }
+
+  FilePrefix log;
+  /// Where a frame starts, or 0.
+  std::uint64_t from;
+};
+
+/// Verifies the checksum of each frame. `bytes` are those of the whole log. Throws: kDataLoss.
+void ReadFrames(const LogTail& tail, std::string_view bytes,
                 const std::function<void(FrameReader&)>& read_frame);
 
 /// The same for a log that is not mapped yet.
-void ReadLog(const FilePrefix& log, const std::function<void(FrameReader&)>& read_frame);
+void ReadLog(const LogTail& tail, const std::function<void(FrameReader&)>& read_frame);
 
 }  // namespace orrery

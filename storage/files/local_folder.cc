@@ -163,6 +163,10 @@ class LocalFolder final : public FileSystem {
   }
 
   std::unique_ptr<OpenFile> Open(const std::string& name, std::uint64_t keep_bytes) override {
+    if (struct stat status{};
+        fstatat(folder_.number(), name.c_str(), &status, 0) == 0 && status.st_nlink > 1) {
+      MakeOwnCopy(name);
+    }
     return std::make_unique<LocalFile>(PathOf(name), keep_bytes);
   }
 
@@ -187,6 +191,21 @@ class LocalFolder final : public FileSystem {
   void SyncFolder() override { folder_.Check(fsync(folder_.number()) == 0, "sync"); }
 
  private:
+  void MakeOwnCopy(const std::string& name) {
+    const std::string draft = name + std::string(kDraftEnding);
+    std::error_code error;
+    std::filesystem::remove(PathOf(draft), error);
+    if (!std::filesystem::copy_file(PathOf(name), PathOf(draft), error)) {
+      const int cause = error.value();
+      std::filesystem::remove(PathOf(draft), error);
+      FailOn("copy", PathOf(name), cause);
+    }
+    const Descriptor copy(PathOf(draft), O_RDONLY);
+    copy.Check(fsync(copy.number()) == 0, "sync");
+    Rename(draft, name);
+    SyncFolder();
+  }
+
   [[nodiscard]] std::string PathOf(const std::string& name) const {
     return folder_.path() + "/" + name;
   }

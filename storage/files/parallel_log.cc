@@ -5,15 +5,15 @@
 
 namespace orrery {
 
-void ReadLogInWaves(const FilePrefix& log,
+void ReadLogInWaves(const LogTail& tail,
                     const std::function<void(std::span<FrameReader>)>& read_frames) {
   constexpr std::size_t kWaveFrames = 64;
-  if (!log.file) {
+  if (!tail.log.file) {
     return;
   }
-  const auto mapped = MapPrefix(log);
+  const auto mapped = MapPrefix(tail.log);
   std::vector<FrameReader> wave;
-  ReadFrames(log, mapped->bytes(), [&](const FrameReader& frame) {
+  ReadFrames(tail, mapped->bytes(), [&](const FrameReader& frame) {
     wave.push_back(frame);
     if (wave.size() == kWaveFrames) {
       read_frames(wave);

@@ -13,7 +13,7 @@ namespace orrery {
 
 /// Verifies the frames of a log, and hands them over in order, enough at a time for all workers.
 /// Throws: kDataLoss.
-void ReadLogInWaves(const FilePrefix& log,
+void ReadLogInWaves(const LogTail& tail,
                     const std::function<void(std::span<FrameReader>)>& read_frames);
 
 /// Appends the frames that `make_frame` gives for 0 to `count - 1`, in that order.

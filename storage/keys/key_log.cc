@@ -77,6 +77,11 @@ bool ReplayOnWorkers(const LoggedKeys& logged, std::span<const Type> types, KeyC
   return next_code == logged.size;
 }
 
+[[noreturn]] void FailOnKeyCount(const LoggedKeys& logged) {
+  FailDamaged(logged.log.file ? logged.log.file->path() : "The manifest",
+              "the number of keys is wrong");
+}
+
 }  // namespace
 
 void CodesInUse::Note(const std::shared_ptr<KeyStore>& keys, Code code) {
@@ -92,14 +97,40 @@ void KeyLog::Replay(const TaskContext& context) const {
       !(contents->has_integer_keys() || logged.size <= 1
             ? ReplayInTurn(logged, keys->types(), *contents)
             : ReplayOnWorkers(logged, keys->types(), *contents, context))) {
-    FailDamaged(logged.log.file ? logged.log.file->path() : "The manifest",
-                "the number of keys is wrong");
+    FailOnKeyCount(logged);
   }
   keys->Replace(std::move(contents));
+  NoteReplayed();
+}
+
+void KeyLog::NoteReplayed() const {
   keys->Publish(logged.size);
   keys->disk_bytes_ = logged.log.bytes;
   const MutexLock lock(keys->logging_);
   keys->written_ = keys->committed_ = logged;
+}
+
+void KeyLog::ReplaySince(const LoggedKeys& earlier, const TaskContext& context) const {
+  if (keys->draft_size() <= 1) {
+    Replay(context);
+    return;
+  }
+  const LogTail tail = LogTail::Between(earlier.log, logged.log);
+  Code next_code = tail.from == 0 ? 1 : earlier.size;
+  const KeyLease lease({keys});
+  ReadLog(tail, [&](FrameReader& frame) {
+    context.cancellation.Check();
+    const std::vector<Column> added = TakeKeys(frame, keys->types());
+    std::vector<Code> codes(added.front().size());
+    keys->Intern(added, codes);
+    for (const Code code : codes) {
+      frame.Expect(code == next_code++);
+    }
+  });
+  if (next_code != logged.size) {
+    FailOnKeyCount(logged);
+  }
+  NoteReplayed();
 }
 
 KeySaving::KeySaving(std::shared_ptr<KeyStore> keys) : lease_({keys}), log_{std::move(keys)} {

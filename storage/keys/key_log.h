@@ -29,8 +29,13 @@ struct KeyLog {
 
   /// Fills `keys`, which is empty. Throws: kDataLoss or kResourceExhausted.
   void Replay(const TaskContext& context) const;
+  /// The same for a replica's `keys`, which has at least those of `earlier` and is being read.
+  void ReplaySince(const LoggedKeys& earlier, const TaskContext& context) const;
 
   friend bool operator==(const KeyLog&, const KeyLog&) = default;
+
+ private:
+  void NoteReplayed() const;
 };
 
 /// One commit's use of a key space's log, which other commits may be extending too. The last of

@@ -146,7 +146,7 @@ CheckReport CheckState(const DatabaseState& state, FileSystem& files, const Task
   CheckReport report{.file_count = 1};
   NoteDamage(report.problems, [&] {
     const auto manifest = files.Map(kManifestName);
-    OpenManifest(*manifest, files);
+    OpenManifest(manifest->bytes(), ManifestPath(files));
     report.byte_count += manifest->bytes().size();
   });
 

@@ -52,6 +52,9 @@ void Maintainer::Schedule(TableId head, Clock::time_point time) {
 }
 
 void Maintainer::Notice(std::span<const TableId> tables) {
+  if (committer_.is_replica()) {
+    return;
+  }
   const StatePtr state = committer_.state();
   const MutexLock lock(mutex_);
   for (const TableId id : tables) {

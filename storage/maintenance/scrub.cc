@@ -21,7 +21,7 @@ void Scrub(Committer& committer, const Cancellation& cancellation) noexcept {
     for (const std::string& problem : report.problems) {
       warn("The scrub found damage: " + problem);
     }
-    if (!report.problems.empty()) {
+    if (!report.problems.empty() && !committer.is_replica()) {
       for (const TableId id : committer.state()->TablesChangedSince({})) {
         RewriteLogs(committer, id, cancellation);
       }

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 #include "proto/types/error.h"
+#include "proto/types/sql_states.h"
 #include "storage/state/manifest.h"
 #include "storage/state/save_changes.h"
 #include "storage/state/state_reader.h"
@@ -12,6 +13,13 @@ namespace orrery {
 namespace {
 
 constexpr char kNextManifestName[] = "manifest.next";
+/// Stays in a replica's folder until that has a manifest of the primary's.
+constexpr char kFirstCopyMarker[] = "first-copy";
+
+void MarkFirstCopy(FileSystem& files) {
+  files.Open(kFirstCopyMarker, 0)->Sync();
+  files.SyncFolder();
+}
 
 void UnlistFiles(const DatabaseState& gone, const DatabaseState& kept) {
   for (const FilePrefix& prefix : gone.FilesNotIn(kept)) {
@@ -56,28 +64,66 @@ Committer::Committer(DatabaseOptions options, Observer committed)
   Require(options_.block_rows >= 1 && options_.block_rows <= kMaxBlockRows,
           "a block has from 1 to kMaxBlockRows rows");
   const std::vector<std::string> names = folder_.files().List();
+  if (!is_replica() && std::ranges::count(names, kFirstCopyMarker) > 0) {
+    Fail(ErrorCode::kDataLoss,
+         "{} is a replica whose first copy is unfinished. Start it with --follow to finish that.",
+         folder_.files().location());
+  }
   if (std::ranges::count(names, kManifestName) > 0) {
-    const Cancellation never;
-    const StatePtr loaded = state_ = LoadState(key_stores_, Context(never).task);
-    history_.Replay(*loaded);
-    // After a crash the manifest's name may not be durable yet, and the one before it needs files
-    // that are about to go.
-    folder_.files().SyncFolder();
-    RemoveLeftovers(*loaded, names);
-    if (loaded->format_version < kFormatVersion) {
-      // An upgrade is one commit, which writes anew what has changed its form.
-      SaveAndCommit({*loaded, *loaded, {}}, Tidying::kIfDue);
-    }
-  } else if (std::ranges::any_of(names, StoredFile::IsName)) {
+    OpenExisting(names);
+  } else {
+    OpenNew(names);
+  }
+}
+
+void Committer::OpenExisting(const std::vector<std::string>& names) {
+  FileSystem& files = folder_.files();
+  const Cancellation never;
+  const auto manifest = files.Map(kManifestName);
+  const StatePtr loaded = ReadState(OpenManifest(manifest->bytes(), ManifestPath(files)), {},
+                                    Reuse::kAll, key_stores_, Context(never).task);
+  if (is_replica() && loaded->commit_number == 0) {
+    // A database that was never written to may become a copy of any other.
+    MarkFirstCopy(files);
+    files.Remove(kManifestName);
+    Publish(std::make_shared<DatabaseState>());
+    return;
+  }
+  if (is_replica() && loaded->lineage.empty()) {
+    Fail(ErrorCode::kConstraint,
+         "{} holds another database, which is older than replicas are. Follow {} with an empty "
+         "folder.",
+         files.location(), options_.primary);
+  }
+  Publish(loaded);
+  history_.Replay(*loaded);
+  // After a crash the manifest's name may not be durable yet, and the one before it needs files
+  // that are about to go.
+  files.SyncFolder();
+  RemoveLeftovers(*loaded, names);
+  if (loaded->lineage.empty()) {
+    // An upgrade is one commit, which writes anew what has changed its form.
+    SaveAndCommit({*loaded, *loaded, {}}, Tidying::kIfDue);
+  }
+}
+
+void Committer::OpenNew(const std::vector<std::string>& names) {
+  if (std::ranges::any_of(names, StoredFile::IsName) &&
+      std::ranges::count(names, kFirstCopyMarker) == 0) {
     Fail(ErrorCode::kDataLoss,
          "The data folder {} has data files but no manifest. It is damaged, or an unfinished "
          "backup.",
          folder_.files().location());
+  }
+  const auto first = std::make_shared<DatabaseState>();
+  if (is_replica()) {
+    MarkFirstCopy(folder_.files());
   } else {
-    state_ = std::make_shared<DatabaseState>();
-    DraftManifest(*state_);
+    first->lineage.Extend({0, era_});
+    DraftManifest(*first);
     SwapManifest();
   }
+  Publish(first);
 }
 
 void Committer::RemoveLeftovers(const DatabaseState& state, const std::vector<std::string>& names) {
@@ -87,7 +133,12 @@ void Committer::RemoveLeftovers(const DatabaseState& state, const std::vector<st
     prefix.CutBack();
   }
   for (const std::string& name : names) {
-    if (name == kNextManifestName || (StoredFile::IsName(name) && !listed.contains(name))) {
+    const std::string_view stem = std::string_view(name).substr(0, name.rfind(kDraftEnding));
+    const bool is_draft =
+        name.ends_with(kDraftEnding) && (stem == kManifestName || StoredFile::IsName(stem));
+    // A replica's next copy goes on from its unlisted files.
+    const bool is_unlisted = !is_replica() && StoredFile::IsName(name) && !listed.contains(name);
+    if ((is_draft || is_unlisted || name == kFirstCopyMarker) && folder_.files().Stamp(name)) {
       folder_.files().Remove(name);
     }
   }
@@ -101,6 +152,22 @@ StatePtr Committer::state() const {
 void Committer::Publish(StatePtr state) {
   const MutexLock lock(publishing_);
   state_ = std::move(state);
+  published_.NotifyAll();
+}
+
+bool Committer::AwaitNumber(std::uint64_t number, Cancellation::Clock::duration longest,
+                            const Cancellation& cancellation) const {
+  if (state()->commit_number >= number) {
+    return true;
+  }
+  const auto end = Cancellation::Clock::now() + longest;
+  const WaitScope waiting(cancellation);
+  const MutexLock lock(publishing_);
+  while (state_->commit_number < number && Cancellation::Clock::now() < end) {
+    cancellation.Check();
+    published_.WaitFor(publishing_, Cancellation::kCheckInterval);
+  }
+  return state_->commit_number >= number;
 }
 
 WriteContext Committer::Context(const Cancellation& cancellation, Priority priority) {
@@ -113,6 +180,7 @@ WriteContext Committer::Context(const Cancellation& cancellation, Priority prior
 }
 
 void Committer::Commit(const Proposal& proposal) {
+  RequirePrimary();
   const bool frees_space = FreesSpace(proposal);
   if (!frees_space) {
     reserve_.Keep();
@@ -129,11 +197,43 @@ void Committer::Commit(const Proposal& proposal) {
   committed_(AffectedTables(proposal));
 }
 
-void Committer::SaveAndCommit(const Proposal& proposal, Tidying tidying) {
+void Committer::RequirePrimary() const {
+  if (is_replica()) {
+    Fail(sqlstate::kReadOnlyTransaction,
+         "This server is a read-only replica of {}. Send what writes to that address.",
+         options_.primary);
+  }
+}
+
+void Committer::Settle() {
+  const MutexLock turn(turn_);
+  UndoDoubtfulCommit();
+}
+
+void Committer::Adopt(const StatePtr& after) {
+  const StatePtr before = state();
   {
     const MutexLock turn(turn_);
-    UndoDoubtfulCommit();
+    if (!after->FilesNotIn(*before).empty()) {
+      folder_.files().SyncFolder();
+    }
+    DraftManifest(*after);
+    doubtful_ = after;
+    SwapManifest();
+    history_.Replay(*after);
+    doubtful_.reset();
+    UnlistFiles(*before, *after);
+    Publish(after);
   }
+  committed_(after->TablesChangedSince(*before));
+  if (before->lineage.empty()) {
+    folder_.files().Remove(kFirstCopyMarker);
+    folder_.files().SyncFolder();
+  }
+}
+
+void Committer::SaveAndCommit(const Proposal& proposal, Tidying tidying) {
+  Settle();
   SavedChanges saved;
   const Cancellation never;
   const DatabaseState changed = saved.Save(proposal.base, proposal.changed, Context(never));
@@ -145,7 +245,7 @@ void Committer::SaveAndCommit(const Proposal& proposal, Tidying tidying) {
   before = state();
   const auto after = std::make_shared<DatabaseState>(*before);
   after->format_version = kFormatVersion;
-  ++after->commit_number;
+  after->lineage.Extend({++after->commit_number, era_});
   after->Carry(proposal.base, changed);
   saved.ListKeyLogs(*before, *after);
   HistoryEntry history = proposal.history;
@@ -217,7 +317,11 @@ void Committer::UndoDoubtfulCommit() {
     const StatePtr good = state();
     DraftManifest(*good);
     SwapManifest();
-    UnlistFiles(*std::exchange(doubtful_, nullptr), *good);
+    const StatePtr undone = std::exchange(doubtful_, nullptr);
+    // A replica may yet list those files again.
+    if (!is_replica()) {
+      UnlistFiles(*undone, *good);
+    }
   }
 }
 

@@ -45,6 +45,9 @@ class Committer {
   [[nodiscard]] LockTable& locks() { return locks_; }
   [[nodiscard]] RecentCommits& recent_commits() { return recent_commits_; }
   [[nodiscard]] StatePtr state() const;
+  /// Waits until the last commit has at least this number. False if that takes too long.
+  bool AwaitNumber(std::uint64_t number, Cancellation::Clock::duration longest,
+                   const Cancellation& cancellation) const;
   [[nodiscard]] WriteContext Context(const Cancellation& cancellation,
                                      Priority priority = Priority::kForeground);
 
@@ -52,7 +55,17 @@ class Committer {
   /// manifest. If it throws, the state is as it was.
   void Commit(const Proposal& proposal);
 
+  [[nodiscard]] bool is_replica() const { return !options_.primary.empty(); }
+  /// Throws: on a replica, naming its primary.
+  void RequirePrimary() const;
+  /// Makes sure that the manifest on the disk is that of `state()`, before a log is written to.
+  void Settle();
+  /// A replica's commit. Requires: `after` follows `state()`, and its files are synced.
+  void Adopt(const StatePtr& after);
+
  private:
+  void OpenExisting(const std::vector<std::string>& names);
+  void OpenNew(const std::vector<std::string>& names);
   void RemoveLeftovers(const DatabaseState& state, const std::vector<std::string>& names);
   void SaveAndCommit(const Proposal& proposal, Tidying tidying);
   void DraftManifest(const DatabaseState& state);
@@ -66,6 +79,7 @@ class Committer {
 
   const DatabaseOptions options_;
   const Observer committed_;
+  const std::uint64_t era_ = Lineage::RandomId();
   DataFolder folder_;
   const KeyStoreFactory key_stores_;
   DiskReserve reserve_;
@@ -78,6 +92,7 @@ class Committer {
   /// written again, its files stay and no log is overwritten.
   StatePtr doubtful_ ABSL_GUARDED_BY(turn_);
   mutable Mutex publishing_;
+  mutable Condition published_;
   StatePtr state_ ABSL_GUARDED_BY(publishing_);
 };
 

@@ -8,6 +8,7 @@
 #include "storage/files/frames.h"
 #include "storage/keys/key_log.h"
 #include "storage/locks/footprint.h"
+#include "storage/state/lineage.h"
 #include "storage/state/stored_table.h"
 #include "storage/table/snapshot.h"
 
@@ -18,6 +19,7 @@ class DatabaseState final : public Snapshot {
  public:
   std::uint64_t format_version = kFormatVersion;
   std::uint64_t commit_number = 0;
+  Lineage lineage;
   /// By the id of the key space.
   SharedMap<std::uint64_t, KeyLog> key_logs;
   FilePrefix load_log;

@@ -18,6 +18,8 @@ constexpr std::array kStoredCounts = {&RowCounts::inserted,  &RowCounts::updated
                                       &RowCounts::unchanged, &RowCounts::kept,
                                       &RowCounts::versions,  &RowCounts::deleted};
 
+std::uint64_t IdOfLog(const FilePrefix& log) { return log.file ? log.file->id() : 0; }
+
 FrameWriter FrameOf(const HistoryEntry& entry, std::uint64_t shared_below) {
   FrameWriter frame;
   frame.AddNumber(shared_below);
@@ -138,8 +140,13 @@ void LoadHistory::Replay(const DatabaseState& state) {
     live_lists.insert(table->state().batch_list);
   }
   const MutexLock lock(mutex_);
-  log_file_ = state.load_log.file.get();
-  ReadLog(state.load_log, [&](FrameReader& frame) {
+  const FilePrefix& log = state.load_log;
+  if (std::exchange(log_id_, IdOfLog(log)) != IdOfLog(log) || log.bytes < replayed_bytes_) {
+    lists_.clear();
+    records_.clear();
+    id_count_ = replayed_bytes_ = 0;
+  }
+  ReadLog({log, replayed_bytes_}, [&](FrameReader& frame) {
     mutex_.AssertHeld();
     log_is_of_format_1_ = frame.version() == 1;
     shared_below_ = log_is_of_format_1_ ? *live_lists.rbegin() + 1 : frame.TakeNumber();
@@ -148,12 +155,13 @@ void LoadHistory::Replay(const DatabaseState& state) {
         entry.batches, [&](const auto& list) { return !live_lists.contains(list.first); });
     Remember(entry);
   });
+  replayed_bytes_ = log.bytes;
   reservation_.Resize(id_count_ * BatchIds::kBytesEach);
 }
 
 void LoadHistory::Add(const HistoryEntry& entry, const FilePrefix& log) {
   const MutexLock lock(mutex_);
-  if (std::exchange(log_file_, log.file.get()) != log.file.get()) {
+  if (std::exchange(log_id_, IdOfLog(log)) != IdOfLog(log)) {
     forgotten_in_log_ = 0;
     log_is_of_format_1_ = false;
   }

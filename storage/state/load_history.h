@@ -34,7 +34,7 @@ class LoadHistory {
  public:
   LoadHistory(std::size_t ids_per_table, MemoryBudget& memory);
 
-  /// Throws: kDataLoss.
+  /// Reads what the state's log has beyond what was read last. Throws: kDataLoss.
   void Replay(const DatabaseState& state);
   /// Appends the entry to `log`, or to a new one if too much of that is forgotten, and syncs it.
   [[nodiscard]] FilePrefix Record(const HistoryEntry& entry, const FilePrefix& log, Tidying tidying,
@@ -60,7 +60,8 @@ class LoadHistory {
   /// that is older than this.
   std::uint64_t shared_below_ ABSL_GUARDED_BY(mutex_) = 0;
   std::deque<LoadRecord> records_ ABSL_GUARDED_BY(mutex_);
-  const StoredFile* log_file_ ABSL_GUARDED_BY(mutex_) = nullptr;
+  std::uint64_t log_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::uint64_t replayed_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::size_t forgotten_in_log_ ABSL_GUARDED_BY(mutex_) = 0;
   bool log_is_of_format_1_ ABSL_GUARDED_BY(mutex_) = false;
   MemoryReservation reservation_;

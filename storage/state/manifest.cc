@@ -74,15 +74,28 @@ std::string EncodeManifest(const DatabaseState& state, const DataFolder& folder)
     frame.AddNumber(log.file ? log.file->id() : 0);
     frame.AddNumber(log.bytes);
   }
+  state.lineage.AddTo(frame);
   return FileHeader() + frame.Finish();
 }
 
-FrameReader OpenManifest(const MappedFile& mapped, const FileSystem& files) {
-  const std::string path = files.location() + "/" + kManifestName;
-  std::string_view bytes = mapped.bytes();
+std::string ManifestPath(const FileSystem& files) { return files.location() + "/" + kManifestName; }
+
+FrameReader OpenManifest(std::string_view bytes, const std::string& path) {
   const std::uint64_t version = CheckFileHeader(bytes, path);
   bytes.remove_prefix(kFileHeaderBytes);
   return {bytes, path, version};
+}
+
+Lineage LineageIn(std::string_view manifest, const std::string& path) {
+  constexpr int kNumbersOfTheTwoLogs = 4;
+  FrameReader frame = OpenManifest(manifest, path);
+  frame.Expect(frame.version() >= 2);
+  frame.TakeNumber();
+  const std::uint64_t commit_number = frame.TakeNumber();
+  for (int number = 0; number < kNumbersOfTheTwoLogs; ++number) {
+    frame.TakeNumber();
+  }
+  return Lineage::Take(frame, commit_number);
 }
 
 void RecordCatalog(const DatabaseState& before, DatabaseState& after, Tidying tidying,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include "storage/files/frames.h"
 #include "storage/state/database_state.h"
 
@@ -12,7 +13,10 @@ inline constexpr char kManifestName[] = "manifest";
 [[nodiscard]] std::string EncodeManifest(const DatabaseState& state, const DataFolder& folder);
 
 /// Verifies its header and checksum. Throws: kDataLoss or kUnsupported.
-FrameReader OpenManifest(const MappedFile& mapped, const FileSystem& files);
+FrameReader OpenManifest(std::string_view bytes, const std::string& path);
+[[nodiscard]] std::string ManifestPath(const FileSystem& files);
+/// For a manifest that another server has sent. Throws: as `OpenManifest`.
+[[nodiscard]] Lineage LineageIn(std::string_view manifest, const std::string& path);
 
 /// Whether a log that has become mostly stale is written anew.
 enum class Tidying : std::uint8_t {

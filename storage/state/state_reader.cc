@@ -10,7 +10,6 @@
 #include "storage/catalog/invariants.h"
 #include "storage/encoding/column_block.h"
 #include "storage/state/format1_upgrade.h"
-#include "storage/state/manifest.h"
 #include "storage/state/record_writer.h"
 
 namespace orrery {
@@ -19,11 +18,18 @@ namespace {
 /// Its braced lists rely on being evaluated from left to right.
 class StateReader {
  public:
-  StateReader(FrameReader manifest, const KeyStoreFactory& factory, const TaskContext& context)
+  StateReader(FrameReader manifest, const DatabaseState& earlier, Reuse reuse,
+              const KeyStoreFactory& factory, const TaskContext& context)
       : frame_(std::move(manifest)),
         factory_(factory),
         folder_(factory.folder),
-        context_(context) {}
+        context_(context),
+        base_(reuse == Reuse::kAll ? earlier : DatabaseState()),
+        state_(std::make_shared<DatabaseState>(base_)) {
+    for (const FilePrefix& prefix : earlier.Files()) {
+      known_files_.emplace(prefix.file->id(), prefix.file);
+    }
+  }
 
   std::shared_ptr<DatabaseState> Read() {
     folder_.ContinueFrom(Number());
@@ -35,10 +41,12 @@ class StateReader {
     } else {
       ReadCatalogLog();
     }
-    frame_.Expect(frame_.at_end() && IsConsistent(catalog_));
+    state_->lineage = Lineage::Take(frame_, state_->commit_number);
+    frame_.Expect(frame_.at_end() && IsConsistent(catalog_, base_.catalog()));
     if (frame_.version() == 1) {
       UpgradeDefinitionsOfFormat1(catalog_);
     }
+    DropTablesThatAreGone();
     for (TableState& table : tables_) {
       table.layout = catalog_.layout(table.layout->definition.id);
       Put(std::move(table));
@@ -66,9 +74,10 @@ class StateReader {
     if (!log.file) {
       return;
     }
+    const LogTail tail = LogTail::Between(base_.catalog_log, log);
     const auto mapped = MapPrefix(log);
     std::map<std::pair<RecordKind, std::uint64_t>, FrameReader> latest;
-    ReadFrames(log, mapped->bytes(), [&](FrameReader& frame) {
+    ReadFrames(tail, mapped->bytes(), [&](FrameReader& frame) {
       while (!frame.at_end()) {
         const std::uint64_t kind = frame.TakeNumber();
         frame.Expect(kind <= static_cast<std::uint64_t>(RecordKind::kSchema));
@@ -76,6 +85,13 @@ class StateReader {
         latest.insert_or_assign(key, frame.TakeRecord());
       }
     });
+    if (tail.from > 0) {
+      catalog_ = base_.catalog();
+    } else {
+      // A log that is written anew does not mention what is gone.
+      state_->key_logs = {};
+      state_->live_catalog_bytes = 0;
+    }
     for (auto& [key, record] : latest) {
       if (!record.at_end()) {
         state_->live_catalog_bytes += record.unread_bytes();
@@ -83,10 +99,32 @@ class StateReader {
         Take(key.first, key.second);
         frame_.Expect(frame_.at_end());
         std::swap(frame_, record);
-      } else if (key.first == RecordKind::kSchema) {
-        catalog_.PutSchema(key.second, nullptr);
+      } else {
+        Remove(key.first, key.second);
       }
     }
+  }
+
+  void Remove(RecordKind kind, std::uint64_t id) {
+    if (kind == RecordKind::kKeySpace) {
+      state_->key_logs.Erase(id);
+    } else if (kind == RecordKind::kTable) {
+      catalog_.PutTable(TableId{id}, nullptr);
+    } else if (kind == RecordKind::kView) {
+      catalog_.PutView(id, nullptr);
+    } else {
+      catalog_.PutSchema(id, nullptr);
+    }
+  }
+
+  void DropTablesThatAreGone() {
+    Catalog rest = base_.catalog();
+    for (const TableId id : catalog_.tables().KeysChangedSince(base_.catalog().tables())) {
+      if (!catalog_.tables().Get(id)) {
+        rest.PutTable(id, nullptr);
+      }
+    }
+    state_->SetCatalog(rest);
   }
 
   void Take(RecordKind kind, std::uint64_t id) {
@@ -113,10 +151,16 @@ class StateReader {
                     (layout->definition.parent_key ? parent && parent->FindSegment(parent_id)
                                                    : parent_id == 0));
     }
-    if (layout->keys) {
+    const TablePtr old = state_->Find(layout->definition.id);
+    if (layout->keys && old && old->state().rows) {
+      table.rows =
+          table.row_log.ReplaySince(old->state().row_log, old->state().rows, layout, context_);
+    } else if (layout->keys) {
       table.rows = table.row_log.Replay(layout, context_);
     }
-    state_->Put(std::move(table));
+    if (!old || old->state() != table) {
+      state_->Put(std::move(table));
+    }
   }
 
   /// Tables, key spaces and files share one series of ids.
@@ -148,6 +192,11 @@ class StateReader {
 
   FilePrefix File(FileKind kind) {
     const std::uint64_t id = Number();
+    if (const auto known = known_files_.find(id); known != known_files_.end()) {
+      frame_.Expect(known->second->kind() == kind);
+      Claim(id);
+      return {known->second, Number()};
+    }
     return {id == 0 ? nullptr : folder_.ListedFile(Claim(id), kind), Number()};
   }
 
@@ -192,9 +241,18 @@ class StateReader {
   }
 
   void TakeKeySpace() {
-    ListedKeys& keys = listed_keys_[Claim(Number())];
-    keys = {List([&] { return TakeType(); }), {File(FileKind::kKeys), Number<Code>()}};
+    const std::uint64_t id = Claim(Number());
+    ListedKeys keys{List([&] { return TakeType(); }), {File(FileKind::kKeys), Number<Code>()}};
     frame_.Expect(!keys.types.empty());
+    if (const KeyLog* old = base_.key_logs.Find(id)) {
+      const KeyLog log{old->keys, keys.logged};
+      if (log != *old) {
+        log.ReplaySince(old->logged, context_);
+      }
+      state_->key_logs.Put(id, log);
+    } else {
+      listed_keys_.emplace(id, std::move(keys));
+    }
   }
 
   std::vector<SourceName> SourceNames() {
@@ -301,12 +359,18 @@ class StateReader {
             .enums = SourceNames()};
   }
 
-  SegmentState TakeSegment() {
+  /// `old` is the table's earlier state, or null.
+  SegmentState TakeSegment(const StoredTable* old) {
     const SegmentSummary summary{File(FileKind::kSegment), Number(), Number()};
     frame_.Expect(summary.file.file != nullptr);
-    SegmentState segment{std::make_shared<SegmentFile>(summary, SegmentFile::OnDamage::kDefer)};
+    const SegmentPtr known = old != nullptr ? old->FindSegment(summary.file.file->id()) : nullptr;
+    SegmentState segment{
+        known ? known->state().file
+              : std::make_shared<SegmentFile>(summary, SegmentFile::OnDamage::kDefer)};
     segment.deletion_file = File(FileKind::kDeletions);
-    if (segment.deletion_file.file) {
+    if (known && known->state().deletion_file == segment.deletion_file) {
+      segment.deleted = known->state().deleted;
+    } else if (segment.deletion_file.file) {
       // The directory, which counts the blocks, may be damaged.
       const std::uint64_t most_blocks =
           std::min(summary.row_count, summary.file.bytes / sizeof(BlockEntry));
@@ -335,7 +399,8 @@ class StateReader {
     }
     layout->keys = Keys(factory_.resident_memory);
     TableState table{.layout = layout, .row_log = {File(FileKind::kRows), Number()}};
-    table.segments = List([&] { return TakeSegment(); });
+    const TablePtr old = base_.Find(layout->definition.id);
+    table.segments = List([&] { return TakeSegment(old.get()); });
     table.batch_list = NumberOf(layout->definition.id);
     if (frame_.version() >= 2) {
       table.batch_list = Number();
@@ -351,7 +416,9 @@ class StateReader {
       layout->definition.policies = List([&] { return TakePolicy(); });
       layout->definition.row_security = NumberUpTo(RowSecurity::kDisabled);
     }
-    catalog_.PutTable(layout->definition.id, layout);
+    const bool is_defined_alike = old && RecordOf(TableState{old->layout()}).Finish() ==
+                                             RecordOf(TableState{layout}).Finish();
+    catalog_.PutTable(layout->definition.id, is_defined_alike ? old->layout() : layout);
     tables_.push_back(std::move(table));
   }
 
@@ -363,16 +430,18 @@ class StateReader {
   std::map<std::uint64_t, ListedKeys> listed_keys_;
   Catalog catalog_;
   std::vector<TableState> tables_;
-  std::shared_ptr<DatabaseState> state_ = std::make_shared<DatabaseState>();
+  const DatabaseState base_;
+  /// One object stands for each file, since it removes the file when it goes.
+  std::map<std::uint64_t, std::shared_ptr<StoredFile>> known_files_;
+  std::shared_ptr<DatabaseState> state_;
 };
 
 }  // namespace
 
-std::shared_ptr<DatabaseState> LoadState(const KeyStoreFactory& factory,
+std::shared_ptr<DatabaseState> ReadState(FrameReader manifest, const DatabaseState& earlier,
+                                         Reuse reuse, const KeyStoreFactory& factory,
                                          const TaskContext& context) {
-  FileSystem& files = factory.folder.files();
-  const auto mapped = files.Map(kManifestName);
-  return StateReader(OpenManifest(*mapped, files), factory, context).Read();
+  return StateReader(std::move(manifest), earlier, reuse, factory, context).Read();
 }
 
 }  // namespace orrery

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "storage/replication/replication.h"
 #include "tests/storage/shop.h"
 
 namespace orrery::test {
@@ -122,9 +123,11 @@ TEST(BackupTest, HoldsOneSnapshotWhateverIsCommittedMeanwhile) {
   Stock(shop);
   const Contents before = shop.ReadAll();
   std::map<std::string, std::string> files;
-  shop.database().Backup(
-      [&](const std::string& name, std::string_view piece) {
-        files[name] += piece;
+  shop.database().replication().Send(
+      {},
+      [&](const SnapshotPiece& piece) {
+        const std::string name(piece.file_name);
+        files[name] += piece.data;
         shop.Load("customers", {{"1", name, "2.5"}});
         shop.Load("orders", {{"1", "1", name}});
         shop.Compact();
