@@ -84,6 +84,9 @@ class StatementSession final : public SessionAccess {
     if (name == kSuperuserSetting) {
       return session_.caller.role == Role::kAdmin ? "on" : "off";
     }
+    if (name == kDatabaseIdSetting) {
+      return replication_.status().lineage.database_id();
+    }
     if (name == kLastCommitSetting) {
       return replication_.last_commit().ToString();
     }

@@ -146,6 +146,7 @@ constexpr auto kDefinitions = std::to_array<SettingDefinition>({
     {"bytea_output", "hex", OnlyDefault, "How bytes are written as text"},
     {"client_encoding", "UTF8", Utf8Encoding, "The encoding of the client's text"},
     {kMessageLevelSetting, "notice", MessageLevel, "From warning on, no notices are sent"},
+    {kDatabaseIdSetting, "", nullptr, "The same for a primary, its replicas and its backups"},
     {"DateStyle", "ISO, MDY", IsoDateStyle, "How dates are written and read"},
     {"default_table_access_method", "heap", OnlyDefault,
      "What the catalog calls a table's storage"},

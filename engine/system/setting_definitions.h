@@ -17,6 +17,7 @@ inline constexpr std::string_view kSuperuserSetting = "is_superuser";
 inline constexpr std::string_view kReadOnlySetting = "transaction_read_only";
 inline constexpr std::string_view kDefaultReadOnlySetting = "default_transaction_read_only";
 inline constexpr std::string_view kStandbySetting = "in_hot_standby";
+inline constexpr std::string_view kDatabaseIdSetting = "database_id";
 inline constexpr std::string_view kLastCommitSetting = "last_commit";
 inline constexpr std::string_view kMinCommitSetting = "min_commit";
 

@@ -64,7 +64,7 @@ void CreateTables(Transaction& transaction) {
 Shop::Shop(ShopOptions options, std::shared_ptr<MemoryFolder> folder)
     : options_(options), folder_(std::move(folder)), memory_(options.memory_bytes) {
   Open();
-  if (database_->snapshot()->tables().empty()) {
+  if (options_.primary.empty() && database_->snapshot()->tables().empty()) {
     const auto transaction = Begin();
     CreateTables(*transaction);
     transaction->Commit();
@@ -81,9 +81,11 @@ void Shop::Open() {
                               .background_maintenance = options_.background_maintenance,
                               .reserve_bytes = options_.reserve_bytes,
                               .batch_ids_per_table = options_.batch_ids_per_table,
-                              .warn = [this](const std::string& message) {
-                                EXPECT_TRUE(options_.expects_warnings) << message;
-                              }});
+                              .warn =
+                                  [this](const std::string& message) {
+                                    EXPECT_TRUE(options_.expects_warnings) << message;
+                                  },
+                              .primary = options_.primary});
 }
 
 void Shop::Restart() {

@@ -19,6 +19,8 @@ struct ShopOptions {
   std::size_t batch_ids_per_table = 1000;
   bool background_maintenance = false;
   bool expects_warnings = false;
+  /// With one, it is a replica.
+  std::string primary;
 };
 
 /// A database with a table of each kind:

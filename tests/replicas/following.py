@@ -1,0 +1,132 @@
+"""Replicas for tests, and a connection to the primary that a test can cut, hold or corrupt."""
+
+import contextlib
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Self, TypeVar
+
+from harness.daemon import CommandError, Daemon
+
+T = TypeVar("T")
+
+
+def wait_until(condition: Callable[[], T]) -> T:
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def last_commit(daemon: Daemon) -> str:
+    return str(daemon.query("SHOW last_commit")[0][0])
+
+
+def catch_up(replica: Daemon, primary: Daemon) -> None:
+    """Waits until the replica has what the primary has now."""
+    sql = f"SET min_commit = '{last_commit(primary)}'"
+
+    def has_it() -> bool:
+        with contextlib.suppress(CommandError):
+            replica.execute(sql)
+            return True
+        return False
+
+    wait_until(has_it)
+
+
+def state(replica: Daemon) -> str:
+    return str(replica.query("SELECT state FROM system.replication")[0][0])
+
+
+def files_of(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+
+
+def call(address: str, method: str, message: bytes = b"", *headers: str) -> tuple[list[bytes], str]:
+    """One gRPC call without stubs. Gives its messages, and its headers and trailers as text."""
+    command = ["curl", "--silent", "--noproxy", "*", "--http2-prior-knowledge"]
+    for header in ("content-type: application/grpc", "te: trailers", *headers):
+        command += ["--header", header]
+    command += ["--data-binary", "@-", "--dump-header", "/dev/stderr", f"http://{address}/{method}"]
+    frame = b"\0" + len(message).to_bytes(4) + message
+    done = subprocess.run(command, input=frame, capture_output=True, check=True)
+    messages, rest = [], done.stdout
+    while rest:
+        end = 5 + int.from_bytes(rest[1:5])
+        messages.append(rest[5:end])
+        rest = rest[end:]
+    return messages, done.stderr.decode()
+
+
+def text_field(text: str) -> bytes:
+    """A message whose first field is this short text."""
+    return bytes([0x0A, len(text)]) + text.encode()
+
+
+def is_healthy(daemon: Daemon, service: str = "") -> bool:
+    messages, _ = call(daemon.address, "grpc.health.v1.Health/Check", text_field(service))
+    return messages == [b"\x08\x01"]
+
+
+class Wire:
+    """Passes connections on to `primary`, wherever that listens at the time."""
+
+    def __init__(self, primary: Daemon) -> None:
+        self.primary = primary
+        self.sent_bytes = 0
+        """Towards the replica."""
+        self.limit: int | None = None
+        """Once `sent_bytes` has reached it, nothing more is passed on."""
+        self.edit: Callable[[bytes], bytes] = lambda data: data
+        self._sockets: list[socket.socket] = []
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._sockets.append(self._listener)
+        self.cut()
+
+    def cut(self) -> None:
+        while self._sockets:
+            with self._sockets.pop() as end, contextlib.suppress(OSError):
+                end.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self) -> None:
+        with contextlib.suppress(OSError):
+            while True:
+                near, _ = self._listener.accept()
+                far = socket.socket()
+                # The port of a server that has gone may be another's by now.
+                is_up = self.primary.process.poll() is None
+                if not is_up or far.connect_ex(("127.0.0.1", self.primary.port)):
+                    near.close()
+                    far.close()
+                    continue
+                self._sockets += [near, far]
+                for ends in ((near, far, False), (far, near, True)):
+                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self._pass, args=ends, daemon=True).start()
+
+    def _pass(self, source: socket.socket, target: socket.socket, is_counted: bool) -> None:
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                if is_counted:
+                    while self.is_held() and source.fileno() >= 0:
+                        time.sleep(0.005)
+                    self.sent_bytes += len(data)
+                    data = self.edit(data)
+                target.sendall(data)
+        with contextlib.suppress(OSError):
+            target.shutdown(socket.SHUT_RDWR)
+
+    def is_held(self) -> bool:
+        return self.limit is not None and self.sent_bytes >= self.limit

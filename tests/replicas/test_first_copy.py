@@ -1,0 +1,69 @@
+"""A copy resumes, is verified, and pins little of the primary's disk."""
+
+import pytest
+
+from harness.daemon import CommandError, CrashError, Daemon
+from replicas.following import catch_up, is_healthy, wait_until
+
+TOTAL = "SELECT count(*), sum(length(v)), max(v) FROM wide"
+MIB = 1 << 20
+
+
+def fill(daemon, rows):
+    """Gives the bytes of the table's one segment, which hardly compresses."""
+    noise = " || ".join(f"md5('{part}' || i)" for part in range(8))
+    daemon.execute(f"CREATE TABLE wide AS SELECT {noise} AS v FROM generate_series(1, {rows}) s(i)")
+    return max(path.stat().st_size for path in daemon.data.glob("*.segment"))
+
+
+def copied_bytes(folder):
+    return sum(path.stat().st_size for path in folder.glob("*.segment"))
+
+
+def test_first_copy_serves_nothing_until_it_is_whole_and_resumes(daemon, wire, start_daemon):
+    size = fill(daemon, 40_000)
+    wire.limit = size - MIB // 2
+    replica = start_daemon("--follow", wire.address)
+    wait_until(lambda: copied_bytes(replica.data) > size / 2)
+    assert not is_healthy(replica)
+    with pytest.raises(CommandError, match="first copy"):
+        replica.query(TOTAL)
+    replica.kill()
+    with pytest.raises(CrashError, match="first copy is unfinished"):
+        Daemon(replica.data.parent)
+
+    wire.cut()
+    wire.sent_bytes, wire.limit = 0, None
+    replica.start()
+    catch_up(replica, daemon)
+    assert replica.query(TOTAL) == daemon.query(TOTAL)
+    assert wire.sent_bytes < size / 2
+
+
+def test_bytes_that_change_on_the_way_are_never_shown(daemon, wire, start_daemon):
+    replica = start_daemon("--follow", wire.address)
+    catch_up(replica, daemon)
+    wire.edit = lambda data: data.replace(b"original", b"tampered")
+    daemon.execute("CREATE TABLE t (n integer); COMMENT ON TABLE t IS 'original'")
+    error = "SELECT error FROM system.replication"
+    wait_until(lambda: "checksum" in (replica.query(error)[0][0] or ""))
+    assert replica.query("SELECT comment FROM system.comments") == []
+
+    wire.edit = lambda data: data
+    catch_up(replica, daemon)
+    assert replica.query("SELECT comment FROM system.comments") == [("original",)]
+
+
+def test_a_replica_that_stalls_in_a_copy_is_cut_off(daemon, wire, start_daemon):
+    daemon.restart("--stall-timeout", "1")
+    replica = start_daemon("--follow", wire.address)
+    catch_up(replica, daemon)
+    wire.limit = wire.sent_bytes + MIB
+    fill(daemon, 100_000)
+    wait_until(wire.is_held)
+    daemon.execute("DROP TABLE wide")
+    wait_until(lambda: copied_bytes(daemon.data) == 0)
+
+    wire.limit = None
+    catch_up(replica, daemon)
+    wait_until(lambda: copied_bytes(replica.data) == 0)
