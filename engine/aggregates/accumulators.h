@@ -28,6 +28,9 @@ AccumulatorPtr MakeJsonObjectAgg(const Aggregate& aggregate, MemoryBudget& memor
 AccumulatorPtr MakeSpread(const Aggregate& aggregate, MemoryBudget& memory);
 /// The same, of integers and numerics.
 AccumulatorPtr MakeExactSpread(const Aggregate& aggregate, MemoryBudget& memory);
+/// Appends its result for values with that count, sum and sum of squares, in units of their scales.
+void AppendExactSpread(std::int64_t count, Int128 sum, Int128 squares, const Aggregate& aggregate,
+                       Column& result);
 /// Covariances, correlation and regression.
 AccumulatorPtr MakeRegression(const Aggregate& aggregate, MemoryBudget& memory);
 /// Percentiles and mode. They handle their own order, and DISTINCT.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/aggregates/accumulators.h"
+#include "engine/aggregates/states/stored_states.h"
 #include "engine/expression/analysis.h"
 #include "engine/expression/coercion.h"
 #include "engine/expression/folding.h"
@@ -355,6 +356,9 @@ bool SameAggregate(const Aggregate& left, const Aggregate& right) {
 }
 
 std::unique_ptr<Accumulator> MakeAccumulator(const Aggregate& aggregate, MemoryBudget& memory) {
+  if (GivesState(aggregate)) {
+    return MakeStateAccumulator(aggregate, memory);
+  }
   const AggregateDefinition* definition = FindAggregate(aggregate.name);
   Require(definition != nullptr, "an aggregate was bound");
   const bool replays = aggregate.collects_rows() && !aggregate.is_ordered_set();

@@ -66,6 +66,13 @@ AccumulatorPtr MakeFor(const Aggregate& aggregate, MemoryBudget& memory) {
 
 }  // namespace
 
+void AppendExactSpread(std::int64_t count, Int128 sum, Int128 squares, const Aggregate& aggregate,
+                       Column& result) {
+  using Sums = PowerSums<std::int64_t, Int128>;
+  FinishExactSpread(Sums{sum, static_cast<decltype(Sums::squares)>(squares), count}, aggregate,
+                    result);
+}
+
 AccumulatorPtr MakeExactSpread(const Aggregate& aggregate, MemoryBudget& memory) {
   return aggregate.arguments[0]->type.physical() == Physical::kInt64
              ? MakeFor<std::int64_t, Int128>(aggregate, memory)

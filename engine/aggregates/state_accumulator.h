@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <string_view>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "engine/aggregates/aggregate.h"
+#include "proto/types/error.h"
 #include "runtime/budgeted_array.h"
 
 namespace orrery {
@@ -40,10 +42,18 @@ void ForEachCompleteRow(std::size_t rows, std::span<const Column> arguments, Add
   }
 }
 
+/// One whose states can be stored, as values of type bytea.
+class StoringAccumulator : public Accumulator {
+ public:
+  [[nodiscard]] virtual Column Save(std::span<const std::uint32_t> groups) const = 0;
+  /// Merges a saved state into a group.
+  virtual void Load(std::uint32_t group, std::string_view state) = 0;
+};
+
 /// An aggregate whose state is a plain struct that starts as all zero bits, with `Add`, which takes
 /// up to two `Arguments` that are not NULL, and `Merge`.
 template <typename State, typename... Arguments>
-class StateAccumulator final : public Accumulator {
+class StateAccumulator final : public StoringAccumulator {
  public:
   /// Appends a group's result.
   using Finisher = void (*)(const State&, const Aggregate&, Column&);
@@ -88,6 +98,21 @@ class StateAccumulator final : public Accumulator {
       finish_(states_[group], aggregate_, result);
     }
     return result;
+  }
+
+  [[nodiscard]] Column Save(std::span<const std::uint32_t> groups) const override {
+    Column saved(kByteaType);
+    for (const std::uint32_t group : groups) {
+      saved.Append(std::string_view(reinterpret_cast<const char*>(&states_[group]), sizeof(State)));
+    }
+    return saved;
+  }
+
+  void Load(std::uint32_t group, std::string_view state) override {
+    Require(state.size() == sizeof(State), "a stored state is of this aggregate");
+    State loaded;
+    std::memcpy(&loaded, state.data(), sizeof(State));
+    states_[group].Merge(loaded);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/expression/bound_function.h"
+#include "engine/expression/zoned_resolution.h"
 
 namespace orrery {
 namespace {
@@ -46,8 +47,21 @@ std::int64_t ComparisonResolution(const Expression& comparison) {
   return std::gcd(bound.constant.As<std::int64_t>() % kMicrosPerDay, kMicrosPerDay);
 }
 
+std::int64_t CallResolution(const Expression& call, std::int64_t seen, const ZoneStep& zone_step) {
+  const BoundFunction& function = *call.function;
+  const Dependence& dependence = function.dependence;
+  const bool only_changes_zone = dependence.rising && call.type.is_timestamp() &&
+                                 (function.name == "timezone" || function.name == "cast");
+  const std::int64_t on_wall = only_changes_zone && zone_step ? seen : dependence.resolution;
+  if (on_wall == 1 || dependence.zone == absl::UTCTimeZone()) {
+    return on_wall;
+  }
+  // Every zone's offset is whole seconds, and most have had odd ones.
+  return std::gcd(on_wall, zone_step ? zone_step(dependence.zone) : kMicrosPerSecond);
+}
+
 /// How finely a node sees its arguments, when it is itself seen at `seen`.
-std::int64_t ArgumentResolution(const Expression& expression, std::int64_t seen) {
+std::int64_t ArgumentResolution(const Expression& expression, std::int64_t seen, const ZoneStep& zone_step) {
   switch (expression.kind) {
     case ExpressionKind::kCast:
       if (!expression.arguments[0]->type.is_timestamp()) {
@@ -59,21 +73,21 @@ std::int64_t ArgumentResolution(const Expression& expression, std::int64_t seen)
     case ExpressionKind::kIsNull:
       return expression.arguments[0]->type.is_timestamp() ? kMicrosPerDay : 1;
     case ExpressionKind::kCall:
-      return expression.function->dependence.resolution;
+      return CallResolution(expression, seen, zone_step);
     default:
       return 1;
   }
 }
 
 /// Zero if the expression does not read the column.
-std::int64_t ResolutionWithin(const Expression& expression, ColumnId column, std::int64_t seen) {
+std::int64_t ResolutionWithin(const Expression& expression, ColumnId column, std::int64_t seen, const ZoneStep& zone_step) {
   if (expression.kind == ExpressionKind::kColumn) {
     return expression.column == column ? seen : 0;
   }
-  const std::int64_t inner = ArgumentResolution(expression, seen);
+  const std::int64_t inner = ArgumentResolution(expression, seen, zone_step);
   std::int64_t resolution = 0;
   for (const ExpressionPtr& argument : expression.arguments) {
-    resolution = std::gcd(resolution, ResolutionWithin(*argument, column, inner));
+    resolution = std::gcd(resolution, ResolutionWithin(*argument, column, inner, zone_step));
   }
   return resolution;
 }
@@ -141,7 +155,11 @@ ExpressionPtr Rewrite(const ExpressionPtr& expression,
 }
 
 std::int64_t Resolution(const Expression& expression, ColumnId column) {
-  return std::max<std::int64_t>(ResolutionWithin(expression, column, 1), 1);
+  return ZonedResolution(expression, column, nullptr);
+}
+
+std::int64_t ZonedResolution(const Expression& expression, ColumnId column, const ZoneStep& zone_step) {
+  return std::max<std::int64_t>(ResolutionWithin(expression, column, 1, zone_step), 1);
 }
 
 }  // namespace orrery

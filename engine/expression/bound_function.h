@@ -25,7 +25,7 @@ using Kernel = std::function<Column(const Call&)>;
 
 /// How a function depends on its one argument that is not a constant. The defaults promise nothing.
 struct Dependence {
-  /// It sees a finite argument only through `floor(argument / resolution)`.
+  /// It sees a finite argument only through `floor(argument / resolution)`, on `zone`'s clock.
   std::int64_t resolution = 1;
   /// A greater argument never gives a lesser result, except near a change of `zone`'s offset.
   bool rising = false;

@@ -1,6 +1,5 @@
 #include "engine/expression/zone_conversion.h"
 
-#include <numeric>
 #include <utility>
 
 #include "engine/expression/row_kernel.h"
@@ -49,11 +48,6 @@ std::int64_t WallClock::ToInstant(std::int64_t local) {
 
 absl::TimeZone ZoneFor(Type type, absl::TimeZone zone) {
   return type.id == TypeId::kTimestampTz ? zone : absl::UTCTimeZone();
-}
-
-std::int64_t ResolutionIn(absl::TimeZone zone, std::int64_t micros) {
-  // Every zone's offset is whole seconds, and most have had odd ones.
-  return std::gcd(micros, zone == absl::UTCTimeZone() ? kMicrosPerDay : kMicrosPerSecond);
 }
 
 Column LocalTimes(const Call& call, absl::TimeZone zone) {

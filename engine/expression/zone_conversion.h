@@ -40,9 +40,6 @@ class WallClock {
 /// The zone in which a value of `type` is read: `zone` for a timestamptz, and else UTC.
 [[nodiscard]] absl::TimeZone ZoneFor(Type type, absl::TimeZone zone);
 
-/// The resolution of a function that sees `zone`'s wall clock in steps of `micros`.
-[[nodiscard]] std::int64_t ResolutionIn(absl::TimeZone zone, std::int64_t micros);
-
 /// Kernels that convert their first argument.
 [[nodiscard]] Column LocalTimes(const Call& call, absl::TimeZone zone);
 [[nodiscard]] Column Instants(const Call& call, absl::TimeZone zone);

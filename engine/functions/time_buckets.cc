@@ -65,7 +65,7 @@ Prepared PrepareTruncation(const Preparation& preparation) {
                                   ? TimeZoneArgument(preparation.settings[1].As<std::string_view>())
                                   : ZoneFor(preparation.subject, preparation.zone);
   return {[=](const Call& call) { return TruncateTimes(call, unit, zone); },
-          {ResolutionIn(zone, MicrosIn(std::min(unit, TimeUnit::kDay))), true, zone}};
+          {MicrosIn(std::min(unit, TimeUnit::kDay)), true, zone}};
 }
 
 Int128 TruncateInterval(Interval interval, TimeUnit unit) {

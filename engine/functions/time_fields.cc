@@ -179,7 +179,7 @@ Prepared PrepareDatePart(const Preparation& preparation) {
   const TimeField& field = FieldNamed(preparation.settings[0].As<std::string_view>(), subject);
   const absl::TimeZone zone = ZoneFor(subject, preparation.zone);
   return {[&field](const Call& call) { return ExtractField(field, call); },
-          {subject.is_timestamp() ? ResolutionIn(zone, field.step) : 1, field.rising, zone}};
+          {subject.is_timestamp() ? field.step : 1, field.rising, zone}};
 }
 
 Prepared PrepareExtract(const Preparation& preparation) {

@@ -184,7 +184,7 @@ Prepared PrepareTimestampText(const Preparation& preparation) {
                       zone);
     });
   };
-  return {kernel, {ResolutionIn(zone, FinestStep(tokens))}};
+  return {kernel, {.resolution = FinestStep(tokens), .zone = zone}};
 }
 
 Prepared PrepareIntervalText(const Preparation& preparation) {

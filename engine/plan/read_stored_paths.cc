@@ -209,6 +209,9 @@ class PathRewriter {
 
 DocumentsById DocumentsOf(ScanNode& scan) {
   DocumentsById documents;
+  if (dynamic_cast<const StoredTable*>(scan.table) == nullptr) {
+    return documents;
+  }
   const TableDefinition& table = scan.table->definition();
   for (const ScanColumn& column : scan.columns) {
     if (!table.is_resident() && column.column < table.columns.size() &&

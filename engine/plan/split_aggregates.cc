@@ -76,13 +76,8 @@ class AggregateSplitter {
       }
     }
     ExpressionPtr column = MakeColumn(named.id, part.type);
-    const bool counts = part.Is(AggregateKind::kCount);
     split_.parts.push_back(named);
-    split_.merges.push_back({named.id,
-                             {.name = counts ? "sum" : part.name,
-                              .arguments = {column},
-                              .type = part.type,
-                              .kind = counts ? AggregateKind::kSum : part.kind}});
+    split_.merges.push_back({named.id, MergeOfResults(part, column)});
     return column;
   }
 
@@ -91,6 +86,14 @@ class AggregateSplitter {
 };
 
 }  // namespace
+
+Aggregate MergeOfResults(const Aggregate& part, ExpressionPtr results) {
+  const bool counts = part.Is(AggregateKind::kCount);
+  return {.name = counts ? "sum" : part.name,
+          .arguments = {std::move(results)},
+          .type = part.type,
+          .kind = counts ? AggregateKind::kSum : part.kind};
+}
 
 std::optional<SplitAggregates> TryToSplit(std::span<const NamedAggregate> aggregates,
                                           ColumnRegistry& columns) {

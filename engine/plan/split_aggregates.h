@@ -19,6 +19,9 @@ struct SplitAggregates {
   std::vector<NamedExpression> results;
 };
 
+/// The aggregate that merges a part's `results`.
+[[nodiscard]] Aggregate MergeOfResults(const Aggregate& part, ExpressionPtr results);
+
 /// Nothing if one of the aggregates needs all its rows at once, or would round or fail otherwise.
 [[nodiscard]] std::optional<SplitAggregates> TryToSplit(std::span<const NamedAggregate> aggregates,
                                                         ColumnRegistry& columns);
