@@ -14,10 +14,13 @@
 #include "engine/bind/bind.h"
 #include "engine/execution/spill_space.h"
 #include "engine/parse/connection_command.h"
+#include "engine/plan/rollups/rollup_planning.h"
+#include "engine/plan/rollups/rollup_rows.h"
 #include "engine/system/descriptions.h"
 #include "engine/system/setting_definitions.h"
 #include "engine/system/virtual_tables.h"
 #include "engine/write/load_transaction.h"
+#include "engine/write/materialized_views.h"
 #include "engine/write/statement_writer.h"
 #include "proto/types/calendar.h"
 #include "proto/types/error.h"
@@ -67,7 +70,30 @@ struct Engine::Parts {
         activities(memory),
         transactions(*database, activities, options.transaction_timeout, options.has_closed),
         sessions(transactions, options.has_closed, options.signal_backend),
-        is_limited_token(options.is_limited_token) {}
+        is_limited_token(options.is_limited_token),
+        rollups(OpenRollups(options)),
+        rollup_planning(*rollups) {
+    rollups->Start(std::bind_front(&RollupPlanning::Advise, &rollup_planning));
+  }
+  Parts(const Parts&) = delete;
+  Parts& operator=(const Parts&) = delete;
+  ~Parts() { rollups->Stop(); }
+
+  std::unique_ptr<RollupStore> OpenRollups(const EngineOptions& options) {
+    return RollupStore::Open(
+        {.folder = options.data + "/rollups",
+         .snapshot = [this] { return database->snapshot(); },
+         .computer = {ComputePiece, MergePieces, DeclaredRollups},
+         .scheduler = scheduler,
+         .memory = memory.readers,
+         .resident_memory = memory.resident,
+         .spill = &spill,
+         .budget_bytes = options.rollup_budget_bytes,
+         .mode = options.rollup_mode,
+         .block_rows = options.block_rows == 0 ? kMaxBlockRows : options.block_rows,
+         .is_loading = [this] { return activities.AnyWrites(); },
+         .warn = options.warn});
+  }
 
   [[nodiscard]] Rights RightsOf(const Caller& caller) const {
     switch (caller.role) {
@@ -85,6 +111,7 @@ struct Engine::Parts {
 
   TaskContext TaskOf(Activity& activity) { return TaskWithin(activity.reading_memory(), activity); }
   TaskContext WritingTaskOf(Activity& activity) {
+    activity.writes = true;
     return TaskWithin(activity.writing_memory(), activity);
   }
 
@@ -92,7 +119,8 @@ struct Engine::Parts {
     return {.scheduler = scheduler,
             .memory = budget,
             .cancellation = activity.cancellation(),
-            .spill = &spill};
+            .spill = &spill,
+            .rollups = &rollup_planning};
   }
 
   /// For what is described, and not run.
@@ -111,7 +139,8 @@ struct Engine::Parts {
   BindContext ContextOf(const std::shared_ptr<const Snapshot>& snapshot, Activity& activity,
                         std::vector<SessionCommand>* set_configs = nullptr) {
     BindContext context = IdleContextOf(*snapshot, activity);
-    OfferState({context, snapshot, *database, memory.total, activities, activity}, context);
+    OfferState({context, snapshot, *database, memory.total, activities, activity, *rollups},
+               context);
     sessions.Empower(context, activity, set_configs);
     return context;
   }
@@ -211,6 +240,8 @@ struct Engine::Parts {
   OpenTransactions transactions;
   Sessions sessions;
   std::function<bool(std::string_view)> is_limited_token;
+  std::unique_ptr<RollupStore> rollups;
+  RollupPlanning rollup_planning;
 };
 
 Engine::Engine(const EngineOptions& options) : parts_(std::make_unique<Parts>(options)) {}
@@ -371,7 +402,10 @@ std::vector<std::string> Engine::Compact(std::string_view table, Activity& activ
              .definition()
              .id;
   }
-  return parts_->database->Compact(id, activity.cancellation());
+  std::vector<std::string> put_off = parts_->database->Compact(id, activity.cancellation());
+  // Stale pieces may hold deleted values.
+  parts_->rollups->Sweep(activity.cancellation());
+  return put_off;
 }
 
 CheckResult Engine::Check(Activity& activity) {

@@ -20,6 +20,7 @@
 #include "proto/types/check_result.h"
 #include "proto/types/statement_types.h"
 #include "runtime/server_memory.h"
+#include "storage/rollups/rollup_mode.h"
 
 namespace orrery {
 
@@ -41,6 +42,9 @@ struct EngineOptions {
   std::optional<std::uint64_t> spill_limit_bytes;
   /// For new segments. 0 leaves it to storage.
   std::size_t block_rows = 0;
+  /// See `RollupOptions`.
+  std::optional<std::uint64_t> rollup_budget_bytes;
+  RollupMode rollup_mode = RollupMode::kNormal;
   /// A transaction that goes unused for this long is rolled back.
   std::chrono::seconds transaction_timeout{300};
   /// Whether a `Session::connection` has been lost, which rolls back its transaction much sooner.

@@ -17,6 +17,10 @@
 namespace orrery::binder {
 namespace {
 
+constexpr ErrorKind kWrongObjectType{ErrorCode::kInvalidArgument, "42809"};
+constexpr std::string_view kNoDataNotice =
+    "A materialized view is always current, so WITH NO DATA has no effect.";
+
 /// A query of a view is larger and deeper than the view itself, so it may pass a limit.
 void CheckCanBeQueried(const BindContext& context, const QualifiedName& name,
                        const ViewDefinition& new_view, std::size_t position) {
@@ -75,13 +79,44 @@ QualifiedName PlaceView(const Binding& binding, ast::TableName written) {
   return place;
 }
 
+std::string_view DropCommand(ast::Drop::Kind kind) {
+  if (kind == ast::Drop::Kind::kMaterializedView) {
+    return "DROP MATERIALIZED VIEW";
+  }
+  return kind == ast::Drop::Kind::kTable ? "DROP TABLE" : "DROP VIEW";
+}
+
 }  // namespace
+
+void CheckKindOfView(const ViewDefinition& view, bool says_materialized, std::string_view verb,
+                     std::size_t position) {
+  if (view.is_materialized != says_materialized) {
+    FailAt(position, kWrongObjectType, "\"{}\" is {}a materialized view. Use {} {}VIEW.", view.name,
+           view.is_materialized ? "" : "not ", verb, view.is_materialized ? "MATERIALIZED " : "");
+  }
+}
 
 Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   const ast::Name& name = syntax.view.name;
+  const std::string command = syntax.is_materialized ? "CREATE MATERIALIZED VIEW" : "CREATE VIEW";
   Schema schema = Finish(binding, BindQuery(binding, {}, *syntax.query)).schema;
   const QualifiedName place = PlaceView(binding, syntax.view);
+  if (syntax.is_materialized && IsTemporarySchema(place.schema)) {
+    FailAt(name.position, ErrorCode::kUnsupported,
+           "A materialized view cannot be temporary, nor read what is. Use CREATE VIEW.");
+  }
+  if (auto conflict =
+          syntax.if_not_exists ? NameConflict(binding.snapshot(), place) : std::nullopt) {
+    return SkippedStatement{command, std::move(*conflict)};
+  }
+  if (syntax.with_no_data) {
+    binding.context.Notify(std::string(kNoDataNotice));
+  }
   const ViewDefinition* replaced = syntax.or_replace ? binding.snapshot().FindView(place) : nullptr;
+  if (replaced != nullptr && replaced->is_materialized) {
+    FailAt(name.position, kWrongObjectType,
+           "\"{}\" is a materialized view, and cannot be replaced. Drop it first.", replaced->name);
+  }
   if (replaced == nullptr) {
     CheckNewName(binding.snapshot(), place, name.position, false);
   }
@@ -91,7 +126,9 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   }
   CreateViewStatement create{{.name = name.text,
                               .query = syntax.query_text,
-                              .id = replaced != nullptr ? replaced->id : 0}};
+                              .id = replaced != nullptr ? replaced->id : 0,
+                              .is_materialized = syntax.is_materialized},
+                             command};
   for (const ast::Name& column : syntax.column_names) {
     schema[create.definition.column_names.size()].name = column.text;
     create.definition.column_names.push_back(column.text);
@@ -135,21 +172,40 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
 
 Statement BindRefreshView(const BindContext& context, const ast::RefreshView& syntax) {
   const ViewDefinition* view = FindStoredView(context, syntax.view);
-  if (view == nullptr || !view->is_materialized) {
-    FailAt(syntax.view.name.position, sqlstate::kUndefinedTable,
-           "There is no materialized view \"{}\".", AsWritten(syntax.view));
+  const std::size_t position = syntax.view.name.position;
+  if (view == nullptr) {
+    FailAt(position, sqlstate::kUndefinedTable, "There is no materialized view \"{}\".",
+           AsWritten(syntax.view));
+  }
+  if (!view->is_materialized) {
+    FailAt(position, kWrongObjectType,
+           "\"{}\" is not a materialized view, so there is nothing to refresh.", view->name);
+  }
+  if (syntax.with_no_data) {
+    context.Notify(std::string(kNoDataNotice));
   }
   return SchemaStatement{"REFRESH MATERIALIZED VIEW", RefreshView{view->id}};
+}
+
+std::string AlterCommand(bool names_view, bool says_materialized) {
+  if (says_materialized) {
+    return "ALTER MATERIALIZED VIEW";
+  }
+  return names_view ? "ALTER VIEW" : "ALTER TABLE";
 }
 
 Statement BindAlterView(const BindContext& context, const ast::AlterTable& syntax) {
   const ast::Name& name = syntax.table.name;
   const ViewDefinition* stored = FindStoredView(context, syntax.table);
+  const std::string command = AlterCommand(syntax.names_view, syntax.says_materialized);
   if (stored == nullptr) {
     if (syntax.if_exists) {
-      return SkippedStatement{"ALTER VIEW", fmt::format("There is no view \"{}\".", name.text)};
+      return SkippedStatement{command, fmt::format("There is no view \"{}\".", name.text)};
     }
     FailAt(name.position, sqlstate::kUndefinedTable, "There is no view \"{}\".", name.text);
+  }
+  if (syntax.names_view) {
+    CheckKindOfView(*stored, syntax.says_materialized, "ALTER", name.position);
   }
   ViewDefinition view = *stored;
   const auto& change = syntax.changes.front();
@@ -176,11 +232,12 @@ Statement BindAlterView(const BindContext& context, const ast::AlterTable& synta
   } else {
     Reject(name.position, "\"{}\" is a view, not a table.", view.name);
   }
-  return CreateViewStatement{std::move(view), syntax.names_view ? "ALTER VIEW" : "ALTER TABLE"};
+  return CreateViewStatement{std::move(view), command};
 }
 
 Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
-  const bool drops_views = syntax.kind == ast::Drop::Kind::kView;
+  const bool drops_views = syntax.kind != ast::Drop::Kind::kTable;
+  const bool says_materialized = syntax.kind == ast::Drop::Kind::kMaterializedView;
   std::set<TableId> tables;
   std::set<const ViewDefinition*> views;
   for (const ast::TableName& name : syntax.names) {
@@ -192,6 +249,9 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
         context.Notify(fmt::format("There is no table \"{}\".", AsWritten(name)));
       }
     } else if (const ViewDefinition* view = FindStoredView(context, name)) {
+      if (syntax.kind != ast::Drop::Kind::kAnyView) {
+        CheckKindOfView(*view, says_materialized, "DROP", name.name.position);
+      }
       views.insert(view);
     } else if (!syntax.if_exists) {
       FailAt(name.name.position, sqlstate::kUndefinedTable, "There is no view \"{}\".",
@@ -202,10 +262,11 @@ Statement BindDrop(const BindContext& context, const ast::Drop& syntax) {
   }
   const ast::Name& first = syntax.names[0].name;
   if (tables.empty() && views.empty()) {
-    return SkippedStatement{drops_views ? "DROP VIEW" : "DROP TABLE"};
+    return SkippedStatement{std::string(DropCommand(syntax.kind))};
   }
 
-  DropStatement drop{{tables.begin(), tables.end()}};
+  DropStatement drop{.tables = {tables.begin(), tables.end()},
+                     .says_materialized = says_materialized};
   for (const auto& [view, reads, keys] : ViewUses(context)) {
     const bool depends =
         std::ranges::any_of(tables, [&](TableId id) { return reads.tables.contains(id); }) ||

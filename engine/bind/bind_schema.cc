@@ -79,7 +79,7 @@ struct SchemaChangeBinder {
   Statement operator()(const ast::DropSchema& syntax) const {
     std::set<std::string> schemas;
     ast::Drop tables{.kind = ast::Drop::Kind::kTable, .cascade = true};
-    ast::Drop views{.kind = ast::Drop::Kind::kView, .cascade = true};
+    ast::Drop views{.kind = ast::Drop::Kind::kAnyView, .cascade = true};
     for (const ast::Name& name : syntax.names) {
       const bool is_missing =
           snapshot.FindSchema(name.text) == nullptr && !IsBuiltInSchema(name.text);
@@ -130,7 +130,7 @@ struct SchemaChangeBinder {
   }
 
   Statement operator()(const ast::SetSchema& move) const {
-    const std::string command = move.is_view ? "ALTER VIEW" : "ALTER TABLE";
+    const std::string command = AlterCommand(move.is_view, move.says_materialized);
     if (move.if_exists && !Resolve(context, move.member)) {
       return SkippedStatement{command,
                               fmt::format("There is no {} \"{}\".", move.is_view ? "view" : "table",
@@ -142,6 +142,10 @@ struct SchemaChangeBinder {
     const QualifiedName member = table != nullptr
                                      ? table->qualified_name()
                                      : StoredView(context, move.member).qualified_name();
+    if (move.is_view) {
+      CheckKindOfView(StoredView(context, move.member), move.says_materialized, "ALTER",
+                      move.member.name.position);
+    }
     if (IsTemporarySchema(member.schema) ||
         LowerCase(move.schema.text).starts_with(kOwnTemporarySchema)) {
       Reject(move.schema.position,
@@ -179,8 +183,11 @@ struct SchemaChangeBinder {
     if (comment.kind == Kind::kSchema) {
       return {{StoredSchema(context, comment.owner.name).name, ""}};
     }
-    if (comment.kind == Kind::kView) {
-      return {StoredView(context, comment.owner).qualified_name()};
+    if (comment.kind == Kind::kView || comment.kind == Kind::kMaterializedView) {
+      const ViewDefinition& view = StoredView(context, comment.owner);
+      CheckKindOfView(view, comment.kind == Kind::kMaterializedView, "COMMENT ON",
+                      comment.owner.name.position);
+      return {view.qualified_name()};
     }
     const ViewDefinition* view =
         comment.kind == Kind::kColumn ? FindView(context, comment.owner) : nullptr;

@@ -92,12 +92,14 @@ ast::AlterTable Converter::Rename(const PgQuery__RenameStmt& rename) {
   const bool is_column = rename.rename_type == PG_QUERY__OBJECT_TYPE__OBJECT_COLUMN;
   const bool is_constraint = rename.rename_type == PG_QUERY__OBJECT_TYPE__OBJECT_TABCONSTRAINT;
   const PgQuery__ObjectType kind = is_column ? rename.relation_type : rename.rename_type;
-  if (!is_constraint && kind != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE &&
-      kind != PG_QUERY__OBJECT_TYPE__OBJECT_VIEW) {
+  const bool is_materialized = kind == PG_QUERY__OBJECT_TYPE__OBJECT_MATVIEW;
+  const bool is_view = is_materialized || kind == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW;
+  if (!is_constraint && !is_view && kind != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
     RefuseStatement();
   }
   ast::AlterTable result{TableName(*rename.relation), rename.missing_ok != 0};
-  result.names_view = kind == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW;
+  result.names_view = is_view;
+  result.says_materialized = is_materialized;
   if (is_column) {
     result.changes.emplace_back(
         ast::RenameColumn{NextName(rename.subname), NextName(rename.newname)});

@@ -72,9 +72,6 @@ ast::CreateTable Converter::CreateTable(const PgQuery__CreateStmt& create) {
 }
 
 ast::CreateTable Converter::CreateTableAs(const PgQuery__CreateTableAsStmt& create) {
-  if (create.objtype != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
-    RefuseStatement();
-  }
   ast::CreateTable result = CreateTableAs(*create.into, *create.query);
   result.if_not_exists = create.if_not_exists != 0;
   return result;
@@ -227,24 +224,52 @@ ast::CreateView Converter::CreateView(const PgQuery__ViewStmt& view) {
   if ((text_.TokensFrom(Position(view.view->location)).data() - 2)->Is("recursive")) {
     Refuse(furthest_, "CREATE RECURSIVE VIEW", "Write CREATE VIEW ... AS WITH RECURSIVE.");
   }
-  result.column_names = Names({view.aliases, view.n_aliases}, furthest_ + 1);
+  DefineView({view.aliases, view.n_aliases}, *view.query, text_.tokens(), result);
+  return result;
+}
+
+ast::CreateView Converter::CreateMaterializedView(const PgQuery__CreateTableAsStmt& create) {
+  const PgQuery__IntoClause& into = *create.into;
+  ast::CreateView result{.view = NewTableName(*into.rel),
+                         .is_materialized = true,
+                         .if_not_exists = create.if_not_exists != 0,
+                         .with_no_data = into.skip_data != 0};
+  if (into.n_options > 0 || *into.table_space_name != '\0' || *into.access_method != '\0') {
+    Refuse(furthest_, "WITH, TABLESPACE or USING for a materialized view");
+  }
+  std::span<const Token> tokens = text_.tokens();
+  if (result.with_no_data) {
+    tokens = tokens.first(tokens.size() - 3);
+  } else if (tokens.back().Is("data") && tokens[tokens.size() - 2].Is("with")) {
+    tokens = tokens.first(tokens.size() - 2);
+  }
+  DefineView({into.col_names, into.n_col_names}, *create.query, tokens, result);
+  return result;
+}
+
+void Converter::DefineView(Nodes column_names, const Node& query, std::span<const Token> tokens,
+                           ast::CreateView& view) {
+  view.column_names = Names(column_names, furthest_ + 1);
   const std::span<const Token> rest = text_.TokensFrom(furthest_ + 1);
   const auto as = std::ranges::find_if(rest, [](const Token& token) { return token.Is("as"); });
   const Token& first = *(as + 1);
   if (text_.parameter_count() > 0) {
     Reject(first.position, "A view cannot have parameters.");
   }
-  result.query_text.assign(first.text.data(), rest.back().end() - first.position);
-  result.query = Query(*view.query);
-  return result;
+  view.query_text.assign(first.text.data(), tokens.back().end() - first.position);
+  view.query = Query(query);
 }
 
 ast::Drop Converter::Drop(const PgQuery__DropStmt& drop) {
-  const bool is_view = drop.remove_type == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW;
-  if (!is_view && drop.remove_type != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
+  ast::Drop::Kind kind = ast::Drop::Kind::kTable;
+  if (drop.remove_type == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW) {
+    kind = ast::Drop::Kind::kView;
+  } else if (drop.remove_type == PG_QUERY__OBJECT_TYPE__OBJECT_MATVIEW) {
+    kind = ast::Drop::Kind::kMaterializedView;
+  } else if (drop.remove_type != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
     RefuseStatement();
   }
-  ast::Drop result{.kind = is_view ? ast::Drop::Kind::kView : ast::Drop::Kind::kTable,
+  ast::Drop result{.kind = kind,
                    .if_exists = drop.missing_ok != 0,
                    .cascade = drop.behavior == PG_QUERY__DROP_BEHAVIOR__DROP_CASCADE};
   for (const Node* name : Nodes(drop.objects, drop.n_objects)) {

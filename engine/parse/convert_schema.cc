@@ -14,6 +14,10 @@ std::optional<ast::SchemaChange> Converter::SchemaChange(const Node& node) {
   if (node.node_case == PG_QUERY__NODE__NODE_ALTER_OBJECT_SCHEMA_STMT) {
     return SetSchema(*node.alter_object_schema_stmt);
   }
+  if (node.node_case == PG_QUERY__NODE__NODE_REFRESH_MAT_VIEW_STMT) {
+    const PgQuery__RefreshMatViewStmt& refresh = *node.refresh_mat_view_stmt;
+    return ast::RefreshView{TableName(*refresh.relation), refresh.skip_data != 0};
+  }
   if (node.node_case == PG_QUERY__NODE__NODE_COMMENT_STMT) {
     return Comment(*node.comment_stmt);
   }
@@ -54,12 +58,13 @@ ast::CreateSchema Converter::CreateSchema(const PgQuery__CreateSchemaStmt& creat
 }
 
 ast::SetSchema Converter::SetSchema(const PgQuery__AlterObjectSchemaStmt& alter) {
-  const bool is_view = alter.object_type == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW;
+  const bool is_materialized = alter.object_type == PG_QUERY__OBJECT_TYPE__OBJECT_MATVIEW;
+  const bool is_view = is_materialized || alter.object_type == PG_QUERY__OBJECT_TYPE__OBJECT_VIEW;
   if (!is_view && alter.object_type != PG_QUERY__OBJECT_TYPE__OBJECT_TABLE) {
     RefuseStatement();
   }
   return {TableName(*alter.relation), NameAfter("schema", alter.newschema), is_view,
-          alter.missing_ok != 0};
+          alter.missing_ok != 0, is_materialized};
 }
 
 ast::Comment Converter::Comment(const PgQuery__CommentStmt& comment) {
@@ -80,13 +85,17 @@ ast::Comment Converter::Comment(const PgQuery__CommentStmt& comment) {
     case PG_QUERY__OBJECT_TYPE__OBJECT_VIEW:
       result.kind = Kind::kView;
       break;
+    case PG_QUERY__OBJECT_TYPE__OBJECT_MATVIEW:
+      result.kind = Kind::kMaterializedView;
+      break;
     case PG_QUERY__OBJECT_TYPE__OBJECT_COLUMN:
       result.kind = Kind::kColumn;
       break;
     default:
       Refuse(kind.position, "A comment on anything but a schema, table, view or column");
   }
-  ast::Names names = Names(ItemsOf(*comment.object), kind.end());
+  ast::Names names = Names(ItemsOf(*comment.object),
+                           text_.tokens()[result.kind == Kind::kMaterializedView ? 3 : 2].end());
   if (result.kind == Kind::kColumn) {
     result.column = std::move(names.back());
     names.pop_back();

@@ -113,6 +113,9 @@ ast::Statement Converter::Statement(const Node& node) {
     case PG_QUERY__NODE__NODE_CREATE_STMT:
       return {CreateTable(*node.create_stmt)};
     case PG_QUERY__NODE__NODE_CREATE_TABLE_AS_STMT:
+      if (node.create_table_as_stmt->objtype == PG_QUERY__OBJECT_TYPE__OBJECT_MATVIEW) {
+        return {CreateMaterializedView(*node.create_table_as_stmt)};
+      }
       return {CreateTableAs(*node.create_table_as_stmt)};
     case PG_QUERY__NODE__NODE_VIEW_STMT:
       return {CreateView(*node.view_stmt)};

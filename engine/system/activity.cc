@@ -57,6 +57,12 @@ void ActivityList::ForEach(const Caller& caller,
   }
 }
 
+bool ActivityList::AnyWrites() const {
+  const MutexLock lock(mutex_);
+  return std::ranges::any_of(activities_,
+                             [](const auto& entry) { return entry.second->writes.load(); });
+}
+
 void ActivityList::Cancel(std::uint64_t id, const Caller& caller) {
   const MutexLock lock(mutex_);
   const auto found = activities_.find(id);

@@ -49,6 +49,8 @@ class Activity {
   [[nodiscard]] std::string text() const;
 
   std::atomic<ActivityState> state = ActivityState::kQueued;
+  /// It is a load, or a statement that writes.
+  std::atomic<bool> writes = false;
   /// Rows returned, received or changed so far.
   std::atomic<std::uint64_t> rows = 0;
 
@@ -72,6 +74,7 @@ class ActivityList {
 
   /// Visits, oldest first, those that `caller` oversees.
   void ForEach(const Caller& caller, const std::function<void(const Activity&)>& visit) const;
+  [[nodiscard]] bool AnyWrites() const;
   /// Throws: kNotFound, also if `caller` does not oversee it.
   void Cancel(std::uint64_t id, const Caller& caller);
 

@@ -7,6 +7,7 @@
 #include "engine/system/descriptions.h"
 #include "engine/system/virtual_table_definition.h"
 #include "storage/replication/replication.h"
+#include "storage/rollups/rollup_store.h"
 #include "storage/table/table_usage.h"
 
 namespace orrery {
@@ -142,6 +143,41 @@ void FillReplication(const SystemState& state, Batch& rows) {
           progress.lag.count(), Cell::NullIfEmpty(shows_failure ? progress.failure->what() : "")});
 }
 
+void FillRollups(const SystemState& state, Batch& rows) {
+  // A shape tells what others ask, and its counts include rows that policies hide.
+  if (state.context.rights.is_limited()) {
+    return;
+  }
+  const Snapshot& snapshot = *state.snapshot;
+  for (const auto& [rollup, row_count, covered_count] :
+       state.rollups.Report(snapshot, state.context.now, state.reader.cancellation())) {
+    const RollupStatus status = rollup->status();
+    const Table& facts = snapshot.table(rollup->definition().tables.front().id);
+    const auto add = [&](const std::string& name, const std::string& view_schema) {
+      const std::uint64_t fact_count = facts.row_count();
+      AddRow(
+          rows,
+          {name, view_schema.empty() ? "learned" : "declared", Cell::NullIfEmpty(view_schema),
+           facts.definition().name, facts.definition().schema, rollup->definition().description,
+           row_count, status.disk_bytes, status.piece_count, covered_count,
+           fact_count == 0 ? 1
+                           : static_cast<double>(covered_count) / static_cast<double>(fact_count),
+           status.use_count,
+           Cell::NullUnless(status.use_count > 0,
+                            absl::ToUnixMicros(absl::FromChrono(status.last_used))),
+           status.pieces_built, rollup->id()});
+    };
+    if (status.views.empty()) {
+      add(fmt::format("learned_{}", rollup->id()), "");
+    }
+    for (const std::uint64_t id : status.views) {
+      if (const ViewDefinition* view = snapshot.ViewWithId(id)) {
+        add(view->name, view->schema);
+      }
+    }
+  }
+}
+
 void FillMemory(const SystemState& state, Batch& rows) {
   if (!state.context.rights.is_limited()) {
     AddRow(rows, {state.memory.limit_bytes(), state.memory.used_bytes()});
@@ -237,6 +273,23 @@ const VirtualTableDefinitions& SystemSchema() {
                    {"lag_seconds", kDoubleType},
                    {"error", kTextType}},
                   FillReplication),
+      FilledTable("rollups",
+                  {{"rollup_name", kTextType},
+                   {"kind", kTextType},
+                   {"view_schema", kTextType},
+                   {"table_name", kTextType},
+                   {"table_schema", kTextType},
+                   {"shape", kTextType},
+                   {"row_count", kBigIntType},
+                   {"disk_bytes", kBigIntType},
+                   {"piece_count", kBigIntType},
+                   {"covered_row_count", kBigIntType},
+                   {"coverage", kDoubleType},
+                   {"use_count", kBigIntType},
+                   {"last_used_at", kTimestampTzType},
+                   {"pieces_built", kBigIntType},
+                   {"rollup_id", kBigIntType}},
+                  FillRollups),
       FilledTable("memory", {{"budget_bytes", kBigIntType}, {"reserved_bytes", kBigIntType}},
                   FillMemory),
   };

@@ -8,6 +8,8 @@
 
 namespace orrery {
 
+class RollupStore;
+
 namespace pg_catalog {
 class Names;
 class Picture;
@@ -23,6 +25,7 @@ struct SystemState {
   const MemoryBudget& memory;
   const ActivityList& activities;
   Activity& reader;
+  RollupStore& rollups;
   /// `OfferState` sets it.
   std::shared_ptr<const pg_catalog::Names> names;
 

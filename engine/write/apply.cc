@@ -9,8 +9,10 @@
 #include "engine/bind/bind.h"
 #include "engine/bind/policy_guard.h"
 #include "engine/plan/planner.h"
+#include "engine/plan/rollups/rollup_planning.h"
 #include "engine/system/virtual_tables.h"
 #include "engine/write/first_claims.h"
+#include "engine/write/materialized_views.h"
 #include "engine/write/merge_writer.h"
 #include "engine/write/returned_rows.h"
 #include "proto/types/batch_sizes.h"
@@ -37,13 +39,6 @@ std::vector<std::size_t> VisibleColumns(const TableDefinition& table) {
   std::vector<std::size_t> columns(table.visible_column_count());
   std::iota(columns.begin(), columns.end(), 0);
   return columns;
-}
-
-/// For binding stored text, which has rights of its own.
-BindContext ContextOfDefinitions(const Snapshot& snapshot) {
-  BindContext context{.snapshot = &snapshot, .rights = Rights::ToReadAndWrite()};
-  OfferDefinitions(context);
-  return context;
 }
 
 bool MayBreakPolicies(const Statement& statement) {
@@ -85,6 +80,9 @@ class Applier {
     if (!statement.schemas.empty()) {
       return {"DROP SCHEMA"};
     }
+    if (statement.says_materialized) {
+      return {"DROP MATERIALIZED VIEW"};
+    }
     return {statement.tables.empty() ? "DROP VIEW" : "DROP TABLE"};
   }
 
@@ -104,7 +102,12 @@ class Applier {
   }
 
   WriteOutcome operator()(CreateViewStatement& statement) {
-    transaction_.DefineView(std::move(statement.definition));
+    const ViewDefinition& view = statement.definition;
+    transaction_.DefineView(view);
+    if (view.is_materialized && view.id == 0) {
+      const std::shared_ptr<const Snapshot> defined = transaction_.snapshot();
+      static_cast<void>(RollupOfView(*defined->FindView(view.qualified_name()), *defined, task_));
+    }
     return {std::move(statement.command)};
   }
 
@@ -123,6 +126,10 @@ class Applier {
       for (const SetAccess& change : *accesses) {
         transaction_.DefineAccess(change);
       }
+    } else if (const auto* refresh = std::get_if<RefreshView>(&statement.change)) {
+      const std::shared_ptr<const Snapshot> snapshot = transaction_.snapshot();
+      static_cast<void>(RollupOfView(*snapshot->ViewWithId(refresh->view), *snapshot, task_));
+      task_.rollups->store().Refresh(refresh->view, task_.cancellation);
     } else {
       auto& comment = std::get<SetComment>(statement.change);
       transaction_.SetComment(comment.target, std::move(comment.text));

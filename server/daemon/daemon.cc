@@ -47,6 +47,8 @@ EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& c
           static_cast<std::size_t>(kBudgetShare * static_cast<double>(options.memory_limit_bytes)),
       .spill_limit_bytes = options.spill_limit_bytes,
       .block_rows = options.block_rows,
+      .rollup_budget_bytes = options.rollup_budget_bytes,
+      .rollup_mode = options.rollup_mode,
       .transaction_timeout = std::chrono::seconds(options.transaction_timeout_seconds),
       .has_closed = [&](std::string_view peer) { return connections.HasClosed(peer); },
       .signal_backend =

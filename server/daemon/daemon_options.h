@@ -8,6 +8,7 @@
 #include "server/access/access_options.h"
 #include "server/admission/gate_options.h"
 #include "server/replica/follow_options.h"
+#include "storage/rollups/rollup_mode.h"
 
 namespace orrery {
 
@@ -19,6 +20,8 @@ struct DaemonOptions {
   std::optional<std::uint64_t> spill_limit_bytes;
   /// 0 leaves it to storage.
   std::size_t block_rows = 0;
+  std::optional<std::uint64_t> rollup_budget_bytes;
+  RollupMode rollup_mode = RollupMode::kNormal;
   AccessOptions access;
   GateOptions gate;
   FollowOptions follow;

@@ -2,6 +2,7 @@
 
 #include <CLI/CLI.hpp>
 #include <istream>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -91,6 +92,13 @@ void AddLimitFlags(CLI::App& app, DaemonOptions& options) {
                  "Disk for queries that outgrow memory; by default half of what is free")
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
       ->type_name("SIZE");
+  app.add_option("--rollup-budget", options.rollup_budget_bytes,
+                 "Disk for learned rollups; by default a tenth of the facts' size; 0 learns none")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""))
+      ->check([](const std::string& bytes) {
+        return bytes.starts_with('-') ? "must be at least 0" : "";
+      })
+      ->type_name("SIZE");
   app.add_option("--max-running", options.gate.max_running, "Requests that work at once")
       ->check(CLI::Range(1, kMaxRequests))
       ->capture_default_str();
@@ -134,6 +142,11 @@ void AddHiddenFlags(CLI::App& app, ServeCommand& serve) {
   app.option_defaults()->group("");
   app.add_flag("--private", serve.is_private);
   app.add_option("--block-rows", serve.daemon.block_rows)->check(CLI::Range(1, kMaxBlockRows));
+  app.add_option("--rollup-mode", serve.daemon.rollup_mode)
+      ->transform(CLI::CheckedTransformer(
+          std::map<std::string, RollupMode>{{"normal", RollupMode::kNormal},
+                                            {"forced", RollupMode::kForced},
+                                            {"frozen", RollupMode::kFrozen}}));
 }
 
 CLI::App& AddTokenSubcommand(CLI::App& app, AddTokenCommand& command) {

@@ -112,8 +112,10 @@ class RollupLoader {
       folder.ContinueFrom(std::max(folder.next_id(), id + 1));
       const bool is_rows = name.ends_with(".segment");
       auto file = folder.ListedFile(id, is_rows ? FileKind::kSegment : FileKind::kCatalog);
-      file->MarkUnlisted();
-      (is_rows ? row_files_ : records).try_emplace(id, std::move(file));
+      if (file->name() == name) {
+        file->MarkUnlisted();
+        (is_rows ? row_files_ : records).try_emplace(id, std::move(file));
+      }
     }
     for (const auto& [id, file] : records) {
       try {

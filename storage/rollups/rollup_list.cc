@@ -195,10 +195,10 @@ void RollupList::FollowCatalog(const TaskContext& context) {
   }
 }
 
-void RollupList::KeepWithinBudget() {
+void RollupList::KeepWithinBudget(Return when) {
   while (learned_bytes() > 0 && learned_bytes() > budget_bytes()) {
     if (const StoredRollupPtr victim = ChooseVictim(all(), budget_bytes())) {
-      Forget(victim, Return::kNotSoon);
+      Forget(victim, when);
     }
   }
 }

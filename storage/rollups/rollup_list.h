@@ -39,7 +39,7 @@ class RollupList {
 
   /// Matches the materialized views of the last commit, and drops those whose inputs are gone.
   void FollowCatalog(const TaskContext& context);
-  void KeepWithinBudget();
+  void KeepWithinBudget(Return when);
 
  private:
   using Clock = std::chrono::steady_clock;

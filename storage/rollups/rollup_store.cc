@@ -37,12 +37,20 @@ struct Present {
   std::int64_t now = absl::ToUnixMicros(absl::Now());
 };
 
+Priority PriorityOf(const StoredRollup& rollup) {
+  return rollup.miss_count() >= kMissesBeforeHurrying ? Priority::kForeground
+                                                      : Priority::kBackground;
+}
+
 class Store final : public RollupStore {
  public:
   explicit Store(RollupOptions options)
       : options_(std::move(options)),
-        lasting_(options_.memory,
-                 {.cap = [this] { return options_.memory.limit_bytes() / kLastingMemoryDivisor; }}),
+        lasting_(options_.resident_memory, {.cap =
+                                                [this] {
+                                                  return options_.resident_memory.limit_bytes() /
+                                                         kLastingMemoryDivisor;
+                                                }}),
         shared_{.warn = options_.warn},
         folder_(options_.folder),
         list_(options_, shared_) {
@@ -51,22 +59,28 @@ class Store final : public RollupStore {
       MemoryBudget memory(options_.memory, {});
       list_.Adopt(folder_.Load(*options_.snapshot(), shared_, lasting_));
       list_.FollowCatalog(TaskWithin(memory, never, Priority::kForeground));
-      list_.KeepWithinBudget();
+      list_.KeepWithinBudget(RollupList::Return::kAnyTime);
     } catch (const Error& error) {
       Warn(fmt::format("The rollups could not be read: {}", error.what()));
     }
+  }
+
+  void Start(RollupAdvisor advise) override {
+    advise_ = std::move(advise);
     if (options_.mode != RollupMode::kFrozen) {
       background_.emplace(kLookInterval, kLookInterval,
                           [this](const Cancellation& stop) { Look(stop); });
     }
   }
 
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
-  ~Store() override {
-    const MutexLock lock(mutex_);
-    ++requests_;
-    step_->Cancel();
+  void Stop() override {
+    {
+      const MutexLock lock(mutex_);
+      // It waits for ever, so the background takes no more turns.
+      ++requests_;
+      step_->Cancel();
+    }
+    background_.reset();
   }
 
   [[nodiscard]] RollupMode mode() const override { return options_.mode; }
@@ -177,7 +191,7 @@ class Store final : public RollupStore {
     BuildPiece(rollup, sources, job,
                {options_, folder_, shared_.key_digests, lasting_,
                 dynamic_cast<const DatabaseState&>(*present.snapshot), present.now, task});
-    list_.KeepWithinBudget();
+    list_.KeepWithinBudget(RollupList::Return::kNotSoon);
   }
 
   void EndTurn() {
@@ -293,8 +307,7 @@ class Store final : public RollupStore {
   void Advise(const Cancellation& cancellation) {
     const absl::Cleanup rest = [&] { next_advice_ = StoreClock::now() + kAdviceInterval; };
     MemoryBudget memory(options_.memory, {});
-    options_.computer.advise(*options_.snapshot(),
-                             TaskWithin(memory, cancellation, Priority::kBackground));
+    advise_(*options_.snapshot(), TaskWithin(memory, cancellation, Priority::kBackground));
   }
 
   /// Removes what is stale, and builds one piece. The rollups take turns.
@@ -302,20 +315,26 @@ class Store final : public RollupStore {
     MemoryBudget memory(options_.memory, {});
     TaskContext task = TaskWithin(memory, cancellation, Priority::kBackground);
     list_.FollowCatalog(task);
-    list_.KeepWithinBudget();
     std::vector<StoredRollupPtr> all = list_.all();
     std::ranges::rotate(all, std::ranges::upper_bound(all, last_built_, {}, &StoredRollup::id));
     const Present present{options_.snapshot()};
-    std::map<JobName, Failure> failures;
+    std::vector<std::pair<StoredRollupPtr, Sources>> tidied;
     for (const StoredRollupPtr& rollup : all) {
-      task.priority = rollup->miss_count() >= kMissesBeforeHurrying ? Priority::kForeground
-                                                                    : Priority::kBackground;
-      std::optional<Sources> sources = Tidy(*rollup, present, task);
-      if (!sources) {
+      task.priority = PriorityOf(*rollup);
+      if (std::optional<Sources> sources = Tidy(*rollup, present, task)) {
+        WatchClock(*sources, present.now);
+        tidied.emplace_back(rollup, std::move(*sources));
+      }
+    }
+    // The budget shrinks with the facts, which may soon be loaded again.
+    list_.KeepWithinBudget(RollupList::Return::kAnyTime);
+    std::map<JobName, Failure> failures;
+    for (auto& [rollup, sources] : tidied) {
+      if (rollup->is_discarded()) {
         continue;
       }
-      WatchClock(*sources, present.now);
-      for (const PieceJob& job : PlanPieces(*rollup, *sources, options_.mode)) {
+      task.priority = PriorityOf(*rollup);
+      for (const PieceJob& job : PlanPieces(*rollup, sources, options_.mode)) {
         const JobName name{rollup->id(), job.segment->id(), job.blocks};
         if (const auto failed = failures_.find(name);
             failed != failures_.end() && failed->second.retry_at > StoreClock::now()) {
@@ -326,7 +345,7 @@ class Store final : public RollupStore {
         last_built_ = rollup->id();
         shared_.needs_attention = true;
         try {
-          RunJob(*rollup, *sources, job, present, task);
+          RunJob(*rollup, sources, job, present, task);
           failures_.erase(name);
         } catch (const Error& error) {
           cancellation.Check();
@@ -381,6 +400,7 @@ class Store final : public RollupStore {
   std::size_t requests_ ABSL_GUARDED_BY(mutex_) = 0;
   std::shared_ptr<Cancellation> step_ ABSL_GUARDED_BY(mutex_) = std::make_shared<Cancellation>();
 
+  RollupAdvisor advise_;
   std::weak_ptr<const Snapshot> seen_;
   std::uint64_t last_built_ = 0;
   std::map<JobName, Failure> failures_;

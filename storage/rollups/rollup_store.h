@@ -36,8 +36,6 @@ struct RollupComputer {
       merge;
   /// Those of the snapshot's materialized views.
   std::function<std::vector<DeclaredRollup>(const Snapshot&, const TaskContext&)> declared;
-  /// Decides what to learn and to forget. The background calls it a few times a second.
-  std::function<void(const Snapshot&, const TaskContext&)> advise;
 };
 
 /// What a query of one snapshot would get from a rollup.
@@ -46,6 +44,9 @@ struct RollupReport {
   std::uint64_t row_count = 0;
   std::uint64_t covered_fact_count = 0;
 };
+
+/// Decides what to learn and to forget.
+using RollupAdvisor = std::function<void(const Snapshot&, const TaskContext&)>;
 
 struct RollupOptions {
   /// It is made when the first rollup is.
@@ -56,6 +57,8 @@ struct RollupOptions {
   /// These outlive the store. Each build works within a child of `memory`.
   Scheduler& scheduler;
   MemoryBudget& memory;
+  /// For the sets of keys that pieces keep.
+  MemoryBudget& resident_memory;
   SpillSpace* spill = nullptr;
   /// For the learned ones. By default, a tenth of the tables on disk.
   std::optional<std::uint64_t> budget_bytes;
@@ -76,6 +79,10 @@ class RollupStore {
   /// What cannot be read is removed, so the folder never keeps the server from starting.
   [[nodiscard]] static std::unique_ptr<RollupStore> Open(RollupOptions options);
   virtual ~RollupStore() = default;
+
+  /// The background works between these two, and calls `advise` a few times a second.
+  virtual void Start(RollupAdvisor advise) = 0;
+  virtual void Stop() = 0;
 
   [[nodiscard]] virtual RollupMode mode() const = 0;
   /// Oldest first.

@@ -49,12 +49,16 @@ Coverage StoredRollup::Cover(std::span<const Table* const> tables, std::int64_t 
   if (!sources || sources->types_digest != types_digest_) {
     return {};
   }
+  Coverage coverage = Cover(*sources, context);
+  if (!coverage.rows || coverage.uncovered->row_count() > 0) {
+    ++miss_count_;
+  }
+  return coverage;
+}
+
+Coverage StoredRollup::Cover(Sources& sources, const TaskContext& context) {
   try {
-    Coverage coverage = Cover(*sources, context);
-    if (!coverage.rows || coverage.uncovered->row_count() > 0) {
-      ++miss_count_;
-    }
-    return coverage;
+    return ChoosePieces(sources, context);
   } catch (const Error& error) {
     // The scan may need less memory, and meets any damage of the tables itself.
     if (error.code() != ErrorCode::kResourceExhausted && error.code() != ErrorCode::kDataLoss) {
@@ -64,7 +68,7 @@ Coverage StoredRollup::Cover(std::span<const Table* const> tables, std::int64_t 
   }
 }
 
-Coverage StoredRollup::Cover(Sources& sources, const TaskContext& context) {
+Coverage StoredRollup::ChoosePieces(Sources& sources, const TaskContext& context) {
   const std::shared_ptr<const PieceLists> lists = pieces();
   const auto covered = std::make_shared<SomeBlocks>(sources.facts());
   const auto uncovered = std::make_shared<SomeBlocks>(sources.facts());

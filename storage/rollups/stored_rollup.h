@@ -67,6 +67,7 @@ class StoredRollup final : public Rollup {
   [[nodiscard]] bool is_discarded() const;
 
  private:
+  [[nodiscard]] Coverage ChoosePieces(Sources& sources, const TaskContext& context);
   void Remove(const std::vector<PiecePtr>& pieces);
 
   const std::uint64_t id_;

@@ -216,7 +216,13 @@ FrameWriter RecordOf(const KeyLog& log) { return RecordWriter::Write(log); }
 
 FrameWriter RecordOf(const TableState& table) { return RecordWriter::Write(table); }
 
-FrameWriter RecordOf(const ViewDefinition& view) { return RecordWriter::Write(view); }
+FrameWriter RecordOf(const ViewDefinition& view) {
+  FrameWriter record = RecordWriter::Write(view);
+  if (view.is_materialized) {
+    record.AddNumber(1);
+  }
+  return record;
+}
 
 FrameWriter RecordOf(const SchemaDefinition& schema) { return RecordWriter::Write(schema); }
 

@@ -133,7 +133,9 @@ class StateReader {
     } else if (kind == RecordKind::kTable) {
       TakeTable();
     } else if (kind == RecordKind::kView) {
-      catalog_.PutView(id, std::make_shared<const ViewDefinition>(TakeView(Claim(id))));
+      ViewDefinition view = TakeView(Claim(id));
+      view.is_materialized = frame_.version() >= 2 && !frame_.at_end() && Number<bool>();
+      catalog_.PutView(id, std::make_shared<const ViewDefinition>(std::move(view)));
     } else {
       catalog_.PutSchema(id, std::make_shared<const SchemaDefinition>(
                                  SchemaDefinition{Text(), Text(), id == 0 ? 0 : Claim(id),

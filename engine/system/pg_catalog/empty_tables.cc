@@ -65,9 +65,6 @@ constexpr auto kEmptyTables = std::to_array<EmptyTable>({
     {"pg_conversion", 2607,
      "oid oid, conname name, connamespace oid, conowner oid, conforencoding int4, "
      "contoencoding int4, conproc regproc, condefault bool"},
-    {"pg_matviews", kView,
-     "schemaname name, matviewname name, matviewowner name, tablespace name, hasindexes bool, "
-     "ispopulated bool, definition text"},
     {"pg_sequences", kView,
      "schemaname name, sequencename name, sequenceowner name, data_type regtype, "
      "start_value int8, min_value int8, max_value int8, increment_by int8, cycle bool, "

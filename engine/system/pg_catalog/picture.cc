@@ -102,7 +102,7 @@ Picture::Picture(const BindContext& context) : context_(context) {
           &AddRelation({.oid = Claim(RelationOid(view->id)),
                         .name = view->name,
                         .schema = schema,
-                        .kind = 'v',
+                        .kind = view->is_materialized ? 'm' : 'v',
                         .comment = view->comment,
                         .view = view,
                         .rule_oid = ClaimHash(fmt::format("{} rule", view->id))});

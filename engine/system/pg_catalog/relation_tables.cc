@@ -180,6 +180,19 @@ VirtualTableDefinition PgViews() {
                                                                      }}});
 }
 
+VirtualTableDefinition PgMatviews() {
+  return TableOfRows<const Relation*>(
+      "pg_matviews", kView,
+      "schemaname name, matviewname name, matviewowner name=orrery, tablespace name, "
+      "hasindexes bool=f, ispopulated bool=t, definition text",
+      [](const SystemState& state) {
+        return Those(state.picture().relations(), [](auto& r) { return r.kind == 'm'; });
+      },
+      {{"schemaname", SchemaNameOf}, {"matviewname", &Relation::name}, {"definition", [](auto r) {
+                                                                          return ViewStatement(*r);
+                                                                        }}});
+}
+
 /// Of all that PostgreSQL counts, only the rows are known.
 VirtualTableDefinition TableStatistics(std::string_view name) {
   return TableOfRows<const Relation*>(
@@ -205,7 +218,7 @@ void AddRelationTables(VirtualTableDefinitions& tables) {
   tables.insert(
       tables.end(),
       {PgNamespace(), PgClass(), PgAttribute(), PgAttrdef(), PgRewrite(), PgTables(), PgViews(),
-       TableStatistics("pg_stat_all_tables"), TableStatistics("pg_stat_user_tables"),
+       PgMatviews(), TableStatistics("pg_stat_all_tables"), TableStatistics("pg_stat_user_tables"),
        FixedTable("pg_am", 2601, "oid oid, amname name, amhandler regproc=0, amtype char",
                   {"2,heap,t", "403,btree,i"})});
 }

@@ -69,7 +69,8 @@ VirtualTableDefinition StandardViews() {
       "is_trigger_updatable varchar=NO, is_trigger_deletable varchar=NO, "
       "is_trigger_insertable_into varchar=NO",
       [](const SystemState& state) {
-        return Those(state.picture().relations(), [](auto& r) { return r.view != nullptr; });
+        return Those(state.picture().relations(),
+                     [](auto& r) { return r.view != nullptr && r.kind == 'v'; });
       },
       {{"table_schema", [](auto r) { return r->schema->name; }},
        {"table_name", &Relation::name},

@@ -52,7 +52,8 @@ std::vector<const Attribute*> ColumnsOfAll(const std::vector<const Relation*>& r
 }
 
 std::vector<const Relation*> TablesAndViews(const SystemState& state) {
-  return Those(state.picture().relations(), [](const Relation& one) { return one.kind != 'i'; });
+  return Those(state.picture().relations(),
+               [](const Relation& one) { return one.kind == 'r' || one.kind == 'v'; });
 }
 
 std::vector<const Attribute*> ColumnsOfTablesAndViews(const SystemState& state) {
