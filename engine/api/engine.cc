@@ -201,7 +201,7 @@ struct Engine::Parts {
       sessions.Run(command, activity);
     }
     if (auto* explain = std::get_if<ExplainStatement>(&bound)) {
-      return ExplainResult(std::move(*explain), TaskOf(activity));
+      return ExplainResult(std::move(*explain), *pinned, TaskOf(activity));
     }
     Result result = QueryResultOf(std::get<Query>(std::move(bound)), std::move(pinned),
                                   TaskOf(activity), activity.rows);

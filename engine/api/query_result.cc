@@ -18,7 +18,9 @@ namespace {
 /// In this order, so that the query goes before what it points into.
 struct PinnedQuery {
   PinnedQuery(Query query, std::shared_ptr<const Snapshot> pinned, const TaskContext& context)
-      : snapshot(std::move(pinned)), task(context), running(std::move(query), task) {}
+      : snapshot(std::move(pinned)),
+        task(context),
+        running(std::move(query), task, snapshot.get()) {}
 
   std::shared_ptr<const Snapshot> snapshot;
   TaskContext task;
@@ -76,10 +78,10 @@ Result WriteResult(WriteOutcome outcome) {
   return result;
 }
 
-Result ExplainResult(ExplainStatement explain, const TaskContext& task) {
+Result ExplainResult(ExplainStatement explain, const Snapshot& snapshot, const TaskContext& task) {
   Column lines(kTextType);
   for (const std::string& line :
-       ExplainQuery(std::move(explain.query),
+       ExplainQuery(std::move(explain.query), snapshot,
                     explain.analyze ? ExplainMode::kAnalyze : ExplainMode::kPlan, task)) {
     lines.Append<std::string_view>(Masked(line, explain.hidden_names));
   }

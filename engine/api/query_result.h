@@ -20,7 +20,8 @@ namespace orrery {
 [[nodiscard]] Result WriteResult(WriteOutcome outcome);
 
 /// A row for each line of the plan.
-[[nodiscard]] Result ExplainResult(ExplainStatement explain, const TaskContext& task);
+[[nodiscard]] Result ExplainResult(ExplainStatement explain, const Snapshot& snapshot,
+                                   const TaskContext& task);
 [[nodiscard]] Schema ExplainSchema();
 
 }  // namespace orrery

@@ -61,7 +61,8 @@ std::int64_t CallResolution(const Expression& call, std::int64_t seen, const Zon
 }
 
 /// How finely a node sees its arguments, when it is itself seen at `seen`.
-std::int64_t ArgumentResolution(const Expression& expression, std::int64_t seen, const ZoneStep& zone_step) {
+std::int64_t ArgumentResolution(const Expression& expression, std::int64_t seen,
+                                const ZoneStep& zone_step) {
   switch (expression.kind) {
     case ExpressionKind::kCast:
       if (!expression.arguments[0]->type.is_timestamp()) {
@@ -80,7 +81,8 @@ std::int64_t ArgumentResolution(const Expression& expression, std::int64_t seen,
 }
 
 /// Zero if the expression does not read the column.
-std::int64_t ResolutionWithin(const Expression& expression, ColumnId column, std::int64_t seen, const ZoneStep& zone_step) {
+std::int64_t ResolutionWithin(const Expression& expression, ColumnId column, std::int64_t seen,
+                              const ZoneStep& zone_step) {
   if (expression.kind == ExpressionKind::kColumn) {
     return expression.column == column ? seen : 0;
   }
@@ -158,7 +160,8 @@ std::int64_t Resolution(const Expression& expression, ColumnId column) {
   return ZonedResolution(expression, column, nullptr);
 }
 
-std::int64_t ZonedResolution(const Expression& expression, ColumnId column, const ZoneStep& zone_step) {
+std::int64_t ZonedResolution(const Expression& expression, ColumnId column,
+                             const ZoneStep& zone_step) {
   return std::max<std::int64_t>(ResolutionWithin(expression, column, 1, zone_step), 1);
 }
 

@@ -11,6 +11,7 @@
 
 #include "engine/plan/operator_builder.h"
 #include "engine/plan/rewrites.h"
+#include "engine/plan/rollups/serving.h"
 #include "proto/types/error.h"
 #include "storage/table/table.h"
 
@@ -55,21 +56,66 @@ void MarkLazyRecursions(Plan& plan, bool is_limited) {
   }
 }
 
-/// Returns what the plan now points into.
-std::vector<std::shared_ptr<const Table>> RewriteQuery(Query& query, const TaskContext& context) {
+using TableViews = std::vector<std::shared_ptr<const Table>>;
+
+void Normalise(Query& query) {
   FlattenProjections(query);
   PushFilters(query);
-  auto tables = ReadStoredPaths(query, context);
   PrunePlan(query);
-  for (int round = 0; round < kMaxRegroupings && Regroup(query); ++round) {
-    FlattenProjections(query);
-    PushFilters(query);
-    PrunePlan(query);
+}
+
+/// Returns what the plan now points into.
+TableViews RewriteQuery(Query& query, RollupServing& serving, const TaskContext& context) {
+  TableViews tables;
+  Normalise(query);
+  if (!serving.Serve(query)) {
+    tables = ReadStoredPaths(query, context);
+    if (!tables.empty()) {
+      PrunePlan(query);
+    }
+    int rounds = 0;
+    for (; rounds < kMaxRegroupings && Regroup(query); ++rounds) {
+      Normalise(query);
+    }
+    if (rounds > 0) {
+      serving.Serve(query);
+    }
   }
   LiftSemiJoins(*query.plan);
   RaiseFences(query.plan);
   MarkLazyRecursions(*query.plan, /*is_limited=*/false);
+  tables.insert(tables.end(), serving.tables().begin(), serving.tables().end());
   return tables;
+}
+
+/// In this order, so that the operators go before what they point into.
+struct PlannedQuery {
+  /// Those of the snapshot that it reads.
+  std::vector<const Table*> tables;
+  TableViews views;
+  OperatorPtr root;
+  /// Left to the reader of the root, unless the query is explained.
+  LimitNode limit;
+  std::vector<std::string> rollup_notes;
+};
+
+PlannedQuery PlanQuery(Query& query, const Snapshot* snapshot, std::optional<ExplainMode> explain,
+                       const TaskContext& context) {
+  PlannedQuery planned{ScannedTables(*query.plan)};
+  std::ranges::for_each(planned.tables, &Table::RefreshFiles);
+  const bool hides_rows = AnyStep(*query.plan, IsFence);
+  RollupServing serving(snapshot, context,
+                        explain ? RollupServing::Purpose::kExplain : RollupServing::Purpose::kRun,
+                        hides_rows);
+  planned.views = RewriteQuery(query, serving, context);
+  planned.rollup_notes = serving.notes();
+  if (!explain) {
+    planned.limit = TakeFinalLimit(query.plan);
+  }
+  planned.root =
+      BuildOperators(std::move(query.plan), query.output,
+                     {query.columns, context, explain == ExplainMode::kAnalyze, hides_rows});
+  return planned;
 }
 
 void AppendExplainLines(const ExplainNode& node, std::size_t depth,
@@ -89,26 +135,18 @@ struct RunningQuery::State {
   Query query;
   /// Of the output, which the schema may deliver as other types.
   std::vector<Type> computed_types;
-  std::vector<const Table*> tables;
-  std::vector<std::shared_ptr<const Table>> tables_with_paths;
-  OperatorPtr root;
+  planning::PlannedQuery planned;
   std::optional<OrderedReader> reader;
 };
 
-RunningQuery::RunningQuery(Query query, const TaskContext& context)
+RunningQuery::RunningQuery(Query query, const TaskContext& context, const Snapshot* snapshot)
     : state_(std::make_unique<State>(State{std::move(query)})) {
   Query& own = state_->query;
   for (const ColumnId id : own.output) {
     state_->computed_types.push_back(own.columns[id].type);
   }
-  state_->tables = ScannedTables(*own.plan);
-  std::ranges::for_each(state_->tables, &Table::RefreshFiles);
-  const bool hides_rows = planning::AnyStep(*own.plan, planning::IsFence);
-  state_->tables_with_paths = planning::RewriteQuery(own, context);
-  const LimitNode limit = planning::TakeFinalLimit(own.plan);
-  state_->root = planning::BuildOperators(std::move(own.plan), own.output,
-                                          {own.columns, context, /*measures=*/false, hides_rows});
-  state_->reader.emplace(*state_->root, limit, context);
+  state_->planned = planning::PlanQuery(own, snapshot, std::nullopt, context);
+  state_->reader.emplace(*state_->planned.root, state_->planned.limit, context);
 }
 
 RunningQuery::RunningQuery(RunningQuery&& other) noexcept = default;
@@ -123,10 +161,10 @@ std::optional<Batch> RunningQuery::Next() {
     batch = state_->reader->Next();
   } catch (const Error&) {
     // Bytes that could not be read may be its cause.
-    std::ranges::for_each(state_->tables, &Table::CheckFiles);
+    std::ranges::for_each(state_->planned.tables, &Table::CheckFiles);
     throw;
   }
-  std::ranges::for_each(state_->tables, &Table::CheckFiles);
+  std::ranges::for_each(state_->planned.tables, &Table::CheckFiles);
   for (std::size_t index = 0; batch && index < batch->columns.size(); ++index) {
     Column& column = batch->columns[index];
     column = Convert(column.WithType(state_->computed_types[index]), schema()[index].type);
@@ -150,24 +188,22 @@ std::vector<const Table*> ScannedTables(const Plan& plan) {
   return tables;
 }
 
-std::vector<std::string> ExplainQuery(Query query, ExplainMode mode, const TaskContext& context) {
+std::vector<std::string> ExplainQuery(Query query, const Snapshot& snapshot, ExplainMode mode,
+                                      const TaskContext& context) {
   using Clock = std::chrono::steady_clock;
   using Milliseconds = std::chrono::duration<double, std::milli>;
   const bool analyzes = mode == ExplainMode::kAnalyze;
   const Clock::time_point start = Clock::now();
-  std::ranges::for_each(ScannedTables(*query.plan), &Table::RefreshFiles);
-  const bool hides_rows = planning::AnyStep(*query.plan, planning::IsFence);
-  const auto tables_with_paths = planning::RewriteQuery(query, context);
-  const OperatorPtr root = planning::BuildOperators(std::move(query.plan), query.output,
-                                                    {query.columns, context, analyzes, hides_rows});
+  const planning::PlannedQuery steps = planning::PlanQuery(query, &snapshot, mode, context);
   const Clock::time_point planned = Clock::now();
-  for (OrderedReader reader(*root, {}, context); analyzes && reader.Next();) {
+  for (OrderedReader reader(*steps.root, {}, context); analyzes && reader.Next();) {
   }
   const Clock::time_point finished = Clock::now();
 
   std::vector<std::string> lines;
-  planning::AppendExplainLines(root->Explain([&](ColumnId id) { return query.columns[id].name; }),
-                               0, lines);
+  planning::AppendExplainLines(
+      steps.root->Explain([&](ColumnId id) { return query.columns[id].name; }), 0, lines);
+  lines.insert(lines.end(), steps.rollup_notes.begin(), steps.rollup_notes.end());
   if (analyzes) {
     lines.push_back(fmt::format("Planning: {:.3f} ms", Milliseconds(planned - start).count()));
     lines.push_back(fmt::format("Execution: {:.3f} ms", Milliseconds(finished - planned).count()));

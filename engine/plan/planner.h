@@ -10,6 +10,8 @@
 
 namespace orrery {
 
+class Snapshot;
+
 /// A planned query, from which the request's thread pulls the result. Nothing is read before the
 /// first pull, and no worker runs between pulls, so it may be dropped at any point.
 ///
@@ -17,7 +19,8 @@ namespace orrery {
 /// Thread safety: one thread at a time, and never one of the scheduler's.
 class RunningQuery {
  public:
-  RunningQuery(Query query, const TaskContext& context);
+  /// Rollups serve it only if it is given the `snapshot` that it is bound to.
+  RunningQuery(Query query, const TaskContext& context, const Snapshot* snapshot = nullptr);
   RunningQuery(RunningQuery&& other) noexcept;
   RunningQuery& operator=(RunningQuery&& other) noexcept;
   ~RunningQuery();
@@ -42,7 +45,7 @@ enum class ExplainMode {
 };
 
 /// The lines of EXPLAIN.
-[[nodiscard]] std::vector<std::string> ExplainQuery(Query query, ExplainMode mode,
-                                                    const TaskContext& context);
+[[nodiscard]] std::vector<std::string> ExplainQuery(Query query, const Snapshot& snapshot,
+                                                    ExplainMode mode, const TaskContext& context);
 
 }  // namespace orrery

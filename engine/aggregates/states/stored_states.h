@@ -10,8 +10,8 @@
 
 namespace orrery {
 
-/// Gives the state of `whole`. None unless that is a sum, an average, a variance, a regression, or a
-/// distinct count of what 64-bit integers hold.
+/// Gives the state of `whole`. None unless that is a sum, an average, a variance, a regression, or
+/// a distinct count of what 64-bit integers hold.
 [[nodiscard]] std::optional<Aggregate> StateOf(const Aggregate& whole);
 /// Merges the values of `states`, which `part` gave, into one more.
 [[nodiscard]] Aggregate MergeOfStates(const Aggregate& part, ExpressionPtr states);

@@ -57,7 +57,8 @@ RollupDefinition BoundShape::Definition() const {
       input.key_ids.push_back(tables_[table.parent].scan.table->definition().columns[column].id);
     }
     if (table.time) {
-      const bool is_widened = table.time->kind == ExpressionKind::kCast && table.time->type.is_timestamp();
+      const bool is_widened =
+          table.time->kind == ExpressionKind::kCast && table.time->type.is_timestamp();
       input.time = InputOf(is_widened ? *table.time->arguments[0] : *table.time);
     }
     definition.tables.push_back(std::move(input));
@@ -70,10 +71,12 @@ RollupDefinition BoundShape::Definition() const {
                                                   ? InputOf(*group.expression->arguments[0])
                                                   : std::nullopt;
     const auto is_key = [&](std::size_t column) {
-      return tables_[tested->table].scan.table->definition().columns[column].id == tested->column_id;
+      return tables_[tested->table].scan.table->definition().columns[column].id ==
+             tested->column_id;
     };
     // Every rollup tells which facts lack a match, so that goes without saying.
-    if (!tested || std::ranges::none_of(tables_[tested->table].scan.table->definition().primary_key, is_key)) {
+    if (!tested ||
+        std::ranges::none_of(tables_[tested->table].scan.table->definition().primary_key, is_key)) {
       groups.push_back(field.name);
     }
   }
@@ -86,15 +89,17 @@ RollupDefinition BoundShape::Definition() const {
   definition.description = fmt::format("{}{}{}", fmt::join(measures, ", "),
                                        groups.empty() ? "" : " by ", fmt::join(groups, ", "));
   for (const ExpressionPtr& filter : filters_) {
-    definition.description += (&filter == filters_.data() ? " where " : " and ") +
-                              ExpressionText(*filter, [&](ColumnId id) { return columns_[id].name; });
+    definition.description +=
+        (&filter == filters_.data() ? " where " : " and ") +
+        ExpressionText(*filter, [&](ColumnId id) { return columns_[id].name; });
   }
   return definition;
 }
 
 std::vector<const Table*> BoundShape::tables() const {
   std::vector<const Table*> tables(tables_.size());
-  std::ranges::transform(tables_, tables.begin(), [](const StarTable& one) { return one.scan.table; });
+  std::ranges::transform(tables_, tables.begin(),
+                         [](const StarTable& one) { return one.scan.table; });
   return tables;
 }
 
@@ -107,7 +112,8 @@ Query BoundShape::RowsOf(const Table& facts, std::int64_t now) const {
     ExpressionList key;
     for (const std::size_t column : table.key) {
       const auto& scanned = tables_[table.parent].scan.columns;
-      key.push_back(ColumnFor(std::ranges::find(scanned, column, &ScanColumn::column)->id, columns));
+      key.push_back(
+          ColumnFor(std::ranges::find(scanned, column, &ScanColumn::column)->id, columns));
     }
     table.scan.current_time = CurrentTimeOf(table.scan.table->definition(), now);
     rows = LeftJoin(std::move(rows), std::move(table), key, columns);

@@ -55,8 +55,8 @@ struct ValueBounds {
     if (condition.kind == ExpressionKind::kInList && !condition.list.empty()) {
       least = greatest = condition.list[0];
       copies = condition.list.size();
-    } else if (condition.kind == ExpressionKind::kCompare &&
-               IsConstant(condition.arguments[1]) && !IsNullConstant(condition.arguments[1])) {
+    } else if (condition.kind == ExpressionKind::kCompare && IsConstant(condition.arguments[1]) &&
+               !IsNullConstant(condition.arguments[1])) {
       using enum CompareOp;
       const CompareOp op = condition.compare;
       if (op == kEqual || op == kGreater || op == kGreaterEqual) {
@@ -161,7 +161,8 @@ std::shared_ptr<const Table> SampleOfBlocks(const Table& table, std::uint64_t ro
   std::ranges::sort(all, std::ranges::greater(), &SegmentBlocks::end);
   std::vector<SegmentBlocks> taken;
   for (auto blocks = all.begin(); blocks != all.end() && rows > 0; ++blocks) {
-    const std::uint64_t block_rows = std::max<std::size_t>(segments[blocks->segment]->row_count(0), 1);
+    const std::uint64_t block_rows =
+        std::max<std::size_t>(segments[blocks->segment]->row_count(0), 1);
     const std::size_t count = std::min<std::size_t>(blocks->end, rows / block_rows + 1);
     const std::size_t first = (blocks->end - count) / 2;
     taken.push_back({blocks->segment, first, first + count});

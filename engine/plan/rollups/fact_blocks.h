@@ -9,16 +9,16 @@
 #include "engine/plan/plan_tree.h"
 #include "storage/rollups/block_selection.h"
 
-// What statistics tell of the blocks of a table on disk. For the first column of its sort key, these
-// look at only a few blocks of each segment.
+// What statistics tell of the blocks of a table on disk. For the first column of its sort key,
+// these look at only a few blocks of each segment.
 
 namespace orrery::planning {
 
 /// Sure bounds on a time column of any table. They may be infinite.
 [[nodiscard]] IntegerRange TimeBounds(const Table& table, std::size_t column);
 
-/// The blocks that may hold a value in one of the ranges, which ascend. The column is held in 64-bit
-/// integers.
+/// The blocks that may hold a value in one of the ranges, which ascend. The column is held in
+/// 64-bit integers.
 [[nodiscard]] std::vector<SegmentBlocks> BlocksWithin(const Table& table, std::size_t column,
                                                       std::span<const IntegerRange> ranges);
 

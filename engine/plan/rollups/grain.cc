@@ -161,8 +161,8 @@ std::int64_t StepOfZone(absl::TimeZone zone, std::int64_t first, std::int64_t la
     if (next > end) {
       break;
     }
-    step = next > time ? std::gcd(std::gcd(step, absl::ToUnixSeconds(next)), zone.At(next).offset)
-                       : 1;
+    step =
+        next > time ? std::gcd(std::gcd(step, absl::ToUnixSeconds(next)), zone.At(next).offset) : 1;
     time = next;
   }
   return step * kMicrosPerSecond;

@@ -10,8 +10,8 @@
 
 namespace orrery::planning {
 
-/// The buckets of a time column, in UTC. Each is made of whole ones of those before it. A date's are
-/// never finer than a day. Stored shapes hold these numbers.
+/// The buckets of a time column, in UTC. Each is made of whole ones of those before it. A date's
+/// are never finer than a day. Stored shapes hold these numbers.
 enum class Grain : std::uint8_t {
   kExact,
   kSecond,

@@ -27,7 +27,9 @@ struct LearnedRollup {
   RollupPtr rollup;
   RollupStatus status;
 
-  [[nodiscard]] auto idle_time() const { return std::chrono::system_clock::now() - status.last_used; }
+  [[nodiscard]] auto idle_time() const {
+    return std::chrono::system_clock::now() - status.last_used;
+  }
 };
 
 /// The least recently used first.
@@ -78,7 +80,8 @@ bool Learner::Note(WantedShape wanted, const Reading& reading) {
     wish.wanted = std::move(wanted);
     return true;
   }
-  wish.total = {wish.total.rows + reading.rows, wish.total.share + reading.share, reading.fact_count};
+  wish.total = {wish.total.rows + reading.rows, wish.total.share + reading.share,
+                reading.fact_count};
   if (std::optional<RangedTime>& time = wish.wanted.time; time && wanted.time) {
     time->alignment = std::min(time->alignment, wanted.time->alignment);
   }
@@ -139,7 +142,8 @@ bool Learner::Grant(const Wish& wish, const Snapshot& snapshot, const TaskContex
   }
   const BoundShape bound(std::move(tried->shape), snapshot);
   const RollupDefinition definition = bound.Definition();
-  if ((replaced && replaced->definition().IsSameAs(definition)) || !MakeRoomFor(tried->bytes, replaced)) {
+  if ((replaced && replaced->definition().IsSameAs(definition)) ||
+      !MakeRoomFor(tried->bytes, replaced)) {
     return true;
   }
   if (const RollupPtr learned = store_.Learn(definition, bound.tables()); learned && replaced) {
@@ -174,8 +178,8 @@ void Learner::DropUnneeded() {
     }
   }
   std::erase_if(successors_, [&](const auto& pair) {
-    const auto successor = std::ranges::find(learned, pair.second,
-                                             [](const LearnedRollup& one) { return one.rollup->id(); });
+    const auto successor = std::ranges::find(
+        learned, pair.second, [](const LearnedRollup& one) { return one.rollup->id(); });
     if (successor != learned.end() && successor->status.piece_count > 0) {
       store_.Forget(pair.first);
       return true;

@@ -66,7 +66,7 @@ class Learner {
   RollupStore& store_;
   Mutex mutex_;
   /// By the bytes of their shapes.
-  std::unordered_map<std::string, Wish> wishes_ ORRERY_GUARDED_BY(mutex_);
+  std::unordered_map<std::string, Wish> wishes_ ABSL_GUARDED_BY(mutex_);
   /// By a rollup's id, that of the wider one that will take its place. Only `Advise` uses it.
   std::map<std::uint64_t, std::uint64_t> successors_;
 };

@@ -76,7 +76,9 @@ class ShapeMatcher {
 
   void DropFilters(Conditions& conditions, std::optional<Conditions>& fenced) {
     for (const std::string& filter : shape_.filters) {
-      const auto is_it = [&](const ExpressionPtr& one) { return question_.terms.TermOf(*one) == filter; };
+      const auto is_it = [&](const ExpressionPtr& one) {
+        return question_.terms.TermOf(*one) == filter;
+      };
       std::erase_if(conditions, is_it);
       const bool is_fenced = fenced && std::erase_if(*fenced, is_it) > 0;
       if (!is_fenced && std::ranges::none_of(question_.conditions, is_it)) {
@@ -99,8 +101,9 @@ class ShapeMatcher {
       return nullptr;
     }
     const std::optional<std::size_t> group = shape_.FindGroup(question_.terms.TermOf(expression));
-    return group && IsExact(shape_.groups[*group].grain, expression.type) ? ReadGroup(*group, expression)
-                                                                          : nullptr;
+    return group && IsExact(shape_.groups[*group].grain, expression.type)
+               ? ReadGroup(*group, expression)
+               : nullptr;
   }
 
   ExpressionPtr ReadGroup(std::size_t group, const Expression& expression) {
@@ -154,9 +157,10 @@ class ShapeMatcher {
       const ExpressionPtr unmatched =
           question_.tables[table].required ? Need(question_.IsUnmatched(table)) : nullptr;
       if (unmatched) {
-        tests.push_back(unmatched->kind == ExpressionKind::kColumn
-                            ? FoldCompare(CompareOp::kEqual, unmatched, MakeConstant(Value::Boolean(false)))
-                            : MakeNot(unmatched));
+        tests.push_back(
+            unmatched->kind == ExpressionKind::kColumn
+                ? FoldCompare(CompareOp::kEqual, unmatched, MakeConstant(Value::Boolean(false)))
+                : MakeNot(unmatched));
       }
     }
     return tests;
@@ -164,7 +168,8 @@ class ShapeMatcher {
 
   void MatchRange(const TimeRange& range, Conditions& tests, std::optional<RaggedEnds>& ends) {
     const std::optional<StarColumn> place = question_.Find(range.column->column);
-    const std::optional<std::size_t> group = shape_.FindGroup(question_.terms.TermOf(*range.column));
+    const std::optional<std::size_t> group =
+        shape_.FindGroup(question_.terms.TermOf(*range.column));
     if (!place || joined_[place->table] || !group) {
       for (const ExpressionPtr& condition : range.conditions) {
         tests.push_back(Need(condition));
@@ -174,7 +179,8 @@ class ShapeMatcher {
     const Grain grain = shape_.groups[*group].grain;
     const Type type = range.column->type;
     const ExpressionPtr bucket = ReadGroup(*group, *range.column);
-    const std::int64_t first = range.first ? BucketEnd(*range.first - 1, grain, type) : kTimeMinusInfinity;
+    const std::int64_t first =
+        range.first ? BucketEnd(*range.first - 1, grain, type) : kTimeMinusInfinity;
     const std::int64_t end = range.end ? BucketStart(*range.end, grain, type) : kTimeInfinity;
     RaggedEnds ragged{range.column};
     Conditions in_ends;
@@ -235,7 +241,8 @@ class ShapeMatcher {
 
   /// The part's result for each of the rollup's rows, or null.
   ExpressionPtr ValuesOf(const Aggregate& part, const std::string& name) {
-    if (const std::optional<std::size_t> measure = shape_.FindMeasure(question_.terms.TermOf(part))) {
+    if (const std::optional<std::size_t> measure =
+            shape_.FindMeasure(question_.terms.TermOf(part))) {
       return Read(shape_.groups.size() + *measure, name, part.type);
     }
     const Expression* choice = part.filter ? nullptr : CaseArgumentOf(part);

@@ -40,7 +40,8 @@ struct Mismatch {
   [[nodiscard]] std::string Text(const ColumnRegistry& columns) const;
 };
 
-[[nodiscard]] std::optional<RollupMatch> MatchShape(const StarQuestion& question, const Shape& shape,
-                                                    ColumnRegistry& columns, Mismatch& mismatch);
+[[nodiscard]] std::optional<RollupMatch> MatchShape(const StarQuestion& question,
+                                                    const Shape& shape, ColumnRegistry& columns,
+                                                    Mismatch& mismatch);
 
 }  // namespace orrery::planning

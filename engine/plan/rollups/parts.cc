@@ -45,9 +45,11 @@ class PartFinder {
       }
       return Substitute(stages->results[0].expression, merged);
     }
-    if (const ExpressionPtr square = IsPlainSpread(whole) ? ExactSquare(whole.arguments[0]) : nullptr) {
+    if (const ExpressionPtr square =
+            IsPlainSpread(whole) ? ExactSquare(whole.arguments[0]) : nullptr) {
       const auto part = [&](const char* name, const ExpressionPtr& value) {
-        return AddPart(BindAggregate({.name = name, .arguments = {value}, .filter = whole.filter}, {}));
+        return AddPart(
+            BindAggregate({.name = name, .arguments = {value}, .filter = whole.filter}, {}));
       };
       return SpreadOfSums(whole, part("count", whole.arguments[0]), part("sum", whole.arguments[0]),
                           part("sum", square));
@@ -150,9 +152,10 @@ Aggregate CountOfRows() { return BindAggregate({.name = "count"}, {}); }
 
 ExpressionPtr OnlyWhere(ExpressionPtr condition, ExpressionPtr value) {
   const Type type = value->type;
-  return Fold({.kind = ExpressionKind::kCase,
-               .type = type,
-               .arguments = {std::move(condition), std::move(value), MakeConstant(Value::Null(type))}});
+  return Fold(
+      {.kind = ExpressionKind::kCase,
+       .type = type,
+       .arguments = {std::move(condition), std::move(value), MakeConstant(Value::Null(type))}});
 }
 
 const Expression* CaseArgumentOf(const Aggregate& part) {
@@ -174,7 +177,8 @@ const Expression* CaseArgumentOf(const Aggregate& part) {
 std::optional<Aggregate> PartOfBranch(const Aggregate& part, const ExpressionPtr& branch) {
   const auto is_number = [&](std::int64_t number) {
     return part.Is(AggregateKind::kSum) && branch->type.is_exact_number() &&
-           branch->constant == MakeCast(MakeConstant(Value::BigInt(number)), branch->type, {})->constant;
+           branch->constant ==
+               MakeCast(MakeConstant(Value::BigInt(number)), branch->type, {})->constant;
   };
   if (IsConstant(branch)) {
     if (IsNullConstant(branch) || is_number(0)) {

@@ -22,8 +22,8 @@ class RollupPlanning {
   [[nodiscard]] RollupStore& store() const { return store_; }
   [[nodiscard]] planning::Learner& learner() const { return *learner_; }
 
-  /// Learns and forgets rollups. It is for the background, one call at a time, since it tries shapes
-  /// on samples of the facts.
+  /// Learns and forgets rollups. It is for the background, one call at a time, since it tries
+  /// shapes on samples of the facts.
   void Advise(const Snapshot& snapshot, const TaskContext& context);
 
  private:

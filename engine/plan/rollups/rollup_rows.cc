@@ -115,11 +115,13 @@ void MergePieces(const RollupDefinition& definition, const Table& rows, const Ta
     if (index < shape.groups.size()) {
       node.groups.push_back({id, value});
     } else {
-      const Aggregate part = OutlineOfAggregate(shape.measures[index - shape.groups.size()], column.type);
+      const Aggregate part =
+          OutlineOfAggregate(shape.measures[index - shape.groups.size()], column.type);
       node.aggregates.push_back({id, MergeOf(part, value)});
     }
   }
-  RunInto(SortedGroups(std::move(node), PlanOf(std::move(scan)), std::move(columns)), context, sink);
+  RunInto(SortedGroups(std::move(node), PlanOf(std::move(scan)), std::move(columns)), context,
+          sink);
 }
 
 }  // namespace orrery

@@ -81,8 +81,9 @@ PlanPtr ServedPlan(const Plan& step, const StarQuestion& question, RollupMatch m
     for (const auto& [facts, condition] : scanned) {
       PlanPtr copy = CopyOf(*step.inputs[0]);
       ReplaceTable(*copy, question.tables[0].scan, *facts);
-      branches.push_back(PlanOf(AggregateNode{question.groups, question.parts},
-                                Filtered(std::move(copy), condition ? Conditions{condition} : Conditions{})));
+      branches.push_back(
+          PlanOf(AggregateNode{question.groups, question.parts},
+                 Filtered(std::move(copy), condition ? Conditions{condition} : Conditions{})));
     }
     Layout ids;
     input = UnionOfBranches(std::move(branches), ids, columns);

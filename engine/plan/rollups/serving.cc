@@ -39,7 +39,8 @@ const ScanNode* LargestScan(const Plan& plan, Conditions& conditions) {
   const ScanNode* right = join != nullptr && join->kind == JoinKind::kInner
                               ? LargestScan(*plan.inputs[1], conditions)
                               : nullptr;
-  return left == nullptr || (right != nullptr && right->table->row_count() > left->table->row_count())
+  return left == nullptr ||
+                 (right != nullptr && right->table->row_count() > left->table->row_count())
              ? right
              : left;
 }
@@ -53,13 +54,15 @@ std::optional<std::int64_t> NowOf(const StarQuestion& question) {
     if (definition.time_key && !table.time) {
       scans.push_back(&table.scan);
       const std::int64_t time = table.scan.current_time;
-      const std::int64_t micros =
-          definition.columns[*definition.time_key].type.is_timestamp() ? time : DateToTimestamp(time);
+      const std::int64_t micros = definition.columns[*definition.time_key].type.is_timestamp()
+                                      ? time
+                                      : DateToTimestamp(time);
       now = std::max(micros, now.value_or(micros));
     }
   }
   const bool agree = std::ranges::all_of(scans, [&](const ScanNode* scan) {
-    return IsFiniteTime(*now) && CurrentTimeOf(scan->table->definition(), *now) == scan->current_time;
+    return IsFiniteTime(*now) &&
+           CurrentTimeOf(scan->table->definition(), *now) == scan->current_time;
   });
   return agree ? std::optional(now.value_or(absl::ToUnixMicros(absl::Now()))) : std::nullopt;
 }
@@ -187,10 +190,12 @@ class RollupServing::Choice {
     double end_rows = 0;
     if (const std::optional<RaggedEnds>& ends = offer.match.ends) {
       const StarColumn place = *question_.Find(ends->column->column);
-      offer.ends = place.table > 0 ? coverage.covered
-                                   : SelectBlocks(*coverage.covered,
-                                                  BlocksWithin(*coverage.covered, place.column, ends->ranges));
-      // The scan skips most of the facts for the ends of another table's time, if it is sorted by it.
+      offer.ends = place.table > 0
+                       ? coverage.covered
+                       : SelectBlocks(*coverage.covered,
+                                      BlocksWithin(*coverage.covered, place.column, ends->ranges));
+      // The scan skips most of the facts for the ends of another table's time, if it is sorted by
+      // it.
       end_rows = place.table > 0 ? scanned_rows_ / 4 : rows_of(*offer.ends);
     }
     offer.cost = rows_of(*coverage.rows) * share_ + (uncovered_rows + end_rows) * CostOfFact();
@@ -207,14 +212,16 @@ class RollupServing::Choice {
 
   [[nodiscard]] double CostOfFact() const {
     const auto is_json = [&](const ScanColumn& one) { return columns_[one.id].type.is_json(); };
-    const bool is_slow = std::ranges::any_of(question_.parts, GivesState, &NamedAggregate::aggregate) ||
-                         std::ranges::any_of(question_.tables[0].scan.columns, is_json);
+    const bool is_slow =
+        std::ranges::any_of(question_.parts, GivesState, &NamedAggregate::aggregate) ||
+        std::ranges::any_of(question_.tables[0].scan.columns, is_json);
     return is_slow ? kSlowPartCost : 1;
   }
 
   [[nodiscard]] bool FindsAllCodes(const Table& facts) const {
     return std::ranges::all_of(question_.parts, [&](const NamedAggregate& part) {
-      return !GivesSet(part.aggregate) || FindsCodes(*part.aggregate.arguments[0], question_, facts);
+      return !GivesSet(part.aggregate) ||
+             FindsCodes(*part.aggregate.arguments[0], question_, facts);
     });
   }
 
@@ -233,7 +240,8 @@ class RollupServing::Choice {
 
 bool RollupServing::Serve(Query& query) {
   seen_by_earlier_calls_ = facts_seen_.size();
-  return snapshot_ != nullptr && context_.rollups != nullptr && ServeWithin(query.plan, query.columns);
+  return snapshot_ != nullptr && context_.rollups != nullptr &&
+         ServeWithin(query.plan, query.columns);
 }
 
 bool RollupServing::ServeWithin(PlanPtr& plan, ColumnRegistry& columns) {
@@ -257,9 +265,10 @@ bool RollupServing::ServeAggregate(PlanPtr& step, ColumnRegistry& columns) {
   }
   RollupStore& store = context_.rollups->store();
   const bool is_forced = store.mode() != RollupMode::kNormal;
-  const bool may_learn = !is_forced && store.budget_bytes() > 0 &&
-                         static_cast<double>(largest->table->row_count()) *
-                                 ScannedShare(*largest, conditions) >= kLeastLearnedRows;
+  const bool may_learn =
+      !is_forced && store.budget_bytes() > 0 &&
+      static_cast<double>(largest->table->row_count()) * ScannedShare(*largest, conditions) >=
+          kLeastLearnedRows;
   const auto has_rollups = [&](const Plan& one) {
     const auto* scan = NodeOf<ScanNode>(one);
     return scan != nullptr && !scan->table->definition().is_resident() &&
@@ -309,7 +318,8 @@ bool RollupServing::ServeAggregate(PlanPtr& step, ColumnRegistry& columns) {
     rest += rest.empty() ? ", with a scan of the ragged ends" : " and of the ragged ends";
   }
   if (purpose_ == Purpose::kExplain) {
-    notes_.push_back(fmt::format("Rollup: {} serves {}{}", NameOf(*rollup, *snapshot_), facts.name, rest));
+    notes_.push_back(
+        fmt::format("Rollup: {} serves {}{}", NameOf(*rollup, *snapshot_), facts.name, rest));
   } else {
     rollup->NoteUse();
   }

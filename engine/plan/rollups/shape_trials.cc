@@ -98,7 +98,8 @@ double ShapeTrials::EndRows(const RangedTime& time, Grain grain) const {
   const IntegerRange bucket{BucketStart(block.max_integer(), grain, type),
                             BucketEnd(block.max_integer(), grain, type) - 1};
   return all_rows / static_cast<double>(table->row_count()) *
-         static_cast<double>(SelectBlocks(*table, BlocksWithin(*table, *column, {&bucket, 1}))->row_count());
+         static_cast<double>(
+             SelectBlocks(*table, BlocksWithin(*table, *column, {&bucket, 1}))->row_count());
 }
 
 std::optional<TriedShape> ShapeTrials::CheapestFor(const WantedShape& wanted, double rows,
@@ -111,7 +112,8 @@ std::optional<TriedShape> ShapeTrials::CheapestFor(const WantedShape& wanted, do
     const double end_rows = is_aligned ? 0 : EndRows(*wanted.time, grain);
     if (end_rows < least_cost) {
       const double enough_rows = (least_cost - end_rows) / share;
-      TriedShape tried = Try(wanted.WithGrain(grain), cheapest ? std::numeric_limits<double>::max() : enough_rows);
+      TriedShape tried =
+          Try(wanted.WithGrain(grain), cheapest ? std::numeric_limits<double>::max() : enough_rows);
       const double cost = tried.rows * share + end_rows;
       if (cost < least_cost) {
         least_cost = cost;
@@ -143,10 +145,11 @@ std::optional<MergedShape> ShapeTrials::MergeWithOneOf(std::span<const RollupPtr
     if (shape && shape->facts == tried.shape.facts && shape->filters.empty()) {
       Partner& partner = partners.emplace_back(Partner{rollup, *shape, *shape});
       partner.both.Add(tried.shape);
-      partner.difference = 2 * partner.both.groups.size() - shape->groups.size() - tried.shape.groups.size();
+      partner.difference =
+          2 * partner.both.groups.size() - shape->groups.size() - tried.shape.groups.size();
     }
   }
-  std::ranges::stable_sort(partners, {}, &Partner::difference);
+  std::ranges::sort(partners, {}, &Partner::difference);
   partners.resize(std::min(partners.size(), kMaxMergeTrials));
   for (const Partner& partner : partners) {
     try {

@@ -142,7 +142,8 @@ ExpressionPtr StarQuestion::Read(StarColumn column) const {
     return MakeColumn(id, kBigIntType);
   }
   const bool is_valid_to = column.column == ScanColumn::kValidTo;
-  return MakeColumn(id, definition.columns[is_valid_to ? *definition.time_key : column.column].type);
+  return MakeColumn(id,
+                    definition.columns[is_valid_to ? *definition.time_key : column.column].type);
 }
 
 ExpressionPtr StarQuestion::IsUnmatched(std::size_t table) const {
@@ -176,7 +177,8 @@ PlanPtr LeftJoin(PlanPtr rows, StarTable table, const ExpressionList& key,
   Conditions on;
   for (std::size_t part = 0; part < key.size(); ++part) {
     const std::size_t column = target.primary_key[part];
-    on.push_back(FoldCompare(CompareOp::kEqual, key[part], scanned(column, target.columns[column])));
+    on.push_back(
+        FoldCompare(CompareOp::kEqual, key[part], scanned(column, target.columns[column])));
   }
   if (table.time) {
     const ColumnDefinition& time_key = target.columns[*target.time_key];

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "engine/expression/builders.h"
 #include "engine/plan/column_statistics.h"
 #include "engine/plan/join_graph.h"
 #include "engine/plan/rollups/grain.h"

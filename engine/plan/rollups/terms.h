@@ -11,8 +11,8 @@
 #include "storage/rollups/rollup_definition.h"
 
 // A term is an expression or an aggregate over a star, as bytes. It names a column by its id and by
-// the keys that lead to its table from the facts. So equal terms mean the same in any query, however
-// that spells its joins, and after a renaming or a restart.
+// the keys that lead to its table from the facts. So equal terms mean the same in any query,
+// however that spells its joins, and after a renaming or a restart.
 
 namespace orrery {
 class FrameReader;

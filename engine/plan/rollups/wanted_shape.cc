@@ -59,7 +59,8 @@ Shape LeastShape(const StarQuestion& question) {
 }
 
 bool HasAllTerms(const Shape& shape) {
-  return !shape.FindGroup("") && !shape.FindMeasure("") && std::ranges::count(shape.filters, "") == 0;
+  return !shape.FindGroup("") && !shape.FindMeasure("") &&
+         std::ranges::count(shape.filters, "") == 0;
 }
 
 class ShapeFinder {
@@ -121,7 +122,8 @@ class ShapeFinder {
   bool Gather(const Expression& expression, bool is_only_compared,
               std::vector<const Expression*>& groups) const {
     const Type type = expression.type;
-    const bool is_fit = !type.is_json() && !type.is_array() && (is_only_compared || !IsAmbiguousAsKey(type));
+    const bool is_fit =
+        !type.is_json() && !type.is_array() && (is_only_compared || !IsAmbiguousAsKey(type));
     if (expression.kind == ExpressionKind::kColumn) {
       if (question_.Find(expression.column)) {
         groups.push_back(&expression);
@@ -183,8 +185,8 @@ class ShapeFinder {
   }
 
   [[nodiscard]] bool IsAllowed(const Expression& expression) const {
-    return !HoldsText(expression) &&
-           (generality_ != Generality::kInfallible || IsCodeOfColumn(expression) || !MayFail(expression));
+    return !HoldsText(expression) && (generality_ != Generality::kInfallible ||
+                                      IsCodeOfColumn(expression) || !MayFail(expression));
   }
 
   [[nodiscard]] bool ReadsManyValues(const Expression& expression) const {
@@ -239,7 +241,9 @@ ShapeGroup DeclaredGroup(const ExpressionPtr& expression, const StarQuestion& qu
 
 }  // namespace
 
-Grain WantedShape::coarsest_grain() const { return shape.groups[*shape.FindGroup(time->term)].grain; }
+Grain WantedShape::coarsest_grain() const {
+  return shape.groups[*shape.FindGroup(time->term)].grain;
+}
 
 Shape WantedShape::WithGrain(Grain grain) const {
   Shape finer = shape;

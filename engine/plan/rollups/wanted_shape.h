@@ -46,8 +46,8 @@ enum class Generality {
 
 /// Whether its result is the same for values that grouping takes for one, such as 0 and -0.
 [[nodiscard]] inline bool OnlyCompares(const Expression& expression) {
-  return expression.kind == ExpressionKind::kCompare || expression.kind == ExpressionKind::kInList ||
-         expression.kind == ExpressionKind::kIsNull;
+  return expression.kind == ExpressionKind::kCompare ||
+         expression.kind == ExpressionKind::kInList || expression.kind == ExpressionKind::kIsNull;
 }
 
 }  // namespace orrery::planning
