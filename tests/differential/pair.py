@@ -72,6 +72,13 @@ class Pair:
         self.records.append(shlex.join(["restart", *flags]))
         self.daemon.restart(*flags)
 
+    def kill(self, *flags: str) -> None:
+        """And starts again. A transcript can only restart."""
+        self.records.append(shlex.join(["restart", *flags]))
+        self.daemon.kill()
+        self.daemon.flags = flags
+        self.daemon.start()
+
     def compare(self, queries: Sequence[Query]) -> None:
         self.postgres.execute("ANALYZE " + self._postgres_tables())
         answered = [

@@ -72,12 +72,14 @@ def as_text(column):
     return pyarrow.array([None if value is None else str(value) for value in column.to_pylist()])
 
 
-@pytest.mark.parametrize("seed", range(1, SEEDS + 1))
+@pytest.mark.parametrize("seed", range(1, SEEDS + 2))
 def test_agrees_with_a_copy_of_what_is_visible(start_daemon, postgres, tmp_path, seed):
     random = Random(seed)
     file = tmp_path / "tokens"
     tokens = [add_token(file, role, role) for role in ("admin", "limited")]
-    daemon = start_daemon("--tokens", str(file), "--block-rows", random.choice(["3", "16", "1024"]))
+    flags = ["--tokens", str(file), "--block-rows", random.choice(["3", "16", "1024"])]
+    forces_rollups = seed % 3 == 0
+    daemon = start_daemon(*flags, *["--rollup-mode", "frozen"] * forces_rollups)
     admin, limited = (FlightSession(daemon.address, token) for token in tokens)
     star = random_star(random, random.choice([30, 120, 400]))
     with psycopg.connect(postgres) as connection:
@@ -111,6 +113,8 @@ def test_agrees_with_a_copy_of_what_is_visible(start_daemon, postgres, tmp_path,
     queries += [for_orrery(random_query(random, star).sql) for _ in range(QUERIES)]
     queries = [with_traps(random, sql) for sql in queries]
     outcomes = [outcome(limited, sql) for sql in queries]
+    if forces_rollups:
+        assert admin.execute("SELECT count(*) FROM system.rollups WHERE use_count > 0")[0][0] > 5
     for sql in removals:
         admin.execute(sql)
 

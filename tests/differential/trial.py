@@ -27,13 +27,7 @@ def run_trial(pair: Pair, seed: int, queries_per_round: int) -> list[Query]:
         pair.restart("--block-rows", str(random.choice(block_sizes)))
 
     restart()
-    for table in star:
-        pair.execute(table.definition)
-    changes = Changes(random, pair)
-    # Facts may come before their dimensions. Only attached rows must wait.
-    for table in sorted(random.sample(star, len(star)), key=lambda table: bool(table.parent)):
-        for _ in range(3 if table.time_key else 1):
-            changes.load(table)
+    changes = load_star(random, pair, star)
 
     made: list[Query] = []
     for number in range(ROUNDS):
@@ -46,13 +40,24 @@ def run_trial(pair: Pair, seed: int, queries_per_round: int) -> list[Query]:
         if len(pair.mismatches) > earlier:
             break
         # A generator of its own, so that the number of queries does not change the data.
-        queries = list(islice(_queries(Random(random.random()), star, pair), queries_per_round))
+        queries = list(islice(random_queries(Random(random.random()), star, pair), queries_per_round))
         pair.compare(queries)
         made += queries
     return made
 
 
-def _queries(random: Random, star: list[Table], pair: Pair) -> Iterator[Query]:
+def load_star(random: Random, pair: Pair, star: list[Table]) -> Changes:
+    for table in star:
+        pair.execute(table.definition)
+    changes = Changes(random, pair)
+    # Facts may come before their dimensions. Only attached rows must wait.
+    for table in sorted(random.sample(star, len(star)), key=lambda table: bool(table.parent)):
+        for _ in range(3 if table.time_key else 1):
+            changes.load(table)
+    return changes
+
+
+def random_queries(random: Random, star: list[Table], pair: Pair) -> Iterator[Query]:
     """Random filters often leave no rows, which proves little, so most such queries are dropped."""
     while True:
         query = random_query(random, star)
