@@ -1,6 +1,5 @@
 """Which queries rollups serve. Their rows, types and errors are those of a server that has none."""
 
-import time
 from random import Random
 
 import psycopg
@@ -8,6 +7,7 @@ import pytest
 
 from harness.access import add_token
 from harness.daemon import Daemon
+from harness.waiting import wait_until
 
 TABLES = """
 CREATE TABLE region (id integer PRIMARY KEY, name text);
@@ -65,7 +65,10 @@ SERVED = [
     ("hourly", f"SELECT city, sum(price) {SHOPS} GROUP BY 1 HAVING count(*) > 900"),
     ("hourly", f"SELECT sum(price), count(*), count(DISTINCT buyer) {SHOPS} WHERE city = 'none'"),
     ("hourly", "SELECT at::date, extract(hour FROM at), sum(price) FROM sale GROUP BY 1, 2"),
-    ("hourly", "SELECT date_trunc('week', at), to_char(at, 'Dy'), count(*) FROM sale GROUP BY 1, 2"),
+    (
+        "hourly",
+        "SELECT date_trunc('week', at), to_char(at, 'Dy'), count(*) FROM sale GROUP BY 1, 2",
+    ),
     ("hourly", "SELECT (at AT TIME ZONE 'Asia/Tokyo')::date, avg(units) FROM sale GROUP BY 1"),
     (
         "hourly",
@@ -82,27 +85,39 @@ SERVED = [
     ),
     (
         "hourly",
-        """SELECT h.city, r.name, count(*) FROM sale s LEFT JOIN shop h ON h.id = s.shop
+        """SELECT h.city, r.name, sum(price) FROM sale s LEFT JOIN shop h ON h.id = s.shop
         AND h.city <> 'city1' LEFT JOIN region r ON r.id = h.region GROUP BY 1, 2""",
     ),
     ("hourly", f"SELECT sum(price) {SHOPS} WHERE city NOT IN (SELECT city FROM allowed)"),
-    ("hourly", f"SELECT count(*) {SHOPS} WHERE 1 / (length(city) - 4) = 1"),
-    ("hourly", f"SELECT count(*) {SHOPS} WHERE 1 / (length(city) - 5) = 1"),
+    ("hourly", f"SELECT sum(price) {SHOPS} WHERE 1 / (length(city) - 4) = 1"),
+    ("hourly", f"SELECT sum(price) {SHOPS} WHERE 1 / (length(city) - 5) = 1"),
     ("monthly", "SELECT extract(year FROM local), sum(units), avg(wide) FROM sale GROUP BY 1"),
     ("monthly", "SELECT date_trunc('quarter', local), count(DISTINCT card) FROM sale GROUP BY 1"),
     ("monthly", "SELECT s.shop.size, s.shop.region.name, sum(units) FROM sale s GROUP BY 1, 2"),
-    ("monthly", "SELECT stddev_samp(weight), regr_slope(price, units) FROM sale WHERE weight > 0.3"),
-    ("monthly", "SELECT sum(units), avg(wait) FROM sale WHERE local >= '2023-04-17' AND local < '2024-01-09'"),
+    (
+        "monthly",
+        "SELECT stddev_samp(weight), regr_slope(price, units) FROM sale WHERE weight > 0.3",
+    ),
+    (
+        "monthly",
+        "SELECT sum(units), avg(wait) FROM sale WHERE local >= '2023-04-17' AND local < '2024-01-09'",
+    ),
     ("kinds", "SELECT extract(dow FROM day), count(*) FROM sale WHERE units > 2 GROUP BY 1"),
 ]
 UNSERVED = [
     ("groups that decide sale.buyer", "SELECT buyer, count(*) FROM sale GROUP BY 1"),
     ("none has max", "SELECT max(price) FROM sale"),
     ("groups that decide", "SELECT date_trunc('minute', at), sum(price) FROM sale GROUP BY 1"),
-    ("groups that decide", "SELECT (at AT TIME ZONE 'Asia/Kolkata')::date, sum(price) FROM sale GROUP BY 1"),
+    (
+        "groups that decide",
+        "SELECT (at AT TIME ZONE 'Asia/Kolkata')::date, sum(price) FROM sale GROUP BY 1",
+    ),
     ("groups that decide", "SELECT date_trunc('week', local), sum(wide) FROM sale GROUP BY 1"),
     ("groups that decide", "SELECT weight::text, sum(wide) FROM sale GROUP BY 1"),
-    ("fit in the range", "SELECT sum(price) FROM sale WHERE at BETWEEN '2023-06-01 10:10' AND '2023-06-01 10:50'"),
+    (
+        "fit in the range",
+        "SELECT sum(price) FROM sale WHERE at BETWEEN '2023-06-01 10:10' AND '2023-06-01 10:50'",
+    ),
     ("none has", "SELECT day, count(*) FROM sale WHERE units > 1 GROUP BY 1"),
     ("all its rows at once", "SELECT median(units) FROM sale"),
     ("volatile", "SELECT count(*) FROM sale WHERE random() < 2"),
@@ -183,7 +198,9 @@ def test_declared_rollups_serve_what_their_groups_decide(declared, zone):
         assert reason in declared.check(sql), sql
 
     # The background cannot cover what is not committed.
-    declared.execute(f"BEGIN; {sales(6001, 6300)}; DELETE FROM sale WHERE price = 505 AND at < '2023-08-01'")
+    declared.execute(
+        f"BEGIN; {sales(6001, 6300)}; DELETE FROM sale WHERE price = 505 AND at < '2023-08-01'"
+    )
     for name, sql in SERVED:
         if "- 5)" not in sql:
             assert "the rows that it does not cover" in declared.check(sql), sql
@@ -195,13 +212,23 @@ def test_ragged_ends_and_infinities(declared):
         "('2023-05-05', '-infinity', 2, 2); REFRESH MATERIALIZED VIEW hourly; REFRESH MATERIALIZED VIEW monthly"
     )
     random = Random(1)
-    times = [str(t) for (t,) in declared.plain.execute("SELECT at::text FROM sale WHERE isfinite(at) ORDER BY 1")]
+    times = [
+        str(t)
+        for (t,) in declared.plain.execute(
+            "SELECT at::text FROM sale WHERE isfinite(at) ORDER BY 1"
+        )
+    ]
     for _ in range(40):
         column, measure = random.choice([("at", "price"), ("local", "units")])
         first, last = random.choice(times[:2000]), random.choice(times[-2000:])
-        bounds = [f"{column} >{random.choice(['', '='])} '{first}'", f"{column} <{random.choice(['', '='])} '{last}'"]
+        bounds = [
+            f"{column} >{random.choice(['', '='])} '{first}'",
+            f"{column} <{random.choice(['', '='])} '{last}'",
+        ]
         where = " AND ".join(random.sample(bounds, random.randint(1, 2)))
-        assert "ragged ends" in declared.check(f"SELECT count(*), sum({measure}) FROM sale WHERE {where}")
+        assert "ragged ends" in declared.check(
+            f"SELECT count(*), sum({measure}) FROM sale WHERE {where}"
+        )
 
 
 def test_policies_hide_rows_of_rollups(declared):
@@ -214,8 +241,8 @@ def test_policies_hide_rows_of_rollups(declared):
         f"SELECT city, sum(price), count(DISTINCT buyer) {SHOPS} GROUP BY 1",
         "SELECT count(*) FROM sale WHERE at >= '2023-06-01 10:10'",
         # These would fail on the hidden rows of city3.
-        f"SELECT count(*) {SHOPS} WHERE 6 / (right(city, 1)::integer - 3) < 0",
-        f"SELECT 6 / (right(city, 1)::integer - 3), count(*) {SHOPS} GROUP BY 1",
+        f"SELECT sum(price) {SHOPS} WHERE 6 / (right(city, 1)::integer - 3) < 0",
+        f"SELECT 6 / (right(city, 1)::integer - 3), sum(price) {SHOPS} GROUP BY 1",
     ]:
         assert "hourly serves" in declared.check(sql), sql
         assert not isinstance(outcome(declared.served, sql), str)
@@ -239,10 +266,7 @@ def test_a_measure_that_fails_fails_only_the_queries_that_read_its_row(twins):
 
 
 def ask_until_served(both, make_query):
-    deadline = time.monotonic() + 60
-    while "learned_" not in both.check(sql := make_query()):
-        assert time.monotonic() < deadline, sql
-        time.sleep(0.02)
+    wait_until(lambda: "learned_" in both.check(make_query()))
 
 
 def test_learns_what_repeats_and_pays(twins):
@@ -266,10 +290,8 @@ def test_learns_what_repeats_and_pays(twins):
     ask_until_served(both, lambda: tile("sum(seconds)"))
     assert len(both.rollups()) == 1
     ask_until_served(both, lambda: tile("count(DISTINCT seconds)"))
-    deadline = time.monotonic() + 60
-    while len(both.rollups()) > 1:
-        assert time.monotonic() < deadline, "the two shapes are merged"
-        time.sleep(0.02)
+    # The two shapes are merged.
+    wait_until(lambda: len(both.rollups()) == 1)
     assert "learned_" in both.check(tile("sum(seconds)"))
 
     # Too many groups for any constant, but few for this one.

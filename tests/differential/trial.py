@@ -40,7 +40,9 @@ def run_trial(pair: Pair, seed: int, queries_per_round: int) -> list[Query]:
         if len(pair.mismatches) > earlier:
             break
         # A generator of its own, so that the number of queries does not change the data.
-        queries = list(islice(random_queries(Random(random.random()), star, pair), queries_per_round))
+        queries = list(
+            islice(random_queries(Random(random.random()), star, pair), queries_per_round)
+        )
         pair.compare(queries)
         made += queries
     return made
