@@ -1,4 +1,4 @@
-"""One seed's trial with rollups forced on: the same queries are asked again after each few changes."""
+"""One seed's trial with rollups forced on: the same queries follow each few changes."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ CHANGES_PER_ROUND = 4
 
 
 def run_rollup_trial(pair: Pair, seed: int, query_count: int) -> Counter[str]:
-    """Leaves what it finds in `pair.mismatches`, and counts how EXPLAIN said that rollups served."""
+    """Leaves what it finds in `pair.mismatches`, and counts the ways in which rollups served."""
     random = Random(seed)
     star = random_star(random, random.choice([30, 120, 120, 600]))
     block_rows = str(max(star[-1].rows_per_load // random.choice([4, 15, 40]), 1))
