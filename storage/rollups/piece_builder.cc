@@ -67,7 +67,7 @@ Code DurableSize(const std::shared_ptr<KeyStore>& keys, const DatabaseState& sta
 }
 
 SegmentFilePtr WritePieceRows(const TableLayout& layout, const BuildContext& context,
-                              const std::function<void(const PieceSink&)>& produce) {
+                              const std::function<void(const RollupRowSink&)>& produce) {
   // Without foreign keys, the writer looks up ordinals as it does the codes of a dictionary.
   auto written = std::make_shared<TableLayout>(layout);
   written->definition.foreign_keys.clear();
@@ -123,7 +123,7 @@ SegmentFilePtr ComputeFromFacts(const RollupDefinition& definition, const Source
     tables.push_back(tables.empty() ? static_cast<const Table*>(&facts) : source.table);
     durable_sizes.push_back(DurableSize(source.table->layout()->keys, context.state));
   }
-  SegmentFilePtr rows = WritePieceRows(layout, context, [&](const PieceSink& sink) {
+  SegmentFilePtr rows = WritePieceRows(layout, context, [&](const RollupRowSink& sink) {
     context.options.computer.compute(definition, tables, context.now, context.task, sink);
   });
   inputs.used_keys =
@@ -135,7 +135,7 @@ SegmentFilePtr ComputeFromFacts(const RollupDefinition& definition, const Source
 SegmentFilePtr MergeParts(const RollupDefinition& definition, const TableLayout& layout,
                           const PieceJob& job, const BuildContext& context, PieceInputs& inputs) {
   const RowsOfPieces parts(layout, job.parts);
-  SegmentFilePtr rows = WritePieceRows(layout, context, [&](const PieceSink& sink) {
+  SegmentFilePtr rows = WritePieceRows(layout, context, [&](const RollupRowSink& sink) {
     if (parts.row_count() > 0) {
       context.options.computer.merge(definition, parts, context.task, sink);
     }

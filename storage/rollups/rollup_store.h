@@ -16,7 +16,7 @@
 namespace orrery {
 
 /// Takes rows that have the definition's columns. They are stored in the order in which they come.
-using PieceSink = std::function<void(Batch)>;
+using RollupRowSink = std::function<void(Batch)>;
 
 struct DeclaredRollup {
   std::uint64_t view = 0;
@@ -28,11 +28,11 @@ struct RollupComputer {
   /// Aggregates the rows of `tables`, of which the first shows only the piece's blocks. `now` is as
   /// in `Rollup::Cover`.
   std::function<void(const RollupDefinition&, std::span<const Table* const> tables,
-                     std::int64_t now, const TaskContext&, const PieceSink&)>
+                     std::int64_t now, const TaskContext&, const RollupRowSink&)>
       compute;
   /// Merges the rows of several pieces, so that each group occurs once.
   std::function<void(const RollupDefinition&, const Table& rows, const TaskContext&,
-                     const PieceSink&)>
+                     const RollupRowSink&)>
       merge;
   /// Those of the snapshot's materialized views.
   std::function<std::vector<DeclaredRollup>(const Snapshot&, const TaskContext&)> declared;

@@ -66,7 +66,7 @@ TableFinder FinderAmong(std::vector<const Table*> tables) {
   };
 }
 
-void RunInto(Query query, const TaskContext& context, const PieceSink& sink) {
+void RunInto(Query query, const TaskContext& context, const RollupRowSink& sink) {
   RunningQuery running(std::move(query), context);
   while (std::optional<Batch> batch = running.Next()) {
     sink(*std::move(batch));
@@ -94,14 +94,14 @@ RollupDefinition DefineRollup(Query view_query, const TaskContext& /*context*/) 
 }
 
 void ComputePiece(const RollupDefinition& definition, std::span<const Table* const> tables,
-                  std::int64_t now, const TaskContext& context, const PieceSink& sink) {
+                  std::int64_t now, const TaskContext& context, const RollupRowSink& sink) {
   using namespace planning;
   const BoundShape bound(ShapeOf(definition), FinderAmong({tables.begin(), tables.end()}));
   RunInto(bound.RowsOf(*tables[0], now), context, sink);
 }
 
 void MergePieces(const RollupDefinition& definition, const Table& rows, const TaskContext& context,
-                 const PieceSink& sink) {
+                 const RollupRowSink& sink) {
   using namespace planning;
   const Shape shape = ShapeOf(definition);
   ColumnRegistry columns;

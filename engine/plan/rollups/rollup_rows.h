@@ -14,8 +14,8 @@ namespace orrery {
 
 /// See `RollupComputer`. These give the rows sorted by their groups.
 void ComputePiece(const RollupDefinition& definition, std::span<const Table* const> tables,
-                  std::int64_t now, const TaskContext& context, const PieceSink& sink);
+                  std::int64_t now, const TaskContext& context, const RollupRowSink& sink);
 void MergePieces(const RollupDefinition& definition, const Table& rows, const TaskContext& context,
-                 const PieceSink& sink);
+                 const RollupRowSink& sink);
 
 }  // namespace orrery
