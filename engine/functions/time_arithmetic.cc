@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "engine/expression/arithmetic_kernel.h"
 #include "engine/expression/zone_conversion.h"
@@ -44,6 +46,44 @@ std::int64_t AddInterval(const Call& call, std::int64_t time, Int128 packed, int
   return CheckedTimestamp(Int128{time} + Int128{interval.micros} * sign);
 }
 
+/// None unless the interval moves every time by one distance, and all are far from the ends.
+std::optional<Column> TryToMoveEvenly(const Call& call, int sign) {
+  constexpr std::int64_t kMaxDays = 100'000;
+  constexpr std::uint64_t kLow = (kMinDay + 2 * kMaxDays) * kMicrosPerDay;
+  constexpr std::uint64_t kSpan = (kMaxDay - 2 * kMaxDays) * kMicrosPerDay - kLow;
+  const Operand& length = call.arguments[1];
+  if (!length.constant || length.IsNull(0)) {
+    return std::nullopt;
+  }
+  const Int128 packed = length.column.values<Int128>()[0];
+  const auto [months, days, micros] = Interval::Unpack(packed);
+  if (months != 0 || days / kMaxDays != 0 || micros / kMicrosPerDay / kMaxDays != 0 ||
+      (days != 0 && ZoneFor(call.type, call.zone) != absl::UTCTimeZone())) {
+    return std::nullopt;
+  }
+  const Column times = call.arguments[0].Expanded(call.rows);
+  Column result = Column::Uninitialized(call.type, call.rows);
+  const std::uint64_t distance = IntervalLength(packed) * sign;
+  std::uint64_t* moved = result.mutable_values<std::uint64_t>().data();
+  bool is_near_end = false;
+  for (const std::uint64_t time : times.values<std::uint64_t>()) {
+    is_near_end |= time - kLow > kSpan;
+    *moved++ = time + distance;
+  }
+  result.AddNullsOf(times);
+  return is_near_end ? std::nullopt : std::optional(std::move(result));
+}
+
+template <int kSign>
+Column MoveTimes(const Call& call) {
+  if (std::optional<Column> moved = TryToMoveEvenly(call, kSign)) {
+    return std::move(*moved);
+  }
+  return MapRows<std::int64_t, Int128>(call, [&](std::int64_t time, Int128 packed) {
+    return AddInterval(call, time, packed, kSign);
+  });
+}
+
 Int128 FiniteDifference(std::int64_t left, std::int64_t right) {
   if (!IsFiniteTime(left) || !IsFiniteTime(right)) {
     Fail(sqlstate::kDatetimeOutOfRange, "Cannot subtract infinite dates or timestamps.");
@@ -57,6 +97,11 @@ Int128 PackInterval(Int128 months, Int128 days, Int128 micros) {
 
 Int128 Elapsed(std::int64_t left, std::int64_t right) {
   const Int128 micros = FiniteDifference(left, right);
+  // Dividing 64 bits is far quicker.
+  if (const auto narrow = static_cast<std::int64_t>(micros); narrow == micros) {
+    return Interval{0, static_cast<std::int32_t>(narrow / kMicrosPerDay), narrow % kMicrosPerDay}
+        .Pack();
+  }
   return PackInterval(0, micros / kMicrosPerDay, micros % kMicrosPerDay);
 }
 
@@ -169,10 +214,8 @@ void AddTimeArithmetic(FunctionRegistry& registry) {
   registry.AddExpanded("+", {kDate, kInterval}, ShiftDate<'+'>);
   registry.AddExpanded("-", {kDate, kInterval}, ShiftDate<'-'>);
   for (const Parameter time : {kTimestampTz, kTimestamp}) {
-    registry.Add("+", {time, kInterval}, time.type,
-                 [](const Call& call, Time a, Int128 b) { return AddInterval(call, a, b, 1); });
-    registry.Add("-", {time, kInterval}, time.type,
-                 [](const Call& call, Time a, Int128 b) { return AddInterval(call, a, b, -1); });
+    registry.AddKernel("+", {time, kInterval}, time.type, MoveTimes<1>);
+    registry.AddKernel("-", {time, kInterval}, time.type, MoveTimes<-1>);
     registry.Add("-", {time, time}, kIntervalType, Elapsed);
     registry.Add("age", {time, time}, kIntervalType, Age);
     registry.AddExpanded("age", {time}, AgeToday);
