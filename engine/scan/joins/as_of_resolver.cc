@@ -72,6 +72,8 @@ class VersionCursor {
 
   /// The first row of the block that it served last.
   std::uint64_t last_block = 0;
+  /// Of the blocks that it has been asked about.
+  std::uint64_t rows_met = 0;
 
  private:
   const VersionIndex& versions_;
@@ -227,8 +229,12 @@ class AsOfResolver final : public Resolver {
     const std::size_t cost = goes_on ? wanted - cursor->applied() : wanted + ordinal_limit_ / 4;
     const Piece& piece = frame.piece();
     // A second reading of one block, as for an aggregate's FILTER, would start it anew each time.
-    if (!goes_on && cursor && cursor->last_block == piece.first_row) {
-      return nullptr;
+    // So would a scan that goes backwards, or to and fro between segments.
+    if (cursor) {
+      cursor->rows_met += frame.size();
+      if (!goes_on && (cursor->last_block == piece.first_row || cost > cursor->rows_met)) {
+        return nullptr;
+      }
     }
     MemoryBudget& memory = star_.context().memory;
     if (cost > kChangesPerRow * piece.row_count * (piece.segment->block_count() - piece.block) ||
