@@ -94,6 +94,21 @@ void StarScan::Scan(const Piece& piece, std::size_t worker, const Visitor& visit
   extent_->Visit(piece, worker, [&](Frame& frame, RowMask& mask) { Filter(frame, mask, visit); });
 }
 
+void StarScan::ScanPart(const Piece& piece, std::size_t first, std::size_t end, std::size_t worker,
+                        const Visitor& visit) {
+  extent_->Visit(piece, worker, [&](Frame& frame, RowMask& mask) {
+    RowMask outside(piece.row_count);
+    for (const std::size_t edge : {end, first}) {
+      const RowMask before(edge);
+      for (std::size_t word = 0; word < before.word_count(); ++word) {
+        outside.words()[word] ^= before.words()[word];
+      }
+    }
+    mask.Subtract(outside.words());
+    Filter(frame, mask, visit);
+  });
+}
+
 void StarScan::ScanAll(const Visitor& visit) {
   extent_->VisitAll([&](Frame& frame, RowMask& mask) { Filter(frame, mask, visit); });
 }

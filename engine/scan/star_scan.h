@@ -30,6 +30,9 @@ class StarScan {
   [[nodiscard]] const Extent& extent() const { return *extent_; }
   /// No frame is empty.
   void Scan(const Piece& piece, std::size_t worker, const Visitor& visit);
+  /// The same for the piece's rows from `first` up to `end`.
+  void ScanPart(const Piece& piece, std::size_t first, std::size_t end, std::size_t worker,
+                const Visitor& visit);
   void ScanAll(const Visitor& visit);
 
   /// One line for the table, with the joins and filters under it. May come before `Open`.
