@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/aggregates/accumulators.h"
+#include "engine/aggregates/funnel.h"
 #include "engine/aggregates/states/stored_states.h"
 #include "engine/expression/analysis.h"
 #include "engine/expression/coercion.h"
@@ -194,6 +195,8 @@ constexpr auto kAggregates = std::to_array<AggregateDefinition>({
     {"percentile_disc", kDiscretePercentile, 2, DiscreteTyping, MakeOrderedSet,
      RowSensitivity::kOrderedSet},
     {"mode", kMode, 1, LikeArgument, MakeOrderedSet, RowSensitivity::kOrderedSet},
+    {"window_funnel", kFunnelSteps, 0, nullptr, MakeFunnel},
+    {"window_funnel_times", kFunnelTimes, 0, nullptr, MakeFunnel},
 });
 
 const AggregateDefinition* FindAggregate(std::string_view name) {
@@ -271,6 +274,9 @@ Aggregate BindAggregate(AggregateCall call, const ExpressionContext& context) {
     call.within_group = true;
   }
   const AggregateDefinition* definition = FindAggregate(call.name);
+  if (definition != nullptr && definition->factory == MakeFunnel) {
+    return BindFunnel(std::move(call), definition->kind, context);
+  }
   ExpressionList& arguments = call.arguments;
   if (definition != nullptr) {
     CheckForm(call, *definition);

@@ -1,5 +1,8 @@
 // Aggregates whose state is one value of the argument's type.
 
+#include <algorithm>
+#include <type_traits>
+
 #include "engine/aggregates/accumulators.h"
 #include "engine/aggregates/state_accumulator.h"
 #include "engine/aggregates/text_states.h"
@@ -36,6 +39,10 @@ AccumulatorPtr MakeReduction(const Aggregate& aggregate, MemoryBudget& memory) {
 
 template <typename T, int kSign>
 T Furthest(T best, T next) {
+  if constexpr (std::is_same_v<T, std::int64_t>) {
+    // Without a branch, which would wait for the state to come from memory.
+    return kSign > 0 ? std::max(best, next) : std::min(best, next);
+  }
   return Compare(next, best) * kSign > 0 ? next : best;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "engine/aggregates/time_limit.h"
 #include "engine/bind/bind_call.h"
 #include "engine/bind/subqueries.h"
 #include "engine/expression/analysis.h"
@@ -25,6 +26,8 @@ struct WindowSignature {
   std::optional<Type> result;
 };
 
+constexpr std::string_view kSessionNumber = "session_number";
+
 constexpr auto kWindowSignatures = std::to_array<WindowSignature>({
     {"row_number", 0, 0, kBigIntType},
     {"rank", 0, 0, kBigIntType},
@@ -32,6 +35,7 @@ constexpr auto kWindowSignatures = std::to_array<WindowSignature>({
     {"percent_rank", 0, 0, kDoubleType},
     {"cume_dist", 0, 0, kDoubleType},
     {"ntile", 1, 1, kIntegerType},
+    {kSessionNumber, 1, 1, kBigIntType},
     {"lag", 1, 3},
     {"lead", 1, 3},
     {"first_value", 1, 1},
@@ -75,7 +79,7 @@ Aggregate BindWindowFunction(const Clause& clause, const ast::Expr& call,
     arguments[0] = MakeCast(arguments[0], type, context);
     arguments[2] = MakeCast(arguments[2], type, context);
   }
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
+  for (std::size_t index = 0; call.text != kSessionNumber && index < arguments.size(); ++index) {
     const bool is_count = index == (signature.result ? 0 : 1);
     arguments[index] = is_count ? AsRowCount(arguments[index], call.text + "()", context)
                                 : SettleType(arguments[index]);
@@ -159,6 +163,17 @@ void PlaceRangeEdges(const Binding& binding, WindowFrame& frame, SortKey key) {
   };
   place(frame.start, frame.start_offset);
   place(frame.end, frame.end_offset);
+}
+
+/// Has a session read the very values that its rows are sorted by, in case they are volatile.
+void ReadTimeFrom(const ExpressionPtr& key, Aggregate& session) {
+  const ExpressionPtr time = session.arguments[0];
+  for (ExpressionPtr& argument : session.arguments) {
+    argument = Rewrite(argument, [&](const ExpressionPtr& part) {
+      return part->kind != ExpressionKind::kConstant && SameExpression(*part, *time) ? key
+                                                                                     : nullptr;
+    });
+  }
 }
 
 }  // namespace
@@ -282,6 +297,16 @@ ExpressionPtr Windows::Bind(const Clause& clause, const ast::Expr& call) {
     wanted.orders.push_back({item.descending, item.nulls_first});
   }
   WindowFrame frame = BindFrame(inside, window, wanted);
+  if (call.text == kSessionNumber) {
+    if (wanted.order_keys.empty()) {
+      Reject(call.position,
+             "session_number() needs the time as its window's first ORDER BY, as in "
+             "OVER (PARTITION BY visitor ORDER BY time).");
+    }
+    const ExpressionPtr& time = wanted.order_keys[0];
+    function.arguments = {
+        time, BindTimeLimit(call.text, time, function.arguments[0], clause.binding.expressions)};
+  }
 
   auto step = std::ranges::find_if(steps_, [&](const Step& other) {
     return AreSameExpressions(other.partition, wanted.partition) &&
@@ -317,6 +342,9 @@ void Windows::AddSteps(Binding& binding, PlanPtr& plan) {
       node.order.push_back({id, step.orders[node.order.size()]});
     }
     for (WindowCall& call : node.calls) {
+      if (call.function.name == kSessionNumber) {
+        ReadTimeFrom(binding.Read(node.order[0].id), call.function);
+      }
       if (call.frame.unit == WindowFrame::Unit::kRange && !node.order.empty()) {
         PlaceRangeEdges(binding, call.frame, node.order[0]);
       }

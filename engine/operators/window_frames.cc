@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "engine/execution/row_changes.h"
 #include "engine/execution/whole_batch.h"
 #include "proto/types/ordering.h"
 
@@ -162,59 +163,29 @@ void Exclude(WindowFrame::Exclusion exclusion, RowSpan rows, const Runs& peers, 
   }
 }
 
-template <typename T>
-bool Differ(const T& left, const T& right) {
-  if constexpr (std::is_same_v<T, std::string_view>) {
-    if (left.data() == right.data()) {
-      return left.size() != right.size();
-    }
-  }
-  return left != right;
-}
-
-/// Flags the rows from `first` on whose value differs from the one before. Requires: `first > 0`.
-void FlagChanges(const Column& column, std::size_t first, std::span<std::uint32_t> flags) {
-  if (column.type().has_synonyms() || column.type().is_float()) {
-    for (std::size_t row = first; std::uint32_t& flag : flags) {
-      flag |= CompareValues(column, row - 1, column, row, {}) != 0 ? 1 : 0;
-      ++row;
-    }
-    return;
-  }
-  VisitPhysical(column.type(), [&]<typename T>() {
-    const T* values = column.values<T>().data();
-    if (!column.may_have_nulls()) {
-      for (std::size_t place = 0; place < flags.size(); ++place) {
-        flags[place] |= Differ(values[first + place], values[first + place - 1]) ? 1 : 0;
-      }
-      return;
-    }
-    for (std::size_t row = first; std::uint32_t& flag : flags) {
-      const bool is_null = column.IsNull(row);
-      flag |=
-          is_null != column.IsNull(row - 1) || (!is_null && Differ(values[row], values[row - 1]));
-      ++row;
-    }
-  });
-}
-
 }  // namespace
 
 Runs::Runs(const Batch& rows, std::span<const SortColumn> keys, const Runs* coarser,
            const TaskContext& context, Storage storage)
+    : Runs(
+          rows.row_count,
+          [&](std::size_t first, std::span<std::uint32_t> flags) {
+            for (std::size_t place = 0; coarser != nullptr && place < flags.size(); ++place) {
+              flags[place] =
+                  coarser->NumberOf(first + place) - coarser->NumberOf(first + place - 1);
+            }
+            for (const SortColumn& key : keys) {
+              FlagChanges(rows.columns[key.position], first, flags);
+            }
+          },
+          context, storage) {}
+
+Runs::Runs(std::size_t row_count, const Flagger& flag, const TaskContext& context, Storage storage)
     : held_numbers_(context.memory, kWindowPurpose), held_starts_(context.memory, kWindowPurpose) {
-  const Flagger flag = [&](std::size_t first, std::span<std::uint32_t> flags) {
-    for (std::size_t place = 0; coarser != nullptr && place < flags.size(); ++place) {
-      flags[place] = coarser->NumberOf(first + place) - coarser->NumberOf(first + place - 1);
-    }
-    for (const SortColumn& key : keys) {
-      FlagChanges(rows.columns[key.position], first, flags);
-    }
-  };
   if (storage == Storage::kMemory) {
-    FindInMemory(rows.row_count, flag, context);
+    FindInMemory(row_count, flag, context);
   } else {
-    FindOnDisk(rows.row_count, flag, context);
+    FindOnDisk(row_count, flag, context);
   }
 }
 

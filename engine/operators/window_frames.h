@@ -32,6 +32,10 @@ enum class Storage : std::uint8_t { kMemory, kDisk };
 /// Runs of sorted rows that are equal in some keys.
 class Runs {
  public:
+  /// Flags the rows from `first` on that start a run. Requires: `first > 0`.
+  using Flagger = std::function<void(std::size_t first, std::span<std::uint32_t> flags)>;
+
+  Runs(std::size_t row_count, const Flagger& flag, const TaskContext& context, Storage storage);
   /// Divides the runs of `coarser`, which may be null, by more keys.
   Runs(const Batch& rows, std::span<const SortColumn> keys, const Runs* coarser,
        const TaskContext& context, Storage storage);
@@ -51,9 +55,6 @@ class Runs {
   void Check() const;
 
  private:
-  /// Flags the rows from `first` on that start a run. Requires: `first > 0`.
-  using Flagger = std::function<void(std::size_t first, std::span<std::uint32_t> flags)>;
-
   void FindInMemory(std::size_t row_count, const Flagger& flag, const TaskContext& context);
   void FindOnDisk(std::size_t row_count, const Flagger& flag, const TaskContext& context);
 

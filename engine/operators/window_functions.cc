@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "engine/aggregates/time_limit.h"
 #include "engine/execution/whole_batch.h"
 #include "engine/operators/window_frames.h"
 #include "proto/types/error.h"
@@ -168,6 +169,33 @@ PieceFunction ValueInFrame(const WindowRows& rows, const WindowCall& call) {
   };
 }
 
+/// Its arguments are the time, which the rows rise or fall in, and a `TimeLimit`.
+PieceFunction SessionNumber(const WindowRows& rows, const WindowCall& call) {
+  const std::vector<ExpressionPtr>& arguments = call.function.arguments;
+  const TimeLimit limit(*arguments[0], *arguments[1]);
+  const ListEvaluator evaluator(arguments, rows.layout);
+  const auto flag_gaps = [&](std::size_t first, std::span<std::uint32_t> flags) {
+    const Batch pairs = evaluator.Evaluate(rows.batch.Slice(first - 1, flags.size() + 1));
+    const Column& column = pairs.columns[0];
+    const Column limits = limit.DeadlinesOf(column, pairs.columns[1]);
+    const auto times = column.values<std::int64_t>();
+    const auto deadlines = limits.values<std::int64_t>();
+    for (std::size_t at = 0; at < flags.size(); ++at) {
+      flags[at] = !column.IsNull(at) && !column.IsNull(at + 1) &&
+                  (times[at + 1] > deadlines[at] || times[at] > deadlines[at + 1]);
+    }
+  };
+  return [&, sessions = std::make_shared<const Runs>(rows.batch.row_count, flag_gaps, rows.context,
+                                                     rows.storage)](const WindowPiece& piece) {
+    Column numbers = ForEachRow<std::int64_t>(rows, piece, call, [&](auto row, RowSpan partition) {
+      return sessions->NumberOf(row) - sessions->NumberOf(partition.begin) + 1;
+    });
+    sessions->Check();
+    numbers.AddNullsOf(piece.Evaluate(arguments[0]));
+    return numbers;
+  };
+}
+
 enum class Peers : std::uint8_t { kIgnored, kRead, kAsFrameNeeds };
 
 struct WindowFunction {
@@ -183,6 +211,7 @@ constexpr auto kWindowFunctions = std::to_array<WindowFunction>({
     {"percent_rank", PercentRank, Peers::kRead},
     {"cume_dist", CumulativeDistribution, Peers::kRead},
     {"ntile", Ntile, Peers::kIgnored},
+    {"session_number", SessionNumber, Peers::kIgnored},
     {"lag", LagOrLead, Peers::kIgnored},
     {"lead", LagOrLead, Peers::kIgnored},
     {"first_value", ValueInFrame},

@@ -13,6 +13,7 @@
 #include "engine/operators/window.h"
 #include "engine/plan/join_order.h"
 #include "engine/plan/join_relations.h"
+#include "engine/plan/sequences/sequence_builder.h"
 #include "engine/plan/sharing/shared_plans.h"
 #include "engine/plan/star_aggregation.h"
 #include "engine/plan/window_steps.h"
@@ -48,12 +49,19 @@ class OperatorBuilder {
   }
 
   Relation BuildRelation(PlanPtr plan, const Demand& demand) {
+    if (built_leaf_ && plan->inputs.empty()) {
+      return std::move(*built_leaf_);
+    }
     if (shared_.Has(*plan)) {
       return {.rows = shared_.Build(std::move(plan), demand.columns,
                                     std::bind_front(&OperatorBuilder::BuildExactly, this))};
     }
     if (IsFence(*plan)) {
       return BuildFenced(*plan, demand.columns);
+    }
+    if (std::optional<FoundSequence> found =
+            FindSequence(*plan, context_.columns, std::bind_front(&SharedPlans::Has, &shared_))) {
+      return {.rows = BuildSequenceSteps(std::move(plan), std::move(*found), demand)};
     }
     if (!JoinGraph::Absorbs(*plan)) {
       return {.rows =
@@ -66,6 +74,22 @@ class OperatorBuilder {
       return Build(std::move(input), {needed});
     };
     return JoinInOrder(std::move(graph), demand.columns, build, estimator_, context_);
+  }
+
+  OperatorPtr BuildSequenceSteps(PlanPtr plan, FoundSequence found, const Demand& demand) {
+    const Layout output = demand.columns.Among(OutputsOf(*plan));
+    found.read.Add(output);
+    PlanPtr below = std::move(*found.input);
+    *found.input = PlanOf(ValuesNode{.ids = OutputsOf(*below)});
+    const auto by_sorting = [steps = std::shared_ptr<Plan>(std::move(plan)), demand, output,
+                             context = context_](Relation input) {
+      PlanPtr copy = CopyOf(*steps);
+      OperatorBuilder builder(*copy, context);
+      builder.built_leaf_ = std::move(input);
+      return MakeColumnChoice(builder.Build(std::move(copy), demand), output);
+    };
+    return BuildSequence(BuildRelation(std::move(below), {found.read}), found.read,
+                         std::move(found.steps), output, by_sorting, context_);
   }
 
   /// A star tests its conditions in order, unless it has folded them without a failure.
@@ -266,6 +290,8 @@ class OperatorBuilder {
   Estimator estimator_;
   SharedPlans shared_;
   const BuildContext& context_;
+  /// Stands for the one leaf of the plan.
+  std::optional<Relation> built_leaf_;
   /// Those around the step that is being built, by their numbers.
   std::vector<std::pair<std::size_t, std::shared_ptr<LastRound>>> recursions_;
 };

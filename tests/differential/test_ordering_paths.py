@@ -71,7 +71,8 @@ PLANNED = [
     (leaders("rank", "PARTITION BY span ORDER BY wide, id", "place = 3"), "Leaders: 3"),
     (leaders("dense_rank", "PARTITION BY few ORDER BY price", "place <= 4"), "Leaders: 4"),
     (leaders("dense_rank", "PARTITION BY few ORDER BY price / 3 DESC", "place < 3"), "Leaders: 2"),
-    (leaders("row_number", "PARTITION BY tag, few ORDER BY id DESC", "place = 1"), "Leaders: 1"),
+    (leaders("row_number", "PARTITION BY tag, few ORDER BY -id", "place = 1"), "Leaders: 1"),
+    (leaders("row_number", "PARTITION BY tag, few ORDER BY id DESC", "place = 1"), "in an array"),
     (leaders("row_number", "PARTITION BY few ORDER BY note, id", "place <= 9"), "Leaders: 9"),
     (
         leaders("row_number", "PARTITION BY note ORDER BY many, id", "place <= 2 AND id % 50 = 0"),

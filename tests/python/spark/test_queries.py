@@ -89,6 +89,12 @@ def test_aggregate_takes_paths_measures_and_a_filter(cluster, single):
            ORDER BY avg(Quantity) DESC, 1 LIMIT 5 OFFSET 2""",
         "SELECT UserID, percentile_cont(0.5) WITHIN GROUP (ORDER BY Weight) FROM Sales GROUP BY 1",
         "SELECT n, count(*) FROM (SELECT count(*) AS n FROM Sales GROUP BY UserID) GROUP BY n",
+        """SELECT steps, count(*), max(times[steps]) FROM (
+             SELECT window_funnel('3 days', Time, Quantity = 1, ProductID.Price > 20) AS steps,
+               window_funnel_times('3 days', Time, Quantity = 1, ProductID.Price > 20) AS times
+             FROM Sales GROUP BY UserID) GROUP BY 1""",
+        """SELECT UserID, Time, session_number('3 days') OVER (PARTITION BY UserID ORDER BY Time)
+           FROM Sales WHERE Quantity > 2""",
         "SELECT DISTINCT Kind FROM Wide ORDER BY 1",
         """SELECT size, pair::text, min(id), max(clock)::text, count(DISTINCT id) FROM Typed
            GROUP BY size, pair ORDER BY size, pair""",
@@ -123,6 +129,7 @@ def test_every_type_passes_through(spark, cluster):
     [
         ("SELECT string_agg(UserID, ',') FROM Sales", "cannot be merged"),
         ("SELECT doc, count(*) FROM Typed GROUP BY 1", "cannot be matched across shards"),
+        ("SELECT window_funnel('1 day', Time, Quantity = 1) FROM Sales", "cannot be merged"),
         ("SELECT max(size) FROM Typed", "cannot be merged"),
         ("SELECT count(*) FROM Sales a JOIN Sales b ON a.Time = b.Time", "both split"),
         ("SELECT rank() OVER (ORDER BY Time) FROM Sales", "several shards"),

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "engine/logical/logical_plan.h"
+
+namespace orrery::planning {
+
+/// A window call, as it is seen by one pass through each partition.
+struct OrientedCall {
+  enum class Kind : std::uint8_t {
+    kEarlierRow,
+    kLaterRow,
+    kFirstRow,
+    kCurrentRow,
+    kFinalRow,
+    kRunning,
+    kTotal,
+    kRowNumber,
+    kRank,
+    kDenseRank,
+    kPercentRank,
+    kCumulativeShare,
+    kSession,
+  };
+
+  Kind kind{};
+  ColumnId id{};
+  Aggregate function;
+  /// To an earlier or later row.
+  std::size_t distance = 0;
+  /// The keys in which peers are equal. 0 for a frame that ends at the row itself.
+  std::size_t peer_keys = 0;
+};
+
+struct OrientedCalls {
+  /// Of the pass. It may be the reverse of the windows' own, so that a `lead` becomes a `lag`.
+  std::vector<SortKey> order;
+  /// Each reads only those before it.
+  std::vector<OrientedCall> calls;
+};
+
+/// The cheaper of the two directions in which one pass can compute all the windows, if there is
+/// one. Each window is the input of the next.
+[[nodiscard]] std::optional<OrientedCalls> OrientWindows(std::span<const WindowNode> windows);
+
+}  // namespace orrery::planning

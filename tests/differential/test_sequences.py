@@ -1,0 +1,222 @@
+"""Windows, funnels and sessions that go through each partition with an array of states.
+
+The same rows are stored in several orders. A table without one takes the general operators.
+"""
+
+import random
+
+import pytest
+
+from differential.dialect import either, for_orrery, only_orrery, only_postgres
+from differential.pair import Query
+from differential.test_scan_paths import pick, references, series, stored
+
+SORT_KEYS = {
+    "by_time": "at",
+    "by_day": "day, id",
+    "by_name": "who, at",
+    "by_number": "visitor, at, id",
+    "unsorted": None,
+}
+COLUMNS = f"""id integer, at timestamp, day date, who text, visitor bigint,
+  kind integer {references("kind")}, item text {references("item")}, units integer, cost float8,
+  price numeric(30,2), tag bytea"""
+
+
+def events(count, salt):
+    """Times often tie, also for one user, and every column has NULLs."""
+    hours = f"nullif({pick(salt, 150)}, 7)"
+    return f"""SELECT {salt * 1000} + i, TIMESTAMP '2024-01-25' + {hours} * INTERVAL '5 hours',
+      DATE '2024-01-25' + CAST({hours} / 5 AS integer), 'u' || nullif({pick(salt + 1, 23)}, 3),
+      nullif({pick(salt + 2, 19)}, 0) * 1000000007, nullif({pick(salt + 3, 5)}, 0),
+      'i' || nullif({pick(salt + 4, 9)}, 0), nullif({pick(salt + 5, 7)}, 2) - 1,
+      nullif({pick(salt + 6, 11)}, 1) / 4.0, nullif({pick(salt + 7, 13)}, 1) * 1.25,
+      CAST(repeat('t', CAST(nullif({pick(salt + 8, 40)}, 1) AS integer)) AS bytea)
+      {series(count)}"""
+
+
+def create(pair, salt):
+    pair.execute("""CREATE TABLE kind (kind integer PRIMARY KEY, name text);
+      CREATE TABLE item (item text PRIMARY KEY, shelf text);
+      INSERT INTO kind VALUES (1, 'view'), (2, 'cart'), (3, 'buy');
+      INSERT INTO item VALUES ('i1', 'a'), ('i2', 'b'), ('i3', 'a'), ('i4', NULL), ('i5', 'c')""")
+    for table, key in SORT_KEYS.items():
+        options = stored(f"sort_key = '{key}'") if key else ""
+        pair.execute(f"""CREATE TABLE {table} ({COLUMNS}) {options};
+          INSERT INTO {table} {events(300, salt)}""")
+
+
+def change(pair, salt):
+    for table in SORT_KEYS:
+        pair.execute(f"""INSERT INTO {table} {events(90, salt + 20)};
+          DELETE FROM {table} WHERE id % 7 = 3;
+          UPDATE {table} SET at = at + INTERVAL '10 hours', units = 9 WHERE id % 11 = 5;
+          INSERT INTO {table} {events(4, salt + 40)}""")
+
+
+# For these the order must leave no ties.
+BY_POSITION = [
+    "row_number() OVER w",
+    "lag(at) OVER w",
+    "lag(item, 2) OVER w",
+    "lag(units * 2, 3, id) OVER w",
+    "CAST(lag(tag, 1, 'none') OVER w AS text)",
+    "lag(price, 0) OVER w",
+    "lag(cost, -1) OVER w",
+    "lead(kind) OVER w",
+    "CAST(lead(tag, 2) OVER w AS text)",
+    "lead(item || who, 3, item) OVER w",
+    "lead(7, 1, 0) OVER w",
+    "first_value(item) OVER w",
+    "first_value(coalesce(units, id)) OVER w",
+    "CAST(last_value(tag) OVER (w ROWS BETWEEN 1 PRECEDING AND UNBOUNDED FOLLOWING) AS text)",
+    "last_value(units) OVER (w ROWS 2 PRECEDING)",
+    "sum(units) OVER (w ROWS UNBOUNDED PRECEDING)",
+    "max(item) OVER (w ROWS UNBOUNDED PRECEDING)",
+]
+BY_PEERS = [
+    "rank() OVER v",
+    "dense_rank() OVER v",
+    "percent_rank() OVER v",
+    "cume_dist() OVER v",
+    "count(*) OVER v",
+    "count(item) FILTER (WHERE units > 1) OVER v",
+    "count(*) FILTER (WHERE kind = 2) OVER v",
+    "sum(units) OVER v",
+    "sum(12 / units) FILTER (WHERE units <> 0) OVER v",
+    "sum(price) OVER v",
+    "avg(cost) OVER v",
+    "min(at) OVER (v GROUPS UNBOUNDED PRECEDING)",
+    "last_value({time}) OVER v",
+    "max(units) OVER (PARTITION BY {user})",
+]
+DIRECTIONS = ["", "DESC", "NULLS FIRST", "DESC NULLS LAST"]
+FILTERS = ["true", "true", "units > 0", "at >= '2024-02-03' OR at IS NULL", "kind = 2"]
+# A table, its users and its time.
+SHAPES = [
+    ("by_time", "who", "at"),
+    ("by_time", "kind", "at"),
+    ("by_time", "item, units", "at"),
+    ("by_day", "who", "day"),
+    ("by_name", "who", "at"),
+    ("by_name", "kind, who", "day"),
+    ("by_number", "visitor", "at"),
+    ("unsorted", "who", "at"),
+]
+
+
+def windows(dice, table, user, time):
+    order = f"{time} {dice.choice(DIRECTIONS)}"
+    ties = dice.choice(["id", "id DESC", "tag DESC, id", "id % 3, id"])
+    source = f"""FROM {table} WHERE {dice.choice(FILTERS)}
+      WINDOW v AS (PARTITION BY {user} ORDER BY {order}),
+        w AS (PARTITION BY {user} ORDER BY {order}, {ties})"""
+    calls = ", ".join(dice.sample(BY_POSITION + BY_PEERS, dice.randint(1, 5)))
+    yield f"SELECT id, who, {calls.format(user=user, time=time)} {source}"
+    yield dice.choice(
+        [
+            f"SELECT who, {time}, lag({time}) OVER w, lead({time}, 2) OVER w {source}",
+            f"""SELECT id, sum(units) OVER (v RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)
+              {source}""",
+            f"SELECT {user}, {time}, lead({time}) OVER v {source}",
+            f"SELECT DISTINCT ON ({user}) id, who FROM {table} ORDER BY {user}, {order}, {ties}",
+            f"SELECT * FROM (SELECT id, item, rank() OVER v AS r {source}) t WHERE r <= 2",
+        ]
+    )
+    steps = f"""(SELECT *, lag(item) OVER w AS before, {dice.choice(["lead", "lag"])}(kind) OVER w
+      AS other, row_number() OVER w AS place {source}) t"""
+    yield dice.choice(
+        [
+            f"""SELECT before, other, count(DISTINCT who), count(item) FROM {steps}
+              WHERE other IS NOT NULL GROUP BY 1, 2""",
+            f"SELECT before, who, max(item) FROM {steps} GROUP BY ROLLUP (1, 2)",
+            f"""SELECT {user}, max(place), min(before), sum(other) FROM {steps}
+              WHERE before <> 'i2' GROUP BY {user}""",
+            f"SELECT max(n) FROM (SELECT count(other) AS n FROM {steps} GROUP BY {user}) g",
+        ]
+    )
+
+
+def sessions(dice, table, user, time):
+    """The function, and the two windows that it stands for."""
+    gap = f"INTERVAL '{dice.choice(['0', '10 hours', '2 days', '49 hours'])}'"
+    over = f"OVER (PARTITION BY {user} ORDER BY {time} {dice.choice(DIRECTIONS)})"
+    plain = f"""SELECT *, CASE WHEN {time} IS NOT NULL THEN 1 + sum(CASE WHEN {time} > prior + {gap}
+        OR prior > {time} + {gap} THEN 1 ELSE 0 END) {over} END AS n
+      FROM (SELECT *, lag({time}) {over} AS prior FROM {table}) p"""
+    numbered = either(f"SELECT *, session_number({gap}) {over} AS n FROM {table}", plain)
+    yield f"SELECT id, n FROM ({numbered}) s"
+    yield f"SELECT {user}, n, count(*) FROM ({plain}) s GROUP BY {user}, n"
+    yield f"SELECT {user}, max(n) FROM ({numbered}) s GROUP BY {user}"
+
+
+# As Orrery and as PostgreSQL spell them.
+STEPS = [
+    ("kind = 1", "kind = 1"),
+    ("kind.name = 'cart'", "kind = 2"),
+    ("kind IN (2, 3)", "kind IN (2, 3)"),
+    ("item.shelf = 'a'", "item IN ('i1', 'i3')"),
+    ("units + cost > 3", "units + cost > 3"),
+    ("day > '2024-02-10'", "day > '2024-02-10'"),
+]
+
+
+def funnels(dice, table, user, time):
+    """PostgreSQL lists every chain, and takes the first in the documented order."""
+    steps = dice.choices(STEPS, k=dice.randint(1, 4))
+    window = f"INTERVAL '{dice.choice(['0', '15 hours', '3 days', '9 days'])}'"
+    only = dice.choice(["true", "true", "id % 5 > 0"])
+    arguments = f"({window}, {time}, {', '.join(ours for ours, _ in steps)})"
+    arguments += "" if only == "true" else f" FILTER (WHERE {only})"
+    key = f"CAST(ROW({user}) AS text)"
+    met = [
+        f"(SELECT DISTINCT {key} AS k, {time} AS t FROM {table} WHERE {theirs} AND {only}) e"
+        for _, theirs in steps
+    ]
+    chains = [
+        f"c0 AS (SELECT k, ARRAY[t] AS ts, t, ARRAY[t] AS back FROM {met[0]} WHERE t = t)"
+    ] + [
+        f"""c{n} AS (SELECT k, ts || e.t AS ts, e.t, c.t || back AS back FROM c{n - 1} c
+          JOIN {met[n]} USING (k) WHERE e.t > c.t AND e.t <= ts[1] + {window})"""
+        for n in range(1, len(steps))
+    ]
+    every = " UNION ALL ".join(f"TABLE c{n}" for n in range(len(steps)))
+    yield only_orrery(
+        f"""SELECT {user}, count(*), window_funnel{arguments},
+          CAST(window_funnel_times{arguments} AS text) FROM {table} GROUP BY {user}"""
+    ) + only_postgres(
+        f"""WITH {", ".join(chains)}, best AS (SELECT DISTINCT ON (k) k, ts FROM ({every}) c
+          ORDER BY k, cardinality(ts) DESC, t, back DESC)
+        SELECT {user}, count(*), coalesce(cardinality(ts), 0), CAST(coalesce(ts, '{{}}') AS text)
+        FROM {table} LEFT JOIN best ON k = {key} GROUP BY {user}, ts"""
+    )
+
+
+def check(pair, dice):
+    queries = [
+        (shape[0], sql)
+        for shape in SHAPES
+        for make in (windows, windows, sessions, funnels, funnels)
+        for sql in make(dice, *shape)
+    ]
+    for table in SORT_KEYS:
+        own = [for_orrery(sql) for name, sql in queries if name == table]
+        plans = pair.daemon.execute("".join(f"EXPLAIN ANALYZE {sql};\n" for sql in own))
+        for sql, plan in zip(own, plans.split("Execution: ")[:-1], strict=True):
+            way = "in stored order]" if table in ("by_name", "by_number") else "[states in an array"
+            is_one_pass = way in plan and "Window:" not in plan
+            assert is_one_pass == (table != "unsorted"), f"{sql}\n{plan}"
+    pair.compare([Query(sql) for _, sql in queries])
+
+
+@pytest.mark.parametrize(("seed", "threads", "block_rows"), [(1, 2, 16), (2, 32, 7)])
+def test_sequences_agree_with_postgres(pair, seed, threads, block_rows):
+    dice = random.Random(seed)
+    pair.restart("--threads", str(threads), "--block-rows", str(block_rows))
+    create(pair, seed)
+    check(pair, dice)
+    change(pair, seed)
+    check(pair, dice)
+
+    assert not pair.mismatches, "\n".join(map(str, pair.mismatches[:5]))
+    assert pair.skipped == 0
