@@ -350,7 +350,8 @@ ExpressionList Decorrelator::LiftIntoGroups(Plan& aggregate) {
 
 ExpressionPtr Decorrelator::OrEmptyResult(const Binding& binding, const NamedAggregate& aggregate) {
   const ExpressionPtr value = binding.Read(aggregate.id);
-  const bool counts = aggregate.aggregate.kind == AggregateKind::kCount;
+  const bool counts =
+      aggregate.aggregate.Is(AggregateKind::kCount) || aggregate.aggregate.is_funnel();
   return counts ? MakeCoalesce({value, ZeroOf(value->type)}, binding.expressions) : value;
 }
 
