@@ -107,11 +107,12 @@ SERVED = [
         "monthly",
         "SELECT avg(wait) FROM sale WHERE local >= '2023-04-17' AND local < '2024-01-09'",
     ),
+    ("kinds", "SELECT avg(s.item.price * units) FROM sale s WHERE units > 2"),
     ("kinds", "SELECT extract(dow FROM day), count(*) FROM sale WHERE units > 2 GROUP BY 1"),
 ]
 UNSERVED = [
     ("groups that decide sale.buyer", "SELECT buyer, count(*) FROM sale GROUP BY 1"),
-    ("none has max", "SELECT max(price) FROM sale"),
+    ("lacks max", "SELECT max(price) FROM sale"),
     ("groups that decide", "SELECT date_trunc('minute', at), sum(price) FROM sale GROUP BY 1"),
     (
         "groups that decide",
@@ -123,7 +124,7 @@ UNSERVED = [
         "fit in the range",
         "SELECT sum(price) FROM sale WHERE at BETWEEN '2023-06-01 10:10' AND '2023-06-01 10:50'",
     ),
-    ("none has", "SELECT day, count(*) FROM sale WHERE units > 1 GROUP BY 1"),
+    ("the nearest", "SELECT day, count(*) FROM sale WHERE units > 1 GROUP BY 1"),
     ("all its rows at once", "SELECT median(units) FROM sale"),
     ("volatile", "SELECT count(*) FROM sale WHERE random() < 2"),
 ]
@@ -165,6 +166,10 @@ class Twins:
         self.served.execute(sql)
         self.plain.execute(sql.replace("MATERIALIZED ", "").split("REFRESH")[0])
 
+    def compact(self):
+        """Leaves the background nothing to rewrite."""
+        self.daemons[0].signed_in(self.tokens["admin"]).run("compact")
+
     def check(self, sql):
         assert outcome(self.served, sql) == outcome(self.plain, sql), sql
         return note(self.served, sql)
@@ -190,6 +195,7 @@ def twins(tmp_path):
 def declared(twins):
     both = twins("--block-rows", "64", "--rollup-budget", "0")
     both.execute(TABLES + sales(1, 6000))
+    both.compact()
     both.execute(VIEWS)
     return both
 
@@ -214,9 +220,10 @@ def test_declared_rollups_serve_what_their_groups_decide(declared, zone):
 def test_ragged_ends_and_infinities(declared):
     declared.execute(
         "INSERT INTO sale (at, local, units, price) VALUES ('infinity', 'infinity', 1, 1), "
-        "('2023-05-05', '-infinity', 2, 2); REFRESH MATERIALIZED VIEW hourly;"
-        "REFRESH MATERIALIZED VIEW monthly"
+        "('2023-05-05', '-infinity', 2, 2)"
     )
+    declared.compact()
+    declared.execute("REFRESH MATERIALIZED VIEW hourly; REFRESH MATERIALIZED VIEW monthly")
     random = Random(1)
     times = [
         str(t)

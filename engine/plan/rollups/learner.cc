@@ -1,5 +1,7 @@
 #include "engine/plan/rollups/learner.h"
 
+#include <absl/time/clock.h>
+
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -12,6 +14,7 @@ namespace orrery::planning {
 namespace {
 
 constexpr std::size_t kMaxWishes = 1024;
+constexpr std::size_t kMaxShapeBytes = 32 << 10;
 constexpr std::size_t kMaxLearnedRollups = 60;
 constexpr std::uint64_t kLeastRepeats = 3;
 /// Building a rollup costs about as much as reading its facts so many times.
@@ -54,6 +57,9 @@ bool Learner::Wish::IsDue() const {
 
 bool Learner::Note(WantedShape wanted, const Reading& reading) {
   std::string key = wanted.shape.Bytes();
+  if (key.size() > kMaxShapeBytes) {
+    return false;
+  }
   const Clock::time_point now = Clock::now();
   const MutexLock lock(mutex_);
   auto found = wishes_.find(key);
@@ -100,7 +106,7 @@ std::optional<Learner::Wish> Learner::NextWish() {
 }
 
 void Learner::Advise(const Snapshot& snapshot, const TaskContext& context) {
-  DropUnneeded();
+  DropUnneeded(snapshot, context);
   const std::optional<Wish> wish = NextWish();
   if (!wish) {
     return;
@@ -170,21 +176,30 @@ bool Learner::MakeRoomFor(double bytes, const RollupPtr& replaced) {
   return true;
 }
 
-void Learner::DropUnneeded() {
-  const std::vector<LearnedRollup> learned = LearnedRollups(store_);
-  for (const LearnedRollup& one : learned) {
-    if (one.idle_time() > kUnusedLife) {
-      store_.Forget(one.rollup->id());
+void Learner::DropUnneeded(const Snapshot& snapshot, const TaskContext& context) {
+  for (const LearnedRollup& learned : LearnedRollups(store_)) {
+    if (learned.idle_time() > kUnusedLife) {
+      store_.Forget(learned.rollup->id());
     }
   }
+  if (successors_.empty()) {
+    return;
+  }
+  std::map<std::uint64_t, std::uint64_t> covered_facts;
+  for (const RollupReport& report :
+       store_.Report(snapshot, absl::ToUnixMicros(absl::Now()), context.cancellation)) {
+    covered_facts[report.rollup->id()] = report.covered_fact_count;
+  }
   std::erase_if(successors_, [&](const auto& pair) {
-    const auto successor = std::ranges::find(
-        learned, pair.second, [](const LearnedRollup& one) { return one.rollup->id(); });
-    if (successor != learned.end() && successor->status.piece_count > 0) {
-      store_.Forget(pair.first);
+    const auto [replaced, successor] = pair;
+    if (!covered_facts.contains(replaced) || !covered_facts.contains(successor)) {
       return true;
     }
-    return successor == learned.end();
+    const bool has_caught_up = covered_facts[successor] >= covered_facts[replaced];
+    if (has_caught_up) {
+      store_.Forget(replaced);
+    }
+    return has_caught_up;
   });
 }
 

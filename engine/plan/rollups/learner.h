@@ -61,7 +61,7 @@ class Learner {
   bool Grant(const Wish& wish, const Snapshot& snapshot, const TaskContext& context);
   /// False if rollups that are in use fill the budget.
   bool MakeRoomFor(double bytes, const RollupPtr& replaced);
-  void DropUnneeded();
+  void DropUnneeded(const Snapshot& snapshot, const TaskContext& context);
 
   RollupStore& store_;
   Mutex mutex_;

@@ -15,7 +15,7 @@
 namespace orrery::planning {
 namespace {
 
-constexpr const char* kLacksGroup = "none has groups that decide";
+constexpr const char* kLacksGroup = "the nearest has no groups that decide";
 
 ExpressionPtr CompareWithTime(CompareOp op, const ExpressionPtr& column, std::int64_t time) {
   return FoldCompare(op, column, MakeConstant(Value::Of(column->type, time)));
@@ -70,7 +70,7 @@ class ShapeMatcher {
  private:
   void Lack(const char* lack, ExpressionPtr expression, std::optional<ColumnId> part = {}) {
     if (!mismatch_) {
-      mismatch_ = {read_.size(), lack, std::move(expression), part};
+      mismatch_ = {read_.size() + (part ? 1 : 2), lack, std::move(expression), part};
     }
   }
 
@@ -82,7 +82,7 @@ class ShapeMatcher {
       std::erase_if(conditions, is_it);
       const bool is_fenced = fenced && std::erase_if(*fenced, is_it) > 0;
       if (!is_fenced && std::ranges::none_of(question_.conditions, is_it)) {
-        Lack("none has all the rows that the query reads", nullptr);
+        mismatch_ = {.lack = "the nearest lacks rows that the query reads"};
       }
     }
   }
@@ -202,7 +202,7 @@ class ShapeMatcher {
       return;
     }
     if (ends || first >= end) {
-      Lack("none has buckets that fit in the range of", range.column);
+      Lack("the nearest has no buckets that fit in the range of", range.column);
     }
     ragged.condition = MakeOr(std::move(in_ends));
     ends = std::move(ragged);
@@ -214,7 +214,7 @@ class ShapeMatcher {
       if (std::optional<Aggregate> merge = MatchPart(part, columns_[id].name)) {
         node.aggregates.push_back({id, *std::move(merge)});
       } else {
-        Lack("none has", missing_, id);
+        Lack("the nearest lacks", missing_, id);
       }
     }
     return !mismatch_;

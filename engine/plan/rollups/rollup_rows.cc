@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/aggregates/bind_aggregate.h"
 #include "engine/plan/planner.h"
 #include "engine/plan/regroup/shapes.h"
 #include "engine/plan/rewrites.h"
@@ -49,6 +50,17 @@ Plan& AggregateOfView(Plan& step) {
   return AggregateOfView(*step.inputs[0]);
 }
 
+/// A count takes little room, and lets a sum serve the average too.
+void CountWhatIsSummed(AggregateNode& node, ColumnRegistry& columns) {
+  for (const NamedAggregate& named : std::vector(node.aggregates)) {
+    if (const Aggregate& sum = named.aggregate; sum.Is(AggregateKind::kSum) && !sum.distinct) {
+      node.aggregates.push_back(
+          {columns.Add("count", kBigIntType),
+           BindAggregate({.name = "count", .arguments = sum.arguments, .filter = sum.filter}, {})});
+    }
+  }
+}
+
 Shape ShapeOf(const RollupDefinition& definition) {
   std::optional<Shape> shape = Shape::Parse(definition.shape);
   if (!shape) {
@@ -83,9 +95,11 @@ RollupDefinition DefineRollup(Query view_query, const TaskContext& /*context*/) 
   FlattenProjections(view_query);
   PushFilters(view_query);
   PrunePlan(view_query);
+  Plan& aggregate = AggregateOfView(*view_query.plan);
+  CountWhatIsSummed(*NodeOf<AggregateNode>(aggregate), view_query.columns);
   std::string obstacle;
   const std::optional<StarQuestion> question =
-      StarQuestion::Of(AggregateOfView(*view_query.plan), view_query.columns, obstacle);
+      StarQuestion::Of(aggregate, view_query.columns, obstacle);
   if (!question || !question->others.empty()) {
     RefuseDefinition(question ? "a subquery, or a join that is not to a primary key" : obstacle);
   }

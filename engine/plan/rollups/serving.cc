@@ -20,6 +20,8 @@ namespace {
 
 /// So few rows take no longer than planning does, whatever is done with them.
 constexpr double kTriflingRows = 65'536;
+/// A served query that reads fewer has no need of a smaller rollup.
+constexpr double kLeastImprovedRows = 1'000'000;
 /// A scan computes states and paths of JSON about so much slower for a rollup than for the query.
 constexpr double kSlowPartCost = 8;
 
@@ -152,7 +154,7 @@ class RollupServing::Choice {
   /// Tells the learner how many rows are read for lack of a better rollup.
   void Teach() const {
     const double rows = best_ ? best_->cost : scanned_rows_;
-    if (rows < kLeastLearnedRows || is_awaited_) {
+    if (rows < (best_ ? kLeastImprovedRows : kLeastLearnedRows) || is_awaited_) {
       return;
     }
     const auto is_wanted = [&](Generality generality) {
@@ -160,7 +162,7 @@ class RollupServing::Choice {
       return wanted && serving_.context_.rollups->learner().Note(
                            *std::move(wanted), {rows, share_, question_.facts().row_count()});
     };
-    if (!is_wanted(generality()) && !serving_.hides_rows_) {
+    if (!is_wanted(generality()) && !serving_.hides_rows_ && !best_) {
       is_wanted(Generality::kSameConstants);
     }
   }

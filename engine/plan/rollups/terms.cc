@@ -89,6 +89,12 @@ Value TakeValue(Type type, FrameReader& frame) {
   });
 }
 
+bool Commutes(const Expression& expression) {
+  return expression.kind == ExpressionKind::kArithmetic &&
+         (expression.arithmetic == ArithmeticOp::kAdd ||
+          expression.arithmetic == ArithmeticOp::kMultiply);
+}
+
 bool MaySeeZone(const Expression& call) {
   const auto has_zone = [](const Expression& one) {
     return one.type.element().id == TypeId::kTimestampTz;
@@ -193,12 +199,17 @@ std::string TermWriter::TermOf(const Expression& expression) const {
   FrameWriter frame;
   frame.AddNumber(static_cast<std::uint64_t>(expression.kind));
   frame.AddNumber(expression.arguments.size());
+  std::vector<std::string> arguments;
   for (const ExpressionPtr& argument : expression.arguments) {
-    const std::string term = TermOf(*argument);
-    if (term.empty()) {
+    if (arguments.emplace_back(TermOf(*argument)).empty()) {
       return "";
     }
-    frame.AddBytes(term);
+  }
+  if (Commutes(expression)) {
+    std::ranges::sort(arguments);
+  }
+  for (const std::string& argument : arguments) {
+    frame.AddBytes(argument);
   }
   AddType(expression.type, frame);
   frame.AddNumber(static_cast<std::uint64_t>(expression.compare));

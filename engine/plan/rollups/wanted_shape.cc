@@ -264,6 +264,15 @@ Shape ShapeToDeclare(const StarQuestion& question) {
       shape.Add(DeclaredGroup(group.expression, question));
     }
   }
+  // The facts' column beside a dimension's key adds no rows, and leads to all its attributes.
+  for (std::size_t index = 1; index < question.tables.size(); ++index) {
+    const StarTable& table = question.tables[index];
+    const std::size_t key = table.scan.table->definition().primary_key[0];
+    if (table.key.size() == 1 &&
+        shape.FindGroup(question.terms.TermOf(*question.Read({index, key})))) {
+      shape.Add(DeclaredGroup(question.Read({table.parent, table.key[0]}), question));
+    }
+  }
   for (const NamedAggregate& part : question.parts) {
     shape.AddMeasure(question.terms.TermOf(part.aggregate));
   }
