@@ -13,6 +13,7 @@ from bench import (
     append_scenarios,
     catalog,
     chart,
+    dashboard,
     follow_scenario,
     import_scenario,
     load_scenarios,
@@ -82,6 +83,10 @@ def parse_arguments() -> tuple[list[str], list[str], Settings]:
             parser.error(f"{name} is a scenario: write --scenario {name}")
         if not (WORKLOADS / name).is_dir():
             parser.error(f"there is no workload {name}")
+    if "dashboard" in workloads:
+        # It has no fixed queries to compare, so it runs as scenarios do.
+        workloads.remove("dashboard")
+        scenarios = ["dashboard", *scenarios]
     if options["chart"] and (options["skip_peers"] or not workloads):
         parser.error("--chart needs a workload, and the peers' times")
     return workloads, scenarios, Settings(**options)
@@ -128,7 +133,7 @@ def main() -> int:
     settings.cache.mkdir(parents=True, exist_ok=True)
     for name in scenarios:
         with section(name, failures), tempfile.TemporaryDirectory(dir=settings.cache) as scratch:
-            SCENARIOS[name](settings, Path(scratch))
+            (SCENARIOS | {"dashboard": dashboard.play})[name](settings, Path(scratch))
     if failures:
         print("\nFAILED:", *failures)
     return 1 if failures else 0

@@ -4,6 +4,7 @@ import re
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -81,6 +82,14 @@ def statement_times(daemon: Daemon, statements: Sequence[str]) -> list[float]:
     _, *times = map(float, re.findall(r"Time: ([\d.]+) ms", report))
     assert len(times) == len(statements), report
     return times
+
+
+def statements_per_second(daemon: Daemon, scripts: Sequence[Sequence[str]]) -> float:
+    """With one client for each script, all at once."""
+    began = time.perf_counter()
+    with ThreadPoolExecutor(len(scripts)) as pool:
+        answered = sum(map(len, pool.map(lambda script: statement_times(daemon, script), scripts)))
+    return answered / (time.perf_counter() - began)
 
 
 def check(daemon: Daemon, query: Query, expected: Rows) -> None:

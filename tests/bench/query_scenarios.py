@@ -2,7 +2,6 @@
 
 import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from bench.dataset import drop_page_cache
 from bench.reference import right_answer
 from bench.report import megabytes, print_ratios, print_table
 from bench.settings import Settings
-from harness.daemon import Daemon
 from harness.memory import PeakMemory
 
 CLIENTS = 16
@@ -65,7 +63,7 @@ def memory(settings: Settings, scratch: Path) -> None:
 def wrapped(settings: Settings, _scratch: Path) -> None:
     dataset = settings.dataset("events")
     folder, _ = orrery.loaded_folder(dataset, settings)
-    times = orrery.median_times(folder, dataset, settings, "dashboard")
+    times = orrery.median_times(folder, dataset, settings, "wrapped")
     names = [name for name in times if f"{name}_wrapped" in times]
     print_ratios(("wrapped", "bare"), {name: times[f"{name}_wrapped"] for name in names}, times)
 
@@ -78,8 +76,8 @@ def clients(settings: Settings, _scratch: Path) -> None:
         for query in queries:
             orrery.check(daemon, query, right_answer(dataset, query, settings.threads))
         statements = [query.sql for query in queries] * THROUGHPUT_ROUNDS
-        alone = _queries_per_second(daemon, [statements * CLIENTS])
-        together = _queries_per_second(daemon, [statements] * CLIENTS)
+        alone = orrery.statements_per_second(daemon, [statements * CLIENTS])
+        together = orrery.statements_per_second(daemon, [statements] * CLIENTS)
     print(
         f"- The ssb queries: {alone:.1f} a second from one client, "
         f"{together:.1f} from {CLIENTS} ({together / alone:.0%})"
@@ -97,13 +95,6 @@ def _latency(settings: Settings) -> None:
         f"- {query.name} on {settings.rows:,} rows: median {percentiles[49]:.3f} ms, "
         f"99th percentile {percentiles[98]:.3f} ms"
     )
-
-
-def _queries_per_second(daemon: Daemon, scripts: list[list[str]]) -> float:
-    began = time.perf_counter()
-    with ThreadPoolExecutor(len(scripts)) as pool:
-        answered = sum(map(len, pool.map(lambda s: orrery.statement_times(daemon, s), scripts)))
-    return answered / (time.perf_counter() - began)
 
 
 def cold(settings: Settings, scratch: Path) -> None:
