@@ -23,3 +23,11 @@ SELECT CAST(floor(sessions / 10) AS integer) AS tens, count(*) AS users FROM (
 SELECT EventTypeID, next_type, count(*) AS moves FROM (
   SELECT EventTypeID, lead(EventTypeID, 1, 0) OVER (PARTITION BY UserID ORDER BY Time) AS next_type FROM Events) e
 WHERE next_type <> 0 GROUP BY 1, 2 ORDER BY 1, 2;
+-- The join of days takes the peers minutes. Here a user counts from each active day until the next, or for a week.
+-- name: rolling_users
+WITH active AS (SELECT DISTINCT UserID, CAST(Time AS date) AS day FROM Events),
+spans AS (
+  SELECT day, least(day + 7, lead(day, 1, DATE '2100-01-01') OVER (PARTITION BY UserID ORDER BY day)) AS gone FROM active),
+counted AS (SELECT day, gone, count(*) AS n FROM spans GROUP BY day, gone)
+SELECT d.day, sum(c.n) AS users FROM (SELECT DISTINCT CAST(Time AS date) AS day FROM Events) d
+  JOIN counted c ON c.day <= d.day AND d.day < c.gone GROUP BY d.day ORDER BY d.day;
