@@ -21,6 +21,8 @@ from bench import (
     postgres_protocol,
     properties,
     query_scenarios,
+    replica_scenarios,
+    rollup_scenarios,
     thread_scenario,
 )
 from bench.comparison import PEERS, compare, prepare, print_summary
@@ -49,6 +51,10 @@ SCENARIOS = {
     "catalog": catalog.catalog,
     "follow-lag": follow_scenario.lag,
     "follow-memory": follow_scenario.memory,
+    "rollup-growth": rollup_scenarios.growth,
+    "rollup-costs": rollup_scenarios.costs,
+    "replica-lag": replica_scenarios.lag,
+    "replica-copy": replica_scenarios.first_copy,
 }
 
 

@@ -30,9 +30,14 @@ class Load:
 _loads: dict[Dataset, Load] = {}
 
 
-def start(folder: Path, settings: Settings) -> Daemon:
-    limit = ["--memory-limit", settings.memory_limit] if settings.memory_limit else []
-    return Daemon(folder, "--threads", str(settings.threads), *limit, command_seconds=3600)
+def start(folder: Path, settings: Settings, *, learning: bool = False) -> Daemon:
+    """As a rule it learns no rollups, since they would answer the queries that are repeated."""
+    flags = ["--threads", str(settings.threads)]
+    if settings.memory_limit:
+        flags += ["--memory-limit", settings.memory_limit]
+    if not learning:
+        flags += ["--rollup-budget", "0"]
+    return Daemon(folder, *flags, command_seconds=3600)
 
 
 def load(
