@@ -6,6 +6,7 @@ import pytest
 from harness.catalog_twins import start_twins
 from harness.daemon import Daemon
 from harness.postgres import postgres_server
+from replicas.following import catch_up
 
 
 @pytest.fixture
@@ -34,3 +35,13 @@ def postgres():
 def catalog_twins():
     with start_twins() as both:
         yield both
+
+
+@pytest.fixture
+def copies(start_daemon):
+    """A primary and its replica, whose table `t` has the one value 1."""
+    primary = start_daemon()
+    primary.execute("CREATE TABLE t (a integer); INSERT INTO t VALUES (1)")
+    replica = start_daemon("--follow", primary.address)
+    catch_up(replica, primary)
+    return primary, replica

@@ -12,7 +12,9 @@ from orrery.access import Access
 from orrery.driver import open_driver, timeout_options
 from orrery.errors import is_unavailable
 
-PROBE_SECONDS = 3
+_PROBE_SECONDS = 3
+# The driver asks what the server supports, and goes on without an answer.
+_GREETING_SECONDS = 0.25
 # A machine that vanishes closes no connection, so after a pause it is asked first.
 _FRESH_SECONDS = 1
 _AVOIDED_SECONDS = 5
@@ -37,7 +39,7 @@ class Link:
     def __init__(self, address: str, access: Access) -> None:
         self.address = address
         self.driver = dbapi.Connection(
-            *open_driver(address, access, PROBE_SECONDS), autocommit=True
+            *open_driver(address, access, _GREETING_SECONDS), autocommit=True
         )
         self.driver.adbc_connection.set_options(**timeout_options(access.timeout))
         self.defaults: Mapping[str, str] = {}
@@ -47,7 +49,7 @@ class Link:
 
     def ask(self, sql: str, parameters: Sequence[str] = (), commit: str = "") -> list[Any]:
         """For small questions, which a server that is well answers at once."""
-        options = timeout_options(PROBE_SECONDS) | ({_MIN_COMMIT: commit} if commit else {})
+        options = timeout_options(_PROBE_SECONDS) | ({_MIN_COMMIT: commit} if commit else {})
         with self.driver.cursor(adbc_stmt_kwargs=options) as cursor:
             columns = cursor.execute(sql, parameters).fetch_arrow_table().to_pydict()
         return list(zip(*columns.values(), strict=True))

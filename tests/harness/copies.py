@@ -1,0 +1,38 @@
+"""A primary and its replica, for the tests of clients that are given both."""
+
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from harness.daemon import Daemon
+from harness.waiting import wait_until
+
+WHO = "SELECT current_setting('in_hot_standby')"
+# It never ends on a primary, and gives 3 on a replica.
+ENDLESS_ON_PRIMARY = (
+    "SELECT count(*) FROM generate_series(1, "
+    "CASE current_setting('in_hot_standby') WHEN 'on' THEN 3 ELSE 1e15::bigint END)"
+)
+
+
+def restart_in_place(daemon: Daemon, *flags: str) -> None:
+    """At the same address. Without flags, a replica is promoted."""
+    daemon.kill()
+    daemon.flags = flags
+    daemon.start(daemon.address)
+
+
+@contextmanager
+def left_behind(replica: Daemon) -> Iterator[None]:
+    """The replica serves what it has, and follows a port of ours on which nothing listens."""
+    with socket.socket() as nobody:
+        nobody.bind(("127.0.0.1", 0))
+        restart_in_place(replica, "--follow", f"127.0.0.1:{nobody.getsockname()[1]}")
+        yield
+
+
+def kill_during(daemon: Daemon, text: str) -> None:
+    """Once it is running, or waiting to run, a statement that starts with `text`."""
+    running = f"SELECT 1 FROM system.queries WHERE starts_with(query, $${text}$$)"
+    wait_until(lambda: daemon.query(running))
+    daemon.kill()
