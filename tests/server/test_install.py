@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness.daemon import BIN, ROOT, Daemon
+from harness.release import RELEASE, git
 
 SAMPLE = ROOT / "deploy" / "sample"
 PACKAGE = ROOT / "deploy" / "package"
@@ -30,6 +31,21 @@ def load_sample_shop(prefix, folder):
     return run(*orrery, "sql", "-f", "revenue.sql", cwd=folder)
 
 
+def check_example(checkout, prefix, tmp_path):
+    """Builds it against the library in `prefix`, and runs it on the shop in `tmp_path`."""
+    build = tmp_path / "build"
+    source = shutil.copytree(checkout / "tests" / "server" / "example", tmp_path / "example")
+    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-19"]
+    run("cmake", "-S", source, "-B", build, "-G", "Ninja", *settings)
+    run("cmake", "--build", build)
+    assert str(ROOT) not in (build / "build.ninja").read_text()
+    with Daemon(tmp_path / "shop") as daemon:
+        printed = run(build / "example", daemon.address).splitlines()
+        units = daemon.query("SELECT StoreID.Country, sum(Quantity) FROM Sales GROUP BY 1")
+        assert sorted(printed) == sorted(map(",".join, units))
+        assert daemon.query("SELECT Quantity FROM Sales WHERE ProductID IS NULL") == [("3",)]
+
+
 def unit_running(root, name):
     """The unpacked unit, made to name the unpacked program."""
     unit = root / "lib/systemd/system" / name
@@ -45,20 +61,24 @@ def revenue(tmp_path_factory):
 
 
 def test_an_installed_copy_runs_and_a_program_builds_against_it(tmp_path, revenue):
-    prefix, build = tmp_path / "prefix", tmp_path / "build"
+    prefix = tmp_path / "prefix"
     run("cmake", "--install", BIN.parent, "--prefix", prefix)
     assert load_sample_shop(prefix, tmp_path / "shop") == revenue
 
-    source = shutil.copytree(ROOT / "tests" / "server" / "example", tmp_path / "example")
-    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_CXX_COMPILER=clang++-19"]
+    check_example(ROOT, prefix, tmp_path)
+
+
+def test_a_program_that_was_built_with_the_released_library_runs(tmp_path):
+    source, build, prefix = tmp_path / "release", tmp_path / "library", tmp_path / "prefix"
+    git("archive", "--prefix=release/", f"--output={tmp_path}/release.tar", RELEASE)
+    run("tar", "-xf", "release.tar", cwd=tmp_path)
+    # An unknown type of build has no flags, and so compiles quickest.
+    settings = ["-DORRERY_TESTS=OFF", "-DCMAKE_BUILD_TYPE=Plain"]
     run("cmake", "-S", source, "-B", build, "-G", "Ninja", *settings)
-    run("cmake", "--build", build)
-    assert str(ROOT) not in (build / "build.ninja").read_text()
-    with Daemon(tmp_path / "shop") as daemon:
-        printed = run(build / "example", daemon.address).splitlines()
-        units = daemon.query("SELECT StoreID.Country, sum(Quantity) FROM Sales GROUP BY 1")
-        assert sorted(printed) == sorted(map(",".join, units))
-        assert daemon.query("SELECT Quantity FROM Sales WHERE ProductID IS NULL") == [("3",)]
+    run("cmake", "--build", build, "--target", "orrery_client", "--parallel", "2")
+    run("cmake", "--install", build, "--prefix", prefix, "--component", "library")
+    load_sample_shop(BIN.parent, tmp_path / "shop")
+    check_example(source, prefix, tmp_path)
 
 
 def test_the_debian_packages_run_and_their_dependencies_resolve(tmp_path, revenue):
