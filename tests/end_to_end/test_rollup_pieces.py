@@ -2,11 +2,14 @@
 
 import random
 import shutil
-import time
 from pathlib import Path
 
 import psycopg
 import pytest
+
+from harness.daemon import Daemon
+from harness.waiting import wait_until
+from replicas.following import catch_up
 
 SCHEMA = """
 CREATE TABLE region (id int PRIMARY KEY, name text);
@@ -58,13 +61,6 @@ def connect(daemon):
 
 def answer(connection, sql):
     return sorted(connection.execute(sql).fetchall(), key=repr)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 class Twins:
@@ -218,6 +214,32 @@ def test_pieces_of_another_history_are_not_used(start_daemon):
     assert daemons[1].query("SELECT w FROM v ORDER BY 1") == [("A",), ("C",), ("Z",)]
 
 
+def test_a_replica_and_a_restored_backup_build_their_own(start_daemon, tmp_path):
+    twins = Twins(start_daemon, views=["by_region", "by_kind"])
+    twins.daemon.run("backup", tmp_path / "copy" / "data")
+    assert not (tmp_path / "copy" / "data" / "rollups").exists()
+    with Daemon(tmp_path / "copy") as restored, connect(restored) as connection:
+        wait_until(lambda: twins.column("coverage", connection) == each(twins.views, 1))
+
+    replica = start_daemon("--follow", twins.daemon.address)
+    catch_up(replica, twins.daemon)
+    with connect(replica) as connection:
+        for change, costs_pieces in (
+            ("UPDATE store SET region = 3 WHERE id = 2", True),
+            ("INSERT INTO store VALUES (50, 1, 'new')", False),
+            ("INSERT INTO product VALUES (1, '2021-02-01', 'back', 'l')", True),
+            ("DELETE FROM sales WHERE id = 7", True),
+        ):
+            wait_until(lambda: twins.column("coverage", connection) == each(twins.views, 1))
+            built = twins.column("pieces_built", connection)
+            twins.change(change)
+            catch_up(replica, twins.daemon)
+            for name in twins.views:
+                assert answer(connection, f"TABLE {name}") == answer(twins.plain, VIEWS[name])
+            wait_until(lambda: twins.scanned(connection) == {})
+            assert (twins.column("pieces_built", connection) != built) == costs_pieces, change
+
+
 def flip(path, offset):
     with path.open("r+b") as file:
         file.seek(offset)
@@ -336,3 +358,22 @@ def test_only_learned_rollups_count_against_the_budget(start_daemon):
     assert len(daemon.query(sizes)) == 2
     daemon.restart("--rollup-budget", "0")
     assert daemon.query(sizes) == [("declared", "5000", "true")]
+
+
+def test_a_learned_rollup_goes_with_what_it_reads(start_daemon):
+    twins = Twins(start_daemon, views=[])
+    twins.daemon.flags = (*SMALL_PIECES, "--rollup-mode", "frozen")
+    twins.restart()
+    sql = "SELECT s.store.phone, note, sum(units) FROM sales s GROUP BY 1, 2"
+    for change in (
+        "ALTER TABLE sales ALTER COLUMN units TYPE numeric(9,1) USING units / 2.0",
+        "ALTER TABLE store ALTER COLUMN phone TYPE int USING id",
+        "ALTER TABLE sales DROP COLUMN note; ALTER TABLE sales ADD COLUMN note text DEFAULT 'x'",
+    ):
+        assert answer(twins.server, sql) == answer(twins.plain, sql)
+        assert list(twins.column("coverage").values()) == [1]
+        twins.change(f"BEGIN; {change}")
+        assert answer(twins.server, sql) == answer(twins.plain, sql)
+        twins.change("COMMIT")
+        assert twins.column("coverage") == {}
+        assert twins.files() == []
