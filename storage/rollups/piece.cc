@@ -24,17 +24,24 @@ std::span<const Code> KeysRenewedBetween(const DimensionRows& rows, std::int64_t
   return versions.change_ordinals.subspan(first, place(std::max(one, other)) - first);
 }
 
-/// A key may occur several times.
+/// Those that differ in what is read. A key may occur several times.
 const std::vector<Code>& KeysChangedSince(const std::shared_ptr<const DimensionRows>& earlier,
                                           Sources& sources, std::size_t table) {
   const auto [known, is_new] = sources.changes.try_emplace({table, earlier});
-  const DimensionRows& rows = sources.tables[table].table->dimension();
-  if (is_new && &rows != earlier.get()) {
-    for (const std::uint32_t row : rows.RowsChangedSince(*earlier)) {
+  const Source& source = sources.tables[table];
+  const DimensionRows& rows = source.table->dimension();
+  if (!is_new || &rows == earlier.get()) {
+    return known->second;
+  }
+  for (const std::uint32_t row : rows.RowsChangedSince(*earlier)) {
+    const auto is_same = [&](std::size_t column) {
+      return rows.HasSameCell(column, row, *earlier, row);
+    };
+    if (earlier->OrdinalOf(row) != rows.OrdinalOf(row)) {
+      known->second.insert(known->second.end(), {earlier->OrdinalOf(row), rows.OrdinalOf(row)});
+    } else if (!std::ranges::all_of(source.columns, is_same) ||
+               (rows.is_versioned() && rows.TimeOf(row) != earlier->TimeOf(row))) {
       known->second.push_back(rows.OrdinalOf(row));
-      if (earlier->OrdinalOf(row) != rows.OrdinalOf(row)) {
-        known->second.push_back(earlier->OrdinalOf(row));
-      }
     }
   }
   return known->second;

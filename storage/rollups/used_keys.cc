@@ -5,60 +5,22 @@
 #include <bit>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "runtime/mutex.h"
 #include "storage/rollups/digests.h"
+#include "storage/rollups/key_marks.h"
 
 namespace orrery::rollup_storage {
 namespace {
 
 constexpr std::size_t kMorselKeys = 16384;
 constexpr std::size_t kMorselBlocks = 8;
-constexpr std::string_view kUsedKeysPurpose = "Finding the keys that a rollup uses";
-
-/// Thread safety: safe until `Finish`.
-class KeyMarks {
- public:
-  /// For the ordinals below `limit`.
-  KeyMarks(std::size_t limit, MemoryBudget& memory)
-      : words_(memory, kUsedKeysPurpose, limit / kOrdinalsPerWord + 1) {}
-
-  void MarkWord(std::size_t index, std::uint64_t bits) {
-    const std::atomic_ref<std::uint64_t> word(words_[index]);
-    if ((word.load(std::memory_order_relaxed) & bits) != bits) {
-      word.fetch_or(bits, std::memory_order_relaxed);
-    }
-  }
-  void Mark(std::span<const Code> ordinals) {
-    for (const Code ordinal : ordinals) {
-      MarkWord(ordinal / kOrdinalsPerWord, std::uint64_t{1} << ordinal % kOrdinalsPerWord);
-    }
-  }
-  [[nodiscard]] bool HasAll(Code first, Code last) {
-    for (Code ordinal = first; ordinal <= last; ++ordinal) {
-      const std::uint64_t word =
-          std::atomic_ref(words_[ordinal / kOrdinalsPerWord]).load(std::memory_order_relaxed);
-      if ((word >> ordinal % kOrdinalsPerWord & 1) == 0) {
-        return false;
-      }
-      ordinal |= word == ~std::uint64_t{0} ? kOrdinalsPerWord - 1 : 0;
-    }
-    return true;
-  }
-
-  void Finish(OrdinalSet& set) const {
-    for (std::uint32_t index = 0; index < words_.size(); ++index) {
-      // NULL is no key.
-      set.Append({index, 1, index == 0 ? words_[0] & ~std::uint64_t{1} : words_[index]});
-    }
-  }
-
- private:
-  BudgetedArray<std::uint64_t> words_;
-};
+/// So many facts for each ordinal of their range show whether they use most of it.
+constexpr std::size_t kSampledFactsPerKey = 2;
 
 BudgetedArray<Code> ListKeys(const Source& source, const UsedKeys& used, MemoryBudget& memory) {
-  BudgetedArray<Code> ordinals(memory, kUsedKeysPurpose);
+  BudgetedArray<Code> ordinals(memory, "Listing the keys that a rollup uses");
   used.ordinals.ForEachWord([&](std::uint32_t index, std::uint64_t bits) {
     for (; bits != 0; bits &= bits - 1) {
       if (const Code ordinal = index * kOrdinalsPerWord + std::countr_zero(bits);
@@ -75,10 +37,11 @@ BudgetedArray<Code> ListKeys(const Source& source, const UsedKeys& used, MemoryB
 
 /// Visits, in parallel, the rows that a join may read for the keys. A key's versions come together,
 /// latest first.
-void ForRowsOfKeys(const Source& source, const DimensionRows& dimension,
-                   std::span<const Code> ordinals, std::int64_t moment, const TaskContext& context,
-                   const std::function<void(std::span<const std::uint32_t>)>& visit) {
-  const auto visit_morsel = [&](std::size_t morsel, std::size_t /*worker*/) {
+void ForRowsOfKeys(
+    const Source& source, const DimensionRows& dimension, std::span<const Code> ordinals,
+    std::int64_t moment, const TaskContext& context,
+    const std::function<void(std::span<const std::uint32_t>, std::size_t worker)>& visit) {
+  const auto visit_morsel = [&](std::size_t morsel, std::size_t worker) {
     const std::span<const Code> rest = ordinals.subspan(morsel * kMorselKeys);
     std::vector<std::uint32_t> rows;
     for (const Code ordinal : rest.first(std::min(rest.size(), kMorselKeys))) {
@@ -89,7 +52,7 @@ void ForRowsOfKeys(const Source& source, const DimensionRows& dimension,
         row = source.reading == Reading::kHistory ? dimension.PreviousVersion(row) : 0;
       }
     }
-    visit(rows);
+    visit(rows, worker);
   };
   if (ordinals.size() <= kMorselKeys) {
     visit_morsel(0, 0);
@@ -100,6 +63,7 @@ void ForRowsOfKeys(const Source& source, const DimensionRows& dimension,
 
 /// Some rows of a table that a piece reads: a block, or rows of a dimension.
 struct ReachedRows {
+  std::size_t worker = 0;
   const StoredSegment* segment = nullptr;
   std::size_t block = 0;
   const DimensionRows* dimension = nullptr;
@@ -130,7 +94,7 @@ class KeyFinder {
     for (const Source& source : sources_.tables) {
       UsedKeys used{OrdinalSet(lasting)};
       if (source.is_resident()) {
-        FindOrdinals(source, durable_sizes[found_.size()], used);
+        FindOrdinals(source, durable_sizes[found_.size()], lasting, used);
       }
       if (source.reading == Reading::kHistory && source.time) {
         used.until = LastTime(source);
@@ -141,28 +105,45 @@ class KeyFinder {
   }
 
  private:
-  /// Requires: the piece does not depend on all its rows.
-  void ForReachedRows(std::size_t table, const std::function<void(const ReachedRows&)>& visit) {
-    const Source& source = sources_.tables[table];
-    if (source.is_resident()) {
-      const DimensionRows& dimension = source.table->dimension();
-      ForRowsOfKeys(source, dimension, ListKeys(source, found_[table], context_.memory).span(),
-                    MomentOf(source, found_[table]), context_,
-                    [&](auto rows) { visit({.dimension = &dimension, .rows = rows}); });
-      return;
+  using Visitor = std::function<void(const ReachedRows&)>;
+
+  /// Requires: the table is read by blocks.
+  [[nodiscard]] std::pair<const StoredSegment&, BlockRange> BlocksOf(std::size_t table) const {
+    if (table == 0) {
+      return {segment_, blocks_};
     }
-    const StoredSegment* segment = table == 0 ? &segment_ : segment_.parent();
-    const BlockRange blocks = table == 0 ? blocks_
-                                         : BlockRange{segment_.parent_block(blocks_.first),
-                                                      segment_.parent_block(blocks_.end - 1) + 1};
-    const auto visit_morsel = [&](std::size_t morsel, std::size_t /*worker*/) {
+    return {*segment_.parent(),
+            {segment_.parent_block(blocks_.first), segment_.parent_block(blocks_.end - 1) + 1}};
+  }
+
+  void ForBlocks(const StoredSegment& segment, BlockRange blocks, const Visitor& visit) const {
+    const auto visit_morsel = [&](std::size_t morsel, std::size_t worker) {
       const std::size_t first = blocks.first + morsel * kMorselBlocks;
       for (std::size_t block = first; block < std::min(first + kMorselBlocks, blocks.end);
            ++block) {
-        visit({segment, block});
+        visit({worker, &segment, block});
       }
     };
-    context_.ParallelFor((blocks.size() + kMorselBlocks - 1) / kMorselBlocks, visit_morsel);
+    if (blocks.size() <= kMorselBlocks) {
+      visit_morsel(0, 0);
+    } else {
+      context_.ParallelFor((blocks.size() + kMorselBlocks - 1) / kMorselBlocks, visit_morsel);
+    }
+  }
+
+  /// Requires: the piece does not depend on all its rows.
+  void ForReachedRows(std::size_t table, const Visitor& visit) const {
+    const Source& source = sources_.tables[table];
+    if (!source.is_resident()) {
+      const auto [segment, blocks] = BlocksOf(table);
+      ForBlocks(segment, blocks, visit);
+      return;
+    }
+    const DimensionRows& dimension = source.table->dimension();
+    ForRowsOfKeys(source, dimension, ListKeys(source, found_[table], context_.memory).span(),
+                  MomentOf(source, found_[table]), context_, [&](auto rows, std::size_t worker) {
+                    visit({.worker = worker, .dimension = &dimension, .rows = rows});
+                  });
   }
 
   [[nodiscard]] std::optional<std::size_t> OrdinalColumn(const Source& source) const {
@@ -174,47 +155,76 @@ class KeyFinder {
     return std::nullopt;
   }
 
-  void FindOrdinals(const Source& source, Code durable_size, UsedKeys& used) {
-    if (sources_.tables[source.parent].reading == Reading::kAllRows) {
+  void MarkOrdinalsInBlocks(std::size_t table, std::size_t column, KeyMarks& marks) const {
+    const auto [segment, blocks] = BlocksOf(table);
+    OrdinalRange all{UsedKeys::kNoMore, 0};
+    for (std::size_t block = blocks.first; block < blocks.end; ++block) {
+      if (const BlockStatistics& statistics = segment.statistics(block, column);
+          !statistics.all_null()) {
+        all = {std::min(all.first, statistics.min_code), std::max(all.last, statistics.max_code)};
+      }
+    }
+    const auto mark = [&](const ReachedRows& reached) {
+      const BlockStatistics& statistics = reached.segment->statistics(reached.block, column);
+      if (!statistics.all_null() &&
+          !marks.HasAll({statistics.min_code, statistics.max_code}, reached.worker)) {
+        marks.Mark(reached.Codes(column), reached.worker);
+      }
+    };
+    const std::size_t sample_end = std::min(
+        blocks.end,
+        blocks.first + 1 + all.size() * kSampledFactsPerKey / segment.row_count(blocks.first));
+    ForBlocks(segment, {blocks.first, sample_end}, mark);
+    if (sample_end < blocks.end && !marks.TryFill(all)) {
+      ForBlocks(segment, {sample_end, blocks.end}, mark);
+    }
+  }
+
+  /// For a join without a foreign key. False if some key has no ordinal that would last.
+  bool MarkFoundKeys(const Source& source, Code durable_size, KeyMarks& marks) const {
+    std::atomic<bool> knows_all = true;
+    ForReachedRows(source.parent, [&](const ReachedRows& reached) {
+      std::vector<Column> key;
+      key.reserve(source.key.size());
+      for (const std::size_t column : source.key) {
+        key.push_back(reached.Values(column));
+      }
+      std::vector<Code> ordinals(key.front().size());
+      source.table->keys().Find(key, ordinals);
+      for (std::size_t row = 0; row < ordinals.size(); ++row) {
+        if (ordinals[row] == 0 || ordinals[row] >= durable_size) {
+          ordinals[row] = 0;
+          if (std::ranges::none_of(key, [&](const Column& part) { return part.IsNull(row); })) {
+            knows_all.store(false, std::memory_order_relaxed);
+          }
+        }
+      }
+      marks.Mark(ordinals, reached.worker);
+    });
+    return knows_all;
+  }
+
+  void FindOrdinals(const Source& source, Code durable_size, MemoryBudget& lasting,
+                    UsedKeys& used) const {
+    const Source& parent = sources_.tables[source.parent];
+    if (parent.reading == Reading::kAllRows) {
       used.all_from = 1;
       return;
     }
-    const KeySpace& keys = source.table->keys();
-    const std::optional<std::size_t> stored = OrdinalColumn(source);
-    KeyMarks marks(keys.size(), context_.memory);
-    std::atomic<bool> has_unknown = false;
-    ForReachedRows(source.parent, [&](const ReachedRows& reached) {
-      if (!stored) {
-        std::vector<Column> key;
-        for (const std::size_t column : source.key) {
-          key.push_back(reached.Values(column));
-        }
-        std::vector<Code> ordinals(key.front().size());
-        keys.Find(key, ordinals);
-        for (std::size_t row = 0; row < ordinals.size(); ++row) {
-          if (ordinals[row] == 0 || ordinals[row] >= durable_size) {
-            ordinals[row] = 0;
-            if (std::ranges::none_of(key, [&](const Column& part) { return part.IsNull(row); })) {
-              has_unknown = true;
-            }
-          }
-        }
-        marks.Mark(ordinals);
-        return;
-      }
-      if (reached.segment != nullptr) {
-        const BlockStatistics& statistics = reached.segment->statistics(reached.block, *stored);
-        if (statistics.all_null() || marks.HasAll(statistics.min_code, statistics.max_code)) {
-          return;
-        }
-      }
-      marks.Mark(reached.Codes(*stored));
-    });
-    marks.Finish(used.ordinals);
-    used.all_from = has_unknown ? durable_size : UsedKeys::kNoMore;
+    KeyMarks marks(source.table->keys().size(), context_);
+    if (const std::optional<std::size_t> stored = OrdinalColumn(source); !stored) {
+      used.all_from = MarkFoundKeys(source, durable_size, marks) ? UsedKeys::kNoMore : durable_size;
+    } else if (parent.is_resident()) {
+      ForReachedRows(source.parent, [&](const ReachedRows& reached) {
+        marks.Mark(reached.Codes(*stored), reached.worker);
+      });
+    } else {
+      MarkOrdinalsInBlocks(source.parent, *stored, marks);
+    }
+    used.ordinals = marks.Finish(lasting);
   }
 
-  std::int64_t LastTime(const Source& source) {
+  [[nodiscard]] std::int64_t LastTime(const Source& source) const {
     const Source& holder = sources_.tables[source.time->table];
     const std::size_t column = source.time->column;
     const Type type = holder.table->layout()->type(column);
@@ -260,11 +270,11 @@ std::vector<UsedKeys> UniteUsedKeys(std::span<const std::span<const UsedKeys>> p
       all.all_from = std::min(all.all_from, part[table].all_from);
       all.until = std::max(all.until, part[table].until);
     }
-    KeyMarks marks(words * kOrdinalsPerWord, context.memory);
+    KeyMarks marks(words * kOrdinalsPerWord, context);
     for (const std::span<const UsedKeys> part : parts) {
-      part[table].ordinals.ForEachWord(std::bind_front(&KeyMarks::MarkWord, &marks));
+      marks.Mark(part[table].ordinals);
     }
-    marks.Finish(all.ordinals);
+    all.ordinals = marks.Finish(lasting);
     united.push_back(std::move(all));
   }
   return united;
@@ -274,24 +284,25 @@ std::uint64_t DigestOfKeys(const Source& source, const DimensionRows& rows,
                            std::span<const Code> ordinals, std::int64_t moment,
                            const TaskContext& context) {
   std::atomic<std::uint64_t> total = 0;
-  ForRowsOfKeys(source, rows, ordinals, moment, context, [&](std::span<const std::uint32_t> some) {
-    std::vector<std::uint64_t> digests(some.size());
-    std::ranges::transform(some, digests.begin(), [&](std::uint32_t row) {
-      return Digest(kDigestSeed, rows.OrdinalOf(row));
-    });
-    for (const std::size_t column : source.columns) {
-      DigestValues(rows.ReadStored(column, some), digests);
-    }
-    std::uint64_t sum = 0;
-    for (std::size_t index = 0; index < some.size(); ++index) {
-      if (source.reading != Reading::kHistory) {
-        sum += digests[index];
-      } else if (index + 1 == some.size() || digests[index + 1] != digests[index]) {
-        sum += Digest(digests[index], rows.TimeOf(some[index]));
-      }
-    }
-    total += sum;
-  });
+  ForRowsOfKeys(source, rows, ordinals, moment, context,
+                [&](std::span<const std::uint32_t> some, std::size_t) {
+                  std::vector<std::uint64_t> digests(some.size());
+                  std::ranges::transform(some, digests.begin(), [&](std::uint32_t row) {
+                    return Digest(kDigestSeed, rows.OrdinalOf(row));
+                  });
+                  for (const std::size_t column : source.columns) {
+                    DigestValues(rows.ReadStored(column, some), digests);
+                  }
+                  std::uint64_t sum = 0;
+                  for (std::size_t index = 0; index < some.size(); ++index) {
+                    if (source.reading != Reading::kHistory) {
+                      sum += digests[index];
+                    } else if (index + 1 == some.size() || digests[index + 1] != digests[index]) {
+                      sum += Digest(digests[index], rows.TimeOf(some[index]));
+                    }
+                  }
+                  total += sum;
+                });
   return total;
 }
 

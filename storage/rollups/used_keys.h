@@ -12,7 +12,8 @@
 
 namespace orrery::rollup_storage {
 
-/// The keys of one dimension that a piece's facts can reach, whether or not those have rows.
+/// The keys of one dimension that a piece's facts can reach, whether or not those have rows. It
+/// may hold more.
 struct UsedKeys {
   static constexpr Code kNoMore = std::numeric_limits<Code>::max();
 

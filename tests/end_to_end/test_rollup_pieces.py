@@ -377,3 +377,25 @@ def test_a_learned_rollup_goes_with_what_it_reads(start_daemon):
         twins.change("COMMIT")
         assert twins.column("coverage") == {}
         assert twins.files() == []
+
+
+@pytest.mark.parametrize("step", [1, 7])
+def test_pieces_of_a_large_dimension(start_daemon, step):
+    """With step 1 each piece has most keys, and keeps only their range."""
+    daemon = start_daemon("--block-rows", "16384", "--rollup-mode", "frozen", "--threads", "4")
+    server = connect(daemon)
+    server.execute(f"""CREATE TABLE d (id int PRIMARY KEY, size int);
+        CREATE TABLE f (d int REFERENCES d);
+        INSERT INTO d SELECT n, 1 FROM generate_series(0, 19999) n;
+        INSERT INTO f SELECT n * 7919 % 19997 / {step} * {step} FROM generate_series(1, 1500000) n;
+        CREATE MATERIALIZED VIEW v AS SELECT sum(f.d.size) FROM f""")
+    state = "SELECT coverage, disk_bytes < 30000 FROM system.rollups WHERE kind = 'declared'"
+    total = 1_500_000
+    for key in (0, 7007, 19992):
+        server.execute("REFRESH MATERIALIZED VIEW v")
+        server.execute(f"INSERT INTO d VALUES ({key + 20000}, 5)")
+        server.execute("UPDATE d SET size = size + 1 WHERE id = 19999")
+        assert answer(server, state) == [(1, step == 1)]
+        server.execute(f"UPDATE d SET size = 2 WHERE id = {key}")
+        total += len(answer(server, f"SELECT d FROM f WHERE d = {key}"))
+        assert answer(server, "TABLE v") == [(total,)]
