@@ -7,7 +7,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from harness.daemon import Daemon
+from harness.daemon import CommandError, Daemon
 from harness.waiting import wait_until
 from replicas.following import catch_up
 
@@ -276,6 +276,19 @@ def test_damage_costs_no_answer(start_daemon):
     twins.restart()
     assert twins.scanned() == {}
     twins.daemon.run("check")
+
+
+def test_a_folder_that_cannot_be_written_costs_no_answer(daemon):
+    daemon.stop()
+    (daemon.data / "rollups").touch()
+    daemon.start()
+    daemon.execute("""CREATE TABLE t AS SELECT 7 AS n;
+        CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM t""")
+    with pytest.raises(CommandError, match="rollups"):
+        daemon.execute("REFRESH MATERIALIZED VIEW v")
+    assert daemon.query("TABLE v") == [("7",)]
+    (daemon.data / "rollups").unlink()
+    wait_until(lambda: daemon.query("SELECT coverage FROM system.rollups") == [("1",)])
 
 
 def test_compaction_leaves_no_deleted_value(start_daemon):
