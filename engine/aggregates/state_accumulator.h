@@ -77,7 +77,12 @@ class StateAccumulator final : public StoringAccumulator {
         states[groups.front()] = state;
         return;
       }
+      const std::size_t prefetched =
+          states_.size() * sizeof(State) > kCachedBytes ? groups.size() : 0;
       ForEachCompleteRow(groups.size(), tested, [=](std::size_t row) {
+        if (row + kRowsAhead < prefetched) {
+          __builtin_prefetch(states + groups[row + kRowsAhead], 1);
+        }
         states[groups[row]].Add(std::get<kIndex>(values)[row]...);
       });
     }(std::index_sequence_for<Arguments...>());
@@ -116,6 +121,9 @@ class StateAccumulator final : public StoringAccumulator {
   }
 
  private:
+  static constexpr std::size_t kCachedBytes = std::size_t{1} << 20;
+  static constexpr std::size_t kRowsAhead = 32;
+
   Aggregate aggregate_;
   BudgetedArray<State> states_;
   Finisher finish_;

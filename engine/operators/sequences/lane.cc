@@ -38,7 +38,7 @@ CompiledSequence::CompiledSequence(SequenceProgram written, Layout source_layout
 Lane::Lane(const CompiledSequence& compiled, std::size_t slot_count, MemoryBudget& memory)
     : compiled_(compiled),
       is_used_(memory, kWindowPurpose, compiled.program.aggregates ? slot_count : 0),
-      turns_(compiled.program.steps.size() + 2) {
+      turns_(compiled.program.steps.size() + compiled.feeds.size() + 2) {
   for (const SequenceStep& step : compiled.program.steps) {
     states_.push_back(step.make ? step.make(slot_count, memory) : nullptr);
   }
@@ -84,10 +84,14 @@ Batch Lane::Advance(std::size_t ticket, Sequence sequence, std::size_t first_ste
     for (const std::uint32_t slot : slots) {
       is_used[slot] = 1;
     }
-    for (std::size_t place = 0; place < accumulators_.size() && !slots.empty(); ++place) {
-      compiled_.feeds[place].Update(*accumulators_[place], slots, rows);
-    }
   });
+  for (std::size_t place = 0; place < accumulators_.size(); ++place) {
+    turns_[states_.size() + 1 + place].Pass(ticket, [&] {
+      if (!slots.empty()) {
+        compiled_.feeds[place].Update(*accumulators_[place], slots, rows);
+      }
+    });
+  }
   return {};
 }
 

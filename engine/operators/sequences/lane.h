@@ -52,7 +52,7 @@ class Lane {
   std::vector<std::unique_ptr<SlotStates>> states_;
   std::vector<std::unique_ptr<Accumulator>> accumulators_;
   BudgetedArray<std::uint8_t> is_used_;
-  /// For each step, then for the aggregates, and last for the preview.
+  /// For each step, for `is_used_`, for each aggregate, and last for the preview.
   std::vector<Turnstile> turns_;
 };
 

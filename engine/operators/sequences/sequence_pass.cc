@@ -51,11 +51,9 @@ class LanePass final : public SequencePass {
       needs.bytes_per_slot += StateBytesOf(feed.aggregate());
       needs.texts_per_slot += StateTextsOf(feed.aggregate());
     }
-    // Two workers can share a lane, since no turn takes half of their time, except a funnel's.
-    const bool has_funnel =
-        std::ranges::any_of(compiled_.feeds, &Aggregate::is_funnel, &AggregateFeed::aggregate);
-    needs.lane_count = std::clamp<std::size_t>(
-        std::bit_ceil(context_.worker_count()) / (has_funnel ? 1 : 2), 1, kMaxLanes);
+    // Dealing rows out has its price, and two workers seldom want the same turn at once.
+    needs.lane_count =
+        std::clamp<std::size_t>(std::bit_ceil(context_.worker_count()) / 2, 1, kMaxLanes);
     shape_ = source_->Open(needs);
     return shape_.has_value();
   }

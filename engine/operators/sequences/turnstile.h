@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstddef>
 #include <exception>
 
@@ -19,22 +21,23 @@ class Turnstile {
     Await(ticket);
     work();
     const MutexLock lock(mutex_);
-    ++next_;
-    changed_.NotifyAll();
+    ConditionOf(++next_).NotifyAll();
   }
 
   /// For when the holder of a ticket will never come.
   void Break(const std::exception_ptr& failure) {
     const MutexLock lock(mutex_);
     failure_ = failure_ ? failure_ : failure;
-    changed_.NotifyAll();
+    std::ranges::for_each(conditions_, &Condition::NotifyAll);
   }
 
  private:
+  Condition& ConditionOf(std::size_t ticket) { return conditions_[ticket % conditions_.size()]; }
+
   void Await(std::size_t ticket) {
     const MutexLock lock(mutex_);
     while (next_ != ticket && !failure_) {
-      changed_.Wait(mutex_);
+      ConditionOf(ticket).Wait(mutex_);
     }
     if (failure_) {
       std::rethrow_exception(failure_);
@@ -42,7 +45,8 @@ class Turnstile {
   }
 
   Mutex mutex_;
-  Condition changed_;
+  /// Several, so that a turn wakes only the worker whose it is.
+  std::array<Condition, 32> conditions_;
   std::size_t next_ ABSL_GUARDED_BY(mutex_) = 0;
   std::exception_ptr failure_ ABSL_GUARDED_BY(mutex_);
 };
