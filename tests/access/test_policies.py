@@ -141,6 +141,18 @@ def test_no_error_comes_from_a_hidden_row(admin, north, condition):
             assert north.column(trap.format(t=source)) == [1, 2, 4], trap
 
 
+@pytest.mark.parametrize("sort_key", ["day", "id, day"])
+def test_a_sequence_meets_no_hidden_row(admin, north, sort_key):
+    admin.run(f"{OWN_SALES}; ALTER TABLE sales SET (sort_key = '{sort_key}')")
+    for value, groups in [
+        ("id * window_funnel('1 day', day, note::int > 0)", "GROUP BY id"),
+        ("sum(note::int) OVER (PARTITION BY id ORDER BY day)", ""),
+    ]:
+        query = f"SELECT {value} FROM sales {groups} ORDER BY 1"
+        assert "Sequence" in north.plan(query)
+        assert north.column(query) == [1, 2, 4]
+
+
 def test_the_traps_do_spring(admin):
     for trap in TRAPS:
         assert re.search("secret|zero|one row", admin.error(trap.format(t="sales"))), trap

@@ -4,7 +4,9 @@ The same rows are stored in several orders. A table without one takes the genera
 """
 
 import random
+from datetime import timedelta
 
+import psycopg
 import pytest
 
 from differential.dialect import either, for_orrery, only_orrery, only_postgres
@@ -220,3 +222,47 @@ def test_sequences_agree_with_postgres(pair, seed, threads, block_rows):
 
     assert not pair.mismatches, "\n".join(map(str, pair.mismatches[:5]))
     assert pair.skipped == 0
+
+
+KEYS = {
+    "text": f"'k' || {pick(1, 60)}",
+    f"integer {references('shelf')}": pick(1, 60),
+    "float8": f"CAST((ARRAY['NaN', '-0', '0', '-Infinity', '2.5'])[1 + {pick(1, 5)}] AS float8)",
+    "numeric(30,2)": f"{pick(1, 50)} - 20",
+    "mood": f"CAST((ARRAY['z', 'b', 'm'])[1 + {pick(1, 3)}] AS mood)",
+}
+
+
+def test_a_sort_key_of_any_type_is_cut_by_value(pair):
+    pair.restart("--threads", "8", "--block-rows", "9")
+    pair.execute(f"""CREATE TYPE mood AS ENUM ('z', 'b', 'm');
+      CREATE TABLE shelf (id integer PRIMARY KEY); INSERT INTO shelf SELECT 40 - i {series(30)}""")
+    queries = []
+    for number, (kind, value) in enumerate(KEYS.items()):
+        insert = f"""INSERT INTO t{number} SELECT i + {{0}}, CASE WHEN i % 13 > 0 THEN {value} END,
+          'u' || (i * i + {{0}}) % 7 FROM generate_series(1, {{0}}) AS numbers(i)"""
+        pair.execute(f"""CREATE TABLE t{number} (id integer, k {kind}, who text)
+          {stored("sort_key = 'k'")}; {insert.format(120)}; {insert.format(50)}""")
+        queries += [
+            f"SELECT id, lag(id) OVER ({window}, id) FROM t{number}"
+            for window in (
+                "PARTITION BY who ORDER BY k",
+                "PARTITION BY who ORDER BY k DESC",
+                "PARTITION BY k ORDER BY who DESC",
+            )
+        ]
+    assert "Window:" not in pair.daemon.execute("".join(f"EXPLAIN ANALYZE {q};" for q in queries))
+    pair.compare([Query(sql) for sql in queries])
+
+    assert not pair.mismatches, "\n".join(map(str, pair.mismatches))
+    assert pair.skipped == 0
+
+
+def test_a_window_or_gap_may_be_a_parameter(daemon):
+    rows = "FROM generate_series(DATE '2024-01-01', '2024-01-09', '2 days') AS times(at)"
+    with psycopg.connect(daemon.dsn) as connection:
+        for length, steps, count in [(timedelta(days=2), 2, 1), ("47 hours", 1, 5)]:
+            funnel = f"SELECT window_funnel(%s, at, true, true, true) {rows}"
+            numbers = f"SELECT session_number(%s) OVER (ORDER BY at) {rows}"
+            assert connection.execute(funnel, [length]).fetchall() == [(steps,)]
+            assert max(connection.execute(numbers, [length]).fetchall()) == (count,)
