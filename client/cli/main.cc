@@ -23,6 +23,11 @@ constexpr bool kMayCreateData =
     std::is_same_v<Command, SqlCommand> || std::is_same_v<Command, LoadCommand> ||
     std::is_same_v<Command, ImportCommand>;
 
+/// A merge would give a backup, or a replica's folder, a history of its own.
+template <typename Command>
+constexpr bool kLeavesDataAlone =
+    std::is_same_v<Command, CheckCommand> || std::is_same_v<Command, BackupCommand>;
+
 /// Loads and imports write according to what they read.
 template <typename Command>
 constexpr Reads kReadsOf =
@@ -63,7 +68,11 @@ int main(int argc, char** argv) {
             if (!kMayCreateData<Command>) {
               RequireData(invocation.connection.data);
             }
-            return Run(Connection(invocation.connection, kReadsOf<Command>), command) ? 0 : 1;
+            ConnectionOptions options = invocation.connection;
+            if (kLeavesDataAlone<Command>) {
+              options.daemon_flags.emplace_back("--no-maintenance");
+            }
+            return Run(Connection(options, kReadsOf<Command>), command) ? 0 : 1;
           }
         },
         invocation.command);

@@ -63,6 +63,7 @@ struct Engine::Parts {
              .scheduler = scheduler,
              .spill_quota = &spill_quota,
              .block_rows = options.block_rows == 0 ? kMaxBlockRows : options.block_rows,
+             .background_maintenance = options.background_maintenance,
              .scrub_interval = options.scrub_interval,
              .warn = options.warn,
              .primary = options.primary})),

@@ -45,6 +45,8 @@ struct EngineOptions {
   /// See `RollupOptions`.
   std::optional<std::uint64_t> rollup_budget_bytes;
   RollupMode rollup_mode = RollupMode::kNormal;
+  /// Without it, nothing is committed unasked.
+  bool background_maintenance = true;
   /// A transaction that goes unused for this long is rolled back.
   std::chrono::seconds transaction_timeout{300};
   /// Whether a `Session::connection` has been lost, which rolls back its transaction much sooner.

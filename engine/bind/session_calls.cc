@@ -165,8 +165,8 @@ ExpressionPtr BindSignal(const Clause& clause, const ast::Expr& call, BackendSig
 
 const std::vector<std::string>& SessionFunctionNames() {
   static const std::vector<std::string> names = {
-      "current_schema", "current_schemas",   "current_setting",     "set_config",
-      "pg_backend_pid", "pg_cancel_backend", "pg_terminate_backend"};
+      "current_schema", "current_schemas",   "current_setting",      "set_config",
+      "pg_backend_pid", "pg_cancel_backend", "pg_terminate_backend", "pg_is_in_recovery"};
   return names;
 }
 
@@ -187,6 +187,12 @@ ExpressionPtr BindSessionCall(const Clause& clause, const ast::Expr& call) {
     return BindSignal(clause, call, BackendSignal::kTerminate);
   }
   static_cast<void>(ConstantArguments(clause, call, {}, 0));
+  if (call.text == "pg_is_in_recovery") {
+    const BindContext& context = clause.binding.context;
+    return MakeConstant(
+        Value::Boolean(context.session &&
+                       FindSetting(context.session->settings(), "in_hot_standby")->value == "on"));
+  }
   if (call.text == "pg_backend_pid") {
     return MakeConstant(
         Value::Of<std::int64_t>(kIntegerType, SessionOfCall(clause, call).process_id()));

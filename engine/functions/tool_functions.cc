@@ -54,7 +54,6 @@ void AddToolFunctions(FunctionRegistry& registry) {
   });
   registry.Add("pg_client_encoding", {}, kNameType, [] { return std::string_view("UTF8"); });
   registry.AddAlias("getdatabaseencoding", "pg_client_encoding");
-  registry.Add("pg_is_in_recovery", {}, kBooleanType, [] { return false; });
   // Pools call it to reset a connection. No function takes such a lock, so none is held.
   registry.Add("pg_advisory_unlock_all", {}, kTextType, [] { return std::string_view(""); });
 }

@@ -83,7 +83,9 @@ Gate::Passage::~Passage() {
   gate_.metrics_.CountRequest(policy_.name, outcome, elapsed,
                               activity_ ? activity_->rows.load() : 0);
   if (activity_) {
-    LogRequest(*activity_, error_, elapsed, absl::Milliseconds(gate_.options_.slow_query_ms));
+    LogRequest(*activity_, error_, elapsed,
+               policy_.waits_for_news ? absl::InfiniteDuration()
+                                      : absl::Milliseconds(gate_.options_.slow_query_ms));
   } else {
     LogRefusal(policy_.name, connection_, *error_);
   }

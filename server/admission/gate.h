@@ -22,6 +22,8 @@ struct RequestPolicy {
   Role role = Role::kAdmin;
   /// If so, its failure leaves the session's transaction failed.
   bool runs_statements = false;
+  /// If so, it is never logged as slow.
+  bool waits_for_news = false;
 };
 
 /// What a protocol knows of a request before it reads it.

@@ -49,6 +49,7 @@ EngineOptions EngineOptionsOf(const DaemonOptions& options, const Connections& c
       .block_rows = options.block_rows,
       .rollup_budget_bytes = options.rollup_budget_bytes,
       .rollup_mode = options.rollup_mode,
+      .background_maintenance = options.background_maintenance,
       .transaction_timeout = std::chrono::seconds(options.transaction_timeout_seconds),
       .has_closed = [&](std::string_view peer) { return connections.HasClosed(peer); },
       .signal_backend =

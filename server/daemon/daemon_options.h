@@ -22,6 +22,7 @@ struct DaemonOptions {
   std::size_t block_rows = 0;
   std::optional<std::uint64_t> rollup_budget_bytes;
   RollupMode rollup_mode = RollupMode::kNormal;
+  bool background_maintenance = true;
   AccessOptions access;
   GateOptions gate;
   FollowOptions follow;

@@ -20,6 +20,7 @@
 #include "server/flight/statements.h"
 #include "server/flight/transactions.h"
 #include "server/grpc/credentials.h"
+#include "storage/replication/replication.h"
 
 namespace orrery::flight {
 namespace {
@@ -105,9 +106,10 @@ class FlightService final : public protocol::FlightService::StreamedService {
         statements_.Fetch(call, query->statement_handle(), download);
       } else if (const auto wanted = command.As<sql::CommandGetSqlInfo>()) {
         download.SendSchema(SqlInfoSchema());
-        download.Send(
-            EncodeSqlInfo({wanted->info().data(), static_cast<std::size_t>(wanted->info_size())},
-                          call.uses_wall_clock ? Transactions::kHidden : Transactions::kOffered));
+        download.Send(EncodeSqlInfo(
+            {wanted->info().data(), static_cast<std::size_t>(wanted->info_size())},
+            call.uses_wall_clock ? Transactions::kHidden : Transactions::kOffered,
+            engine_.replication().primary().empty() ? Writes::kTaken : Writes::kRefused));
       } else if (!shard_.SendPartials(call, command, download)) {
         CatalogAnswer answer = Look(call, command);
         download.SendSchema(std::move(answer.schema));

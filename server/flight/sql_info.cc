@@ -30,7 +30,6 @@ constexpr auto kFacts = std::to_array<Fact>({
     {0, kText, 0, "Orrery"},
     {1, kText, 0, kVersion},
     {2, kText, 0, "1.5"},   // The version of the Arrow format
-    {3, kFlag, kNo},        // Read-only
     {4, kFlag, kYes},       // SQL
     {5, kFlag, kNo},        // Substrait
     {9, kFlag, kNo},        // The action CancelFlightInfo
@@ -90,11 +89,12 @@ constexpr auto kFacts = std::to_array<Fact>({
 constexpr std::uint32_t kFirstLimit = 541;
 constexpr std::uint32_t kLastLimit = 561;
 
-std::vector<Fact> AllFacts(Transactions transactions) {
+std::vector<Fact> AllFacts(Transactions transactions, Writes writes) {
   const bool has = transactions == Transactions::kOffered;
   std::vector<Fact> facts = {
-      {8, kBits, has ? 2 : 0},            // Transactions, with savepoints
-      {11, kFlag, has ? kYes : kNo},      // Bulk ingest in a transaction
+      {3, kFlag, writes == Writes::kRefused ? kYes : kNo},  // Read-only
+      {8, kBits, has ? 2 : 0},                              // Transactions, with savepoints
+      {11, kFlag, has ? kYes : kNo},                        // Bulk ingest in a transaction
       {562, kBits, has ? 4 : 0},          // The default isolation level: serializable
       {563, kFlag, has ? kYes : kNo},     // Transactions
       {564, kBits, has ? 0b10000 : 0b1},  // The isolation levels
@@ -136,13 +136,14 @@ ArrowSchema SqlInfoSchema() {
   return {{"info_name", kArrowUInt32, false}, value};
 }
 
-IpcMessage EncodeSqlInfo(std::span<const std::uint32_t> wanted, Transactions transactions) {
+IpcMessage EncodeSqlInfo(std::span<const std::uint32_t> wanted, Transactions transactions,
+                         Writes writes) {
   Column ids(kBigIntType);
   std::vector<std::int8_t> kinds;
   std::vector<std::int32_t> offsets;
   std::vector<Column> values(kKindCount, Column(kBigIntType));
   values[kText] = Column(kTextType);
-  for (const Fact& fact : AllFacts(transactions)) {
+  for (const Fact& fact : AllFacts(transactions, writes)) {
     if (wanted.empty() || std::ranges::find(wanted, fact.id) != wanted.end()) {
       ids.Append<std::int64_t>(fact.id);
       kinds.push_back(fact.kind);

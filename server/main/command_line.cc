@@ -141,6 +141,7 @@ void AddMonitoringFlags(CLI::App& app, ServeCommand& serve) {
 void AddHiddenFlags(CLI::App& app, ServeCommand& serve) {
   app.option_defaults()->group("");
   app.add_flag("--private", serve.is_private);
+  app.add_flag("!--no-maintenance", serve.daemon.background_maintenance);
   app.add_option("--block-rows", serve.daemon.block_rows)->check(CLI::Range(1, kMaxBlockRows));
   app.add_option("--rollup-mode", serve.daemon.rollup_mode)
       ->transform(CLI::CheckedTransformer(

@@ -2,6 +2,8 @@
 
 #include <grpcpp/grpcpp.h>
 
+#include <atomic>
+#include <chrono>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -32,6 +34,7 @@ using Unary = grpc::ServerUnaryStreamer<Message, Response>;
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
 constexpr int kMaxBatchQueries = 1000;
+constexpr int kMaxFollowCalls = 64;
 /// Until then, the files that it has yet to get stay on the disk.
 constexpr std::chrono::seconds kLongestStallOfAReplica(30);
 
@@ -187,6 +190,11 @@ class NativeService final : public v1::Orrery::StreamedService {
   // These two take no turn, so that a queue of queries makes no replica lag.
   grpc::Status StreamedFollow(Context* context, CopyCallStream* stream) override {
     return Serve(*context, {"Follow", Role::kRead}, [&](Request& rpc) {
+      const absl::Cleanup leave = [&] { --follow_count_; };
+      if (++follow_count_ > kMaxFollowCalls) {
+        Fail(ErrorCode::kUnavailable, "{} replicas are copying already, which is the limit.",
+             kMaxFollowCalls);
+      }
       rpc.LimitStall(kLongestStallOfAReplica);
       ServeCopy(engine_.replication(), ReadMessage<v1::BackupRequest>(rpc, *stream), rpc, *stream);
     });
@@ -195,8 +203,9 @@ class NativeService final : public v1::Orrery::StreamedService {
   grpc::Status StreamedDescribeServer(
       Context* context,
       Unary<v1::DescribeServerRequest, v1::DescribeServerResponse>* stream) override {
-    return ServeUnary(*context, {"DescribeServer", Role::kLimited}, *stream,
-                      [&](Request& rpc, const auto& request, auto& response) {
+    return ServeUnary(*context,
+                      {.name = "DescribeServer", .role = Role::kLimited, .waits_for_news = true},
+                      *stream, [&](Request& rpc, const auto& request, auto& response) {
                         const Replication& replication = engine_.replication();
                         if (!request.known_commit().empty()) {
                           replication.AwaitNews(CommitPosition::Parse(request.known_commit()),
@@ -275,6 +284,7 @@ class NativeService final : public v1::Orrery::StreamedService {
 
   Engine& engine_;
   Gate& gate_;
+  std::atomic<int> follow_count_ = 0;
 };
 
 }  // namespace

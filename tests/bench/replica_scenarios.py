@@ -63,7 +63,8 @@ def lag(settings: Settings, scratch: Path) -> None:
             is_running = False
         seen = watching.result()
         loads = primary.query(
-            "SELECT commit_number, extract(epoch FROM max(committed_at)) FROM system.loads GROUP BY 1"
+            """SELECT commit_number, extract(epoch FROM max(committed_at))
+            FROM system.loads GROUP BY 1"""
         )
         totals = "SELECT count(*), sum(day), sum(quantity * product.price) FROM sales"
         if replica.query(totals) != primary.query(totals):

@@ -7,19 +7,10 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from harness.daemon import CommandError, Daemon
-
-T = TypeVar("T")
-
-
-def wait_until(condition: Callable[[], T]) -> T:
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return found
+from harness.waiting import wait_until
 
 
 def last_commit(daemon: Daemon) -> str:

@@ -3,17 +3,18 @@
 import pytest
 
 from harness.daemon import CommandError, CrashError, Daemon
-from replicas.following import catch_up, is_healthy, wait_until
+from harness.waiting import wait_until
+from replicas.following import catch_up, is_healthy
 
-TOTAL = "SELECT count(*), sum(length(v)), max(v) FROM wide"
+TOTAL = "SELECT count(*), min(v), max(v) FROM wide"
 MIB = 1 << 20
 
 
 def fill(daemon, rows):
-    """Gives the bytes of the table's one segment, which hardly compresses."""
-    noise = " || ".join(f"md5('{part}' || i)" for part in range(8))
-    daemon.execute(f"CREATE TABLE wide AS SELECT {noise} AS v FROM generate_series(1, {rows}) s(i)")
-    return max(path.stat().st_size for path in daemon.data.glob("*.segment"))
+    """Gives the bytes of the table, which hardly compresses."""
+    daemon.execute(f"CREATE TABLE wide AS SELECT random() AS v FROM generate_series(1, {rows})")
+    assert copied_bytes(daemon.data) > 6 * rows
+    return copied_bytes(daemon.data)
 
 
 def copied_bytes(folder):
@@ -21,7 +22,7 @@ def copied_bytes(folder):
 
 
 def test_first_copy_serves_nothing_until_it_is_whole_and_resumes(daemon, wire, start_daemon):
-    size = fill(daemon, 40_000)
+    size = fill(daemon, 1_000_000)
     wire.limit = size - MIB // 2
     replica = start_daemon("--follow", wire.address)
     wait_until(lambda: copied_bytes(replica.data) > size / 2)
@@ -59,7 +60,7 @@ def test_a_replica_that_stalls_in_a_copy_is_cut_off(daemon, wire, start_daemon):
     replica = start_daemon("--follow", wire.address)
     catch_up(replica, daemon)
     wire.limit = wire.sent_bytes + MIB
-    fill(daemon, 100_000)
+    fill(daemon, 2_000_000)
     wait_until(wire.is_held)
     daemon.execute("DROP TABLE wide")
     wait_until(lambda: copied_bytes(daemon.data) == 0)

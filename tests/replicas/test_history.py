@@ -8,7 +8,8 @@ import pytest
 
 from end_to_end.shop import load_arguments, whole_batches
 from harness.daemon import BIN, ROOT, CommandError, CrashError, Daemon
-from replicas.following import catch_up, files_of, is_healthy, last_commit, state, wait_until
+from harness.waiting import wait_until
+from replicas.following import catch_up, files_of, is_healthy, last_commit, state
 
 
 def expect_refused(stopped, primary, reason):
@@ -27,12 +28,31 @@ def test_another_database_is_refused(shop, start_daemon):
     expect_refused(other, shop, "another database, {}, and the primary {}".format(*ids))
 
 
-def test_a_folder_of_the_first_release_is_refused_and_not_upgraded(shop, tmp_path):
+def test_a_folder_of_the_first_release_cannot_follow_but_can_be_followed(
+    shop, start_daemon, tmp_path
+):
     shutil.copytree(ROOT / "tests" / "format" / "version1", tmp_path / "old" / "data")
     before = files_of(tmp_path / "old" / "data")
     with pytest.raises(CrashError, match="another database"):
         Daemon(tmp_path / "old", "--follow", shop.address)
     assert files_of(tmp_path / "old" / "data") == before
+
+    with Daemon(tmp_path / "old") as upgraded:
+        replica = start_daemon("--follow", upgraded.address)
+        for (table,) in upgraded.query("SELECT table_name FROM system.tables"):
+            upgraded.execute(f"ALTER TABLE {table} ADD added text DEFAULT 'new'")
+            catch_up(replica, upgraded)
+            rows = f"SELECT * FROM {table}"
+            assert sorted(map(repr, replica.query(rows))) == sorted(map(repr, upgraded.query(rows)))
+
+
+def test_checking_a_folder_gives_it_no_history_of_its_own(start_daemon):
+    daemon = start_daemon("--no-maintenance")
+    daemon.execute("CREATE TABLE t (n integer);" + "INSERT INTO t VALUES (1);" * 40)
+    daemon.stop()
+    before = files_of(daemon.data)
+    subprocess.run([BIN / "orrery", "--data", daemon.data, "check"], check=True)
+    assert files_of(daemon.data) == before
 
 
 def test_an_unused_folder_and_a_backup_can_both_follow(shop, wire, start_daemon, tmp_path):

@@ -9,7 +9,8 @@ import random
 import psycopg
 import pytest
 
-from replicas.following import Wire, catch_up, wait_until
+from harness.waiting import wait_until
+from replicas.following import Wire, catch_up
 
 SEEDS = int(os.environ.get("ORRERY_REPLICA_SEEDS", "2"))
 STEPS = 120
@@ -57,13 +58,13 @@ def random_write(dice, step):
         [
             f"INSERT INTO region (name, mood) SELECT 'r' || i, 'low' FROM {some} "
             "ON CONFLICT (name) DO UPDATE SET mood = 'high'",
-            f"INSERT INTO store (id, region, note) SELECT i, 'r' || i * 7 % 300, 'n{step}' || i % 9 "
-            f"FROM {some} ON CONFLICT (id) DO UPDATE SET note = excluded.note",
+            f"INSERT INTO store (id, region, note) SELECT i, 'r' || i * 7 % 300, "
+            f"'n{step}' || i % 9 FROM {some} ON CONFLICT (id) DO UPDATE SET note = excluded.note",
             *[
                 f"INSERT INTO price (id, day, amount, label) SELECT i % 70, {day}, {step}, "
                 f"'l{step}' FROM {some} ON CONFLICT DO NOTHING",
-                f"INSERT INTO sale (id, store, day, tag, price) SELECT i, (i * {step}) % 400, {day}, "
-                f"'t{step}', i % 80 FROM {some} ON CONFLICT DO NOTHING",
+                f"INSERT INTO sale (id, store, day, tag, price) SELECT i, i * {step} % 400, "
+                f"{day}, 't{step}', i % 80 FROM {some} ON CONFLICT DO NOTHING",
             ]
             * 2,
             f"INSERT INTO line SELECT id, {step} FROM sale WHERE id {span}",

@@ -14,6 +14,7 @@ from end_to_end.shop import load_arguments, whole_batches
 from harness.access import Credentials, add_token
 from harness.daemon import CommandError, CrashError, Daemon
 from harness.flight_session import FlightSession
+from harness.waiting import wait_until
 from replicas.following import (
     call,
     catch_up,
@@ -21,7 +22,6 @@ from replicas.following import (
     last_commit,
     state,
     text_field,
-    wait_until,
 )
 
 EXECUTE = "orrery.v1.Orrery/Execute"
@@ -46,6 +46,8 @@ def test_every_protocol_reads_and_every_write_names_the_primary(shop, replica, w
     flight = FlightSession(replica.address)
     assert whole_batches(replica) == {1, 2, 3}
     assert flight.execute("SELECT count(*) FROM product") == [(150,)]
+    facts = flight.fetch("CommandGetSqlInfo").to_pydict()
+    assert facts["value"][facts["info_name"].index(3)] is True  # Read-only
     with psycopg.connect(replica.dsn) as connection:
         for sql in WRITES:
             assert connection.execute("SELECT count(*) FROM product").fetchall() == [(150,)]
@@ -79,6 +81,7 @@ def test_libpq_tells_the_two_apart(shop, replica):
     for wanted, server in (("read-write", shop), ("primary", shop), ("standby", replica)):
         with psycopg.connect(both, target_session_attrs=wanted) as connection:
             assert connection.info.port == server.port
+            assert list(connection.execute("SELECT pg_is_in_recovery()")) == [(server is replica,)]
 
 
 def test_grants_and_policies_are_the_primarys(start_daemon, tmp_path):
