@@ -366,9 +366,11 @@ class StateReader {
     const SegmentSummary summary{File(FileKind::kSegment), Number(), Number()};
     frame_.Expect(summary.file.file != nullptr);
     const SegmentPtr known = old != nullptr ? old->FindSegment(summary.file.file->id()) : nullptr;
+    // An attached segment stays when its parent is only given new codes, but names the new parent.
     SegmentState segment{
-        known ? known->state().file
-              : std::make_shared<SegmentFile>(summary, SegmentFile::OnDamage::kDefer)};
+        known && known->state().file->summary().parent_id == summary.parent_id
+            ? known->state().file
+            : std::make_shared<SegmentFile>(summary, SegmentFile::OnDamage::kDefer)};
     segment.deletion_file = File(FileKind::kDeletions);
     if (known && known->state().deletion_file == segment.deletion_file) {
       segment.deleted = known->state().deleted;

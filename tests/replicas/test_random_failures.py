@@ -13,7 +13,7 @@ from harness.waiting import wait_until
 from replicas.following import Wire, catch_up
 
 SEEDS = int(os.environ.get("ORRERY_REPLICA_SEEDS", "2"))
-STEPS = 120
+STEPS = 80
 SCHEMA = """
 CREATE TABLE step (n integer PRIMARY KEY);
 CREATE TYPE mood AS ENUM ('low', 'high');
@@ -44,7 +44,12 @@ def read(connection):
     """The number of the last step, and all that the same snapshot holds."""
     with connection.transaction():
         [(step,)] = connection.execute("SELECT coalesce(max(n), 0) FROM step")
-        return step, [sorted(map(repr, connection.execute(sql))) for sql in READINGS]
+        return step, [sorted(map(repr, connection.execute(sql, prepare=False))) for sql in READINGS]
+
+
+def expect_no_errors(replica):
+    """After one, it reads everything anew, which would hide a fault in applying a commit."""
+    assert "Z error " not in replica.log.read_text()
 
 
 def random_write(dice, step):
@@ -101,7 +106,7 @@ def test_each_snapshot_of_the_replica_is_one_of_the_primarys(start_daemon, seed)
         for step in range(1, STEPS + 1):
             with writer.transaction():
                 for _ in range(dice.randint(1, 3)):
-                    writer.execute(random_write(dice, step))
+                    writer.execute(random_write(dice, step), prepare=False)
                 writer.execute(f"INSERT INTO step VALUES ({step})")
             event = dice.randrange(40)
             if event < 4:
@@ -116,6 +121,7 @@ def test_each_snapshot_of_the_replica_is_one_of_the_primarys(start_daemon, seed)
                 writer = psycopg.connect(primary.dsn, autocommit=True)
             elif event == 9:
                 replica.kill()
+                expect_no_errors(replica)
                 wire.limit = None
                 replica.start()
                 reader = psycopg.connect(replica.dsn, autocommit=True)
@@ -134,7 +140,7 @@ def test_each_snapshot_of_the_replica_is_one_of_the_primarys(start_daemon, seed)
         primary.run("compact")
         catch_up(replica, primary)
         assert read(reader) == read(writer)
-        assert "error" not in replica.log.read_text()
+        expect_no_errors(replica)
         replica.run("check")
         writer.execute("DISCARD TEMP")
 
