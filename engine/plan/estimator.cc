@@ -342,6 +342,15 @@ double Estimator::Rows(const Plan& plan) {
   return LimitedRows(plan, rows);
 }
 
+double RowsOfTables(const Plan& plan) {
+  const auto* scan = NodeOf<ScanNode>(plan);
+  double rows = scan != nullptr ? static_cast<double>(scan->table->row_count()) : 0;
+  for (const PlanPtr& input : plan.inputs) {
+    rows += RowsOfTables(*input);
+  }
+  return rows;
+}
+
 double MostRows(const Plan& plan) {
   if (IsRecursive(plan)) {
     return std::numeric_limits<double>::infinity();

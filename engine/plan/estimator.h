@@ -65,6 +65,9 @@ class Estimator {
   bool may_sample_ = true;
 };
 
+/// Those of each table that it scans, added up.
+[[nodiscard]] double RowsOfTables(const Plan& plan);
+
 /// A number of rows that the plan is sure not to pass.
 [[nodiscard]] double MostRows(const Plan& plan);
 

@@ -28,15 +28,6 @@ constexpr double kSubqueryMemoryShare = 0.125;
 constexpr double kMaxRepeatsOfLateColumns = 2;
 constexpr std::size_t kNoPart = std::numeric_limits<std::size_t>::max();
 
-double RowsScanned(const Plan& plan) {
-  const auto* scan = std::get_if<ScanNode>(&plan.node);
-  double rows = scan != nullptr ? static_cast<double>(scan->table->row_count()) : 0;
-  for (const PlanPtr& input : plan.inputs) {
-    rows += RowsScanned(*input);
-  }
-  return rows;
-}
-
 class JoinOrderer {
  public:
   JoinOrderer(JoinGraph graph, const ColumnSet& needed, const SubplanBuilder& build,
@@ -103,7 +94,7 @@ class JoinOrderer {
       part.sized.relation.star = std::move(input.star);
     } else {
       part.most_rows = MostRows(*input.plan);
-      part.rows_scanned = RowsScanned(*input.plan);
+      part.rows_scanned = RowsOfTables(*input.plan);
       part.sized.rows = estimates_ ? estimator_.Rows(*input.plan) : 1;
       part.sized.relation.rows = build(std::move(input.plan), read);
     }

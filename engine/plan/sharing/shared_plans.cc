@@ -20,15 +20,6 @@ constexpr double kMinRowsReadPerRowHeld = 16;
 // The most of its table's rows that an aggregate may want, if it is to share a scan with others.
 constexpr double kMaxMergedSelectivity = 0.05;
 
-double RowsOfTables(const Plan& plan) {
-  const auto* scan = NodeOf<ScanNode>(plan);
-  double rows = scan != nullptr ? static_cast<double>(scan->table->row_count()) : 0;
-  for (const PlanPtr& input : plan.inputs) {
-    rows += RowsOfTables(*input);
-  }
-  return rows;
-}
-
 /// Whether it holds all its rows before it gives the first, so that to keep them costs little more.
 bool HoldsItsRows(const Plan& plan) {
   if (NodeOf<FilterNode>(plan) != nullptr) {
