@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/plan/plan_tree.h"
-#include "engine/scan/star_query.h"
+#include "engine/plan/relation.h"
 
 namespace orrery::planning {
 
@@ -15,6 +15,8 @@ struct JoinInput {
   /// An inner join has no condition here, as its conditions are the graph's. A join of any other
   /// kind has this input on its right, and on its left whatever its condition reads.
   JoinNode join;
+  /// These fill tables of the star.
+  std::vector<EarlySubquery> subqueries;
 
   [[nodiscard]] Layout Columns() const;
 };

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "engine/expression/builders.h"
+#include "engine/plan/arrays/array_joins.h"
 #include "engine/plan/join_relations.h"
 #include "engine/plan/late_columns.h"
 #include "engine/plan/subquery_values.h"
@@ -16,14 +17,6 @@
 namespace orrery::planning {
 namespace {
 
-// The most values of any type that a subquery may put in a star's filter.
-constexpr double kMaxListedRows = 65'536;
-// A larger subquery is better filtered by the keys of the star.
-constexpr double kMaxSubqueryRowsPerHostRow = 8;
-// So is one that reads this much to give its rows.
-constexpr double kMaxRowsReadPerHostRow = 256;
-// Of the free memory, for a subquery's values, which cannot spill.
-constexpr double kSubqueryMemoryShare = 0.125;
 // If a join repeats rows more often, copying their columns costs less than reading them again.
 constexpr double kMaxRepeatsOfLateColumns = 2;
 constexpr std::size_t kNoPart = std::numeric_limits<std::size_t>::max();
@@ -92,6 +85,7 @@ class JoinOrderer {
       part.most_rows = static_cast<double>(input.star->tables.front().scan.table->row_count());
       part.sized.rows = part.most_rows * Selectivity(input.star->filters);
       part.sized.relation.star = std::move(input.star);
+      part.sized.relation.subqueries = std::move(input.subqueries);
     } else {
       part.most_rows = MostRows(*input.plan);
       part.rows_scanned = RowsOfTables(*input.plan);
@@ -270,13 +264,11 @@ class JoinOrderer {
       return early;
     }
     const bool outweighs_host =
-        subquery.sized.rows > kMaxSubqueryRowsPerHostRow * host.sized.rows ||
-        subquery.rows_scanned > kMaxRowsReadPerHostRow * host.sized.rows;
+        OutweighsHost(subquery.sized.rows, subquery.rows_scanned, host.sized.rows);
     if (early.value->type.physical() != Physical::kInt64 || (!join.membership && outweighs_host)) {
       return std::nullopt;
     }
-    const double room =
-        kSubqueryMemoryShare * static_cast<double>(context_.task.memory.free_bytes());
+    const double room = RoomForSubquery(context_.task);
     const std::optional<IntegerRange> bounds = estimator_.BoundsOf(*early.value);
     const double bitmap_bytes =
         bounds ? (static_cast<double>(bounds->max) - static_cast<double>(bounds->min)) / 8 : room;
@@ -456,6 +448,7 @@ Relation JoinInOrder(JoinGraph graph, const ColumnSet& needed, const SubplanBuil
     estimator.ForgoSamples();
   }
   FindAntiJoins(graph, needed);
+  JoinThroughArrays(graph, needed, build, estimator, context);
   return JoinOrderer(std::move(graph), needed, build, estimator, context).Run();
 }
 

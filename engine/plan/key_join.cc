@@ -96,6 +96,25 @@ bool FindKeyColumn(const ScanNode& scan, std::size_t column, const Conditions& c
   return false;
 }
 
+/// Whether a filter keeps one row of each partition, and these are by `fixed` columns.
+bool KeepsOneRowOfEach(const Plan& filter, const ColumnSet& fixed) {
+  const auto* window = NodeOf<WindowNode>(*filter.inputs[0]);
+  if (window == nullptr ||
+      !std::ranges::all_of(window->partition, [&](ColumnId id) { return fixed.Has(id); })) {
+    return false;
+  }
+  return std::ranges::any_of(
+      Conjuncts(NodeOf<FilterNode>(filter)->condition), [&](const ExpressionPtr& test) {
+        if (test->kind != ExpressionKind::kCompare || test->compare != CompareOp::kEqual ||
+            !IsPlainTest(*test)) {
+          return false;
+        }
+        const auto call =
+            std::ranges::find(window->calls, test->arguments[0]->column, &WindowCall::id);
+        return call != window->calls.end() && call->function.name == "row_number";
+      });
+}
+
 }  // namespace
 
 bool IsUniqueIn(const Plan& plan, const ColumnSet& fixed) {
@@ -128,6 +147,12 @@ bool IsUniqueIn(const Plan& plan, const ColumnSet& fixed) {
     return join->kind != JoinKind::kFull && IsUniqueIn(*plan.inputs[0], fixed) &&
            (!may_repeat || MatchesAtMostOnce(*plan.inputs[1], Conjuncts(join->condition),
                                              ColumnSet(OutputsOf(*plan.inputs[0]))));
+  }
+  if (const auto* set = NodeOf<SetNode>(plan)) {
+    return !set->all && std::ranges::all_of(set->ids, [&](ColumnId id) { return fixed.Has(id); });
+  }
+  if (NodeOf<FilterNode>(plan) != nullptr && KeepsOneRowOfEach(plan, fixed)) {
+    return true;
   }
   if (const auto* limit = NodeOf<LimitNode>(plan); limit != nullptr && limit->count == 1U) {
     return true;

@@ -25,6 +25,10 @@ std::vector<LateColumns> PutOffColumns(StarQuery& star, const ColumnSet& late,
                                        ColumnRegistry& columns) {
   std::vector<LateColumns> tables;
   for (StarTable& joined : star.tables) {
+    // An array lasts only as long as its scan.
+    if (joined.method == JoinMethod::kArray) {
+      continue;
+    }
     const TableDefinition& definition = joined.scan.table->definition();
     LateColumns table{joined.scan.table};
     for (const ScanColumn& read : joined.scan.columns) {

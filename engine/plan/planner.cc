@@ -9,6 +9,7 @@
 #include "engine/expression/cast_kernel.h"
 #include "engine/operators/ordered_reader.h"
 
+#include "engine/plan/arrays/key_codes.h"
 #include "engine/plan/operator_builder.h"
 #include "engine/plan/rewrites.h"
 #include "engine/plan/rollups/serving.h"
@@ -81,6 +82,7 @@ TableViews RewriteQuery(Query& query, RollupServing& serving, const TaskContext&
       serving.Serve(query);
     }
   }
+  std::ranges::move(ReadKeysAsCodes(query, context), std::back_inserter(tables));
   LiftSemiJoins(*query.plan);
   RaiseFences(query.plan);
   MarkLazyRecursions(*query.plan, /*is_limited=*/false);

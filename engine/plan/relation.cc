@@ -7,6 +7,7 @@
 #include "engine/expression/builders.h"
 #include "engine/operators/ordered_reader.h"
 #include "engine/operators/transforms.h"
+#include "engine/plan/arrays/array_table.h"
 #include "engine/plan/subquery_values.h"
 
 namespace orrery::planning {
@@ -38,7 +39,9 @@ class LateStar final : public Operator {
     }
     Substitution values;
     for (const EarlySubquery& subquery : relation_.subqueries) {
-      if (subquery.member) {
+      if (subquery.array) {
+        subquery.array->Fill(*subquery.rows, context_.task);
+      } else if (subquery.member) {
         values.emplace(subquery.mark, TestOfValues(subquery, context_.task, reservation_));
       } else {
         ReadScalars(*subquery.rows, values);
@@ -70,11 +73,18 @@ class LateStar final : public Operator {
     };
     ExplainNode first{"Filter by subquery: " +
                       ExpressionText(*MakeAnd(relation_.late_filters), with_lists)};
-    for (const EarlySubquery& subquery : relation_.subqueries) {
-      first.children.push_back(subquery.rows->Explain(name));
-    }
     ExplainNode node = scan_->Explain(name);
-    node.children.push_back(std::move(first));
+    for (const EarlySubquery& subquery : relation_.subqueries) {
+      if (subquery.array) {
+        node.children.push_back({"Array by " + name(subquery.array->source_ids().front()),
+                                 {subquery.rows->Explain(name)}});
+      } else {
+        first.children.push_back(subquery.rows->Explain(name));
+      }
+    }
+    if (!first.children.empty()) {
+      node.children.push_back(std::move(first));
+    }
     return node;
   }
 

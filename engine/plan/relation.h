@@ -11,6 +11,8 @@
 
 namespace orrery::planning {
 
+class ArrayTable;
+
 /// What every part of the operator tree is built with.
 struct BuildContext {
   ColumnRegistry& columns;
@@ -24,8 +26,8 @@ struct BuildContext {
   [[nodiscard]] OperatorPtr Step(OperatorPtr step) const;
 };
 
-/// A subquery whose values fit in memory. It runs before a star scan, whose filters then hold its
-/// values.
+/// A subquery whose values fit in memory. It runs before a star scan, whose filters or tables then
+/// hold its values.
 struct EarlySubquery {
   OperatorPtr rows;
   /// Null for a scalar subquery, whose columns the filters read. Otherwise they read `mark`, which
@@ -37,6 +39,8 @@ struct EarlySubquery {
   bool tells_unknown = true;
   /// If set, the values are integers within them, and are only noted in a bitmap.
   std::optional<IntegerRange> bounds;
+  /// If set, the rows only fill this table of the star.
+  std::shared_ptr<ArrayTable> array;
 };
 
 /// Rows that are either still a star, to which more can be added, or already an operator.

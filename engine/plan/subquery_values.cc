@@ -78,6 +78,18 @@ ExpressionPtr TestOfIntegers(const EarlySubquery& subquery, const TaskContext& t
 
 }  // namespace
 
+bool OutweighsHost(double rows, double rows_scanned, double host_rows) {
+  constexpr double kMaxRowsPerHostRow = 8;
+  constexpr double kMaxRowsScannedPerHostRow = 256;
+  return rows > kMaxRowsPerHostRow * host_rows ||
+         rows_scanned > kMaxRowsScannedPerHostRow * host_rows;
+}
+
+double RoomForSubquery(const TaskContext& task) {
+  constexpr double kShareOfFreeMemory = 0.125;
+  return kShareOfFreeMemory * static_cast<double>(task.memory.free_bytes());
+}
+
 ExpressionPtr TestOfValues(const EarlySubquery& subquery, const TaskContext& task,
                            MemoryReservation& reservation) {
   if (subquery.bounds) {

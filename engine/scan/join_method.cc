@@ -6,6 +6,8 @@ std::string_view JoinMethodName(JoinMethod method) {
   switch (method) {
     case JoinMethod::kOrdinal:
       return "ordinal";
+    case JoinMethod::kArray:
+      return "array";
     case JoinMethod::kAsOf:
       return "as-of";
     case JoinMethod::kAttached:

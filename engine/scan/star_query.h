@@ -15,6 +15,7 @@ namespace orrery {
 /// How a row finds its one row in another table.
 enum class JoinMethod {
   kOrdinal,   ///< In a dimension, or among the current versions.
+  kArray,     ///< As in a dimension, but in the rows of a subquery.
   kAsOf,      ///< The version in effect at `time`.
   kAttached,  ///< The parent of an attached row.
   kMerge,     ///< On disk, by the primary key, which begins the sort keys of both tables.
@@ -38,7 +39,7 @@ struct StarTable {
   ExpressionPtr time;
   /// An inner join: a row without a match is dropped. Otherwise the columns read as NULL.
   bool required = false;
-  /// More of a left join's ON, reading this table alone. May be null.
+  /// More of a left join's ON. Only for `kArray` may it read earlier tables too. May be null.
   ExpressionPtr condition;
 };
 

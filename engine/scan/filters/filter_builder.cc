@@ -92,12 +92,15 @@ class FilterBuilder {
   };
 
   void Classify(std::size_t index) {
+    const Expression* expression = conditions_[index].expression.get();
+    if (expression != nullptr && star_.FollowsPairTest(*expression)) {
+      return;
+    }
     if (KeyFilter keys = MakeKeyFilter(extent_, conditions_[index]); keys.filter) {
       AddMovable(std::move(keys.filter), keys.passing_share);
       progress_[index].is_done = true;
       return;
     }
-    const Expression* expression = conditions_[index].expression.get();
     const std::size_t root = extent_.root();
     if (const auto branch = expression != nullptr ? star_.Branch(root, *expression)
                                                   : star_.Branch(root, conditions_[index].table)) {

@@ -65,6 +65,17 @@ class GroupKeysBuilder {
     }
   }
 
+  /// False if an expression of one of the root's own columns has no digits.
+  bool TakeRootColumns() {
+    const auto is_other = [&](std::size_t place) {
+      return !star_.OnlyColumn(*expressions_[place], extent_.root());
+    };
+    Places own = left_;
+    std::erase_if(own, is_other);
+    TakeBelow(extent_.root(), own);
+    return std::ranges::all_of(left_, is_other);
+  }
+
   void TakeCodedKeys() {
     TakeBelow(extent_.root(), Places(left_));
     Places constants = left_;
@@ -215,6 +226,10 @@ std::optional<GroupKeys> GroupKeys::OfTerms(const Extent& extent, const Expressi
     return std::nullopt;
   }
   GroupKeysBuilder builder(extent, terms);
+  // Folding a joined table is dear, and would be in vain.
+  if (!builder.TakeRootColumns()) {
+    return std::nullopt;
+  }
   builder.TakeCodedKeys();
   return builder.has_empty_key() ? std::nullopt : builder.Finish();
 }

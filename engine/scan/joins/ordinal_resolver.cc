@@ -12,6 +12,10 @@ OrdinalResolver::OrdinalResolver(const Star& star, std::size_t table)
       target_(star.rows(table).table()),
       is_plain_dimension_(target_.definition().kind == TableKind::kDimension) {
   const StarTable& joined = star.table(table);
+  if (joined.method == JoinMethod::kArray &&
+      star.rows(joined.parent).KeySpaceOf(joined.key[0]) == &target_.keys()) {
+    stored_column_ = joined.key[0];
+  }
   for (const ForeignKey& key : star.rows(joined.parent).table().definition().foreign_keys) {
     if (key.target == target_.definition().id && key.columns == joined.key) {
       stored_column_ = key.ordinal_column;

@@ -11,6 +11,7 @@ namespace orrery::scan {
 std::unique_ptr<Resolver> MakeResolver(const Star& star, std::size_t table) {
   switch (star.table(table).method) {
     case JoinMethod::kOrdinal:
+    case JoinMethod::kArray:
       return std::make_unique<OrdinalResolver>(star, table);
     case JoinMethod::kAsOf:
       return MakeAsOfResolver(star, table);

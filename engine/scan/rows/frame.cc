@@ -123,13 +123,31 @@ Rows Frame::RowsOf(std::size_t table) {
 }
 
 void Frame::ApplyJoinCondition(std::size_t table, std::span<std::uint32_t> rows) const {
-  if (!star_.table(table).condition) {
+  const ExpressionPtr& condition = star_.table(table).condition;
+  if (!condition) {
     return;
   }
-  const Column met =
-      Frame(star_, table, rows).Evaluate(FrameExpression(star_.table(table).condition));
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    rows[row] = met.IsNull(row) || met.values<std::int64_t>()[row] == 0 ? 0 : rows[row];
+  const auto drop_failing = [&](Frame& frame, Rows places) {
+    const Column met = frame.Evaluate(FrameExpression(condition));
+    const std::int64_t* values = met.values<std::int64_t>().data();
+    for (std::size_t index = 0; index < places.size(); ++index) {
+      std::uint32_t& row = rows[places[index]];
+      row = met.IsNull(index) || values[index] == 0 ? 0 : row;
+    }
+  };
+  if (star_.Decides(table, *condition)) {
+    Frame joined(star_, table, rows);
+    drop_failing(joined, FirstRows(size_));
+    return;
+  }
+  const Scratch<std::uint8_t> present;
+  star_.rows(table).table().dimension().ReadPresence(rows, present.first(size_));
+  RowMask mask(size_);
+  KeepFlagged(present.data(), size_, mask.words());
+  if (const std::size_t count = mask.Count(); count > 0) {
+    Frame pairs(*this, FirstRows(size_));
+    pairs.Keep(mask, count);
+    drop_failing(pairs, pairs.tags());
   }
 }
 

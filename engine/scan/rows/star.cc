@@ -21,6 +21,9 @@ Star::Star(StarQuery query, const TaskContext& context)
     for (std::size_t earlier = 0; earlier < index; ++earlier) {
       decides_[earlier][index] =
           decides_[earlier][joined.parent] && (!joined.time || Decides(earlier, *joined.time));
+      if (joined.condition && !Decides(earlier, *joined.condition)) {
+        decides_[earlier][index] = false;
+      }
     }
     resolvers_.push_back(index == 0 ? nullptr : MakeResolver(*this, index));
   }
@@ -30,6 +33,17 @@ bool Star::Decides(std::size_t table, const Expression& expression) const {
   return std::ranges::all_of(ColumnsOf(expression), [&](ColumnId column) -> bool {
     return decides_[table][place(column).table];
   });
+}
+
+bool Star::FollowsPairTest(const Expression& expression) const {
+  for (const ColumnId column : ColumnsOf(expression)) {
+    for (std::size_t index = place(column).table; index > 0; index = table(index).parent) {
+      if (table(index).condition && !Decides(index, *table(index).condition)) {
+        return true;
+      }
+    }
+  }
+  return false;
 }
 
 std::optional<ColumnPlace> Star::OnlyColumn(const Expression& expression, std::size_t table) const {

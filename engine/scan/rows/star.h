@@ -46,6 +46,10 @@ class Star {
   /// Whether the row of `table` is enough to read all of the expression's columns.
   [[nodiscard]] bool Decides(std::size_t table, const Expression& expression) const;
 
+  /// Whether the join of a table that the expression reads tests more than that table's own row.
+  /// Such a test must not meet the rows that earlier filters reject.
+  [[nodiscard]] bool FollowsPairTest(const Expression& expression) const;
+
  private:
   const TaskContext context_;
   const StarQuery query_;
