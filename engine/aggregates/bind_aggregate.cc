@@ -7,6 +7,7 @@
 #include "engine/aggregates/accumulators.h"
 #include "engine/aggregates/funnel.h"
 #include "engine/aggregates/states/stored_states.h"
+#include "engine/aggregates/sets/code_sets.h"
 #include "engine/expression/analysis.h"
 #include "engine/expression/coercion.h"
 #include "engine/expression/folding.h"
@@ -364,6 +365,9 @@ bool SameAggregate(const Aggregate& left, const Aggregate& right) {
 std::unique_ptr<Accumulator> MakeAccumulator(const Aggregate& aggregate, MemoryBudget& memory) {
   if (GivesState(aggregate)) {
     return MakeStateAccumulator(aggregate, memory);
+  }
+  if (AccumulatorPtr sets = TryMakeSetAccumulator(aggregate, memory)) {
+    return sets;
   }
   const AggregateDefinition* definition = FindAggregate(aggregate.name);
   Require(definition != nullptr, "an aggregate was bound");

@@ -136,7 +136,7 @@ class StarAggregate final : public Operator {
     constexpr std::size_t kPartsPerWorker = 8;
     const bool has_large_states =
         std::ranges::any_of(node_.aggregates, [](const NamedAggregate& named) {
-          return named.aggregate.distinct || named.aggregate.collects_rows();
+          return named.aggregate.collects_rows() || named.aggregate.Is(AggregateKind::kStringAgg);
         });
     return has_large_states && scan_->extent().estimated_rows() >= kLeastSharedRows
                ? kPartsPerWorker * context_.worker_count()

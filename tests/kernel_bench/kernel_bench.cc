@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/scan/aggregates/digit_sets.h"
+#include "engine/aggregates/sets/digit_sets.h"
 #include "engine/scan/kernels.h"
 #include "engine/scan/rows/row_mask.h"
 #include "engine/scan/rows/scratch.h"

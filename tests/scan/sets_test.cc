@@ -5,8 +5,8 @@
 #include <random>
 #include <set>
 
+#include "engine/aggregates/sets/digit_sets.h"
 #include "engine/scan/aggregates/digit_pairs.h"
-#include "engine/scan/aggregates/digit_sets.h"
 #include "engine/scan/filters/position_set.h"
 #include "engine/scan/groups/key_numbers.h"
 

@@ -1,3 +1,5 @@
+#include "engine/plan/regroup/early_aggregates.h"
+
 #include <algorithm>
 #include <utility>
 
@@ -20,8 +22,28 @@ bool ReadsOnly(const Aggregate& aggregate, const ColumnSet& columns) {
                              [&](const auto& one) { return columns.Covers(one); });
 }
 
-/// Splits the aggregates for a first stage over the columns `early`, if none could then fail on a
-/// row that the join will drop.
+/// The columns of `rows` that the groups and the join's conditions read, or none if it does not pay
+/// to group by them first.
+Layout KeysBeforeJoin(const Plan& rows, const AggregateNode& node, const Conditions& conditions,
+                      const ColumnRegistry& columns) {
+  ColumnSet read;
+  read.AddReadBy(conditions);
+  for (const NamedExpression& group : node.groups) {
+    read.AddReadBy(group.expression);
+  }
+  const Layout keys = FineGroups(rows, read, columns);
+  return !keys.empty() && RowsPerGroup(rows, read) > kMinRowsPerGroup ? keys : Layout{};
+}
+
+/// A scalar subquery that filters runs before the star scan, and may spare it whole blocks.
+bool IsScalarFilter(const Plan& input, const Conditions& conditions) {
+  const ColumnSet columns(OutputsOf(input));
+  return MostRows(input) <= 1 &&
+         std::ranges::any_of(conditions, [&](const auto& one) { return columns.Touches(one); });
+}
+
+}  // namespace
+
 std::optional<TwoStages> StagesAroundJoin(const AggregateNode& node, const ColumnSet& early,
                                           const ColumnSet& others, ColumnRegistry& columns) {
   std::vector<NamedAggregate> split;
@@ -43,20 +65,20 @@ std::optional<TwoStages> StagesAroundJoin(const AggregateNode& node, const Colum
   return stages;
 }
 
-/// The columns of `rows` that the groups and the join's conditions read, or none if it does not pay
-/// to group by them first.
-Layout KeysBeforeJoin(const Plan& rows, const AggregateNode& node, const Conditions& conditions,
-                      const ColumnRegistry& columns) {
-  ColumnSet read;
-  read.AddReadBy(conditions);
-  for (const NamedExpression& group : node.groups) {
-    read.AddReadBy(group.expression);
+bool AllowForUnmatchedRows(TwoStages& stages, const ColumnSet& early) {
+  // An unmatched row has NULL for each part, which is right if the aggregate would pass over it.
+  for (std::size_t index = 0; index < stages.parts.size(); ++index) {
+    const Aggregate& part = stages.parts[index].aggregate;
+    if (part.arguments.empty() && !part.filter) {
+      ExpressionPtr& count = stages.merges[index].aggregate.arguments[0];
+      count = MakeCoalesce({count, MakeConstant(Value::BigInt(1))}, {});
+    } else if (part.arguments.empty() || !IsNullWith(part.arguments[0], early)) {
+      return false;
+    }
   }
-  const Layout keys = FineGroups(rows, read, columns);
-  return !keys.empty() && RowsPerGroup(rows, read) > kMinRowsPerGroup ? keys : Layout{};
+  return true;
 }
 
-/// Takes from `joins` the input with the largest table, and the tables that it reaches by keys.
 std::vector<PlanPtr*> TakeLargestStar(InnerJoins& joins, ColumnSet& columns) {
   std::vector<PlanPtr*> star;
   auto next = std::ranges::max_element(joins.inputs, {}, [](const PlanPtr* input) {
@@ -73,15 +95,6 @@ std::vector<PlanPtr*> TakeLargestStar(InnerJoins& joins, ColumnSet& columns) {
   }
   return star;
 }
-
-/// A scalar subquery that filters runs before the star scan, and may spare it whole blocks.
-bool IsScalarFilter(const Plan& input, const Conditions& conditions) {
-  const ColumnSet columns(OutputsOf(input));
-  return MostRows(input) <= 1 &&
-         std::ranges::any_of(conditions, [&](const auto& one) { return columns.Touches(one); });
-}
-
-}  // namespace
 
 bool AggregateBeforeInnerJoins(PlanPtr& plan, ColumnRegistry& columns) {
   auto* node = NodeOf<AggregateNode>(*plan);
@@ -139,18 +152,8 @@ bool AggregateBeforeLeftJoin(PlanPtr& plan, ColumnRegistry& columns) {
     return false;
   }
   std::optional<TwoStages> stages = StagesAroundJoin(*node, right_columns, left_columns, columns);
-  if (!stages) {
+  if (!stages || !AllowForUnmatchedRows(*stages, right_columns)) {
     return false;
-  }
-  // An unmatched row has NULL for each part, which is right if the aggregate would pass over it.
-  for (std::size_t index = 0; index < stages->parts.size(); ++index) {
-    const Aggregate& part = stages->parts[index].aggregate;
-    if (part.arguments.empty() && !part.filter) {
-      ExpressionPtr& count = stages->merges[index].aggregate.arguments[0];
-      count = MakeCoalesce({count, MakeConstant(Value::BigInt(1))}, {});
-    } else if (part.arguments.empty() || !IsNullWith(part.arguments[0], right_columns)) {
-      return false;
-    }
   }
   const Layout keys = KeysBeforeJoin(*right, *node, on, columns);
   if (keys.empty()) {

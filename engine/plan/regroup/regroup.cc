@@ -12,9 +12,8 @@ namespace orrery::planning {
 namespace {
 
 constexpr std::array kRulesForFlatPlans{
-    DropEmptyBranches,       AggregateWithinBranches,   AggregateBeforeInnerJoins,
-    AggregateBeforeLeftJoin, AggregateBeforeConditions, GroupsAsWindow,
-    TotalFromGroups};
+    DropEmptyBranches,       AggregateWithinBranches,   CountThroughSets, AggregateBeforeInnerJoins,
+    AggregateBeforeLeftJoin, AggregateBeforeConditions, GroupsAsWindow,   TotalFromGroups};
 
 class Regrouper {
  public:

@@ -69,18 +69,6 @@ std::optional<Layout> OwnGroupKeys(const AggregateNode& node, const SameTables& 
   return keys;
 }
 
-/// Gives new ids to all that the plan defines, and adds them to `renamed`.
-void RenameColumns(Plan& plan, Substitution& renamed, ColumnRegistry& columns) {
-  for (const PlanPtr& input : plan.inputs) {
-    RenameColumns(*input, renamed, columns);
-  }
-  VisitStep(plan, [&](ExpressionPtr& expression) { expression = Substitute(expression, renamed); });
-  VisitDefinedIds(plan, [&](ColumnId& id) {
-    const ColumnId before = std::exchange(id, AddColumnLike(id, columns));
-    renamed[before] = ColumnFor(id, columns);
-  });
-}
-
 }  // namespace
 
 bool GroupsAsWindow(PlanPtr& plan, ColumnRegistry& columns) {

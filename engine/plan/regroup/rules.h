@@ -16,6 +16,10 @@ bool JoinWithinBranches(PlanPtr& plan, ColumnRegistry& columns);
 /// Aggregates each branch of a UNION ALL, and then their groups.
 bool AggregateWithinBranches(PlanPtr& plan, ColumnRegistry& columns);
 
+/// Where distinct values are counted over a join by inequalities, as of days to the events of the
+/// week before each, joins one set of the values for each day.
+bool CountThroughSets(PlanPtr& plan, ColumnRegistry& columns);
+
 /// Aggregates a star by the columns that other joins and the groups read, before those joins.
 bool AggregateBeforeInnerJoins(PlanPtr& plan, ColumnRegistry& columns);
 /// The same for the right side of a left join.

@@ -5,6 +5,7 @@
 
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
+#include "engine/logical/plan_visits.h"
 #include "engine/operators/join_keys.h"
 #include "storage/table/table.h"
 
@@ -92,6 +93,18 @@ ExpressionPtr ColumnFor(ColumnId id, const ColumnRegistry& columns) {
 
 ColumnId AddColumnLike(ColumnId id, ColumnRegistry& columns) {
   return columns.Add(columns[id].name, columns[id].type);
+}
+
+void RenameColumns(Plan& plan, Substitution& renamed, ColumnRegistry& columns) {
+  for (const PlanPtr& input : plan.inputs) {
+    RenameColumns(*input, renamed, columns);
+  }
+  VisitStep(plan, [&](ExpressionPtr& expression) { expression = Substitute(expression, renamed); });
+  VisitNamedIds(plan, [&](ColumnId& id) { id = renamed.at(id)->column; });
+  VisitDefinedIds(plan, [&](ColumnId& id) {
+    const ColumnId before = std::exchange(id, AddColumnLike(id, columns));
+    renamed[before] = ColumnFor(id, columns);
+  });
 }
 
 Substitution Renaming(const Layout& from, const Layout& to, const ColumnRegistry& columns) {

@@ -46,6 +46,9 @@ void AddInnerJoin(PlanPtr& joined, PlanPtr input, Conditions& conditions);
 [[nodiscard]] ExpressionPtr ColumnFor(ColumnId id, const ColumnRegistry& columns);
 /// A new column of the same name and type.
 [[nodiscard]] ColumnId AddColumnLike(ColumnId id, ColumnRegistry& columns);
+/// Gives new ids to all that the plan defines, and adds them to `renamed`.
+void RenameColumns(Plan& plan, Substitution& renamed, ColumnRegistry& columns);
+
 /// Reads each of `from` as the same entry of `to`.
 [[nodiscard]] Substitution Renaming(const Layout& from, const Layout& to,
                                     const ColumnRegistry& columns);

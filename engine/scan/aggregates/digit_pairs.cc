@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "engine/scan/aggregates/digit_sets.h"
+#include "engine/aggregates/sets/digit_sets.h"
 #include "runtime/partitioned_rows.h"
 #include "storage/encoding/bit_packing.h"
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/aggregates/sets/digit_sets.h"
 #include "engine/scan/aggregates/digit_pairs.h"
-#include "engine/scan/aggregates/digit_sets.h"
 #include "engine/scan/groups/group_keys.h"
 #include "engine/scan/groups/worker_arrays.h"
 

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <optional>
 
-#include "engine/scan/aggregates/digit_sets.h"
+#include "engine/aggregates/sets/digit_sets.h"
 #include "engine/scan/groups/group_key.h"
 #include "engine/scan/groups/worker_arrays.h"
 #include "runtime/partitioned_rows.h"

@@ -1,4 +1,4 @@
-#include "engine/scan/aggregates/digit_sets.h"
+#include "engine/aggregates/sets/digit_sets.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 #include "storage/encoding/bit_packing.h"
 
-namespace orrery::scan {
+namespace orrery {
 namespace {
 
 constexpr std::size_t kFirstCapacity = 4;
@@ -115,6 +115,19 @@ void DigitSets::Insert(Rows slots, Rows digits) {
   }
 }
 
+void DigitSets::InsertBitmap(std::uint32_t slot, const char* words) {
+  Set& set = sets_[slot];
+  if (!set.is_bitmap()) {
+    MakeRoom(set, bitmap_words_ + set.capacity);
+  }
+  auto* own = static_cast<std::uint64_t*>(set.data);
+  for (std::size_t index = 0, count = bitmap_words_; index < count; ++index) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, words + index * sizeof(word), sizeof(word));
+    own[index] |= word;
+  }
+}
+
 void DigitSets::Insert(std::uint32_t slot, Rows digits) {
   Set& set = sets_[slot];
   if (!set.is_bitmap() && set.size + digits.size() > set.capacity) {
@@ -132,4 +145,4 @@ void DigitSets::Insert(std::uint32_t slot, Rows digits) {
   }
 }
 
-}  // namespace orrery::scan
+}  // namespace orrery

@@ -5,10 +5,9 @@
 #include <span>
 #include <string_view>
 
-#include "engine/scan/rows/table_rows.h"
 #include "runtime/budgeted_array.h"
 
-namespace orrery::scan {
+namespace orrery {
 
 inline constexpr std::string_view kDistinctPurpose = "count(DISTINCT)";
 
@@ -18,6 +17,8 @@ inline constexpr std::string_view kDistinctPurpose = "count(DISTINCT)";
 /// Thread safety: one thread at a time, though the const calls are safe together.
 class DigitSets {
  public:
+  using Rows = std::span<const std::uint32_t>;
+
   DigitSets(std::uint64_t radix, MemoryBudget& memory);
   DigitSets(const DigitSets&) = delete;
   DigitSets& operator=(const DigitSets&) = delete;
@@ -29,6 +30,8 @@ class DigitSets {
   void GrowTo(std::size_t slot_count) { sets_.GrowTo(slot_count); }
   void Insert(Rows slots, Rows digits);
   void Insert(std::uint32_t slot, Rows digits);
+  /// `words` has a bit for each digit, and need not be aligned.
+  void InsertBitmap(std::uint32_t slot, const char* words);
 
   /// Null while the set is a list.
   [[nodiscard]] const std::uint64_t* bitmap(std::uint32_t slot) const {
@@ -70,7 +73,7 @@ inline void SetBit(std::uint64_t* words, std::uint32_t bit) {
 }
 
 /// Sets the bits, and returns how many were not set before.
-inline std::size_t SetNewBits(Rows bits, std::uint64_t* words) {
+inline std::size_t SetNewBits(DigitSets::Rows bits, std::uint64_t* words) {
   std::size_t count = 0;
   for (const std::uint32_t bit : bits) {
     count += TestBit(words, bit) ? 0 : 1;
@@ -79,10 +82,10 @@ inline std::size_t SetNewBits(Rows bits, std::uint64_t* words) {
   return count;
 }
 /// Zeroes each word that holds one of the bits.
-inline void ClearWords(Rows bits, std::uint64_t* words) {
+inline void ClearWords(DigitSets::Rows bits, std::uint64_t* words) {
   for (const std::uint32_t bit : bits) {
     words[bit / 64] = 0;
   }
 }
 
-}  // namespace orrery::scan
+}  // namespace orrery

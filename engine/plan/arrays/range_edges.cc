@@ -1,0 +1,98 @@
+#include "engine/plan/arrays/range_edges.h"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <utility>
+
+#include "engine/aggregates/bind_aggregate.h"
+#include "engine/expression/bound_function.h"
+#include "engine/expression/builders.h"
+#include "engine/expression/folding.h"
+#include "engine/plan/regroup/shapes.h"
+#include "proto/types/array.h"
+
+namespace orrery::planning {
+namespace {
+
+using Limits = std::numeric_limits<std::int64_t>;
+
+/// Takes a value, and for each comparison an array of bounds that is the same in every row.
+class EdgeRounder {
+ public:
+  explicit EdgeRounder(std::vector<CompareOp> ops) : ops_(std::move(ops)) {}
+
+  Column Round(const Call& call) {
+    std::call_once(has_edges_, [&] { FindEdges(call.arguments.subspan(1)); });
+    Column result = call.arguments[0].Expanded(call.rows);
+    // Neighbours mostly lie in one stretch. At first it is an empty one.
+    std::int64_t first = 1;
+    std::int64_t last = 0;
+    std::int64_t example = 0;
+    for (std::int64_t& value : result.mutable_values<std::int64_t>()) {
+      if (value < first || value > last) {
+        const auto after = std::ranges::upper_bound(edges_, value);
+        first = after == edges_.begin() ? Limits::min() : after[-1];
+        last = after == edges_.end() ? Limits::max() : *after - 1;
+        example = after != edges_.begin() ? first : (edges_.empty() ? 0 : last);
+      }
+      value = example;
+    }
+    return result;
+  }
+
+ private:
+  void FindEdges(std::span<const Operand> arrays) {
+    using enum CompareOp;
+    for (std::size_t index = 0; index < ops_.size(); ++index) {
+      const Column bounds = Flatten(arrays[index].column.Slice(0, 1)).elements;
+      const CompareOp op = ops_[index];
+      for (std::size_t row = 0; row < bounds.size(); ++row) {
+        const std::int64_t bound = bounds.values<std::int64_t>()[row];
+        if (!bounds.IsNull(row) && op != kGreater && op != kLessEqual) {
+          edges_.push_back(bound);
+        }
+        if (!bounds.IsNull(row) && op != kGreaterEqual && op != kLess && bound < Limits::max()) {
+          edges_.push_back(bound + 1);
+        }
+      }
+    }
+    std::ranges::sort(edges_);
+  }
+
+  const std::vector<CompareOp> ops_;
+  std::once_flag has_edges_;
+  /// The first value of each stretch but the first.
+  std::vector<std::int64_t> edges_;
+};
+
+}  // namespace
+
+ExpressionPtr RoundToEdges(PlanPtr& rows, const ExpressionPtr& value, const Plan& list,
+                           const std::vector<RangeBound>& bounds, ColumnRegistry& columns) {
+  PlanPtr copy = CopyOf(list);
+  Substitution renamed;
+  RenameColumns(*copy, renamed, columns);
+
+  AggregateNode edges;
+  std::vector<CompareOp> ops;
+  ExpressionList arguments{value};
+  // Calls of one name are taken to be the same.
+  std::string name = "round_to_edges_";
+  for (const auto& [op, bound] : bounds) {
+    const Aggregate array = BindAggregate(
+        {.name = "array_agg", .arguments = {Substitute(bound, renamed)}, .distinct = true}, {});
+    edges.aggregates.push_back({columns.Add("edges", array.type), array});
+    arguments.push_back(ColumnFor(edges.aggregates.back().id, columns));
+    ops.push_back(op);
+    name += std::to_string(static_cast<int>(op));
+  }
+  rows = PlanOf(JoinNode{}, std::move(rows), PlanOf(std::move(edges), std::move(copy)));
+  const auto round = [rounder = std::make_shared<EdgeRounder>(std::move(ops))](const Call& call) {
+    return rounder->Round(call);
+  };
+  return FoldCall({.name = std::move(name), .kernel = round, .strict = false}, std::move(arguments),
+                  value->type);
+}
+
+}  // namespace orrery::planning
