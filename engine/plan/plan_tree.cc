@@ -106,6 +106,14 @@ Layout OutputsOf(const Plan& plan) {
   return layout;
 }
 
+bool IsComputedColumn(const Plan& plan, ColumnId id) {
+  if (NodeOf<JoinNode>(plan) != nullptr || NodeOf<FilterNode>(plan) != nullptr) {
+    return std::ranges::any_of(plan.inputs,
+                               [&](const PlanPtr& input) { return IsComputedColumn(*input, id); });
+  }
+  return !plan.inputs.empty() && std::ranges::count(OutputsOf(plan), id) > 0;
+}
+
 Layout AddedColumns(const JoinNode& join, const Plan& right) {
   if (join.kind == JoinKind::kSemi || join.kind == JoinKind::kAnti) {
     return {};

@@ -58,6 +58,9 @@ template <typename Predicate>
 
 [[nodiscard]] Layout OutputsOf(const Plan& plan);
 [[nodiscard]] Layout OutputsOf(const ScanNode& scan);
+/// Whether the column comes from an aggregate, a union or the like, and not straight from a table.
+[[nodiscard]] bool IsComputedColumn(const Plan& plan, ColumnId id);
+
 /// The columns that a join adds to those of its left side.
 [[nodiscard]] Layout AddedColumns(const JoinNode& join, const Plan& right);
 

@@ -52,15 +52,6 @@ Conditions TakeRewritten(Conditions& conditions, const std::vector<NamedExpressi
   return rewritten;
 }
 
-/// Whether the column comes from an aggregate, a union or the like, and not straight from a table.
-bool IsComputedColumn(const Plan& plan, ColumnId id) {
-  if (NodeOf<JoinNode>(plan) != nullptr || NodeOf<FilterNode>(plan) != nullptr) {
-    return std::ranges::any_of(plan.inputs,
-                               [&](const PlanPtr& input) { return IsComputedColumn(*input, id); });
-  }
-  return !plan.inputs.empty() && std::ranges::count(OutputsOf(plan), id) > 0;
-}
-
 /// The plain tests among `known`, as tests of the columns of `other` that `on` equates with theirs.
 /// Tables are left to `DeriveFilters`, which knows when such a test pays.
 Conditions TestsForOtherSide(const Conditions& known, const Conditions& on, const Plan& other) {

@@ -7,8 +7,8 @@
 #include "engine/expression/builders.h"
 #include "engine/operators/ordered_reader.h"
 #include "engine/operators/transforms.h"
-#include "engine/plan/arrays/array_table.h"
 #include "engine/plan/subquery_values.h"
+#include "engine/scan/arrays/array_table.h"
 
 namespace orrery::planning {
 namespace {

@@ -9,9 +9,11 @@
 #include "engine/plan/plan_tree.h"
 #include "engine/scan/star_query.h"
 
-namespace orrery::planning {
-
+namespace orrery {
 class ArrayTable;
+}  // namespace orrery
+
+namespace orrery::planning {
 
 /// What every part of the operator tree is built with.
 struct BuildContext {

@@ -6,12 +6,12 @@
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
 #include "engine/operators/join_keys.h"
-#include "engine/plan/arrays/array_table.h"
 #include "engine/plan/arrays/codes.h"
-#include "engine/plan/arrays/number_space.h"
 #include "engine/plan/condition_logic.h"
 #include "engine/plan/key_join.h"
 #include "engine/plan/subquery_values.h"
+#include "engine/scan/arrays/array_table.h"
+#include "engine/scan/arrays/number_space.h"
 
 namespace orrery::planning {
 namespace {
@@ -65,6 +65,10 @@ class ArrayJoin {
       : graph_(graph),
         host_(host),
         subquery_(subquery),
+        table_rows_(subquery.plan
+                        ? nullptr
+                        : Filtered(PlanOf(subquery.star->tables[0].scan), subquery.star->filters)),
+        rows_(subquery.plan ? *subquery.plan : *table_rows_),
         join_(subquery.join),
         host_columns_(host.Columns()),
         own_columns_(subquery.Columns()),
@@ -98,8 +102,7 @@ class ArrayJoin {
   }
 
   [[nodiscard]] bool MayBeAdded() const {
-    if ((join_.membership && (join_.condition || Terms().size() > 1)) ||
-        ReadsLastRound(*subquery_.plan)) {
+    if ((join_.membership && (join_.condition || Terms().size() > 1)) || ReadsLastRound(rows_)) {
       return false;
     }
     ColumnSet both = host_columns_;
@@ -158,8 +161,7 @@ class ArrayJoin {
   bool FindValues() {
     Layout ids = ReadElsewhere().Among(subquery_.Columns());
     std::erase(ids, key_id_);
-    if ((gives_columns() || !ids.empty()) &&
-        !IsUniqueIn(*subquery_.plan, ColumnSet(Layout{key_id_}))) {
+    if ((gives_columns() || !ids.empty()) && !IsUniqueIn(rows_, ColumnSet(Layout{key_id_}))) {
       return false;
     }
     sources_ = {{key_id_, context_.columns[key_id_]}};
@@ -167,7 +169,7 @@ class ArrayJoin {
       ArrayTable::Source& source = sources_.emplace_back(id, context_.columns[id]);
       // Without codes, its size would not be known beforehand.
       if (source.field.type.holds_views() &&
-          (source.space = TraceCodeSpace(*subquery_.plan, id)) == nullptr) {
+          (source.space = TraceCodeSpace(rows_, id)) == nullptr) {
         return false;
       }
     }
@@ -185,7 +187,7 @@ class ArrayJoin {
     const std::optional<IntegerRange> bounds = type.physical() == Physical::kInt64
                                                    ? estimator_.BoundsOf(*MakeColumn(key_id_, type))
                                                    : std::nullopt;
-    return MostRows(*subquery_.plan) <= kMaxListedRows ||
+    return MostRows(rows_) <= kMaxListedRows ||
            (bounds && (Int128{bounds->max} - bounds->min) / 64 <= keys_->size());
   }
 
@@ -194,7 +196,7 @@ class ArrayJoin {
     std::erase_if(filters, [&](const ExpressionPtr& one) { return !host_columns_.Covers(one); });
     const double host_rows = static_cast<double>(host_.star->tables[0].scan.table->row_count()) *
                              estimator_.Selectivity(filters);
-    const double own_rows = estimator_.Rows(*subquery_.plan);
+    const double own_rows = estimator_.Rows(rows_);
     const double cells = keys_->size();
     double bytes = cells * static_cast<double>(sources_.size()) / 8;
     for (const ArrayTable::Source& source : std::span(sources_).subspan(1)) {
@@ -203,7 +205,7 @@ class ArrayJoin {
     return bytes <= RoomForSubquery(context_.task) &&
            cells <= kFewCells + std::min(kMaxCellsPerHostRow * host_rows,
                                          kMaxCellsPerSubqueryRow * own_rows) &&
-           (join_.membership || !OutweighsHost(own_rows, RowsOfTables(*subquery_.plan), host_rows));
+           (join_.membership || !OutweighsHost(own_rows, RowsOfTables(rows_), host_rows));
   }
 
   void Add(const SubplanBuilder& build) {
@@ -227,13 +229,18 @@ class ArrayJoin {
       graph_.conditions.push_back(MakeNot(MakeColumn(mark, kBooleanType)));
     }
     host_.star->tables.push_back(std::move(table_));
+    subquery_.star.reset();
+    PlanPtr rows = std::move(subquery_.plan ? subquery_.plan : table_rows_);
     host_.subqueries.push_back(
-        {.rows = build(std::move(subquery_.plan), ColumnSet(array->source_ids())), .array = array});
+        {.rows = build(std::move(rows), ColumnSet(array->source_ids())), .array = array});
   }
 
   JoinGraph& graph_;
   JoinInput& host_;
   JoinInput& subquery_;
+  /// For a subquery that only filters a table.
+  PlanPtr table_rows_;
+  const Plan& rows_;
   const JoinNode& join_;
   const ColumnSet host_columns_;
   const ColumnSet own_columns_;
@@ -249,6 +256,12 @@ class ArrayJoin {
   std::vector<ArrayTable::Source> sources_;
 };
 
+bool MayBeArray(const JoinInput& input) {
+  const JoinKind kind = input.join.kind;
+  return input.plan || kind == JoinKind::kSemi || kind == JoinKind::kAnti ||
+         kind == JoinKind::kMark;
+}
+
 bool MayHost(const JoinInput& input) {
   return input.star && input.join.kind == JoinKind::kInner &&
          input.star->tables[0].scan.table->row_count() >= kMinHostRows;
@@ -261,7 +274,7 @@ void JoinThroughArrays(JoinGraph& graph, const ColumnSet& needed, const SubplanB
   const auto add_one = [&] {
     for (JoinInput& subquery : graph.inputs) {
       for (JoinInput& host : graph.inputs) {
-        if (subquery.plan && MayHost(host) &&
+        if (MayBeArray(subquery) && MayHost(host) &&
             ArrayJoin(graph, host, subquery, needed, estimator, context).TryToAdd(build)) {
           return true;
         }

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "engine/expression/folding.h"
-#include "engine/plan/arrays/number_space.h"
 #include "engine/plan/key_join.h"
+#include "engine/scan/arrays/number_space.h"
 #include "engine/scan/rows/table_rows.h"
 
 namespace orrery::planning {

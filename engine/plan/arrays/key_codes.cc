@@ -1,6 +1,7 @@
 #include "engine/plan/arrays/key_codes.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
@@ -10,10 +11,10 @@
 #include "engine/logical/plan_visits.h"
 #include "engine/operators/join_keys.h"
 #include "engine/plan/arrays/codes.h"
-#include "engine/plan/arrays/table_with_codes.h"
 #include "engine/plan/key_join.h"
 #include "engine/plan/regroup/shapes.h"
 #include "engine/plan/rewrites.h"
+#include "engine/scan/arrays/table_with_codes.h"
 
 namespace orrery::planning {
 namespace {
@@ -104,6 +105,12 @@ class CodeReader {
       const ColumnSet left(OutputsOf(*plan->inputs[0]));
       CompareCodes(join->condition, left, twins);
       CompareCodes(join->membership, left, twins);
+    } else if (auto* window = NodeOf<WindowNode>(*plan)) {
+      for (ColumnId& id : window->partition) {
+        if (const auto twin = twins.find(id); twin != twins.end() && twin->second.serves_joins) {
+          id = twin->second.code->column;
+        }
+      }
     }
     return twins;
   }
@@ -128,11 +135,18 @@ class CodeReader {
       const std::optional<JoinKeys> key =
           compares_texts(term) ? ColumnKeyOf(term, ColumnSet(OutputsOf(*join.inputs[0])))
                                : std::nullopt;
-      const KeySpace* space =
-          key ? TraceCodeSpace(*join.inputs[0], key->left[0]->column, SpaceForJoins) : nullptr;
-      if (space != nullptr &&
-          space == TraceCodeSpace(*join.inputs[1], key->right[0]->column, SpaceForJoins)) {
-        joined_.insert(space);
+      if (!key) {
+        continue;
+      }
+      const std::array ids{key->left[0]->column, key->right[0]->column};
+      const std::array spaces{TraceCodeSpace(*join.inputs[0], ids[0], SpaceForJoins),
+                              TraceCodeSpace(*join.inputs[1], ids[1], SpaceForJoins)};
+      for (std::size_t side = 0; side < 2; ++side) {
+        if (spaces[side] != nullptr && spaces[0] == spaces[1]) {
+          joined_.insert(spaces[side]);
+        } else if (IsComputedColumn(*join.inputs[side], ids[side])) {
+          joined_by_value_.insert(spaces[side]);
+        }
       }
     }
   }
@@ -154,7 +168,9 @@ class CodeReader {
   }
 
   [[nodiscard]] bool ServesJoins(const Table& table, std::size_t column) const {
-    return joined_.contains(table.key_space(column)) && SpaceForJoins(table, column) != nullptr;
+    const KeySpace* space = table.key_space(column);
+    return joined_.contains(space) && !joined_by_value_.contains(space) &&
+           SpaceForJoins(table, column) != nullptr;
   }
 
   Twin NewTwin(ColumnId id, Twin like) {
@@ -287,6 +303,8 @@ class CodeReader {
   /// Those whose values a join compares, and those in which an aggregate asks for codes.
   std::set<const KeySpace*> joined_;
   std::set<const KeySpace*> asked_;
+  /// Their groups stay texts, as a join to other texts needs bare columns to find rows by a key.
+  std::set<const KeySpace*> joined_by_value_;
   /// Null for a table that needs none.
   std::map<const Table*, std::shared_ptr<const TableWithCodes>> views_;
 };

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::array kRulesForFlatPlans{
     DropEmptyBranches,       AggregateWithinBranches,   CountThroughSets, AggregateBeforeInnerJoins,
-    AggregateBeforeLeftJoin, AggregateBeforeConditions, GroupsAsWindow,   TotalFromGroups};
+    AggregateBeforeLeftJoin, AggregateBeforeConditions, GroupsAsWindow,   TotalFromGroups,
+    MatchOnlyExtremes};
 
 class Regrouper {
  public:

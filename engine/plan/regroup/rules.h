@@ -33,6 +33,10 @@ bool AggregateBeforeConditions(PlanPtr& plan, ColumnRegistry& columns);
 /// over the same tables, computes that as a window, and spares the second scan.
 bool GroupsAsWindow(PlanPtr& plan, ColumnRegistry& columns);
 
+/// Where EXISTS asks for a row with the same key and a later or an earlier value, keeps only the
+/// last or the first value of each key.
+bool MatchOnlyExtremes(PlanPtr& plan, ColumnRegistry& columns);
+
 /// Where groups are joined to a total of the same rows, computes it from a copy of the groups,
 /// which `SharedPlans` will find to be repeated.
 bool TotalFromGroups(PlanPtr& plan, ColumnRegistry& columns);

@@ -1,4 +1,4 @@
-#include "engine/plan/arrays/array_table.h"
+#include "engine/scan/arrays/array_table.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,7 +8,7 @@
 #include "proto/types/error.h"
 #include "storage/encoding/bit_packing.h"
 
-namespace orrery::planning {
+namespace orrery {
 namespace {
 
 using ArrayRows = std::span<const std::uint32_t>;
@@ -219,4 +219,4 @@ const VersionIndex& ArrayTable::versions() const {
   Fail(ErrorCode::kInternal, "Internal error: a subquery has no versions.");
 }
 
-}  // namespace orrery::planning
+}  // namespace orrery

@@ -4,7 +4,7 @@
 
 #include "storage/keys/key_space.h"
 
-namespace orrery::planning {
+namespace orrery {
 
 /// Gives the integers from `first` on the codes from 1 to `size - 1`.
 class NumberSpace final : public KeySpace {
@@ -20,4 +20,4 @@ class NumberSpace final : public KeySpace {
   const Code size_;
 };
 
-}  // namespace orrery::planning
+}  // namespace orrery

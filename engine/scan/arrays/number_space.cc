@@ -1,8 +1,8 @@
-#include "engine/plan/arrays/number_space.h"
+#include "engine/scan/arrays/number_space.h"
 
 #include <algorithm>
 
-namespace orrery::planning {
+namespace orrery {
 
 Column NumberSpace::Decode(std::span<const Code> codes, std::size_t /*key_column*/) const {
   Column numbers = Column::Uninitialized(kBigIntType, codes.size());
@@ -33,4 +33,4 @@ void NumberSpace::Find(std::span<const Column> keys, std::span<Code> codes) cons
   }
 }
 
-}  // namespace orrery::planning
+}  // namespace orrery

@@ -10,7 +10,7 @@
 #include "runtime/task_context.h"
 #include "storage/table/table.h"
 
-namespace orrery::planning {
+namespace orrery {
 
 /// The rows of a subquery as a dimension: the code of a row's key is its place in the arrays.
 ///
@@ -92,4 +92,4 @@ class ArrayTable final : public Table, private Dimension {
   std::atomic<bool> has_null_key_ = false;
 };
 
-}  // namespace orrery::planning
+}  // namespace orrery

@@ -1,9 +1,9 @@
-#include "engine/plan/arrays/table_with_codes.h"
+#include "engine/scan/arrays/table_with_codes.h"
 
 #include <algorithm>
 #include <utility>
 
-namespace orrery::planning {
+namespace orrery {
 
 class TableWithCodes::SegmentWithCodes final : public Segment {
  public:
@@ -95,4 +95,4 @@ const KeySpace* TableWithCodes::key_space(std::size_t column) const {
   return column < own_count_ ? table_.key_space(column) : spaces_[column - own_count_].get();
 }
 
-}  // namespace orrery::planning
+}  // namespace orrery

@@ -4,11 +4,11 @@
 #include <optional>
 #include <vector>
 
-#include "engine/plan/arrays/number_space.h"
+#include "engine/scan/arrays/number_space.h"
 #include "runtime/memory_budget.h"
 #include "storage/table/table.h"
 
-namespace orrery::planning {
+namespace orrery {
 
 /// A table on disk as one query sees it: with the codes of some columns as more columns, of
 /// bigints. To a scan each is like a foreign key whose values are its ordinals.
@@ -47,4 +47,4 @@ class TableWithCodes final : public Table {
   MemoryReservation reservation_;
 };
 
-}  // namespace orrery::planning
+}  // namespace orrery
