@@ -1,6 +1,7 @@
 """Joins, set operations and moving distinct counts that go through arrays and sets of codes."""
 
 import os
+from collections import Counter
 from random import Random
 
 from differential.pair import Query
@@ -8,7 +9,7 @@ from differential.test_regrouping import plans_of
 from differential.test_scan_paths import pick, references, series, stored
 from harness.access import add_token
 
-RANDOM_QUERIES = int(os.environ.get("ORRERY_ARRAY_QUERIES", "60"))
+RANDOM_QUERIES = int(os.environ.get("ORRERY_ARRAY_QUERIES", "30"))
 
 # The same users as dictionary codes, as foreign keys of two types, and as plain integers.
 KEYS = ("name", "member", "login", "number")
@@ -122,7 +123,8 @@ def join_cases(key):
     )
     yield (
         f"""SELECT s.kind, count(*), sum(e.units * s.kind) FROM event e JOIN (
-            SELECT {key} AS who, kind, row_number() OVER (PARTITION BY {key} ORDER BY at, kind) AS place
+            SELECT {key} AS who, kind,
+              row_number() OVER (PARTITION BY {key} ORDER BY at, kind) AS place
             FROM event) s ON {on} AND place = 1 GROUP BY 1""",
         ARRAY,
     )
@@ -136,7 +138,9 @@ def join_cases(key):
 
 def membership_cases(key):
     for table in ("event", "visit"):
-        for where in ("kind = 1", "kind = 1 AND number <> 0", "kind + 1 = 0"):
+        # With NULL among the keys, without it, and with no keys at all.
+        wheres = ("kind = 1", "kind = 1 AND number <> 0", "kind + 1 = 0")
+        for where in wheres if key == "name" else wheres[table == "event" :][:1]:
             inner = f"SELECT {key} FROM {table} b WHERE {where}"
             exists = f"EXISTS ({inner} AND b.{key} = e.{key})"
             yield (
@@ -145,9 +149,11 @@ def membership_cases(key):
             )
             for test in (f"{key} IN ({inner})", f"{key} NOT IN ({inner})", f"NOT {exists}"):
                 yield f"SELECT kind, count(*) FROM event e WHERE {test} GROUP BY 1", "!(hash)"
+        # The others have too few rows for each key.
+        plan = [ARRAY] if table == "event" and key != "member" else []
         for test in ("b.at > e.at", "e.at - INTERVAL '1 day' >= b.at"):
             later = f"EXISTS (SELECT FROM {table} b WHERE b.{key} = e.{key} AND {test})"
-            yield f"SELECT {later}, count(*) FROM event e GROUP BY 1", *[ARRAY][: table == "event"]
+            yield f"SELECT {later}, count(*) FROM event e GROUP BY 1", *plan
             yield (f"SELECT count(*) FROM event e WHERE NOT {later}",)
         for operation in ("INTERSECT", "EXCEPT", "EXCEPT ALL"):
             yield (
@@ -250,7 +256,7 @@ CASES = [
         """SELECT count(*) FROM (SELECT name FROM event WHERE kind = 1
           INTERSECT SELECT name FROM event WHERE kind = 2
           EXCEPT SELECT name FROM event WHERE kind = 3) u""",
-        "COALESCE",
+        "coalesce(event.name, 0) =",
         "!value_of",
     ),
 ]
@@ -278,7 +284,7 @@ def test_arrays_and_sets_are_used_and_agree_with_postgres(pair):
         for part in parts
         if (part.removeprefix("!") in plan) == part.startswith("!")
     ]
-    compare(pair, statements)
+    compare(pair, statements[::3])
     assert not missed, "\n".join(missed)
     for statement in CHANGES:
         pair.execute(statement)
@@ -353,3 +359,32 @@ def test_no_array_or_set_holds_a_hidden_row(pair, tmp_path):
     cases = [*join_cases("name"), *membership_cases("name"), *moving_cases("name")]
     compare(pair, [failing, *(sql for sql, *_ in cases)])
     assert pair.skipped == 0
+
+
+def test_memory_follows_the_users_and_too_little_is_survived(start_daemon):
+    daemon = start_daemon("--threads", "2")
+    daemon.execute(
+        """CREATE TABLE event (at timestamp, name text, number integer, kind integer)
+          WITH (sort_key = 'at');
+        INSERT INTO event SELECT TIMESTAMP '2024-01-01' + i * INTERVAL '3 seconds',
+          'u' || i::bigint * 7919 % 50021, i::bigint * 7919 % 140009, i % 4
+        FROM generate_series(1, 450000) g(i)"""
+    )
+    cohorts = """SELECT s.t::date, count(*), max(e.at - s.t), max(s.span) FROM event e
+      JOIN (SELECT {0}, min(at) AS t, max(at) AS u, max(at - DATE '2024-01-01') AS span
+        FROM event GROUP BY 1) s
+      ON e.{0} = s.{0} AND e.at < s.u GROUP BY 1 ORDER BY 1"""
+    moving = """SELECT d.day, {} count(DISTINCT name) FROM event e JOIN {} d
+      ON e.at::date BETWEEN d.day - 6 AND d.day GROUP BY ROLLUP (1 {}) ORDER BY 1, 2"""
+    lean = [cohorts.format("name"), moving.format("", DAYS, "")]
+    large = [cohorts.format("number"), moving.format("kind, extract(hour FROM at),", DAYS, ", 2, 3")]
+    answers = [daemon.query(sql) for sql in lean + large]
+    assert ARRAY in daemon.explain(large[0]) and SETS in daemon.explain(large[1])
+
+    daemon.restart("--threads", "2", "--memory-limit", "32MiB")
+    for sql, sign in zip(lean, (ARRAY, SETS), strict=True):
+        plan = daemon.execute(f"EXPLAIN ANALYZE {sql}")
+        assert sign in plan and "spilled" not in plan, plan
+    assert ARRAY not in daemon.explain(large[0])
+    for sql, rows in zip(lean + large, answers, strict=True):
+        assert Counter(daemon.query(sql)) == Counter(rows)

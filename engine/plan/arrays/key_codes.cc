@@ -63,8 +63,13 @@ class CodeReader {
     if (const auto* join = NodeOf<JoinNode>(plan)) {
       NoteJoinedSpaces(plan, join->condition);
       NoteJoinedSpaces(plan, join->membership);
+    } else if (const auto* window = NodeOf<WindowNode>(plan)) {
+      KeepAsValues(plan, window->partition);
     } else if (const auto* node = NodeOf<AggregateNode>(plan)) {
       for (const auto& [id, aggregate] : node->aggregates) {
+        if (aggregate.is_funnel()) {
+          KeepAsValues(plan, OutputsOf(plan));
+        }
         for (const ExpressionPtr& argument : aggregate.arguments) {
           if (const CodeFinder* finder = CodeFinder::Of(*argument)) {
             asked_.insert(finder->space);
@@ -105,12 +110,6 @@ class CodeReader {
       const ColumnSet left(OutputsOf(*plan->inputs[0]));
       CompareCodes(join->condition, left, twins);
       CompareCodes(join->membership, left, twins);
-    } else if (auto* window = NodeOf<WindowNode>(*plan)) {
-      for (ColumnId& id : window->partition) {
-        if (const auto twin = twins.find(id); twin != twins.end() && twin->second.serves_joins) {
-          id = twin->second.code->column;
-        }
-      }
     }
     return twins;
   }
@@ -125,6 +124,12 @@ class CodeReader {
   }
 
  private:
+  void KeepAsValues(const Plan& plan, const Layout& ids) {
+    for (const ColumnId id : ids) {
+      kept_as_values_.insert(TraceCodeSpace(plan, id, SpaceForJoins));
+    }
+  }
+
   void NoteJoinedSpaces(const Plan& join, const ExpressionPtr& condition) {
     const Conditions terms = Conjuncts(condition);
     const auto compares_texts = [](const ExpressionPtr& term) {
@@ -145,7 +150,7 @@ class CodeReader {
         if (spaces[side] != nullptr && spaces[0] == spaces[1]) {
           joined_.insert(spaces[side]);
         } else if (IsComputedColumn(*join.inputs[side], ids[side])) {
-          joined_by_value_.insert(spaces[side]);
+          kept_as_values_.insert(spaces[side]);
         }
       }
     }
@@ -169,7 +174,7 @@ class CodeReader {
 
   [[nodiscard]] bool ServesJoins(const Table& table, std::size_t column) const {
     const KeySpace* space = table.key_space(column);
-    return joined_.contains(space) && !joined_by_value_.contains(space) &&
+    return joined_.contains(space) && !kept_as_values_.contains(space) &&
            SpaceForJoins(table, column) != nullptr;
   }
 
@@ -219,7 +224,7 @@ class CodeReader {
       for (ExpressionPtr& argument : aggregate.arguments) {
         const bool finds_code = CodeFinder::Of(*argument) != nullptr;
         const Twin* twin = TwinOf(finds_code ? *argument->arguments[0] : *argument, below);
-        if (twin != nullptr && (finds_code || aggregate.Is(AggregateKind::kCount))) {
+        if (twin != nullptr && (finds_code || (twin->serves_joins && aggregate.Is(AggregateKind::kCount)))) {
           argument = twin->code;
         }
       }
@@ -303,8 +308,8 @@ class CodeReader {
   /// Those whose values a join compares, and those in which an aggregate asks for codes.
   std::set<const KeySpace*> joined_;
   std::set<const KeySpace*> asked_;
-  /// Their groups stay texts, as a join to other texts needs bare columns to find rows by a key.
-  std::set<const KeySpace*> joined_by_value_;
+  /// A join to other texts needs them as bare columns, and so does a pass in stored order.
+  std::set<const KeySpace*> kept_as_values_;
   /// Null for a table that needs none.
   std::map<const Table*, std::shared_ptr<const TableWithCodes>> views_;
 };

@@ -65,12 +65,18 @@ struct Numbers {
   }
 };
 
+bool TakesFieldOfTime(const Expression& expression) {
+  return expression.kind == ExpressionKind::kCall &&
+         (expression.function->name == "extract" || expression.function->name == "date_part") &&
+         IsConstant(expression.arguments[0]);
+}
+
 /// Whether it may be computed for rows that the join drops. What is computed from times and
 /// constants alone fails only at the ends of time.
 bool IsHarmless(const ExpressionPtr& expression) {
   bool reads_only_times = true;
   std::ignore = Rewrite(expression, [&](const ExpressionPtr& part) -> ExpressionPtr {
-    reads_only_times &= part->type.is_time() || IsConstant(part);
+    reads_only_times &= part->type.is_time() || IsConstant(part) || TakesFieldOfTime(*part);
     return nullptr;
   });
   return reads_only_times || !MayFail(*expression);
