@@ -6,8 +6,8 @@
 
 #include "engine/aggregates/accumulators.h"
 #include "engine/aggregates/funnel.h"
-#include "engine/aggregates/states/stored_states.h"
 #include "engine/aggregates/sets/code_sets.h"
+#include "engine/aggregates/states/stored_states.h"
 #include "engine/expression/analysis.h"
 #include "engine/expression/coercion.h"
 #include "engine/expression/folding.h"

@@ -377,7 +377,10 @@ def test_memory_follows_the_users_and_too_little_is_survived(start_daemon):
     moving = """SELECT d.day, {} count(DISTINCT name) FROM event e JOIN {} d
       ON e.at::date BETWEEN d.day - 6 AND d.day GROUP BY ROLLUP (1 {}) ORDER BY 1, 2"""
     lean = [cohorts.format("name"), moving.format("", DAYS, "")]
-    large = [cohorts.format("number"), moving.format("kind, extract(hour FROM at),", DAYS, ", 2, 3")]
+    large = [
+        cohorts.format("number"),
+        moving.format("kind, extract(hour FROM at),", DAYS, ", 2, 3"),
+    ]
     answers = [daemon.query(sql) for sql in lean + large]
     assert ARRAY in daemon.explain(large[0]) and SETS in daemon.explain(large[1])
 

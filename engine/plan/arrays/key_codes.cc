@@ -224,7 +224,8 @@ class CodeReader {
       for (ExpressionPtr& argument : aggregate.arguments) {
         const bool finds_code = CodeFinder::Of(*argument) != nullptr;
         const Twin* twin = TwinOf(finds_code ? *argument->arguments[0] : *argument, below);
-        if (twin != nullptr && (finds_code || (twin->serves_joins && aggregate.Is(AggregateKind::kCount)))) {
+        if (twin != nullptr &&
+            (finds_code || (twin->serves_joins && aggregate.Is(AggregateKind::kCount)))) {
           argument = twin->code;
         }
       }
