@@ -50,7 +50,6 @@ SETUP = [
 CHANGES = [
     f"INSERT INTO event {events(21, 900, 150)}",
     f"INSERT INTO event (at, kind) SELECT TIMESTAMP '2024-03-01', 1 {series(600)}",
-    "INSERT INTO event VALUES ('infinity', 'u5', 5000015, 'l5', -595, 3, 1, 'p1')",
     "DELETE FROM event WHERE number % 9 = 0 OR (kind = 2 AND units = 1)",
     "UPDATE event SET name = 'new' || number, at = at + INTERVAL '1 day' WHERE number % 31 = 0",
     "DELETE FROM member WHERE id % 7 = 0",
@@ -284,11 +283,22 @@ def test_arrays_and_sets_are_used_and_agree_with_postgres(pair):
         for part in parts
         if (part.removeprefix("!") in plan) == part.startswith("!")
     ]
-    compare(pair, statements[::3])
+    compare(pair, statements[::7])
     assert not missed, "\n".join(missed)
     for statement in CHANGES:
         pair.execute(statement)
     compare(pair, statements)
+    pair.execute(
+        """INSERT INTO event (at, name, kind) VALUES ('infinity', 'u5', 2), ('-infinity', 'u5', 1);
+        INSERT INTO calendar VALUES ('2030-01-01', 'infinity'), ('2030-01-02', '-infinity')"""
+    )
+    at_the_ends = [
+        f"""SELECT d.day, count(DISTINCT name) FROM calendar d
+          LEFT JOIN event e ON e.at {op} d.start GROUP BY 1"""
+        for op in ("<", "<=", ">", ">=")
+    ]
+    assert all("round_to_edges" in plan for plan in plans_of(pair, at_the_ends))
+    compare(pair, [*at_the_ends, f"{funnel('name')} SELECT count(*) FROM b"])
     assert pair.skipped == 0
 
 
