@@ -97,6 +97,7 @@ SERVED = [
     ("hourly", f"SELECT sum(price) {SHOPS} WHERE 1 / (length(city) - 4) = 1"),
     ("hourly", f"SELECT sum(price) {SHOPS} WHERE 1 / (length(city) - 5) = 1"),
     ("monthly", "SELECT extract(year FROM local), sum(units), avg(wide) FROM sale GROUP BY 1"),
+    ("monthly", "SELECT sum(units) FROM sale WHERE local IS NOT NULL"),
     ("monthly", "SELECT date_trunc('quarter', local), count(DISTINCT card) FROM sale GROUP BY 1"),
     ("monthly", "SELECT s.shop.size, s.shop.region.name, sum(units) FROM sale s GROUP BY 1, 2"),
     (
@@ -277,6 +278,19 @@ def test_a_measure_that_fails_fails_only_the_queries_that_read_its_row(twins):
     for where in ("units > 0", "units >= 0", "units > 3"):
         both.check(f"SELECT sum(100 / units) FROM sale WHERE {where}")
     assert "division by zero" in outcome(both.served, "SELECT sum(100 / units) FROM sale").lower()
+
+
+def test_texts_without_codes_are_counted_by_the_scan(twins):
+    both = twins()
+    both.execute(
+        """CREATE TABLE mail (id text) WITH (sort_key = 'id');
+        INSERT INTO mail SELECT md5(i::text) FROM generate_series(1, 100000) n(i)"""
+    )
+    both.execute(
+        """CREATE MATERIALIZED VIEW ids AS SELECT id, count(*) FROM mail GROUP BY 1;
+        REFRESH MATERIALIZED VIEW ids"""
+    )
+    assert "none serves" in both.check("SELECT count(DISTINCT id) FROM mail")
 
 
 def ask_until_served(both, make_query):

@@ -87,6 +87,8 @@ Grain CalendarGrainSeen(const Expression& expression, ColumnId column, Grain see
   Grain inner = Grain::kDay;
   if (expression.kind == ExpressionKind::kCast && expression.type.is_time()) {
     inner = seen;
+  } else if (expression.kind == ExpressionKind::kIsNull) {
+    inner = Grain::kYear;
   } else if (expression.kind == ExpressionKind::kCall) {
     inner = CalendarGrainOf(expression);
   } else if (const std::optional<std::int64_t> later = FirstLaterTime(expression)) {

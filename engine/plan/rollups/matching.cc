@@ -269,7 +269,8 @@ class ShapeMatcher {
   /// A part that ignores repeats can read the groups as it would the facts.
   bool TakeFromGroups(Aggregate& part) {
     using enum AggregateKind;
-    if (!part.Is(kMin, kMax, kBitAnd, kBitOr) && !GivesSet(part)) {
+    if (GivesSet(part) ? !FindsCodes(*part.arguments[0], question_, question_.facts())
+                       : !part.Is(kMin, kMax, kBitAnd, kBitOr)) {
       return false;
     }
     part.arguments[0] = Map(part.arguments[0], /*is_only_compared=*/false);

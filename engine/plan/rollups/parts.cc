@@ -10,6 +10,7 @@
 #include "engine/operators/group_table.h"
 #include "engine/plan/regroup/shapes.h"
 #include "engine/plan/regroup/two_stages.h"
+#include "engine/plan/rollups/fact_blocks.h"
 #include "engine/plan/split_aggregates.h"
 #include "storage/table/table.h"
 
@@ -141,6 +142,16 @@ bool AddParts(const NamedAggregate& whole, StarQuestion& question, ColumnRegistr
   kept.arguments = {ColumnFor(question.groups.back().id, columns)};
   question.kept.push_back({whole.id, std::move(kept)});
   return true;
+}
+
+bool FindsCodes(const Expression& expression, const StarQuestion& question, const Table& facts) {
+  if (IsCodeOfColumn(expression)) {
+    const StarColumn place = *question.Find(expression.arguments[0]->column);
+    return place.table > 0 || HasCodesThroughout(facts, place.column);
+  }
+  return std::ranges::all_of(expression.arguments, [&](const ExpressionPtr& argument) {
+    return FindsCodes(*argument, question, facts);
+  });
 }
 
 Aggregate MergeOf(const Aggregate& part, ExpressionPtr values) {

@@ -13,6 +13,10 @@ namespace orrery::planning {
 [[nodiscard]] bool AddParts(const NamedAggregate& whole, StarQuestion& question,
                             ColumnRegistry& columns);
 
+/// Whether each text that the expression takes the code of has one, among those facts.
+[[nodiscard]] bool FindsCodes(const Expression& expression, const StarQuestion& question,
+                              const Table& facts);
+
 /// Merges `values`, which `part` gave. It has the same type.
 [[nodiscard]] Aggregate MergeOf(const Aggregate& part, ExpressionPtr values);
 

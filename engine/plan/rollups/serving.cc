@@ -10,6 +10,7 @@
 #include "engine/plan/rollups/bound_shape.h"
 #include "engine/plan/rollups/fact_blocks.h"
 #include "engine/plan/rollups/learner.h"
+#include "engine/plan/rollups/parts.h"
 #include "engine/plan/rollups/rollup_planning.h"
 #include "engine/plan/rollups/served_plan.h"
 #include "proto/types/calendar.h"
@@ -22,6 +23,8 @@ namespace {
 constexpr double kTriflingRows = 65'536;
 /// A served query that reads fewer has no need of a smaller rollup.
 constexpr double kLeastImprovedRows = 1'000'000;
+/// Of a rollup's files, which have each set twice, so many bytes take as long as one fact.
+constexpr double kSetBytesPerRow = 4;
 /// A scan computes states and paths of JSON about so much slower for a rollup than for the query.
 constexpr double kSlowPartCost = 8;
 
@@ -67,17 +70,6 @@ std::optional<std::int64_t> NowOf(const StarQuestion& question) {
            CurrentTimeOf(scan->table->definition(), *now) == scan->current_time;
   });
   return agree ? std::optional(now.value_or(absl::ToUnixMicros(absl::Now()))) : std::nullopt;
-}
-
-/// Whether each text that the expression takes the code of has one, among those facts.
-bool FindsCodes(const Expression& expression, const StarQuestion& question, const Table& facts) {
-  if (IsCodeOfColumn(expression)) {
-    const StarColumn place = *question.Find(expression.arguments[0]->column);
-    return place.table > 0 || HasCodesThroughout(facts, place.column);
-  }
-  return std::ranges::all_of(expression.arguments, [&](const ExpressionPtr& argument) {
-    return FindsCodes(*argument, question, facts);
-  });
 }
 
 std::string NameOf(const Rollup& rollup, const Snapshot& snapshot) {
@@ -200,7 +192,12 @@ class RollupServing::Choice {
       // it.
       end_rows = place.table > 0 ? scanned_rows_ / 4 : rows_of(*offer.ends);
     }
-    offer.cost = rows_of(*coverage.rows) * share_ + (uncovered_rows + end_rows) * CostOfFact();
+    const bool reads_sets =
+        std::ranges::any_of(question_.parts, GivesSet, &NamedAggregate::aggregate);
+    const double set_rows =
+        reads_sets ? static_cast<double>(offer.rollup->status().disk_bytes) / kSetBytesPerRow : 0;
+    offer.cost = std::max(rows_of(*coverage.rows), set_rows) * share_ +
+                 (uncovered_rows + end_rows) * CostOfFact();
     const bool is_forced = serving_.context_.rollups->store().mode() != RollupMode::kNormal;
     const bool pays = is_forced || offer.cost <= scanned_rows_ + kTriflingRows;
     if (pays && FindsAllCodes(*coverage.uncovered) && (!offer.ends || FindsAllCodes(*offer.ends))) {

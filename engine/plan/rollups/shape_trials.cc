@@ -27,7 +27,8 @@ constexpr std::size_t kMaxMergeTrials = 3;
 /// As packed values, in the small pieces and again in the merged ones.
 constexpr double kBytesPerGroup = 1;
 constexpr double kBytesPerMeasure = 4;
-constexpr double kStateBytesPerRow = 8;
+/// Merging so much of a set takes as long as scanning one fact.
+constexpr double kStateBytesPerRow = 2;
 
 const Table& FactsWithId(TableId id, const Snapshot& snapshot) {
   const Table* table = snapshot.TableWithId(id);
