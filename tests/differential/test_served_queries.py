@@ -55,8 +55,6 @@ CREATE MATERIALIZED VIEW monthly AS SELECT date_trunc('month', local) AS month, 
 CREATE MATERIALIZED VIEW kinds AS SELECT s.item.kind, extra ->> 'plan' AS plan, day,
     sum(units * s.item.price) AS amount, count(DISTINCT device) AS devices
   FROM sale s WHERE units > 2 GROUP BY 1, 2, 3;
-REFRESH MATERIALIZED VIEW hourly; REFRESH MATERIALIZED VIEW monthly;
-REFRESH MATERIALIZED VIEW kinds;
 """
 SHOPS = "FROM sale s JOIN shop h ON h.id = s.shop"
 
@@ -165,11 +163,13 @@ class Twins:
 
     def execute(self, sql):
         self.served.execute(sql)
-        self.plain.execute(sql.replace("MATERIALIZED ", "").split("REFRESH")[0])
+        self.plain.execute(sql.replace("MATERIALIZED ", ""))
 
-    def compact(self):
-        """Leaves the background nothing to rewrite."""
+    def settle(self, *views):
+        """Builds the views' rollups, and leaves the background nothing to rewrite."""
         self.daemons[0].signed_in(self.tokens["admin"]).run("compact")
+        for view in views:
+            self.served.execute(f"REFRESH MATERIALIZED VIEW {view}")
 
     def check(self, sql):
         assert outcome(self.served, sql) == outcome(self.plain, sql), sql
@@ -196,8 +196,8 @@ def twins(tmp_path):
 def declared(twins):
     both = twins("--block-rows", "64", "--rollup-budget", "0")
     both.execute(TABLES + sales(1, 6000))
-    both.compact()
     both.execute(VIEWS)
+    both.settle("hourly", "monthly", "kinds")
     return both
 
 
@@ -223,8 +223,7 @@ def test_ragged_ends_and_infinities(declared):
         "INSERT INTO sale (at, local, units, price) VALUES ('infinity', 'infinity', 1, 1), "
         "('2023-05-05', '-infinity', 2, 2)"
     )
-    declared.compact()
-    declared.execute("REFRESH MATERIALIZED VIEW hourly; REFRESH MATERIALIZED VIEW monthly")
+    declared.settle("hourly", "monthly")
     random = Random(1)
     times = [
         str(t)
@@ -286,11 +285,9 @@ def test_texts_without_codes_are_counted_by_the_scan(twins):
         """CREATE TABLE mail (id text) WITH (sort_key = 'id');
         INSERT INTO mail SELECT md5(i::text) FROM generate_series(1, 100000) n(i)"""
     )
-    both.execute(
-        """CREATE MATERIALIZED VIEW ids AS SELECT id, count(*) FROM mail GROUP BY 1;
-        REFRESH MATERIALIZED VIEW ids"""
-    )
-    assert "none serves" in both.check("SELECT count(DISTINCT id) FROM mail")
+    both.execute("CREATE MATERIALIZED VIEW ids AS SELECT id, count(*) FROM mail GROUP BY 1")
+    both.settle("ids")
+    assert "the nearest lacks" in both.check("SELECT count(DISTINCT id) FROM mail")
 
 
 def ask_until_served(both, make_query):

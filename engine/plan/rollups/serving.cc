@@ -193,6 +193,7 @@ class RollupServing::Choice {
       end_rows = place.table > 0 ? scanned_rows_ / 4 : rows_of(*offer.ends);
     }
     const bool reads_sets =
+        scanned_rows_ >= kLeastLearnedRows &&
         std::ranges::any_of(question_.parts, GivesSet, &NamedAggregate::aggregate);
     const double set_rows =
         reads_sets ? static_cast<double>(offer.rollup->status().disk_bytes) / kSetBytesPerRow : 0;
