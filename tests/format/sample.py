@@ -1,6 +1,10 @@
-"""Makes the sample folder of a new format: shop.sql, and a table with every encoding."""
+"""Makes the sample folder of a new format, and prints its digest for test_format.py.
+
+It has the SQL files beside this one, and a table with every encoding.
+"""
 
 import hashlib
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -10,6 +14,7 @@ from pathlib import Path
 from harness.csv_text import Row, format_csv
 from harness.daemon import Daemon
 
+SAMPLES = Path(__file__).parent
 # The first block is longer than the 1,024 rows between the anchors of deltas.
 BLOCK_ROWS, ROWS = 1100, 1104
 BATCH_ID = "first"
@@ -44,15 +49,34 @@ def encoded_rows() -> list[Row]:
     return [tuple(None if value is None else str(value) for value in row) for row in values]
 
 
+def digest(folder: Path) -> str:
+    stored = b"".join(path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file())
+    return hashlib.sha256(stored).hexdigest()[:32]
+
+
+def _load_snapshots(daemon: Daemon) -> None:
+    """The second omits a column, and has the same keys as the first."""
+    whole, partial = "id,amount,note\n1,10,a\n2,20,a\n", "id,amount\n1,10\n2,20\n"
+    for month, rows in [(1, whole), (3, partial), (4, whole)]:
+        daemon.load_text("club.rate", rows, "--as-of", f"2024-0{month}-01")
+
+
 def make(target: Path) -> None:
     flags = ["--block-rows", str(BLOCK_ROWS), "--memory-limit", "96M"]
     columns = ", ".join(f"{name} {kind}" for name, (kind, _) in COLUMNS.items())
     with tempfile.TemporaryDirectory() as folder, Daemon(Path(folder), *flags) as daemon:
-        daemon.run("sql", "-f", Path(__file__).with_name("shop.sql"))
+        daemon.run("sql", "-f", SAMPLES / "shop.sql")
+        daemon.run("sql", "-f", SAMPLES / "since_version1.sql")
+        daemon.restart()  # This begins another line of history.
+        _load_snapshots(daemon)
         daemon.execute(f"CREATE TABLE Encoded ({columns}) WITH (sort_key = 'position')")
         daemon.load_text("Encoded", format_csv([COLUMNS, *encoded_rows()]), "--batch-id", BATCH_ID)
-        daemon.run("backup", target)
+        daemon.execute("REFRESH MATERIALIZED VIEW club.totals")
+        daemon.stop()
+        # A backup would leave out the rollups.
+        shutil.copytree(daemon.data, target, ignore=shutil.ignore_patterns("reserve"))
 
 
 if __name__ == "__main__":
     make(Path(sys.argv[1]))
+    print(digest(Path(sys.argv[1])))

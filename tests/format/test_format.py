@@ -1,13 +1,11 @@
-import hashlib
 import shutil
-from pathlib import Path
 
 import pytest
 
-from format.sample import BATCH_ID, encoded_rows
+from format.sample import BATCH_ID, SAMPLES, digest, encoded_rows
 from harness.daemon import CrashError, Daemon
 
-VERSION_1 = Path(__file__).with_name("version1")
+DIGESTS = {"version1": "66758761ba97b2c6d50cd9298c280e10", "version2": ""}
 ANSWERS = {
     "Region": "Name,Coastal,Tier\nnorth,false,gold\nsouth,true,gold\n",
     "Office": "Region,Number,City\nnorth,1,Umeå\nsouth,1,Porto\nwest,2,Cork\n",
@@ -30,9 +28,14 @@ ANSWERS = {
 }
 
 
+@pytest.fixture(params=DIGESTS)
+def frozen(request):
+    return SAMPLES / request.param
+
+
 @pytest.fixture
-def folder(tmp_path):
-    shutil.copytree(VERSION_1, tmp_path / "data")
+def folder(frozen, tmp_path):
+    shutil.copytree(frozen, tmp_path / "data")
     return tmp_path
 
 
@@ -52,10 +55,9 @@ def assert_answers(daemon):
     daemon.run("check")
 
 
-def test_the_sample_is_as_it_was_released():
+def test_the_sample_is_as_it_was_released(frozen):
     """Writing it anew with today's code would hide a break in reading users' folders."""
-    stored = b"".join(path.read_bytes() for path in sorted(VERSION_1.iterdir()))
-    assert hashlib.sha256(stored).hexdigest().startswith("66758761ba97b2c6d50cd9298c280e10")
+    assert digest(frozen) == DIGESTS[frozen.name]
 
 
 def test_answers_before_and_after_compaction(sample):
@@ -65,8 +67,8 @@ def test_answers_before_and_after_compaction(sample):
     assert_answers(sample)
 
 
-def test_the_sample_has_every_kind_of_file_table_and_encoding(sample):
-    suffixes = {path.suffix for path in VERSION_1.iterdir()}
+def test_the_sample_has_every_kind_of_file_table_and_encoding(frozen, sample):
+    suffixes = {path.suffix for path in frozen.iterdir()} - {".catalog"}
     assert suffixes == {"", ".segment", ".deleted", ".keys", ".rows", ".loads"}
     assert len(sample.query("SELECT DISTINCT kind FROM system.tables")) == 4
     assert {name for (name,) in sample.query("SELECT encoding FROM system.columns")} >= {
@@ -108,7 +110,7 @@ def test_stored_batch_ids_belong_to_their_tables(sample):
 def test_a_newer_format_is_refused_and_left_alone(folder):
     manifest = folder / "data" / "manifest"
     manifest.write_bytes(b"ORRERYDB\x03" + manifest.read_bytes()[9:])
-    before = {path: path.read_bytes() for path in manifest.parent.iterdir()}
+    before = digest(manifest.parent)
     with pytest.raises(CrashError, match=r"format version 3, which is newer .* Upgrade"):
         Daemon(folder)
-    assert {path: path.read_bytes() for path in manifest.parent.iterdir()} == before
+    assert digest(manifest.parent) == before
