@@ -124,5 +124,19 @@ TEST_F(Statements, TablesAreDescribedAsDeclared) {
                         [&] { (void)client.DescribeTable("sale"); }));
 }
 
+TEST_F(Statements, OneClientCanAskForTheCommitOfAnother) {
+  const Client writer = Connect();
+  EXPECT_EQ(writer.Execute("SELECT 1").ReadAll().row_count, 1U);
+  EXPECT_EQ(writer.last_commit(), "");
+  writer.NewSession().Execute("CREATE TABLE t (a integer)");
+  const std::string commit = writer.last_commit();
+  EXPECT_NE(commit, "");
+  EXPECT_EQ(client.ListTables({.min_commit = commit}).size(), 1U);
+  EXPECT_TRUE(FailsWith(ErrorCode::kNotFound, "history",
+                        [&] { (void)client.ListTables({.min_commit = "9" + commit}); }));
+  EXPECT_TRUE(FailsWith(ErrorCode::kInvalidArgument, "last_commit",
+                        [&] { (void)client.ListTables({.min_commit = commit + "\n"}); }));
+}
+
 }  // namespace
 }  // namespace orrery
