@@ -111,10 +111,13 @@ class Search {
         attempt(To(server));
         return;
       } catch (const Error& error) {
-        if (error.code() != ErrorCode::kUnavailable) {
+        // A server that shuts down cancels what is still running, and so may an admin.
+        if (error.code() == ErrorCode::kUnavailable) {
+          NoteFailure(server, error.what());
+        } else if (error.code() != ErrorCode::kCancelled || route_.stop.stop_requested() ||
+                   Ask(server)) {
           throw;
         }
-        NoteFailure(server, error.what());
       }
     }
     Fail(ErrorCode::kUnavailable, "No server can answer.{}", problems_);

@@ -11,6 +11,7 @@ from cli.terminal import Terminal
 from harness.copies import (
     ENDLESS_ON_PRIMARY,
     WHO,
+    await_statement,
     kill_during,
     left_behind,
     restart_in_place,
@@ -109,6 +110,21 @@ def test_a_query_moves_only_until_its_rows_arrive(copies, script):
     assert session.value("SELECT * FROM generate_series(1, 1000000000)") == "1"
     primary.kill()
     assert primary.address in session.error()
+
+
+def test_a_query_moves_if_a_shutdown_cancels_it_but_not_if_an_admin_does(copies, script):
+    primary, replica = copies
+    restart_in_place(primary, "--shutdown-grace", "0")
+    session = script(primary, replica)
+    session.send(ENDLESS_ON_PRIMARY)
+    primary.run("cancel", await_statement(primary, "SELECT count"))
+    assert "cancelled" in session.error()
+
+    session = script(primary, replica)
+    session.send(ENDLESS_ON_PRIMARY)
+    await_statement(primary, "SELECT count")
+    primary.stop()
+    assert session.value() == "3"
 
 
 @pytest.mark.parametrize("write", ["UPDATE t SET a = 2", "WITH w AS (SELECT 1) UPDATE t SET a = 2"])

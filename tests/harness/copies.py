@@ -31,8 +31,12 @@ def left_behind(replica: Daemon) -> Iterator[None]:
         yield
 
 
+def await_statement(daemon: Daemon, text: str) -> str:
+    """The id of one that starts with `text`, once it is running or waiting."""
+    running = f"SELECT query_id FROM system.queries WHERE starts_with(query, $${text}$$)"
+    return str(wait_until(lambda: daemon.query(f"{running} AND elapsed_ms > 100"))[0][0])
+
+
 def kill_during(daemon: Daemon, text: str) -> None:
-    """Once it is running, or waiting to run, a statement that starts with `text`."""
-    running = f"SELECT 1 FROM system.queries WHERE starts_with(query, $${text}$$)"
-    wait_until(lambda: daemon.query(running))
+    await_statement(daemon, text)
     daemon.kill()

@@ -8,7 +8,14 @@ import pyarrow as pa
 import pytest
 import sqlalchemy
 
-from harness.copies import ENDLESS_ON_PRIMARY, WHO, kill_during, left_behind, restart_in_place
+from harness.copies import (
+    ENDLESS_ON_PRIMARY,
+    WHO,
+    await_statement,
+    kill_during,
+    left_behind,
+    restart_in_place,
+)
 
 TOTAL = "SELECT sum(a) FROM t"
 
@@ -82,6 +89,21 @@ def test_a_query_moves_only_until_its_rows_are_given_out(copies):
         primary.kill()
         with pytest.raises(orrery.OperationalError):
             cursor.fetchall()
+
+
+def test_a_query_moves_if_a_shutdown_cancels_it_but_not_if_an_admin_does(copies):
+    primary, replica = copies
+    restart_in_place(primary, "--shutdown-grace", "0")
+    with connect(primary, replica) as connection, ThreadPoolExecutor() as pool:
+        answer = pool.submit(value, connection, ENDLESS_ON_PRIMARY)
+        primary.run("cancel", await_statement(primary, "SELECT count"))
+        with pytest.raises(orrery.OperationalError, match="cancelled"):
+            answer.result()
+
+        answer = pool.submit(value, connection, ENDLESS_ON_PRIMARY)
+        await_statement(primary, "SELECT count")
+        primary.stop()
+        assert answer.result() == 3
 
 
 @pytest.mark.parametrize("write", ["UPDATE t SET a = 2", "WITH w AS (SELECT 1) UPDATE t SET a = 2"])

@@ -8,7 +8,7 @@ import pyarrow as pa
 from adbc_driver_manager import AdbcStatement, Error, dbapi
 
 from orrery.driver import timeout_options
-from orrery.errors import classified_errors, is_unavailable
+from orrery.errors import classified_errors
 from orrery.loading import ingest_stream, upload_stream
 from orrery.names import find_table
 from orrery.parameters import checked_rows, is_arrow, parameter_batch
@@ -38,7 +38,7 @@ class Cursor(dbapi.Cursor):
     _fetched_count = 0
     _has_parameters = False
     # Runs the query again, for as long as none of its rows has been given out.
-    _ask_again: Callable[[], object] | None = None
+    _ask_again: Callable[[Error], bool] | None = None
 
     def __init__(self, conn: "Connection", options: Mapping[str, Any] | None = None) -> None:
         super().__init__(conn, options)
@@ -83,8 +83,8 @@ class Cursor(dbapi.Cursor):
         with self._running(parameters):
             if self._send(operation, attempt) and router:
                 count = router.statement_count
-                self._ask_again = lambda: (
-                    router.statement_count == count and self._send(operation, attempt)
+                self._ask_again = lambda error: (
+                    router.may_run_again(count, error) and self._send(operation, attempt)
                 )
         return self
 
@@ -209,7 +209,7 @@ class Cursor(dbapi.Cursor):
                 with classified_errors():
                     self._table = super().fetch_arrow_table()
             except Error as error:
-                if not (is_unavailable(error) and self._ask_again and self._ask_again()):
+                if not (self._ask_again and self._ask_again(error)):
                     raise
                 return self._whole_result()
         return self._table

@@ -80,6 +80,11 @@ class Router:
         self._run_on(self.servers.primary(or_replica=True), attempt, first, ends, is_query)
         return False
 
+    def may_run_again(self, number: int, error: Error) -> bool:
+        """For a query whose rows failed to come. `number` is its `statement_count`: after another
+        statement, the session may no longer be the one that it was asked in."""
+        return number == self.statement_count and self.servers.is_lost(self.link.address, error)
+
     @property
     def _is_held(self) -> bool:
         return self._has_transaction or self._has_tables
@@ -106,9 +111,8 @@ class Router:
             try:
                 return attempt(link)
             except Error as error:
-                if not is_unavailable(error):
+                if not self.servers.is_lost(link.address, error):
                     raise
-                self.servers.note_failure(link.address, error)
 
     def _run_on(self, link: Link, attempt: Attempt, first: str, ends: bool, is_query: bool) -> None:
         self.link = link

@@ -108,6 +108,14 @@ class Servers:
             return replicas[0]
         raise self._unavailable("No primary is up, so nothing was sent.")
 
+    def is_lost(self, address: str, error: Error) -> bool:
+        """Whether a read failed because its server has gone."""
+        if is_unavailable(error):
+            self.note_failure(address, error)
+            return True
+        # A server that shuts down cancels what is still running, and so may an admin.
+        return error.status_code == AdbcStatusCode.CANCELLED and not self._probe(address)
+
     def note_failure(self, address: str, error: Exception) -> None:
         """A new link is made next time, since the driver waits ever longer to reconnect."""
         self._problems.append(f"The server at {address} is not available: {error}")
