@@ -55,6 +55,22 @@ def test_bytes_that_change_on_the_way_are_never_shown(daemon, wire, start_daemon
     assert replica.query("SELECT comment FROM system.comments") == [("original",)]
 
 
+def test_a_block_that_changes_on_the_way_is_fetched_again(daemon, wire, start_daemon):
+    replica = start_daemon("--follow", wire.address)
+    catch_up(replica, daemon)
+    wire.limit = 0
+    fill(daemon, 20_000)
+    [segment] = daemon.data.glob("*.segment")
+    inside = segment.read_bytes()[5000:5008]
+    wire.edit, wire.limit = lambda data: data.replace(inside, inside[::-1]), None
+    wait_until(lambda: "a block fails its checksum" in replica.log.read_text())
+    assert replica.query("SELECT table_name FROM system.tables") == []
+
+    wire.edit = lambda data: data
+    catch_up(replica, daemon)
+    replica.run("check")
+
+
 def test_a_replica_that_stalls_in_a_copy_is_cut_off(daemon, wire, start_daemon):
     daemon.restart("--stall-timeout", "1")
     replica = start_daemon("--follow", wire.address)
