@@ -30,9 +30,9 @@ class Load:
 _loads: dict[Dataset, Load] = {}
 
 
-def start(folder: Path, settings: Settings, *, learning: bool = False) -> Daemon:
+def start(folder: Path, settings: Settings, *more: str, learning: bool = False) -> Daemon:
     """As a rule it learns no rollups, since they would answer the queries that are repeated."""
-    flags = ["--threads", str(settings.threads)]
+    flags = ["--threads", str(settings.threads), *more]
     if settings.memory_limit:
         flags += ["--memory-limit", settings.memory_limit]
     if not learning:

@@ -8,7 +8,6 @@ from bench import orrery
 from bench.report import print_ratios
 from bench.settings import RUNS, Settings
 from harness.access import add_token
-from harness.daemon import Daemon
 
 POLICY = "lineorder.lo_custkey.c_region = upper(current_user)"
 FILTER = "lineorder.lo_custkey.c_region = 'ASIA'"
@@ -31,7 +30,7 @@ def policy(settings: Settings, scratch: Path) -> None:
     shutil.copytree(folder / "data", scratch / "data")
     file = scratch / "tokens"
     tokens = add_token(file, "ops", "admin"), add_token(file, "asia", "limited")
-    with Daemon(scratch, "--threads", str(settings.threads), "--tokens", str(file)) as daemon:
+    with orrery.start(scratch, settings, "--tokens", str(file)) as daemon:
         admin, limited = map(daemon.signed_in, tokens)
         admin.execute(
             "GRANT SELECT ON ALL TABLES IN SCHEMA public TO asia;"

@@ -46,10 +46,11 @@ def _narrow_tile_times(settings: Settings, folder: Path, rows: int) -> dict[str,
     with orrery.start(folder, settings) as daemon:
         daemon.execute(NARROW_SCHEMA)
         for first in range(0, rows, ROWS_PER_INSERT):
+            last = min(rows, first + ROWS_PER_INSERT) - 1
             daemon.execute(
                 "INSERT INTO sale SELECT TIMESTAMP '2022-01-01' + "
                 f"i * INTERVAL '{microseconds} microseconds', i * 7919 % 1000, i % 7 "
-                f"FROM generate_series({first}::bigint, {min(rows, first + ROWS_PER_INSERT) - 1}) n(i)"
+                f"FROM generate_series({first}::bigint, {last}) n(i)"
             )
         daemon.run("compact")
         answers = {script[-1]: sorted(daemon.query(script[-1])) for script in scripts.values()}
