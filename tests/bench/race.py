@@ -15,13 +15,14 @@ from harness.answers import Rows, ordered_difference
 CLEARLY_BEHIND = 1.25
 # A first run pays for filling the peer's own caches, so a short one says little.
 GRACE_MILLISECONDS = 1000
+LONG_RUN_MILLISECONDS = 5000
 
 
 @dataclass(frozen=True, order=True)
 class Timing:
     milliseconds: float
     remark: str = ""
-    """Empty for a median, ~ for a single run, > for a stopped one; or why there is no time."""
+    """Empty after a warm-up, ~ for a single run, > for a stopped one; or why there is no time."""
 
     def __str__(self) -> str:
         if math.isinf(self.milliseconds):
@@ -41,7 +42,8 @@ def race(peers: Sequence[Peer], query: Query, expected: Rows) -> dict[str, Timin
     timings: dict[str, Timing] = {}
     for timing, peer, sql in sorted(warm_ups, key=lambda entry: entry[0]):
         if timing.remark == "~" and timing.milliseconds <= _patience(best):
-            runs = [_run(peer, sql, _patience(math.inf))[0] for _ in range(RUNS)]
+            count = 1 if timing.milliseconds > LONG_RUN_MILLISECONDS else RUNS
+            runs = [_run(peer, sql, _patience(math.inf))[0] for _ in range(count)]
             timing = Timing(statistics.median(runs))
             best = min(best, timing.milliseconds)
         timings[peer.name] = min(timing, timings.get(peer.name, timing))
