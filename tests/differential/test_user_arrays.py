@@ -208,6 +208,12 @@ def other_moving_cases():
           member m WHERE {week} AND m.id = e.member GROUP BY ROLLUP (1, 2)""",
         SETS,
     )
+    for join in ("JOIN", "LEFT JOIN"):
+        yield (
+            f"""SELECT d.day, m.town, count(DISTINCT name), count(*) FROM calendar d
+              {join} event e ON {week} LEFT JOIN member m ON m.id = e.member GROUP BY 1, 2""",
+            SETS,
+        )
     yield (
         f"""SELECT d.day, k.kind, count(DISTINCT name) FROM calendar d
           CROSS JOIN (VALUES (1), (2), (9)) k(kind)

@@ -394,13 +394,49 @@ bool SplitAroundInnerJoins(PlanPtr& plan, ColumnId counted, ColumnRegistry& colu
   return true;
 }
 
+bool SplitAroundJoins(PlanPtr& plan, ColumnId counted, ColumnRegistry& columns) {
+  if (InnerJoins::Absorbs(*plan->inputs[0])) {
+    return SplitAroundInnerJoins(plan, counted, columns);
+  }
+  const auto* join = NodeOf<JoinNode>(*plan->inputs[0]);
+  return join != nullptr && join->kind == JoinKind::kLeft && SplitAroundLeftJoin(plan, columns);
+}
+
+/// Moves each left join, as of a dotted path, down to the one input that its condition reads.
+/// Returns whether any has moved.
+bool SinkLeftJoins(PlanPtr& plan) {
+  const auto* join = NodeOf<JoinNode>(*plan);
+  if (join == nullptr && NodeOf<FilterNode>(*plan) == nullptr) {
+    return false;
+  }
+  const bool moved = SinkLeftJoins(plan->inputs[0]);
+  const auto* below = NodeOf<JoinNode>(*plan->inputs[0]);
+  if (join == nullptr || join->kind != JoinKind::kLeft || below == nullptr ||
+      (below->kind != JoinKind::kInner && below->kind != JoinKind::kLeft)) {
+    return moved;
+  }
+  for (std::size_t side = below->kind == JoinKind::kLeft ? 1 : 0; side < 2; ++side) {
+    const ColumnSet holder(OutputsOf(*plan->inputs[0]->inputs[side]));
+    ColumnSet both = holder;
+    both.Add(OutputsOf(*plan->inputs[1]));
+    // A row that the lower join leaves unmatched must find no match here either.
+    if (both.Covers(join->condition) && RejectsNulls(Conjuncts(join->condition), holder)) {
+      PlanPtr lower = std::move(plan->inputs[0]);
+      plan->inputs[0] = std::move(lower->inputs[side]);
+      lower->inputs[side] = std::move(plan);
+      plan = std::move(lower);
+      SinkLeftJoins(plan->inputs[side]);
+      return true;
+    }
+  }
+  return moved;
+}
+
 }  // namespace
 
 bool CountThroughSets(PlanPtr& plan, ColumnRegistry& columns) {
   const auto* node = NodeOf<AggregateNode>(*plan);
-  const auto* join = node != nullptr ? NodeOf<JoinNode>(*plan->inputs[0]) : nullptr;
-  const bool is_left = join != nullptr && join->kind == JoinKind::kLeft;
-  if (node == nullptr || (!is_left && !InnerJoins::Absorbs(*plan->inputs[0]))) {
+  if (node == nullptr) {
     return false;
   }
   return std::ranges::any_of(std::vector(node->aggregates), [&](const NamedAggregate& named) {
@@ -410,8 +446,16 @@ bool CountThroughSets(PlanPtr& plan, ColumnRegistry& columns) {
         AnyStep(*plan, [](const Plan& step) { return NodeOf<SortNode>(step) != nullptr; })) {
       return false;
     }
-    return is_left ? SplitAroundLeftJoin(plan, columns)
-                   : SplitAroundInnerJoins(plan, count->arguments[0]->column, columns);
+    const ColumnId counted = count->arguments[0]->column;
+    if (SplitAroundJoins(plan, counted, columns)) {
+      return true;
+    }
+    PlanPtr other = CopyOf(*plan);
+    if (!SinkLeftJoins(other->inputs[0]) || !SplitAroundJoins(other, counted, columns)) {
+      return false;
+    }
+    plan = std::move(other);
+    return true;
   });
 }
 
