@@ -215,6 +215,11 @@ def other_moving_cases():
             SETS,
         )
     yield (
+        """SELECT d.day, count(DISTINCT name) FROM calendar d
+          LEFT JOIN event e ON e.at <= d.start WHERE week + 1 = 0 GROUP BY 1""",
+        "round_to_edges",
+    )
+    yield (
         f"""SELECT d.day, k.kind, count(DISTINCT name) FROM calendar d
           CROSS JOIN (VALUES (1), (2), (9)) k(kind)
           LEFT JOIN event e ON {week} AND e.kind = k.kind GROUP BY 1, 2""",

@@ -1,6 +1,7 @@
 #include "engine/plan/arrays/range_edges.h"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <mutex>
 #include <utility>
@@ -17,13 +18,22 @@ namespace {
 
 using Limits = std::numeric_limits<std::int64_t>;
 
-/// Takes a value, and for each comparison an array of bounds that is the same in every row.
+/// Holds the edges between the call that notes them and those that round, so that no row has to
+/// carry them.
 class EdgeRounder {
  public:
   explicit EdgeRounder(std::vector<CompareOp> ops) : ops_(std::move(ops)) {}
 
-  Column Round(const Call& call) {
-    std::call_once(has_edges_, [&] { FindEdges(call.arguments.subspan(1)); });
+  /// Takes an array of bounds for each comparison, all NULL if the list is empty.
+  Column Note(const Call& call) {
+    if (!call.arguments[0].IsNull(0)) {
+      std::call_once(has_edges_, [&] { FindEdges(call.arguments); });
+    }
+    return Column::Repeat(Value::BigInt(1), call.rows);
+  }
+
+  /// Takes a value, and the result of `Note`, so that this has run.
+  [[nodiscard]] Column Round(const Call& call) const {
     Column result = call.arguments[0].Expanded(call.rows);
     // Neighbours mostly lie in one stretch. At first it is an empty one.
     std::int64_t first = 1;
@@ -76,23 +86,29 @@ ExpressionPtr RoundToEdges(PlanPtr& rows, const ExpressionPtr& value, const Plan
 
   AggregateNode edges;
   std::vector<CompareOp> ops;
-  ExpressionList arguments{value};
-  // Calls of one name are taken to be the same.
-  std::string name = "round_to_edges_";
+  ExpressionList arrays;
   for (const auto& [op, bound] : bounds) {
     const Aggregate array = BindAggregate(
         {.name = "array_agg", .arguments = {Substitute(bound, renamed)}, .distinct = true}, {});
     edges.aggregates.push_back({columns.Add("edges", array.type), array});
-    arguments.push_back(ColumnFor(edges.aggregates.back().id, columns));
+    arrays.push_back(ColumnFor(edges.aggregates.back().id, columns));
     ops.push_back(op);
-    name += std::to_string(static_cast<int>(op));
   }
-  rows = PlanOf(JoinNode{}, std::move(rows), PlanOf(std::move(edges), std::move(copy)));
-  const auto round = [rounder = std::make_shared<EdgeRounder>(std::move(ops))](const Call& call) {
-    return rounder->Round(call);
-  };
-  return FoldCall({.name = std::move(name), .kernel = round, .strict = false}, std::move(arguments),
-                  value->type);
+  const auto rounder = std::make_shared<EdgeRounder>(std::move(ops));
+  const ColumnId noted = columns.Add("edges", kBigIntType);
+  // Calls that have the same name and arguments are taken to be the same.
+  const std::string number = std::to_string(NumberOf(noted));
+  const ExpressionPtr note = FoldCall({.name = "note_edges_" + number,
+                                       .kernel = std::bind_front(&EdgeRounder::Note, rounder),
+                                       .strict = false},
+                                      std::move(arrays), kBigIntType);
+  // A projection would be moved above the join.
+  AggregateNode once{
+      .aggregates = {{noted, BindAggregate({.name = "min", .arguments = {note}}, {})}}};
+  rows = PlanOf(JoinNode{}, std::move(rows),
+                PlanOf(std::move(once), PlanOf(std::move(edges), std::move(copy))));
+  return FoldCall({"round_to_edges_" + number, std::bind_front(&EdgeRounder::Round, rounder)},
+                  {value, ColumnFor(noted, columns)}, value->type);
 }
 
 }  // namespace orrery::planning
