@@ -412,3 +412,24 @@ def test_memory_follows_the_users_and_too_little_is_survived(start_daemon):
     assert ARRAY not in daemon.explain(large[0])
     for sql, rows in zip(lean + large, answers, strict=True):
         assert Counter(daemon.query(sql)) == Counter(rows)
+
+
+def test_steps_above_an_array_agree_with_the_general_operators(pair):
+    set_up(pair)
+    forms = [
+        """SELECT e.name, window_funnel(INTERVAL '3 days', at, kind = 2 AND s.n > 1, kind = 3)
+          FROM {} GROUP BY 1""",
+        "SELECT e.name, lag(at - s.t) OVER (PARTITION BY e.name ORDER BY at) FROM {}",
+        "SELECT s.n, rank() OVER (PARTITION BY s.page ORDER BY at) FROM {}",
+        "SELECT s.t FROM {} ORDER BY 1 DESC NULLS LAST LIMIT 40",
+        "SELECT s.page, kind, sum(units * s.n) FROM {} GROUP BY CUBE (1, 2)",
+        "SELECT s.total, s.page, week FROM {} JOIN calendar c ON c.week = e.units + 1",
+    ]
+    for form in forms:
+        for kind in ("JOIN", "LEFT JOIN"):
+            fast, general = (
+                form.format(f"event e {kind} {firsts('name')} s ON s.who = {key} AND at > s.t")
+                for key in ("e.name", "e.name || ''")
+            )
+            assert ARRAY in pair.daemon.explain(fast) and ARRAY not in pair.daemon.explain(general)
+            assert Counter(pair.daemon.query(fast)) == Counter(pair.daemon.query(general)), fast
