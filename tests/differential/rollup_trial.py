@@ -29,12 +29,17 @@ def run_rollup_trial(pair: Pair, seed: int, query_count: int) -> Counter[str]:
     aggregates = filter(_is_aggregate, random_queries(Random(random.random()), star, pair))
     standing: list[Query] = []
     served: Counter[str] = Counter()
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
         standing += islice(aggregates, query_count - len(standing))
         pair.compare(standing)
         if pair.mismatches:
             break
         served.update(_ways_served(pair, standing))
+        if number == 0:
+            # This leaves some pieces valid, and gives compaction no cause to take the rest.
+            for name in ("event", "line"):
+                pair.execute(f"DELETE FROM {name} WHERE moment = (SELECT max(moment) FROM {name})")
+            continue
         columns = _columns(star)
         for _ in range(CHANGES_PER_ROUND):
             changes.any_change(random.choice(star))
