@@ -77,6 +77,10 @@ SERVED = [
         {SHOPS} WHERE at BETWEEN '2023-03-12 01:17:03' AND '2023-11-05 06:40'
         GROUP BY CUBE (1, 2)""",
     ),
+    (
+        "hourly",
+        "SELECT floor(extract(epoch FROM at) / 7200) * 7200, sum(price) FROM sale GROUP BY 1",
+    ),
     ("hourly", "SELECT count(*), min(price) FROM sale WHERE at > '2023-06-01 10:10'"),
     ("hourly", "SELECT count(*) FROM sale WHERE at < '2023-06-01 10:00' OR at IS NULL"),
     (
@@ -111,6 +115,8 @@ SERVED = [
 ]
 UNSERVED = [
     ("groups that decide sale.buyer", "SELECT buyer, count(*) FROM sale GROUP BY 1"),
+    ("decide", "SELECT floor(extract(epoch FROM at) / 5400), sum(price) FROM sale GROUP BY 1"),
+    ("decide", "SELECT floor(extract(epoch FROM at) / 3600.4), sum(price) FROM sale GROUP BY 1"),
     ("lacks max", "SELECT max(price) FROM sale"),
     ("groups that decide", "SELECT date_trunc('minute', at), sum(price) FROM sale GROUP BY 1"),
     (

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include "engine/expression/analysis.h"
 #include "engine/expression/folding.h"
 #include "engine/expression/row_kernel.h"
 #include "proto/types/calendar.h"
@@ -101,6 +102,39 @@ Grain CalendarGrainSeen(const Expression& expression, ColumnId column, Grain see
   return grain;
 }
 
+bool IsCallOf(const Expression& expression, std::string_view name) {
+  return expression.kind == ExpressionKind::kCall && expression.function->name == name;
+}
+
+/// For `floor(extract(epoch FROM t) / 3600)`, as Grafana writes a bucket: a call that is never run,
+/// but says how finely that sees `t`. Null for anything else.
+ExpressionPtr EpochBucketAsCall(const ExpressionPtr& floor) {
+  if (!IsCallOf(*floor, "floor") || floor->arguments.back()->constant != Value::BigInt(0)) {
+    return nullptr;
+  }
+  const Expression& quotient = *floor->arguments[0];
+  if (quotient.kind != ExpressionKind::kArithmetic ||
+      quotient.arithmetic != ArithmeticOp::kDivide || !quotient.type.is_floating_decimal()) {
+    return nullptr;
+  }
+  const Expression* epoch = quotient.arguments[0].get();
+  epoch = epoch->kind == ExpressionKind::kCast && epoch->type.is_floating_decimal()
+              ? epoch->arguments[0].get()
+              : epoch;
+  const ExpressionPtr& stride = quotient.arguments[1];
+  const ExpressionPtr seconds = MakeCast(stride, kIntegerType, {});
+  if (!IsCallOf(*epoch, "extract") || epoch->arguments[0]->constant != Value::Text("epoch") ||
+      !epoch->arguments[1]->type.is_timestamp() || IsConstant(epoch->arguments[1]) ||
+      !IsConstant(seconds) || IsNullConstant(seconds) ||
+      seconds->constant.As<std::int64_t>() <= 0 ||
+      MakeCast(seconds, stride->type, {})->constant != stride->constant) {
+    return nullptr;
+  }
+  const std::int64_t micros = seconds->constant.As<std::int64_t>() * kMicrosPerSecond;
+  return FoldCall({.name = "bucket", .dependence = {std::gcd(micros, kMicrosPerDay)}},
+                  {epoch->arguments[1]}, floor->type);
+}
+
 }  // namespace
 
 std::string_view GrainName(Grain grain) { return kGrains[static_cast<std::size_t>(grain)].name; }
@@ -138,9 +172,11 @@ ExpressionPtr BucketOf(const ExpressionPtr& column, Grain grain) {
 }
 
 Grain GrainSeen(const Expression& expression, const Expression& column, const ZoneStep& zone_step) {
-  const std::int64_t micros = column.type.is_timestamp()
-                                  ? ZonedResolution(expression, column.column, zone_step)
-                                  : kMicrosPerDay;
+  const std::int64_t micros =
+      column.type.is_timestamp()
+          ? ZonedResolution(*Rewrite(std::make_shared<Expression>(expression), EpochBucketAsCall),
+                            column.column, zone_step)
+          : kMicrosPerDay;
   const Grain grain =
       CoarsestGrain(Grain::kDay, [&](Grain one) { return micros % MicrosOf(one) == 0; });
   return grain == Grain::kDay ? CalendarGrainSeen(expression, column.column, Grain::kDay) : grain;

@@ -162,8 +162,11 @@ class RollupServing::Choice {
   [[nodiscard]] std::optional<Offer>& best() { return best_; }
 
   [[nodiscard]] std::string WhyNone() const {
+    if (question_.facts().row_count() == 0) {
+      return "it has no rows";
+    }
     if (is_awaited_) {
-      return "the one that fits is still being built";
+      return "the one that fits is not built yet, or fails on some of its rows";
     }
     if (is_too_dear_) {
       return "the scan is cheaper";

@@ -39,7 +39,7 @@ std::string TakeStar(PlanPtr rows, StarQuestion& question) {
     } else if (!input.star) {
       return "a subquery in FROM that is more than joins and filters";
     } else if (!question.tables.empty()) {
-      return "a join that is not to a primary key";
+      return "a join that is not from stored columns to a primary key";
     } else {
       question.tables = std::move(input.star->tables);
       question.conditions = std::move(input.star->filters);
