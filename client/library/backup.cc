@@ -281,6 +281,12 @@ BackupReport Client::Backup(const std::filesystem::path& folder, const CallOptio
 BackupReport Client::BackupSince(const std::filesystem::path& earlier,
                                  const std::filesystem::path& folder,
                                  const CallOptions& options) const {
+  if (std::error_code error; fs::equivalent(earlier, folder, error)) {
+    Fail(ErrorCode::kInvalidArgument,
+         "Cannot back up into {}: it is the earlier backup, which stays as it is. Name a new "
+         "folder.",
+         folder.string());
+  }
   return CopySnapshot(connection_, EarlierBackup(earlier, options.stop), folder, options);
 }
 

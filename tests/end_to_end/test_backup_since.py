@@ -84,6 +84,8 @@ def test_the_earlier_one_must_be_a_finished_backup(shop, monday, tmp_path):
         with pytest.raises(CommandError, match=reason):
             shop.run("backup", tmp_path / "tuesday", "--since", earlier)
     assert not (tmp_path / "tuesday").exists()
+    with pytest.raises(CommandError, match="it is the earlier backup"):
+        shop.run("backup", monday, "--since", monday / ".." / monday.name)
 
 
 def test_a_client_of_the_first_release_gets_whole_files(daemon, tmp_path):
