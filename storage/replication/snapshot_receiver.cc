@@ -18,16 +18,32 @@ void ExpectOfPrimary(bool holds, std::string_view fault) {
   }
 }
 
+void VerifyBlocks(const SegmentFile& file, const TaskContext& context) {
+  const auto expect = [&](const std::optional<std::string_view>& bytes) {
+    if (!bytes) {
+      FailDamaged(file.summary().file.file->path(), "a block fails its checksum");
+    }
+  };
+  context.ParallelFor(file.blocks().size(), [&](std::size_t block, std::size_t) {
+    for (std::size_t column = 0; column < file.column_count(); ++column) {
+      expect(file.ReadBlock(block, column));
+    }
+  });
+  context.ParallelFor(file.path_entries().size(),
+                      [&](std::size_t entry, std::size_t) { expect(file.ReadPathEntry(entry)); });
+  file.CheckIntact();
+}
+
 /// Reading the state has verified all the other files.
 void VerifyWhatIsNew(const DatabaseState& before, const DatabaseState& after,
-                     const Cancellation& cancellation) {
+                     const TaskContext& context) {
   ReadLog(LogTail::Between(before.load_log, after.load_log), [](FrameReader&) {});
   for (const TableId id : after.TablesChangedSince(before)) {
     const TablePtr old = before.Find(id);
     if (const TablePtr table = after.Find(id)) {
       for (const SegmentState& segment : table->state().segments) {
         if (!old || !old->FindSegment(segment.file->id())) {
-          segment.file->Copy([&](std::string_view) { cancellation.Check(); });
+          VerifyBlocks(*segment.file, context);
         }
       }
     }
@@ -148,7 +164,7 @@ void SnapshotReceiver::Finish(const Cancellation& cancellation) {
     must_reload_ = must_reload_ || error.code() == ErrorCode::kDataLoss;
     throw;
   }
-  VerifyWhatIsNew(*before, *after, cancellation);
+  VerifyWhatIsNew(*before, *after, context.task);
   committer_.Adopt(after);
   must_reload_ = false;
   for (const FilePrefix& prefix : after->FilesNotIn(*before)) {
