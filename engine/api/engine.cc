@@ -99,6 +99,7 @@ struct Engine::Parts {
   [[nodiscard]] Rights RightsOf(const Caller& caller) const {
     switch (caller.role) {
       case Role::kRead:
+      case Role::kReplica:
         return Rights::ToRead();
       case Role::kWrite:
         return Rights::ToReadAndWrite();

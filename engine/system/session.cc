@@ -8,12 +8,12 @@
 namespace orrery {
 
 std::string_view RoleName(Role role) {
-  constexpr std::array kNames = {"limited", "read", "write", "admin"};
+  constexpr std::array kNames = {"limited", "read", "replica", "write", "admin"};
   return kNames.at(static_cast<std::size_t>(role));
 }
 
 void Caller::RequireRole(Role needed, std::string_view action) const {
-  if (role < needed) {
+  if (role < needed || (needed == Role::kReplica && role == Role::kWrite)) {
     Fail(ErrorCode::kPermissionDenied, "{} needs the {} role, but \"{}\" has the {} role.", action,
          RoleName(needed), name, RoleName(role));
   }

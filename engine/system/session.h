@@ -13,8 +13,8 @@
 namespace orrery {
 
 /// Each role may do all that the ones before it may, except that grants can let a limited caller
-/// write.
-enum class Role { kLimited, kRead, kWrite, kAdmin };
+/// write, and that a writer may not follow: the files show rows that have been deleted.
+enum class Role { kLimited, kRead, kReplica, kWrite, kAdmin };
 
 [[nodiscard]] std::string_view RoleName(Role role);
 

@@ -31,6 +31,7 @@ Address Address::Parse(std::string_view text) {
   Address address{.host = std::string(host)};
   const char* end = text.data() + text.size();
   if (colon == std::string_view::npos || host.empty() ||
+      host.find_first_of(", /") != std::string_view::npos ||
       std::from_chars(text.data() + colon + 1, end, address.port) !=
           std::from_chars_result{end, {}}) {
     Fail(ErrorCode::kInvalidArgument, "An address is HOST:PORT or unix:PATH, not \"{}\".", text);

@@ -48,12 +48,13 @@ Caller ParseCaller(std::string_view name, std::string_view role_name) {
   if (name.empty() || !std::ranges::all_of(name, allowed)) {
     Fail(ErrorCode::kInvalidArgument, "A name has only letters, digits and any of \"_-.@\".");
   }
-  for (const Role role : {Role::kLimited, Role::kRead, Role::kWrite, Role::kAdmin}) {
+  for (const Role role :
+       {Role::kLimited, Role::kRead, Role::kReplica, Role::kWrite, Role::kAdmin}) {
     if (RoleName(role) == role_name) {
       return {std::string(name), role};
     }
   }
-  Fail(ErrorCode::kInvalidArgument, "The role must be limited, read, write or admin.");
+  Fail(ErrorCode::kInvalidArgument, "The role must be limited, read, replica, write or admin.");
 }
 
 /// Grants know a name in any letter case, and its requests and transactions are open to each other.

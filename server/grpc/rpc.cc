@@ -67,7 +67,7 @@ grpc::Status ServeRpc(Gate& gate, grpc::ServerContext& context, const RequestPol
     return grpc::Status::OK;
   }
   if (sqlstate::Is(*error, sqlstate::kReadOnlyTransaction) && !replication.primary().empty()) {
-    context.AddTrailingMetadata("orrery-primary", replication.primary());
+    context.AddTrailingMetadata("orrery-primary", replication.chain().origin);
   }
   return wire::ToStatus(*error, context);
 }

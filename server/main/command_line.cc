@@ -60,7 +60,7 @@ void AddReplicaFlags(CLI::App& app, FollowOptions& options) {
       });
   // Without --follow these do nothing, so that removing that one flag promotes.
   app.add_option("--follow-token-file", options.token_file,
-                 "Holds a token of the primary's that may read");
+                 "Holds a token of the primary's with the replica role");
   app.add_option("--follow-tls-ca", options.tls_ca,
                  "The PEM authority of the primary's certificate");
   auto* certificate = app.add_option("--follow-tls-cert", options.tls_certificate,
@@ -155,7 +155,7 @@ CLI::App& AddTokenSubcommand(CLI::App& app, AddTokenCommand& command) {
       *app.add_subcommand("add-token", "Print a new token, and append its hash to a token file");
   add.add_option("FILE", command.file, "The file for --tokens")->required();
   add.add_option("NAME", command.name, "Who will use the token")->required();
-  add.add_option("ROLE", command.role, "limited, read, write or admin")->required();
+  add.add_option("ROLE", command.role, "limited, read, replica, write or admin")->required();
   add.footer("Example: orreryd add-token /etc/orrery/tokens dashboards read");
   return add;
 }

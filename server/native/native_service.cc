@@ -189,7 +189,7 @@ class NativeService final : public v1::Orrery::StreamedService {
 
   // These two take no turn, so that a queue of queries makes no replica lag.
   grpc::Status StreamedFollow(Context* context, CopyCallStream* stream) override {
-    return Serve(*context, {"Follow", Role::kRead}, [&](Request& rpc) {
+    return Serve(*context, {"Follow", Role::kReplica}, [&](Request& rpc) {
       const absl::Cleanup leave = [&] { --follow_count_; };
       if (++follow_count_ > kMaxFollowCalls) {
         Fail(ErrorCode::kUnavailable, "{} replicas are copying already, which is the limit.",
@@ -203,20 +203,23 @@ class NativeService final : public v1::Orrery::StreamedService {
   grpc::Status StreamedDescribeServer(
       Context* context,
       Unary<v1::DescribeServerRequest, v1::DescribeServerResponse>* stream) override {
-    return ServeUnary(*context,
-                      {.name = "DescribeServer", .role = Role::kLimited, .waits_for_news = true},
-                      *stream, [&](Request& rpc, const auto& request, auto& response) {
-                        const Replication& replication = engine_.replication();
-                        if (!request.known_commit().empty()) {
-                          replication.AwaitNews(CommitPosition::Parse(request.known_commit()),
-                                                rpc.activity().cancellation());
-                        }
-                        const ReplicationStatus status = replication.status();
-                        response.set_primary(replication.primary());
-                        response.set_commit(status.lineage.last().ToString());
-                        response.set_database_id(status.lineage.database_id());
-                        response.set_lag_seconds(status.progress.lag.count());
-                      });
+    return ServeUnary(
+        *context, {.name = "DescribeServer", .role = Role::kLimited, .waits_for_news = true},
+        *stream, [&](Request& rpc, const auto& request, auto& response) {
+          const Replication& replication = engine_.replication();
+          if (!request.known_commit().empty()) {
+            replication.AwaitNews(CommitPosition::Parse(request.known_commit()),
+                                  rpc.activity().cancellation());
+          }
+          const ReplicationStatus status = replication.status();
+          response.set_primary(replication.primary());
+          response.set_commit(status.lineage.last().ToString());
+          response.set_database_id(status.lineage.database_id());
+          response.set_lag_seconds(status.progress.lag.count());
+          const ReplicaChain chain = replication.chain();
+          response.set_origin(chain.origin);
+          response.mutable_run_ids()->Assign(chain.run_ids.begin(), chain.run_ids.end());
+        });
   }
 
  private:

@@ -103,18 +103,23 @@ void Follower::CatchUp() {
   }
   ReplicaProgress& progress = replication_.progress();
   const CommitPosition own = replication_.last_commit();
-  const v1::DescribeServerResponse primary =
-      link_->Describe(std::exchange(is_link_new_, false) ? "" : own.ToString());
+  const bool is_link_new = std::exchange(is_link_new_, false);
+  const v1::DescribeServerResponse primary = link_->Describe(is_link_new ? "" : own.ToString());
+  replication_.NoteFollowedChain(
+      {primary.origin(), {primary.run_ids().begin(), primary.run_ids().end()}});
   const CommitPosition theirs = CommitPosition::Parse(primary.commit());
   progress.NoteAnswer(theirs.number, ReplicaProgress::Seconds(primary.lag_seconds()));
   const auto answered_at = ReplicaProgress::Clock::now();
-  if (theirs != own) {
+  // A token that may not follow should fail now, and not at the next commit.
+  if (theirs != own || is_link_new) {
     if (!replication_.has_data()) {
       spdlog::info("taking the first copy of {}", options_.primary);
     }
     SnapshotReceiver& receiver = replication_.receiver();
     link_->Fetch(receiver.Begin(stop_), [&](const SnapshotPiece& piece) { receiver.Take(piece); });
-    receiver.Finish(stop_);
+    if (theirs != own) {
+      receiver.Finish(stop_);
+    }
   }
   progress.NoteWholeAsOf(answered_at);
 }

@@ -13,6 +13,7 @@
 #include "runtime/periodic_task.h"
 #include "server/access/address.h"
 #include "server/access/text_file.h"
+#include "server/sockets/tls_context.h"
 
 namespace orrery {
 namespace {
@@ -30,9 +31,14 @@ std::optional<grpc::SslCredentialsOptions> TlsTo(const FollowOptions& options, b
       (is_trusted || Address::Parse(options.primary).is_local())) {
     return std::nullopt;
   }
-  return grpc::SslCredentialsOptions{TextOfFileIfNamed(options.tls_ca),
-                                     TextOfFileIfNamed(options.tls_key),
-                                     TextOfFileIfNamed(options.tls_certificate)};
+  grpc::SslCredentialsOptions tls{TextOfFileIfNamed(options.tls_ca),
+                                  TextOfFileIfNamed(options.tls_key),
+                                  TextOfFileIfNamed(options.tls_certificate)};
+  // Of a wrong file gRPC would only say that it cannot connect.
+  const TlsContext checked({.tls_certificate = options.tls_certificate,
+                            .tls_key = options.tls_key,
+                            .tls_client_ca = options.tls_ca});
+  return tls;
 }
 
 }  // namespace
@@ -99,8 +105,8 @@ class PrimaryLink::Call {
         Fail(ErrorCode::kUnavailable, "The primary fell silent, or ended the call.");
       case grpc::UNAVAILABLE:
         Fail(ErrorCode::kUnavailable,
-             "The primary is not available ({}). Check that it runs, and if it has TLS, "
-             "--follow-tls-ca.",
+             "The primary is not available ({}). Check that it runs. With TLS it needs "
+             "--follow-tls-ca, and with --tls-client-ca also --follow-tls-cert.",
              status.error_message());
       case grpc::UNIMPLEMENTED:
         Fail(ErrorCode::kUnsupported, "That server cannot be followed ({}). Upgrade it.",
@@ -108,11 +114,16 @@ class PrimaryLink::Call {
       case grpc::UNAUTHENTICATED:
       case grpc::PERMISSION_DENIED:
         Fail(ErrorCode::kPermissionDenied,
-             "{} Give --follow-token-file a token of the primary's with the read role.",
+             "{} Give --follow-token-file a token of the primary's with the replica role.",
              status.error_message());
       default:
-        throw wire::ToError(status, context_);
+        break;
     }
+    const Error error = wire::ToError(status, context_);
+    // Otherwise a file that it names would pass for one of the replica's.
+    throw error.code() == ErrorCode::kConstraint
+        ? error
+        : Error(error.kind(), fmt::format("The primary says: {}", error.what()));
   }
 
  private:

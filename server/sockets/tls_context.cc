@@ -10,13 +10,15 @@ TlsContext::TlsContext(const AccessOptions& options)
     : context_(SSL_CTX_new(TLS_server_method()), SSL_CTX_free) {
   SSL_CTX* const tls = context_.get();
   SSL_CTX_set_default_passwd_cb(tls, [](char*, int, int, void*) { return 0; });
-  if (SSL_CTX_use_certificate_chain_file(tls, options.tls_certificate.c_str()) != 1) {
-    Fail(ErrorCode::kInvalidArgument, "{} is not a PEM certificate.", options.tls_certificate);
-  }
-  if (SSL_CTX_use_PrivateKey_file(tls, options.tls_key.c_str(), SSL_FILETYPE_PEM) != 1 ||
-      SSL_CTX_check_private_key(tls) != 1) {
-    Fail(ErrorCode::kInvalidArgument, "{} is not the unencrypted PEM private key of {}.",
-         options.tls_key, options.tls_certificate);
+  if (!options.tls_certificate.empty()) {
+    if (SSL_CTX_use_certificate_chain_file(tls, options.tls_certificate.c_str()) != 1) {
+      Fail(ErrorCode::kInvalidArgument, "{} is not a PEM certificate.", options.tls_certificate);
+    }
+    if (SSL_CTX_use_PrivateKey_file(tls, options.tls_key.c_str(), SSL_FILETYPE_PEM) != 1 ||
+        SSL_CTX_check_private_key(tls) != 1) {
+      Fail(ErrorCode::kInvalidArgument, "{} is not the unencrypted PEM private key of {}.",
+           options.tls_key, options.tls_certificate);
+    }
   }
   if (!options.tls_client_ca.empty()) {
     if (SSL_CTX_load_verify_file(tls, options.tls_client_ca.c_str()) != 1) {

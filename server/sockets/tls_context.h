@@ -13,7 +13,7 @@ namespace orrery {
 /// Thread safety: safe.
 class TlsContext {
  public:
-  /// Requires: `options` has a certificate. Throws: Error, naming the file.
+  /// It only checks the authority if `options` has no certificate. Throws: Error, naming the file.
   explicit TlsContext(const AccessOptions& options);
 
   [[nodiscard]] ssl_ctx_st* get() const { return context_.get(); }

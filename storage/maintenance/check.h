@@ -7,7 +7,8 @@
 namespace orrery {
 
 inline constexpr char kRemedyForALog[] =
-    " Or, before this server stops, run `orrery compact`, which writes the file anew from memory.";
+    " Or, before this server stops, run `orrery compact`, which writes the file anew from memory. "
+    "A replica needs an empty folder instead.";
 
 /// Reads every file of `state` afresh, and verifies its checksums and references. What it finds
 /// holds for the files in use too.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <utility>
 
 #include "proto/types/error.h"
 #include "proto/types/sql_states.h"
@@ -49,6 +50,27 @@ ReplicationStatus Replication::status() const {
   return status;
 }
 
+ReplicaChain Replication::chain() const {
+  const MutexLock lock(mutex_);
+  ReplicaChain chain = followed_;
+  chain.run_ids.push_back(run_id_);
+  if (chain.origin.empty()) {
+    chain.origin = primary();
+  }
+  return chain;
+}
+
+void Replication::NoteFollowedChain(ReplicaChain followed) {
+  const MutexLock lock(mutex_);
+  if (std::ranges::find(followed.run_ids, run_id_) != followed.run_ids.end()) {
+    followed_ = {};
+    Fail(ErrorCode::kConstraint,
+         "That address leads back to this server, so there is no primary. Follow another, or "
+         "restart one of them without --follow.");
+  }
+  followed_ = std::move(followed);
+}
+
 void Replication::RequireData() const {
   if (progress_ && !has_data()) {
     Fail(sqlstate::kCannotConnectNow,
@@ -57,7 +79,14 @@ void Replication::RequireData() const {
   }
 }
 
-void Replication::RequirePrimary() const { committer_.RequirePrimary(); }
+void Replication::RequirePrimary() const {
+  if (const std::string origin = progress_ ? chain().origin : ""; origin != primary()) {
+    Fail(sqlstate::kReadOnlyTransaction,
+         "This server is a read-only replica of {}, by way of {}. Send what writes to the former.",
+         origin, primary());
+  }
+  committer_.RequirePrimary();
+}
 
 bool Replication::Includes(const Snapshot& snapshot, CommitPosition commit) {
   const Lineage& lineage = static_cast<const DatabaseState&>(snapshot).lineage;

@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/cancellation.h"
+#include "runtime/mutex.h"
 #include "storage/replication/replica_progress.h"
 #include "storage/replication/snapshot_copy.h"
 #include "storage/replication/snapshot_receiver.h"
@@ -23,6 +25,13 @@ struct ReplicationStatus {
   ReplicaProgress::Report progress;
 };
 
+/// The servers from one up to its primary, since a replica may follow a replica.
+struct ReplicaChain {
+  /// The address of the last, as the one before it has it. Empty for a primary.
+  std::string origin;
+  std::vector<std::uint64_t> run_ids;
+};
+
 /// A database's part among its copies: where it stands in its history, what it sends to backups and
 /// replicas, and what it takes if it is a replica itself.
 ///
@@ -35,12 +44,16 @@ class Replication {
   [[nodiscard]] const std::string& primary() const;
   [[nodiscard]] CommitPosition last_commit() const;
   [[nodiscard]] ReplicationStatus status() const;
+  /// As last heard.
+  [[nodiscard]] ReplicaChain chain() const;
+  /// Takes the chain of the server that it follows. Throws: kConstraint if this server is in it.
+  void NoteFollowedChain(ReplicaChain followed);
 
   /// False for a replica without its first copy.
   [[nodiscard]] bool has_data() const { return last_commit().era != 0; }
   /// Throws: kUnavailable unless it has data.
   void RequireData() const;
-  /// Throws: on a replica, naming its primary.
+  /// Throws: on a replica, naming the server that takes the writes.
   void RequirePrimary() const;
 
   /// Returns once the last commit is `wanted` or follows it. Throws: kNotFound if it never will,
@@ -62,6 +75,9 @@ class Replication {
   Committer& committer_;
   std::optional<SnapshotReceiver> receiver_;
   std::optional<ReplicaProgress> progress_;
+  const std::uint64_t run_id_ = Lineage::RandomId();
+  mutable Mutex mutex_;
+  ReplicaChain followed_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace orrery

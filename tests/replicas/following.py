@@ -9,12 +9,27 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
-from harness.daemon import CommandError, Daemon
+import psycopg
+
+from harness.daemon import Daemon
 from harness.waiting import wait_until
 
 
+def connect(daemon: Daemon) -> psycopg.Connection:
+    """It costs far less than running the command."""
+    return psycopg.connect(
+        daemon.dsn, password=daemon.token, autocommit=True, sslmode="disable", gssencmode="disable"
+    )
+
+
+def value_of(daemon: Daemon, sql: str) -> str:
+    with connect(daemon) as connection:
+        [(value,)] = connection.execute(sql)
+        return value
+
+
 def last_commit(daemon: Daemon) -> str:
-    return str(daemon.query("SHOW last_commit")[0][0])
+    return value_of(daemon, "SHOW last_commit")
 
 
 def catch_up(replica: Daemon, primary: Daemon) -> None:
@@ -22,8 +37,8 @@ def catch_up(replica: Daemon, primary: Daemon) -> None:
     sql = f"SET min_commit = '{last_commit(primary)}'"
 
     def has_it() -> bool:
-        with contextlib.suppress(CommandError):
-            replica.execute(sql)
+        with contextlib.suppress(psycopg.OperationalError), connect(replica) as connection:
+            connection.execute(sql)
             return True
         return False
 
@@ -31,7 +46,7 @@ def catch_up(replica: Daemon, primary: Daemon) -> None:
 
 
 def state(replica: Daemon) -> str:
-    return str(replica.query("SELECT state FROM system.replication")[0][0])
+    return value_of(replica, "SELECT state FROM system.replication")
 
 
 def files_of(folder: Path) -> dict[str, bytes]:

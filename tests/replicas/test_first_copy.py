@@ -71,6 +71,18 @@ def test_a_block_that_changes_on_the_way_is_fetched_again(daemon, wire, start_da
     replica.run("check")
 
 
+def test_damage_on_the_primary_is_named_as_the_primarys(daemon, start_daemon):
+    fill(daemon, 20_000)
+    [segment] = daemon.data.glob("*.segment")
+    with segment.open("r+b") as file:
+        file.seek(5000)
+        file.write(b"damaged!")
+    replica = start_daemon("--follow", daemon.address)
+    wait_until(lambda: f"The primary says: {segment} is damaged" in replica.log.read_text())
+    daemon.execute("DROP TABLE wide")
+    catch_up(replica, daemon)
+
+
 def test_a_replica_that_stalls_in_a_copy_is_cut_off(daemon, wire, start_daemon):
     daemon.restart("--stall-timeout", "1")
     replica = start_daemon("--follow", wire.address)

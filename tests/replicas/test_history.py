@@ -9,7 +9,7 @@ import pytest
 from end_to_end.shop import load_arguments, whole_batches
 from harness.daemon import BIN, ROOT, CommandError, CrashError, Daemon
 from harness.waiting import wait_until
-from replicas.following import catch_up, files_of, is_healthy, last_commit, state
+from replicas.following import catch_up, connect, files_of, is_healthy, last_commit, state, value_of
 
 
 def expect_refused(stopped, primary, reason):
@@ -20,30 +20,35 @@ def expect_refused(stopped, primary, reason):
     assert files_of(stopped.data) == before
 
 
-def test_another_database_is_refused(shop, start_daemon):
+def text_rows(connection, table):
+    with connection.cursor().copy(f"COPY (SELECT * FROM {table}) TO STDOUT") as copy:
+        return sorted(b"".join(map(bytes, copy)).splitlines())
+
+
+def test_another_database_is_refused(daemon, start_daemon):
     other = start_daemon()
     other.execute("CREATE TABLE t (n integer)")
-    ids = [each.query("SHOW database_id")[0][0] for each in (other, shop)]
+    ids = [each.query("SHOW database_id")[0][0] for each in (other, daemon)]
     other.stop()
-    expect_refused(other, shop, "another database, {}, and the primary {}".format(*ids))
+    expect_refused(other, daemon, "another database, {}, and the primary {}".format(*ids))
 
 
 def test_a_folder_of_the_first_release_cannot_follow_but_can_be_followed(
-    shop, start_daemon, tmp_path
+    daemon, start_daemon, tmp_path
 ):
     shutil.copytree(ROOT / "tests" / "format" / "version1", tmp_path / "old" / "data")
     before = files_of(tmp_path / "old" / "data")
     with pytest.raises(CrashError, match="another database"):
-        Daemon(tmp_path / "old", "--follow", shop.address)
+        Daemon(tmp_path / "old", "--follow", daemon.address)
     assert files_of(tmp_path / "old" / "data") == before
 
     with Daemon(tmp_path / "old") as upgraded:
         replica = start_daemon("--follow", upgraded.address)
-        for (table,) in upgraded.query("SELECT table_name FROM system.tables"):
-            upgraded.execute(f"ALTER TABLE {table} ADD added text DEFAULT 'new'")
-            catch_up(replica, upgraded)
-            rows = f"SELECT * FROM {table}"
-            assert sorted(map(repr, replica.query(rows))) == sorted(map(repr, upgraded.query(rows)))
+        with connect(upgraded) as writer, connect(replica) as reader:
+            for (table,) in writer.execute("SELECT table_name FROM system.tables").fetchall():
+                writer.execute(f"ALTER TABLE {table} ADD added text DEFAULT 'new'")
+                catch_up(replica, upgraded)
+                assert text_rows(reader, table) == text_rows(writer, table)
 
 
 def test_checking_a_folder_gives_it_no_history_of_its_own(start_daemon):
@@ -116,6 +121,22 @@ def test_an_old_primary_that_lost_nothing_follows_the_new_one(daemon, start_daem
     with Daemon(daemon.data.parent, "--follow", replica.address) as old:
         catch_up(old, replica)
         assert old.query("SELECT sum(n) FROM t") == [("6",)]
+
+
+def test_replicas_that_follow_each_other_do_not_pass_for_current(daemon, start_daemon):
+    replica = start_daemon("--follow", daemon.address)
+    catch_up(replica, daemon)
+    daemon.stop()
+    daemon.flags = ("--follow", replica.address)
+    daemon.start(daemon.address)
+    error = "SELECT coalesce(error, '') FROM system.replication"
+    wait_until(lambda: any("leads back" in value_of(each, error) for each in (daemon, replica)))
+
+    replica.stop()
+    replica.flags = ()
+    replica.start(replica.address)
+    replica.execute("CREATE TABLE t (n integer)")
+    catch_up(daemon, replica)
 
 
 def test_the_failover_drill_of_the_manual(tmp_path):

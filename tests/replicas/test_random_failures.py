@@ -6,11 +6,10 @@ For more: ORRERY_REPLICA_SEEDS=50 pytest tests/replicas/test_random_failures.py
 import os
 import random
 
-import psycopg
 import pytest
 
 from harness.waiting import wait_until
-from replicas.following import Wire, catch_up
+from replicas.following import Wire, catch_up, connect
 
 SEEDS = int(os.environ.get("ORRERY_REPLICA_SEEDS", "2"))
 STEPS = 80
@@ -100,7 +99,7 @@ def test_each_snapshot_of_the_replica_is_one_of_the_primarys(start_daemon, seed)
     with Wire(primary) as wire:
         replica = start_daemon("--follow", wire.address)
         catch_up(replica, primary)
-        writer, reader = (psycopg.connect(each.dsn, autocommit=True) for each in (primary, replica))
+        writer, reader = (connect(each) for each in (primary, replica))
         truth = dict([read(writer)])
         seen = [0]
         for step in range(1, STEPS + 1):
@@ -118,13 +117,13 @@ def test_each_snapshot_of_the_replica_is_one_of_the_primarys(start_daemon, seed)
             elif event == 8:
                 primary.kill()
                 primary.start()
-                writer = psycopg.connect(primary.dsn, autocommit=True)
+                writer = connect(primary)
             elif event == 9:
                 replica.kill()
                 expect_no_errors(replica)
                 wire.limit = None
                 replica.start()
-                reader = psycopg.connect(replica.dsn, autocommit=True)
+                reader = connect(replica)
             elif event < 22:
                 wire.limit = None
                 if event < 14:
@@ -149,5 +148,5 @@ def test_each_snapshot_of_the_replica_is_one_of_the_primarys(start_daemon, seed)
 
         wait_until(lambda: numbered(replica) == numbered(primary))
         replica.restart("--threads", "2")
-        with psycopg.connect(replica.dsn, autocommit=True) as promoted:
+        with connect(replica) as promoted:
             assert read(promoted) == read(writer)

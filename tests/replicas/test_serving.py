@@ -5,14 +5,15 @@ import signal
 import subprocess
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import unquote
 
 import psycopg
 import pyarrow
 import pytest
 
 from end_to_end.shop import load_arguments, whole_batches
-from harness.access import Credentials, add_token
-from harness.daemon import CommandError, CrashError, Daemon
+from harness.access import Credentials, add_token, certificate
+from harness.daemon import BIN, CommandError, CrashError, Daemon
 from harness.flight_session import FlightSession
 from harness.waiting import wait_until
 from replicas.following import (
@@ -85,9 +86,9 @@ def test_libpq_tells_the_two_apart(shop, replica):
 
 
 def test_grants_and_policies_are_the_primarys(start_daemon, tmp_path):
-    admin, reader, north = (
-        add_token(tmp_path / "tokens", *each)
-        for each in (("root", "admin"), ("replica", "read"), ("north", "limited"))
+    north = add_token(tmp_path / "tokens", "north", "limited")
+    admin, follower, reader, writer = (
+        add_token(tmp_path / "tokens", role, role) for role in ("admin", "replica", "read", "write")
     )
     tokens = ["--tokens", tmp_path / "tokens"]
     primary = start_daemon(*tokens).signed_in(admin)
@@ -96,11 +97,20 @@ def test_grants_and_policies_are_the_primarys(start_daemon, tmp_path):
         INSERT INTO store VALUES ('north'), ('south')"""
     )
     flags = [*tokens, "--follow", primary.address, "--follow-token-file", tmp_path / "token"]
-    for token in ("", "orrery_wrong", north):
+    for token in (north, reader, writer):
+        header = f"authorization: Bearer {token}"
+        files, trailers = call(primary.address, "orrery.v1.Orrery/Follow", b"", header)
+        assert (files, "needs the replica role" in unquote(trailers)) == ([], True)
+    for arguments in (["sql", "DELETE FROM store"], ["backup", tmp_path / "backup"]):
+        with pytest.raises(CommandError, match="has the replica role"):
+            primary.signed_in(follower).run(*arguments)
+    # A folder that lacks nothing is refused too, and not only at the next commit.
+    primary.run("backup", tmp_path / "seeded" / "data")
+    for token in ("", "orrery_wrong", reader):
         (tmp_path / "token").write_text(token)
-        with pytest.raises(CrashError, match="token of the primary's with the read role"):
-            start_daemon(*flags)
-    (tmp_path / "token").write_text(f"{reader}\n")
+        with pytest.raises(CrashError, match="token of the primary's with the replica role"):
+            Daemon(tmp_path / "seeded", *flags)
+    (tmp_path / "token").write_text(f"{follower}\n")
     replica = start_daemon(*flags).signed_in(north)
 
     primary.execute(
@@ -115,18 +125,30 @@ def test_grants_and_policies_are_the_primarys(start_daemon, tmp_path):
         replica.query("SELECT * FROM store")
 
 
-def test_following_over_tls(start_daemon, tmp_path):
+def test_following_and_several_addresses_over_mutual_tls(start_daemon, tmp_path):
     credentials = Credentials(tmp_path)
-    primary = start_daemon(*credentials.daemon_flags).signed_in(credentials.writer)
-    primary.run("--tls-ca", credentials.ca, "sql", "CREATE TABLE t AS SELECT 7 AS n")
-    (tmp_path / "token").write_text(credentials.reader)
+    (tmp_path / "token").write_text(add_token(tmp_path / "tokens", "copy", "replica"))
+    secured = [*credentials.daemon_flags, "--tls-client-ca", credentials.ca]
+    client = ["--tls-ca", credentials.ca, *certificate(tmp_path, "client", "ca")]
+    tls = [str(word).replace("--tls", "--follow-tls") for word in client]
+    primary = start_daemon(*secured).signed_in(credentials.writer)
     flags = ["--follow", primary.address, "--follow-token-file", tmp_path / "token"]
 
-    plain = start_daemon(*flags)
-    wait_until(lambda: "--follow-tls-ca" in plain.log.read_text())
-    replica = start_daemon(*flags, "--follow-tls-ca", credentials.ca)
-    wait_until(lambda: is_healthy(replica))
-    assert replica.query("SELECT n FROM t") == [("7",)]
+    for given, missing in (([], "--follow-tls-ca"), (tls[:2], "--follow-tls-cert")):
+        with start_daemon(*flags, *given) as lacking:
+            wait_until(lambda: missing in lacking.log.read_text())  # noqa: B023
+    for given, fault in (
+        ([*tls[:-1], tmp_path / "ca.key"], "ca.key is not the unencrypted PEM private key"),
+        (["--follow-tls-ca", tmp_path / "token"], "token is not a PEM certificate"),
+    ):
+        with pytest.raises(CrashError, match=fault):
+            start_daemon(*flags, *given)
+
+    replica = start_daemon(*secured, *flags, *tls)
+    wait_until(lambda: "info following" in replica.log.read_text())
+    primary.address = f"{replica.address},{primary.address}"
+    script = "CREATE TABLE t AS SELECT 7 AS n; SELECT n, pg_is_in_recovery() AS r FROM t"
+    assert primary.run(*client, "sql", "--format", "csv", script).stdout == "n,r\n7,true\n"
 
 
 def test_a_reader_waits_for_the_commit_that_it_names(shop, replica, wire):
@@ -194,7 +216,7 @@ def test_it_serves_while_the_primary_is_away_and_shows_its_lag(shop, replica, tm
     wait_until(lambda: gauge("orrery_commit_number") == int(last_commit(shop).split("-")[0]))
 
 
-def test_a_replica_can_be_followed_and_backed_up(shop, replica, start_daemon, tmp_path):
+def test_a_replica_can_be_followed_and_backed_up(shop, replica, wire, start_daemon, tmp_path):
     second = start_daemon("--follow", replica.address)
     shop.run(*load_arguments(tmp_path, 4))
     catch_up(second, shop)
@@ -202,6 +224,11 @@ def test_a_replica_can_be_followed_and_backed_up(shop, replica, start_daemon, tm
     with Daemon(tmp_path / "copy") as restored:
         assert whole_batches(restored) == {1, 2, 3, 4}
     assert state(second) == "following"
+    with pytest.raises(CommandError, match=f"of {wire.address}, by way of {replica.address}"):
+        second.execute(WRITES[0])
+    assert (
+        f"orrery-primary: {wire.address}" in call(second.address, EXECUTE, text_field(WRITES[0]))[1]
+    )
 
 
 def test_a_stopped_replica_holds_up_neither_writers_nor_a_shutdown(shop, replica, tmp_path):
@@ -215,7 +242,10 @@ def test_a_stopped_replica_holds_up_neither_writers_nor_a_shutdown(shop, replica
     wait_until(lambda: not list(replica.data.glob("*.segment")))
 
 
-def test_a_malformed_address_creates_nothing(daemon, tmp_path):
-    command = [daemon.process.args[0], "--data", tmp_path / "data", "--follow", "7654"]
+@pytest.mark.parametrize("address", ["7654", "127.0.0.1:1,127.0.0.1:2"])
+def test_a_malformed_address_creates_nothing(tmp_path, address):
+    # The missing token file ends a server that takes the address, before it connects.
+    command = [BIN / "orreryd", "--data", tmp_path / "data", "--follow", address]
+    command += ["--follow-token-file", tmp_path / "missing"]
     assert "HOST:PORT" in subprocess.run(command, capture_output=True, text=True).stderr
     assert not (tmp_path / "data").exists()
