@@ -44,6 +44,8 @@ struct SequenceShape {
   bool has_whole_partitions = false;
   std::size_t lane_count = 0;
   std::size_t slots_per_lane = 0;
+  /// Ties make a slice many blocks long, and its rows have text, whose size only a sample tells.
+  bool has_long_slices_of_text = false;
 };
 
 /// Thread safety: after `Open`, safe for different workers.

@@ -8,6 +8,8 @@
 #include <utility>
 
 #include "engine/operators/sequences/lane.h"
+#include "engine/operators/window_frames.h"
+#include "proto/types/text_meter.h"
 
 namespace orrery {
 namespace {
@@ -23,6 +25,16 @@ void GiveInStretches(Batch rows, const BatchSink& sink) {
     sink(std::move(rows));
   }
 }
+
+class ReservingMeter final : public TextMeter {
+ public:
+  explicit ReservingMeter(MemoryReservation& reservation) : reservation_(reservation) {}
+
+  void Charge(std::size_t bytes) override { reservation_.Grow(bytes); }
+
+ private:
+  MemoryReservation& reservation_;
+};
 
 class LanePass final : public SequencePass {
  public:
@@ -55,8 +67,12 @@ class LanePass final : public SequencePass {
     needs.lane_count =
         std::clamp<std::size_t>(std::bit_ceil(context_.worker_count()) / 2, 1, kMaxLanes);
     shape_ = source_->Open(needs);
+    holds_text_ = needs.texts_per_slot > 0 || (shape_ && shape_->has_long_slices_of_text) ||
+                  std::ranges::any_of(program_.steps, &Type::holds_views, &SequenceStep::type);
     return shape_.has_value();
   }
+
+  [[nodiscard]] bool holds_text() const override { return holds_text_; }
 
   std::size_t Open() override {
     if (shape_->has_whole_partitions) {
@@ -68,7 +84,8 @@ class LanePass final : public SequencePass {
     });
     if (previews_) {
       context_.ParallelFor(shape_->slice_count, [&](std::size_t, std::size_t worker) {
-        WithNextTicket([&](std::size_t ticket) {
+        MemoryReservation text(context_.memory, kWindowPurpose);
+        WithNextTicket(text, [&](std::size_t ticket) {
           for (std::size_t lane = 0; const Sequence& rows : source_->Read(ticket, worker)) {
             lanes_[lane++]->Preview(ticket, rows);
           }
@@ -81,22 +98,20 @@ class LanePass final : public SequencePass {
     if (!program_.aggregates) {
       return tickets;
     }
-    context_.ParallelFor(tickets, [&](std::size_t, std::size_t worker) { AdvanceLanes(worker); });
+    context_.ParallelFor(tickets,
+                         [&](std::size_t, std::size_t worker) { AdvanceLanes(worker, nullptr); });
     return pieces * lanes_.size();
   }
 
   void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
     if (shape_->has_whole_partitions) {
-      ProduceWhole(std::move(source_->Read(morsel, worker).front()), sink);
+      ProduceWhole(morsel, worker, sink);
     } else if (program_.aggregates) {
       const std::size_t lane = morsel % lanes_.size();
       GiveGroups(*lanes_[lane], morsel / lanes_.size() * kBatchRows, shape_->slots_per_lane, sink,
                  [&](Slots slots) { return source_->Label(lane, slots); });
     } else {
-      // The sink comes after all the turns, since it may take long, or throw to end the morsel.
-      for (Batch& rows : AdvanceLanes(worker)) {
-        GiveInStretches(std::move(rows), sink);
-      }
+      AdvanceLanes(worker, sink);
     }
   }
 
@@ -112,11 +127,21 @@ class LanePass final : public SequencePass {
   }
 
  private:
+  /// Adds the text that `work` makes to `text`. One long value may be given to every row.
+  template <typename Work>
+  auto Metered(MemoryReservation& text, const Work& work) const {
+    std::optional<ReservingMeter> meter;
+    if (holds_text_) {
+      meter.emplace(text);
+    }
+    return work();
+  }
+
   /// A morsel takes the next ticket rather than its own number, so that all before it are running.
   template <typename Work>
-  void WithNextTicket(const Work& work) {
+  void WithNextTicket(MemoryReservation& text, const Work& work) {
     try {
-      work(next_ticket_++);
+      Metered(text, [&] { work(next_ticket_++); });
     } catch (...) {
       for (const std::unique_ptr<Lane>& lane : lanes_) {
         lane->Break(std::current_exception());
@@ -125,9 +150,11 @@ class LanePass final : public SequencePass {
     }
   }
 
-  std::vector<Batch> AdvanceLanes(std::size_t worker) {
+  /// `sink` may be empty if the rows are aggregated.
+  void AdvanceLanes(std::size_t worker, const BatchSink& sink) {
+    MemoryReservation text(context_.memory, kWindowPurpose);
     std::vector<Batch> results;
-    WithNextTicket([&](std::size_t ticket) {
+    WithNextTicket(text, [&](std::size_t ticket) {
       if (ticket < shape_->slice_count) {
         for (Sequence& rows : source_->Read(ticket, worker)) {
           results.push_back(lanes_[results.size()]->Advance(ticket, std::move(rows)));
@@ -140,18 +167,28 @@ class LanePass final : public SequencePass {
             lane->Flush(ticket, first, std::min(first + kBatchRows, shape_->slots_per_lane)));
       }
     });
-    return results;
+    // The sink comes after all the turns, since it may take long, or throw to end the morsel.
+    for (Batch& rows : results) {
+      GiveInStretches(std::move(rows), sink);
+    }
   }
 
-  void ProduceWhole(Sequence sequence, const BatchSink& sink) const {
+  void ProduceWhole(std::size_t slice, std::size_t worker, const BatchSink& sink) const {
+    MemoryReservation text(context_.memory, kWindowPurpose);
+    Sequence sequence = Metered(text, [&] { return std::move(source_->Read(slice, worker)[0]); });
     const Batch partitions = std::move(sequence.partitions);
     const std::size_t count = partitions.row_count;
     Lane lane(compiled_, count, context_.memory);
-    lane.Preview(0, sequence);
-    GiveInStretches(lane.Advance(0, std::move(sequence)), sink);
+    const auto advance = [&] {
+      lane.Preview(0, sequence);
+      return lane.Advance(0, std::move(sequence));
+    };
+    GiveInStretches(Metered(text, advance), sink);
     for (std::size_t first = 0; program_.delay.rows > 0 && first < count; first += kBatchRows) {
-      GiveInStretches(
-          lane.Flush(1 + first / kBatchRows, first, std::min(first + kBatchRows, count)), sink);
+      const auto flush = [&] {
+        return lane.Flush(1 + first / kBatchRows, first, std::min(first + kBatchRows, count));
+      };
+      GiveInStretches(Metered(text, flush), sink);
     }
     for (std::size_t first = 0; program_.aggregates && first < count; first += kBatchRows) {
       GiveGroups(lane, first, count, sink,
@@ -178,6 +215,7 @@ class LanePass final : public SequencePass {
   Layout layout_;
   const bool previews_;
   std::optional<SequenceShape> shape_;
+  bool holds_text_ = false;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::atomic<std::size_t> next_ticket_ = 0;
 };

@@ -45,6 +45,8 @@ class SequencePass : public Operator {
  public:
   /// Must come before `Open`. False if the source cannot serve, which leaves it of no use.
   [[nodiscard]] virtual bool TryToPrepare() = 0;
+  /// Once prepared: whether it holds text, which may turn out too long for the memory at any row.
+  [[nodiscard]] virtual bool holds_text() const = 0;
 };
 
 [[nodiscard]] std::unique_ptr<SequencePass> MakeSequencePass(std::unique_ptr<SequenceSource> source,

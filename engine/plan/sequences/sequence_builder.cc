@@ -6,36 +6,54 @@
 #include <utility>
 
 #include "engine/aggregates/funnel.h"
+#include "engine/execution/held_morsels.h"
 #include "engine/expression/builders.h"
 #include "engine/operators/group_table.h"
 #include "engine/operators/sequences/code_values.h"
+#include "engine/operators/window_frames.h"
 #include "engine/plan/sequences/program_writer.h"
 #include "engine/plan/star_aggregation.h"
+#include "proto/types/error.h"
 
 namespace orrery::planning {
 namespace {
 
-/// Only an open scan can tell whether the partitions have codes, and how many.
+/// Only an open scan can tell whether the partitions have codes, and how many. And only the whole
+/// pass can tell whether its texts fit in memory, so one that holds any ends before a row is given.
 class PassOrGeneral final : public Operator {
  public:
+  /// When `rows` takes the rows of the pass.
+  enum class Reads : std::uint8_t { kInOpen, kInProduce };
+
   /// `rows` reads `pass`, and owns it.
-  PassOrGeneral(SequencePass& pass, OperatorPtr rows, std::function<OperatorPtr()> general)
+  PassOrGeneral(SequencePass& pass, OperatorPtr rows, Reads reads,
+                std::function<OperatorPtr()> general, const TaskContext& context)
       : pass_(pass),
         rows_(std::move(rows)),
         layout_(rows_->layout()),
-        general_(std::move(general)) {}
+        reads_(reads),
+        general_(std::move(general)),
+        context_(context) {}
 
   [[nodiscard]] const Layout& layout() const override { return layout_; }
 
   std::size_t Open() override {
-    if (!pass_.TryToPrepare()) {
-      rows_ = general_();
+    try {
+      if (pass_.TryToPrepare()) {
+        return OpenPass();
+      }
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::kResourceExhausted) {
+        throw;
+      }
     }
+    held_.reset();
+    rows_ = general_();
     return rows_->Open();
   }
 
   void Produce(std::size_t morsel, std::size_t worker, const BatchSink& sink) override {
-    rows_->Produce(morsel, worker, sink);
+    held_ ? held_->Give(morsel, sink) : rows_->Produce(morsel, worker, sink);
   }
 
   [[nodiscard]] ExplainNode Explain(const ColumnNamer& name) const override {
@@ -43,10 +61,22 @@ class PassOrGeneral final : public Operator {
   }
 
  private:
+  std::size_t OpenPass() {
+    const std::size_t morsel_count = rows_->Open();
+    if (pass_.holds_text() && reads_ == Reads::kInProduce) {
+      held_.emplace(context_, kWindowPurpose)
+          .Extend(morsel_count, std::bind_front(&Operator::Produce, rows_.get()));
+    }
+    return morsel_count;
+  }
+
   SequencePass& pass_;
   OperatorPtr rows_;
   const Layout layout_;
+  const Reads reads_;
   std::function<OperatorPtr()> general_;
+  const TaskContext context_;
+  std::optional<HeldMorsels> held_;
 };
 
 std::string SequenceText(const SequenceSteps& steps, const ColumnNamer& name) {
@@ -86,7 +116,10 @@ class PassBuilder {
     OperatorPtr rows = steps_.aggregates_partitions ? AggregatePartitions()
                        : steps_.aggregate           ? AggregateRows()
                                                     : GiveRows();
-    return std::make_unique<PassOrGeneral>(*pass_, std::move(rows), std::move(general));
+    using enum PassOrGeneral::Reads;
+    const auto reads = steps_.aggregate && !steps_.aggregates_partitions ? kInOpen : kInProduce;
+    return std::make_unique<PassOrGeneral>(*pass_, std::move(rows), reads, std::move(general),
+                                           context_.task);
   }
 
  private:

@@ -22,6 +22,8 @@ namespace {
 constexpr std::size_t kLanesPerBlock = 8;
 /// A larger slice would keep its worker for too long.
 constexpr std::size_t kMaxSliceRows = std::size_t{1} << 22;
+/// The text of so few rows needs no more care than a block's.
+constexpr std::size_t kShortSliceRows = 4 * kMaxBlockRows;
 /// With more slots than these, sorting the rows is cheaper than clearing the states.
 constexpr double kSlotsPerRow = 16;
 constexpr double kFewSlots = 1 << 18;
@@ -85,7 +87,8 @@ class SequenceScan final : public SequenceSource {
       return std::nullopt;
     }
     return SequenceShape{slices_->size(), has_whole_partitions_, lane_count_,
-                         codes_ ? PieceCount(codes_->radix(), lane_count_) : 0};
+                         codes_ ? PieceCount(codes_->radix(), lane_count_) : 0,
+                         slice_rows > kShortSliceRows && ReadsText()};
   }
 
   [[nodiscard]] std::vector<Sequence> Read(std::size_t slice, std::size_t worker) override {
@@ -195,13 +198,17 @@ class SequenceScan final : public SequenceSource {
     return order.descending ? value_count - 1 - place : place;
   }
 
+  [[nodiscard]] bool ReadsText() const {
+    return std::ranges::any_of(columns_, [](const SequenceColumn& column) {
+      return !column.is_code && column.value->type.holds_views();
+    });
+  }
+
   /// The most that a few blocks have.
   [[nodiscard]] std::size_t TextBytesPerRow() {
     constexpr std::size_t kSampledBlocks = 4;
     const std::vector<Piece>& pieces = scan_.extent().pieces();
-    if (std::ranges::none_of(columns_, [](const SequenceColumn& column) {
-          return !column.is_code && column.value->type.holds_views();
-        })) {
+    if (!ReadsText()) {
       return 0;
     }
     std::size_t most = 0;
