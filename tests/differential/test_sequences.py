@@ -125,6 +125,9 @@ def windows(dice, table, user, time):
             f"SELECT * FROM (SELECT id, item, rank() OVER v AS r {source}) t WHERE r <= 2",
         ]
     )
+    totals = dice.sample(["count(*)", "max(item)", "sum(price) FILTER (WHERE kind = 2)"], 2)
+    calls = ", ".join(f"{total} OVER u" for total in [f"min({time})", *totals])
+    yield f"SELECT id, {calls} {source}, u AS (PARTITION BY {user})"
     steps = f"""(SELECT *, lag(item) OVER w AS before, {dice.choice(["lead", "lag"])}(kind) OVER w
       AS other, row_number() OVER w AS place {source}) t"""
     yield dice.choice(

@@ -156,16 +156,19 @@ int CostOf(const OrientedCalls& all) {
 
 }  // namespace
 
-std::optional<OrientedCalls> OrientWindows(std::span<const WindowNode> windows) {
+std::optional<OrientedCalls> OrientWindows(std::span<const WindowNode> windows,
+                                           const std::vector<SortKey>& stored_order) {
   const WindowNode& longest = *std::ranges::max_element(
       windows, {}, [](const WindowNode& window) { return window.order.size(); });
-  if (longest.order.empty() || !std::ranges::all_of(windows, [&](const WindowNode& window) {
+  const std::vector<SortKey>& order =
+      longest.order.empty() && !longest.partition.empty() ? stored_order : longest.order;
+  if (order.empty() || !std::ranges::all_of(windows, [&](const WindowNode& window) {
         return std::ranges::is_permutation(window.partition, longest.partition);
       })) {
     return std::nullopt;
   }
-  std::optional<OrientedCalls> as_written = OrientAll(windows, longest.order);
-  std::optional<OrientedCalls> reversed = OrientAll(windows, Reversed(longest.order));
+  std::optional<OrientedCalls> as_written = OrientAll(windows, order);
+  std::optional<OrientedCalls> reversed = OrientAll(windows, Reversed(order));
   return !as_written || (reversed && CostOf(*reversed) < CostOf(*as_written)) ? reversed
                                                                               : as_written;
 }

@@ -45,7 +45,9 @@ struct OrientedCalls {
 };
 
 /// The cheaper of the two directions in which one pass can compute all the windows, if there is
-/// one. Each window is the input of the next.
-[[nodiscard]] std::optional<OrientedCalls> OrientWindows(std::span<const WindowNode> windows);
+/// one. Each window is the input of the next. `stored_order` serves if none has an order, and may
+/// be empty.
+[[nodiscard]] std::optional<OrientedCalls> OrientWindows(std::span<const WindowNode> windows,
+                                                         const std::vector<SortKey>& stored_order);
 
 }  // namespace orrery::planning

@@ -71,9 +71,21 @@ void AddComputed(const ProjectNode& node, Substitution& computed) {
   computed.merge(own);
 }
 
-bool TakeWindows(std::span<const WindowNode> windows, const ColumnRegistry& columns,
-                 SequenceSteps& steps) {
-  std::optional<OrientedCalls> oriented = OrientWindows(windows);
+/// Empty unless the plan reads one table, and the first column of its sort key. Totals take two
+/// passes, and behind joins too few rows may be left to be worth the second.
+std::vector<SortKey> OrderOfScan(const Plan& plan) {
+  const auto* scan = NodeOf<ScanNode>(NodeOf<FilterNode>(plan) != nullptr ? *plan.inputs[0] : plan);
+  if (scan == nullptr) {
+    return {};
+  }
+  const auto first = std::ranges::find_if(
+      scan->columns, [&](const ScanColumn& column) { return LeadsSortKey(*scan, column.id); });
+  return first != scan->columns.end() ? std::vector<SortKey>{{first->id}} : std::vector<SortKey>();
+}
+
+bool TakeWindows(std::span<const WindowNode> windows, const Plan& input,
+                 const ColumnRegistry& columns, SequenceSteps& steps) {
+  std::optional<OrientedCalls> oriented = OrientWindows(windows, OrderOfScan(input));
   if (!oriented) {
     return false;
   }
@@ -164,10 +176,11 @@ std::optional<FoundSequence> FindSequence(Plan& top, const ColumnRegistry& colum
     }
   }
   const bool fits = windows.empty() ? steps.aggregate && TakeFunnels(steps)
-                                    : TakeWindows(windows, columns, steps);
+                                    : TakeWindows(windows, *step, columns, steps);
   if (!fits || is_volatile || !MayBeSortedStar(*step, steps)) {
     return std::nullopt;
   }
+  found.read.AddReadBy(steps.order.front().value);
   return found;
 }
 
