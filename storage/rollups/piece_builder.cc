@@ -80,6 +80,7 @@ SegmentFilePtr WritePieceRows(const TableLayout& layout, const BuildContext& con
               "a piece has its rollup's types");
       rows.columns[column] = rows.columns[column].WithType(layout.type(column));
     }
+    context.folder.CheckSpareBytes();
     writer.Append(std::move(rows));
   });
   SegmentFilePtr file = writer.Finish();
@@ -168,6 +169,7 @@ void BuildPiece(StoredRollup& rollup, Sources& sources, const PieceJob& job,
   if (!std::ranges::all_of(job.parts, std::bind_front(&StoredRollup::CheckIntact, &rollup))) {
     return;
   }
+  context.folder.CheckSpareBytes();
   context.folder.Save(rollup);
   const RollupDefinition& definition = rollup.definition();
   const TableLayout layout = sources.LayoutOfRows(definition);
@@ -182,6 +184,7 @@ void BuildPiece(StoredRollup& rollup, Sources& sources, const PieceJob& job,
   inputs.key_prefixes = NameKeys(sources, layout, rows.get(), context);
   const auto piece = std::make_shared<Piece>(std::move(inputs), std::move(rows), sources,
                                              *job.segment, context.task);
+  context.folder.CheckSpareBytes();
   context.folder.Save(rollup, *piece);
   rollup.Add(piece, StoredRollup::Origin::kBuilt);
 }

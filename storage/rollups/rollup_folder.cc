@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -14,6 +15,10 @@
 
 namespace orrery::rollup_storage {
 namespace {
+
+/// Rollups leave a tenth of the disk free, or so much of a large one.
+constexpr std::uintmax_t kMostBytesLeftFree = 1 << 30;
+constexpr std::uintmax_t kFreeDiskDivisor = 10;
 
 /// Starts each record. A change of the fields takes new numbers.
 enum class RollupRecord : std::uint8_t { kDefinition = 1, kPiece = 2 };
@@ -281,6 +286,27 @@ std::vector<RollupFolder::Found> RollupFolder::Load(const Snapshot& snapshot,
     return {};
   }
   return RollupLoader(snapshot, shared, lasting).Load(Open());
+}
+
+std::int64_t RollupFolder::SpareBytes() const {
+  std::error_code error;
+  const std::filesystem::space_info disk =
+      std::filesystem::space(std::filesystem::path(path_).parent_path(), error);
+  constexpr std::uintmax_t kUnknown = std::numeric_limits<std::int64_t>::max() / 2;
+  if (error || disk.capacity == 0) {
+    return kUnknown;
+  }
+  return static_cast<std::int64_t>(std::min(disk.available, kUnknown)) -
+         static_cast<std::int64_t>(std::min(disk.capacity / kFreeDiskDivisor, kMostBytesLeftFree));
+}
+
+void RollupFolder::CheckSpareBytes() const {
+  if (SpareBytes() < 0) {
+    Fail(ErrorCode::kResourceExhausted,
+         "The disk of {} is nearly full, so no rollup is built. Queries scan the rows until you "
+         "free some space.",
+         path_);
+  }
 }
 
 DataFolder& RollupFolder::Open() {

@@ -26,6 +26,12 @@ class RollupFolder {
   [[nodiscard]] std::vector<Found> Load(const Snapshot& snapshot, SharedByRollups& shared,
                                         MemoryBudget& lasting);
 
+  /// What may be written before the disk is nearly full, which is negative once it is. The rest is
+  /// for commits. Thread safety: safe.
+  [[nodiscard]] std::int64_t SpareBytes() const;
+  /// Throws: kResourceExhausted if there are none.
+  void CheckSpareBytes() const;
+
   /// Makes the folder if it is missing.
   [[nodiscard]] DataFolder& Open();
   /// Writes the definition, unless it is there.
@@ -33,7 +39,7 @@ class RollupFolder {
   void Save(const StoredRollup& rollup, Piece& piece);
 
  private:
-  std::string path_;
+  const std::string path_;
   std::unique_ptr<DataFolder> folder_;
 };
 

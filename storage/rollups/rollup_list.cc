@@ -67,6 +67,10 @@ std::vector<StoredRollupPtr> RollupList::all() const {
 }
 
 std::uint64_t RollupList::budget_bytes() const {
+  return std::min(WantedBudget(), disk_room_bytes_.load());
+}
+
+std::uint64_t RollupList::WantedBudget() const {
   if (options_.budget_bytes || options_.mode != RollupMode::kNormal) {
     return options_.budget_bytes.value_or(std::numeric_limits<std::int64_t>::max());
   }
@@ -192,6 +196,14 @@ void RollupList::FollowCatalog(const TaskContext& context) {
       const MutexLock lock(mutex_);
       Drop(rollup);
     }
+  }
+}
+
+void RollupList::FitOnDisk(std::int64_t spare_bytes) {
+  disk_room_bytes_ =
+      std::max<std::int64_t>(static_cast<std::int64_t>(learned_bytes()) + spare_bytes, 0);
+  if (spare_bytes < 0) {
+    KeepWithinBudget(Return::kAnyTime);
   }
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -40,6 +42,9 @@ class RollupList {
   /// Matches the materialized views of the last commit, and drops those whose inputs are gone.
   void FollowCatalog(const TaskContext& context);
   void KeepWithinBudget(Return when);
+  /// Until the next call, the budget is at most what the learned ones take now and `spare_bytes`.
+  /// If those are negative, it drops enough of them to make that up.
+  void FitOnDisk(std::int64_t spare_bytes);
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -48,6 +53,7 @@ class RollupList {
     Clock::time_point until;
   };
 
+  [[nodiscard]] std::uint64_t WantedBudget() const;
   [[nodiscard]] StoredRollupPtr Find(const RollupDefinition& definition,
                                      std::uint64_t types_digest) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -61,6 +67,7 @@ class RollupList {
 
   const RollupOptions& options_;
   SharedByRollups& shared_;
+  std::atomic<std::uint64_t> disk_room_bytes_ = std::numeric_limits<std::uint64_t>::max();
 
   Mutex following_ ABSL_ACQUIRED_BEFORE(mutex_);
   /// What the declared rollups were last bound to.

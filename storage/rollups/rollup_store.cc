@@ -22,6 +22,7 @@ using StoreClock = std::chrono::steady_clock;
 /// How often the background looks for a new commit.
 constexpr std::chrono::milliseconds kLookInterval(40);
 constexpr std::chrono::milliseconds kAdviceInterval(200);
+constexpr std::chrono::milliseconds kDiskInterval(200);
 /// While others write, the background rests for so many times as long as it has worked.
 constexpr int kRestPerWork = 19;
 /// Once so many queries have scanned for want of pieces, yielding to them costs more than it saves.
@@ -261,8 +262,22 @@ class Store final : public RollupStore {
     return seen.owner_before(snapshot) || snapshot.owner_before(seen);
   }
 
+  /// Also while the background yields, since a load is what fills the disk.
+  void WatchDisk() {
+    if (StoreClock::now() < next_disk_look_) {
+      return;
+    }
+    next_disk_look_ = StoreClock::now() + kDiskInterval;
+    const std::int64_t spare_bytes = folder_.SpareBytes();
+    list_.FitOnDisk(spare_bytes);
+    if (std::exchange(is_disk_short_, spare_bytes < 0) && !is_disk_short_) {
+      shared_.needs_attention = true;
+    }
+  }
+
   void Look(const Cancellation& stop) {
     while (!stop.is_cancelled()) {
+      WatchDisk();
       const bool has_new_commit = HasNewCommit();
       if (has_new_commit || StoreClock::now() >= next_retry_) {
         next_retry_ = StoreClock::time_point::max();
@@ -328,6 +343,9 @@ class Store final : public RollupStore {
     }
     // The budget shrinks with the facts, which may soon be loaded again.
     list_.KeepWithinBudget(RollupList::Return::kAnyTime);
+    if (is_disk_short_) {
+      return;
+    }
     std::map<JobName, Failure> failures;
     for (auto& [rollup, sources] : tidied) {
       if (rollup->is_discarded()) {
@@ -406,6 +424,8 @@ class Store final : public RollupStore {
   std::map<JobName, Failure> failures_;
   StoreClock::time_point next_retry_ = StoreClock::time_point::max();
   StoreClock::time_point next_advice_;
+  StoreClock::time_point next_disk_look_;
+  bool is_disk_short_ = false;
   StoreClock::time_point rest_until_;
   std::optional<PeriodicTask> background_;
 };
