@@ -11,6 +11,7 @@
 
 #include "engine/plan/arrays/key_codes.h"
 #include "engine/plan/operator_builder.h"
+#include "engine/plan/plan_tree.h"
 #include "engine/plan/rewrites.h"
 #include "engine/plan/rollups/serving.h"
 #include "proto/types/error.h"
@@ -92,13 +93,14 @@ TableViews RewriteQuery(Query& query, RollupServing& serving, const TaskContext&
 
 /// In this order, so that the operators go before what they point into.
 struct PlannedQuery {
-  /// Those of the snapshot that it reads.
+  /// Those of the snapshot and of rollups that it reads.
   std::vector<const Table*> tables;
   TableViews views;
   OperatorPtr root;
   /// Left to the reader of the root, unless the query is explained.
   LimitNode limit;
   std::vector<std::string> rollup_notes;
+  bool is_served = false;
 };
 
 PlannedQuery PlanQuery(Query& query, const Snapshot* snapshot, std::optional<ExplainMode> explain,
@@ -111,6 +113,8 @@ PlannedQuery PlanQuery(Query& query, const Snapshot* snapshot, std::optional<Exp
                         hides_rows);
   planned.views = RewriteQuery(query, serving, context);
   planned.rollup_notes = serving.notes();
+  std::ranges::copy(serving.rollup_rows(), std::back_inserter(planned.tables));
+  planned.is_served = !serving.rollup_rows().empty();
   if (!explain) {
     planned.limit = TakeFinalLimit(query.plan);
   }
@@ -134,7 +138,47 @@ void AppendExplainLines(const ExplainNode& node, std::size_t depth,
 namespace orrery {
 
 struct RunningQuery::State {
+  void Start(const Snapshot* snapshot) {
+    planned = planning::PlanQuery(query, snapshot, std::nullopt, context);
+    reader.emplace(*planned.root, planned.limit, context);
+  }
+
+  std::optional<Batch> Read() {
+    std::optional<Batch> batch;
+    try {
+      batch = reader->Next();
+    } catch (const Error&) {
+      // Bytes that could not be read may be its cause.
+      std::ranges::for_each(planned.tables, &Table::CheckFiles);
+      throw;
+    }
+    std::ranges::for_each(planned.tables, &Table::CheckFiles);
+    return batch;
+  }
+
+  /// Damage in a rollup costs no answer, as long as no row has left.
+  std::optional<Batch> ReadOrScan() {
+    PlanPtr plan = std::move(unserved);
+    try {
+      return Read();
+    } catch (const Error& error) {
+      if (!plan || error.code() != ErrorCode::kDataLoss) {
+        throw;
+      }
+    }
+    reader.reset();
+    planned.root.reset();
+    query.plan = std::move(plan);
+    query.output = std::move(unserved_output);
+    Start(nullptr);
+    return Read();
+  }
+
   Query query;
+  const TaskContext context;
+  /// The plan as it was bound, if rollups serve it, until the first pull.
+  PlanPtr unserved;
+  Layout unserved_output;
   /// Of the output, which the schema may deliver as other types.
   std::vector<Type> computed_types;
   planning::PlannedQuery planned;
@@ -142,13 +186,17 @@ struct RunningQuery::State {
 };
 
 RunningQuery::RunningQuery(Query query, const TaskContext& context, const Snapshot* snapshot)
-    : state_(std::make_unique<State>(State{std::move(query)})) {
+    : state_(std::make_unique<State>(State{std::move(query), context})) {
   Query& own = state_->query;
   for (const ColumnId id : own.output) {
     state_->computed_types.push_back(own.columns[id].type);
   }
-  state_->planned = planning::PlanQuery(own, snapshot, std::nullopt, context);
-  state_->reader.emplace(*state_->planned.root, state_->planned.limit, context);
+  PlanPtr bound = snapshot != nullptr ? planning::CopyOf(*own.plan) : nullptr;
+  state_->unserved_output = own.output;
+  state_->Start(snapshot);
+  if (state_->planned.is_served) {
+    state_->unserved = std::move(bound);
+  }
 }
 
 RunningQuery::RunningQuery(RunningQuery&& other) noexcept = default;
@@ -158,15 +206,7 @@ RunningQuery::~RunningQuery() = default;
 const Schema& RunningQuery::schema() const { return state_->query.schema; }
 
 std::optional<Batch> RunningQuery::Next() {
-  std::optional<Batch> batch;
-  try {
-    batch = state_->reader->Next();
-  } catch (const Error&) {
-    // Bytes that could not be read may be its cause.
-    std::ranges::for_each(state_->planned.tables, &Table::CheckFiles);
-    throw;
-  }
-  std::ranges::for_each(state_->planned.tables, &Table::CheckFiles);
+  std::optional<Batch> batch = state_->ReadOrScan();
   for (std::size_t index = 0; batch && index < batch->columns.size(); ++index) {
     Column& column = batch->columns[index];
     column = Convert(column.WithType(state_->computed_types[index]), schema()[index].type);

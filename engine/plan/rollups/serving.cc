@@ -327,6 +327,7 @@ bool RollupServing::ServeAggregate(PlanPtr& step, ColumnRegistry& columns) {
     rollup->NoteUse();
   }
   tables_.insert(tables_.end(), {coverage.rows, coverage.covered, coverage.uncovered, ends});
+  rollup_rows_.push_back(coverage.rows.get());
   step = ServedPlan(*step, *question, std::move(match), *coverage.rows, scanned, columns);
   return question->others.empty();
 }

@@ -27,6 +27,8 @@ class RollupServing {
 
   /// What the plan now points into.
   [[nodiscard]] const std::vector<std::shared_ptr<const Table>>& tables() const { return tables_; }
+  /// Of those, the rows of rollups.
+  [[nodiscard]] const std::vector<const Table*>& rollup_rows() const { return rollup_rows_; }
   /// For EXPLAIN: which rollups serve, or why none does.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
 
@@ -43,6 +45,7 @@ class RollupServing {
   std::vector<TableId> facts_seen_;
   std::size_t seen_by_earlier_calls_ = 0;
   std::vector<std::shared_ptr<const Table>> tables_;
+  std::vector<const Table*> rollup_rows_;
   std::vector<std::string> notes_;
 };
 
