@@ -103,6 +103,12 @@ std::set<std::string> HiddenNames(const Binding& binding) {
       }
     }
   }
+  // Any materialized view may serve the query. Its name counts only in the line that says so.
+  for (const ViewDefinition* view : binding.snapshot().views()) {
+    if (view->is_materialized && !rights.MaySee(*view)) {
+      names.insert(fmt::format("Rollup: {} serves", view->name));
+    }
+  }
   return names;
 }
 
