@@ -106,7 +106,7 @@ class Applier {
     transaction_.DefineView(view);
     if (view.is_materialized && view.id == 0) {
       const std::shared_ptr<const Snapshot> defined = transaction_.snapshot();
-      static_cast<void>(RollupOfView(*defined->FindView(view.qualified_name()), *defined, task_));
+      static_cast<void>(RollupOfView(*defined->FindView(view.qualified_name()), *defined));
     }
     return {std::move(statement.command)};
   }
@@ -128,7 +128,7 @@ class Applier {
       }
     } else if (const auto* refresh = std::get_if<RefreshView>(&statement.change)) {
       const std::shared_ptr<const Snapshot> snapshot = transaction_.snapshot();
-      static_cast<void>(RollupOfView(*snapshot->ViewWithId(refresh->view), *snapshot, task_));
+      static_cast<void>(RollupOfView(*snapshot->ViewWithId(refresh->view), *snapshot));
       task_.rollups->store().Refresh(refresh->view, task_.cancellation);
     } else {
       auto& comment = std::get<SetComment>(statement.change);

@@ -13,8 +13,7 @@ namespace orrery {
 [[nodiscard]] BindContext ContextOfDefinitions(const Snapshot& snapshot);
 
 /// Throws: kUnsupported, naming what makes its query no star aggregate.
-[[nodiscard]] RollupDefinition RollupOfView(const ViewDefinition& view, const Snapshot& snapshot,
-                                            const TaskContext& task);
+[[nodiscard]] RollupDefinition RollupOfView(const ViewDefinition& view, const Snapshot& snapshot);
 
 /// It leaves out the views that later changes have made something else.
 [[nodiscard]] std::vector<DeclaredRollup> DeclaredRollups(const Snapshot& snapshot,

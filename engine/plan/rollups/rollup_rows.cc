@@ -61,6 +61,22 @@ void CountWhatIsSummed(AggregateNode& node, ColumnRegistry& columns) {
   }
 }
 
+StarQuestion QuestionOfView(Query& view_query) {
+  FlattenProjections(view_query);
+  PushFilters(view_query);
+  PrunePlan(view_query);
+  Plan& aggregate = AggregateOfView(*view_query.plan);
+  CountWhatIsSummed(*NodeOf<AggregateNode>(aggregate), view_query.columns);
+  std::string obstacle;
+  std::optional<StarQuestion> question = StarQuestion::Of(aggregate, view_query.columns, obstacle);
+  if (!question || !question->others.empty()) {
+    RefuseDefinition(question
+                         ? "a subquery, or a join that is not from stored columns to a primary key"
+                         : obstacle);
+  }
+  return *std::move(question);
+}
+
 Shape ShapeOf(const RollupDefinition& definition) {
   std::optional<Shape> shape = Shape::Parse(definition.shape);
   if (!shape) {
@@ -90,20 +106,11 @@ void RunInto(Query query, const TaskContext& context, const RollupRowSink& sink)
 
 namespace orrery {
 
-RollupDefinition DefineRollup(Query view_query, const TaskContext& /*context*/) {
+RollupDefinition DefineRollup(Query view_query, Query for_another) {
   using namespace planning;
-  FlattenProjections(view_query);
-  PushFilters(view_query);
-  PrunePlan(view_query);
-  Plan& aggregate = AggregateOfView(*view_query.plan);
-  CountWhatIsSummed(*NodeOf<AggregateNode>(aggregate), view_query.columns);
-  std::string obstacle;
-  const std::optional<StarQuestion> question =
-      StarQuestion::Of(aggregate, view_query.columns, obstacle);
-  if (!question || !question->others.empty()) {
-    RefuseDefinition(question ? "a subquery, or a join that is not to a primary key" : obstacle);
-  }
-  return BoundShape(ShapeToDeclare(*question), FinderAmong(ScannedTables(*view_query.plan)))
+  const StarQuestion question = QuestionOfView(view_query);
+  const StarQuestion other = QuestionOfView(for_another);
+  return BoundShape(ShapeToDeclare(question, other), FinderAmong(ScannedTables(*view_query.plan)))
       .Definition();
 }
 

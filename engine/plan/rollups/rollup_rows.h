@@ -8,9 +8,10 @@
 
 namespace orrery {
 
-/// The rollup that serves a materialized view's query.
+/// The rollup that serves a materialized view's query. `for_another` is that query as bound for
+/// another user at another time.
 /// Throws: kUnsupported, naming what makes the query no star aggregate.
-[[nodiscard]] RollupDefinition DefineRollup(Query view_query, const TaskContext& context);
+[[nodiscard]] RollupDefinition DefineRollup(Query view_query, Query for_another);
 
 /// See `RollupComputer`. These give the rows sorted by their groups.
 void ComputePiece(const RollupDefinition& definition, std::span<const Table* const> tables,

@@ -222,21 +222,108 @@ class ShapeFinder {
   bool is_possible_ = true;
 };
 
+std::int64_t StepFrom2000(absl::TimeZone zone) {
+  constexpr std::int64_t kYear2000 = 10'957 * kMicrosPerDay;
+  return StepOfZone(zone, kYear2000, kTimeInfinity);
+}
+
 /// A function of a time is stored as buckets, which serve other functions too.
 ShapeGroup DeclaredGroup(const ExpressionPtr& expression, const StarQuestion& question) {
-  constexpr std::int64_t kYear2000 = 10'957 * kMicrosPerDay;
   const Layout read = ColumnsOf(*expression);
   const std::optional<StarColumn> place = read.size() == 1 ? question.Find(read[0]) : std::nullopt;
   if (const ExpressionPtr column = place ? question.Read(*place) : nullptr;
       column && column->type.is_time() && expression->type != kBooleanType) {
-    const Grain grain = GrainSeen(*expression, *column, [](absl::TimeZone zone) {
-      return StepOfZone(zone, kYear2000, kTimeInfinity);
-    });
+    const Grain grain = GrainSeen(*expression, *column, StepFrom2000);
     if (grain >= Grain::kSecond) {
       return {question.terms.TermOf(*column), ExpressionKind::kColumn, grain, GroupUse::kRanges};
     }
   }
   return {question.terms.TermOf(*expression), expression->kind};
+}
+
+[[noreturn]] void RefuseMovingDefinition() {
+  Fail(ErrorCode::kUnsupported,
+       "A materialized view cannot store what depends on the current time or user. Group by the "
+       "day or column that it is compared with, and put the rest in a query of that view.");
+}
+
+/// Adds groups that decide the condition, whatever it compares them with.
+void AddDecidingGroups(const ExpressionPtr& condition, const StarQuestion& question, Shape& shape) {
+  if (condition->kind == ExpressionKind::kColumn) {
+    shape.Add(DeclaredGroup(condition, question));
+  }
+  for (const ExpressionPtr& side : condition->arguments) {
+    if (side->type == kBooleanType) {
+      AddDecidingGroups(side, question, shape);
+    } else if (side->kind == ExpressionKind::kColumn && side->type.is_time()) {
+      const Grain grain = GrainSeen(*condition, *side, StepFrom2000);
+      if (grain == Grain::kExact) {
+        RefuseMovingDefinition();
+      }
+      shape.Add({question.terms.TermOf(*side), side->kind, std::min(grain, Grain::kDay),
+                 GroupUse::kRanges});
+    } else if (!ColumnsOf(*side).empty()) {
+      shape.Add(DeclaredGroup(side, question));
+    }
+  }
+}
+
+/// `other` is the shape as another request would write it. Where a condition differs from that
+/// one's, groups take its place.
+Shape DeclaredShape(const StarQuestion& question, const Shape* other) {
+  const auto moves = [&](const ExpressionPtr& condition) {
+    return other != nullptr &&
+           std::ranges::count(other->filters, question.terms.TermOf(*condition)) == 0;
+  };
+  Shape shape = LeastShape(question);
+  for (const NamedExpression& group : question.groups) {
+    if (!ColumnsOf(*group.expression).empty()) {
+      shape.Add(DeclaredGroup(group.expression, question));
+    }
+  }
+  // The facts' column beside a dimension's key adds no rows, and leads to all its attributes.
+  for (std::size_t index = 1; index < question.tables.size(); ++index) {
+    const StarTable& table = question.tables[index];
+    const std::size_t key = table.scan.table->definition().primary_key[0];
+    if (table.key.size() == 1 &&
+        shape.FindGroup(question.terms.TermOf(*question.Read({index, key})))) {
+      shape.Add(DeclaredGroup(question.Read({table.parent, table.key[0]}), question));
+    }
+  }
+  for (const NamedAggregate& named : question.parts) {
+    Aggregate part = named.aggregate;
+    if (other != nullptr && part.filter && !other->FindMeasure(question.terms.TermOf(part))) {
+      AddDecidingGroups(std::exchange(part.filter, nullptr), question, shape);
+    }
+    shape.AddMeasure(question.terms.TermOf(part));
+  }
+  Conditions conditions = question.conditions;
+  AppendConditions(question.fenced.value_or(Conditions{}), conditions);
+  // A range of buckets needs no filter, so its bounds may move, as they do with now().
+  for (const TimeRange& range : TakeTimeRanges(conditions)) {
+    const std::string term = question.terms.TermOf(*range.column);
+    if (shape.FindGroup(term)) {
+      continue;
+    }
+    if (std::ranges::any_of(range.conditions, moves)) {
+      shape.Add({term, ExpressionKind::kColumn, Grain::kDay, GroupUse::kRanges});
+    } else {
+      conditions.insert(conditions.begin(), range.conditions.begin(), range.conditions.end());
+    }
+  }
+  for (const ExpressionPtr& condition : conditions) {
+    if (moves(condition)) {
+      AddDecidingGroups(condition, question, shape);
+    } else {
+      shape.filters.push_back(question.terms.TermOf(*condition));
+    }
+  }
+  if (!HasAllTerms(shape)) {
+    Fail(ErrorCode::kUnsupported,
+         "A materialized view cannot read valid_to, which each new version changes. Use CREATE "
+         "VIEW for this query.");
+  }
+  return shape;
 }
 
 }  // namespace
@@ -257,40 +344,12 @@ std::optional<WantedShape> ShapeToLearn(const StarQuestion& question, Generality
   return ShapeFinder(question, generality).Run();
 }
 
-Shape ShapeToDeclare(const StarQuestion& question) {
-  Shape shape = LeastShape(question);
-  for (const NamedExpression& group : question.groups) {
-    if (!ColumnsOf(*group.expression).empty()) {
-      shape.Add(DeclaredGroup(group.expression, question));
-    }
-  }
-  // The facts' column beside a dimension's key adds no rows, and leads to all its attributes.
-  for (std::size_t index = 1; index < question.tables.size(); ++index) {
-    const StarTable& table = question.tables[index];
-    const std::size_t key = table.scan.table->definition().primary_key[0];
-    if (table.key.size() == 1 &&
-        shape.FindGroup(question.terms.TermOf(*question.Read({index, key})))) {
-      shape.Add(DeclaredGroup(question.Read({table.parent, table.key[0]}), question));
-    }
-  }
-  for (const NamedAggregate& part : question.parts) {
-    shape.AddMeasure(question.terms.TermOf(part.aggregate));
-  }
-  Conditions conditions = question.conditions;
-  AppendConditions(question.fenced.value_or(Conditions{}), conditions);
-  // A range of buckets needs no filter, so its bounds may move, as they do with now().
-  for (const TimeRange& range : TakeTimeRanges(conditions)) {
-    if (!shape.FindGroup(question.terms.TermOf(*range.column))) {
-      conditions.insert(conditions.begin(), range.conditions.begin(), range.conditions.end());
-    }
-  }
-  for (const ExpressionPtr& condition : conditions) {
-    shape.filters.push_back(question.terms.TermOf(*condition));
-  }
-  if (!HasAllTerms(shape)) {
-    Fail(ErrorCode::kUnsupported,
-         "A materialized view cannot read valid_to, which each new version changes. Use CREATE "
-         "VIEW for this query.");
+Shape ShapeToDeclare(const StarQuestion& question, const StarQuestion& for_another) {
+  const Shape written = DeclaredShape(question, nullptr);
+  const Shape other = DeclaredShape(for_another, nullptr);
+  Shape shape = DeclaredShape(question, &other);
+  if (shape.Bytes() != DeclaredShape(for_another, &written).Bytes()) {
+    RefuseMovingDefinition();
   }
   return shape;
 }

@@ -41,8 +41,9 @@ enum class Generality {
 [[nodiscard]] std::optional<WantedShape> ShapeToLearn(const StarQuestion& question,
                                                       Generality generality);
 
-/// Its groups, aggregates and filters as they are written. Throws: kUnsupported.
-[[nodiscard]] Shape ShapeToDeclare(const StarQuestion& question);
+/// Its groups, aggregates and filters as they are written. `for_another` is the same query of
+/// another user at another time, whom the shape serves too. Throws: kUnsupported.
+[[nodiscard]] Shape ShapeToDeclare(const StarQuestion& question, const StarQuestion& for_another);
 
 /// Whether its result is the same for values that grouping takes for one, such as 0 and -0.
 [[nodiscard]] inline bool OnlyCompares(const Expression& expression) {
