@@ -1,5 +1,7 @@
 #include "engine/plan/rollups/star_question.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -22,6 +24,15 @@ bool GivesSameRowsEachTime(Plan& plan) {
          std::ranges::all_of(plan.inputs, [](PlanPtr& one) { return GivesSameRowsEachTime(*one); });
 }
 
+constexpr const char* kOtherJoin = "a join that is not from stored columns to a primary key";
+
+bool IsInner(const JoinInput& input) { return input.join.kind == JoinKind::kInner; }
+
+bool StartsOnDisk(const JoinInput& input) {
+  return IsInner(input) && input.star &&
+         !input.star->tables[0].scan.table->definition().is_resident();
+}
+
 /// Gives what is in the way, if anything.
 std::string TakeStar(PlanPtr rows, StarQuestion& question) {
   if (AnyStep(*rows, IsFence)) {
@@ -33,13 +44,17 @@ std::string TakeStar(PlanPtr rows, StarQuestion& question) {
   }
   JoinGraph graph = JoinGraph::Of(std::move(rows));
   GrowStars(graph);
+  const bool has_facts = std::ranges::any_of(graph.inputs, StartsOnDisk);
   for (JoinInput& input : graph.inputs) {
-    if (input.join.kind != JoinKind::kInner) {
-      question.others.push_back(std::move(input));
+    // A dimension that joins by something computed, as a calendar by `at::date`, can join groups.
+    if (!IsInner(input) ||
+        (has_facts && input.star && input.star->tables.size() == 1 && !StartsOnDisk(input))) {
+      const auto place = IsInner(input) ? question.others.begin() : question.others.end();
+      question.others.insert(place, std::move(input));
     } else if (!input.star) {
       return "a subquery in FROM that is more than joins and filters";
     } else if (!question.tables.empty()) {
-      return "a join that is not from stored columns to a primary key";
+      return kOtherJoin;
     } else {
       question.tables = std::move(input.star->tables);
       question.conditions = std::move(input.star->filters);
@@ -89,6 +104,14 @@ std::string DropJoinConditions(StarQuestion& question, Substitution& guarded) {
   return "";
 }
 
+bool AggregatesOthers(const StarQuestion& question) {
+  return std::ranges::any_of(question.parts, [&](const NamedAggregate& part) {
+    Aggregate unfiltered = part.aggregate;
+    unfiltered.filter = nullptr;
+    return question.terms.TermOf(unfiltered).empty();
+  });
+}
+
 }  // namespace
 
 std::optional<StarQuestion> StarQuestion::Of(Plan& step, ColumnRegistry& columns,
@@ -121,6 +144,11 @@ std::optional<StarQuestion> StarQuestion::Of(Plan& step, ColumnRegistry& columns
       obstacle = fmt::format("{}, which needs all its rows at once", columns[named.id].name);
       return std::nullopt;
     }
+  }
+  // Regrouping may yet move these above the join, and leave a plain star.
+  if (std::ranges::any_of(question.others, IsInner) && AggregatesOthers(question)) {
+    obstacle = kOtherJoin;
+    return std::nullopt;
   }
   return question;
 }

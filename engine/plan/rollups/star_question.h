@@ -40,7 +40,7 @@ struct StarQuestion {
 
   std::vector<StarTable> tables;
   TermWriter terms;
-  /// Subqueries and left joins, which follow the star's own joins.
+  /// Subqueries, left joins and joins by computed keys, which follow the star's own joins.
   std::vector<JoinInput> others;
   /// The rows have a match in each of the required tables, and then meet these.
   Conditions conditions;
