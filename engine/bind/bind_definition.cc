@@ -17,7 +17,6 @@
 namespace orrery::binder {
 namespace {
 
-constexpr ErrorKind kWrongObjectType{ErrorCode::kInvalidArgument, "42809"};
 constexpr std::string_view kNoDataNotice =
     "A materialized view is always current, so WITH NO DATA has no effect.";
 
@@ -91,8 +90,9 @@ std::string_view DropCommand(ast::Drop::Kind kind) {
 void CheckKindOfView(const ViewDefinition& view, bool says_materialized, std::string_view verb,
                      std::size_t position) {
   if (view.is_materialized != says_materialized) {
-    FailAt(position, kWrongObjectType, "\"{}\" is {}a materialized view. Use {} {}VIEW.", view.name,
-           view.is_materialized ? "" : "not ", verb, view.is_materialized ? "MATERIALIZED " : "");
+    FailAt(position, sqlstate::kWrongObjectType, "\"{}\" is {}a materialized view. Use {} {}VIEW.",
+           view.name, view.is_materialized ? "" : "not ", verb,
+           view.is_materialized ? "MATERIALIZED " : "");
   }
 }
 
@@ -114,7 +114,7 @@ Statement BindCreateView(Binding& binding, const ast::CreateView& syntax) {
   }
   const ViewDefinition* replaced = syntax.or_replace ? binding.snapshot().FindView(place) : nullptr;
   if (replaced != nullptr && replaced->is_materialized) {
-    FailAt(name.position, kWrongObjectType,
+    FailAt(name.position, sqlstate::kWrongObjectType,
            "\"{}\" is a materialized view, and cannot be replaced. Drop it first.", replaced->name);
   }
   if (replaced == nullptr) {
@@ -178,7 +178,7 @@ Statement BindRefreshView(const BindContext& context, const ast::RefreshView& sy
            AsWritten(syntax.view));
   }
   if (!view->is_materialized) {
-    FailAt(position, kWrongObjectType,
+    FailAt(position, sqlstate::kWrongObjectType,
            "\"{}\" is not a materialized view, so there is nothing to refresh.", view->name);
   }
   if (syntax.with_no_data) {

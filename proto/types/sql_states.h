@@ -46,6 +46,7 @@ inline constexpr ErrorKind kAmbiguousColumn{ErrorCode::kInvalidArgument, "42702"
 inline constexpr ErrorKind kUndefinedColumn{ErrorCode::kNotFound, "42703"};
 inline constexpr ErrorKind kGroupingError{ErrorCode::kInvalidArgument, "42803"};
 inline constexpr ErrorKind kTypeMismatch{ErrorCode::kInvalidArgument, "42804"};
+inline constexpr ErrorKind kWrongObjectType{ErrorCode::kInvalidArgument, "42809"};
 inline constexpr ErrorKind kCannotCast{ErrorCode::kInvalidArgument, "42846"};
 inline constexpr ErrorKind kUndefinedFunction{ErrorCode::kNotFound, "42883"};
 inline constexpr ErrorKind kNoSuchSignature{ErrorCode::kInvalidArgument, "42883"};
