@@ -44,8 +44,7 @@ std::string TargetName(const std::string& schema, const std::string& name) {
 std::string Comments(const TableDescription& table) {
   std::string sql;
   if (!table.comment.empty()) {
-    sql += fmt::format("\nCOMMENT ON {} {} IS {};",
-                       table.kind == RelationKind::kView ? "VIEW" : "TABLE", SqlName(table),
+    sql += fmt::format("\nCOMMENT ON {} {} IS {};", SqlKind(table), SqlName(table),
                        QuoteText(table.comment));
   }
   for (const ColumnDescription& column : table.columns) {
@@ -90,6 +89,13 @@ std::string SqlName(const TableDescription& table) {
       {table.is_visible && table.schema == kDefaultSchema ? "" : table.schema, table.name});
 }
 
+std::string_view SqlKind(const TableDescription& table) {
+  if (table.kind != RelationKind::kView) {
+    return "TABLE";
+  }
+  return table.is_materialized ? "MATERIALIZED VIEW" : "VIEW";
+}
+
 std::string RequestName(const TableDescription& table) {
   return table.is_visible ? table.name : table.qualified_name().Quoted();
 }
@@ -103,7 +109,7 @@ bool IsCalled(const TableDescription& table, const std::string& name) {
 std::string Definition(const TableDescription& table) {
   // A caller who may not read a view's text gets its columns.
   if (table.kind == RelationKind::kView && !table.view_sql.empty()) {
-    return fmt::format("CREATE VIEW {} AS {}", SqlName(table), table.view_sql);
+    return fmt::format("CREATE {} {} AS {}", SqlKind(table), SqlName(table), table.view_sql);
   }
   std::vector<std::string> items;
   for (const ColumnDescription& column : table.columns) {
@@ -139,8 +145,7 @@ std::string Definition(const TableDescription& table) {
   if (!table.retention.empty()) {
     settings.push_back(fmt::format("retention = '{}'", table.retention));
   }
-  return fmt::format("CREATE {} {} (\n  {}\n){}",
-                     table.kind == RelationKind::kView ? "VIEW" : "TABLE", SqlName(table),
+  return fmt::format("CREATE {} {} (\n  {}\n){}", SqlKind(table), SqlName(table),
                      fmt::join(items, ",\n  "),
                      settings.empty() ? "" : fmt::format(" WITH ({})", fmt::join(settings, ", ")));
 }

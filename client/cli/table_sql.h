@@ -14,6 +14,8 @@ namespace orrery::cli {
 
 /// With its schema, unless it has none, or that is `public` and the search path finds it.
 [[nodiscard]] std::string SqlName(const TableDescription& table);
+/// `TABLE`, `VIEW` or `MATERIALIZED VIEW`.
+[[nodiscard]] std::string_view SqlKind(const TableDescription& table);
 /// What a request calls it outside SQL.
 [[nodiscard]] std::string RequestName(const TableDescription& table);
 

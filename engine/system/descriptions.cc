@@ -68,7 +68,8 @@ TableDescription DescribeView(const ViewDefinition& view, const BindContext& con
                                .kind = RelationKind::kView,
                                .view_sql = ViewText(view, context),
                                .schema = view.schema,
-                               .comment = view.comment};
+                               .comment = view.comment,
+                               .is_materialized = view.is_materialized};
   try {
     const Schema schema = ViewSchema(view, context);
     for (std::size_t column = 0; column < schema.size(); ++column) {

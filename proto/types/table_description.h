@@ -71,6 +71,7 @@ struct TableDescription {
   /// Whether the session's search path finds it by its name alone.
   bool is_visible = true;
   std::string primary_key_name;
+  bool is_materialized = false;  ///< Views only.
 
   [[nodiscard]] QualifiedName qualified_name() const { return {schema, name}; }
 };

@@ -63,6 +63,7 @@ void Encode(const TableDescription& table, v1::Table& message) {
   message.set_parent_schema(table.parent_schema);
   message.set_comment(table.comment);
   message.set_needs_schema(!table.is_visible);
+  message.set_is_materialized(table.is_materialized);
 }
 
 TableDescription Decode(const v1::Table& message) {
@@ -82,7 +83,8 @@ TableDescription Decode(const v1::Table& message) {
                          .schema = message.schema(),
                          .parent_schema = message.parent_schema(),
                          .comment = message.comment(),
-                         .is_visible = !message.needs_schema()};
+                         .is_visible = !message.needs_schema(),
+                         .is_materialized = message.is_materialized()};
   for (const v1::Table::Column& column : message.columns()) {
     table.columns.push_back({column.name(), Decode(column.type()), column.nullable(),
                              column.comment(), column.enum_sql(), column.default_sql()});

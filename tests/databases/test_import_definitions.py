@@ -143,15 +143,18 @@ def test_dropped_tables_are_asked_about(daemon, libpq, remedy, remains):
     assert ("store" in daemon.execute("SHOW TABLES")) == remains
 
 
-def test_views_in_the_way_are_made_again(daemon, libpq):
+@pytest.mark.parametrize("kind", ["VIEW", "MATERIALIZED VIEW"])
+def test_views_in_the_way_are_made_again(daemon, libpq, kind):
     open_shop(daemon, libpq)
-    daemon.execute("""CREATE VIEW total AS SELECT sum(amount) due FROM sale WHERE note <> 'it''s';
+    daemon.execute(f"""CREATE {kind} total AS SELECT sum(amount) due FROM sale
+          WHERE note <> 'it''s';
         CREATE VIEW double AS SELECT due * 2 FROM total""")
     libpq.execute("ALTER TABLE sale ALTER amount TYPE numeric(9,3); ALTER TABLE store ADD x date")
     stop = stopped(daemon, libpq, match='View "total"')
     assert "x" not in names(daemon, "store")
     stop.follow()
     assert daemon.query("TABLE double") == [("7.500",)]
+    assert daemon.execute("\\d total").startswith(f"CREATE {kind} total")
 
 
 def test_enums_follow_their_labels(daemon, libpq):

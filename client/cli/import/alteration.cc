@@ -27,7 +27,7 @@ Remedy AroundViews(const ImportSession& session, const ImportCommand& command,
     if (view == remaining.end()) {
       return {};
     }
-    drops.push_back("DROP VIEW " + SqlName(*view) + " CASCADE");
+    drops.push_back(fmt::format("DROP {} {} CASCADE", SqlKind(*view), SqlName(*view)));
     session.Execute(drops.back());
   }
   Remedy remedy = SqlThenImport(command, fmt::format("{}", fmt::join(drops, "; ")));

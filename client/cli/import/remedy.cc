@@ -79,7 +79,13 @@ std::string ImportAgain(const ImportCommand& command, const std::vector<Argument
 }
 
 std::string SqlCommandLine(const ImportCommand& command, const std::string& sql) {
-  return CommandStart(command) + " sql " + ShellWord(sql);
+  if (sql.find_first_of("\n\r\t") == std::string::npos) {
+    return CommandStart(command) + " sql " + ShellWord(sql);
+  }
+  // A remedy is printed as one line, so the shell must put the line breaks back.
+  const std::string escaped =
+      absl::StrReplaceAll(sql, {{"\\", "\\\\"}, {"\n", "\\n"}, {"\r", "\\r"}, {"\t", "\\t"}});
+  return CommandStart(command) + " sql \"$(printf %b " + ShellWord(escaped) + ")\"";
 }
 
 Remedy SqlThenImport(const ImportCommand& command, const std::string& sql) {
