@@ -256,16 +256,69 @@ def test_policies_hide_rows_of_rollups(declared):
         CREATE POLICY p ON sale
         USING (sale.shop.city IN (SELECT city FROM allowed WHERE who = current_user))"""
     )
-    declared.sign_in("limited")
-    for sql in [
+    queries = [
         f"SELECT city, sum(price), count(DISTINCT buyer) {SHOPS} GROUP BY 1",
         "SELECT count(*) FROM sale WHERE at >= '2023-06-01 10:10'",
         # These would fail on the hidden rows of city3.
         f"SELECT sum(price) {SHOPS} WHERE 6 / (right(city, 1)::integer - 3) < 0",
         f"SELECT 6 / (right(city, 1)::integer - 3), sum(price) {SHOPS} GROUP BY 1",
-    ]:
+    ]
+    declared.sign_in("limited")
+    for sql in queries:
+        assert declared.check(sql) == "Rollup: (hidden)", sql
+    declared.sign_in("admin")
+    declared.execute("GRANT SELECT ON hourly TO limited")
+    declared.sign_in("limited")
+    for sql in queries:
         assert "hourly serves" in declared.check(sql), sql
         assert not isinstance(outcome(declared.served, sql), str)
+
+
+def test_a_calendar_joins_the_buckets(declared):
+    declared.execute(
+        """CREATE TABLE calendar (day date PRIMARY KEY, week integer);
+        INSERT INTO calendar SELECT DATE '2023-03-01' + i, i / 7 FROM generate_series(0, 299) i"""
+    )
+    for change in ("SELECT 1", f"BEGIN; {sales(6001, 6300)}; DELETE FROM calendar WHERE week = 9"):
+        declared.execute(change)
+        for rows in [
+            "sale s JOIN calendar c ON c.day = s.at::date",
+            "calendar c, sale s WHERE c.day = s.at::date AND week > 3 AND at > '2023-05-05 05:05'",
+            "sale s JOIN calendar c ON c.day IN (s.at::date, s.at::date + 1) AND week < 20",
+            """sale s JOIN calendar c ON c.day = s.at::date LEFT JOIN region r ON r.id = week - 1
+              WHERE r.name IS NULL AND s.shop.city <> 'city1'""",
+        ]:
+            sql = f"""SELECT week, count(*), avg(units), sum(price) FILTER (WHERE week > 5),
+                count(DISTINCT buyer) FROM {rows} GROUP BY ROLLUP (1)"""
+            assert "hourly serves" in declared.check(sql), sql
+            declared.check(f"SELECT sum(week), sum(week * price) FROM {rows}")
+
+
+def test_a_view_that_depends_on_the_request_is_served_or_refused(twins):
+    both = twins("--block-rows", "64", "--rollup-budget", "0")
+    both.execute(TABLES + sales(1, 3000))
+    both.execute(
+        """INSERT INTO sale (at, day, buyer, shop, units)
+        SELECT now()::date - i + TIME '12:00', current_date - i, 'admin', 1, i
+        FROM generate_series(0, 200) n(i) WHERE i NOT BETWEEN 28 AND 32 AND i NOT BETWEEN 5 AND 9"""
+    )
+    for sql, groups in [
+        ("sum(units) FROM sale WHERE at > now() - INTERVAL '30 days'", "by day(at)"),
+        ("sum(units) FROM sale WHERE lower(buyer) = current_user", "by lower(buyer)"),
+        (
+            "max(units) FROM sale WHERE units > 3 AND buyer IN (current_user, 'b1')",
+            "by buyer where",
+        ),
+        ("sum(units) FILTER (WHERE day >= current_date - 7) FROM sale", "by day"),
+    ]:
+        both.execute(f"CREATE MATERIALIZED VIEW v AS SELECT {sql}")
+        both.settle("v")
+        assert "v serves sale" in both.check("TABLE v"), sql
+        assert groups in both.rollups()[0][0]
+        both.execute("DROP MATERIALIZED VIEW v")
+    for sql in ["max(now() - at)", "count(*) FILTER (WHERE at > now())", "max(buyer || user)"]:
+        refusal = outcome(both.served, f"CREATE MATERIALIZED VIEW v AS SELECT {sql} FROM sale")
+        assert "depends on the current time or user" in refusal, sql
 
 
 def test_nothing_that_may_fail_is_learned_under_a_policy(twins):

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import subprocess
 from pathlib import Path
 
 import psycopg
@@ -276,6 +277,56 @@ def test_damage_costs_no_answer(start_daemon):
     twins.restart()
     assert twins.scanned() == {}
     twins.daemon.run("check")
+
+
+@pytest.mark.parametrize("name", ["by_note", "by_region"])
+def test_damage_that_a_running_query_meets_costs_no_answer(start_daemon, name):
+    twins = Twins(start_daemon, views=[name])
+    twins.server.execute(f"BEGIN; DECLARE planned CURSOR FOR TABLE {name}")
+    # A cursor is planned by now, and has read nothing.
+    assert twins.column("use_count", connect(twins.daemon)) == {name: 1}
+    for path in twins.files("*.segment"):
+        DAMAGE["cut"](path)
+    assert answer(twins.server, "FETCH ALL planned") == answer(twins.plain, VIEWS[name])
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    """A folder of 16 MiB, in a mount that only one process has."""
+    script = 'mount -t tmpfs -o size=16M tmpfs "$0" && echo mounted && read end'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, tmp_path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("This system lets no user mount a folder.")
+        yield Path(f"/proc/{holder.pid}/root{tmp_path}")
+
+
+def test_a_nearly_full_disk_is_left_to_commits(small_disk):
+    with Daemon(small_disk, "--rollup-mode", "forced") as daemon:
+        daemon.execute("""CREATE TABLE t AS SELECT n % 3 AS k, n FROM generate_series(1, 6) n;
+            SELECT k, max(n) FROM t GROUP BY 1""")
+        rollups = "SELECT kind, coverage FROM system.rollups"
+        assert daemon.query(rollups) == [("learned", "1")]
+        filler = small_disk / "filler"
+        filler.write_bytes(bytes(shutil.disk_usage(small_disk).free - 2**20))
+        wait_until(lambda: daemon.query(rollups) == [])
+        daemon.execute("CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM t")
+        with pytest.raises(CommandError, match="nearly full"):
+            daemon.execute("REFRESH MATERIALIZED VIEW v")
+        daemon.execute("INSERT INTO t VALUES (1, 100)")
+        assert daemon.query("TABLE v") == [("121",)]
+        assert list((daemon.data / "rollups").iterdir()) == []
+        filler.unlink()
+        wait_until(lambda: ("declared", "1") in daemon.query(rollups))
+
+
+def test_the_printed_definition_makes_the_view_again(daemon):
+    script = (
+        "CREATE MATERIALIZED VIEW v AS SELECT sum(n) FROM t;\n"
+        "COMMENT ON MATERIALIZED VIEW v IS 'Total';\n"
+    )
+    daemon.execute(f"CREATE TABLE t (n int); {script}")
+    assert daemon.execute("\\d v") == script
 
 
 def test_a_folder_that_cannot_be_written_costs_no_answer(daemon):
