@@ -155,7 +155,7 @@ void PlaceRangeEdges(const Binding& binding, WindowFrame& frame, SortKey key) {
     if (!offset) {
       return;
     }
-    if (!type.is_number() || type.is_floating_decimal()) {
+    if (!WindowFrame::RangesByDistance(type)) {
       const bool down = (edge == WindowFrame::Edge::kPreceding) != key.order.descending;
       offset = MakeOperator(down ? "-" : "+", binding.Read(key.id), offset, binding.expressions);
     }

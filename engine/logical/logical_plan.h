@@ -195,10 +195,14 @@ struct WindowFrame {
   Edge start = Edge::kUnbounded;
   Edge end = Edge::kCurrent;
   /// For ROWS and GROUPS a constant count. For RANGE, in the sort key's type: a constant distance
-  /// if that is a number of fixed scale or a float, and otherwise the key moved to the edge.
+  /// if `RangesByDistance`, and otherwise the key moved to the edge.
   ExpressionPtr start_offset;
   ExpressionPtr end_offset;
   Exclusion exclusion = Exclusion::kNone;
+
+  [[nodiscard]] static bool RangesByDistance(Type key) {
+    return key.is_number() && !key.is_floating_decimal();
+  }
 };
 
 struct WindowCall {

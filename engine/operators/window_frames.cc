@@ -73,7 +73,7 @@ class EdgeFinder {
     }
     const SortColumn& key = rows_.order.front();
     const Column& values = rows_.batch.columns[key.position];
-    if (!values.type().is_number() || values.type().is_floating_decimal()) {
+    if (!WindowFrame::RangesByDistance(values.type())) {
       return Search([&](std::size_t other, std::uint32_t row) {
         return CompareValues(values, other, offsets_, row - span_.begin, key.order);
       });

@@ -62,7 +62,7 @@ void CreateTables(Transaction& transaction) {
 }  // namespace
 
 Shop::Shop(ShopOptions options, std::shared_ptr<MemoryFolder> folder)
-    : options_(options), folder_(std::move(folder)), memory_(options.memory_bytes) {
+    : options_(std::move(options)), folder_(std::move(folder)), memory_(options_.memory_bytes) {
   Open();
   if (options_.primary.empty() && database_->snapshot()->tables().empty()) {
     const auto transaction = Begin();
