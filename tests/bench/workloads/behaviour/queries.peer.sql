@@ -31,3 +31,7 @@ spans AS (
 counted AS (SELECT day, gone, count(*) AS n FROM spans GROUP BY day, gone)
 SELECT d.day, sum(c.n) AS users FROM (SELECT DISTINCT CAST(Time AS date) AS day FROM Events) d
   JOIN counted c ON c.day <= d.day AND d.day < c.gone GROUP BY d.day ORDER BY d.day;
+-- name: lapsed_buyers
+SELECT count(*) AS users FROM (
+  SELECT UserID FROM Events WHERE EventTypeID = 5 AND Time < '2022-07-01'
+  EXCEPT DISTINCT SELECT UserID FROM Events WHERE EventTypeID = 5 AND Time >= '2022-07-01') u;
