@@ -5,7 +5,10 @@ import pytest
 from format.sample import BATCH_ID, SAMPLES, digest, encoded_rows
 from harness.daemon import CrashError, Daemon
 
-DIGESTS = {"version1": "66758761ba97b2c6d50cd9298c280e10", "version2": ""}
+DIGESTS = {
+    "version1": "66758761ba97b2c6d50cd9298c280e10",
+    "version2": "230895f24eb3de57253074b65af150cf",
+}
 ANSWERS = {
     "Region": "Name,Coastal,Tier\nnorth,false,gold\nsouth,true,gold\n",
     "Office": "Region,Number,City\nnorth,1,Umeå\nsouth,1,Porto\nwest,2,Cork\n",
