@@ -94,7 +94,7 @@ def test_aggregate_takes_paths_measures_and_a_filter(cluster, single):
                window_funnel_times('3 days', Time, Quantity = 1, ProductID.Price > 20) AS times
              FROM Sales GROUP BY UserID) GROUP BY 1""",
         """SELECT UserID, Time, session_number('3 days') OVER (PARTITION BY UserID ORDER BY Time)
-           FROM Sales WHERE Quantity > 2""",
+           FROM Sales WHERE Quantity > 2 ORDER BY 1, 2, 3""",
         "SELECT DISTINCT Kind FROM Wide ORDER BY 1",
         """SELECT size, pair::text, min(id), max(clock)::text, count(DISTINCT id) FROM Typed
            GROUP BY size, pair ORDER BY size, pair""",
