@@ -82,7 +82,7 @@ def random_write(dice, step):
             f"ALTER TABLE {table} ADD COLUMN IF NOT EXISTS extra {column}",
             f"ALTER TABLE {table} DROP COLUMN IF EXISTS extra",
             f"ALTER TABLE line ALTER units TYPE {dice.choice(['bigint', 'numeric(12,1)'])}",
-            f"ALTER TYPE mood ADD VALUE 'm{step}' BEFORE 'high'",
+            f"ALTER TYPE mood ADD VALUE IF NOT EXISTS 'm{step}' BEFORE 'high'",
             f"COMMENT ON TABLE {table} IS 'c{step}'",
             f"DROP TABLE IF EXISTS other; CREATE TABLE other AS SELECT 'x{step}' AS c{step}",
             f"DROP VIEW IF EXISTS seen; CREATE VIEW seen AS SELECT 1 AS c{step}",
