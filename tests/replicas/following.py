@@ -117,9 +117,11 @@ class Wire:
                     near.close()
                     far.close()
                     continue
+                # Before `cut` can close them: an error here would end all accepting.
+                for end in near, far:
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self._sockets += [near, far]
                 for ends in ((near, far, False), (far, near, True)):
-                    ends[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                     threading.Thread(target=self._pass, args=ends, daemon=True).start()
 
     def _pass(self, source: socket.socket, target: socket.socket, is_counted: bool) -> None:
