@@ -60,12 +60,6 @@ void MarkLazyRecursions(Plan& plan, bool is_limited) {
 
 using TableViews = std::vector<std::shared_ptr<const Table>>;
 
-void Normalise(Query& query) {
-  FlattenProjections(query);
-  PushFilters(query);
-  PrunePlan(query);
-}
-
 /// Returns what the plan now points into.
 TableViews RewriteQuery(Query& query, RollupServing& serving, const TaskContext& context) {
   TableViews tables;

@@ -27,8 +27,15 @@ void PushFilters(Query& query);
 /// can only drop rows becomes a semi join.
 void PrunePlan(Query& query);
 
+/// Leaves the plan flat, filtered and pruned, as rollups are matched and regrouping needs it.
+inline void Normalise(Query& query) {
+  FlattenProjections(query);
+  PushFilters(query);
+  PrunePlan(query);
+}
+
 /// Moves joins and aggregates to where a star scan can compute them. If it changes anything it
-/// returns true, and the plan must be flattened, filtered and pruned again.
+/// returns true, and the plan must be normalised again.
 [[nodiscard]] bool Regroup(Query& query);
 
 /// Moves a semi join on several grouping columns above its aggregate, which then sees only tables.

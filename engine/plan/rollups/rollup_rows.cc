@@ -62,9 +62,7 @@ void CountWhatIsSummed(AggregateNode& node, ColumnRegistry& columns) {
 }
 
 StarQuestion QuestionOfView(Query& view_query) {
-  FlattenProjections(view_query);
-  PushFilters(view_query);
-  PrunePlan(view_query);
+  Normalise(view_query);
   Plan& aggregate = AggregateOfView(*view_query.plan);
   CountWhatIsSummed(*NodeOf<AggregateNode>(aggregate), view_query.columns);
   std::string obstacle;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "engine/logical/plan_visits.h"
 #include "engine/plan/regroup/shapes.h"
 #include "engine/plan/rollups/parts.h"
 
@@ -18,21 +17,6 @@
 
 namespace orrery::planning {
 namespace {
-
-/// Gives each column of the plan a new id, so that it can stand beside its original.
-void RenewIds(Plan& plan, Substitution& renewed, ColumnRegistry& columns) {
-  for (const PlanPtr& input : plan.inputs) {
-    RenewIds(*input, renewed, columns);
-  }
-  const auto renew = [&](ColumnId& id) {
-    ExpressionPtr& column = renewed[id];
-    column = column ? column : ColumnFor(AddColumnLike(id, columns), columns);
-    id = column->column;
-  };
-  VisitNamedIds(plan, renew);
-  VisitDefinedIds(plan, renew);
-  VisitStep(plan, [&](ExpressionPtr& expression) { expression = Substitute(expression, renewed); });
-}
 
 /// Has the first scan that is like `original` read another table.
 bool ReplaceTable(Plan& plan, const ScanNode& original, const Table& table) {
@@ -49,8 +33,8 @@ bool ReplaceTable(Plan& plan, const ScanNode& original, const Table& table) {
 PlanPtr UnionOfBranches(std::vector<PlanPtr> branches, Layout& ids, ColumnRegistry& columns) {
   SetNode set{.all = true};
   for (const PlanPtr& branch : branches) {
-    Substitution renewed;
-    RenewIds(*branch, renewed, columns);
+    Substitution renamed;
+    RenameColumns(*branch, renamed, columns);
     set.input_ids.push_back(ids = OutputsOf(*branch));
   }
   if (branches.size() == 1) {
