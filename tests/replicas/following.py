@@ -2,13 +2,13 @@
 
 import contextlib
 import socket
-import subprocess
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
+import grpc
 import psycopg
 
 from harness.daemon import Daemon
@@ -53,20 +53,20 @@ def files_of(folder: Path) -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
-def call(address: str, method: str, message: bytes = b"", *headers: str) -> tuple[list[bytes], str]:
-    """One gRPC call without stubs. Gives its messages, and its headers and trailers as text."""
-    command = ["curl", "--silent", "--noproxy", "*", "--http2-prior-knowledge"]
-    for header in ("content-type: application/grpc", "te: trailers", *headers):
-        command += ["--header", header]
-    command += ["--data-binary", "@-", "--dump-header", "/dev/stderr", f"http://{address}/{method}"]
-    frame = b"\0" + len(message).to_bytes(4) + message
-    done = subprocess.run(command, input=frame, capture_output=True, check=True)
-    messages, rest = [], done.stdout
-    while rest:
-        end = 5 + int.from_bytes(rest[1:5])
-        messages.append(rest[5:end])
-        rest = rest[end:]
-    return messages, done.stderr.decode()
+def call(
+    address: str, method: str, message: bytes = b"", *headers: tuple[str, str], seconds: float = 60
+) -> tuple[list[bytes], grpc.Call]:
+    """One gRPC call without stubs. Gives its messages, and the call for its status and trailers."""
+    messages = []
+    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+        stream = channel.unary_stream(f"/{method}")(message, seconds, headers)
+        with contextlib.suppress(grpc.RpcError):
+            messages.extend(stream)
+    return messages, stream
+
+
+def trailer(ended: grpc.Call, name: str) -> str:
+    return dict(ended.trailing_metadata())[name]
 
 
 def text_field(text: str) -> bytes:

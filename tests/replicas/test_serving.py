@@ -5,8 +5,8 @@ import signal
 import subprocess
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from urllib.parse import unquote
 
+import grpc
 import psycopg
 import pyarrow
 import pytest
@@ -23,6 +23,7 @@ from replicas.following import (
     last_commit,
     state,
     text_field,
+    trailer,
 )
 
 EXECUTE = "orrery.v1.Orrery/Execute"
@@ -68,8 +69,8 @@ def test_every_protocol_reads_and_every_write_names_the_primary(shop, replica, w
     for arguments in (["sql", WRITES[0]], load_arguments(tmp_path, 4), ["compact"]):
         with pytest.raises(CommandError, match=refusal):
             replica.run(*arguments)
-    _, trailers = call(replica.address, EXECUTE, text_field(WRITES[0]))
-    assert f"orrery-primary: {wire.address}" in trailers
+    _, ended = call(replica.address, EXECUTE, text_field(WRITES[0]))
+    assert trailer(ended, "orrery-primary") == wire.address
 
     catch_up(replica, shop)
     loads = "SELECT * FROM system.loads"
@@ -98,9 +99,9 @@ def test_grants_and_policies_are_the_primarys(start_daemon, tmp_path):
     )
     flags = [*tokens, "--follow", primary.address, "--follow-token-file", tmp_path / "token"]
     for token in (north, reader, writer):
-        header = f"authorization: Bearer {token}"
-        files, trailers = call(primary.address, "orrery.v1.Orrery/Follow", b"", header)
-        assert (files, "needs the replica role" in unquote(trailers)) == ([], True)
+        header = ("authorization", f"Bearer {token}")
+        files, ended = call(primary.address, "orrery.v1.Orrery/Follow", b"", header)
+        assert (files, "needs the replica role" in ended.details()) == ([], True)
     for arguments in (["sql", "DELETE FROM store"], ["backup", tmp_path / "backup"]):
         with pytest.raises(CommandError, match="has the replica role"):
             primary.signed_in(follower).run(*arguments)
@@ -156,14 +157,11 @@ def test_a_reader_waits_for_the_commit_that_it_names(shop, replica, wire):
     with psycopg.connect(replica.dsn) as early, psycopg.connect(replica.dsn) as late:
         early.execute(count)
         wire.limit = 0
-        _, trailers = call(shop.address, EXECUTE, text_field(WRITES[0]))
-        commit = re.search(r"orrery-commit: (\S+)", trailers)[1]
-        header = f"orrery-min-commit: {commit}"
+        commit = trailer(call(shop.address, EXECUTE, text_field(WRITES[0]))[1], "orrery-commit")
+        header = ("orrery-min-commit", commit)
         assert replica.query(count) == [("150",)]
-        _, trailers = call(
-            replica.address, EXECUTE, text_field(count), header, "grpc-timeout: 100m"
-        )
-        assert "grpc-status: 0" not in trailers
+        _, ended = call(replica.address, EXECUTE, text_field(count), header, seconds=0.1)
+        assert ended.code() == grpc.StatusCode.DEADLINE_EXCEEDED
 
         with ThreadPoolExecutor() as pool:
             by_setting = pool.submit(late.execute, f"SET min_commit = '{commit}'")
@@ -226,9 +224,8 @@ def test_a_replica_can_be_followed_and_backed_up(shop, replica, wire, start_daem
     assert state(second) == "following"
     with pytest.raises(CommandError, match=f"of {wire.address}, by way of {replica.address}"):
         second.execute(WRITES[0])
-    assert (
-        f"orrery-primary: {wire.address}" in call(second.address, EXECUTE, text_field(WRITES[0]))[1]
-    )
+    _, ended = call(second.address, EXECUTE, text_field(WRITES[0]))
+    assert trailer(ended, "orrery-primary") == wire.address
 
 
 def test_a_stopped_replica_holds_up_neither_writers_nor_a_shutdown(shop, replica, tmp_path):
