@@ -89,6 +89,9 @@ class Search {
                         route_.min_commit.empty() ? "" : ", or catch up,", kProbeTimeout.count()));
       } else if (error.code() == ErrorCode::kUnavailable) {
         NoteFailure(server, error.what());
+      } else if (WasCancelledByServer(error)) {
+        NoteFailure(server,
+                    fmt::format("The server at {} dropped the call.", servers_[server].address));
       } else {
         throw;
       }
@@ -111,11 +114,9 @@ class Search {
         attempt(To(server));
         return;
       } catch (const Error& error) {
-        // A server that shuts down cancels what is still running, and so may an admin.
         if (error.code() == ErrorCode::kUnavailable) {
           NoteFailure(server, error.what());
-        } else if (error.code() != ErrorCode::kCancelled || route_.stop.stop_requested() ||
-                   Ask(server)) {
+        } else if (!WasCancelledByServer(error) || Ask(server)) {
           throw;
         }
       }
@@ -143,6 +144,12 @@ class Search {
   }
 
  private:
+  /// By an admin, or by gRPC itself as the server shuts down. Only a server that answers again is
+  /// up.
+  [[nodiscard]] bool WasCancelledByServer(const Error& error) const {
+    return error.code() == ErrorCode::kCancelled && !route_.stop.stop_requested();
+  }
+
   Route route_;
   Servers& servers_;
   std::string problems_;

@@ -25,6 +25,8 @@ std::size_t MostRunning(const GateOptions& options, const MemoryBudget& memory) 
                   std::max(kLeastRunning, memory.limit_bytes() / kBytesPerRequest));
 }
 
+Error ShuttingDown() { return {sqlstate::kShuttingDown, "The server is shutting down."}; }
+
 std::optional<Error> ErrorOf(const std::function<void()>& work) {
   try {
     work();
@@ -97,6 +99,9 @@ std::optional<Error> Gate::Passage::Run(const std::function<void(Request&)>& bod
       const TaskScope scope(activity_->cancellation(), &activity_->reading_memory());
       body(*request_);
     });
+    if (error_ && error_->code() == ErrorCode::kCancelled && gate_.is_past_grace_) {
+      error_ = ShuttingDown();
+    }
     if (error_ && error_->code() == ErrorCode::kConflict &&
         activity_->caller().role == Role::kLimited) {
       error_ = WithoutNames(*error_);
@@ -121,7 +126,7 @@ std::optional<Error> Gate::Serve(Arrival arrival, Peer& peer,
 void Gate::Watch(Request& request) {
   const MutexLock lock(mutex_);
   if (draining_) {
-    Fail(sqlstate::kShuttingDown, "The server is shutting down.");
+    throw ShuttingDown();
   }
   requests_.insert(&request);
 }
@@ -141,6 +146,7 @@ void Gate::Drain(std::chrono::seconds grace) {
   while (!requests_.empty() && Cancellation::Clock::now() < end) {
     all_ended_.WaitFor(mutex_, end - Cancellation::Clock::now());
   }
+  is_past_grace_ = true;
   for (Request* request : requests_) {
     request->activity().cancellation().Cancel();
   }

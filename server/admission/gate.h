@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <optional>
@@ -77,7 +78,8 @@ class Gate {
 
   [[nodiscard]] Engine& engine() const { return engine_; }
 
-  /// Refuses new requests, and waits up to `grace` for the others to end.
+  /// Refuses new requests, and waits up to `grace` for the others to end. The rest then fail as
+  /// the new ones do.
   void Drain(std::chrono::seconds grace);
 
  private:
@@ -96,6 +98,7 @@ class Gate {
   Mutex mutex_;
   std::set<Request*> requests_ ABSL_GUARDED_BY(mutex_);
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
+  std::atomic<bool> is_past_grace_ = false;
   Condition all_ended_;
   PeriodicTask watcher_;
 };

@@ -1,10 +1,12 @@
 """A primary and its replica, for the tests of clients that are given both."""
 
 import socket
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 
-from harness.daemon import Daemon
+from harness.daemon import CommandError, Daemon
 from harness.waiting import wait_until
 
 WHO = "SELECT current_setting('in_hot_standby')"
@@ -29,6 +31,28 @@ def left_behind(replica: Daemon) -> Iterator[None]:
         nobody.bind(("127.0.0.1", 0))
         restart_in_place(replica, "--follow", f"127.0.0.1:{nobody.getsockname()[1]}")
         yield
+
+
+@contextmanager
+def cancelling_waits(daemon: Daemon) -> Iterator[None]:
+    """Meanwhile, an admin cancels each request that waits, as for a commit."""
+    done = threading.Event()
+
+    def cancel() -> None:
+        while not done.wait(0.01):
+            for (waiting,) in daemon.query(
+                "SELECT query_id FROM system.queries WHERE state = 'waiting'"
+            ):
+                with suppress(CommandError):  # It has ended by itself.
+                    daemon.run("cancel", str(waiting))
+
+    with ThreadPoolExecutor(1) as pool:
+        cancelling = pool.submit(cancel)
+        try:
+            yield
+        finally:
+            done.set()
+        cancelling.result()
 
 
 def await_statement(daemon: Daemon, text: str) -> str:

@@ -12,6 +12,7 @@ from harness.copies import (
     ENDLESS_ON_PRIMARY,
     WHO,
     await_statement,
+    cancelling_waits,
     kill_during,
     left_behind,
     restart_in_place,
@@ -104,6 +105,14 @@ def test_a_query_moves_if_a_shutdown_cancels_it_but_not_if_an_admin_does(copies)
         await_statement(primary, "SELECT count")
         primary.stop()
         assert answer.result() == 3
+
+
+def test_a_server_that_cancels_the_question_whether_it_is_up_is_passed_over(copies):
+    primary, replica = copies
+    with left_behind(replica), connect(replica, primary) as connection:
+        connection.execute("INSERT INTO t VALUES (2)")
+        with cancelling_waits(replica):
+            assert value(connection, TOTAL) == 3
 
 
 @pytest.mark.parametrize("write", ["UPDATE t SET a = 2", "WITH w AS (SELECT 1) UPDATE t SET a = 2"])

@@ -5,8 +5,10 @@ import signal
 import socket
 import subprocess
 import urllib.request
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 
+import psycopg
 import pytest
 
 from harness.access import certificate
@@ -68,11 +70,20 @@ def test_a_configuration_file_sets_what_flags_do_not(start_daemon, tmp_path):
 
 def test_sigterm_cancels_what_outlasts_the_grace(start_daemon):
     daemon = start_daemon("--shutdown-grace", "1")
-    with subprocess.Popen(daemon.command("sql", ENDLESS), stderr=subprocess.DEVNULL) as query:
-        wait_until(lambda: len(daemon.query("SELECT 1 FROM system.queries")) == 2)
+    command = daemon.command("sql", ENDLESS)
+    with (
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as query,
+        closing(psycopg.connect(daemon.dsn, autocommit=True)) as connection,
+        ThreadPoolExecutor() as pool,
+    ):
+        other = pool.submit(connection.execute, ENDLESS)
+        running = "SELECT 1 FROM system.queries WHERE state = 'running' AND query <> ''"
+        wait_until(lambda: len(daemon.query(running)) == 3)
         daemon.stop()
+        assert "shutting down" in query.stderr.read()
+        assert other.exception().sqlstate == "57P01"
     assert query.returncode == 1
-    assert re.search(r"shutting down\n.*status=cancelled", daemon.log.read_text(), re.DOTALL)
+    assert re.search(r"shutting down\n.*status=unavailable", daemon.log.read_text(), re.DOTALL)
 
 
 def test_a_client_that_dies_stops_its_query(daemon):

@@ -1,13 +1,13 @@
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pyarrow as pa
-from adbc_driver_manager import AdbcStatement, Error, dbapi
+from adbc_driver_manager import AdbcStatement, Error
 
-from orrery.driver import timeout_options
+from orrery.driver import DriverCursor, timeout_options
 from orrery.errors import classified_errors
 from orrery.loading import ingest_stream, upload_stream
 from orrery.names import find_table
@@ -25,7 +25,7 @@ _COLUMNS = """SELECT lower(column_name) FROM information_schema.columns
               WHERE table_schema = ? AND table_name = ?"""
 
 
-class Cursor(dbapi.Cursor):
+class Cursor(DriverCursor):
     """Parameters are `?` or `$1`, and their values a sequence or Arrow data.
 
     The first row that is fetched brings the whole result into memory, in Arrow's form.
@@ -130,11 +130,6 @@ class Cursor(dbapi.Cursor):
         self._ask_again = None
         return super().fetch_record_batch()
 
-    def close(self) -> None:
-        self._clear()
-        self._close_statement()
-        self._closed = True
-
     def fetchone(self) -> Row | None:
         return next(iter(self._take(1)), None)
 
@@ -180,11 +175,6 @@ class Cursor(dbapi.Cursor):
             self._driver = self._conn.adbc_connection
             self._stmt = AdbcStatement(self._driver)
             self._stmt.set_options(**self._options)
-
-    def _close_statement(self) -> None:
-        if not self._closed:
-            with suppress(Error):  # A server that is away forgets it by itself.
-                self._stmt.close()
 
     @contextmanager
     def _running(self, parameters: Any) -> Iterator[None]:

@@ -1,16 +1,30 @@
 """Opens the ADBC driver on one server."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import adbc_driver_flightsql
 from adbc_driver_flightsql import DatabaseOptions
-from adbc_driver_manager import AdbcConnection, AdbcDatabase
+from adbc_driver_manager import AdbcConnection, AdbcDatabase, Error, dbapi
 
 from orrery.access import Access
 from orrery.proxies import driver_address
 
 # A row never spans messages, and may take 64 MiB.
 _MAX_MESSAGE_BYTES = 65 << 20
+
+
+class DriverCursor(dbapi.Cursor):
+    """The driver's cursor, which closes even if its server has gone."""
+
+    def close(self) -> None:
+        self._clear()
+        self._close_statement()
+        self._closed = True
+
+    def _close_statement(self) -> None:
+        if not self._closed:
+            with suppress(Error):  # A server that is away forgets it by itself.
+                self._stmt.close()
 
 
 def timeout_options(seconds: float | None) -> dict[str, str]:

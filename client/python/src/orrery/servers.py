@@ -9,7 +9,7 @@ from adbc_driver_flightsql import ConnectionOptions
 from adbc_driver_manager import AdbcStatusCode, Error, OperationalError, ProgrammingError, dbapi
 
 from orrery.access import Access
-from orrery.driver import open_driver, timeout_options
+from orrery.driver import DriverCursor, open_driver, timeout_options
 from orrery.errors import is_unavailable
 
 _PROBE_SECONDS = 3
@@ -19,6 +19,7 @@ _GREETING_SECONDS = 0.25
 _FRESH_SECONDS = 1
 _AVOIDED_SECONDS = 5
 _MIN_COMMIT = ConnectionOptions.RPC_CALL_HEADER_PREFIX.value + "orrery-min-commit"
+_UNANSWERED = {AdbcStatusCode.TIMEOUT, AdbcStatusCode.CANCELLED}
 _SERVERS_OWN = {"last_commit", "in_hot_standby", "transaction_read_only", "database_id"}
 
 
@@ -50,7 +51,7 @@ class Link:
     def ask(self, sql: str, parameters: Sequence[str] = (), commit: str = "") -> list[Any]:
         """For small questions, which a server that is well answers at once."""
         options = timeout_options(_PROBE_SECONDS) | ({_MIN_COMMIT: commit} if commit else {})
-        with self.driver.cursor(adbc_stmt_kwargs=options) as cursor:
+        with DriverCursor(self.driver, options) as cursor:
             columns = cursor.execute(sql, parameters).fetch_arrow_table().to_pydict()
         return list(zip(*columns.values(), strict=True))
 
@@ -113,7 +114,7 @@ class Servers:
         if is_unavailable(error):
             self.note_failure(address, error)
             return True
-        # A server that shuts down cancels what is still running, and so may an admin.
+        # An admin may cancel a call, and so does gRPC itself as a server shuts down.
         return error.status_code == AdbcStatusCode.CANCELLED and not self._probe(address)
 
     def note_failure(self, address: str, error: Exception) -> None:
@@ -160,7 +161,7 @@ class Servers:
                     link.ask("SELECT set_config(?, ?, false)", [name, value])
                 link.defaults = settings
         except Error as error:
-            if is_unavailable(error) or error.status_code == AdbcStatusCode.TIMEOUT:
+            if is_unavailable(error) or error.status_code in _UNANSWERED:
                 self.note_failure(address, error)
                 return None
             if error.status_code == AdbcStatusCode.NOT_FOUND:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import pyarrow as pa
-from adbc_driver_manager import Error
+from adbc_driver_manager import AdbcStatusCode, Error
 from pyarrow import flight
 
 from orrery.access import Access
@@ -106,8 +106,14 @@ class Shard:
         try:
             yield
         except Error as error:
+            if error.status_code == AdbcStatusCode.CANCELLED:
+                self._require_up()
             is_lost = is_unavailable(error)
             raise self.error(str(error), ShardUnreachableError if is_lost else ShardError) from None
+
+    def _require_up(self) -> None:
+        """An admin may cancel a call, and so does gRPC itself as a server shuts down."""
+        self.ask("Place")
 
     @contextmanager
     def _client(self) -> Iterator[tuple[flight.FlightClient, flight.FlightCallOptions]]:
@@ -123,6 +129,8 @@ class Shard:
             ) as client:
                 yield client, flight.FlightCallOptions(timeout=access.timeout, headers=headers)
         except pa.ArrowException as error:
+            if isinstance(error, flight.FlightCancelledError):
+                self._require_up()
             is_lost = isinstance(error, flight.FlightUnavailableError)
             problem = str(error).partition(". gRPC client debug context")[0]
             raise self.error(problem, ShardUnreachableError if is_lost else ShardError) from None
