@@ -12,6 +12,7 @@
 #include "proto/types/enum_type.h"
 #include "proto/types/error.h"
 #include "storage/files/frames.h"
+#include "storage/files/type_fields.h"
 
 namespace orrery::rollup_storage {
 namespace {
@@ -54,11 +55,8 @@ FrameWriter RecordOfDefinition(const StoredRollup& rollup) {
     AddInputColumn(frame, table.time);
   });
   AddEach(frame, definition.columns, [&](const RollupColumn& column) {
-    const Type type = column.type;
     frame.AddBytes(column.name);
-    AddNumbers(frame, type.id, type.precision, type.scale, type.max_length, type.in_postgres,
-               type.dropped_digits, type.element_id, type.array_form,
-               type.labels.definition != nullptr ? type.labels.definition->id() : 0);
+    AddTypeFields(column.type, TypeForm::kRollupColumn, frame);
     AddInputColumn(frame, column.source);
   });
   return frame;
@@ -173,15 +171,7 @@ class RollupLoader {
   }
 
   Type TakeType() {
-    Type type{NumberUpTo(TypeId::kObjectName),
-              Number<std::uint8_t>(),
-              Number<std::uint8_t>(),
-              Number<std::uint32_t>(),
-              NumberUpTo(PostgresType::kRegRole),
-              Number<std::uint8_t>(),
-              NumberUpTo(TypeId::kObjectName),
-              NumberUpTo(ArrayForm::kFromZero)};
-    const std::uint64_t enum_id = Number();
+    auto [type, enum_id] = TakeTypeFields(TypeForm::kRollupColumn, *frame_);
     for (const SchemaDefinition* schema : snapshot_.schemas()) {
       for (const Type& known : schema->enums) {
         type.labels = known.labels.definition->id() == enum_id ? known.labels : type.labels;

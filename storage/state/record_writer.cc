@@ -6,6 +6,7 @@
 #include "proto/types/error.h"
 #include "storage/catalog/invariants.h"
 #include "storage/encoding/block_encoder.h"
+#include "storage/files/type_fields.h"
 
 namespace orrery {
 namespace {
@@ -43,12 +44,7 @@ class RecordWriter {
 
   void Add(Type type) {
     Require(IsStorable(type), "the next start can read the type");
-    Add(static_cast<std::uint64_t>(type.id));
-    Add(type.precision);
-    Add(type.scale);
-    Add(type.max_length);
-    Add(type.dropped_digits);
-    Add(static_cast<std::uint64_t>(type.element_id));
+    AddTypeFields(type, TypeForm::kCatalog, frame_);
     if (const EnumType* labels = type.labels.definition) {
       Add(labels->id());
       frame_.AddBytes(labels->name());

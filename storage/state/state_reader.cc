@@ -9,6 +9,7 @@
 #include "proto/types/enum_type.h"
 #include "storage/catalog/invariants.h"
 #include "storage/encoding/column_block.h"
+#include "storage/files/type_fields.h"
 #include "storage/state/format1_upgrade.h"
 #include "storage/state/record_writer.h"
 
@@ -220,12 +221,8 @@ class StateReader {
   }
 
   Type TakeType() {
-    Type type{Number<TypeId>(), Number<std::uint8_t>(), Number<std::uint8_t>(),
-              Number<std::uint32_t>()};
-    if (frame_.version() >= 2) {
-      type.dropped_digits = Number<std::uint8_t>();
-      type.element_id = Number<TypeId>();
-    }
+    const TypeForm form = frame_.version() == 1 ? TypeForm::kCatalogOfFormat1 : TypeForm::kCatalog;
+    Type type = TakeTypeFields(form, frame_).type;
     if (type.element().id == TypeId::kEnum) {
       const std::uint64_t id = Number();
       std::string name = Text();

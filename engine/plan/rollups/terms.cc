@@ -1,8 +1,6 @@
 #include "engine/plan/rollups/terms.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <cstring>
 #include <utility>
 
@@ -14,6 +12,7 @@
 #include "proto/types/enum_type.h"
 #include "proto/types/error.h"
 #include "storage/files/frames.h"
+#include "storage/files/type_fields.h"
 #include "storage/table/table.h"
 
 namespace orrery::planning {
@@ -23,35 +22,16 @@ constexpr std::string_view kCodeFunction = "code";
 
 FrameReader OpenTerm(std::string_view term) { return {term, "a rollup"}; }
 
-void AddType(Type type, FrameWriter& frame) {
-  const auto byte = [](auto field) { return static_cast<std::uint8_t>(field); };
-  frame.AddNumber(std::bit_cast<std::uint64_t>(
-      std::array{byte(type.id), type.precision, type.scale, byte(type.in_postgres),
-                 type.dropped_digits, byte(type.element_id), byte(type.array_form), byte(0)}));
-  frame.AddNumber(type.max_length);
-  frame.AddNumber(type.labels.definition != nullptr ? type.labels.definition->id() : 0);
-}
+void AddType(Type type, FrameWriter& frame) { AddTypeFields(type, TypeForm::kRollupTerm, frame); }
 
-/// With the id of its enum in place of the labels.
-std::pair<Type, std::uint64_t> TakeType(FrameReader& frame) {
-  const auto bytes = std::bit_cast<std::array<std::uint8_t, 8>>(frame.TakeNumber());
-  Type type{TypeId{bytes[0]},
-            bytes[1],
-            bytes[2],
-            static_cast<std::uint32_t>(frame.TakeNumber()),
-            PostgresType{bytes[3]},
-            bytes[4],
-            TypeId{bytes[5]},
-            ArrayForm{bytes[6]}};
-  return {type, frame.TakeNumber()};
-}
+TakenType TakeType(FrameReader& frame) { return TakeTypeFields(TypeForm::kRollupTerm, frame); }
 
 /// Its arguments are NULLs.
 Aggregate TakeOutline(FrameReader& frame) {
   Aggregate aggregate{.name = std::string(frame.TakeBytes()),
                       .kind = static_cast<AggregateKind>(frame.TakeNumber())};
   for (std::uint64_t count = frame.TakeNumber(); count > 0; --count) {
-    aggregate.arguments.push_back(MakeConstant(Value::Null(TakeType(frame).first)));
+    aggregate.arguments.push_back(MakeConstant(Value::Null(TakeType(frame).type)));
   }
   return aggregate;
 }
