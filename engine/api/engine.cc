@@ -360,8 +360,10 @@ std::string Engine::OpenOrSuccessor(const std::string& id, const Session& sessio
   return parts_->transactions.OpenOrSuccessor(id, session);
 }
 
+void Engine::AwaitSettings(Activity& activity) { parts_->sessions.Enter(activity); }
+
 absl::TimeZone Engine::ZoneOf(Activity& activity) {
-  parts_->sessions.Enter(activity);
+  AwaitSettings(activity);
   return activity.session().zone;
 }
 

@@ -109,6 +109,8 @@ class Engine {
   /// `id` if that transaction is open, or else the one that has followed it on the connection.
   [[nodiscard]] std::string OpenOrSuccessor(const std::string& id, const Session& session) const;
 
+  /// Returns once the session's settings are in force, for which `min_commit` may have to wait.
+  void AwaitSettings(Activity& activity);
   /// As the session's settings have them.
   [[nodiscard]] absl::TimeZone ZoneOf(Activity& activity);
   [[nodiscard]] SearchPath SearchPathOf(Activity& activity);

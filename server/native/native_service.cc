@@ -80,7 +80,7 @@ class NativeService final : public v1::Orrery::StreamedService {
              request.queries_size(), kMaxBatchQueries);
       }
       rpc.Admit("");
-      static_cast<void>(engine_.ZoneOf(rpc.activity()));  // Also waits for `min_commit`.
+      engine_.AwaitSettings(rpc.activity());
       const SnapshotPtr snapshot = engine_.snapshot();
       ResultSender sender(rpc, *stream);
       for (int i = 0; i < request.queries_size(); ++i) {

@@ -181,7 +181,7 @@ void Startup::LogIn() {
       TakeParameter(name, value, session.defaults);
     }
     call.activity().session().defaults = session.defaults;
-    static_cast<void>(client_.engine.ZoneOf(call.activity()));  // Puts them in force.
+    client_.engine.AwaitSettings(call.activity());
     session.caller = call.activity().caller();
   });
   const std::int32_t secret = service_.clients.Add(client_);
