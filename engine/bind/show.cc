@@ -115,7 +115,7 @@ BoundQuery BindShowTables(Binding& binding) {
   }
   for (const ViewDefinition* view : binding.snapshot().views()) {
     if (binding.context.rights.MaySee(*view)) {
-      add(view->schema, view->name, "VIEW");
+      add(view->schema, view->name, view->is_materialized ? "MATERIALIZED VIEW" : "VIEW");
     }
   }
   std::ranges::sort(rows, {},

@@ -327,6 +327,8 @@ def test_the_printed_definition_makes_the_view_again(daemon):
     )
     daemon.execute(f"CREATE TABLE t (n int); {script}")
     assert daemon.execute("\\d v") == script
+    assert "v,materialized view," in daemon.execute("\\d")
+    assert daemon.query("SHOW TABLES")[1][2:] == ("v", "MATERIALIZED VIEW")
 
 
 def test_a_folder_that_cannot_be_written_costs_no_answer(daemon):

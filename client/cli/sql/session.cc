@@ -35,8 +35,8 @@ std::string_view Trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlank) + 1);
 }
 
-std::string_view KindName(RelationKind kind) {
-  switch (kind) {
+std::string_view KindName(const TableDescription& table) {
+  switch (table.kind) {
     case RelationKind::kDimension:
       return "dimension";
     case RelationKind::kVersionedDimension:
@@ -48,7 +48,7 @@ std::string_view KindName(RelationKind kind) {
     case RelationKind::kView:
       break;
   }
-  return "view";
+  return table.is_materialized ? "materialized view" : "view";
 }
 
 std::string Listing(const Schema& schema, const Batch& rows, Format format) {
@@ -98,7 +98,7 @@ std::string TableList(const Connection& connection, Format format) {
   for (const TableDescription& table : tables) {
     rows.columns[0].AppendValue(
         Value::Text(table.is_visible ? table.name : table.schema + "." + table.name));
-    rows.columns[1].Append(KindName(table.kind));
+    rows.columns[1].Append(KindName(table));
     rows.columns[2].AppendValue(table.kind == RelationKind::kView ||
                                         uncounted.contains({table.schema, table.name})
                                     ? Value::Null(kBigIntType)
