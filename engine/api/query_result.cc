@@ -82,7 +82,8 @@ Result ExplainResult(ExplainStatement explain, const Snapshot& snapshot, const T
   Column lines(kTextType);
   for (const std::string& line :
        ExplainQuery(std::move(explain.query), snapshot,
-                    explain.analyze ? ExplainMode::kAnalyze : ExplainMode::kPlan, task)) {
+                    explain.analyze ? ExplainMode::kAnalyze : ExplainMode::kPlan,
+                    explain.hidden_views, task)) {
     lines.Append<std::string_view>(Masked(line, explain.hidden_names));
   }
   return {.tag = "EXPLAIN",

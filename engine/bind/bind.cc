@@ -68,7 +68,8 @@ struct StatementBinder {
            "EXPLAIN ANALYZE would count rows that a policy or a view hides from you. Leave out "
            "ANALYZE.");
     }
-    return ExplainStatement{std::move(query), explain.analyze, HiddenNames(binding)};
+    return ExplainStatement{std::move(query), explain.analyze, HiddenNames(binding),
+                            HiddenMaterializedViews(binding)};
   }
   Statement operator()(const ast::ShowTables& /*show*/) const {
     return Finish(binding, BindShowTables(binding));

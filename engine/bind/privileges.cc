@@ -103,13 +103,17 @@ std::set<std::string> HiddenNames(const Binding& binding) {
       }
     }
   }
-  // Any materialized view may serve the query. Its name counts only in the line that says so.
+  return names;
+}
+
+std::set<std::uint64_t> HiddenMaterializedViews(const Binding& binding) {
+  std::set<std::uint64_t> ids;
   for (const ViewDefinition* view : binding.snapshot().views()) {
-    if (view->is_materialized && !rights.MaySee(*view)) {
-      names.insert(fmt::format("Rollup: {} serves", view->name));
+    if (view->is_materialized && !binding.context.rights.MaySee(*view)) {
+      ids.insert(view->id);
     }
   }
-  return names;
+  return ids;
 }
 
 }  // namespace orrery::binder

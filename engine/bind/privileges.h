@@ -36,5 +36,7 @@ void RequireInsertion(const Rights& rights, const TableDefinition& table,
 
 /// The tables and columns of a statement that only its views and policies may read.
 [[nodiscard]] std::set<std::string> HiddenNames(const Binding& binding);
+/// The ids of all that the caller may not see.
+[[nodiscard]] std::set<std::uint64_t> HiddenMaterializedViews(const Binding& binding);
 
 }  // namespace orrery::binder

@@ -18,6 +18,8 @@ struct ExplainStatement {
   bool analyze = false;
   /// The tables and columns that views and policies read, and that the caller may not see.
   std::set<std::string> hidden_names;
+  /// The ids of the materialized views that it may not see, any of which may serve the query.
+  std::set<std::uint64_t> hidden_views;
 };
 
 struct CreateTableStatement {

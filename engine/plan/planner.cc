@@ -93,8 +93,7 @@ struct PlannedQuery {
   OperatorPtr root;
   /// Left to the reader of the root, unless the query is explained.
   LimitNode limit;
-  std::vector<std::string> rollup_notes;
-  bool is_served = false;
+  std::vector<RollupNote> rollup_notes;
 };
 
 PlannedQuery PlanQuery(Query& query, const Snapshot* snapshot, std::optional<ExplainMode> explain,
@@ -225,6 +224,7 @@ std::vector<const Table*> ScannedTables(const Plan& plan) {
 }
 
 std::vector<std::string> ExplainQuery(Query query, const Snapshot& snapshot, ExplainMode mode,
+                                      const std::set<std::uint64_t>& hidden_views,
                                       const TaskContext& context) {
   using Clock = std::chrono::steady_clock;
   using Milliseconds = std::chrono::duration<double, std::milli>;
@@ -239,7 +239,9 @@ std::vector<std::string> ExplainQuery(Query query, const Snapshot& snapshot, Exp
   std::vector<std::string> lines;
   planning::AppendExplainLines(
       steps.root->Explain([&](ColumnId id) { return query.columns[id].name; }), 0, lines);
-  lines.insert(lines.end(), steps.rollup_notes.begin(), steps.rollup_notes.end());
+  for (const planning::RollupNote& note : steps.rollup_notes) {
+    lines.push_back("Rollup: " + (hidden_views.contains(note.view) ? "(hidden)" : note.text));
+  }
   if (analyzes) {
     lines.push_back(fmt::format("Planning: {:.3f} ms", Milliseconds(planned - start).count()));
     lines.push_back(fmt::format("Execution: {:.3f} ms", Milliseconds(finished - planned).count()));

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -44,8 +46,10 @@ enum class ExplainMode {
   kAnalyze,  ///< Runs the query, drops its rows, and adds each step's rows and time.
 };
 
-/// The lines of EXPLAIN.
+/// The lines of EXPLAIN. They name none of the materialized views with the ids in `hidden_views`.
 [[nodiscard]] std::vector<std::string> ExplainQuery(Query query, const Snapshot& snapshot,
-                                                    ExplainMode mode, const TaskContext& context);
+                                                    ExplainMode mode,
+                                                    const std::set<std::uint64_t>& hidden_views,
+                                                    const TaskContext& context);
 
 }  // namespace orrery

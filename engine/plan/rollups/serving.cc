@@ -72,13 +72,14 @@ std::optional<std::int64_t> NowOf(const StarQuestion& question) {
   return agree ? std::optional(now.value_or(absl::ToUnixMicros(absl::Now()))) : std::nullopt;
 }
 
-std::string NameOf(const Rollup& rollup, const Snapshot& snapshot) {
+/// `what` is what it serves.
+RollupNote NoteOfServing(const Rollup& rollup, std::string_view what, const Snapshot& snapshot) {
   for (const std::uint64_t id : rollup.status().views) {
     if (const ViewDefinition* view = snapshot.ViewWithId(id)) {
-      return view->name;
+      return {fmt::format("{} serves {}", view->name, what), id};
     }
   }
-  return fmt::format("learned_{}", rollup.id());
+  return {fmt::format("learned_{} serves {}", rollup.id(), what)};
 }
 
 }  // namespace
@@ -281,7 +282,7 @@ bool RollupServing::ServeAggregate(PlanPtr& step, ColumnRegistry& columns) {
     return false;
   }
   const auto refuse = [&](const Table& facts, std::string_view reason) {
-    notes_.push_back(fmt::format("Rollup: none serves {}, as {}", facts.definition().name, reason));
+    notes_.push_back({fmt::format("none serves {}, as {}", facts.definition().name, reason)});
     return false;
   };
   std::string obstacle;
@@ -321,8 +322,7 @@ bool RollupServing::ServeAggregate(PlanPtr& step, ColumnRegistry& columns) {
     rest += rest.empty() ? ", with a scan of the ragged ends" : " and of the ragged ends";
   }
   if (purpose_ == Purpose::kExplain) {
-    notes_.push_back(
-        fmt::format("Rollup: {} serves {}{}", NameOf(*rollup, *snapshot_), facts.name, rest));
+    notes_.push_back(NoteOfServing(*rollup, facts.name + rest, *snapshot_));
   } else {
     rollup->NoteUse();
   }

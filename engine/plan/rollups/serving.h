@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <vector>
@@ -9,6 +10,13 @@
 #include "storage/table/snapshot.h"
 
 namespace orrery::planning {
+
+/// For EXPLAIN: which rollup serves an aggregate, or why none does.
+struct RollupNote {
+  std::string text;
+  /// The materialized view that it names, or 0.
+  std::uint64_t view = 0;
+};
 
 /// Replaces one query's star aggregates with plans that read rollups, and tells the learner of
 /// those that none serves.
@@ -29,8 +37,7 @@ class RollupServing {
   [[nodiscard]] const std::vector<std::shared_ptr<const Table>>& tables() const { return tables_; }
   /// Of those, the rows of rollups.
   [[nodiscard]] const std::vector<const Table*>& rollup_rows() const { return rollup_rows_; }
-  /// For EXPLAIN: which rollups serve, or why none does.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  [[nodiscard]] const std::vector<RollupNote>& notes() const { return notes_; }
 
  private:
   class Choice;
@@ -46,7 +53,7 @@ class RollupServing {
   std::size_t seen_by_earlier_calls_ = 0;
   std::vector<std::shared_ptr<const Table>> tables_;
   std::vector<const Table*> rollup_rows_;
-  std::vector<std::string> notes_;
+  std::vector<RollupNote> notes_;
 };
 
 }  // namespace orrery::planning
