@@ -88,6 +88,7 @@ struct Engine::Parts {
          .scheduler = scheduler,
          .memory = memory.readers,
          .resident_memory = memory.resident,
+         .total_memory = memory.total,
          .spill = &spill,
          .budget_bytes = options.rollup_budget_bytes,
          .mode = options.rollup_mode,

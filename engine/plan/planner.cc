@@ -107,7 +107,6 @@ PlannedQuery PlanQuery(Query& query, const Snapshot* snapshot, std::optional<Exp
   planned.views = RewriteQuery(query, serving, context);
   planned.rollup_notes = serving.notes();
   std::ranges::copy(serving.rollup_rows(), std::back_inserter(planned.tables));
-  planned.is_served = !serving.rollup_rows().empty();
   if (!explain) {
     planned.limit = TakeFinalLimit(query.plan);
   }
@@ -131,11 +130,6 @@ void AppendExplainLines(const ExplainNode& node, std::size_t depth,
 namespace orrery {
 
 struct RunningQuery::State {
-  void Start(const Snapshot* snapshot) {
-    planned = planning::PlanQuery(query, snapshot, std::nullopt, context);
-    reader.emplace(*planned.root, planned.limit, context);
-  }
-
   std::optional<Batch> Read() {
     std::optional<Batch> batch;
     try {
@@ -149,29 +143,8 @@ struct RunningQuery::State {
     return batch;
   }
 
-  /// Damage in a rollup costs no answer, as long as no row has left.
-  std::optional<Batch> ReadOrScan() {
-    PlanPtr plan = std::move(unserved);
-    try {
-      return Read();
-    } catch (const Error& error) {
-      if (!plan || error.code() != ErrorCode::kDataLoss) {
-        throw;
-      }
-    }
-    reader.reset();
-    planned.root.reset();
-    query.plan = std::move(plan);
-    query.output = std::move(unserved_output);
-    Start(nullptr);
-    return Read();
-  }
-
   Query query;
   const TaskContext context;
-  /// The plan as it was bound, if rollups serve it, until the first pull.
-  PlanPtr unserved;
-  Layout unserved_output;
   /// Of the output, which the schema may deliver as other types.
   std::vector<Type> computed_types;
   planning::PlannedQuery planned;
@@ -184,12 +157,8 @@ RunningQuery::RunningQuery(Query query, const TaskContext& context, const Snapsh
   for (const ColumnId id : own.output) {
     state_->computed_types.push_back(own.columns[id].type);
   }
-  PlanPtr bound = snapshot != nullptr ? planning::CopyOf(*own.plan) : nullptr;
-  state_->unserved_output = own.output;
-  state_->Start(snapshot);
-  if (state_->planned.is_served) {
-    state_->unserved = std::move(bound);
-  }
+  state_->planned = planning::PlanQuery(own, snapshot, std::nullopt, state_->context);
+  state_->reader.emplace(*state_->planned.root, state_->planned.limit, state_->context);
 }
 
 RunningQuery::RunningQuery(RunningQuery&& other) noexcept = default;
@@ -199,7 +168,7 @@ RunningQuery::~RunningQuery() = default;
 const Schema& RunningQuery::schema() const { return state_->query.schema; }
 
 std::optional<Batch> RunningQuery::Next() {
-  std::optional<Batch> batch = state_->ReadOrScan();
+  std::optional<Batch> batch = state_->Read();
   for (std::size_t index = 0; batch && index < batch->columns.size(); ++index) {
     Column& column = batch->columns[index];
     column = Convert(column.WithType(state_->computed_types[index]), schema()[index].type);

@@ -3,12 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "proto/types/error.h"
-
 namespace orrery::rollup_storage {
 namespace {
-
-constexpr std::chrono::seconds kPieceTrustTime(10);
 
 /// The keys that have a version which takes effect between the two moments.
 std::span<const Code> KeysRenewedBetween(const DimensionRows& rows, std::int64_t one,
@@ -54,21 +50,6 @@ std::uint64_t DigestOfSegments(const StoredTable& table) {
                     DigestOfDeletions(*segment, {0, segment->block_count()}));
   }
   return digest;
-}
-
-/// Throws: kDataLoss.
-bool PassesChecksums(SegmentFile& file) {
-  file.Reverify();
-  file.CheckIntact();
-  for (std::size_t column = 0; column < file.column_count(); ++column) {
-    for (std::size_t block = 0; block < file.blocks().size(); ++block) {
-      if (!file.ReadBlock(block, column)) {
-        return false;
-      }
-    }
-  }
-  file.CheckIntact();
-  return true;
 }
 
 }  // namespace
@@ -207,27 +188,6 @@ bool Piece::IsValid(Sources& sources, const StoredSegment& segment, KeyDigests& 
   }
   return seen->deletions_digest == inputs_.deletions_digest &&
          std::ranges::equal(seen->tables, inputs_.table_digests, {}, &SeenTable::digest);
-}
-
-bool Piece::IsIntact() {
-  if (!rows_) {
-    return true;
-  }
-  const StoredFile& file = *rows_->summary().file.file;
-  try {
-    const std::optional<FileStamp> stamp = file.files().Stamp(file.name());
-    const auto now = std::chrono::steady_clock::now();
-    const MutexLock lock(verifying_);
-    if (!is_damaged_ && (std::exchange(stamp_, stamp) != stamp || now > trusted_until_)) {
-      // Should the check throw, it has failed.
-      is_damaged_ = true;
-      is_damaged_ = !stamp || !PassesChecksums(*rows_);
-      trusted_until_ = now + kPieceTrustTime;
-    }
-    return !is_damaged_;
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 }  // namespace orrery::rollup_storage

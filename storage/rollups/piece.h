@@ -1,14 +1,12 @@
 #pragma once
 
-#include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "runtime/mutex.h"
 #include "storage/rollups/digests.h"
+#include "storage/rollups/piece_copies.h"
 #include "storage/rollups/sources.h"
 #include "storage/rollups/used_keys.h"
 
@@ -65,9 +63,10 @@ class Piece {
   /// `segment` is that of the facts with its id.
   [[nodiscard]] bool IsValid(Sources& sources, const StoredSegment& segment, KeyDigests& keys,
                              const TaskContext& context);
-  /// Verifies all its rows if their file has changed or a few seconds have passed, so that no query
-  /// meets damage halfway.
-  [[nodiscard]] bool IsIntact();
+  /// What a query may read. Requires: it has rows. Throws: as `PieceCopies::Get`.
+  [[nodiscard]] SegmentFilePtr VerifiedRows(PieceCopies& copies, const TaskContext& context) const {
+    return copies.Get(copy_, rows_, context);
+  }
 
  private:
   struct SeenTable {
@@ -99,13 +98,10 @@ class Piece {
   PieceInputs inputs_;
   const SegmentFilePtr rows_;
   FilePrefix record_;
+  const std::shared_ptr<PieceCopies::Slot> copy_ = std::make_shared<PieceCopies::Slot>();
 
   Mutex seeing_;
   std::shared_ptr<const Seen> seen_ ABSL_GUARDED_BY(seeing_);
-  Mutex verifying_;
-  bool is_damaged_ ABSL_GUARDED_BY(verifying_) = false;
-  std::optional<FileStamp> stamp_ ABSL_GUARDED_BY(verifying_);
-  std::chrono::steady_clock::time_point trusted_until_ ABSL_GUARDED_BY(verifying_);
 };
 
 using PiecePtr = std::shared_ptr<Piece>;

@@ -135,7 +135,13 @@ SegmentFilePtr ComputeFromFacts(const RollupDefinition& definition, const Source
 
 SegmentFilePtr MergeParts(const RollupDefinition& definition, const TableLayout& layout,
                           const PieceJob& job, const BuildContext& context, PieceInputs& inputs) {
-  const RowsOfPieces parts(layout, job.parts);
+  std::vector<SegmentFilePtr> files;
+  for (const PiecePtr& part : job.parts) {
+    if (part->rows()) {
+      files.push_back(part->rows());
+    }
+  }
+  const RowsOfPieces parts(layout, std::move(files));
   SegmentFilePtr rows = WritePieceRows(layout, context, [&](const RollupRowSink& sink) {
     if (parts.row_count() > 0) {
       context.options.computer.merge(definition, parts, context.task, sink);
@@ -166,7 +172,9 @@ std::vector<PieceJob> PlanPieces(const StoredRollup& rollup, const Sources& sour
 
 void BuildPiece(StoredRollup& rollup, Sources& sources, const PieceJob& job,
                 const BuildContext& context) {
-  if (!std::ranges::all_of(job.parts, std::bind_front(&StoredRollup::CheckIntact, &rollup))) {
+  if (!std::ranges::all_of(job.parts, [&](const PiecePtr& part) {
+        return rollup.CheckIntact(part, context.task);
+      })) {
     return;
   }
   context.folder.CheckSpareBytes();

@@ -12,11 +12,13 @@
 
 namespace orrery {
 
+using RollupTime = std::chrono::system_clock::time_point;
+
 /// How one snapshot's facts divide between a rollup and the scan. The snapshot must outlive the
 /// tables, which are fit for any scan but one of row ids.
 struct Coverage {
   /// The rows of the valid pieces, with the definition's columns. A group may occur in each piece.
-  /// Null if no piece is valid, and then so are the other two.
+  /// They have been verified. Null if no piece is valid, and then so are the other two.
   std::shared_ptr<const Table> rows;
   /// The facts, with only the blocks that those pieces stand for, and with only the others.
   std::shared_ptr<const Table> covered;
@@ -32,7 +34,7 @@ struct RollupStatus {
   std::uint64_t pieces_built = 0;
   std::uint64_t use_count = 0;
   /// Until its first use, when it was made or found at the start.
-  std::chrono::system_clock::time_point last_used;
+  RollupTime last_used;
 };
 
 /// One shape of aggregate, and the pieces that are built for it.

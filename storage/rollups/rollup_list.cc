@@ -1,6 +1,7 @@
 #include "storage/rollups/rollup_list.h"
 
 #include <algorithm>
+#include <chrono>
 #include <limits>
 #include <utility>
 
@@ -9,7 +10,6 @@
 namespace orrery::rollup_storage {
 namespace {
 
-constexpr std::size_t kMostLearned = 64;
 constexpr std::uint64_t kBudgetDivisor = 10;
 constexpr std::chrono::minutes kRefusalTime(10);
 constexpr std::size_t kMostRefusals = 256;
@@ -32,10 +32,11 @@ std::uint64_t MeasureFacts(const DatabaseState& state) {
 
 /// Null if none is learned. One that cannot fit at all goes first, then the longest idle, and else
 /// the largest.
-StoredRollupPtr ChooseVictim(const std::vector<StoredRollupPtr>& rollups, std::uint64_t budget) {
-  const auto idle_since = std::chrono::system_clock::now() - kIdleTime;
+StoredRollupPtr ChooseVictim(const std::vector<StoredRollupPtr>& rollups, std::uint64_t budget,
+                             RollupTime now) {
+  const RollupTime idle_since = now - kIdleTime;
   StoredRollupPtr victim;
-  std::tuple<bool, std::chrono::system_clock::duration, std::uint64_t> worst;
+  std::tuple<bool, RollupTime::duration, std::uint64_t> worst;
   for (const StoredRollupPtr& rollup : rollups) {
     const RollupStatus status = rollup->status();
     const std::tuple rank{status.disk_bytes > budget,
@@ -118,18 +119,17 @@ StoredRollupPtr RollupList::Learn(RollupDefinition definition, std::uint64_t typ
   if (StoredRollupPtr known = Find(definition, types_digest)) {
     return known;
   }
-  while (!refusals_.empty() && refusals_.front().until < Clock::now()) {
+  while (!refusals_.empty() && refusals_.front().until < options_.clock()) {
     refusals_.pop_front();
   }
   if (options_.budget_bytes == 0 ||
       std::ranges::count(refusals_, DigestOfShape(definition), &Refusal::digest) > 0) {
     return nullptr;
   }
-  if (rollups_.size() - declared_.size() >= kMostLearned) {
-    if (options_.mode == RollupMode::kNormal) {
-      return nullptr;
-    }
-    Drop(StoredRollupPtr(*std::ranges::find_if_not(rollups_, &StoredRollup::is_declared)));
+  if (rollups_.size() - declared_.size() >= kMostLearnedRollups) {
+    Drop(std::ranges::min(rollups_, {}, [](const StoredRollupPtr& rollup) {
+      return std::pair(rollup->is_declared(), rollup->status().last_used);
+    }));
   }
   return Add(std::move(definition), types_digest);
 }
@@ -144,7 +144,7 @@ void RollupList::Forget(const StoredRollupPtr& rollup, Return when) {
     if (refusals_.size() == kMostRefusals) {
       refusals_.pop_front();
     }
-    refusals_.push_back({DigestOfShape(rollup->definition()), Clock::now() + kRefusalTime});
+    refusals_.push_back({DigestOfShape(rollup->definition()), options_.clock() + kRefusalTime});
   }
 }
 
@@ -209,7 +209,7 @@ void RollupList::FitOnDisk(std::int64_t spare_bytes) {
 
 void RollupList::KeepWithinBudget(Return when) {
   while (learned_bytes() > 0 && learned_bytes() > budget_bytes()) {
-    if (const StoredRollupPtr victim = ChooseVictim(all(), budget_bytes())) {
+    if (const StoredRollupPtr victim = ChooseVictim(all(), budget_bytes(), options_.clock())) {
       Forget(victim, when);
     }
   }

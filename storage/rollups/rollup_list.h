@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <deque>
 #include <limits>
@@ -47,10 +46,9 @@ class RollupList {
   void FitOnDisk(std::int64_t spare_bytes);
 
  private:
-  using Clock = std::chrono::steady_clock;
   struct Refusal {
     std::uint64_t digest = 0;
-    Clock::time_point until;
+    RollupTime until;
   };
 
   [[nodiscard]] std::uint64_t WantedBudget() const;

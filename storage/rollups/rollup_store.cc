@@ -52,7 +52,9 @@ class Store final : public RollupStore {
                                                   return options_.resident_memory.limit_bytes() /
                                                          kLastingMemoryDivisor;
                                                 }}),
-        shared_{.warn = options_.warn},
+        shared_{.copies = PieceCopies(options_.total_memory),
+                .warn = options_.warn,
+                .clock = options_.clock},
         folder_(options_.folder),
         list_(options_, shared_) {
     try {
@@ -85,6 +87,7 @@ class Store final : public RollupStore {
   }
 
   [[nodiscard]] RollupMode mode() const override { return options_.mode; }
+  [[nodiscard]] RollupTime now() const override { return options_.clock(); }
   [[nodiscard]] std::uint64_t budget_bytes() const override { return list_.budget_bytes(); }
   [[nodiscard]] std::uint64_t learned_bytes() const override { return list_.learned_bytes(); }
 
@@ -109,7 +112,7 @@ class Store final : public RollupStore {
     std::vector<RollupReport> reports;
     for (const StoredRollupPtr& rollup : list_.all()) {
       if (std::optional<Sources> sources = rollup->SourcesIn(snapshot, now)) {
-        const Coverage coverage = rollup->Cover(*sources, task);
+        const Coverage coverage = rollup->Survey(*sources, task);
         reports.push_back({rollup, coverage.rows ? coverage.rows->row_count() : 0,
                            coverage.rows ? coverage.covered->row_count() : 0});
       }
@@ -242,7 +245,9 @@ class Store final : public RollupStore {
                 const TaskContext& task) {
     const std::shared_ptr<const PieceLists> lists = rollup.pieces();
     for (const auto& [segment, pieces] : *lists) {
-      std::ranges::for_each(pieces, std::bind_front(&StoredRollup::CheckIntact, &rollup));
+      for (const PiecePtr& piece : pieces) {
+        static_cast<void>(rollup.CheckIntact(piece, task));
+      }
     }
     while (!rollup.is_discarded()) {
       const std::vector<PieceJob> jobs = PlanPieces(rollup, sources, options_.mode);

@@ -15,6 +15,8 @@
 
 namespace orrery {
 
+inline constexpr std::size_t kMostLearnedRollups = 64;
+
 /// Takes rows that have the definition's columns. They are stored in the order in which they come.
 using RollupRowSink = std::function<void(Batch)>;
 
@@ -59,6 +61,8 @@ struct RollupOptions {
   MemoryBudget& memory;
   /// For the sets of keys that pieces keep.
   MemoryBudget& resident_memory;
+  /// The copies of pieces that queries read are a cache within it.
+  MemoryBudget& total_memory;
   SpillSpace* spill = nullptr;
   /// For the learned ones. By default, a tenth of the tables on disk.
   std::optional<std::uint64_t> budget_bytes;
@@ -67,6 +71,8 @@ struct RollupOptions {
   /// Whether a request is writing, to which building then yields.
   std::function<bool()> is_loading;
   std::function<void(const std::string&)> warn;
+  /// Tells how long rollups have gone unused, and shapes unasked.
+  std::function<RollupTime()> clock = [] { return std::chrono::system_clock::now(); };
 };
 
 /// The rollups of one server. In the background it builds what is missing, removes what is stale,
@@ -85,6 +91,8 @@ class RollupStore {
   virtual void Stop() = 0;
 
   [[nodiscard]] virtual RollupMode mode() const = 0;
+  /// By the clock of its options.
+  [[nodiscard]] virtual RollupTime now() const = 0;
   /// Oldest first.
   [[nodiscard]] virtual std::vector<RollupPtr> All() const = 0;
   [[nodiscard]] virtual std::vector<RollupPtr> Of(TableId facts) const = 0;
@@ -96,8 +104,9 @@ class RollupStore {
   [[nodiscard]] virtual std::uint64_t budget_bytes() const = 0;
   [[nodiscard]] virtual std::uint64_t learned_bytes() const = 0;
 
-  /// Gives the same rollup if there is one, and touches no file. Null if there are too many, if the
-  /// store has lately had to drop it, or if `tables` have other types than in the last commit.
+  /// Gives the same rollup if there is one, and touches no file. Null if the store has lately had
+  /// to drop it, or if `tables` have other types than in the last commit. Once there are
+  /// `kMostLearnedRollups`, it takes the place of the least recently used.
   virtual RollupPtr Learn(RollupDefinition definition, std::span<const Table* const> tables) = 0;
   /// Drops it, unless it is declared.
   virtual void Forget(std::uint64_t id) = 0;

@@ -32,7 +32,7 @@ RollupStatus StoredRollup::status() const {
 
 void StoredRollup::NoteUse() {
   ++use_count_;
-  last_used_ = std::chrono::system_clock::now();
+  last_used_ = shared_.clock();
 }
 
 std::optional<Sources> StoredRollup::SourcesIn(const Snapshot& snapshot, std::int64_t now) const {
@@ -49,16 +49,22 @@ Coverage StoredRollup::Cover(std::span<const Table* const> tables, std::int64_t 
   if (!sources || sources->types_digest != types_digest_) {
     return {};
   }
-  Coverage coverage = Cover(*sources, context);
+  Coverage coverage = TryPieces(
+      *sources, [&](const PiecePtr& piece) { return VerifiedRows(piece, context); }, context);
   if (!coverage.rows || coverage.uncovered->row_count() > 0) {
     ++miss_count_;
   }
   return coverage;
 }
 
-Coverage StoredRollup::Cover(Sources& sources, const TaskContext& context) {
+Coverage StoredRollup::Survey(Sources& sources, const TaskContext& context) {
+  return TryPieces(sources, &Piece::rows, context);
+}
+
+Coverage StoredRollup::TryPieces(Sources& sources, const RowsOf& rows_of,
+                                 const TaskContext& context) {
   try {
-    return ChoosePieces(sources, context);
+    return ChoosePieces(sources, rows_of, context);
   } catch (const Error& error) {
     // The scan may need less memory, and meets any damage of the tables itself.
     if (error.code() != ErrorCode::kResourceExhausted && error.code() != ErrorCode::kDataLoss) {
@@ -68,11 +74,23 @@ Coverage StoredRollup::Cover(Sources& sources, const TaskContext& context) {
   }
 }
 
-Coverage StoredRollup::ChoosePieces(Sources& sources, const TaskContext& context) {
+Coverage StoredRollup::ChoosePieces(Sources& sources, const RowsOf& rows_of,
+                                    const TaskContext& context) {
   const std::shared_ptr<const PieceLists> lists = pieces();
   const auto covered = std::make_shared<SomeBlocks>(sources.facts());
   const auto uncovered = std::make_shared<SomeBlocks>(sources.facts());
-  std::vector<PiecePtr> chosen;
+  std::vector<SegmentFilePtr> files;
+  const auto take = [&](const PiecePtr& piece) {
+    if (!piece->rows()) {
+      return true;
+    }
+    SegmentFilePtr rows = rows_of(piece);
+    if (!rows) {
+      return false;
+    }
+    files.push_back(std::move(rows));
+    return true;
+  };
   std::vector<BlockRange> inside;
   std::vector<BlockRange> outside;
   for (const SegmentPtr& segment : sources.facts().stored_segments()) {
@@ -84,11 +102,10 @@ Coverage StoredRollup::ChoosePieces(Sources& sources, const TaskContext& context
       for (const PiecePtr& piece : list->second) {
         const BlockRange blocks = piece->inputs().blocks;
         if (blocks.first >= next &&
-            piece->IsValid(sources, *segment, shared_.key_digests, context) && CheckIntact(piece)) {
+            piece->IsValid(sources, *segment, shared_.key_digests, context) && take(piece)) {
           AppendRange(outside, {std::exchange(next, blocks.end), blocks.first});
           AppendRange(inside, blocks);
           fact_count += piece->inputs().fact_count;
-          chosen.push_back(piece);
         }
       }
     }
@@ -96,11 +113,11 @@ Coverage StoredRollup::ChoosePieces(Sources& sources, const TaskContext& context
     covered->Add(segment, inside, fact_count);
     uncovered->Add(segment, outside, segment->state().live_row_count() - fact_count);
   }
-  if (chosen.empty()) {
+  if (covered->segments().empty()) {
     return {};
   }
-  return {std::make_shared<RowsOfPieces>(sources.LayoutOfRows(definition_), chosen), covered,
-          uncovered};
+  return {std::make_shared<RowsOfPieces>(sources.LayoutOfRows(definition_), std::move(files)),
+          covered, uncovered};
 }
 
 bool StoredRollup::is_declared() const {
@@ -172,17 +189,36 @@ void StoredRollup::RemoveStale(Sources& sources, const TaskContext& context) {
   }
 }
 
-bool StoredRollup::CheckIntact(const PiecePtr& piece) {
-  if (piece->IsIntact()) {
+bool StoredRollup::CheckIntact(const PiecePtr& piece, const TaskContext& context) {
+  try {
+    if (piece->rows()) {
+      VerifyPieceRows(*piece->rows(), context);
+    }
     return true;
+  } catch (const Error&) {
+    context.cancellation.Check();
+    DropDamaged(piece);
+    return false;
   }
+}
+
+SegmentFilePtr StoredRollup::VerifiedRows(const PiecePtr& piece, const TaskContext& context) {
+  try {
+    return piece->VerifiedRows(shared_.copies, context);
+  } catch (const Error&) {
+    context.cancellation.Check();
+    DropDamaged(piece);
+    return nullptr;
+  }
+}
+
+void StoredRollup::DropDamaged(const PiecePtr& piece) {
   Remove({piece});
   shared_.needs_attention = true;
   if (shared_.warn) {
     shared_.warn(fmt::format("{} is damaged or missing. Rollup {} will build it again.",
                              piece->rows()->summary().file.file->path(), id_));
   }
-  return false;
 }
 
 FilePrefix StoredRollup::record() const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -17,10 +16,12 @@ namespace orrery::rollup_storage {
 
 /// What the rollups of one store share.
 struct SharedByRollups {
+  PieceCopies copies;
   KeyDigests key_digests;
   /// Set when there may be work for the background that no commit has caused.
   std::atomic<bool> needs_attention = true;
   std::function<void(const std::string&)> warn;
+  std::function<RollupTime()> clock;
 };
 
 /// By the id of their segment, then by their first block, and then the longest first.
@@ -43,7 +44,8 @@ class StoredRollup final : public Rollup {
   [[nodiscard]] std::uint64_t types_digest() const { return types_digest_; }
   /// None if what it reads is gone, or has other types.
   [[nodiscard]] std::optional<Sources> SourcesIn(const Snapshot& snapshot, std::int64_t now) const;
-  [[nodiscard]] Coverage Cover(Sources& sources, const TaskContext& context);
+  /// Like `Cover`, but only for counting rows: it neither reads nor verifies a piece.
+  [[nodiscard]] Coverage Survey(Sources& sources, const TaskContext& context);
 
   /// How many queries have found blocks uncovered since `NoteComplete`.
   [[nodiscard]] std::uint64_t miss_count() const { return miss_count_; }
@@ -57,7 +59,7 @@ class StoredRollup final : public Rollup {
   void Add(const PiecePtr& piece, Origin origin);
   void RemoveStale(Sources& sources, const TaskContext& context);
   /// Removes it if it is not.
-  [[nodiscard]] bool CheckIntact(const PiecePtr& piece);
+  [[nodiscard]] bool CheckIntact(const PiecePtr& piece, const TaskContext& context);
 
   /// The file of its definition. Empty until it has been written.
   [[nodiscard]] FilePrefix record() const;
@@ -67,7 +69,17 @@ class StoredRollup final : public Rollup {
   [[nodiscard]] bool is_discarded() const;
 
  private:
-  [[nodiscard]] Coverage ChoosePieces(Sources& sources, const TaskContext& context);
+  /// Gives what to read for a valid piece that has rows, or null to pass over it.
+  using RowsOf = std::function<SegmentFilePtr(const PiecePtr&)>;
+
+  /// Covers nothing if memory is short or a table is damaged.
+  [[nodiscard]] Coverage TryPieces(Sources& sources, const RowsOf& rows_of,
+                                   const TaskContext& context);
+  [[nodiscard]] Coverage ChoosePieces(Sources& sources, const RowsOf& rows_of,
+                                      const TaskContext& context);
+  /// Null, and the piece is removed, if it is damaged.
+  [[nodiscard]] SegmentFilePtr VerifiedRows(const PiecePtr& piece, const TaskContext& context);
+  void DropDamaged(const PiecePtr& piece);
   void Remove(const std::vector<PiecePtr>& pieces);
 
   const std::uint64_t id_;
@@ -76,7 +88,7 @@ class StoredRollup final : public Rollup {
   SharedByRollups& shared_;
   std::atomic<std::uint64_t> use_count_ = 0;
   std::atomic<std::uint64_t> miss_count_ = 0;
-  std::atomic<std::chrono::system_clock::time_point> last_used_ = std::chrono::system_clock::now();
+  std::atomic<RollupTime> last_used_ = shared_.clock();
 
   mutable Mutex mutex_;
   std::shared_ptr<const PieceLists> pieces_ ABSL_GUARDED_BY(mutex_) =

@@ -51,14 +51,12 @@ void SomeBlocks::Add(const SegmentPtr& segment, std::span<const BlockRange> rang
   AddRows(row_count);
 }
 
-RowsOfPieces::RowsOfPieces(TableLayout layout, std::span<const PiecePtr> pieces)
-    : TableOfSegments(std::make_shared<const TableLayout>(std::move(layout))) {
-  for (const PiecePtr& piece : pieces) {
-    if (piece->rows()) {
-      files_.push_back(piece->rows());
-      AddSegment(ViewOf(this->layout(), piece->rows()));
-      AddRows(piece->row_count());
-    }
+RowsOfPieces::RowsOfPieces(TableLayout layout, std::vector<SegmentFilePtr> files)
+    : TableOfSegments(std::make_shared<const TableLayout>(std::move(layout))),
+      files_(std::move(files)) {
+  for (const SegmentFilePtr& file : files_) {
+    AddSegment(ViewOf(this->layout(), file));
+    AddRows(file->summary().row_count);
   }
 }
 

@@ -63,10 +63,10 @@ class SomeBlocks final : public TableOfSegments {
   const StoredTable& facts_;
 };
 
-/// The rows of some pieces, which have just been found intact.
+/// The rows of some pieces.
 class RowsOfPieces final : public TableOfSegments {
  public:
-  RowsOfPieces(TableLayout layout, std::span<const PiecePtr> pieces);
+  RowsOfPieces(TableLayout layout, std::vector<SegmentFilePtr> files);
 
   void RefreshFiles() const override {}
   void CheckFiles() const override;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "runtime/task_context.h"
 #include "storage/encoding/block_encoder.h"
 #include "storage/files/frames.h"
 
@@ -28,6 +29,7 @@ SegmentFile::SegmentFile(SegmentSummary summary, OnDamage on_damage,
                          std::unique_ptr<SpillClaim> claim)
     : summary_(std::move(summary)), claim_(std::move(claim)) {
   try {
+    mapped_ = MapPrefix(summary_.file);
     ReadDirectory();
   } catch (const Error& error) {
     if (on_damage == OnDamage::kThrow) {
@@ -37,9 +39,13 @@ SegmentFile::SegmentFile(SegmentSummary summary, OnDamage on_damage,
   }
 }
 
+SegmentFile::SegmentFile(SegmentSummary summary, std::shared_ptr<const MappedFile> copy)
+    : summary_(std::move(summary)), mapped_(std::move(copy)) {
+  ReadDirectory();
+}
+
 void SegmentFile::ReadDirectory() {
   const std::string path = summary_.file.file->path();
-  mapped_ = MapPrefix(summary_.file);
   bytes_ = mapped_->bytes().substr(0, summary_.file.bytes);
   CheckFileHeader(bytes_, path);
 
@@ -90,6 +96,27 @@ void SegmentFile::CheckIntact() const {
   }
 }
 
+bool SegmentFile::has_shown_damage() const {
+  return has_shown_damage_ || !damage_.empty() || mapped_->has_failed() || is_directory_damaged_;
+}
+
+void SegmentFile::Verify(const TaskContext& context) {
+  constexpr std::size_t kEntriesPerMorsel = 16;
+  Reverify();
+  CheckIntact();
+  context.ParallelFor((entries_.size() + kEntriesPerMorsel - 1) / kEntriesPerMorsel,
+                      [&](std::size_t morsel, std::size_t) {
+                        const std::size_t end =
+                            std::min((morsel + 1) * kEntriesPerMorsel, entries_.size());
+                        for (std::size_t index = morsel * kEntriesPerMorsel; index < end; ++index) {
+                          if (!ReadEntry(index)) {
+                            FailDamaged(summary_.file.file->path(), "a block fails its checksum");
+                          }
+                        }
+                      });
+  CheckIntact();
+}
+
 void SegmentFile::Refresh() {
   const StoredFile& file = *summary_.file.file;
   const std::optional<FileStamp> stamp = file.files().Stamp(file.name());
@@ -123,6 +150,7 @@ std::optional<std::string_view> SegmentFile::ReadEntry(std::size_t index) const 
   const std::uint32_t period = trust_period_.load(std::memory_order_relaxed);
   if (verified_in_[index].load(std::memory_order_relaxed) != period) [[unlikely]] {
     if (Checksum(bytes) != entry.checksum) {
+      NoteDamage();
       return std::nullopt;
     }
     verified_in_[index].store(period, std::memory_order_relaxed);
@@ -145,6 +173,7 @@ void SegmentFile::Copy(const std::function<void(std::string_view)>& sink) {
       sent = entry.offset;
     }
     if (Checksum(bytes_.substr(entry.offset, entry.bytes)) != entry.checksum) {
+      NoteDamage();
       FailDamaged(path, "a block fails its checksum");
     }
   }

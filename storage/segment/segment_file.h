@@ -19,6 +19,8 @@
 
 namespace orrery {
 
+struct TaskContext;
+
 /// These two columns hold the `ParentRuns` of an attached segment.
 inline constexpr std::uint32_t kParentRowsColumnId = 0xFFFF'FFFE;
 inline constexpr std::uint32_t kRunEndsColumnId = 0xFFFF'FFFF;
@@ -63,6 +65,8 @@ class SegmentFile {
 
   /// A scratch file keeps its `claim` for as long as it lives.
   SegmentFile(SegmentSummary summary, OnDamage on_damage, std::unique_ptr<SpillClaim> claim = {});
+  /// Reads `copy` in place of the file. Throws: kDataLoss.
+  SegmentFile(SegmentSummary summary, std::shared_ptr<const MappedFile> copy);
 
   [[nodiscard]] const SegmentSummary& summary() const { return summary_; }
   [[nodiscard]] std::uint64_t id() const { return summary_.file.file->id(); }
@@ -76,6 +80,11 @@ class SegmentFile {
   /// Verifies the directory now, and each block at its next read.
   void Reverify();
   void DistrustBlocks() { ++trust_period_; }
+  /// Verifies all of it now. Throws: kDataLoss.
+  void Verify(const TaskContext& context);
+  /// Whether any read or check has met damage.
+  [[nodiscard]] bool has_shown_damage() const;
+  void NoteDamage() const { has_shown_damage_ = true; }
 
   [[nodiscard]] std::span<const BlockShape> blocks() const { return blocks_; }
   [[nodiscard]] std::size_t column_count() const { return column_ids_.size(); }
@@ -120,6 +129,7 @@ class SegmentFile {
   std::string_view directory_;
   std::uint64_t directory_checksum_ = 0;
   std::atomic<bool> is_directory_damaged_ = false;
+  mutable std::atomic<bool> has_shown_damage_ = false;
   /// For each entry, the period in which it last passed.
   mutable std::vector<std::atomic<std::uint32_t>> verified_in_;
   std::atomic<std::uint32_t> trust_period_ = 1;

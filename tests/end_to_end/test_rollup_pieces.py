@@ -39,6 +39,8 @@ INSERT INTO line SELECT n / 2, n % 5, n FROM generate_series(0, 127) n
 
 # A piece has 16 rows, so piece n of `sales` has store n and the days from 16 n on.
 SMALL_PIECES = ("--block-rows", "8")
+# Only requests change the rollups and the segments.
+FROZEN = ("--rollup-mode", "frozen", "--no-maintenance")
 FACTS = 128
 VIEWS = {
     "by_note": "SELECT note, sum(units), max(units) FROM sales GROUP BY 1",
@@ -67,9 +69,9 @@ def answer(connection, sql):
 class Twins:
     """A server with the views, and one that has the same rows and only scans them."""
 
-    def __init__(self, start_daemon, mode="frozen", views=VIEWS):
+    def __init__(self, start_daemon, mode=FROZEN, views=VIEWS):
         self.views = views
-        self.daemon = start_daemon(*SMALL_PIECES, "--rollup-mode", mode, "--rollup-budget", "0")
+        self.daemon = start_daemon(*SMALL_PIECES, *mode, "--rollup-budget", "0")
         self.server = connect(self.daemon)
         self.plain = connect(start_daemon("--rollup-budget", "0"))
         self.change(SCHEMA)
@@ -174,7 +176,7 @@ def test_each_snapshot_has_its_own_valid_pieces(start_daemon):
 
 
 def test_a_version_takes_effect_without_a_commit(start_daemon):
-    server = connect(start_daemon(*SMALL_PIECES, "--rollup-mode", "frozen"))
+    server = connect(start_daemon(*SMALL_PIECES, *FROZEN))
     server.execute("""
         CREATE TABLE plan (id int PRIMARY KEY, since timestamptz, name text)
           WITH (time_key = 'since');
@@ -198,7 +200,7 @@ def test_pieces_survive_a_kill_and_are_judged_again(start_daemon):
 
 
 def test_pieces_of_another_history_are_not_used(start_daemon):
-    daemons = [start_daemon("--rollup-mode", "frozen") for _ in range(2)]
+    daemons = [start_daemon(*FROZEN) for _ in range(2)]
     for daemon, middle in zip(daemons, "bc", strict=True):
         # The files have the same ids, codes and bounds.
         daemon.execute(f"""CREATE TABLE t (word text);
@@ -225,28 +227,37 @@ def test_a_replica_and_a_restored_backup_build_their_own(start_daemon, tmp_path)
     replica = start_daemon("--follow", twins.daemon.address)
     catch_up(replica, twins.daemon)
     with connect(replica) as connection:
+
+        def built_when_done():
+            # Four pieces cover the facts, and then comes the one that merges them.
+            done = "coverage = 1 AND piece_count = 5"
+            wait_until(lambda: twins.column(done, connection) == each(twins.views, True))
+            return twins.column("pieces_built", connection)
+
         for change, costs_pieces in (
             ("UPDATE store SET region = 3 WHERE id = 2", True),
             ("INSERT INTO store VALUES (50, 1, 'new')", False),
             ("INSERT INTO product VALUES (1, '2021-02-01', 'back', 'l')", True),
             ("DELETE FROM sales WHERE id = 7", True),
         ):
-            wait_until(lambda: twins.column("coverage", connection) == each(twins.views, 1))
-            built = twins.column("pieces_built", connection)
+            built = built_when_done()
             twins.change(change)
             catch_up(replica, twins.daemon)
             for name in twins.views:
                 assert answer(connection, f"TABLE {name}") == answer(twins.plain, VIEWS[name])
-            wait_until(lambda: twins.scanned(connection) == {})
-            assert (twins.column("pieces_built", connection) != built) == costs_pieces, change
+            assert (built_when_done() != built) == costs_pieces, change
 
 
 def flip(path, offset):
+    stamp = path.stat().st_ctime_ns
     with path.open("r+b") as file:
         file.seek(offset)
         byte = file.read(1)
         file.seek(offset)
         file.write(bytes([byte[0] ^ 0x55]))
+    # The times of files advance in ticks of some milliseconds.
+    while path.stat().st_ctime_ns == stamp:
+        path.touch()
 
 
 DAMAGE = {
@@ -279,15 +290,60 @@ def test_damage_costs_no_answer(start_daemon):
     twins.daemon.run("check")
 
 
-@pytest.mark.parametrize("name", ["by_note", "by_region"])
-def test_damage_that_a_running_query_meets_costs_no_answer(start_daemon, name):
-    twins = Twins(start_daemon, views=[name])
-    twins.server.execute(f"BEGIN; DECLARE planned CURSOR FOR TABLE {name}")
-    # A cursor is planned by now, and has read nothing.
-    assert twins.column("use_count", connect(twins.daemon)) == {name: 1}
-    for path in twins.files("*.segment"):
-        DAMAGE["cut"](path)
-    assert answer(twins.server, "FETCH ALL planned") == answer(twins.plain, VIEWS[name])
+WIDE = """CREATE TABLE t AS SELECT n % {0} AS k, n::bigint * n % 1000003 * 999983 AS v
+      FROM generate_series(1, {0} * 2) n;
+    CREATE MATERIALIZED VIEW wide AS SELECT k, sum(v) FROM t GROUP BY 1"""
+
+
+def test_damage_that_a_running_query_meets_costs_no_answer(start_daemon):
+    server = connect(daemon := start_daemon(*FROZEN, "--rollup-budget", "0"))
+    server.execute(WIDE.format(40_000))
+    # Each half is served, and the second is not read before the first has been sent.
+    twice = "SELECT *, 1 FROM wide UNION ALL SELECT *, 2 FROM wide"
+    right = answer(server, twice)
+    for name, damage in DAMAGE.items():
+        server.execute("REFRESH MATERIALIZED VIEW wide")
+        server.execute(f"BEGIN; DECLARE planned CURSOR FOR {twice}")
+        server.execute(f"DECLARE begun CURSOR FOR {twice}")
+        first = server.execute("FETCH 5 begun").fetchall()
+        for path in (daemon.data / "rollups").glob("*.segment"):
+            damage(path)
+        assert answer(server, "FETCH ALL planned") == right, name
+        assert sorted(first + answer(server, "FETCH ALL begun"), key=repr) == right, name
+        server.execute("COMMIT")
+    assert answer(server, "SELECT use_count FROM system.rollups") == [(4 * len(DAMAGE),)]
+
+
+def test_damage_costs_no_explanation(start_daemon):
+    twins = Twins(start_daemon, views=["by_region"])
+    explain = "EXPLAIN ANALYZE TABLE by_region"
+    for name, damage in DAMAGE.items():
+        assert "by_region serves" in str(answer(twins.server, explain)), name
+        for path in twins.files("*.segment"):
+            damage(path)
+        assert "none serves" in str(answer(twins.server, explain)), name
+        twins.refresh()
+
+
+def test_a_rollup_that_memory_has_no_room_for_is_read_in_place(start_daemon):
+    server = connect(daemon := start_daemon(*FROZEN, "--rollup-budget", "0"))
+    server.execute("""CREATE TABLE t AS SELECT n AS k, (random() * 2 ^ 62)::bigint AS v
+          FROM generate_series(1, 600000) n""")
+    total = "SELECT max(v) FROM t"
+    right = answer(server, total)
+    server.execute("CREATE MATERIALIZED VIEW wide AS SELECT k, max(v) FROM t GROUP BY 1")
+    server.execute("REFRESH MATERIALIZED VIEW wide")
+    merged = max((daemon.data / "rollups").glob("*.segment"))
+    assert merged.stat().st_size > 4 << 20
+
+    daemon.restart(*daemon.flags, "--memory-limit", "16M", "--threads", "1")
+    server = connect(daemon)
+    # Then come the small pieces, of which some fit.
+    for damage in (lambda _: None, DAMAGE["block"]):
+        damage(merged)
+        assert answer(server, total) == right
+        assert ("Rollup: wide serves t",) in answer(server, f"EXPLAIN {total}")
+    assert not merged.exists()
 
 
 @pytest.fixture
@@ -345,7 +401,7 @@ def test_a_folder_that_cannot_be_written_costs_no_answer(daemon):
 
 
 def test_compaction_leaves_no_deleted_value(start_daemon):
-    daemon = start_daemon("--rollup-mode", "frozen")
+    daemon = start_daemon(*FROZEN)
     secret = 0x0123_4567_89AB_CDEF
     daemon.execute(f"""CREATE TABLE who (id int PRIMARY KEY, pin bigint);
         CREATE TABLE t (who int REFERENCES who, card bigint);
@@ -368,7 +424,7 @@ def test_compaction_leaves_no_deleted_value(start_daemon):
 
 
 def test_the_background_keeps_up_and_frees_what_is_dropped(start_daemon):
-    twins = Twins(start_daemon, "forced")
+    twins = Twins(start_daemon, ("--rollup-mode", "forced"))
     rng = random.Random(19)
     changes = (
         """INSERT INTO sales SELECT id + 200, day, {0}, product, {1}, units, 'n{0}' FROM sales
@@ -412,7 +468,7 @@ def test_a_piece_that_fails_stays_uncovered(start_daemon):
 
 
 def test_only_learned_rollups_count_against_the_budget(start_daemon):
-    daemon = start_daemon("--rollup-mode", "frozen", "--rollup-budget", "4K")
+    daemon = start_daemon(*FROZEN, "--rollup-budget", "4K")
     daemon.execute("""CREATE TABLE t AS SELECT n % 3 AS few, n % 5 AS other, md5(n::text) AS many,
           n * 2654435761 % 1000003 AS wide FROM generate_series(1, 5000) n;
         CREATE MATERIALIZED VIEW v AS SELECT wide, count(*) FROM t GROUP BY 1;
@@ -428,7 +484,7 @@ def test_only_learned_rollups_count_against_the_budget(start_daemon):
 
 def test_a_learned_rollup_goes_with_what_it_reads(start_daemon):
     twins = Twins(start_daemon, views=[])
-    twins.daemon.flags = (*SMALL_PIECES, "--rollup-mode", "frozen")
+    twins.daemon.flags = (*SMALL_PIECES, *FROZEN)
     twins.restart()
     sql = "SELECT s.store.phone, note, sum(units) FROM sales s GROUP BY 1, 2"
     for change in (
@@ -448,7 +504,7 @@ def test_a_learned_rollup_goes_with_what_it_reads(start_daemon):
 @pytest.mark.parametrize("step", [1, 7])
 def test_pieces_of_a_large_dimension(start_daemon, step):
     """With step 1 each piece has most keys, and keeps only their range."""
-    daemon = start_daemon("--block-rows", "16384", "--rollup-mode", "frozen", "--threads", "4")
+    daemon = start_daemon("--block-rows", "16384", *FROZEN, "--threads", "4")
     server = connect(daemon)
     server.execute(f"""CREATE TABLE d (id int PRIMARY KEY, size int);
         CREATE TABLE f (d int REFERENCES d);

@@ -3,7 +3,9 @@
 #include <absl/time/clock.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <functional>
 #include <utility>
 
 #include "engine/plan/rollups/bound_shape.h"
@@ -15,7 +17,6 @@ namespace {
 
 constexpr std::size_t kMaxWishes = 1024;
 constexpr std::size_t kMaxShapeBytes = 32 << 10;
-constexpr std::size_t kMaxLearnedRollups = 60;
 constexpr std::uint64_t kLeastRepeats = 3;
 /// Building a rollup costs about as much as reading its facts so many times.
 constexpr double kScansPerBuild = 2.5;
@@ -28,22 +29,20 @@ constexpr auto kProtectedTime = std::chrono::minutes(10);
 
 struct LearnedRollup {
   RollupPtr rollup;
-  RollupStatus status;
-
-  [[nodiscard]] auto idle_time() const {
-    return std::chrono::system_clock::now() - status.last_used;
-  }
+  std::uint64_t disk_bytes = 0;
+  RollupTime::duration idle_time;
 };
 
 /// The least recently used first.
 std::vector<LearnedRollup> LearnedRollups(const RollupStore& store) {
+  const RollupTime now = store.now();
   std::vector<LearnedRollup> learned;
   for (const RollupPtr& rollup : store.All()) {
-    if (RollupStatus status = rollup->status(); status.views.empty()) {
-      learned.push_back({rollup, std::move(status)});
+    if (const RollupStatus status = rollup->status(); status.views.empty()) {
+      learned.push_back({rollup, status.disk_bytes, now - status.last_used});
     }
   }
-  std::ranges::sort(learned, {}, [](const LearnedRollup& one) { return one.status.last_used; });
+  std::ranges::sort(learned, std::greater(), &LearnedRollup::idle_time);
   return learned;
 }
 
@@ -60,7 +59,7 @@ bool Learner::Note(WantedShape wanted, const Reading& reading) {
   if (key.size() > kMaxShapeBytes) {
     return false;
   }
-  const Clock::time_point now = Clock::now();
+  const RollupTime now = store_.now();
   const MutexLock lock(mutex_);
   auto found = wishes_.find(key);
   if (found == wishes_.end()) {
@@ -164,11 +163,13 @@ bool Learner::MakeRoomFor(double bytes, const RollupPtr& replaced) {
                   static_cast<double>(replaced ? replaced->status().disk_bytes : 0);
   const std::vector<LearnedRollup> learned = LearnedRollups(store_);
   std::size_t dropped = 0;
-  for (; excess > 0 || learned.size() - dropped >= kMaxLearnedRollups; ++dropped) {
-    if (dropped == learned.size() || learned[dropped].idle_time() < kProtectedTime) {
+  for (; excess > 0 || learned.size() - dropped >= kMostLearnedRollups; ++dropped) {
+    if (dropped == learned.size() || learned[dropped].idle_time < kProtectedTime) {
       return false;
     }
-    excess -= static_cast<double>(learned[dropped].status.disk_bytes);
+    if (learned[dropped].rollup != replaced) {
+      excess -= static_cast<double>(learned[dropped].disk_bytes);
+    }
   }
   for (const LearnedRollup& idle : std::span(learned).first(dropped)) {
     store_.Forget(idle.rollup->id());
@@ -178,7 +179,7 @@ bool Learner::MakeRoomFor(double bytes, const RollupPtr& replaced) {
 
 void Learner::DropUnneeded(const Snapshot& snapshot, const TaskContext& context) {
   for (const LearnedRollup& learned : LearnedRollups(store_)) {
-    if (learned.idle_time() > kUnusedLife) {
+    if (learned.idle_time > kUnusedLife) {
       store_.Forget(learned.rollup->id());
     }
   }
@@ -201,13 +202,6 @@ void Learner::DropUnneeded(const Snapshot& snapshot, const TaskContext& context)
     }
     return has_caught_up;
   });
-}
-
-void MakeRoomForRollup(RollupStore& store) {
-  if (const std::vector<LearnedRollup> learned = LearnedRollups(store);
-      learned.size() >= kMaxLearnedRollups) {
-    store.Forget(learned[0].rollup->id());
-  }
 }
 
 }  // namespace orrery::planning

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -39,8 +38,6 @@ class Learner {
   void Advise(const Snapshot& snapshot, const TaskContext& context);
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   struct Wish {
     WantedShape wanted;
     /// These are since it was last acted on. `total` has the sums, and the latest count of facts.
@@ -50,7 +47,7 @@ class Learner {
     int attempts = 0;
     /// The number of facts when it was found not to pay.
     std::optional<std::uint64_t> refused_at;
-    Clock::time_point last_noted;
+    RollupTime last_noted;
 
     [[nodiscard]] bool IsDue() const;
   };
@@ -70,8 +67,5 @@ class Learner {
   /// By a rollup's id, that of the wider one that will take its place. Only `Advise` uses it.
   std::map<std::uint64_t, std::uint64_t> successors_;
 };
-
-/// Drops the least recently used of the learned rollups, if the store has nearly its most.
-void MakeRoomForRollup(RollupStore& store);
 
 }  // namespace orrery::planning

@@ -134,7 +134,6 @@ class RollupServing::Choice {
     }
     try {
       const BoundShape bound(wanted->WithGrain(Grain::kDay), *serving_.snapshot_);
-      MakeRoomForRollup(store);
       if (const RollupPtr rollup = store.Learn(bound.Definition(), bound.tables())) {
         store.Build(rollup->id(), serving_.context_.cancellation);
         Consider(rollup);

@@ -1,0 +1,1 @@
+orrery_test(rollups_test FOLDERS . LIBRARIES orrery_engine)
