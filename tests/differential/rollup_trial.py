@@ -24,7 +24,8 @@ def run_rollup_trial(pair: Pair, seed: int, query_count: int) -> Counter[str]:
         return ["--block-rows", block_rows, "--rollup-mode", mode]
 
     # Without background work, pieces stay stale. With it, a kill may come in the midst of a build.
-    pair.restart(*flags("frozen"))
+    # No merge may take the first pieces, or too few queries would be served.
+    pair.restart(*flags("frozen"), "--no-maintenance")
     changes = load_star(random, pair, star)
     aggregates = filter(_is_aggregate, random_queries(Random(random.random()), star, pair))
     standing: list[Query] = []

@@ -1,5 +1,6 @@
 """Which queries rollups serve. Their rows, types and errors are those of a server that has none."""
 
+import math
 from random import Random
 
 import psycopg
@@ -139,13 +140,31 @@ def connect(daemon, token=""):
     return psycopg.connect(daemon.dsn, password=token, autocommit=True, prepare_threshold=None)
 
 
+class Double(float):
+    """It may have been summed in another order."""
+
+    __hash__ = None
+
+    def __eq__(self, other):
+        return isinstance(other, float) and math.isclose(self, other, rel_tol=1e-9, abs_tol=1e-12)
+
+    def __ne__(self, other):
+        return not self == other
+
+
 def outcome(connection, sql):
-    """The types and the rows as text, or the error. Doubles may be summed in another order."""
+    """The types and the rows, or the error. Each row has its doubles after the text of the rest."""
     try:
         cursor = connection.execute(sql)
     except psycopg.Error as error:
         return str(error)
-    rows = [[f"{v:.9g}" if isinstance(v, float) else str(v) for v in row] for row in cursor]
+    rows = [
+        (
+            ["double" if isinstance(value, float) else str(value) for value in row],
+            [Double(value) for value in row if isinstance(value, float)],
+        )
+        for row in cursor
+    ]
     return [(c.type_code, c.precision, c.scale) for c in cursor.description], sorted(rows)
 
 
@@ -159,7 +178,7 @@ class Twins:
         tokens = folder / "tokens"
         self.tokens = {role: add_token(tokens, role, role) for role in ("admin", "limited")}
         self.daemons = [
-            Daemon(folder / "served", "--tokens", str(tokens), *flags),
+            Daemon(folder / "served", "--tokens", str(tokens), "--no-maintenance", *flags),
             Daemon(folder / "plain", "--tokens", str(tokens), "--rollup-budget", "0"),
         ]
         self.sign_in("admin")
@@ -172,7 +191,7 @@ class Twins:
         self.plain.execute(sql.replace("MATERIALIZED ", ""))
 
     def settle(self, *views):
-        """Builds the views' rollups, and leaves the background nothing to rewrite."""
+        """Merges the segments, and builds the views' rollups."""
         self.daemons[0].signed_in(self.tokens["admin"]).run("compact")
         for view in views:
             self.served.execute(f"REFRESH MATERIALIZED VIEW {view}")

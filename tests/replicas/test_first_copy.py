@@ -1,5 +1,10 @@
 """A copy resumes, is verified, and pins little of the primary's disk."""
 
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Event
+
+import grpc
 import pytest
 
 from harness.daemon import CommandError, CrashError, Daemon
@@ -18,14 +23,18 @@ def fill(daemon, rows):
 
 
 def copied_bytes(folder):
-    return sum(path.stat().st_size for path in folder.glob("*.segment"))
+    total = 0
+    for path in folder.glob("*.segment"):
+        with suppress(FileNotFoundError):
+            total += path.stat().st_size
+    return total
 
 
 def test_first_copy_serves_nothing_until_it_is_whole_and_resumes(daemon, wire, start_daemon):
     size = fill(daemon, 1_000_000)
     wire.limit = size - MIB // 2
     replica = start_daemon("--follow", wire.address)
-    wait_until(lambda: copied_bytes(replica.data) > size / 2)
+    wait_until(lambda: copied_bytes(replica.data) > size / 2 + MIB / 2)
     assert not is_healthy(replica)
     with pytest.raises(CommandError, match="first copy"):
         replica.query(TOTAL)

@@ -112,9 +112,11 @@ def test_an_older_copy_in_the_primarys_place_is_refused(shop, replica, tmp_path,
 def test_an_old_primary_that_lost_nothing_follows_the_new_one(daemon, start_daemon):
     daemon.execute("CREATE TABLE t (n integer PRIMARY KEY); INSERT INTO t VALUES (1)")
     replica = start_daemon("--follow", daemon.address)
-    daemon.execute("CREATE TEMPORARY TABLE mine AS SELECT 'a' AS a; INSERT INTO t VALUES (2)")
-    catch_up(replica, daemon)
-    daemon.stop()
+    # The end of the session would be one more commit.
+    with connect(daemon) as session:
+        session.execute("CREATE TEMPORARY TABLE mine AS SELECT 'a' AS a; INSERT INTO t VALUES (2)")
+        catch_up(replica, daemon)
+        daemon.kill()
     replica.restart("--threads", "1")
     replica.execute("INSERT INTO t VALUES (3)")
 

@@ -126,8 +126,9 @@ def test_each_snapshot_of_the_replica_is_one_of_the_primarys(start_daemon, seed)
                 reader = connect(replica)
             elif event < 22:
                 wire.limit = None
-                if event < 14:
-                    catch_up(replica, primary)
+            if step % 8 == 0:
+                wire.limit = None
+                catch_up(replica, primary)
             truth.update([read(writer)])
             number, contents = read(reader)
             assert contents == truth[number], f"step {number}, seen at {step}"

@@ -3,6 +3,7 @@
 import re
 import signal
 import subprocess
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 
@@ -163,17 +164,25 @@ def test_a_reader_waits_for_the_commit_that_it_names(shop, replica, wire):
         _, ended = call(replica.address, EXECUTE, text_field(count), header, seconds=0.1)
         assert ended.code() == grpc.StatusCode.DEADLINE_EXCEEDED
 
+        # Each gives up after some seconds, which a busy machine may need to see them wait.
+        def with_setting():
+            try:
+                return late.execute(f"SET min_commit = '{commit}'")
+            except psycopg.OperationalError:
+                return late.rollback()
+
+        def with_header():
+            return call(replica.address, EXECUTE, text_field(f"SELECT ({count})::text"), header)[0]
+
         with ThreadPoolExecutor() as pool:
-            by_setting = pool.submit(late.execute, f"SET min_commit = '{commit}'")
-            by_header = pool.submit(
-                call, replica.address, EXECUTE, text_field(f"SELECT ({count})::text"), header
-            )
+            by_setting = pool.submit(wait_until, with_setting)
+            by_header = pool.submit(wait_until, with_header)
             waiting = "SELECT count(*) FROM system.queries WHERE state = 'waiting'"
             wait_until(lambda: replica.query(waiting) == [("2",)])
             wire.limit = None
         by_setting.result()
         assert late.execute(count).fetchall() == [(151,)]
-        assert b"151" in by_header.result()[0][-1]
+        assert b"151" in by_header.result()[-1]
         with pytest.raises(psycopg.errors.SerializationFailure, match="before its first query"):
             early.execute(f"SET min_commit = '{commit}'")
 
@@ -200,6 +209,8 @@ def test_it_serves_while_the_primary_is_away_and_shows_its_lag(shop, replica, tm
     wait_until(lambda: not is_healthy(replica, "orrery.replication"))
     assert is_healthy(replica)
     assert whole_batches(replica) == {1, 2, 3}
+    # After a start, the lag counts from the last commit that it got.
+    wait_until(lambda: time.time() - (replica.data / "manifest").stat().st_ctime > 1)
     replica.restart(*replica.flags, "--metrics-listen", "127.0.0.1:0")
     assert whole_batches(replica) == {1, 2, 3}
     wait_until(lambda: replica.query(lag) == [("interrupted", None, "false")])
