@@ -15,6 +15,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr std::chrono::seconds kWaitForAcceptance(30);
+constexpr std::chrono::seconds kWaitForFirstCopy(2);
+/// The primary's copy may be damaged too, or the disk too full, and commits must not wait for that.
+constexpr std::chrono::minutes kPauseAfterFailedMending(10);
+
 /// The primary has turned it away.
 bool IsRefusal(const Error& failure) {
   return failure.code() == ErrorCode::kConstraint ||
@@ -51,10 +56,11 @@ Follower::~Follower() {
 }
 
 void Follower::AwaitFirstAttempt() {
-  const auto end = Cancellation::Clock::now() + 2s;
+  const auto start = Cancellation::Clock::now();
   const MutexLock lock(mutex_);
-  while (!has_attempted_ && Cancellation::Clock::now() < end) {
-    changed_.WaitFor(mutex_, end - Cancellation::Clock::now());
+  while (!has_attempted_ && Cancellation::Clock::now() - start <
+                                (is_accepted_ ? kWaitForFirstCopy : kWaitForAcceptance)) {
+    changed_.WaitFor(mutex_, Cancellation::kCheckInterval);
   }
   if (failure_ && IsRefusal(*failure_)) {
     throw Error(failure_->kind(), Explain(*failure_));
@@ -110,18 +116,47 @@ void Follower::CatchUp() {
   const CommitPosition theirs = CommitPosition::Parse(primary.commit());
   progress.NoteAnswer(theirs.number, ReplicaProgress::Seconds(primary.lag_seconds()));
   const auto answered_at = ReplicaProgress::Clock::now();
+  const std::set<std::string> to_mend = FilesToMend();
+  const bool lacks_some = theirs != own || !to_mend.empty();
   // A token that may not follow should fail now, and not at the next commit.
-  if (theirs != own || is_link_new) {
+  if (lacks_some || is_link_new) {
     if (!replication_.has_data()) {
       spdlog::info("taking the first copy of {}", options_.primary);
     }
-    SnapshotReceiver& receiver = replication_.receiver();
-    link_->Fetch(receiver.Begin(stop_), [&](const SnapshotPiece& piece) { receiver.Take(piece); });
-    if (theirs != own) {
-      receiver.Finish(stop_);
+    Fetch(to_mend);
+    if (lacks_some) {
+      replication_.receiver().Finish(stop_);
+    }
+    for (const std::string& name : to_mend) {
+      spdlog::warn("{}/{} was damaged, and has been replaced from {}.", folder_, name,
+                   options_.primary);
     }
   }
   progress.NoteWholeAsOf(answered_at);
+}
+
+std::set<std::string> Follower::FilesToMend() const {
+  return Cancellation::Clock::now() < next_mending_ ? std::set<std::string>()
+                                                    : replication_.receiver().DamagedFiles();
+}
+
+void Follower::Fetch(const std::set<std::string>& to_mend) {
+  SnapshotReceiver& receiver = replication_.receiver();
+  try {
+    link_->Fetch(receiver.Begin(stop_, to_mend), [&](const SnapshotPiece& piece) {
+      receiver.Take(piece);
+      const MutexLock lock(mutex_);
+      is_accepted_ = true;
+    });
+  } catch (const Error& error) {
+    const bool may_last =
+        error.code() == ErrorCode::kDataLoss || error.code() == ErrorCode::kResourceExhausted;
+    // Otherwise this attempt has failed on more damage, which the next one mends too.
+    if (may_last && !to_mend.empty() && receiver.DamagedFiles() == to_mend) {
+      next_mending_ = Cancellation::Clock::now() + kPauseAfterFailedMending;
+    }
+    throw;
+  }
 }
 
 void Follower::Log(const std::optional<Error>& failure,

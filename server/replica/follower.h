@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <thread>
 
@@ -27,14 +28,17 @@ class Follower {
   Follower& operator=(const Follower&) = delete;
   ~Follower();
 
-  /// Waits a few seconds at most. Throws: if the primary has refused the folder or the token, which
-  /// waiting will not mend.
+  /// Waits for the primary's answer or its lack, and then for a few seconds of a copy at most.
+  /// Throws: if the primary has refused the folder or the token, which waiting will not mend.
   void AwaitFirstAttempt();
 
  private:
   void Run();
   [[nodiscard]] std::optional<Error> Attempt();
   void CatchUp();
+  /// The damaged files, unless it is too soon to ask for them again.
+  [[nodiscard]] std::set<std::string> FilesToMend() const;
+  void Fetch(const std::set<std::string>& to_mend);
   void Log(const std::optional<Error>& failure, const std::optional<Error>& last_failure) const;
   [[nodiscard]] std::string Explain(const Error& failure) const;
 
@@ -46,9 +50,12 @@ class Follower {
   /// Null after a failure, so that the next attempt connects anew and reads the token again.
   std::unique_ptr<PrimaryLink> link_;
   bool is_link_new_ = true;
+  Cancellation::Clock::time_point next_mending_;
 
   Mutex mutex_;
   Condition changed_;
+  /// The primary has begun to send, so it has accepted the folder and the token.
+  bool is_accepted_ ABSL_GUARDED_BY(mutex_) = false;
   bool has_attempted_ ABSL_GUARDED_BY(mutex_) = false;
   std::optional<Error> failure_ ABSL_GUARDED_BY(mutex_);
   std::thread thread_;

@@ -102,6 +102,7 @@ class PrimaryLink::Call {
       case grpc::OK:
         return;
       case grpc::CANCELLED:
+      case grpc::UNKNOWN:  // gRPC's word for some connections that end within a stream.
         Fail(ErrorCode::kUnavailable, "The primary fell silent, or ended the call.");
       case grpc::UNAVAILABLE:
         Fail(ErrorCode::kUnavailable,

@@ -34,8 +34,10 @@ class StoredFile {
 
   void MarkListed() { listed_ = true; }
   void MarkUnlisted() { listed_ = false; }
-  /// A log that is found damaged is never appended to, but written anew from memory.
+  /// A log that is found damaged is never appended to, but written anew from memory, or fetched
+  /// again by a replica.
   void MarkDamaged() { is_damaged_ = true; }
+  void MarkMended() { is_damaged_ = false; }
   [[nodiscard]] bool is_damaged() const { return is_damaged_; }
 
  private:

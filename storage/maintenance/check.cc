@@ -168,6 +168,9 @@ CheckReport CheckState(const DatabaseState& state, FileSystem& files, const Task
       if (report.problems.size() > earlier_problems) {
         in_use->Reverify();
       }
+      if (segment.file->has_shown_damage()) {
+        in_use->NoteDamage();
+      }
     }
   }
   for (const FilePrefix& prefix : state.Files()) {

@@ -8,7 +8,7 @@ namespace orrery {
 
 inline constexpr char kRemedyForALog[] =
     " Or, before this server stops, run `orrery compact`, which writes the file anew from memory. "
-    "A replica needs an empty folder instead.";
+    "A replica fetches it again by itself.";
 
 /// Reads every file of `state` afresh, and verifies its checksums and references. What it finds
 /// holds for the files in use too.

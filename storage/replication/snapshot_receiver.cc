@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "proto/types/error.h"
+#include "storage/maintenance/check.h"
 #include "storage/state/committer.h"
 #include "storage/state/manifest.h"
 #include "storage/state/state_reader.h"
@@ -18,21 +19,7 @@ void ExpectOfPrimary(bool holds, std::string_view fault) {
   }
 }
 
-void VerifyBlocks(const SegmentFile& file, const TaskContext& context) {
-  const auto expect = [&](const std::optional<std::string_view>& bytes) {
-    if (!bytes) {
-      FailDamaged(file.summary().file.file->path(), "a block fails its checksum");
-    }
-  };
-  context.ParallelFor(file.blocks().size(), [&](std::size_t block, std::size_t) {
-    for (std::size_t column = 0; column < file.column_count(); ++column) {
-      expect(file.ReadBlock(block, column));
-    }
-  });
-  context.ParallelFor(file.path_entries().size(),
-                      [&](std::size_t entry, std::size_t) { expect(file.ReadPathEntry(entry)); });
-  file.CheckIntact();
-}
+std::string DraftOf(const std::string& name) { return name + std::string(kDraftEnding); }
 
 /// Reading the state has verified all the other files.
 void VerifyWhatIsNew(const DatabaseState& before, const DatabaseState& after,
@@ -43,7 +30,7 @@ void VerifyWhatIsNew(const DatabaseState& before, const DatabaseState& after,
     if (const TablePtr table = after.Find(id)) {
       for (const SegmentState& segment : table->state().segments) {
         if (!old || !old->FindSegment(segment.file->id())) {
-          VerifyBlocks(*segment.file, context);
+          segment.file->Verify(context);
         }
       }
     }
@@ -64,20 +51,48 @@ SnapshotReceiver::SnapshotReceiver(Committer& committer)
   }
 }
 
-Holdings SnapshotReceiver::Begin(const Cancellation& cancellation) {
+std::set<std::string> SnapshotReceiver::DamagedFiles() const {
+  const StatePtr state = committer_.state();
+  std::set<std::string> names;
+  for (const FilePrefix& prefix : state->Files()) {
+    if (prefix.file->is_damaged()) {
+      names.insert(prefix.file->name());
+    }
+  }
+  for (const auto& [id, table] : state->stored_tables()) {
+    for (const SegmentState& segment : table->state().segments) {
+      if (segment.file->has_shown_damage()) {
+        names.insert(segment.file->summary().file.file->name());
+      }
+    }
+  }
+  return names;
+}
+
+Holdings SnapshotReceiver::Begin(const Cancellation& cancellation, std::set<std::string> to_mend) {
   file_.reset();
+  if (const std::string draft = DraftOf(file_name_);
+      to_mend_.contains(file_name_) && files_.Stamp(draft)) {
+    files_.Remove(draft);
+  }
   file_name_.clear();
   manifest_.clear();
   listed_bytes_.clear();
+  to_mend_ = std::move(to_mend);
   committer_.Settle();
   const StatePtr state = committer_.state();
   Holdings held;
   if (!state->lineage.empty()) {
     held.manifest = EncodeManifest(*state, committer_.folder());
+  } else if (files_.Stamp(kManifestName)) {
+    // The folder was too damaged to open, but still must not take the files of another history.
+    held.manifest = files_.Map(kManifestName)->bytes();
   }
   for (const FilePrefix& prefix : state->Files()) {
     listed_bytes_[prefix.file->name()] = prefix.bytes;
-    held.files.push_back({prefix.file->name(), prefix.bytes});
+    if (!to_mend_.contains(prefix.file->name())) {
+      held.files.push_back({prefix.file->name(), prefix.bytes});
+    }
   }
   std::erase_if(spare_, [&](const std::string& name) {
     return listed_bytes_.contains(name) || !files_.Stamp(name);
@@ -116,12 +131,18 @@ void SnapshotReceiver::Take(const SnapshotPiece& piece) {
 void SnapshotReceiver::StartFile(const SnapshotPiece& first) {
   const std::string name(first.file_name);
   ExpectOfPrimary(StoredFile::IsName(name), "a file that no data folder has");
-  if (const auto listed = listed_bytes_.find(name); listed != listed_bytes_.end()) {
-    ExpectOfPrimary(first.offset == listed->second, "bytes that the folder has already");
-  } else {
+  const bool mends = to_mend_.contains(name);
+  if (const auto listed = listed_bytes_.find(name); listed == listed_bytes_.end()) {
     spare_.insert(name);
+  } else {
+    ExpectOfPrimary(first.offset == (mends ? 0 : listed->second),
+                    "bytes that the folder has already");
+    if (files_.Stamp(name).value_or(FileStamp()).bytes < first.offset) {
+      // It is the one to append to, so opening it is about to fail.
+      MarkDamagedLogs(*committer_.state(), Cancellation());
+    }
   }
-  file_ = files_.Open(name, first.offset);
+  file_ = files_.Open(mends ? DraftOf(name) : name, first.offset);
   file_name_ = name;
   file_bytes_ = first.offset;
 }
@@ -135,6 +156,10 @@ void SnapshotReceiver::EndFile() {
       RemoveSpare(file_name_);
       throw;
     }
+    if (to_mend_.contains(file_name_)) {
+      files_.Rename(DraftOf(file_name_), file_name_);
+      files_.SyncFolder();
+    }
   }
 }
 
@@ -142,6 +167,47 @@ void SnapshotReceiver::RemoveSpare(const std::string& name) {
   if (spare_.contains(name)) {
     files_.Remove(name);
     spare_.erase(name);
+  }
+}
+
+std::shared_ptr<DatabaseState> SnapshotReceiver::ReadReceivedState(const DatabaseState& before,
+                                                                   const TaskContext& context) {
+  try {
+    return ReadState(OpenManifest(manifest_, kReceivedManifest), before,
+                     must_reload_ ? Reuse::kFilesOnly : Reuse::kAll, committer_.key_stores(),
+                     context);
+  } catch (const Error& error) {
+    must_reload_ = must_reload_ || error.code() == ErrorCode::kDataLoss;
+    if (error.code() == ErrorCode::kDataLoss || error.code() == ErrorCode::kIo) {
+      // The fault may lie in what the folder had already.
+      MarkDamagedLogs(before, context.cancellation);
+    }
+    throw;
+  }
+}
+
+void SnapshotReceiver::TakeMendedFiles(DatabaseState& state, const TaskContext& context) const {
+  if (to_mend_.empty()) {
+    return;
+  }
+  for (const FilePrefix& log : state.Files()) {
+    if (log.file->kind() != FileKind::kSegment && to_mend_.contains(log.file->name())) {
+      ReadLog(log, [](FrameReader&) {});
+      log.file->MarkMended();
+    }
+  }
+  for (const TableId id : state.TablesChangedSince({})) {
+    TableState table = state.table(id).state();
+    for (SegmentState& segment : table.segments) {
+      if (const SegmentSummary summary = segment.file->summary();
+          to_mend_.contains(summary.file.file->name())) {
+        segment.file = std::make_shared<SegmentFile>(summary, SegmentFile::OnDamage::kThrow);
+        segment.file->Verify(context);
+      }
+    }
+    if (table != state.table(id).state()) {
+      state.Put(std::move(table));
+    }
   }
 }
 
@@ -155,15 +221,8 @@ void SnapshotReceiver::Finish(const Cancellation& cancellation) {
     lineage.CheckContinues(before->lineage);
   }
   const WriteContext context = committer_.Context(cancellation);
-  StatePtr after;
-  try {
-    after = ReadState(OpenManifest(manifest_, kReceivedManifest), *before,
-                      must_reload_ ? Reuse::kFilesOnly : Reuse::kAll, committer_.key_stores(),
-                      context.task);
-  } catch (const Error& error) {
-    must_reload_ = must_reload_ || error.code() == ErrorCode::kDataLoss;
-    throw;
-  }
+  const std::shared_ptr<DatabaseState> after = ReadReceivedState(*before, context.task);
+  TakeMendedFiles(*after, context.task);
   VerifyWhatIsNew(*before, *after, context.task);
   committer_.Adopt(after);
   must_reload_ = false;

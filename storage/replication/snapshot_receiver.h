@@ -13,6 +13,8 @@
 namespace orrery {
 
 class Committer;
+class DatabaseState;
+struct TaskContext;
 
 /// Brings a replica's folder from one of the primary's commits to a later one. A copy may be
 /// dropped at any point, and the next one goes on from the files that it left.
@@ -22,9 +24,14 @@ class SnapshotReceiver {
  public:
   explicit SnapshotReceiver(Committer& committer);
 
-  /// Starts a copy.
-  [[nodiscard]] Holdings Begin(const Cancellation& cancellation);
-  /// It never changes a byte that the manifest lists. Throws: kDataLoss for a piece out of place.
+  /// Those of the last commit that a query, a check or the start has found damaged.
+  [[nodiscard]] std::set<std::string> DamagedFiles() const;
+
+  /// Starts a copy, which also fetches the files named in `to_mend` again.
+  [[nodiscard]] Holdings Begin(const Cancellation& cancellation,
+                               std::set<std::string> to_mend = {});
+  /// It never changes a byte that the manifest lists, but puts a whole new file in the place of one
+  /// that it mends. Throws: kDataLoss for a piece out of place.
   void Take(const SnapshotPiece& piece);
   /// Verifies what has come, and makes it the last commit. If it throws, the state is as it was.
   void Finish(const Cancellation& cancellation);
@@ -33,6 +40,10 @@ class SnapshotReceiver {
   void StartFile(const SnapshotPiece& first);
   void EndFile();
   void RemoveSpare(const std::string& name);
+  [[nodiscard]] std::shared_ptr<DatabaseState> ReadReceivedState(const DatabaseState& before,
+                                                                 const TaskContext& context);
+  /// Verifies the files that were fetched again, and makes `state` read the new ones.
+  void TakeMendedFiles(DatabaseState& state, const TaskContext& context) const;
 
   Committer& committer_;
   FileSystem& files_;
@@ -43,6 +54,7 @@ class SnapshotReceiver {
 
   /// The rest is of the copy in progress.
   std::map<std::string, std::uint64_t> listed_bytes_;
+  std::set<std::string> to_mend_;
   std::string file_name_;
   std::unique_ptr<OpenFile> file_;
   std::uint64_t file_bytes_ = 0;

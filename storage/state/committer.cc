@@ -21,6 +21,15 @@ void MarkFirstCopy(FileSystem& files) {
   files.SyncFolder();
 }
 
+/// Without one, nothing tells whose copy the folder is.
+bool HasHistory(std::string_view manifest) {
+  try {
+    return !LineageIn(manifest, kManifestName).empty();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 void UnlistFiles(const DatabaseState& gone, const DatabaseState& kept) {
   for (const FilePrefix& prefix : gone.FilesNotIn(kept)) {
     prefix.file->MarkUnlisted();
@@ -80,8 +89,26 @@ void Committer::OpenExisting(const std::vector<std::string>& names) {
   FileSystem& files = folder_.files();
   const Cancellation never;
   const auto manifest = files.Map(kManifestName);
-  const StatePtr loaded = ReadState(OpenManifest(manifest->bytes(), ManifestPath(files)), {},
-                                    Reuse::kAll, key_stores_, Context(never).task);
+  StatePtr loaded;
+  try {
+    loaded = ReadState(OpenManifest(manifest->bytes(), ManifestPath(files)), {}, Reuse::kAll,
+                       key_stores_, Context(never).task);
+    history_.Replay(*loaded);
+  } catch (const Error& error) {
+    if (!is_replica() || (error.code() != ErrorCode::kDataLoss && error.code() != ErrorCode::kIo)) {
+      throw;
+    }
+    if (!HasHistory(manifest->bytes())) {
+      Fail(error.kind(), "{} Or move the folder away, and follow with an empty one.", error.what());
+    }
+    if (options_.warn) {
+      options_.warn(
+          fmt::format("{} The replica takes a first copy of what differs instead.", error.what()));
+    }
+    Publish(std::make_shared<DatabaseState>());
+    history_.Replay(*state());
+    return;
+  }
   if (is_replica() && loaded->commit_number == 0) {
     // A database that was never written to may become a copy of any other.
     MarkFirstCopy(files);
@@ -96,7 +123,6 @@ void Committer::OpenExisting(const std::vector<std::string>& names) {
          files.location(), options_.primary);
   }
   Publish(loaded);
-  history_.Replay(*loaded);
   // After a crash the manifest's name may not be durable yet, and the one before it needs files
   // that are about to go.
   files.SyncFolder();
@@ -226,7 +252,7 @@ void Committer::Adopt(const StatePtr& after) {
     Publish(after);
   }
   committed_(after->TablesChangedSince(*before));
-  if (before->lineage.empty()) {
+  if (before->lineage.empty() && folder_.files().Stamp(kFirstCopyMarker)) {
     folder_.files().Remove(kFirstCopyMarker);
     folder_.files().SyncFolder();
   }

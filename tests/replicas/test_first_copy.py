@@ -105,3 +105,25 @@ def test_a_replica_that_stalls_in_a_copy_is_cut_off(daemon, wire, start_daemon):
     wire.limit = None
     catch_up(replica, daemon)
     wait_until(lambda: copied_bytes(replica.data) == 0)
+
+
+def test_transfers_beyond_the_limit_wait_their_turn(daemon, start_daemon):
+    released, ended = Event(), SimpleQueue()
+
+    def no_request():
+        released.wait()
+        yield from ()
+
+    with grpc.insecure_channel(daemon.address, [("grpc.enable_http_proxy", 0)]) as channel:
+        follow = channel.stream_stream("/orrery.v1.Orrery/Follow")
+        calls = [follow(no_request()) for _ in range(65)]
+        try:
+            for one in calls:
+                one.add_done_callback(ended.put)
+            refused = ended.get(timeout=60)
+            assert refused.code() == grpc.StatusCode.UNAVAILABLE
+            assert "64 replicas are copying already" in refused.details()
+            replica = start_daemon("--follow", daemon.address)
+        finally:
+            released.set()
+    catch_up(replica, daemon)
