@@ -21,7 +21,8 @@ enum class Priority {
 using MorselTask = std::function<void(std::size_t morsel, std::size_t worker)>;
 
 /// Interleaves the morsels of all queries, loads and compactions on one set of threads. The job
-/// that has had the least time goes next, so a short query is not stuck behind a long one.
+/// that has had the least time goes next, so a short query is not stuck behind a long one. While a
+/// job is alone, its caller works in the place of one thread, which spares it two hand-overs.
 ///
 /// Thread safety: safe.
 class Scheduler {
@@ -45,11 +46,15 @@ class Scheduler {
  private:
   struct Job;
 
-  void Work(std::size_t worker);
+  void Work();
+  /// Unlocks the mutex meanwhile. Requires: the job has a morsel to start, and a worker is free.
+  void RunMorsel(Job& job) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   Mutex mutex_;
   Condition work_arrived_;
   std::vector<Job*> jobs_ ABSL_GUARDED_BY(mutex_);  ///< Those with morsels to start.
+  /// The numbers that no running morsel has.
+  std::vector<std::size_t> free_workers_ ABSL_GUARDED_BY(mutex_);
   bool stopping_ ABSL_GUARDED_BY(mutex_) = false;
   std::vector<std::thread> threads_;
 };

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <latch>
 #include <thread>
@@ -73,6 +74,27 @@ TEST_F(SchedulerTest, MorselsThatRunTogetherHaveDifferentWorkers) {
     all_running.arrive_and_wait();
   });
   EXPECT_THAT(workers, testing::UnorderedElementsAre(0, 1, 2));
+}
+
+TEST_F(SchedulerTest, CallersThatWorkTakeThePlaceOfThreads) {
+  std::array<std::atomic<int>, 3> running{};
+  std::atomic<int> done = 0;
+  const auto task = [&](std::size_t /*morsel*/, std::size_t worker) {
+    EXPECT_EQ(running.at(worker)++, 0);
+    std::this_thread::yield();
+    --running.at(worker);
+    ++done;
+  };
+  std::vector<std::jthread> callers(8);
+  for (std::jthread& caller : callers) {
+    caller = std::jthread([&] {
+      for (int job = 0; job < 50; ++job) {
+        Run(4, task);
+      }
+    });
+  }
+  callers.clear();
+  EXPECT_EQ(done, 8 * 50 * 4);
 }
 
 TEST_F(SchedulerTest, AFailureOrACancellationEndsAnEndlessJob) {
