@@ -150,6 +150,13 @@ ast::Expr Converter::Constant(const PgQuery__AConst& constant) {
     case PG_QUERY__A__CONST__VAL_BOOLVAL:
       return {ExprKind::kBoolean, position, constant.boolval->boolval != 0 ? "true" : "false"};
     case PG_QUERY__A__CONST__VAL_SVAL:
+      // The grammar adds strings of its own, which have no location.
+      if (const Token* blanked = constant.location < 0 ? nullptr : text_.BlankedAt(position)) {
+        const std::string_view text = blanked->text;
+        return text.starts_with('\'')
+                   ? ast::Expr{ExprKind::kString, position, std::string(text, 1, text.size() - 2)}
+                   : ast::Expr{ExprKind::kNumber, position, std::string(text)};
+      }
       return {ExprKind::kString, position, constant.sval->sval};
     case PG_QUERY__A__CONST__VAL_BSVAL:
       Refuse(position, "A bit string");

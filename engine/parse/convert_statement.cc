@@ -1,7 +1,5 @@
 #include "engine/parse/convert_statement.h"
 
-#include <absl/cleanup/cleanup.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <memory>
@@ -86,13 +84,8 @@ ParsedStatement ParsedFrom(ast::Statement statement, const StatementText& text) 
           returns_rows};
 }
 
-ast::Statement ConvertStatement(std::string_view protobuf, const StatementText& text) {
-  PgQuery__ParseResult* tree = pg_query__parse_result__unpack(
-      nullptr, protobuf.size(), reinterpret_cast<const std::uint8_t*>(protobuf.data()));
-  Require(tree != nullptr, "the parser's output can be read");
-  const absl::Cleanup free_tree = [&] { pg_query__parse_result__free_unpacked(tree, nullptr); };
-  Require(tree->n_stmts == 1, "the text between semicolons is one statement");
-  return Converter(text).Statement(*tree->stmts[0]->stmt);
+ast::Statement ConvertStatement(const GrammarTree& tree, const StatementText& text) {
+  return Converter(text).Statement(*tree);
 }
 
 ast::Statement Converter::Statement(const Node& node) {

@@ -1,8 +1,5 @@
 #include "engine/parse/parser.h"
 
-#include <absl/cleanup/cleanup.h>
-#include <pg_query.h>
-
 #include <algorithm>
 #include <span>
 #include <string>
@@ -12,6 +9,7 @@
 #include "engine/parse/connection_command.h"
 #include "engine/parse/convert_statement.h"
 #include "engine/parse/fail_at.h"
+#include "engine/parse/grammar.h"
 #include "engine/parse/names.h"
 #include "engine/parse/nesting.h"
 #include "engine/parse/sql_limits.h"
@@ -84,14 +82,12 @@ void RefuseOtherDialectsJoins(std::span<const Token> tokens) {
 
 ast::Statement Parse(StatementText& text) {
   while (true) {
-    const PgQueryProtobufParseResult result = pg_query_parse_protobuf(text.translation().c_str());
-    const absl::Cleanup free_result = [&] { pg_query_free_protobuf_parse_result(result); };
-    if (result.error == nullptr) {
-      return parser::ConvertStatement({result.parse_tree.data, result.parse_tree.len}, text);
+    const auto outcome = parser::ApplyGrammar(text.translation());
+    if (const auto* tree = std::get_if<parser::GrammarTree>(&outcome)) {
+      return parser::ConvertStatement(*tree, text);
     }
-    const std::string_view message = result.error->message;
-    const std::size_t position =
-        text.Position(parser::ByteOfCursor(text.translation(), result.error->cursorpos));
+    const auto& [message, offset] = std::get<parser::GrammarError>(outcome);
+    const std::size_t position = text.Position(offset);
     if (!message.ends_with("in FROM must have an alias")) {
       FailToParse(message, position, text);
     }

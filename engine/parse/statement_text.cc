@@ -1,6 +1,7 @@
 #include "engine/parse/statement_text.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <utility>
 
@@ -22,11 +23,30 @@ std::size_t NumberAfterMark(std::string_view text) {
   return number;
 }
 
+/// Its value is what stands between its quotes.
+bool IsPlainString(std::string_view literal) {
+  return literal.starts_with('\'') && literal.find('\'', 1) + 1 == literal.size();
+}
+
+/// The grammar would give it back as it is written.
+bool IsPlainNumber(std::string_view literal) {
+  return literal.front() >= '1' && literal.front() <= '9';
+}
+
+/// Whether what follows is a value, and no part of the syntax, as the length of a type is.
+bool IsBeforeOperand(const Token& token) {
+  constexpr auto kWords =
+      std::to_array<std::string_view>({"=", "<>", "!=", "<", "<=", ">", ">=", "between", "and"});
+  return token.kind != TokenKind::kIdentifier &&
+         std::ranges::any_of(kWords, [&](std::string_view word) { return token.Is(word); });
+}
+
 }  // namespace
 
 StatementText::StatementText(std::span<const Token> tokens)
     : tokens_(tokens), parameter_marks_(FindParameterMarks(tokens)) {
   FindTryCasts();
+  FindBlanks();
   Translate();
 }
 
@@ -43,6 +63,30 @@ void StatementText::FindTryCasts() {
       try_casts_.insert(before_open.back()->position);
     }
   }
+}
+
+/// Other statements have constants that are options, and no expressions.
+void StatementText::FindBlanks() {
+  is_blanked_.resize(tokens_.size());
+  if (!tokens_[0].Is("select") && !tokens_[0].Is("with")) {
+    return;
+  }
+  for (std::size_t index = 1; index < tokens_.size(); ++index) {
+    const Token& token = tokens_[index];
+    if (token.kind != TokenKind::kLiteral) {
+      continue;
+    }
+    const Token& before = tokens_[index - 1];
+    const bool is_operand = IsBeforeOperand(before) ||
+                            (before.Is("(") && tokens_[index - 2].Is("in")) ||
+                            (before.Is(",") && is_blanked_[index - 2]);
+    is_blanked_[index] = IsPlainString(token.text) || (is_operand && IsPlainNumber(token.text));
+  }
+}
+
+const Token* StatementText::BlankedAt(std::size_t position) const {
+  const std::span<const Token> rest = TokensFrom(position);
+  return !rest.empty() && is_blanked_[tokens_.size() - rest.size()] ? rest.data() : nullptr;
 }
 
 bool StatementText::HasParameterMark(std::size_t begin, std::size_t end) const {
@@ -159,6 +203,10 @@ void StatementText::TranslateToken(std::size_t index) {
     if (token.Is(")") && std::ranges::count(unnamed_subqueries_, &token) > 0) {
       translation_ += fmt::format(" \"{}\"", kUnnamedSubquery);
     }
+    return;
+  }
+  if (is_blanked_[index]) {
+    translation_ += "''";
     return;
   }
   if (IsTryCast(token.position)) {

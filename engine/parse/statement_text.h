@@ -15,7 +15,8 @@ namespace orrery::parser {
 
 /// One statement, and its translation into what PostgreSQL's grammar accepts: `?` becomes `$n`,
 /// DESCRIBE becomes a query, TRY_CAST becomes CAST, and a name that the grammar would cut short
-/// becomes a stand-in.
+/// becomes a stand-in. A query's plain constants become `''`, so that queries which differ only in
+/// those have one translation, and share its tree.
 class StatementText {
  public:
   /// Requires: there are tokens. They, and the text that they point into, must outlive this.
@@ -33,6 +34,9 @@ class StatementText {
   /// The token that a parsed name stands in for, if it does.
   [[nodiscard]] const Token* StandsFor(std::string_view name) const;
 
+  /// The constant at `position`, if the translation has left it out.
+  [[nodiscard]] const Token* BlankedAt(std::size_t position) const;
+
   [[nodiscard]] bool IsTryCast(std::size_t position) const { return try_casts_.contains(position); }
 
   /// A number for the text within the first parentheses from `position` on. It is the same for
@@ -47,6 +51,7 @@ class StatementText {
   [[nodiscard]] bool HasParameterMark(std::size_t begin, std::size_t end) const;
   void NumberGroups() const;
   void FindTryCasts();
+  void FindBlanks();
   void Translate();
   std::size_t TranslateDescribe();
   void TranslateToken(std::size_t index);
@@ -58,6 +63,8 @@ class StatementText {
   std::vector<const Token*> unnamed_subqueries_;
   /// The positions of the word TRY_CAST, where it is no name.
   std::set<std::size_t> try_casts_;
+  /// For each token.
+  std::vector<bool> is_blanked_;
   std::string translation_;
   /// Where each token starts in the translation.
   std::vector<std::size_t> starts_;

@@ -5,11 +5,11 @@
 #include <pg_query.h>
 #include <pg_query/pg_query.pb-c.h>
 
-#include <cstdint>
 #include <span>
 
 #include "engine/parse/fail_at.h"
 #include "engine/parse/keywords.h"
+#include "engine/parse/message_arena.h"
 #include "engine/parse/names.h"
 #include "proto/types/qualified_name.h"
 #include "proto/types/sql_states.h"
@@ -87,14 +87,13 @@ std::vector<Token> Tokenize(std::string_view text) {
   if (result.error != nullptr) {
     FailToScan(terminated, *result.error);
   }
-  PgQuery__ScanResult* scan = pg_query__scan_result__unpack(
-      nullptr, result.pbuf.len, reinterpret_cast<const std::uint8_t*>(result.pbuf.data));
-  Require(scan != nullptr, "the scanner's output can be read");
-  const absl::Cleanup free_scan = [&] { pg_query__scan_result__free_unpacked(scan, nullptr); };
+  MessageArena arena;
+  const PgQuery__ScanResult& scan =
+      arena.Unpack(pg_query__scan_result__unpack, result.pbuf.data, result.pbuf.len);
 
   std::vector<Token> tokens;
-  tokens.reserve(scan->n_tokens);
-  for (const PgQuery__ScanToken* scanned : std::span(scan->tokens, scan->n_tokens)) {
+  tokens.reserve(scan.n_tokens);
+  for (const PgQuery__ScanToken* scanned : std::span(scan.tokens, scan.n_tokens)) {
     if (scanned->token == PG_QUERY__TOKEN__SQL_COMMENT ||
         scanned->token == PG_QUERY__TOKEN__C_COMMENT) {
       continue;

@@ -11,7 +11,7 @@ namespace {
 
 // Measured peaks, rounded up. Long chains of operators cost the most.
 constexpr std::size_t kCopiesOfText = 8;
-constexpr std::size_t kScanBytesPerToken = 112;
+constexpr std::size_t kScanBytesPerToken = 160;
 constexpr std::size_t kTreeBytesPerToken = 400;
 
 std::size_t CountWordsAndSymbols(std::string_view sql) {
