@@ -63,8 +63,10 @@ void FrameWriter::AddBytes(std::string_view bytes) {
 std::string FrameWriter::Finish() const {
   const std::uint64_t header[] = {payload_.size(), Checksum(payload_)};
   std::string frame;
+  frame.reserve(sizeof(header) + payload_.size());
   AppendPart(header, 2, frame);
-  return frame + payload_;
+  frame += payload_;
+  return frame;
 }
 
 FrameReader::FrameReader(std::string_view& bytes, std::string path, std::uint64_t version)

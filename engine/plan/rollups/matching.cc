@@ -22,7 +22,7 @@ ExpressionPtr CompareWithTime(CompareOp op, const ExpressionPtr& column, std::in
 }
 
 /// One try, in which the `joined` tables are joined to the rollup's rows by keys that it has as
-/// groups. It goes on after a failure, with null expressions.
+/// groups. After a failure, expressions are null.
 class ShapeMatcher {
  public:
   ShapeMatcher(const StarQuestion& question, const Shape& shape, const std::vector<bool>& joined,
@@ -39,6 +39,9 @@ class ShapeMatcher {
     }
     for (const auto& [id, expression] : question_.groups) {
       match.node.groups.push_back({id, Need(expression)});
+    }
+    if (mismatch_) {
+      return std::nullopt;
     }
     // Like the facts that they stand for, rows without a match meet no condition that may fail.
     Conditions tests = MatchRequiredTables();
@@ -144,8 +147,11 @@ class ShapeMatcher {
   }
 
   ExpressionPtr Need(const ExpressionPtr& expression) {
-    ExpressionPtr mapped = expression ? Map(expression) : nullptr;
-    if (expression && !mapped) {
+    if (!expression || mismatch_) {
+      return nullptr;
+    }
+    ExpressionPtr mapped = Map(expression);
+    if (!mapped) {
       Lack(kLacksGroup, missing_);
     }
     return mapped;
@@ -215,6 +221,7 @@ class ShapeMatcher {
         node.aggregates.push_back({id, *std::move(merge)});
       } else {
         Lack("the nearest lacks", missing_, id);
+        break;
       }
     }
     return !mismatch_;
