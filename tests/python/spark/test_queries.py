@@ -31,8 +31,12 @@ FROM generate_series(1, 3000) s(i)"""
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
+    """The last shard answers from rollups wherever it can."""
     with ExitStack() as stack:
-        yield [stack.enter_context(Daemon(tmp_path_factory.mktemp("server"))) for _ in range(4)]
+        yield [
+            stack.enter_context(Daemon(tmp_path_factory.mktemp("server"), *flags))
+            for flags in ((), (), (), ("--rollup-mode", "forced"))
+        ]
 
 
 @pytest.fixture(scope="module")
@@ -105,6 +109,16 @@ def test_aggregate_takes_paths_measures_and_a_filter(cluster, single):
 )
 def test_a_query_means_what_it_does_on_one_server(cluster, single, sql):
     assert assert_same_answer(cluster.sql(sql), single, sql).num_rows > 0
+
+
+def test_a_materialized_view_serves_each_shards_part(cluster, single, servers):
+    view = """SELECT ProductID.Kind, Quantity, avg(ProductID.Price) AS price,
+        count(DISTINCT UserID) AS users FROM Sales GROUP BY 1, 2"""
+    cluster.execute(f"CREATE MATERIALIZED VIEW Kinds AS {view}; REFRESH MATERIALIZED VIEW Kinds")
+    assert_same_answer(cluster.sql("TABLE Kinds"), single, view)
+    for shard in servers[1:3]:
+        assert shard.query("SELECT use_count > 0 FROM system.rollups") == [("true",)]
+    cluster.execute("DROP MATERIALIZED VIEW Kinds")
 
 
 def test_text_fills_the_types_that_spark_lacks(spark, cluster):
