@@ -22,10 +22,12 @@
 namespace orrery {
 namespace {
 
+/// `bound_to` is as in `RunningQuery`.
 template <typename Consumer>
-std::uint64_t ForEachBatch(Query rows, const TaskContext& task, const Consumer& consume) {
+std::uint64_t ForEachBatch(Query rows, const TaskContext& task, const Consumer& consume,
+                           const Snapshot* bound_to = nullptr) {
   std::ranges::for_each(ScannedTables(*rows.plan), &Table::DistrustBlocks);
-  RunningQuery query(std::move(rows), task);
+  RunningQuery query(std::move(rows), task, bound_to);
   std::uint64_t row_count = 0;
   while (std::optional<Batch> batch = query.Next()) {
     CheckRowSizes(*batch);
@@ -55,13 +57,16 @@ class Applier {
       : transaction_(transaction), task_(task), returned_(returned) {}
 
   WriteOutcome operator()(CreateTableStatement& statement) {
+    const std::shared_ptr<const Snapshot> bound_to = transaction_.snapshot();
     std::vector<std::size_t> columns = VisibleColumns(statement.definition);
     const TableId table = transaction_.CreateTable(std::move(statement.definition));
     WriteOutcome outcome{"CREATE TABLE"};
     if (statement.rows) {
       TableWriter& writer =
           transaction_.OpenWriter(table, {std::move(columns), WriteMode::kInsert});
-      outcome.rows_affected = WriteRows(std::move(*statement.rows), writer, task_);
+      outcome.rows_affected = ForEachBatch(
+          std::move(*statement.rows), task_, [&](const Batch& batch) { writer.Write(batch); },
+          bound_to.get());
     }
     return outcome;
   }
@@ -163,18 +168,20 @@ class Applier {
   }
 
   WriteOutcome operator()(InsertStatement& statement) {
+    const std::shared_ptr<const Snapshot> bound_to = transaction_.snapshot();
     TableWriter& writer = transaction_.OpenWriter(
         statement.table, {.columns = std::move(statement.columns),
                           .mode = statement.upsert ? WriteMode::kUpsert : WriteMode::kInsert,
                           .zone = statement.zone});
     FirstClaims claims(statement.contested_key_sizes, statement.rows.schema, task_.memory);
     std::uint64_t row_count = 0;
-    ForEachBatch(std::move(statement.rows), task_, [&](Batch& batch) {
+    const auto write = [&](Batch& batch) {
       claims.Filter(batch);
       KeepReturned(batch);
       writer.Write(batch);
       row_count += batch.row_count;
-    });
+    };
+    ForEachBatch(std::move(statement.rows), task_, write, bound_to.get());
     return {.tag = "INSERT", .rows_affected = row_count};
   }
 

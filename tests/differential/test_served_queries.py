@@ -243,6 +243,29 @@ def test_declared_rollups_serve_what_their_groups_decide(declared, zone):
             assert "the rows that it does not cover" in declared.check(sql), sql
 
 
+def test_inserts_and_new_tables_are_served(declared):
+    def uses():
+        return declared.served.execute("SELECT sum(use_count) FROM system.rollups").fetchone()[0]
+
+    totals = f"""SELECT coalesce(city, '') AS city, sum(price) AS total,
+        count(DISTINCT buyer) AS buyers {SHOPS} GROUP BY 1"""
+    declared.execute("CREATE TABLE kept (city text PRIMARY KEY, total numeric(20,2), buyers int)")
+    for sql in [
+        f"CREATE TABLE made AS {totals}",
+        f"INSERT INTO kept {totals}",
+        f"BEGIN; {sales(6001, 6100)}; INSERT INTO made {totals}",
+        # It must not see what it writes.
+        "INSERT INTO sale (shop, price) SELECT 1, sum(price) FROM sale",
+        f"""INSERT INTO kept {totals}
+            ON CONFLICT (city) DO UPDATE SET total = kept.total + excluded.total""",
+    ]:
+        before = uses()
+        declared.execute(sql)
+        assert uses() == before + 1, sql
+        for table in ("made", "kept"):
+            declared.check(f"TABLE {table}")
+
+
 def test_ragged_ends_and_infinities(declared):
     declared.execute(
         "INSERT INTO sale (at, local, units, price) VALUES ('infinity', 'infinity', 1, 1), "
