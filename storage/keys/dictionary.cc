@@ -18,6 +18,28 @@ constexpr std::size_t kSharedMemoryDivisor = 4;
 constexpr std::size_t kEntryBytes = 40;
 constexpr std::size_t kSampleRows = 1024;
 
+struct Caps {
+  explicit Caps(const MemoryBudget& memory)
+      : bytes(memory.limit_bytes() / kMemoryDivisor),
+        entries(std::min(kMaxEntries, bytes / kEntryBytes)),
+        shared_bytes(memory.limit_bytes() / kSharedMemoryDivisor) {}
+
+  std::size_t bytes;
+  std::size_t entries;
+  std::size_t shared_bytes;
+};
+
+/// What a dictionary of `own` bytes may add, while all together have `used`. None if it is too
+/// large.
+std::optional<std::size_t> RoomLeft(const Caps& caps, std::size_t own, std::size_t used) {
+  // It may double in one step.
+  const std::size_t taken = used + own;
+  if (own > caps.bytes || taken > caps.shared_bytes) {
+    return std::nullopt;
+  }
+  return std::min(caps.bytes - own, caps.shared_bytes - taken);
+}
+
 std::vector<Code> FindCodes(const Column& texts, const KeyStore& dictionary) {
   std::vector<Code> codes(texts.size());
   dictionary.FindInDraft({&texts, 1}, codes);
@@ -50,32 +72,28 @@ std::size_t BytesToAdd(const Column& texts, const KeyStore& dictionary) {
   return bytes;
 }
 
-bool HasRoom(const Column& texts, const KeyStore& dictionary, std::size_t max_bytes) {
-  const MemoryBudget& shared = dictionary.memory();
-  const std::size_t own = dictionary.memory_bytes();
-  // It may double in one step.
-  const std::size_t taken = shared.used_bytes() + own;
-  const std::size_t shared_cap = shared.limit_bytes() / kSharedMemoryDivisor;
-  if (own > max_bytes || taken > shared_cap) {
+bool HasRoom(const Column& texts, const KeyStore& dictionary, const Caps& caps) {
+  const std::optional<std::size_t> room =
+      RoomLeft(caps, dictionary.memory_bytes(), dictionary.memory().used_bytes());
+  if (!room) {
     return false;
   }
-  const std::size_t room = std::min(max_bytes - own, shared_cap - taken);
   std::size_t bytes = 0;
   for (const std::string_view text : texts.values<std::string_view>()) {
     bytes += text.size();
   }
-  return bytes <= room || BytesToAdd(texts, dictionary) <= room;
+  return bytes <= *room || BytesToAdd(texts, dictionary) <= *room;
 }
 
 }  // namespace
 
 std::optional<std::vector<Code>> CodeIfRepetitive(const Column& texts, KeyStore& dictionary) {
-  const std::size_t max_bytes = dictionary.memory().limit_bytes() / kMemoryDivisor;
-  const std::size_t max_entries = std::min(kMaxEntries, max_bytes / kEntryBytes);
+  const Caps caps(dictionary.memory());
   const std::size_t entries = dictionary.draft_size();
-  if (entries >= max_entries ||
-      (entries >= kTrialEntries && !LooksRepetitive(texts, dictionary, max_entries)) ||
-      !HasRoom(texts, dictionary, max_bytes)) {
+  const bool is_on_trust = entries < std::max(kTrialEntries, dictionary.trusted_size());
+  if (entries >= caps.entries ||
+      (!is_on_trust && !LooksRepetitive(texts, dictionary, caps.entries)) ||
+      !HasRoom(texts, dictionary, caps)) {
     return CodeIfKnown(texts, dictionary);
   }
   std::vector<Code> codes(texts.size());
@@ -101,6 +119,18 @@ std::optional<std::vector<Code>> CodeIfKnown(const Column& texts, const KeyStore
     }
   }
   return codes;
+}
+
+std::size_t BytesOfCopy(const KeyStore& dictionary, const DictionaryGrowth& growth) {
+  return dictionary.memory_bytes() + growth.entries * kEntryBytes + growth.text_bytes;
+}
+
+bool HasRoomForCopy(const KeyStore& dictionary, const DictionaryGrowth& growth,
+                    std::size_t promised_bytes) {
+  const Caps caps(dictionary.memory());
+  const std::size_t own = BytesOfCopy(dictionary, growth);
+  return dictionary.size() + growth.entries < caps.entries &&
+         RoomLeft(caps, own, dictionary.memory().used_bytes() + promised_bytes + own);
 }
 
 }  // namespace orrery

@@ -69,6 +69,11 @@ class KeyStore final : public KeySpace {
   /// Says that a snapshot may use the codes below `size`, so that they must stay.
   void Publish(Code size);
 
+  /// For a dictionary whose column is known to repeat: below this size it takes texts that look
+  /// unique too. It is not stored.
+  [[nodiscard]] std::size_t trusted_size() const { return trusted_size_; }
+  void TrustUpTo(std::size_t size) { trusted_size_ = size; }
+
  private:
   friend class KeyLease;
   friend class KeySaving;
@@ -89,6 +94,7 @@ class KeyStore final : public KeySpace {
   MemoryBudget& memory_;
 
   std::atomic<std::uint64_t> disk_bytes_ = 0;
+  std::atomic<std::size_t> trusted_size_ = 0;
 
   std::atomic<Code> published_size_ = 1;
   Mutex logging_;

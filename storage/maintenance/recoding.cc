@@ -9,6 +9,8 @@
 #include "proto/types/error.h"
 #include "storage/encoding/block_encoder.h"
 #include "storage/files/frames.h"
+#include "storage/keys/dictionary.h"
+#include "storage/maintenance/plain_texts.h"
 #include "storage/rows/stored_rows.h"
 #include "storage/segment/segment_output.h"
 
@@ -52,6 +54,18 @@ void RecodeSightings(const Sightings& old, const KeyTranslation& ordinals, Memor
     });
     sightings.Add(*sighting, std::move(keys));
   }
+}
+
+/// None for a block of plain text that must stay so.
+std::optional<std::vector<Code>> NewCodesOf(const ColumnBlock& block,
+                                            const KeyTranslation& translation) {
+  if (!block.is_coded()) {
+    return translation.AddTexts(block.Decode(translation.from().types().front()));
+  }
+  std::vector<Code> codes(block.row_count());
+  block.DecodeCodes(codes);
+  Translate(codes, translation);
+  return codes;
 }
 
 /// Their codes are the segment's own, so they stay as they are.
@@ -99,6 +113,17 @@ void KeyTranslation::Add(std::span<const Code> codes) {
   while ((*this)[highest_kept_ + 1] == highest_kept_ + 1) {
     ++highest_kept_;
   }
+}
+
+void KeyTranslation::Complete(std::size_t expected_size) {
+  // Loads go on trusting it, so a burst of new users does not call for another copy each time.
+  to_->TrustUpTo(2 * expected_size);
+}
+
+std::optional<std::vector<Code>> KeyTranslation::AddTexts(const Column& texts) const {
+  std::optional<std::vector<Code>> codes = CodeIfRepetitive(texts, *to_);
+  to_->Publish(to_->draft_size());
+  return codes;
 }
 
 LayoutPtr Recode(const TableLayout& layout, const KeyTranslations& translations) {
@@ -151,7 +176,9 @@ SegmentFilePtr Recode(const StoredSegment& segment, const KeyTranslations& trans
   std::vector<const KeyTranslation*> by_place(file.column_count());
   std::vector<std::vector<BlockEntry>> entries;
   const auto changes = [&](std::size_t place, const BlockEntry& entry) {
-    return by_place[place] != nullptr && !by_place[place]->KeepsUpTo(entry.statistics.max_code);
+    const KeyTranslation* translation = by_place[place];
+    return translation != nullptr && (!translation->KeepsUpTo(entry.statistics.max_code) ||
+                                      (translation->takes_texts() && IsPlain(entry)));
   };
   bool has_changes = false;
   for (std::size_t place = 0; place < by_place.size(); ++place) {
@@ -183,12 +210,11 @@ SegmentFilePtr Recode(const StoredSegment& segment, const KeyTranslations& trans
       if (!stored) {
         FailDamaged(file.summary().file.file->path(), "a block fails its checksum");
       }
-      if (changes(place, entry)) {
-        std::vector<Code> codes(segment.row_count(block));
-        ColumnBlock(*stored).DecodeCodes(codes);
-        Translate(codes, *by_place[place]);
-        EncodeCodes(codes, bytes);
-        const BlockStatistics recoded = BlockStatistics::OfCodes(codes);
+      if (const auto codes = changes(place, entry)
+                                 ? NewCodesOf(ColumnBlock(*stored), *by_place[place])
+                                 : std::nullopt) {
+        EncodeCodes(*codes, bytes);
+        const BlockStatistics recoded = BlockStatistics::OfCodes(*codes);
         entry.statistics.min_code = recoded.min_code;
         entry.statistics.max_code = recoded.max_code;
       } else {

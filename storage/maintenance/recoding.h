@@ -2,7 +2,9 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
+#include <vector>
 #include "runtime/budgeted_array.h"
 #include "storage/segment/write_context.h"
 #include "storage/state/stored_table.h"
@@ -24,6 +26,12 @@ class KeyTranslation {
   }
   /// True proves that no code up to `highest` changes.
   [[nodiscard]] bool KeepsUpTo(Code highest) const { return highest <= highest_kept_; }
+
+  /// From now on it takes the texts of plain blocks too, which make it about this large.
+  void Complete(std::size_t expected_size);
+  [[nodiscard]] bool takes_texts() const { return to_->trusted_size() > 0; }
+  /// Their new codes, unless there is no room for them. Thread safety: safe with itself.
+  [[nodiscard]] std::optional<std::vector<Code>> AddTexts(const Column& texts) const;
 
  private:
   std::shared_ptr<KeyStore> from_;

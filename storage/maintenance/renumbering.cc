@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <utility>
 #include <vector>
 #include "storage/maintenance/key_census.h"
+#include "storage/maintenance/plain_texts.h"
 #include "storage/maintenance/recoding.h"
 #include "storage/maintenance/upkeep.h"
 #include "storage/order/restored_order.h"
@@ -53,7 +55,7 @@ class Renumbering {
   Renumbering(Committer& committer, TableId table, const WriteContext& context)
       : committer_(committer), id_(table), context_(context) {}
 
-  /// False if no space has enough to free, and the ordinals need no other order.
+  /// False if no space has enough to free or to gain, and the ordinals need no other order.
   bool Choose(Thoroughness thoroughness) {
     counted_ = committer_.state();
     const TablePtr table = counted_->Find(id_);
@@ -95,6 +97,16 @@ class Renumbering {
         } else {
           Admit(Count(*keys), translation);
         }
+      }
+    }
+    const auto sizes = DictionariesToComplete(*table, translations_, context_);
+    for (const std::shared_ptr<KeyStore>& keys : own_layout_->OwnKeyStores()) {
+      if (const auto size = sizes.find(keys.get()); size != sizes.end()) {
+        const auto [entry, is_new] = translations_.try_emplace(keys.get(), keys, context_);
+        if (is_new) {
+          AdmitAll(entry->second);
+        }
+        entry->second.Complete(size->second);
       }
     }
     return !translations_.empty();
@@ -183,6 +195,17 @@ class Renumbering {
     census.ForEachUsed([&](std::span<const Code> codes) { translation.Add(codes); });
   }
 
+  /// Every code stays, so only the segments that have plain blocks are written anew.
+  void AdmitAll(KeyTranslation& translation) const {
+    const Code size = translation.from().size();
+    for (Code first = 1; first < size; first += kMaxBlockRows) {
+      context_.task.cancellation.Check();
+      std::vector<Code> codes(std::min<std::size_t>(kMaxBlockRows, size - first));
+      std::iota(codes.begin(), codes.end(), first);
+      translation.Add(codes);
+    }
+  }
+
   /// Admits the keys that have come into use, and recodes the segments that are new.
   bool CatchUp(const DatabaseState& state) {
     if (!IsUnaltered(state)) {
@@ -257,7 +280,8 @@ CensusMark CensusMark::Of(const DatabaseState& state, TableId table, const DataF
       UsersOf(state, table, state.table(table).definition().is_resident());
   CensusMark mark{.own_rows = users.front()->row_count(),
                   .user_rows = CountStoredRows(users, 0),
-                  .next_file_id = folder.next_id()};
+                  .next_file_id = folder.next_id(),
+                  .plain_rows = CountPlainRows(*users.front())};
   for (const auto& keys : users.front()->layout()->OwnKeyStores()) {
     mark.key_bytes += CostOf(*keys);
   }
@@ -269,6 +293,12 @@ bool CensusMark::IsOutOfDate(const DatabaseState& state, TableId table,
   const CensusMark now = Of(state, table, folder);
   const std::vector<TablePtr> users =
       UsersOf(state, table, state.table(table).definition().is_resident());
+  for (const auto [column, rows] : now.plain_rows) {
+    const auto before = plain_rows.find(column);
+    if (rows > (before != plain_rows.end() ? before->second + before->second / 4 : 0)) {
+      return true;
+    }
+  }
   return now.key_bytes >= kNegligibleBytes &&
          (now.key_bytes > key_bytes + key_bytes / 4 || 2 * now.own_rows < own_rows ||
           2 * now.user_rows < user_rows ||

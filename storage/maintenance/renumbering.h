@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include "storage/state/committer.h"
 
 namespace orrery {
@@ -11,6 +12,8 @@ struct CensusMark {
   std::uint64_t own_rows = 0;
   std::uint64_t user_rows = 0;
   std::uint64_t next_file_id = 0;
+  /// See `CountPlainRows`.
+  std::map<std::uint32_t, std::uint64_t> plain_rows;
 
   [[nodiscard]] static CensusMark Of(const DatabaseState& state, TableId table,
                                      const DataFolder& folder);
@@ -26,10 +29,11 @@ enum class Thoroughness : std::uint8_t {
   kComplete,
 };
 
-/// Replaces those of the table's own key spaces that hold unused keys or texts. A dimension's new
-/// ordinals follow its hierarchy, and a complete run also renumbers it for that alone. That gives
-/// new codes to every table that uses them, in one commit. The work on disk is done beside other
-/// commits, and loads in progress follow when they end. Returns whether it has committed.
+/// Replaces those of the table's own key spaces that hold unused keys or texts, and the
+/// dictionaries that lack texts which have turned out to repeat. A dimension's new ordinals follow
+/// its hierarchy, and a complete run also renumbers it for that alone. That gives new codes to
+/// every table that uses them, in one commit. The work on disk is done beside other commits, and
+/// loads in progress follow when they end. Returns whether it has committed.
 ///
 /// Throws: kConflict if an open transaction holds one of the tables.
 bool FreeUnusedKeys(Committer& committer, TableId table, Thoroughness thoroughness,
