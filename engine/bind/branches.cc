@@ -7,6 +7,7 @@
 #include "engine/bind/domain_filters.h"
 #include "engine/bind/plan_walk.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/choice.h"
 #include "engine/expression/may_fail.h"
 
 namespace orrery::binder {
@@ -149,7 +150,7 @@ bool HasAtMostOneRow(const Plan& plan) {
   return adds_no_rows ? HasAtMostOneRow(*plan.inputs[0]) : IsScalarAggregate(plan);
 }
 
-void ComputeOnlyWhen(const Binding& binding, const ExpressionPtr& guard, Deferred& subquery) {
+void ComputeOnlyWhen(const ExpressionPtr& guard, Deferred& subquery) {
   // Such a subquery has its domains filtered instead.
   if (CallsSetFunction(*subquery.plan)) {
     return;
@@ -161,16 +162,9 @@ void ComputeOnlyWhen(const Binding& binding, const ExpressionPtr& guard, Deferre
       const bool computes = part->kind == ExpressionKind::kArithmetic ||
                             part->kind == ExpressionKind::kCast ||
                             part->kind == ExpressionKind::kCall;
-      return computes && MayFailOn(outer, *part) ? OnlyWhen(binding, guard, part) : nullptr;
+      return computes && MayFailOn(outer, *part) ? MakeChoice(guard, part) : nullptr;
     });
   });
-}
-
-ExpressionPtr OnlyWhen(const Binding& binding, ExpressionPtr condition, ExpressionPtr value) {
-  const Type type = value->type;
-  return MakeCast(
-      MakeCase({{std::move(condition), std::move(value)}}, nullptr, binding.expressions), type,
-      binding.expressions);
 }
 
 bool IsScalarAggregate(const Plan& plan) {

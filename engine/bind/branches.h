@@ -44,11 +44,7 @@ class Branches {
 
 /// Where the subquery computes something from a row of its host that could fail, it then gets NULL
 /// unless `guard` holds.
-void ComputeOnlyWhen(const Binding& binding, const ExpressionPtr& guard, Deferred& subquery);
-
-/// `CASE WHEN condition THEN value END`, of the type of `value`.
-[[nodiscard]] ExpressionPtr OnlyWhen(const Binding& binding, ExpressionPtr condition,
-                                     ExpressionPtr value);
+void ComputeOnlyWhen(const ExpressionPtr& guard, Deferred& subquery);
 
 [[nodiscard]] bool IsScalarAggregate(const Plan& plan);
 

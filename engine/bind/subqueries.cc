@@ -11,6 +11,7 @@
 #include "engine/bind/plan_steps.h"
 #include "engine/bind/plan_walk.h"
 #include "engine/expression/analysis.h"
+#include "engine/expression/choice.h"
 #include "engine/expression/may_fail.h"
 #include "engine/parse/fail_at.h"
 
@@ -35,7 +36,7 @@ ExpressionPtr ApplyGuard(Binding& binding, PlanPtr& host, Deferred& part) {
     return nullptr;
   }
   ExpressionPtr guard = AttachSubqueries(binding, host, part.guard);
-  ComputeOnlyWhen(binding, guard, part);
+  ComputeOnlyWhen(guard, part);
   return guard;
 }
 
@@ -69,7 +70,7 @@ ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part,
   }
   const auto* having = std::get_if<FilterNode>(&plan->node);
   if (is_correlated && having != nullptr && IsScalarAggregate(*plan->inputs[0])) {
-    value = OnlyWhen(binding, having->condition, value);
+    value = MakeChoice(having->condition, value);
     plan = std::move(plan->inputs[0]);
   }
   // The host of a later subquery could not be numbered below a left join.
@@ -79,7 +80,7 @@ ExpressionPtr AttachScalar(Binding& binding, PlanPtr& host, Deferred& part,
   std::ranges::move(decorrelator.Lift(plan), std::back_inserter(conditions));
   if (value->kind != ExpressionKind::kColumn || !OutputSet(*plan).contains(value->column)) {
     const ExpressionPtr found = MakeConstant(Value::Boolean(true));
-    value = OnlyWhen(binding, binding.Read(AddColumns(binding, plan, {&found, 1})[0]), value);
+    value = MakeChoice(binding.Read(AddColumns(binding, plan, {&found, 1})[0]), value);
   }
   AddJoin(host, JoinKind::kSingle, std::move(plan), std::move(conditions));
   return value;

@@ -12,10 +12,6 @@
 namespace orrery::planning {
 namespace {
 
-const StoredTable& StoredTableOf(const ScannedDocuments& documents) {
-  return static_cast<const StoredTable&>(*documents.table);
-}
-
 /// As in ` -> 'device' ->> 'os'`.
 std::string ArrowsText(const JsonKeys& keys, std::string_view last_arrow) {
   std::string text;
@@ -64,11 +60,11 @@ ExpressionPtr PathColumns::Number(const ScannedDocuments& documents, const JsonK
 
 ExpressionPtr PathColumns::Presence(const ScannedDocuments& documents) {
   return Add(documents, " IS NOT NULL",
-             [&] { return MakePresence(StoredTableOf(documents), documents.column.column); });
+             [&] { return MakePresence(*documents.table, documents.column.column); });
 }
 
 bool PathColumns::AreObjects(const ScannedDocuments& documents) {
-  return HoldsOnlyObjects(StoredTableOf(documents), documents.column.column);
+  return HoldsOnlyObjects(*documents.table, documents.column.column);
 }
 
 std::vector<std::shared_ptr<const Table>> PathColumns::tables() const {
@@ -83,9 +79,8 @@ std::vector<std::shared_ptr<const Table>> PathColumns::tables() const {
 ExpressionPtr PathColumns::AddPath(const ScannedDocuments& documents, const JsonKeys& keys,
                                    const std::string& form, const PathMaker& make) {
   return Add(documents, form, [&] {
-    std::optional<LocatedPath> path =
-        LocatedPath::Of(StoredTableOf(documents), documents.column.column, keys,
-                        std::bind_front(ExtractKeys, keys));
+    std::optional<LocatedPath> path = LocatedPath::Of(*documents.table, documents.column.column,
+                                                      keys, std::bind_front(ExtractKeys, keys));
     return path ? make(std::move(*path)) : nullptr;
   });
 }
@@ -100,7 +95,7 @@ ExpressionPtr PathColumns::Add(const ScannedDocuments& documents, const std::str
     if (PathColumnPtr column = is_new ? make() : nullptr) {
       std::shared_ptr<TableWithPaths>& table = tables_[documents.table];
       if (!table) {
-        table = std::make_shared<TableWithPaths>(StoredTableOf(documents), context_.memory);
+        table = std::make_shared<TableWithPaths>(*documents.table, context_.memory);
       }
       position = table->AddColumn(
           fmt::format("stored({}{})", table->definition().columns[documents.column.column].name,

@@ -14,6 +14,7 @@
 
 namespace orrery {
 class PathColumn;
+class StoredTable;
 class TableWithPaths;
 struct LocatedPath;
 }  // namespace orrery
@@ -23,7 +24,7 @@ namespace orrery::planning {
 /// A column of json or jsonb that a table on disk gives to the steps above its scan.
 struct ScannedDocuments {
   ScanNode* scan = nullptr;
-  const Table* table = nullptr;
+  const StoredTable* table = nullptr;
   ScanColumn column;
   /// Those that it has passed so far, and that its paths must pass too.
   std::vector<ProjectNode*> projections;

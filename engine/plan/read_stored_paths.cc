@@ -10,7 +10,7 @@
 #include "engine/plan/path_columns.h"
 #include "engine/plan/plan_tree.h"
 #include "engine/plan/rewrites.h"
-#include "storage/table/table.h"
+#include "storage/state/stored_table.h"
 
 namespace orrery::planning {
 namespace {
@@ -209,14 +209,16 @@ class PathRewriter {
 
 DocumentsById DocumentsOf(ScanNode& scan) {
   DocumentsById documents;
-  if (dynamic_cast<const StoredTable*>(scan.table) == nullptr) {
+  // A rollup scans views of some blocks, which have no paths.
+  const auto* stored = dynamic_cast<const StoredTable*>(scan.table);
+  if (stored == nullptr) {
     return documents;
   }
   const TableDefinition& table = scan.table->definition();
   for (const ScanColumn& column : scan.columns) {
     if (!table.is_resident() && column.column < table.columns.size() &&
         table.columns[column.column].type.is_json()) {
-      documents[column.id] = {&scan, scan.table, column};
+      documents[column.id] = {&scan, stored, column};
     }
   }
   return documents;

@@ -6,7 +6,7 @@
 #include "engine/expression/folding.h"
 #include "engine/plan/key_join.h"
 #include "engine/scan/arrays/number_space.h"
-#include "engine/scan/rows/table_rows.h"
+#include "storage/table/column_properties.h"
 
 namespace orrery::planning {
 namespace {
@@ -56,10 +56,10 @@ const KeySpace* TraceThroughSet(const Plan& plan, ColumnId id, const SpaceOfColu
 const KeySpace* CodeSpaceOf(const Table& table, std::size_t column) {
   const std::vector<ColumnDefinition>& columns = table.definition().columns;
   if (column >= columns.size() || columns[column].type.has_synonyms() ||
-      columns[column].type.is_float() || table.key_space(column) == nullptr) {
+      columns[column].type.is_float()) {
     return nullptr;
   }
-  return scan::TableRows(table).IsCoded(column) ? table.key_space(column) : nullptr;
+  return HasCodesThroughout(table, column) ? table.key_space(column) : nullptr;
 }
 
 const KeySpace* TraceCodeSpace(const Plan& plan, ColumnId id, const SpaceOfColumn& space_of) {
@@ -98,16 +98,6 @@ Column CodeFinder::operator()(const Call& call) const {
   std::vector<Code> codes(call.rows);
   space->Find({&values, 1}, codes);
   return AllCodes().Decode(codes, 0);
-}
-
-ExpressionPtr MakeValueOfCode(ExpressionPtr code, const KeySpace& space, Type type) {
-  const auto decode = [&space](const Call& call) {
-    const Column numbers = call.arguments[0].Expanded(call.rows);
-    std::vector<Code> codes(call.rows);
-    AllCodes().Find({&numbers, 1}, codes);
-    return space.Decode(codes, 0).WithType(call.type);
-  };
-  return FoldCall({"value_of", decode}, {std::move(code)}, type);
 }
 
 }  // namespace orrery::planning

@@ -6,7 +6,7 @@
 #include "engine/plan/plan_tree.h"
 #include "storage/keys/key_space.h"
 
-// Which columns of a plan have codes, and the expressions that lead from values to codes and back.
+// Which columns of a plan have codes, and the expression that leads from values to codes.
 
 namespace orrery::planning {
 
@@ -29,8 +29,5 @@ struct CodeFinder {
   [[nodiscard]] ExpressionPtr CallOn(ExpressionPtr value) const;
   Column operator()(const Call& call) const;
 };
-
-/// The reverse. Requires: `code` is NULL or one of the space's.
-[[nodiscard]] ExpressionPtr MakeValueOfCode(ExpressionPtr code, const KeySpace& space, Type type);
 
 }  // namespace orrery::planning

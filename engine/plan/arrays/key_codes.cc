@@ -10,6 +10,7 @@
 #include "engine/expression/builders.h"
 #include "engine/logical/plan_visits.h"
 #include "engine/operators/join_keys.h"
+#include "engine/operators/sequences/code_values.h"
 #include "engine/plan/arrays/codes.h"
 #include "engine/plan/key_join.h"
 #include "engine/plan/regroup/shapes.h"
@@ -278,7 +279,7 @@ class CodeReader {
     const Layout passed = OutputsOf(*plan);
     ProjectNode project{ColumnsAs(passed, passed, columns_)};
     for (const auto& [id, twin] : twins) {
-      project.columns.push_back({id, MakeValueOfCode(twin.code, *twin.space, columns_[id].type)});
+      project.columns.push_back({id, ValueOfCode(twin.code, *twin.space, columns_[id].type)});
     }
     plan = PlanOf(std::move(project), std::move(plan));
   }

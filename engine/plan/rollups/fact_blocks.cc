@@ -6,17 +6,12 @@
 
 #include "engine/expression/folding.h"
 #include "engine/plan/key_join.h"
+#include "storage/table/column_properties.h"
 
 namespace orrery::planning {
 namespace {
 
 using BlockTest = std::function<bool(const BlockStatistics&)>;
-
-bool LeadsSortKey(const Table& table, std::size_t column) {
-  const TableDefinition& definition = table.definition();
-  return !definition.is_resident() && !definition.parent_key && !definition.sort_key.empty() &&
-         definition.sort_key[0] == column;
-}
 
 /// How many of a sorted column's first blocks pass the test. NULLs come last, and pass none.
 std::size_t LeadingBlocks(const Segment& segment, std::size_t column, const BlockTest& test) {
@@ -170,18 +165,6 @@ std::shared_ptr<const Table> SampleOfBlocks(const Table& table, std::uint64_t ro
   }
   std::ranges::sort(taken, {}, &SegmentBlocks::segment);
   return SelectBlocks(table, taken);
-}
-
-bool HasCodesThroughout(const Table& table, std::size_t column) {
-  for (const auto& segment : table.segments()) {
-    for (std::size_t block = 0; block < segment->block_count(); ++block) {
-      const BlockStatistics& statistics = segment->statistics(block, column);
-      if (statistics.max_code == 0 && !statistics.all_null()) {
-        return false;
-      }
-    }
-  }
-  return true;
 }
 
 }  // namespace orrery::planning

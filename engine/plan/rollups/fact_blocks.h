@@ -28,7 +28,4 @@ namespace orrery::planning {
 /// Whole blocks with about so many rows. They lie side by side, as those of a piece do.
 [[nodiscard]] std::shared_ptr<const Table> SampleOfBlocks(const Table& table, std::uint64_t rows);
 
-/// Whether each value of a text column has a code.
-[[nodiscard]] bool HasCodesThroughout(const Table& table, std::size_t column);
-
 }  // namespace orrery::planning

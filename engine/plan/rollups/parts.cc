@@ -6,12 +6,13 @@
 #include "engine/aggregates/bind_aggregate.h"
 #include "engine/aggregates/states/stored_states.h"
 #include "engine/expression/arithmetic.h"
+#include "engine/expression/choice.h"
 #include "engine/expression/folding.h"
 #include "engine/operators/group_table.h"
 #include "engine/plan/regroup/shapes.h"
 #include "engine/plan/regroup/two_stages.h"
-#include "engine/plan/rollups/fact_blocks.h"
 #include "engine/plan/split_aggregates.h"
+#include "storage/table/column_properties.h"
 #include "storage/table/table.h"
 
 namespace orrery::planning {
@@ -93,7 +94,7 @@ class PartFinder {
     const ExpressionList& parts = choice.arguments;
     const ExpressionPtr codes =
         parts.size() == 3 && IsNullConstant(parts[2]) ? AsIntegers(parts[1]) : nullptr;
-    return codes ? OnlyWhere(parts[0], codes) : nullptr;
+    return codes ? MakeChoice(parts[0], codes) : nullptr;
   }
 
   [[nodiscard]] std::optional<StarColumn> StoredColumn(const Expression& value) const {
@@ -136,7 +137,7 @@ bool AddParts(const NamedAggregate& whole, StarQuestion& question, ColumnRegistr
     return false;
   }
   const ExpressionPtr value =
-      kept.filter ? OnlyWhere(std::exchange(kept.filter, nullptr), kept.arguments[0])
+      kept.filter ? MakeChoice(std::exchange(kept.filter, nullptr), kept.arguments[0])
                   : kept.arguments[0];
   question.groups.push_back({columns.Add(columns[whole.id].name, value->type), value});
   kept.arguments = {ColumnFor(question.groups.back().id, columns)};
@@ -160,14 +161,6 @@ Aggregate MergeOf(const Aggregate& part, ExpressionPtr values) {
 }
 
 Aggregate CountOfRows() { return BindAggregate({.name = "count"}, {}); }
-
-ExpressionPtr OnlyWhere(ExpressionPtr condition, ExpressionPtr value) {
-  const Type type = value->type;
-  return Fold(
-      {.kind = ExpressionKind::kCase,
-       .type = type,
-       .arguments = {std::move(condition), std::move(value), MakeConstant(Value::Null(type))}});
-}
 
 const Expression* CaseArgumentOf(const Aggregate& part) {
   if (part.arguments.size() != 1 || part.arguments[0]->kind != ExpressionKind::kCase) {

@@ -22,9 +22,6 @@ namespace orrery::planning {
 
 [[nodiscard]] Aggregate CountOfRows();
 
-/// `CASE WHEN condition THEN value END`, of exactly the value's type.
-[[nodiscard]] ExpressionPtr OnlyWhere(ExpressionPtr condition, ExpressionPtr value);
-
 /// The CASE that is the part's one argument, or null. The rows of a group whose keys decide its
 /// conditions all take one branch.
 [[nodiscard]] const Expression* CaseArgumentOf(const Aggregate& part);

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "engine/expression/analysis.h"
+#include "engine/expression/choice.h"
 #include "engine/expression/folding.h"
 #include "engine/plan/condition_logic.h"
 #include "engine/plan/key_join.h"
@@ -94,7 +95,7 @@ std::string DropJoinConditions(StarQuestion& question, Substitution& guarded) {
     }
     for (const auto& [column, id] : table.scan.columns) {
       const ExpressionPtr value = question.Read({index, column});
-      guarded[id] = OnlyWhere(MakeAnd(guards[index]), MakeColumn(id, value->type));
+      guarded[id] = MakeChoice(MakeAnd(guards[index]), MakeColumn(id, value->type));
     }
   }
   for (const ExpressionPtr& condition : question.conditions) {

@@ -3,23 +3,16 @@
 #include <algorithm>
 #include <string_view>
 
+#include "engine/expression/choice.h"
 #include "engine/expression/folding.h"
 #include "engine/functions/calls.h"
 #include "engine/logical/plan_visits.h"
 #include "engine/operators/sequences/code_values.h"
-#include "engine/scan/rows/table_rows.h"
+#include "engine/plan/arrays/codes.h"
 #include "proto/types/error.h"
 
 namespace orrery::planning {
 namespace {
-
-/// Requires: the two values have one type.
-ExpressionPtr Either(const ExpressionPtr& condition, const ExpressionPtr& value,
-                     const ExpressionPtr& otherwise) {
-  return std::make_shared<const Expression>(Expression{.kind = ExpressionKind::kCase,
-                                                       .type = value->type,
-                                                       .arguments = {condition, value, otherwise}});
-}
 
 /// Such a value is NULL if its column is, and costs little to compute again.
 bool IsColumnOrItsValue(const ExpressionPtr& value) {
@@ -33,7 +26,7 @@ Aggregate WithoutFilter(Aggregate aggregate) {
       aggregate.arguments = {MakeConstant(Value::Boolean(true))};
     }
     for (ExpressionPtr& argument : aggregate.arguments) {
-      argument = Either(filter, argument, MakeConstant(Value::Null(argument->type)));
+      argument = MakeChoice(filter, argument);
     }
   }
   return aggregate;
@@ -47,18 +40,17 @@ ExpressionPtr Share(const ExpressionPtr& part, const ExpressionPtr& whole) {
 
 ProgramWriter::ProgramWriter(const StarQuery& star, ColumnRegistry& columns) : columns_(columns) {
   for (const StarTable& table : star.tables) {
-    const scan::TableRows rows(*table.scan.table);
     for (const auto& [column, id] : table.scan.columns) {
       const Field field = columns[id];
       const ExpressionPtr value = MakeColumn(id, field.type);
-      if (!rows.IsCoded(column) || field.type.has_synonyms() || field.type.is_float()) {
+      const KeySpace* space = CodeSpaceOf(*table.scan.table, column);
+      if (space == nullptr) {
         scanned_.push_back({id, value});
         continue;
       }
       const ColumnId code = columns.Add(field.name, kBigIntType);
       scanned_.push_back({code, value, true});
-      values_[id] =
-          ValueOfCode(MakeColumn(code, kBigIntType), *rows.KeySpaceOf(column), field.type);
+      values_[id] = ValueOfCode(MakeColumn(code, kBigIntType), *space, field.type);
     }
   }
 }
@@ -195,7 +187,7 @@ ExpressionPtr ProgramWriter::Neighbour(const ExpressionPtr& value, std::size_t d
     return Shifted(value, distance);
   }
   const ExpressionPtr exists = MakeNot(MakeIsNull(Shifted(RowMark(), distance)));
-  return Either(exists, Shifted(value, distance), otherwise);
+  return MakeChoice(exists, Shifted(value, distance), otherwise);
 }
 
 ExpressionPtr ProgramWriter::AtLastPeer(const ExpressionPtr& value, std::size_t peer_keys) {

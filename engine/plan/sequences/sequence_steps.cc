@@ -79,7 +79,7 @@ std::vector<SortKey> OrderOfScan(const Plan& plan) {
     return {};
   }
   const auto first = std::ranges::find_if(
-      scan->columns, [&](const ScanColumn& column) { return LeadsSortKey(*scan, column.id); });
+      scan->columns, [&](const ScanColumn& column) { return CanSliceBy(*scan, column.id); });
   return first != scan->columns.end() ? std::vector<SortKey>{{first->id}} : std::vector<SortKey>();
 }
 
@@ -134,7 +134,7 @@ bool MayBeSortedStar(const Plan& plan, const SequenceSteps& steps) {
 
 bool SequenceSteps::FollowsSortKeyOf(const ScanNode& scan) const {
   const auto leads = [&](const ExpressionPtr& key) {
-    return key->kind == ExpressionKind::kColumn && LeadsSortKey(scan, key->column);
+    return key->kind == ExpressionKind::kColumn && CanSliceBy(scan, key->column);
   };
   return leads(order.front().value) || std::ranges::any_of(partition, leads);
 }

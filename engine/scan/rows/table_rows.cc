@@ -7,6 +7,7 @@
 #include "storage/encoding/bit_packing.h"
 #include "storage/encoding/block_encoder.h"
 #include "storage/table/block_values.h"
+#include "storage/table/column_properties.h"
 
 namespace orrery::scan {
 namespace {
@@ -97,12 +98,7 @@ std::vector<std::uint32_t> TableRows::ForEachBlock(Rows rows, Visitor visit) con
   return places;
 }
 
-bool TableRows::IsCoded(std::size_t column) const {
-  return KeySpaceOf(column) != nullptr && std::ranges::all_of(pieces_, [&](const Piece& piece) {
-           return !piece.is_block() || piece.statistics(column).max_code > 0 ||
-                  piece.statistics(column).all_null();
-         });
-}
+bool TableRows::IsCoded(std::size_t column) const { return HasCodesThroughout(table_, column); }
 
 ScatteredColumn* TableRows::Scattered(std::size_t column) const {
   if (column >= readers_.size()) {

@@ -14,6 +14,7 @@
 #include "engine/scan/sequences/slice_order.h"
 #include "engine/scan/star_scan.h"
 #include "proto/types/batch_sizes.h"
+#include "storage/table/column_properties.h"
 
 namespace orrery::scan {
 namespace {
@@ -322,11 +323,10 @@ class SequenceScan final : public SequenceSource {
 
 namespace orrery {
 
-bool LeadsSortKey(const ScanNode& scan, ColumnId column) {
+bool CanSliceBy(const ScanNode& scan, ColumnId column) {
   const TableDefinition& table = scan.table->definition();
   const auto found = std::ranges::find(scan.columns, column, &ScanColumn::id);
-  return table.kind == TableKind::kComposite && !table.sort_key.empty() &&
-         found != scan.columns.end() && found->column == table.sort_key.front() &&
+  return found != scan.columns.end() && LeadsSortKey(*scan.table, found->column) &&
          !table.columns[found->column].type.has_synonyms();
 }
 

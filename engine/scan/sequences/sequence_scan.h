@@ -34,7 +34,7 @@ struct SequenceQuery {
 };
 
 /// Whether `column` is the one by whose ranges the table can be read.
-[[nodiscard]] bool LeadsSortKey(const ScanNode& scan, ColumnId column);
+[[nodiscard]] bool CanSliceBy(const ScanNode& scan, ColumnId column);
 
 /// Requires: a key of the partition, or the first of the order, leads the first table's sort key.
 [[nodiscard]] std::unique_ptr<SequenceSource> MakeSequenceScan(SequenceQuery query,
