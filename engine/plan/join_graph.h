@@ -17,6 +17,8 @@ struct JoinInput {
   JoinNode join;
   /// These fill tables of the star.
   std::vector<EarlySubquery> subqueries;
+  /// About the share of the first table's rows that are present, if it is an array.
+  double filled_share = 1;
 
   [[nodiscard]] Layout Columns() const;
 };

@@ -83,7 +83,7 @@ class JoinOrderer {
     part.columns.Add(input.Columns());
     if (input.star) {
       part.most_rows = static_cast<double>(input.star->tables.front().scan.table->row_count());
-      part.sized.rows = part.most_rows * Selectivity(input.star->filters);
+      part.sized.rows = part.most_rows * input.filled_share * Selectivity(input.star->filters);
       part.sized.relation.star = std::move(input.star);
       part.sized.relation.subqueries = std::move(input.subqueries);
     } else {

@@ -161,6 +161,45 @@ def membership_cases(key):
             )
 
 
+def group_cases(key):
+    """No table is left to take the subquery, so the groups of another do."""
+    only_arrays = (ARRAY, "!(hash)")
+    users = "SELECT " + key + " FROM {} WHERE {}"
+    # With NULL among the keys, and without it.
+    first, plain = "kind = 0", "kind = 0 AND number <> 0"
+    for left, right in ((first, "kind = 1"), (first, "number > 9"), (plain, "kind = 1")):
+        for operation in ("INTERSECT", "EXCEPT"):
+            for table in ("event", "visit"):
+                sides = users.format("event", left), users.format(table, right)
+                yield f" {operation} ".join(sides), *only_arrays
+    kinds = [users.format("event", f"kind = {kind}") for kind in range(4)]
+    yield "{} INTERSECT {} EXCEPT {} EXCEPT {}".format(*kinds), *only_arrays
+    yield "SELECT count(*) FROM (({} UNION {}) EXCEPT {}) u".format(*kinds), *only_arrays
+    a, b = firsts(key, "kind = 0"), firsts(key)
+    for kind in ("JOIN", "LEFT JOIN"):
+        join = f"{a} a {kind} {b} b ON a.who = b.who"
+        yield f"SELECT * FROM {join} AND b.t > a.t", *only_arrays
+        yield f"SELECT count(*), count(a.who), count(DISTINCT b.who) FROM {join}", *only_arrays
+        yield f"SELECT a.who, sum(b.n) FROM {join} WHERE a.n > 1 GROUP BY 1", *only_arrays
+        yield (
+            f"""SELECT a.page, b.t::date, count(c.n), max(a.mean) FROM {join}
+              LEFT JOIN {firsts(key, "kind = 2", "visit")} c ON c.who = b.who AND c.t > b.t
+              WHERE a.who IS NULL OR a.total > 2 GROUP BY 1, 2""",
+            *only_arrays,
+        )
+        yield f"SELECT a.*, b.n, c.day FROM {join} LEFT JOIN calendar c ON c.week = b.n + 3", ARRAY
+    yield f"SELECT a.who, a.who IN (SELECT who FROM {b} b) FROM {a} a", *only_arrays
+    yield f"SELECT a.who FROM {a} a WHERE a.who NOT IN (SELECT who FROM {b} b)", *only_arrays
+    same = f"EXISTS (SELECT FROM {b} b WHERE a.who IS NOT DISTINCT FROM b.who"
+    yield f"SELECT a.who, {same}) FROM {a} a", *only_arrays
+    yield (f"SELECT a.who FROM {a} a WHERE {same} AND (b.who IS NULL OR b.n > a.n))",)
+    if key in ("member", "number"):
+        # Here 0 is a user too.
+        zeros = "coalesce(a.who, 0) = coalesce(b.who, 0)"
+        others = firsts(key, f"{key} IS NOT NULL")
+        yield (f"SELECT a.who FROM {a} a WHERE EXISTS (SELECT FROM {others} b WHERE {zeros})",)
+
+
 DAYS = "(SELECT DISTINCT at::date AS day FROM event)"
 SERIES = """(SELECT day FROM generate_series(TIMESTAMP{} '2024-01-20', '2024-02-16',
   INTERVAL '1 day') g(day))"""
@@ -245,6 +284,7 @@ def other_moving_cases():
 CASES = [
     *(case for key in KEYS for case in join_cases(key)),
     *(case for key in KEYS for case in membership_cases(key)),
+    *(case for key in KEYS for case in group_cases(key)),
     *(case for key in KEYS for case in moving_cases(key)),
     *other_moving_cases(),
     (
@@ -266,7 +306,8 @@ CASES = [
         """SELECT count(*) FROM (SELECT name FROM event WHERE kind = 1
           INTERSECT SELECT name FROM event WHERE kind = 2
           EXCEPT SELECT name FROM event WHERE kind = 3) u""",
-        "coalesce(event.name, 0) =",
+        ARRAY,
+        "!(hash)",
         "!value_of",
     ),
 ]

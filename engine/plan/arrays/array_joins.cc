@@ -6,55 +6,27 @@
 #include "engine/expression/analysis.h"
 #include "engine/expression/builders.h"
 #include "engine/operators/join_keys.h"
-#include "engine/plan/arrays/codes.h"
+#include "engine/plan/arrays/array_layout.h"
+#include "engine/plan/arrays/group_array.h"
 #include "engine/plan/condition_logic.h"
 #include "engine/plan/key_join.h"
 #include "engine/plan/subquery_values.h"
-#include "engine/scan/arrays/array_table.h"
-#include "engine/scan/arrays/number_space.h"
 
 namespace orrery::planning {
 namespace {
 
-// Fewer rows are hashed in less time than the arrays take to fold.
-constexpr std::uint64_t kMinHostRows = 4096;
-// An array this small is always worth making. A larger one must be filled and read well enough.
-constexpr double kFewCells = 16'384;
 constexpr double kMaxCellsPerHostRow = 4;
 constexpr double kMaxCellsPerSubqueryRow = 256;
-// Integers without codes must repeat this often, or they are an order's keys and not a user's.
-constexpr std::uint64_t kMinRowsPerNumber = 3;
-
-using SpacePtr = std::shared_ptr<const KeySpace>;
-
-/// Has a code for each value of the column. Null if there is no such space.
-SpacePtr PlacesFor(const Table& table, std::size_t column) {
-  const TableDefinition& definition = table.definition();
-  if (column >= definition.columns.size()) {
-    return nullptr;
-  }
-  if (const KeySpace* space = CodeSpaceOf(table, column)) {
-    return {SpacePtr(), space};
-  }
-  const Type type = definition.columns[column].type;
-  if (type.physical() != Physical::kInt64 || type.has_synonyms()) {
-    return nullptr;
-  }
-  if (definition.is_resident()) {
-    return definition.primary_key == std::vector{column} ? SpacePtr(SpacePtr(), &table.keys())
-                                                         : nullptr;
-  }
-  // A path of JSON has no id, and no statistics where it is not stored.
-  const auto range = definition.columns[column].id != 0 ? ColumnRange(table, column) : std::nullopt;
-  const Int128 size = range ? Int128{range->max} - range->min + 2 : 0;
-  return range && size <= table.row_count() / kMinRowsPerNumber &&
-                 size < std::numeric_limits<Code>::max()
-             ? std::make_shared<NumberSpace>(range->min, size)
-             : nullptr;
-}
 
 bool ReadsLastRound(const Plan& plan) {
   return AnyStep(plan, [](const Plan& step) { return NodeOf<LastRoundNode>(step) != nullptr; });
+}
+
+/// The conditions among which the key of a subquery may be.
+Conditions TermsOf(const JoinNode& join, const JoinGraph& graph) {
+  return join.kind == JoinKind::kInner
+             ? graph.conditions
+             : Conjuncts(join.membership ? join.membership : join.condition);
 }
 
 /// One subquery, and a star that may take it.
@@ -95,11 +67,8 @@ class ArrayJoin {
     return is_inner() || join_.kind == JoinKind::kLeft || join_.kind == JoinKind::kSingle;
   }
 
-  /// The conditions among which the key may be.
-  [[nodiscard]] Conditions Terms() const {
-    return is_inner() ? graph_.conditions
-                      : Conjuncts(join_.membership ? join_.membership : join_.condition);
-  }
+  [[nodiscard]] bool joins_groups() const { return IsStarOfGroups(*host_.star); }
+  [[nodiscard]] Conditions Terms() const { return TermsOf(join_, graph_); }
 
   [[nodiscard]] bool MayBeAdded() const {
     if ((join_.membership && (join_.condition || Terms().size() > 1)) || ReadsLastRound(rows_)) {
@@ -118,7 +87,7 @@ class ArrayJoin {
 
   bool FindKey(const ExpressionPtr& term) {
     if (!IsColumnEquality(*term)) {
-      return false;
+      return FindKeyOfSets(term);
     }
     const std::size_t own_side = own_columns_.Has(term->arguments[0]->column) ? 0 : 1;
     const Expression& own = *term->arguments[own_side];
@@ -137,6 +106,23 @@ class ArrayJoin {
       }
     }
     return false;
+  }
+
+  /// As INTERSECT and EXCEPT have it. The array's key then has a code for NULL, so none may read
+  /// it.
+  bool FindKeyOfSets(const ExpressionPtr& term) {
+    const std::optional<ColumnId> own =
+        joins_groups() && !gives_columns() && !join_.membership && Terms().size() == 1
+            ? KeyMatchingNulls(term, *host_.star, rows_)
+            : std::nullopt;
+    if (!own || !own_columns_.Has(*own)) {
+      return false;
+    }
+    key_ = term;
+    key_id_ = *own;
+    table_ = {.parent = 0, .method = JoinMethod::kArray, .key = {ArrayTable::kKey}};
+    keys_ = {SpacePtr(), &host_.star->tables[0].scan.table->keys()};
+    return true;
   }
 
   /// What is read other than by the key's own equality.
@@ -164,22 +150,17 @@ class ArrayJoin {
     if ((gives_columns() || !ids.empty()) && !IsUniqueIn(rows_, ColumnSet(Layout{key_id_}))) {
       return false;
     }
-    sources_ = {{key_id_, context_.columns[key_id_]}};
-    for (const ColumnId id : ids) {
-      ArrayTable::Source& source = sources_.emplace_back(id, context_.columns[id]);
-      // Without codes, its size would not be known beforehand.
-      if (source.field.type.holds_views() &&
-          (source.space = TraceCodeSpace(rows_, id)) == nullptr) {
-        return false;
-      }
+    auto sources = ArraySources(rows_, key_id_, ids, context_.columns);
+    if (sources) {
+      sources_ = std::move(*sources);
     }
-    return true;
+    return sources.has_value();
   }
 
   /// Whether it will be a list or a bitmap of values in one of the star's filters, which can also
   /// skip blocks by their bounds.
   [[nodiscard]] bool IsLeftToFilter() const {
-    if (gives_columns() || Terms().size() > 1 ||
+    if (gives_columns() || Terms().size() > 1 || joins_groups() ||
         (join_.kind == JoinKind::kMark && ReadOutsideFilters().Has(join_.mark))) {
       return false;
     }
@@ -198,14 +179,13 @@ class ArrayJoin {
                              estimator_.Selectivity(filters);
     const double own_rows = estimator_.Rows(rows_);
     const double cells = keys_->size();
-    double bytes = cells * static_cast<double>(sources_.size()) / 8;
-    for (const ArrayTable::Source& source : std::span(sources_).subspan(1)) {
-      bytes += cells * static_cast<double>(source.cell_bytes());
-    }
-    return bytes <= RoomForSubquery(context_.task) &&
+    // Groups have no blocks for their keys to skip, so what the subquery scans does not count.
+    const double rows_scanned = joins_groups() ? 0 : RowsOfTables(rows_);
+    return ArraysFit(sources_, cells, context_.task) &&
            cells <= kFewCells + std::min(kMaxCellsPerHostRow * host_rows,
                                          kMaxCellsPerSubqueryRow * own_rows) &&
-           (join_.membership || !OutweighsHost(own_rows, RowsOfTables(rows_), host_rows));
+           (join_.membership ||
+            !OutweighsHost(own_rows, rows_scanned, host_rows * host_.filled_share));
   }
 
   void Add(const SubplanBuilder& build) {
@@ -264,7 +244,49 @@ bool MayBeArray(const JoinInput& input) {
 
 bool MayHost(const JoinInput& input) {
   return input.star && input.join.kind == JoinKind::kInner &&
-         input.star->tables[0].scan.table->row_count() >= kMinHostRows;
+         (IsStarOfGroups(*input.star) ||
+          input.star->tables[0].scan.table->row_count() >= kMinHostRows);
+}
+
+/// Whether a hash join had better hold the subquery, and narrow the scan of the groups by its keys.
+bool NarrowsGroups(const JoinInput& subquery, const Plan& groups, Estimator& estimator) {
+  const JoinKind kind = subquery.join.kind;
+  return (kind == JoinKind::kInner || kind == JoinKind::kSemi) &&
+         OutweighsHost(estimator.Rows(groups), 0, estimator.Rows(*subquery.plan));
+}
+
+/// Makes a star of `groups`, if that can then take the subquery.
+bool TryToJoinToGroups(JoinGraph& graph, JoinInput& groups, JoinInput& subquery,
+                       const ColumnSet& needed, const SubplanBuilder& build, Estimator& estimator,
+                       const BuildContext& context) {
+  if (&groups == &subquery || !groups.plan || !subquery.plan ||
+      groups.join.kind != JoinKind::kInner || ReadsLastRound(*groups.plan)) {
+    return false;
+  }
+  ColumnSet compared;
+  compared.AddReadBy(TermsOf(subquery.join, graph));
+  ColumnSet read = needed;
+  read.AddReadBy(graph.conditions);
+  for (const JoinInput& input : graph.inputs) {
+    read.AddReadBy(input.join.condition);
+    read.AddReadBy(input.join.membership);
+  }
+  for (const ColumnId key : compared.Among(groups.Columns())) {
+    const auto array = ArrayOfGroups(*groups.plan, key, read, estimator, context);
+    if (!array || NarrowsGroups(subquery, *groups.plan, estimator)) {
+      continue;
+    }
+    const double share = estimator.Rows(*groups.plan) / static_cast<double>(array->row_count());
+    JoinInput star{.star = StarOfGroups(*array), .filled_share = std::min(share, 1.0)};
+    if (ArrayJoin(graph, star, subquery, needed, estimator, context).TryToAdd(build)) {
+      star.subqueries.insert(
+          star.subqueries.begin(),
+          {.rows = build(std::move(groups.plan), ColumnSet(array->source_ids())), .array = array});
+      groups = std::move(star);
+      return true;
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -282,7 +304,23 @@ void JoinThroughArrays(JoinGraph& graph, const ColumnSet& needed, const SubplanB
     }
     return false;
   };
-  while (add_one()) {
+  const auto add_to_groups = [&] {
+    // The keys of a star may narrow the scan of the groups, which an array would keep them from.
+    if (context.hides_rows || std::ranges::any_of(graph.inputs, [](const JoinInput& input) {
+          return input.star && input.join.kind == JoinKind::kInner;
+        })) {
+      return false;
+    }
+    for (JoinInput& groups : graph.inputs) {
+      for (JoinInput& subquery : graph.inputs) {
+        if (TryToJoinToGroups(graph, groups, subquery, needed, build, estimator, context)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  };
+  while (add_one() || add_to_groups()) {
     std::erase_if(graph.inputs, [](const JoinInput& input) { return !input.star && !input.plan; });
     // The subquery's columns may be the keys of more tables.
     GrowStars(graph);
