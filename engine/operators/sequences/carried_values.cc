@@ -1,11 +1,13 @@
-// The steps that give a row the value of another.
+// The steps that give a row the values of others.
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
 #include "engine/aggregates/text_states.h"
 #include "engine/operators/sequences/slot_states.h"
 #include "engine/operators/window_frames.h"
+#include "proto/types/error.h"
 
 namespace orrery {
 namespace {
@@ -74,6 +76,14 @@ class Cells<std::string_view> {
   BudgetedArray<CellState> states_;
 };
 
+template <typename T>
+auto CellsOf(const Column& column) {
+  return [values = column.values<T>().data(), nulls = column.nulls().data()](std::size_t row) {
+    return Cell<T>{values[row],
+                   nulls != nullptr && nulls[row] != 0 ? CellState::kNull : CellState::kValue};
+  };
+}
+
 enum class Carry : std::uint8_t { kEarlier, kFirst, kFinal };
 
 template <typename T, Carry kCarry>
@@ -84,7 +94,7 @@ class CarriedValues final : public SlotStates {
 
   void Preview(Slots slots, std::span<const Column> arguments) override {
     const auto cells = cells_.view();
-    const auto cell_of = CellsOf(arguments[0]);
+    const auto cell_of = CellsOf<T>(arguments[0]);
     for (std::size_t row = 0; row < slots.size(); ++row) {
       cells.Set(slots[row], cell_of(row));
     }
@@ -96,7 +106,7 @@ class CarriedValues final : public SlotStates {
     T* const values = result.mutable_values<T>().data();
     std::uint8_t* const nulls = result.mutable_nulls().data();
     const auto cells = cells_.view();
-    const auto cell_of = CellsOf(arguments[0]);
+    const auto cell_of = CellsOf<T>(arguments[0]);
     const std::size_t depth = depth_;
     for (std::size_t row = 0; row < slots.size(); ++row) {
       if (row + kRowsAhead < slots.size()) {
@@ -125,13 +135,6 @@ class CarriedValues final : public SlotStates {
   }
 
  private:
-  static auto CellsOf(const Column& column) {
-    return [values = column.values<T>().data(), nulls = column.nulls().data()](std::size_t row) {
-      return Cell<T>{values[row],
-                     nulls != nullptr && nulls[row] != 0 ? CellState::kNull : CellState::kValue};
-    };
-  }
-
   std::size_t depth_;
   Cells<T> cells_;
 };
@@ -152,6 +155,67 @@ SequenceStep CarryStep(const ExpressionPtr& value, std::size_t depth) {
             .previews = kCarry == Carry::kFinal};
   });
 }
+
+/// Keeps the last values of each partition, and gives each row a group of those.
+template <typename T>
+class MovingAggregate final : public SlotStates {
+ public:
+  MovingAggregate(Aggregate aggregate, std::size_t slot_count, std::size_t length,
+                  MemoryBudget& memory)
+      : aggregate_(std::move(aggregate)),
+        length_(length),
+        memory_(memory),
+        cells_(slot_count * length, memory) {}
+
+  [[nodiscard]] Column Advance(Slots slots, std::span<const Column> arguments) override {
+    const std::size_t part_rows = std::min(kBatchRows / length_, slots.size());
+    RowList groups;
+    for (std::uint32_t row = 0; row < part_rows; ++row) {
+      groups.insert(groups.end(), length_, row);
+    }
+    Column result(aggregate_.type);
+    for (std::size_t first = 0; first < slots.size(); first += part_rows) {
+      const std::size_t count = std::min(part_rows, slots.size() - first);
+      const Column frames = MoveFrames(slots, arguments[0], first, count);
+      const std::unique_ptr<Accumulator> accumulator = MakeAccumulator(aggregate_, memory_);
+      accumulator->GrowTo(count);
+      accumulator->Update(std::span(groups).first(frames.size()), {&frames, 1});
+      result.AppendColumn(accumulator->Finish(RowRange(0, count)));
+    }
+    return result;
+  }
+
+ private:
+  /// The frames of these rows, end to end. A place before the partition's first row has NULL.
+  Column MoveFrames(Slots slots, const Column& column, std::size_t first, std::size_t count) {
+    constexpr std::size_t kRowsAhead = 16;
+    const std::size_t length = length_;
+    Column frames = Column::Uninitialized(column.type(), count * length);
+    T* values = frames.mutable_values<T>().data();
+    std::uint8_t* nulls = frames.mutable_nulls().data();
+    const auto cells = cells_.view();
+    const auto cell_of = CellsOf<T>(column);
+    for (std::size_t row = first; row < first + count; ++row) {
+      if (row + kRowsAhead < slots.size()) {
+        cells.Prefetch(slots[row + kRowsAhead] * length);
+        cells.Prefetch((slots[row + kRowsAhead] + 1) * length - 1);
+      }
+      const std::size_t last = (slots[row] + 1) * length - 1;
+      for (std::size_t place = slots[row] * length; place <= last; ++place) {
+        const Cell<T> cell = place < last ? cells.Get(place + 1) : cell_of(row);
+        cells.Set(place, cell);
+        *values++ = cell.value;
+        *nulls++ = cell.state == CellState::kValue ? 0 : 1;
+      }
+    }
+    return frames;
+  }
+
+  Aggregate aggregate_;
+  std::size_t length_;
+  MemoryBudget& memory_;
+  Cells<T> cells_;
+};
 
 /// Peers are next to each other, so it remembers nothing.
 class LastPeers final : public SlotStates {
@@ -181,6 +245,23 @@ SequenceStep FirstValueStep(const ExpressionPtr& value) {
 
 SequenceStep FinalValueStep(const ExpressionPtr& value) {
   return CarryStep<Carry::kFinal>(value, 1);
+}
+
+SequenceStep MovingStep(const Aggregate& aggregate, std::size_t length) {
+  return VisitPhysical(aggregate.arguments[0]->type, [&]<typename T>() -> SequenceStep {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+      Fail(ErrorCode::kInternal, "Internal error: a moving frame holds no text.");
+    } else {
+      return {.type = aggregate.type,
+              .arguments = aggregate.arguments,
+              .make =
+                  [aggregate, length](std::size_t slot_count, MemoryBudget& memory) {
+                    return std::make_unique<MovingAggregate<T>>(aggregate, slot_count, length,
+                                                                memory);
+                  },
+              .bytes_per_slot = length * sizeof(Cell<T>)};
+    }
+  });
 }
 
 SequenceStep LastPeerStep(const ExpressionPtr& value, const ExpressionPtr& is_peer) {

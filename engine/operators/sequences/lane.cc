@@ -18,6 +18,9 @@ CompiledSequence::CompiledSequence(SequenceProgram written, Layout source_layout
   if (program.filter) {
     filter.emplace(program.filter, layout);
   }
+  if (program.ties) {
+    ties_position = PositionOf(layout, *program.ties);
+  }
   Layout kept = program.output;
   if (program.aggregates) {
     ColumnSet read;
@@ -71,6 +74,9 @@ Batch Lane::Advance(std::size_t ticket, Sequence sequence, std::size_t first_ste
       });
     } else if (!slots.empty()) {
       rows.columns.push_back(arguments.columns[0]);
+      if (compiled_.program.steps[step].filters) {
+        KeepMarked(sequence);
+      }
     }
   }
   if (!slots.empty()) {
@@ -93,6 +99,30 @@ Batch Lane::Advance(std::size_t ticket, Sequence sequence, std::size_t first_ste
     });
   }
   return {};
+}
+
+void Lane::KeepMarked(Sequence& sequence) const {
+  const Column marks = sequence.rows.columns.back();
+  const auto is_met = marks.values<std::int64_t>();
+  RowList kept = RowRange(0, sequence.slots.size());
+  std::erase_if(kept, [&](std::uint32_t row) { return is_met[row] == 0 || marks.IsNull(row); });
+  Batch rows = sequence.rows.Take(kept);
+  if (const std::optional<std::size_t> position = compiled_.ties_position) {
+    // Two rows tie in as many keys as all the neighbours between them do.
+    const auto all = sequence.rows.columns[*position].values<std::int64_t>();
+    Column ties = Column::Uninitialized(kBigIntType, kept.size());
+    std::int64_t* next = ties.mutable_values<std::int64_t>().data();
+    for (std::uint32_t first = 0; const std::uint32_t row : kept) {
+      *next++ = std::ranges::min(all.subspan(first, row + 1 - first));
+      first = row + 1;
+    }
+    rows.columns[*position] = std::move(ties);
+  }
+  for (std::uint32_t& row : kept) {
+    row = sequence.slots[row];
+  }
+  sequence.rows = std::move(rows);
+  sequence.slots = std::move(kept);
 }
 
 void Lane::KeepPassing(Sequence& sequence) const {

@@ -21,6 +21,7 @@ struct CompiledSequence {
   /// By step.
   std::vector<ListEvaluator> arguments;
   std::optional<Evaluator> filter;
+  std::optional<std::size_t> ties_position;
   /// Of the columns that are given or aggregated.
   std::vector<std::size_t> kept_positions;
   std::vector<AggregateFeed> feeds;
@@ -45,6 +46,8 @@ class Lane {
   void AppendAggregates(Slots slots, Batch& groups) const;
 
  private:
+  /// For a step that filters, whose column is the last.
+  void KeepMarked(Sequence& sequence) const;
   void KeepPassing(Sequence& sequence) const;
 
   const CompiledSequence& compiled_;

@@ -15,9 +15,11 @@ namespace orrery {
 /// What is done with the rows of a `SequenceSource`.
 struct SequenceProgram {
   /// Each adds a column, and reads the source's and those before it. One that previews reads only
-  /// the source's.
+  /// the source's, and comes before any that filters. Those come before the delay.
   std::vector<SequenceStep> steps;
   Layout step_ids;
+  /// The source's column that tells peers, if it has one. A step that filters keeps it true.
+  std::optional<ColumnId> ties;
 
   /// The steps from `first_step` on hold rows back, for the sake of `lead`. So at the end they get
   /// `rows` more for each partition, in which the columns before them, of `types`, are NULL.

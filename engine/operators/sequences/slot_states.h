@@ -35,6 +35,8 @@ struct SequenceStep {
   std::size_t bytes_per_slot = 0;
   std::size_t texts_per_slot = 0;
   bool previews = false;
+  /// Its one argument is a condition, and later steps see only the rows that meet it.
+  bool filters = false;
 };
 
 /// The value of the row that came `distance` rows earlier, or NULL. Requires: `distance > 0`.
@@ -56,6 +58,8 @@ struct SequenceStep {
 /// Requires: it has no FILTER, and does not keep its rows.
 [[nodiscard]] SequenceStep RunningStep(const Aggregate& aggregate);
 [[nodiscard]] SequenceStep TotalStep(const Aggregate& aggregate);
+/// The same for the last `length` rows. Requires also: it has one argument, of a fixed width.
+[[nodiscard]] SequenceStep MovingStep(const Aggregate& aggregate, std::size_t length);
 
 /// At most, for the state of such an aggregate, or of a funnel.
 [[nodiscard]] std::size_t StateBytesOf(const Aggregate& aggregate);

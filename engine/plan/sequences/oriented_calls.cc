@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <limits>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -18,6 +19,8 @@ using FrameEdge = WindowFrame::Edge;
 
 /// Each row moves so many values along.
 constexpr std::int64_t kMaxDistance = 16;
+/// Each row aggregates its whole frame. This has room for a month of days.
+constexpr std::int64_t kMaxFrameRows = 32;
 
 std::vector<SortKey> Reversed(std::vector<SortKey> keys) {
   for (SortKey& key : keys) {
@@ -74,35 +77,93 @@ std::optional<CallKind> KindOfFramed(const WindowCall& call, bool is_mirrored, b
   return std::nullopt;
 }
 
+/// None unless it is a constant from `least` to `most`.
+std::optional<std::int64_t> ConstantWithin(const ExpressionPtr& value, std::int64_t least,
+                                           std::int64_t most) {
+  if (!IsConstant(value) || IsNullConstant(value) || !value->type.is_integer()) {
+    return std::nullopt;
+  }
+  const auto number = value->constant.As<std::int64_t>();
+  return number >= least && number <= most ? std::optional(number) : std::nullopt;
+}
+
+/// How many rows after the current one an edge lies. None if it is unbounded or far.
+std::optional<std::int64_t> RowsToEdge(FrameEdge edge, const ExpressionPtr& offset) {
+  if (edge == FrameEdge::kUnbounded || edge == FrameEdge::kCurrent) {
+    return edge == FrameEdge::kCurrent ? std::optional(0) : std::nullopt;
+  }
+  const std::optional<std::int64_t> rows = ConstantWithin(offset, 0, kMaxDistance + kMaxFrameRows);
+  return rows && edge == FrameEdge::kPreceding ? -*rows : rows;
+}
+
+std::optional<OrientedCall> OrientMoving(const WindowCall& call, bool is_mirrored) {
+  const WindowFrame& frame = call.frame;
+  const Aggregate& function = call.function;
+  const bool keeps_text = !function.arguments.empty() && !function.Is(AggregateKind::kCount) &&
+                          function.arguments[0]->type.holds_views();
+  if (frame.unit != WindowFrame::Unit::kRows || frame.exclusion != WindowFrame::Exclusion::kNone ||
+      function.Is(AggregateKind::kWindowOnly) || KeepsItsRows(function) ||
+      function.arguments.size() > 1 || keeps_text) {
+    return std::nullopt;
+  }
+  std::optional<std::int64_t> first = RowsToEdge(frame.start, frame.start_offset);
+  std::optional<std::int64_t> last = RowsToEdge(frame.end, frame.end_offset);
+  if (is_mirrored) {
+    std::swap(first, last);
+  }
+  const std::int64_t forwards = is_mirrored ? -1 : 1;
+  const std::int64_t length = first && last ? (*last - *first) * forwards + 1 : 0;
+  const bool starts_at_bound = (is_mirrored ? frame.end : frame.start) == FrameEdge::kUnbounded;
+  if (!last || std::abs(*last) > kMaxDistance ||
+      !(starts_at_bound || (length >= 1 && length <= kMaxFrameRows))) {
+    return std::nullopt;
+  }
+  return OrientedCall{.kind = CallKind::kMoving,
+                      .id = call.id,
+                      .function = function,
+                      .distance = static_cast<std::size_t>(std::abs(*last)),
+                      .length = static_cast<std::size_t>(length),
+                      .is_delayed = *last * forwards > 0};
+}
+
 std::optional<OrientedCall> Orient(const WindowCall& call, std::size_t key_count,
                                    bool is_mirrored) {
   static const std::map<std::string_view, CallKind> kNumberings = {
-      {"row_number", CallKind::kRowNumber},      {"rank", CallKind::kRank},
-      {"dense_rank", CallKind::kDenseRank},      {"percent_rank", CallKind::kPercentRank},
-      {"cume_dist", CallKind::kCumulativeShare}, {"session_number", CallKind::kSession}};
+      {"row_number", CallKind::kRowNumber},
+      {"rank", CallKind::kRank},
+      {"dense_rank", CallKind::kDenseRank},
+      {"percent_rank", CallKind::kPercentRank},
+      {"cume_dist", CallKind::kCumulativeShare},
+      {"session_number", CallKind::kSession},
+      {"ntile", CallKind::kTile}};
   const Aggregate& function = call.function;
   OrientedCall oriented{.id = call.id, .function = function, .peer_keys = key_count};
   if (function.name == "lag" || function.name == "lead") {
-    const ExpressionPtr& offset = function.arguments[1];
-    if (!IsConstant(offset) || IsNullConstant(offset)) {
+    const auto rows = ConstantWithin(function.arguments[1], -kMaxDistance, kMaxDistance);
+    if (!rows) {
       return std::nullopt;
     }
-    const auto rows = offset->constant.As<std::int64_t>();
-    if (rows < -kMaxDistance || rows > kMaxDistance) {
-      return std::nullopt;
-    }
-    const bool looks_back = rows == 0 || ((function.name == "lag") != is_mirrored) == (rows > 0);
-    oriented.kind = looks_back ? CallKind::kEarlierRow : CallKind::kLaterRow;
-    oriented.distance = std::abs(rows);
+    oriented.is_delayed = *rows != 0 && ((function.name == "lag") != is_mirrored) != (*rows > 0);
+    oriented.kind = oriented.is_delayed ? CallKind::kLaterRow : CallKind::kEarlierRow;
+    oriented.distance = std::abs(*rows);
     return oriented;
   }
   if (const auto found = kNumberings.find(function.name); found != kNumberings.end()) {
     oriented.kind = found->second;
-    return is_mirrored || key_count == 0 ? std::nullopt : std::optional(oriented);
+    oriented.is_mirrored = is_mirrored;
+    // A count of the rows turns the others round. These two would need one of their own values.
+    const bool counts_values =
+        oriented.kind == CallKind::kDenseRank || oriented.kind == CallKind::kSession;
+    const bool has_odd_tiles =
+        oriented.kind == CallKind::kTile &&
+        !ConstantWithin(function.arguments[0], 1, std::numeric_limits<std::int32_t>::max());
+    return key_count == 0 || (is_mirrored && counts_values) || has_odd_tiles
+               ? std::nullopt
+               : std::optional(oriented);
   }
   const std::optional<CallKind> kind = KindOfFramed(call, is_mirrored, key_count > 0);
   if (!kind) {
-    return std::nullopt;
+    return key_count > 0 ? OrientMoving(call, is_mirrored) : std::nullopt;
   }
   oriented.kind = *kind;
   oriented.peer_keys = call.frame.unit == WindowFrame::Unit::kRows ? 0 : key_count;
@@ -110,22 +171,33 @@ std::optional<OrientedCall> Orient(const WindowCall& call, std::size_t key_count
 }
 
 bool IsPreviewed(const OrientedCall& call) {
-  return call.kind == CallKind::kFinalRow || call.kind == CallKind::kTotal;
+  using enum OrientedCall::Kind;
+  return call.is_mirrored || call.kind == kFinalRow || call.kind == kTotal || call.kind == kTile ||
+         call.kind == kPercentRank || call.kind == kCumulativeShare;
 }
 
-std::optional<OrientedCalls> OrientAll(std::span<const WindowNode> windows,
+std::optional<OrientedCalls> OrientAll(std::span<const FilteredWindow> windows,
                                        std::vector<SortKey> order) {
   OrientedCalls all{std::move(order)};
   ColumnSet computed;
   ColumnSet delayed;
-  for (const WindowNode& window : windows) {
+  bool is_filtered = false;
+  for (const FilteredWindow& window : windows) {
+    // A filter drops rows as they arrive, so none may be held back before it, or previewed after
+    // it.
+    if (window.filter &&
+        (window.calls.empty() || std::ranges::any_of(all.calls, &OrientedCall::is_delayed))) {
+      return std::nullopt;
+    }
+    ExpressionPtr filter = window.filter;
+    is_filtered |= filter != nullptr;
     const bool is_mirrored = !Begins(window.order, all.order);
     if (is_mirrored && !Begins(Reversed(window.order), all.order)) {
       return std::nullopt;
     }
     for (const WindowCall& call : window.calls) {
       std::optional<OrientedCall> oriented = Orient(call, window.order.size(), is_mirrored);
-      if (!oriented) {
+      if (!oriented || (is_filtered && IsPreviewed(*oriented))) {
         return std::nullopt;
       }
       const ColumnSet& unknown = IsPreviewed(*oriented) ? computed : delayed;
@@ -135,9 +207,10 @@ std::optional<OrientedCalls> OrientAll(std::span<const WindowNode> windows,
         return std::nullopt;
       }
       computed.Add(call.id);
-      if (oriented->kind == CallKind::kLaterRow) {
+      if (oriented->is_delayed) {
         delayed.Add(call.id);
       }
+      oriented->filter = std::exchange(filter, nullptr);
       all.calls.push_back(std::move(*oriented));
     }
   }
@@ -151,12 +224,12 @@ std::optional<OrientedCalls> OrientAll(std::span<const WindowNode> windows,
 /// A preview reads the table twice, and a later row makes the pass hold whole rows back.
 int CostOf(const OrientedCalls& all) {
   return (std::ranges::any_of(all.calls, IsPreviewed) ? 2 : 0) +
-         (std::ranges::count(all.calls, CallKind::kLaterRow, &OrientedCall::kind) > 0 ? 1 : 0);
+         (std::ranges::any_of(all.calls, &OrientedCall::is_delayed) ? 1 : 0);
 }
 
 }  // namespace
 
-std::optional<OrientedCalls> OrientWindows(std::span<const WindowNode> windows,
+std::optional<OrientedCalls> OrientWindows(std::span<const FilteredWindow> windows,
                                            const std::vector<SortKey>& stored_order) {
   const WindowNode& longest = *std::ranges::max_element(
       windows, {}, [](const WindowNode& window) { return window.order.size(); });

@@ -36,6 +36,22 @@ ExpressionPtr Share(const ExpressionPtr& part, const ExpressionPtr& whole) {
   return MakeOperator("/", MakeCast(part, kDoubleType, {}), MakeCast(whole, kDoubleType, {}), {});
 }
 
+ExpressionPtr Calculate(const ExpressionPtr& left, std::string_view op,
+                        const ExpressionPtr& right) {
+  return MakeOperator(op, left, right, {});
+}
+
+ExpressionPtr One() { return MakeConstant(Value::BigInt(1)); }
+
+ExpressionPtr AtLeastOne(const ExpressionPtr& count) {
+  return MakeCall("greatest", {count, One()}, {});
+}
+
+/// Of the rows up to the current one.
+SequenceStep FrameStep(const Aggregate& aggregate, std::size_t length) {
+  return length == 0 ? RunningStep(aggregate) : MovingStep(aggregate, length);
+}
+
 }  // namespace
 
 ProgramWriter::ProgramWriter(const StarQuery& star, ColumnRegistry& columns) : columns_(columns) {
@@ -67,8 +83,15 @@ void ProgramWriter::Define(const Substitution& computed) {
 void ProgramWriter::AddCalls(const OrientedCalls& oriented, const ColumnSet& needed) {
   std::vector<OrientedCall> delayed;
   for (OrientedCall call : oriented.calls) {
+    if (call.filter) {
+      AddStep({.type = kBooleanType, .arguments = {Translate(call.filter)}, .filters = true});
+      shifts_.clear();
+    }
     call.function = Translate(std::move(call.function));
-    if (call.kind == OrientedCall::Kind::kLaterRow) {
+    if (call.kind == OrientedCall::Kind::kMoving) {
+      call.function = OverOneColumn(call.function);
+    }
+    if (call.is_delayed) {
       delayed.push_back(std::move(call));
       continue;
     }
@@ -98,7 +121,10 @@ void ProgramWriter::AddDelay(std::span<const OrientedCall> calls, const ColumnSe
   }
   for (const OrientedCall& call : calls) {
     const ExpressionList& arguments = call.function.arguments;
-    values_[call.id] = Neighbour(arguments[0], rows - call.distance, Shifted(arguments[2], rows));
+    const std::size_t since = rows - call.distance;
+    values_[call.id] = call.kind == OrientedCall::Kind::kMoving
+                           ? Shifted(AddStep(FrameStep(call.function, call.length)), since)
+                           : Neighbour(arguments[0], since, Shifted(arguments[2], rows));
   }
   program_.filter = MakeNot(MakeIsNull(Shifted(mark, rows)));
 }
@@ -150,7 +176,7 @@ void ProgramWriter::Finish(ColumnSet read, SequenceQuery& query, SequenceProgram
     program_.delay.types.push_back(step.type);
   }
   query.columns = std::move(scanned_);
-  query.ties = ties_;
+  query.ties = program_.ties = ties_;
   program = std::move(program_);
 }
 
@@ -212,7 +238,57 @@ ExpressionPtr ProgramWriter::RowMark() {
 }
 
 ExpressionPtr ProgramWriter::RowCount() {
-  return AddStep(TotalStep({.name = "count", .type = kBigIntType, .kind = AggregateKind::kCount}));
+  if (!row_count_) {
+    row_count_ =
+        AddStep(TotalStep({.name = "count", .type = kBigIntType, .kind = AggregateKind::kCount}));
+  }
+  return row_count_;
+}
+
+Aggregate ProgramWriter::OverOneColumn(const Aggregate& aggregate) {
+  Aggregate plain = WithoutFilter(aggregate);
+  ExpressionPtr value = plain.arguments.empty() ? RowMark() : plain.arguments[0];
+  if (value->type.holds_views()) {
+    Require(plain.Is(AggregateKind::kCount), "a moving frame only counts texts");
+    value = MakeChoice(MakeNot(MakeIsNull(value)), One());
+  }
+  plain.arguments = {value->kind == ExpressionKind::kColumn ? value
+                                                            : AddStep({value->type, {value}})};
+  return plain;
+}
+
+ExpressionPtr ProgramWriter::FromEnd(const ExpressionPtr& position) {
+  return Calculate(Calculate(RowCount(), "-", position), "+", One());
+}
+
+ExpressionPtr ProgramWriter::Position(const OrientedCall& call) {
+  const ExpressionPtr number = AddStep(RowNumberStep());
+  return call.is_mirrored ? FromEnd(number) : number;
+}
+
+ExpressionPtr ProgramWriter::PositionOfFirstPeer(const OrientedCall& call) {
+  return call.is_mirrored ? FromEnd(AtLastPeer(AddStep(RowNumberStep()), call.peer_keys))
+                          : AddStep(RankStep(IsPeer(call.peer_keys)));
+}
+
+ExpressionPtr ProgramWriter::PositionOfLastPeer(const OrientedCall& call) {
+  return call.is_mirrored ? FromEnd(AddStep(RankStep(IsPeer(call.peer_keys))))
+                          : AtLastPeer(AddStep(RowNumberStep()), call.peer_keys);
+}
+
+// The rows that are left over make the first tiles one longer.
+ExpressionPtr ProgramWriter::Tile(const OrientedCall& call) {
+  const ExpressionPtr tiles = MakeCast(call.function.arguments[0], kBigIntType, {});
+  const ExpressionPtr before = Calculate(Position(call), "-", One());
+  const ExpressionPtr size = AddStep({kBigIntType, {Calculate(RowCount(), "/", tiles)}});
+  const ExpressionPtr left_over = Calculate(RowCount(), "-", Calculate(size, "*", tiles));
+  const ExpressionPtr longer = Calculate(size, "+", One());
+  const ExpressionPtr is_in_longer =
+      MakeCompare(CompareOp::kLess, before, Calculate(left_over, "*", longer), {});
+  const ExpressionPtr earlier_tiles =
+      MakeChoice(is_in_longer, Calculate(before, "/", longer),
+                 Calculate(Calculate(before, "-", left_over), "/", AtLeastOne(size)));
+  return MakeCast(Calculate(earlier_tiles, "+", One()), call.function.type, {});
 }
 
 ExpressionPtr ProgramWriter::Lower(const OrientedCall& call, SortOrder order) {
@@ -229,24 +305,29 @@ ExpressionPtr ProgramWriter::Lower(const OrientedCall& call, SortOrder order) {
       return Carried(arguments[0], FinalValueStep);
     case kRunning:
       return AtLastPeer(AddStep(RunningStep(WithoutFilter(call.function))), call.peer_keys);
+    case kMoving: {
+      Aggregate earlier = call.function;
+      earlier.arguments = {Shifted(arguments[0], call.distance)};
+      return AddStep(FrameStep(earlier, call.length));
+    }
     case kTotal:
       return AddStep(TotalStep(WithoutFilter(call.function)));
     case kRowNumber:
-      return AddStep(RowNumberStep());
+      return Position(call);
     case kRank:
-      return AddStep(RankStep(IsPeer(call.peer_keys)));
+      return PositionOfFirstPeer(call);
     case kDenseRank:
       return AddStep(DenseRankStep(IsPeer(call.peer_keys)));
     case kPercentRank: {
-      const ExpressionPtr one = MakeConstant(Value::BigInt(1));
-      const ExpressionPtr rank = AddStep(RankStep(IsPeer(call.peer_keys)));
-      return Share(MakeOperator("-", rank, one, {}),
-                   MakeCall("greatest", {MakeOperator("-", RowCount(), one, {}), one}, {}));
+      const ExpressionPtr earlier = Calculate(PositionOfFirstPeer(call), "-", One());
+      return Share(earlier, AtLeastOne(Calculate(RowCount(), "-", One())));
     }
     case kCumulativeShare: {
       const ExpressionPtr count = RowCount();
-      return Share(AtLastPeer(AddStep(RowNumberStep()), call.peer_keys), count);
+      return Share(PositionOfLastPeer(call), count);
     }
+    case kTile:
+      return Tile(call);
     case kSession:
     case kLaterRow:
       break;

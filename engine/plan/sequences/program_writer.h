@@ -46,6 +46,14 @@ class ProgramWriter {
   ExpressionPtr IsPeer(std::size_t peer_keys);
   ExpressionPtr RowMark();
   ExpressionPtr RowCount();
+  /// With one argument: a column that is NULL where the row does not count, or there is none.
+  Aggregate OverOneColumn(const Aggregate& aggregate);
+  /// For a call that numbers the rows.
+  ExpressionPtr Position(const OrientedCall& call);
+  ExpressionPtr PositionOfFirstPeer(const OrientedCall& call);
+  ExpressionPtr PositionOfLastPeer(const OrientedCall& call);
+  ExpressionPtr FromEnd(const ExpressionPtr& position);
+  ExpressionPtr Tile(const OrientedCall& call);
   ExpressionPtr Lower(const OrientedCall& call, SortOrder order);
   void AddDelay(std::span<const OrientedCall> calls, const ColumnSet& needed);
 
@@ -56,6 +64,7 @@ class ProgramWriter {
   std::optional<ColumnId> ties_;
   /// A column that is NULL only where there is no row.
   ExpressionPtr row_mark_;
+  ExpressionPtr row_count_;
   std::map<std::pair<ColumnId, std::size_t>, ExpressionPtr> shifts_;
   SequenceProgram program_;
 };

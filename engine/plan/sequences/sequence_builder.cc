@@ -82,7 +82,8 @@ class PassOrGeneral final : public Operator {
 std::string SequenceText(const SequenceSteps& steps, const ColumnNamer& name) {
   std::vector<std::string> calls;
   for (const OrientedCall& call : steps.windows.calls) {
-    calls.push_back(AggregateText(call.function, name));
+    calls.push_back((call.filter ? "then if " + ExpressionText(*call.filter, name) + ": " : "") +
+                    AggregateText(call.function, name));
   }
   for (std::size_t place = 0;
        steps.aggregates_partitions && place < steps.aggregate->aggregates.size(); ++place) {

@@ -5,6 +5,7 @@
 
 #include "engine/aggregates/funnel.h"
 #include "engine/expression/builders.h"
+#include "engine/expression/may_fail.h"
 #include "engine/logical/plan_visits.h"
 #include "engine/operators/group_table.h"
 
@@ -83,7 +84,7 @@ std::vector<SortKey> OrderOfScan(const Plan& plan) {
   return first != scan->columns.end() ? std::vector<SortKey>{{first->id}} : std::vector<SortKey>();
 }
 
-bool TakeWindows(std::span<const WindowNode> windows, const Plan& input,
+bool TakeWindows(std::span<const FilteredWindow> windows, const Plan& input,
                  const ColumnRegistry& columns, SequenceSteps& steps) {
   std::optional<OrientedCalls> oriented = OrientWindows(windows, OrderOfScan(input));
   if (!oriented) {
@@ -108,6 +109,12 @@ bool TakeWindows(std::span<const WindowNode> windows, const Plan& input,
   }
   for (const SortKey& key : steps.windows.order) {
     steps.order.push_back({value_of(key.id), key.order});
+  }
+  // The keys are computed before any filter, so also for the rows that it drops.
+  const auto may_fail = [](const ExpressionPtr& key) { return MayFail(*key); };
+  if (std::ranges::any_of(windows, [](const FilteredWindow& window) { return !!window.filter; }) &&
+      std::ranges::any_of(steps.order, may_fail, &SequenceKey::value)) {
+    return false;
   }
   if (const auto& node = steps.aggregate;
       node && node->grouping_sets.empty() && !node->groups.empty() &&
@@ -160,20 +167,25 @@ std::optional<FoundSequence> FindSequence(Plan& top, const ColumnRegistry& colum
     steps.aggregate = *node;
     descend();
   }
-  if (const auto* node = NodeOf<FilterNode>(*step);
-      node != nullptr && !node->is_fence && can_take(*step) && is_window(*step->inputs[0])) {
-    steps.filter = node->condition;
+  const auto take_filter = [&]() -> ExpressionPtr {
+    const auto* node = NodeOf<FilterNode>(*step);
+    if (node == nullptr || node->is_fence || !can_take(*step) || !is_window(*step->inputs[0])) {
+      return nullptr;
+    }
     descend();
-  }
-  std::vector<WindowNode> windows;
+    return node->condition;
+  };
+  steps.filter = take_filter();
+  std::vector<FilteredWindow> windows;
   while (is_window(*step)) {
-    windows.insert(windows.begin(), WithoutIdleKeys(*NodeOf<WindowNode>(*step)));
+    windows.insert(windows.begin(), {WithoutIdleKeys(*NodeOf<WindowNode>(*step))});
     descend();
     if (const auto* node = NodeOf<ProjectNode>(*step);
         node != nullptr && can_take(*step) && AreModest(steps.computed)) {
       AddComputed(*node, steps.computed);
       descend();
     }
+    windows.front().filter = take_filter();
   }
   const bool fits = windows.empty() ? steps.aggregate && TakeFunnels(steps)
                                     : TakeWindows(windows, *step, columns, steps);

@@ -11,8 +11,8 @@
 namespace orrery::planning {
 
 /// The top steps of a plan, if one pass in the order of a table's sort key may compute them. From
-/// the top they are an aggregate, a filter, and windows; or only an aggregate that has
-/// a funnel.
+/// the top they are an aggregate, a filter, and windows, which may have filters between them; or
+/// only an aggregate that has a funnel.
 struct SequenceSteps {
   std::optional<AggregateNode> aggregate;
   /// May be null.
