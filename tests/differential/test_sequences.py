@@ -76,6 +76,37 @@ BY_POSITION = [
     "sum(units) OVER (w ROWS UNBOUNDED PRECEDING)",
     "max(item) OVER (w ROWS UNBOUNDED PRECEDING)",
 ]
+MOVING = [
+    "avg(cost) OVER (w ROWS 6 PRECEDING)",
+    "sum(price) OVER (w ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING)",
+    "sum(coalesce(units, 5)) OVER (w ROWS BETWEEN 2 PRECEDING AND 2 FOLLOWING)",
+    "min(at) FILTER (WHERE kind = 2) OVER (w ROWS BETWEEN 1 FOLLOWING AND 4 FOLLOWING)",
+    "count(*) OVER (w ROWS BETWEEN 20 PRECEDING AND 11 FOLLOWING)",
+    "count(tag) OVER (w ROWS BETWEEN CURRENT ROW AND 1 FOLLOWING)",
+    "count(item) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)",
+    "sum(units) OVER (w ROWS BETWEEN UNBOUNDED PRECEDING AND 2 FOLLOWING)",
+    "bool_or(kind = 1) OVER (w ROWS BETWEEN CURRENT ROW AND CURRENT ROW)",
+]
+# These may also count from the other end.
+NUMBERINGS = [
+    "row_number() OVER w",
+    "ntile(4) OVER w",
+    "ntile(50) OVER w",
+    "rank() OVER v",
+    "percent_rank() OVER v",
+    "cume_dist() OVER v",
+]
+# These need no count of the rows, so they may follow a filter.
+AFTER_FILTER = [
+    "row_number() OVER w",
+    "lag(at) OVER w",
+    "lead(item, 2) OVER w",
+    "first_value(before) OVER w",
+    "rank() OVER v",
+    "dense_rank() OVER v",
+    "sum(units) OVER v",
+    "last_value({time}) OVER v",
+]
 BY_PEERS = [
     "rank() OVER v",
     "dense_rank() OVER v",
@@ -142,6 +173,31 @@ def windows(dice, table, user, time):
     )
 
 
+def frames_and_stages(dice, table, user, time):
+    forwards, backwards = dice.sample(dice.choice([DIRECTIONS[:2], DIRECTIONS[2:]]), 2)
+    named = f"""WINDOW v AS (PARTITION BY {user} ORDER BY {time} {forwards}),
+      w AS (PARTITION BY {user} ORDER BY {time} {forwards}, id),
+      v2 AS (PARTITION BY {user} ORDER BY {time} {backwards}),
+      w2 AS (PARTITION BY {user} ORDER BY {time} {backwards}, id DESC)"""
+    source = f"FROM {table} WHERE {dice.choice(FILTERS)} {named}"
+    calls = dice.sample(MOVING, 2) + dice.sample(MOVING + BY_POSITION, 2)
+    yield f"SELECT id, {', '.join(calls)} {source}"
+    calls = dice.sample(NUMBERINGS, 2) + [f"{call}2" for call in dice.sample(NUMBERINGS, 3)]
+    yield f"SELECT id, {', '.join(calls)}, {dice.choice(MOVING)} {source}"
+    yield f"""SELECT {user}, max(item) FILTER (WHERE first = 1), max(item) FILTER (WHERE last = 1)
+      FROM (SELECT *, row_number() OVER w AS first, row_number() OVER w2 AS last {source}) t
+      WHERE first = 1 OR last = 1 GROUP BY {user}"""
+    keep = dice.choice(["before <> item", "before IS NULL OR place % 3 = 0", "place > 99"])
+    rows = f"""(SELECT *, lag(item) OVER w AS before, rank() OVER v AS place {source}) t
+      WHERE {keep} {named}"""
+    calls = [call.format(time=time) for call in dice.sample(AFTER_FILTER, 3)]
+    yield f"SELECT id, place, {', '.join(calls)}, {dice.choice(MOVING)} FROM {rows}"
+    yield f"""SELECT next, count(*), sum(n) FROM (
+      SELECT lead(kind) OVER w AS next, sum(12 / (step % 2)) OVER v AS n
+      FROM (SELECT *, row_number() OVER w AS step FROM {rows}) u WHERE step % 2 = 1 {named}) z
+      GROUP BY 1"""
+
+
 def sessions(dice, table, user, time):
     """The function, and the two windows that it stands for."""
     gap = f"INTERVAL '{dice.choice(['0', '10 hours', '2 days', '49 hours'])}'"
@@ -201,7 +257,7 @@ def check(pair, dice):
     queries = [
         (shape[0], sql)
         for shape in SHAPES
-        for make in (windows, windows, sessions, funnels, funnels)
+        for make in (windows, windows, frames_and_stages, sessions, funnels, funnels)
         for sql in make(dice, *shape)
     ]
     for table in SORT_KEYS:
@@ -222,6 +278,59 @@ def test_sequences_agree_with_postgres(pair, seed, threads, block_rows):
     check(pair, dice)
     change(pair, seed)
     check(pair, dice)
+
+    assert not pair.mismatches, "\n".join(map(str, pair.mismatches[:5]))
+    assert pair.skipped == 0
+
+
+def joined_funnel(dice, table, user, time):
+    """The query, and whether it is one pass."""
+    lengths = ["2", "1"] if time == "day" else ["INTERVAL '15 hours'", "INTERVAL '1 month'"]
+    window = dice.choice(["", *(f"{op} s0.{time} + {n}" for op in ("<", "<=") for n in lengths)])
+    count = dice.randint(2, 4)
+    flaw = dice.choice([None] * 6 + ["ties", "skips", "window", "counts"]) if count > 2 else None
+    tests = [theirs for _, theirs in STEPS if "+" not in theirs] + ["id > 0"]
+    joins = ""
+    for n in range(1, count):
+        is_last = n == count - 1
+        before = n - 2 if flaw == "skips" and is_last else n - 1
+        on = [
+            f"s{n}.{user} = s{dice.randrange(n)}.{user}",
+            f"s{before}.{time} {'<=' if flaw == 'ties' else '<'} s{n}.{time}",
+            f"s{n}.{dice.choice(tests)}",
+        ]
+        if flaw == "window" and is_last:
+            on.append(f"s{n}.{time} <= s1.{time} + {lengths[0]}")
+        elif window:
+            on.append(f"s{n}.{time} {window}")
+        kind = dice.choice(["JOIN", "LEFT JOIN", "LEFT JOIN"])
+        joins += f" {kind} {table} s{n} ON {' AND '.join(dice.sample(on, len(on)))}"
+    counts = [f"count(DISTINCT s{n}.{user})" for n in range(count)]
+    counts = counts if flaw else dice.choice([counts, counts, counts[-1:]])
+    counts += ["count(DISTINCT s1.item)"] if flaw == "counts" else []
+    sql = f"SELECT {', '.join(counts)} FROM {table} s0 {joins} WHERE s0.{dice.choice(tests)}"
+    return sql, flaw is None and table != "unsorted"
+
+
+def test_funnels_written_as_self_joins_agree_with_postgres(pair):
+    dice = random.Random(3)
+    pair.restart("--threads", "4", "--block-rows", "16")
+    create(pair, 3)
+    change(pair, 3)
+    shapes = [shape for shape in SHAPES if "," not in shape[1] and shape[1] != "kind"]
+    cases = [joined_funnel(dice, *shape) for shape in shapes for _ in range(20)]
+    for table in SORT_KEYS:
+        # Fewer rows for each user, or nearly all would take every step.
+        pair.execute(f"""DELETE FROM {table} WHERE id % 5 > 2;
+          INSERT INTO {table} (id, who, visitor, kind, item) VALUES (1, 'timeless', 5, 1, 'i1')""")
+    plans = pair.daemon.execute("".join(f"EXPLAIN ANALYZE {sql};\n" for sql, _ in cases))
+    for (sql, is_one_pass), plan in zip(cases, plans.split("Execution: ")[:-1], strict=True):
+        assert ("Sequence" in plan and "(hash)" not in plan) == is_one_pass, f"{sql}\n{plan}"
+    pair.compare([Query(sql) for sql, _ in cases])
+    for table in SORT_KEYS:
+        pair.execute(f"""INSERT INTO {table} (id, at, day, who, visitor, kind) VALUES
+          (2, '-infinity', '-infinity', 'far', 6, 1), (3, 'infinity', 'infinity', 'far', 6, 2)""")
+    pair.compare([Query(sql) for sql, _ in cases])
 
     assert not pair.mismatches, "\n".join(map(str, pair.mismatches[:5]))
     assert pair.skipped == 0

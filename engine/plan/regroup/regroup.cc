@@ -26,6 +26,10 @@ class Regrouper {
     if (IsFence(*plan)) {
       return false;
     }
+    // Before the other rules take its joins apart.
+    if (SelfJoinsAsFunnel(plan, columns_)) {
+      return true;
+    }
     const bool changed = RunBelow(plan);
     if (JoinWithinBranches(plan, columns_)) {
       return true;

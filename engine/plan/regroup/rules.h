@@ -37,6 +37,10 @@ bool GroupsAsWindow(PlanPtr& plan, ColumnRegistry& columns);
 /// last or the first value of each key.
 bool MatchOnlyExtremes(PlanPtr& plan, ColumnRegistry& columns);
 
+/// Where users are counted over joins of their events to later ones, as a funnel is written in
+/// plain SQL, counts them by their `window_funnel`.
+bool SelfJoinsAsFunnel(PlanPtr& plan, ColumnRegistry& columns);
+
 /// Where groups are joined to a total of the same rows, computes it from a copy of the groups,
 /// which `SharedPlans` will find to be repeated.
 bool TotalFromGroups(PlanPtr& plan, ColumnRegistry& columns);
