@@ -42,12 +42,38 @@ std::size_t FewestPartitionKeys(std::span<const WindowNode> windows) {
   return fewest;
 }
 
+/// An aggregate of text holds a copy for each row of a piece, so long texts make for short pieces.
+std::size_t RowsPerPiece(const Batch& batch, std::span<const WindowNode> windows,
+                         const TaskContext& context) {
+  constexpr std::size_t kMemoryDivisor = 8;
+  constexpr std::size_t kFewestRows = 32;
+  const auto copies_text = [](const WindowNode& window) {
+    return std::ranges::any_of(window.calls, [](const WindowCall& call) {
+      return call.function.type.holds_views() && !call.function.Is(AggregateKind::kWindowOnly);
+    });
+  };
+  if (std::ranges::none_of(windows, copies_text)) {
+    return kBatchRows;
+  }
+  std::size_t longest = 1;
+  for (const Column& column : batch.columns) {
+    if (column.type().holds_views()) {
+      for (const std::string_view text : column.values<std::string_view>()) {
+        longest = std::max(longest, text.size());
+      }
+    }
+  }
+  const std::size_t share = context.memory.limit_bytes() / kMemoryDivisor / context.worker_count();
+  return std::clamp(share / longest, kFewestRows, kBatchRows);
+}
+
 /// The results for some whole partitions.
 class WindowResults {
  public:
   WindowResults(const Batch& batch, const Layout& layout, std::span<const SortColumn> keys,
                 std::span<const WindowNode> windows, const TaskContext& context,
-                Storage storage = Storage::kMemory) {
+                Storage storage = Storage::kMemory)
+      : piece_rows_(RowsPerPiece(batch, windows, context)) {
     std::set<std::size_t> key_counts;
     for (const WindowNode& window : windows) {
       key_counts.insert({window.partition.size(), PeerKeyCount(window)});
@@ -76,10 +102,10 @@ class WindowResults {
   /// Gives the rows from `first` up to `end`, each with its results.
   void Give(std::size_t first, std::size_t end, const BatchSink& sink) const {
     const WindowRows& rows = rows_.front();
-    for (end = std::min(end, rows.batch.row_count); first < end; first += kBatchRows) {
+    for (end = std::min(end, rows.batch.row_count); first < end; first += piece_rows_) {
       rows.context.cancellation.Check();
       const RowSpan span{static_cast<std::uint32_t>(first),
-                         static_cast<std::uint32_t>(std::min(first + kBatchRows, end))};
+                         static_cast<std::uint32_t>(std::min(first + piece_rows_, end))};
       const WindowPiece piece{span, rows.batch.Slice(first, span.size()), rows.layout};
       Batch result = piece.batch;
       for (const PieceFunction& call : calls_) {
@@ -99,6 +125,7 @@ class WindowResults {
                                                          : window.partition.size();
   }
 
+  const std::size_t piece_rows_;
   /// By the number of keys that their rows share.
   std::map<std::size_t, Runs> runs_;
   std::deque<WindowRows> rows_;

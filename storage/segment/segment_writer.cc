@@ -20,6 +20,9 @@ constexpr std::size_t kMaxPendingBytes = std::size_t{16} << 20;
 constexpr std::size_t kEncodingMorselRows = 131072;
 /// A block ends early once its rows hold this much plain text.
 constexpr std::size_t kMaxBlockTextBytes = std::size_t{4} << 20;
+/// Or this share of the memory, since a merge holds several blocks of each segment, three times
+/// over.
+constexpr std::size_t kBlockTextMemoryDivisor = 64;
 
 void EncodeParentRuns(std::span<const std::int64_t> parents, std::uint32_t column_id,
                       std::string& bytes) {
@@ -172,6 +175,8 @@ void SegmentWriter::Flush(Rest rest) {
 std::vector<SegmentWriter::Cut> SegmentWriter::CutBlocks(std::span<const PendingColumn> columns,
                                                          Rest rest) const {
   const std::size_t row_count = columns.front().size();
+  const std::size_t max_text_bytes =
+      std::min(kMaxBlockTextBytes, context_.task.memory.limit_bytes() / kBlockTextMemoryDivisor);
   std::vector<Cut> cuts;
   std::vector<std::size_t> row_bytes;
   for (std::size_t first = 0; first < row_count;) {
@@ -191,10 +196,10 @@ std::vector<SegmentWriter::Cut> SegmentWriter::CutBlocks(std::span<const Pending
     std::size_t text_bytes = 0;
     for (std::size_t row = first; !row_bytes.empty() && row < end; ++row) {
       text_bytes += row_bytes[row - first];
-      end = text_bytes >= kMaxBlockTextBytes ? row + 1 : end;
+      end = text_bytes >= max_text_bytes ? row + 1 : end;
     }
     const bool is_full =
-        end < row_count || end - first == block_rows_ || text_bytes >= kMaxBlockTextBytes;
+        end < row_count || end - first == block_rows_ || text_bytes >= max_text_bytes;
     if (!is_full && rest == Rest::kKeep) {
       break;
     }

@@ -30,6 +30,16 @@ Batch ReadLiveRows(const StoredSegment& segment, RowPlace place, Origins origins
   return segment.WithoutDeleted(place.block, std::move(rows));
 }
 
+std::size_t LargestBlockOf(const SegmentFile& file) {
+  std::vector<std::uint64_t> bytes(file.blocks().size());
+  for (std::size_t column = 0; column < file.column_count(); ++column) {
+    for (std::size_t block = 0; const BlockEntry& entry : file.entries(column)) {
+      bytes[block++] += entry.bytes;
+    }
+  }
+  return std::ranges::max_element(bytes) - bytes.begin();
+}
+
 class SegmentMerger {
  public:
   SegmentMerger(std::span<const SegmentPtr> segments, std::span<const std::size_t> order,
@@ -203,7 +213,7 @@ std::size_t BytesToMerge(const StoredSegment& segment) {
   if (segment.block_count() == 0) {
     return 0;
   }
-  const Batch rows = segment.ReadRows(0);
+  const Batch rows = segment.ReadRows(LargestBlockOf(*segment.state().file));
   return (MeasureRows(rows) + rows.row_count * SortBytesPerRow(1)) * kRoundMemoryFactor * 3 / 2;
 }
 

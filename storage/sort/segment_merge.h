@@ -24,7 +24,7 @@ enum class Origins : std::uint8_t {
 void MergeSegments(std::span<const SegmentPtr> segments, std::span<const std::size_t> order,
                    Origins origins, const WriteContext& context, const RowSink& sink);
 
-/// The memory that a merge needs for this segment, by the size of its first block.
+/// The memory that a merge needs for this segment, by the size of its largest block.
 [[nodiscard]] std::size_t BytesToMerge(const StoredSegment& segment);
 
 /// How many of the first segments one merge has the memory for. At least two, if there are two.

@@ -60,3 +60,17 @@ def test_one_long_text_given_to_every_row_stays_within_the_limit(start_daemon):
       SELECT first_value(note) OVER (PARTITION BY who ORDER BY tick) AS first FROM e)"""
     assert daemon.query(query) == [(str(50_000 * 16_000),)]
     assert "Sequence" not in daemon.explain(f"ANALYZE {query}")
+
+
+def test_a_stretch_of_long_texts_is_loaded_and_aggregated_in_a_window(start_daemon):
+    """Neither the first block of a run nor most rows tell how long they are."""
+    rows, first, last, length = 120_000, 30_000, 65_000, 1600
+    daemon = start_daemon("--memory-limit", "64M", "--threads", "4")
+    daemon.execute(
+        f"""CREATE TABLE e WITH (sort_key = 'who, tick') AS SELECT i AS tick, i % 5 AS who,
+          CASE WHEN i BETWEEN {first} AND {last} THEN rpad(i::text, {length}, 'x') END AS note
+        FROM generate_series(1, {rows}) i"""
+    )
+    query = """SELECT sum(length(greatest)) FROM (
+      SELECT max(note) OVER (PARTITION BY tick % 5 ORDER BY tick) AS greatest FROM e)"""
+    assert daemon.query(query) == [(str((rows - first + 1) * length),)]
