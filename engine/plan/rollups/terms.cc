@@ -8,6 +8,7 @@
 #include "engine/expression/folding.h"
 #include "engine/expression/operator_names.h"
 #include "engine/functions/calls.h"
+#include "engine/plan/arrays/codes.h"
 #include "engine/plan/key_join.h"
 #include "proto/types/enum_type.h"
 #include "proto/types/error.h"
@@ -96,13 +97,9 @@ std::size_t PositionOfColumn(const TableDefinition& table, std::uint64_t id) {
 ExpressionPtr CodeOf(ExpressionPtr column, const KeySpace& keys) {
   const auto kernel = [&keys](const Call& call) {
     const Column values = call.arguments[0].Expanded(call.rows);
-    std::vector<Code> codes(call.rows);
-    keys.Find({&values, 1}, codes);
-    Column result = Column::Uninitialized(call.type, call.rows);
-    std::ranges::copy(codes, result.mutable_values<std::int64_t>().begin());
-    result.AddNullsOf(values);
+    Column result = CodeFinder{&keys}(call);
     for (std::size_t row = 0; row < call.rows; ++row) {
-      if (codes[row] == 0 && !values.IsNull(row)) {
+      if (result.IsNull(row) && !values.IsNull(row)) {
         Fail(ErrorCode::kBadValue,
              "A rollup counts distinct texts by their codes, and this column repeats too seldom to "
              "have them. Leave that count out of the materialized view.");
