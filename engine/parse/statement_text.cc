@@ -209,6 +209,11 @@ void StatementText::TranslateToken(std::size_t index) {
     translation_ += "''";
     return;
   }
+  // The scanner takes the prefix of N'text' for that keyword, which a space after it would undo.
+  if (token.kind == TokenKind::kKeyword && token.Is("n")) {
+    translation_ += "NCHAR";
+    return;
+  }
   if (IsTryCast(token.position)) {
     translation_ += "CAST";
     return;

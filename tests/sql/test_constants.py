@@ -11,7 +11,7 @@ CONSTANTS = [
 FORMS = [
     "{0}, 2 = {0}, 2 <> {0}::numeric, 2 < {0} ^ 2",
     "2 BETWEEN {0} AND {0}, 2 IN ({0}, {0}, 3), 2 NOT IN (1, {0})",
-    "INTERVAL {0} DAY, text {0}",
+    "INTERVAL {0} DAY, text {0}, N{0}",
     "CAST(1.25 AS numeric(5, {0})), CAST(1.1 AS float({0}))",
     "extract({0} FROM DATE '2024-02-03')",
     "'1' LIKE {0} ESCAPE '', substring('abc' FOR {0}), trim({0} FROM '121')",
