@@ -1,5 +1,7 @@
 """Text that looks unique to a load gets its codes later, if it turns out to repeat."""
 
+import psycopg
+
 from harness.waiting import wait_until
 
 # More than a load takes on trust, and so many that none repeats before it gives up.
@@ -81,4 +83,26 @@ def test_compaction_gives_codes_where_they_pay_and_fit(start_daemon):
     daemon.run("compact")
     assert has_codes(daemon), "texts are freed and added at once"
     assert daemon.query("SELECT count(DISTINCT who) FROM e") == [(str(USERS - 1 + 2000),)]
+    daemon.run("check")
+
+
+def test_attached_rows_and_an_open_transaction_follow(start_daemon):
+    daemon = start_daemon("--no-maintenance", "--threads", "4")
+    daemon.execute(
+        f"""CREATE TABLE e (tick integer PRIMARY KEY, who varchar(9)) WITH (sort_key = 'tick');
+        CREATE TABLE part (tick integer REFERENCES e, owner char(9)) WITH (parent = 'e');
+        INSERT INTO e SELECT i, 'u' || i % {USERS} FROM generate_series(1, {3 * USERS}) i;
+        INSERT INTO part SELECT i, 'u' || i % {USERS} FROM generate_series(1, {3 * USERS}) i"""
+    )
+    encodings = "SELECT encoding FROM system.columns WHERE column_name IN ('who', 'owner')"
+    assert not has_codes(daemon) and any("symbols" in row[0] for row in daemon.query(encodings))
+    with psycopg.connect(daemon.dsn) as reader:
+        users = "SELECT count(DISTINCT who) FROM e"
+        assert reader.execute(users).fetchall() == [(USERS,)]
+        daemon.run("compact")
+        assert reader.execute(users).fetchall() == [(USERS,)]
+        reader.execute("UPDATE e SET who = 'other' WHERE tick = 99999")
+    assert has_codes(daemon) and not any("symbols" in row[0] for row in daemon.query(encodings))
+    others = "SELECT tick FROM e JOIN part USING (tick) WHERE who::text <> owner::text"
+    assert daemon.query(others) == [("99999",)]
     daemon.run("check")
