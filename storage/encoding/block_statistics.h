@@ -36,7 +36,12 @@ struct BlockStatistics {
   /// block, nor valid UTF-8. Requires: not `all_null()`.
   [[nodiscard]] Value Min(Type type) const;
   [[nodiscard]] Value Max(Type type) const;
-  /// The same, for a type held in 64-bit integers.
+  /// For a type held in 128-bit integers.
+  [[nodiscard]] bool fits_64_bits() const {
+    return std::bit_cast<Int128>(min) == min_integer() &&
+           std::bit_cast<Int128>(max) == max_integer();
+  }
+  /// The bounds of a type that is held in 64-bit integers, or fits them here.
   [[nodiscard]] std::int64_t min_integer() const { return IntegerOf(min); }
   [[nodiscard]] std::int64_t max_integer() const { return IntegerOf(max); }
   void SetIntegerBounds(std::int64_t least, std::int64_t greatest);

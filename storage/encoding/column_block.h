@@ -83,8 +83,8 @@ class ColumnBlock {
   /// with nothing done, if the text must be decoded to tell.
   [[nodiscard]] bool TryKeepPossible(const TextClue& clue, std::uint64_t* mask) const;
 
-  /// For kernels. Requires: codes that are not translated, or a type held in 64-bit integers. A
-  /// NULL value's place holds one of the block's other values.
+  /// For kernels. Requires: codes that are not translated, or a type held in integers, of which
+  /// it gives the low 64 bits. A NULL value's place holds one of the block's other values.
   [[nodiscard]] const IntegerStream& integers() const { return first_; }
   /// A bit for each row, set for NULL. Null if no row is NULL, and in a coded block.
   [[nodiscard]] const std::uint64_t* null_bits() const { return null_bits_; }

@@ -50,9 +50,11 @@ class EvaluatedMeasure final : public Measure {
   FrameExpression expression_;
 };
 
+/// A wide numeric is read from its low halves, in the blocks where those are its values.
 class StoredMeasure final : public Measure {
  public:
-  explicit StoredMeasure(std::size_t column) : column_(column) {}
+  StoredMeasure(std::size_t column, Type type)
+      : column_(column), is_wide_(type.physical() == Physical::kInt128) {}
 
   [[nodiscard]] MeasureValuesPtr Compute(MeasureReader& reader) const override {
     const Frame& frame = reader.frame();
@@ -62,6 +64,9 @@ class StoredMeasure final : public Measure {
       std::fill_n(values->data<std::int32_t>(), frame.size(), 0);
       values->nulls.emplace(frame.size());
       return values;
+    }
+    if (is_wide_ && !statistics.fits_64_bits()) {
+      return nullptr;
     }
     const ColumnBlock block = frame.piece().Read(column_);
     const IntegerStream& stream = block.integers();
@@ -81,6 +86,7 @@ class StoredMeasure final : public Measure {
 
  private:
   std::size_t column_;
+  bool is_wide_;
 };
 
 /// A value of 32 bits or fewer for each position of an axis.
@@ -211,8 +217,9 @@ std::unique_ptr<Measure> TryStoredMeasure(const Extent& extent, const Expression
   const TableRows& table = extent.star().rows(place.table);
   const bool is_stored =
       place.table == extent.root() && !table.is_resident() && place.column != ScanColumn::kRowId &&
-      table.KeySpaceOf(place.column) == nullptr && expression.type.physical() == Physical::kInt64;
-  return is_stored ? std::make_unique<StoredMeasure>(place.column) : nullptr;
+      table.KeySpaceOf(place.column) == nullptr &&
+      (expression.type.physical() == Physical::kInt64 || expression.type.is_exact_number());
+  return is_stored ? std::make_unique<StoredMeasure>(place.column, expression.type) : nullptr;
 }
 
 std::unique_ptr<Measure> TryFoldedMeasure(const Extent& extent, const ExpressionPtr& expression) {
