@@ -14,7 +14,8 @@ GROWTH = 10
 ROWS_PER_INSERT = 30_000_000
 TILE_RUNS = 500
 LEARNING_VIEWS = 10
-UNSERVED_ROUNDS = 10
+UNSERVED_ROUNDS = 30
+TURN_MILLISECONDS = 100
 
 NARROW_SCHEMA = """
     CREATE TABLE shop (id integer PRIMARY KEY, region integer);
@@ -77,12 +78,26 @@ def _wait_for_rollups(daemon: Daemon) -> None:
         time.sleep(2)
 
 
+def _in_turns(daemons: list[Daemon], sql: str) -> list[float]:
+    """Each one's median time. They go first by turns, and a short query runs more often."""
+    (once,) = orrery.statement_times(daemons[0], [sql])
+    runs = [sql] * (1 + int(TURN_MILLISECONDS / once))
+    taken: dict[Daemon, list[float]] = {daemon: [] for daemon in daemons}
+    for turn in range(UNSERVED_ROUNDS):
+        for daemon in daemons[:: -1 if turn % 2 else 1]:
+            taken[daemon] += orrery.statement_times(daemon, runs)
+    return [statistics.median(each) for each in taken.values()]
+
+
 def costs(settings: Settings, scratch: Path) -> None:
     """Two servers take turns, of which one has learned the dashboard."""
     datasets = [settings.dataset(name) for name in tiles.SOURCES]
     for dataset in datasets:
-        orrery.load(dataset, dataset.workload.schema, scratch / "without", settings)
-    shutil.copytree(scratch / "without", scratch / "with")
+        orrery.load(dataset, dataset.workload.schema, scratch / "loaded", settings)
+    # Both read copies, since how a file was written decides how the page cache holds it.
+    for name in ("with", "without"):
+        shutil.copytree(scratch / "loaded", scratch / name)
+    shutil.rmtree(scratch / "loaded")
     with (
         orrery.start(scratch / "without", settings) as plain,
         orrery.start(scratch / "with", settings, learning=True) as learned,
@@ -97,12 +112,8 @@ def costs(settings: Settings, scratch: Path) -> None:
             for query in queries
             if "Rollup: none serves" in learned.explain(query.sql)
         }
-        taken: list[dict[str, list[float]]] = [{name: [] for name in unserved} for _ in range(2)]
-        for _ in range(UNSERVED_ROUNDS):
-            for name, sql in unserved.items():
-                for daemon, each in zip((learned, plain), taken, strict=True):
-                    each[name] += orrery.statement_times(daemon, [sql] * 3)
-        first, second = ({name: statistics.median(each[name]) for name in each} for each in taken)
+        times_of = {name: _in_turns([learned, plain], sql) for name, sql in unserved.items()}
+        first, second = ({name: times_of[name][side] for name in unserved} for side in range(2))
         print_ratios(("beside rollups", "without"), first, second)
 
         sample = datasets[-1]
