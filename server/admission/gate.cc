@@ -102,6 +102,13 @@ std::optional<Error> Gate::Passage::Run(const std::function<void(Request&)>& bod
     if (error_ && error_->code() == ErrorCode::kCancelled && gate_.is_past_grace_) {
       error_ = ShuttingDown();
     }
+    if (error_ && error_->code() == ErrorCode::kDataLoss &&
+        !gate_.engine_.replication().primary().empty()) {
+      error_ = Error(error_->kind(),
+                     fmt::format("{} This replica needs no backup: it fetches the file from its "
+                                 "primary, so try again shortly.",
+                                 error_->what()));
+    }
     if (error_ && error_->code() == ErrorCode::kConflict &&
         activity_->caller().role == Role::kLimited) {
       error_ = WithoutNames(*error_);

@@ -178,10 +178,6 @@ std::shared_ptr<DatabaseState> SnapshotReceiver::ReadReceivedState(const Databas
                      context);
   } catch (const Error& error) {
     must_reload_ = must_reload_ || error.code() == ErrorCode::kDataLoss;
-    if (error.code() == ErrorCode::kDataLoss || error.code() == ErrorCode::kIo) {
-      // The fault may lie in what the folder had already.
-      MarkDamagedLogs(before, context.cancellation);
-    }
     throw;
   }
 }
@@ -221,10 +217,19 @@ void SnapshotReceiver::Finish(const Cancellation& cancellation) {
     lineage.CheckContinues(before->lineage);
   }
   const WriteContext context = committer_.Context(cancellation);
-  const std::shared_ptr<DatabaseState> after = ReadReceivedState(*before, context.task);
-  TakeMendedFiles(*after, context.task);
-  VerifyWhatIsNew(*before, *after, context.task);
-  committer_.Adopt(after);
+  std::shared_ptr<DatabaseState> after;
+  try {
+    after = ReadReceivedState(*before, context.task);
+    TakeMendedFiles(*after, context.task);
+    VerifyWhatIsNew(*before, *after, context.task);
+    committer_.Adopt(after);
+  } catch (const Error& error) {
+    if (error.code() == ErrorCode::kDataLoss || error.code() == ErrorCode::kIo) {
+      // The fault may lie in what the folder had already.
+      MarkDamagedLogs(*before, cancellation);
+    }
+    throw;
+  }
   must_reload_ = false;
   for (const FilePrefix& prefix : after->FilesNotIn(*before)) {
     spare_.erase(prefix.file->name());

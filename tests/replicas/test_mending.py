@@ -63,7 +63,7 @@ def test_a_query_that_meets_damage_has_it_mended(daemon, noise, start_daemon, ho
         noted = (replica.data / noise.name).stat().st_ctime_ns
         wait_until(lambda: replica.log.touch() or replica.log.stat().st_ctime_ns > noted)
         damage(replica.data / noise.name, how)
-        with pytest.raises(psycopg.errors.DataCorrupted, match=noise.name):
+        with pytest.raises(psycopg.errors.DataCorrupted, match=f"{noise.name}.*needs no backup"):
             older.execute(TOTAL)
         wait_until(lambda: f"{noise.name} was damaged" in replica.log.read_text())
     assert value_of(replica, TOTAL) == value_of(daemon, TOTAL)
@@ -93,6 +93,23 @@ def test_every_kind_of_file_is_mended_while_it_runs_and_at_its_start(shop, repli
         await_mending(replica, shop)
         assert replica.query(loads) == shop.query(loads), kind
     assert whole_batches(replica) == {1, 2, 3, 4}
+
+
+@pytest.mark.parametrize("how", ["cut", "removed"])
+@pytest.mark.parametrize("commit", [["sql", "CREATE TABLE other (a integer)"], ["compact"]])
+def test_a_commit_that_leaves_a_damaged_log_alone_is_taken(shop, replica, how, commit):
+    for kind in ("loads", "keys", "rows", "deleted", "catalog"):
+        shop.execute(
+            """DROP TABLE IF EXISTS other, t;
+            CREATE TABLE t AS SELECT generate_series(1, 9) AS n; DELETE FROM t WHERE n = 1"""
+        )
+        catch_up(replica, shop)
+        for path in list(replica.data.glob(f"*.{kind}")):
+            damage(path, how)
+        shop.run(*commit)
+        catch_up(replica, shop)
+        assert value_of(replica, "SELECT sum(n) FROM t") == 44, kind
+        await_mending(replica, shop)
 
 
 def test_damage_on_both_sides_holds_up_no_commit(daemon, noise, start_daemon):
