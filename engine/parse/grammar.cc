@@ -64,7 +64,7 @@ std::variant<GrammarTree, GrammarError> ApplyGrammar(const std::string& statemen
   const PgQuery__ParseResult& parsed =
       arena->Unpack(pg_query__parse_result__unpack, result.parse_tree.data, result.parse_tree.len);
   Require(parsed.n_stmts == 1, "the text between semicolons is one statement");
-  const GrammarTree tree(arena, parsed.stmts[0]->stmt);
+  GrammarTree tree(arena, parsed.stmts[0]->stmt);
   recent.Keep(statement, tree, arena->used_bytes());
   return tree;
 }
