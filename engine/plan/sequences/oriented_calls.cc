@@ -19,8 +19,8 @@ using FrameEdge = WindowFrame::Edge;
 
 /// Each row moves so many values along.
 constexpr std::int64_t kMaxDistance = 16;
-/// Each row aggregates its whole frame. This has room for a month of days.
-constexpr std::int64_t kMaxFrameRows = 32;
+/// Each row aggregates its whole frame. From about a dozen rows on, the sort is quicker.
+constexpr std::int64_t kMaxFrameRows = 10;
 
 std::vector<SortKey> Reversed(std::vector<SortKey> keys) {
   for (SortKey& key : keys) {
