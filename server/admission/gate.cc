@@ -44,11 +44,12 @@ std::optional<Error> ErrorOf(const std::function<void()>& work) {
 }  // namespace
 
 Gate::Gate(const GateOptions& options, const Authenticator& authenticator, Engine& engine,
-           Metrics& metrics)
+           Metrics& metrics, Severing sever)
     : options_(options),
       authenticator_(authenticator),
       engine_(engine),
       metrics_(metrics),
+      sever_(std::move(sever)),
       admission_(MostRunning(options, engine.memory().total), options.max_queued),
       parking_(engine.memory().readers, engine.spill()),
       watcher_(kWatchInterval, kWatchInterval, [this](const Cancellation&) { WatchAll(); }) {

@@ -69,14 +69,18 @@ class Gate {
     std::optional<Error> error_;
   };
 
+  /// Ends a `Session::connection`.
+  using Severing = std::function<void(std::string_view)>;
+
   Gate(const GateOptions& options, const Authenticator& authenticator, Engine& engine,
-       Metrics& metrics);
+       Metrics& metrics, Severing sever);
 
   /// Returns what `body` throws, or why it was not run.
   [[nodiscard]] std::optional<Error> Serve(Arrival arrival, Peer& peer,
                                            const std::function<void(Request&)>& body);
 
   [[nodiscard]] Engine& engine() const { return engine_; }
+  void Sever(std::string_view connection) const { sever_(connection); }
 
   /// Refuses new requests, and waits up to `grace` for the others to end. The rest then fail as
   /// the new ones do.
@@ -92,6 +96,7 @@ class Gate {
   const Authenticator& authenticator_;
   Engine& engine_;
   Metrics& metrics_;
+  const Severing sever_;
   Admission admission_;
   Parking parking_;
 

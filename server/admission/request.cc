@@ -10,6 +10,8 @@
 namespace orrery {
 namespace {
 
+constexpr std::chrono::seconds kTimeToDisconnect(2);
+
 /// Small requests are not counted, so that `system.queries` can be read while the budget is full.
 std::size_t Counted(std::size_t bytes) {
   constexpr std::size_t kUncountedBytes = std::size_t{256} << 10;
@@ -96,12 +98,17 @@ bool Request::AwaitClient(const std::function<bool()>& transfer) {
 void Request::Watch(std::chrono::seconds stall_timeout) {
   Cancellation& cancellation = activity_.cancellation();
   const Clock::time_point now = Clock::now();
+  const bool is_waiting = activity_.state == ActivityState::kWaitingForClient;
+  const auto overdue = std::chrono::floor<std::chrono::seconds>(now - waiting_since_.load()) -
+                       std::min(stall_timeout, longest_stall_.load());
   if (peer_.HasGone()) {
     cancellation.Cancel();
-  } else if (activity_.state == ActivityState::kWaitingForClient &&
-             (now - waiting_since_.load() > std::min(stall_timeout, longest_stall_.load()) ||
-              cancellation.is_cancelled() || now >= cancellation.deadline())) {
+  } else if (is_waiting && (overdue.count() >= 0 || cancellation.is_cancelled() ||
+                            now >= cancellation.deadline())) {
     peer_.Disconnect();
+  }
+  if (is_waiting && overdue >= kTimeToDisconnect) {
+    peer_.Sever();
   }
 }
 

@@ -25,6 +25,8 @@ class Peer {
   [[nodiscard]] virtual bool WasCutOff() const = 0;
   /// Ends a read or a write that is waiting for it.
   virtual void Disconnect() = 0;
+  /// For a wait that this has not ended. Other requests of the same connection may end too.
+  virtual void Sever() {}
 };
 
 /// A request that has passed the gate. While it waits, for its client or for a lock, it has no

@@ -23,11 +23,14 @@ class Connections {
   [[nodiscard]] bool TryAdd(int socket);
   /// For a `Session::connection`. It goes by the port alone, so it may miss a closing.
   [[nodiscard]] bool HasClosed(std::string_view peer) const;
+  /// Ends a `Session::connection` of gRPC, which still closes the descriptor itself.
+  void Sever(std::string_view peer) const;
 
  private:
   struct Socket {
     /// It is closed once its descriptor names another.
     ino_t inode = 0;
+    std::string peer_host;
     std::string peer_port;
   };
 

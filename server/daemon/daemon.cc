@@ -97,7 +97,8 @@ struct Daemon::Parts {
         connections(options.max_connections),
         engine(EngineOptionsOf(options, connections, authenticator, postgres_service)),
         freed_pages(engine.memory()),
-        gate(options.gate, authenticator, engine, metrics),
+        gate(options.gate, authenticator, engine, metrics,
+             [this](std::string_view peer) { connections.Sever(peer); }),
         native_service(MakeNativeService(engine, gate)),
         flight_service(MakeFlightService(engine, gate)),
         postgres_service(PostgresOptionsOf(options, tls.get()), engine, gate) {}

@@ -33,25 +33,30 @@ void AwaitCommitOfHeader(const grpc::ServerContext& context, const Replication& 
 
 class RpcPeer final : public Peer {
  public:
-  explicit RpcPeer(grpc::ServerContext& context) : context_(context) {}
+  RpcPeer(const Gate& gate, grpc::ServerContext& context, std::string_view address)
+      : gate_(gate), context_(context), address_(address) {}
 
   [[nodiscard]] bool HasGone() const override { return context_.IsCancelled(); }
   [[nodiscard]] bool WasCutOff() const override {
     return grpc_call_failed_before_recv_message(context_.c_call()) != 0;
   }
   void Disconnect() override { context_.TryCancel(); }
+  /// Cancelling does not end a write that waits for room in the socket.
+  void Sever() override { gate_.Sever(address_); }
 
  private:
+  const Gate& gate_;
   grpc::ServerContext& context_;
+  std::string_view address_;
 };
 
 }  // namespace
 
 grpc::Status ServeRpc(Gate& gate, grpc::ServerContext& context, const RequestPolicy& policy,
                       const std::function<void(Request&)>& body) {
-  RpcPeer peer(context);
   // All the clients of a Unix socket have one address.
   const std::string address = context.peer();
+  RpcPeer peer(gate, context, address);
   const Replication& replication = gate.engine().replication();
   const std::optional<Error> error =
       gate.Serve({policy,

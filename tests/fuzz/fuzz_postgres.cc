@@ -39,7 +39,7 @@ struct Server {
   Engine engine{folder.options()};
   const Authenticator authenticator{AccessIn(folder.path())};
   Metrics metrics;
-  Gate gate{{}, authenticator, engine, metrics};
+  Gate gate{{}, authenticator, engine, metrics, [](std::string_view) {}};
   postgres::Service service{{.asks_for_password = true}, engine, gate};
 };
 

@@ -107,6 +107,25 @@ def test_a_replica_that_stalls_in_a_copy_is_cut_off(daemon, wire, start_daemon):
     wait_until(lambda: copied_bytes(replica.data) == 0)
 
 
+@pytest.mark.parametrize("method", ["Follow", "Backup"])
+def test_a_stall_that_fills_the_socket_is_cut_off_too(daemon, wire, method):
+    """The client's window is so wide that only TCP holds the server back."""
+    daemon.restart("--stall-timeout", "1")
+    fill(daemon, 5_000_000)
+    wire.limit = MIB
+    options = [
+        ("grpc.enable_http_proxy", 0),
+        ("grpc.http2.bdp_probe", 0),
+        ("grpc.http2.lookahead_bytes", 100 * MIB),
+    ]
+    with grpc.insecure_channel(wire.address, options) as channel:
+        pieces = channel.unary_stream(f"/orrery.v1.Orrery/{method}")(b"")
+        wait_until(wire.is_held)
+        daemon.execute("DROP TABLE wide")
+        wait_until(lambda: copied_bytes(daemon.data) == 0)
+        pieces.cancel()
+
+
 def test_transfers_beyond_the_limit_wait_their_turn(daemon, start_daemon):
     released, ended = Event(), SimpleQueue()
 
