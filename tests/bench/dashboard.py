@@ -5,9 +5,8 @@ import statistics
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, closing
 from operator import attrgetter
 from pathlib import Path
 
@@ -23,6 +22,7 @@ from bench.tiles import Tile, Viewer
 from bench.workload import Query, read_queries
 from harness.answers import Rows, ordered_difference
 from harness.daemon import Daemon
+from harness.waiting import meanwhile
 
 LEARNING_SECONDS = 30
 PLAYING_SECONDS = 60
@@ -117,12 +117,10 @@ def _with_doubles(rows: Rows) -> Rows:
     return [[read(value) for value in row] for row in rows]
 
 
-@contextmanager
-def _changing(daemon: Daemon) -> Iterator[None]:
+def _changing(daemon: Daemon) -> AbstractContextManager[None]:
     """Appends each second, and changes the dimensions each minute."""
-    done = threading.Event()
 
-    def change() -> None:
+    def change(done: threading.Event) -> None:
         began = time.monotonic()
         for second in itertools.count(1):
             if done.wait(began + second - time.monotonic()):
@@ -131,13 +129,7 @@ def _changing(daemon: Daemon) -> Iterator[None]:
             if second % 60 == 0:
                 daemon.execute(tiles.dimension_change(second // 60))
 
-    with ThreadPoolExecutor(1) as pool:
-        changes = pool.submit(change)
-        try:
-            yield
-        finally:
-            done.set()
-        changes.result()
+    return meanwhile(change)
 
 
 def _play(daemon: Daemon, viewer: Viewer, seconds: float) -> Times:

@@ -3,11 +3,10 @@
 import socket
 import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 
 from harness.daemon import CommandError, Daemon
-from harness.waiting import wait_until
+from harness.waiting import meanwhile, wait_until
 
 WHO = "SELECT current_setting('in_hot_standby')"
 # It never ends on a primary, and gives 3 on a replica.
@@ -33,12 +32,10 @@ def left_behind(replica: Daemon) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def cancelling_waits(daemon: Daemon) -> Iterator[None]:
+def cancelling_waits(daemon: Daemon) -> AbstractContextManager[None]:
     """Meanwhile, an admin cancels each request that waits, as for a commit."""
-    done = threading.Event()
 
-    def cancel() -> None:
+    def cancel(done: threading.Event) -> None:
         while not done.wait(0.01):
             for (waiting,) in daemon.query(
                 "SELECT query_id FROM system.queries WHERE state = 'waiting'"
@@ -46,13 +43,7 @@ def cancelling_waits(daemon: Daemon) -> Iterator[None]:
                 with suppress(CommandError):  # It has ended by itself.
                     daemon.run("cancel", str(waiting))
 
-    with ThreadPoolExecutor(1) as pool:
-        cancelling = pool.submit(cancel)
-        try:
-            yield
-        finally:
-            done.set()
-        cancelling.result()
+    return meanwhile(cancel)
 
 
 def await_statement(daemon: Daemon, text: str) -> str:

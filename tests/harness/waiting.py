@@ -1,5 +1,8 @@
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 PATIENCE_SECONDS = 60
@@ -13,3 +16,16 @@ def wait_until(condition: Callable[[], _Found]) -> _Found:
         assert time.monotonic() < deadline
         time.sleep(0.02)
     return found
+
+
+@contextmanager
+def meanwhile(work: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Runs `work` on a thread, and sets its event when the block ends. Its error is raised then."""
+    done = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        working = pool.submit(work, done)
+        try:
+            yield
+        finally:
+            done.set()
+        working.result()
