@@ -64,9 +64,7 @@ class Applier {
     if (statement.rows) {
       TableWriter& writer =
           transaction_.OpenWriter(table, {std::move(columns), WriteMode::kInsert});
-      outcome.rows_affected = ForEachBatch(
-          std::move(*statement.rows), task_, [&](const Batch& batch) { writer.Write(batch); },
-          bound_to.get());
+      outcome.rows_affected = WriteRows(std::move(*statement.rows), writer, task_, bound_to.get());
     }
     return outcome;
   }
@@ -282,8 +280,10 @@ std::uint64_t DeleteRows(DeleteStatement statement, DeleteCause cause, Transacti
   return Applier(transaction, task, nullptr).Delete(statement, cause);
 }
 
-std::uint64_t WriteRows(Query rows, TableWriter& writer, const TaskContext& task) {
-  return ForEachBatch(std::move(rows), task, [&](const Batch& batch) { writer.Write(batch); });
+std::uint64_t WriteRows(Query rows, TableWriter& writer, const TaskContext& task,
+                        const Snapshot* bound_to) {
+  return ForEachBatch(
+      std::move(rows), task, [&](const Batch& batch) { writer.Write(batch); }, bound_to);
 }
 
 }  // namespace orrery

@@ -32,6 +32,7 @@ std::uint64_t DeleteRows(DeleteStatement statement, DeleteCause cause, Transacti
                          const TaskContext& task);
 
 /// Writes every row of `rows`, and returns their number.
-std::uint64_t WriteRows(Query rows, TableWriter& writer, const TaskContext& task);
+std::uint64_t WriteRows(Query rows, TableWriter& writer, const TaskContext& task,
+                        const Snapshot* bound_to = nullptr);
 
 }  // namespace orrery
