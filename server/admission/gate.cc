@@ -100,23 +100,28 @@ std::optional<Error> Gate::Passage::Run(const std::function<void(Request&)>& bod
       const TaskScope scope(activity_->cancellation(), &activity_->reading_memory());
       body(*request_);
     });
-    if (error_ && error_->code() == ErrorCode::kCancelled && gate_.is_past_grace_) {
-      error_ = ShuttingDown();
-    }
-    if (error_ && error_->code() == ErrorCode::kDataLoss &&
-        !gate_.engine_.replication().primary().empty()) {
-      error_ = Error(error_->kind(),
-                     fmt::format("{} This replica needs no backup: it fetches the file from its "
-                                 "primary, so try again shortly.",
-                                 error_->what()));
-    }
-    if (error_ && error_->code() == ErrorCode::kConflict &&
-        activity_->caller().role == Role::kLimited) {
-      error_ = WithoutNames(*error_);
+    if (error_) {
+      error_ = AsToldToClient(*error_);
     }
     NoteFailure();
   }
   return error_;
+}
+
+Error Gate::Passage::AsToldToClient(const Error& error) const {
+  if (error.code() == ErrorCode::kCancelled && gate_.is_past_grace_) {
+    return ShuttingDown();
+  }
+  if (error.code() == ErrorCode::kDataLoss && !gate_.engine_.replication().primary().empty()) {
+    return {error.kind(),
+            fmt::format("{} This replica needs no backup: it fetches the file from its "
+                        "primary, so try again shortly.",
+                        error.what())};
+  }
+  if (error.code() == ErrorCode::kConflict && activity_->caller().role == Role::kLimited) {
+    return WithoutNames(error);
+  }
+  return error;
 }
 
 void Gate::Passage::NoteFailure() {

@@ -58,6 +58,7 @@ class Gate {
     [[nodiscard]] Request& request() { return *request_; }
 
    private:
+    [[nodiscard]] Error AsToldToClient(const Error& error) const;
     void NoteFailure();
 
     Gate& gate_;
