@@ -14,7 +14,7 @@
 namespace orrery::parser {
 namespace {
 
-/// Some hundreds of a dashboard's queries. It is among what no budget counts.
+/// It is among what no budget counts.
 constexpr std::size_t kMostKeptBytes = std::size_t{2} << 20;
 constexpr std::size_t kLargestKeptBytes = kMostKeptBytes / 16;
 
